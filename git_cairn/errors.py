@@ -1,0 +1,55 @@
+"""Every failure that a user can cause or mend, with its exit code. Doors turn these into messages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class CairnError(Exception):
+    """One line that names the cause and the remedy."""
+
+    exit_code = 1
+
+
+class WrongUsage(CairnError):
+    exit_code = 2
+
+
+class Problem(NamedTuple):
+    line: int
+    rule: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.rule}: {self.message}"
+
+
+class Rejected(CairnError):
+    """Input that was refused whole: nothing was written."""
+
+    exit_code = 3
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = list(problems)
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+def rejected(rule: str, message: str, line: int = 1) -> Rejected:
+    return Rejected([Problem(line, rule, message)])
+
+
+class NoMatch(CairnError):
+    """Nothing has that ID, or several things do."""
+
+    exit_code = 4
+
+
+class NeedsRepository(CairnError):
+    exit_code = 5
+
+    def __init__(self, message: str = "this needs a git repository; change to one, or run `git init`") -> None:
+        super().__init__(message)
+
+
+DRIFT_FOUND = 6
