@@ -1,0 +1,34 @@
+"""The skills that ship with cairn: guides that teach an agent when and how to use it."""
+
+from pathlib import Path
+
+from git_cairn import shipped
+from git_cairn.errors import NoMatch
+
+PREFIX = "cairn-"
+
+
+def names() -> list[str]:
+    return sorted(path.parent.name for path in Path(shipped.folder("skills")).glob("*/SKILL.md"))
+
+
+def text(name: str) -> str:
+    return Path(shipped.folder("skills"), name, "SKILL.md").read_text(encoding="utf-8")
+
+
+def find(wanted: str) -> str:
+    """The full name of a skill, from that name or the start of it, with or without `cairn-`."""
+    start = PREFIX + wanted.lower().removeprefix(PREFIX)
+    found = [name for name in names() if name.startswith(start)]
+    if start not in found and len(found) != 1:
+        choices = ", ".join(name.removeprefix(PREFIX) for name in found or names())
+        raise NoMatch(f"{wanted!r} names {'several skills' if found else 'no skill'}; choose from {choices}")
+    return found[0]
+
+
+def split(name: str) -> tuple[str, str]:
+    """Its description, and its body without the front matter."""
+    import yaml
+
+    _, front, body = text(name).split("---\n", 2)
+    return yaml.safe_load(front)["description"], body.strip()

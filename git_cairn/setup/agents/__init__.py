@@ -1,0 +1,1 @@
+"""Wiring cairn into agents and editors, and taking it out again."""
