@@ -1,0 +1,38 @@
+"""A conversation as a reader finds it, before it is redacted and stored."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from git_cairn.sessions.model import BRIEF, Frame
+
+# How much of a conversation a form keeps. Where an agent holds it in several, the fullest is imported.
+SKETCH, PARTIAL, FULL = range(3)
+
+
+class Conversation(NamedTuple):
+    agent: str
+    name: str
+    """The agent's own id for it."""
+    frames: list[Frame]
+    cwd: str | None = None
+    branch: str | None = None
+    title: str | None = None
+    started: str | None = None
+    parent: str | None = None
+    subagent: bool = False
+    forked_from: str | None = None
+    origins: Sequence[str] = ()
+    """Keys of the frames at which a fork's copy of it could begin."""
+    fidelity: int = FULL
+    skipped: int = 0
+
+    @property
+    def id(self) -> str:
+        return f"{self.agent}:{self.name}"
+
+    def as_subagent(self, parent: str | None) -> Conversation:
+        """No person typed what a subagent was told."""
+        frames = [f._replace(role="tool", tool=BRIEF) if f.role == "user" else f for f in self.frames]
+        return self._replace(frames=frames, parent=parent, subagent=True)
