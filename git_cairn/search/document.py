@@ -1,0 +1,59 @@
+"""What of a record is searched."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from git_cairn.records.format import Body
+from git_cairn.search.words import stems, words
+
+_LABEL = r"[^\n:]{1,40}:\s"
+
+
+class Document(NamedTuple):
+    terms: str
+    """Those of the text in order, then those that count double. Spaces lie between them and at both ends."""
+    length: int
+    subjects: str
+    """The terms of each tag, and of a label that opens the text (`auth: …`), with commas between subjects."""
+    asks: bool
+    """It ends in a question, which the next entry probably answers."""
+
+
+def documents(bodies: Sequence[Body]) -> tuple[list[Document], dict[str, str]]:
+    """The documents, and the term of each word in them."""
+    parsed = [(words(body.get("text", "")), words(_stressed(body)), _subjects(body)) for body in bodies]
+    term = stems(word for text, stressed, subjects in parsed for part in (text, stressed, *subjects) for word in part)
+
+    def spelled(part: list[str]) -> str:
+        return " ".join(map(term.__getitem__, part))
+
+    made = [
+        Document(
+            f" {spelled(text + stressed)} ",
+            len(text),
+            ",".join(map(spelled, subjects)),
+            body.get("text", "").rstrip().endswith(("?", "？")),
+        )
+        for body, (text, stressed, subjects) in zip(bodies, parsed, strict=True)
+    ]
+    return made, term
+
+
+def prose(body: Body) -> str:
+    """What a model reads of a record."""
+    return f"{body.get('title') or ''}\n{body.get('text', '')}".strip()
+
+
+def _stressed(body: Body) -> str:
+    first_line, more, _ = body.get("text", "").strip().partition("\n")
+    places = {anchor.get(key) or "": None for anchor in body.get("anchors", ()) for key in ("path", "symbol")}
+    return " ".join([body.get("title") or (first_line if more else ""), *body.get("tags", ()), *places])
+
+
+def _subjects(body: Body) -> list[list[str]]:
+    label = re.match(_LABEL, body.get("text", ""))
+    named = [words(name, asking=True) for name in (*body.get("tags", ()), label[0] if label else "")]
+    return [subject for subject in named if subject]

@@ -1,0 +1,72 @@
+"""Text to words, and words to the terms that the index holds. Entries and queries go through the same steps."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+
+from git_cairn.search.english import BASE_FORMS, STOP_WORDS
+
+LONGEST_WORD = 64
+
+_ASCII_WORD = r"v?\d+(?:\.\d+)+|\w+"
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, which put no space between a word and the next or its ending.
+_UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
+)
+# `\w` leaves out the vowel signs of the Indic scripts.
+_ANY_WORD = rf"[{_UNSPACED}]+|v?\d+(?:\.\d+)+|(?:(?![{_UNSPACED}])[\w\u0900-\u0963\u0966-\u0dff])+"
+_ACCENTS = "[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065f]"
+_STROKES = {"ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i", "æ": "ae", "œ": "oe"}
+_PART = r"[A-Z]{2,}s(?![a-z])|[A-Z][A-Z\d]*(?![a-z])|[A-Z]?[^\WA-Z_]+"
+
+
+def words(text: str, *, asking: bool = False) -> list[str]:
+    """In order, folded, without stop words. An identifier or a version gives itself and then its parts.
+
+    Unspaced scripts give overlapping pairs of characters, and in an entry (not `asking`) single characters too.
+    """
+    text = text.replace("C++", "cpp").replace("c++", "cpp").replace("C#", "csharp").replace("c#", "csharp")
+    found: list[str] = []
+    for word in re.findall(_ASCII_WORD, text) if text.isascii() else re.findall(_ANY_WORD, _unaccented(text)):
+        if not word.isascii() and re.match(f"[{_UNSPACED}]", word):
+            found += map(str.__add__, word, word[1:])
+            found += word if len(word) == 1 or not asking else ()
+        elif word.isalpha() and (word.islower() or word.istitle()):
+            found.append(word[:LONGEST_WORD].casefold())
+        else:
+            found += (part[:LONGEST_WORD].casefold() for part in _whole_and_parts(word))
+    return [BASE_FORMS.get(word, word) for word in found if word not in STOP_WORDS]
+
+
+def stems(wanted: Iterable[str]) -> dict[str, str]:
+    """Each word's term, by SQLite's own Porter stemmer."""
+    found = {word: word for word in wanted}
+    english = [word for word in found if word.isascii() and word.isalpha()]
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE VIRTUAL TABLE said USING fts5(words, tokenize='porter ascii', content='', columnsize=0)")
+        db.execute("CREATE VIRTUAL TABLE stemmed USING fts5vocab(said, instance)")
+        db.execute("INSERT INTO said(rowid, words) VALUES (1, ?)", (" ".join(english),))
+        found.update((english[place], term) for term, place in db.execute("SELECT term, offset FROM stemmed"))
+    return found
+
+
+def _unaccented(text: str) -> str:
+    from unicodedata import normalize
+
+    return normalize("NFC", re.sub(_ACCENTS, "", normalize("NFKD", text))).translate(str.maketrans(_STROKES))
+
+
+def _whole_and_parts(word: str) -> list[str]:
+    whole = word.replace("_", "")
+    name = whole.rstrip("0123456789")
+    if "." in word:
+        whole = word.removeprefix("v")
+        parts = whole.split(".")
+    elif name != word == whole and len(name) > 2 and name.isalpha() and name in (name.lower(), name.upper()):
+        parts = [name, word[len(name) :]]
+    else:
+        parts = re.findall(_PART, word) if word.isascii() else word.split("_")
+    return [part for part in ([whole, *parts] if len(parts) > 1 else [whole]) if part]
