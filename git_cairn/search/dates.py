@@ -23,8 +23,8 @@ class Period(NamedTuple):
     last: date
     any_year: bool = False
 
-    def holds(self, time: str) -> bool:
-        day = date.fromisoformat(time[:10])
+    def holds(self, moment: float) -> bool:
+        day = date(1970, 1, 1) + timedelta(seconds=moment)
         if self.any_year:
             return (day - self.first).days % 365.2425 <= (self.last - self.first).days
         return self.first <= day <= self.last

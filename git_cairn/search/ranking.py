@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
@@ -20,7 +20,7 @@ PERIOD = 1.0
 COSINE = 0.3
 KINDS = {"memory": 1.0, "handoff": 0.85, "doc": 0.75, "session": 0.6}
 STALE, CONTRADICTED, SUPERSEDED = 0.7, 0.5, 0.5
-REPEATED_KIND = 0.85
+REPEATED_KIND, MOST_REPEATS = 0.85, 4
 
 
 class Term(NamedTuple):
@@ -30,12 +30,16 @@ class Term(NamedTuple):
     forms: dict[str, float]
     """The indexed terms that stand for it, the closest first, each with its worth: 1 for the word itself."""
 
+    @property
+    def closest(self) -> str:
+        return next(iter(self.forms))
+
 
 class Candidate(NamedTuple):
-    seq: int
     id: str
     kind: str
-    created: str
+    moment: float
+    """When it was created, in seconds since 1970."""
     document: Document
     around: dict[int, int]
     """The `seq` of the entries that its writer wrote just before and after it, by offset."""
@@ -51,7 +55,7 @@ def keyword_scores(
     """BM25 with context, for each candidate that holds a word of the query itself."""
     forms = [(place, f" {form} ", worth) for place, term in enumerate(terms) for form, worth in term.forms.items()]
     own = {seq: _matches(forms, one.document, mean_length[one.kind]) for seq, one in candidates.items()}
-    spelled = [next(iter(term.forms), "") for term in terms]
+    spelled = [term.closest for term in terms]
     scores = {}
     for seq, mine in own.items():
         if not mine:
@@ -74,6 +78,17 @@ def keyword_scores(
                 score += PHRASE * min(terms[one].idf, terms[other].idf)
         scores[seq] = score * (1 + SUBJECT * _on_subject(document, spelled))
     return scores
+
+
+def matched(terms: Sequence[Term], document: Document) -> int:
+    """How many words of the query it holds."""
+    return sum(f" {term.closest} " in document.terms for term in terms)
+
+
+def in_period(
+    scores: Mapping[int, float], candidates: Mapping[int, Candidate], holds: Callable[[float], bool]
+) -> dict[int, float]:
+    return {seq: score * (1 + PERIOD * holds(candidates[seq].moment)) for seq, score in scores.items()}
 
 
 def blend(keywords: Mapping[int, float], cosines: Mapping[int, float]) -> dict[int, float]:

@@ -1,0 +1,46 @@
+"""Entries as points: for related memories, topics and maps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from git_cairn.records.entry import Entry
+from git_cairn.search import finding, model, vectors
+from git_cairn.search.document import prose
+from git_cairn.search.standing import MEMORIES, best_first
+from git_cairn.store.filters import Filters
+from git_cairn.store.store import Store
+from git_cairn.store.view import View
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_LEAST_KEYWORD_SCORE = 0.15
+
+
+def related(store: Store, view: View, entry: Entry, limit: int = 5, filters: Filters = MEMORIES) -> list[Entry]:
+    """The most like it first: by meaning, or with no model by the words that they share."""
+    text = prose(entry.body)
+    if static := model.load(store.settings):
+        found, least = finding.by_meaning(store, view, filters, text, limit + 1, static), finding.LEAST_COSINE
+    else:
+        found, least = finding.by_words(store, view, filters, text, limit + 1, None), _LEAST_KEYWORD_SCORE
+    return [other for other in best_first(found) if other.id != entry.id and (other.score or 0) >= least][:limit]
+
+
+def unit_vectors(store: Store, wanted: Sequence[Entry]) -> NDArray[np.float32] | None:
+    """A row of length 1 for each entry, or of zeros if the model knows none of its words. None with no model."""
+    static = model.load(store.settings)
+    if static is None:
+        return None
+    import numpy as np
+
+    from git_cairn.search.graph import stacked
+
+    vectors.level(store, static)
+    stored, [blank] = vectors.stored(store.db, (entry.row.seq for entry in wanted)), static.embed([""])
+    rows = stacked([stored.get(entry.row.seq, blank) for entry in wanted], len(blank)).astype(np.float32)
+    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
+    return rows

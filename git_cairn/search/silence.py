@@ -1,0 +1,82 @@
+"""The few memories that bear on a prompt, or none. A hook runs this, so it needs no model and imports little."""
+
+from __future__ import annotations
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from git_cairn.records.entry import Entry
+from git_cairn.search import ranking, tables
+from git_cairn.search.corpus import Corpus
+from git_cairn.search.english import EVERYDAY
+from git_cairn.search.evidence import Prompt
+from git_cairn.search.standing import MEMORIES, with_contradictions
+from git_cairn.search.words import stems, words
+from git_cairn.store import entries
+from git_cairn.store.filters import Filters
+from git_cairn.store.store import Store
+from git_cairn.store.view import View
+
+# Of a longer prompt, the start and the end are read: the middle is usually something pasted.
+READ_CHARACTERS = 12_000
+PASSAGE_WORDS = 16
+POOL = 16
+EFFORT = 4000
+JUDGED = 5
+# A memory that falls short of the rule is shown if it ranks about as well as one that meets it.
+ABOUT_AS_WELL = 0.7
+
+
+class Bearing(NamedTuple):
+    entry: Entry
+    words: list[str]
+    """Those of the prompt that it holds, the most telling first."""
+
+
+def bearing_on(store: Store, view: View, prompt: str, limit: int = 5, filters: Filters = MEMORIES) -> list[Bearing]:
+    """Best first, with anchors not yet checked. In a hurry, it raises Behind if there is much to index."""
+    if len(prompt) > READ_CHARACTERS:
+        prompt = f"{prompt[: READ_CHARACTERS // 2]}\n{prompt[-READ_CHARACTERS // 2 :]}"
+    sentences = [words(sentence, asking=True) for sentence in re.split(r"[.!?]\s|\n", prompt.replace("。", "\n"))]
+    said = [word for sentence in sentences for word in sentence]
+    if not said:
+        return []
+    tables.level(store)
+    corpus, everyday = Corpus(store.db), EVERYDAY.split()
+    term_of = stems([*said, *everyday])
+    holding = corpus.holding({term_of[word] for word in said})
+    passages = [
+        [term_of[word] for word in sentence[start : start + PASSAGE_WORDS]]
+        for sentence in sentences
+        for start in range(0, len(sentence), PASSAGE_WORDS)
+    ]
+    asked = Prompt(passages, holding, {term_of[word] for word in everyday}, corpus.size)
+    if asked.telling.isdisjoint(holding):
+        return []
+
+    found: dict[int, Entry] = {}
+    for kind in corpus.sizes.keys() & filters.kinds:
+        matches = corpus.best(holding, kind, 4 * POOL, EFFORT)
+        found.update(islice(entries.current(store, view, matches, filters), POOL))
+    candidates = corpus.candidates(found)
+    word_of = {term_of[word]: word for word in said if term_of[word] in holding}
+    terms = [ranking.Term(ranking.idf(holding[term], corpus.size), {term: 1.0}) for term in word_of]
+    scores = ranking.keyword_scores(terms, candidates, corpus.mean_length)
+    order = sorted(scores, key=lambda seq: (-scores[seq], -candidates[seq].moment))
+    found.update(entries.current(store, view, [seq for seq in order[:POOL] if seq not in found], filters))
+    order = [seq for seq in order if seq in found][: max(limit, JUDGED)]
+
+    held = {seq: set(candidates[seq].document.terms.split()) for seq in order}
+    passing = [seq for seq in order if asked.margin(held[seq]) >= 1]
+    if not passing:
+        return []
+    shown = {
+        found[seq].id: (found[seq]._replace(score=scores[seq] / scores[order[0]]), held[seq] & word_of.keys())
+        for seq in order
+        if seq in passing or (scores[seq] >= ABOUT_AS_WELL * scores[passing[0]] and len(held[seq] & word_of.keys()) > 1)
+    }
+    return [
+        Bearing(entry, [word_of[term] for term in sorted(shown[entry.id][1], key=lambda t: (-asked.weight[t], t))])
+        for entry in with_contradictions(store, view, [entry for entry, _ in shown.values()])[:limit]
+    ]
