@@ -52,4 +52,19 @@ class NeedsRepository(CairnError):
         super().__init__(message)
 
 
+class Behind(Exception):
+    """The index needs more work than a hook has time for. The hook stays silent and has it done in the background."""
+
+
 DRIFT_FOUND = 6
+
+
+def describe(error: BaseException) -> str:
+    """For any failure, foreseen or not."""
+    if "No space left on device" in str(error) or "disk is full" in str(error):
+        return "the disk is full; free some space and try again"
+    if isinstance(error, CairnError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"{type(error).__name__}: {error}; run it again with CAIRN_DEBUG=1 to see where"

@@ -40,6 +40,8 @@ def sealed_environment(home):
         "GIT_EDITOR": "true",
         "CAIRN_MODEL": "none",
         "CAIRN_DEBUG": "1",
+        # Compiling the secret scanner's rules takes a second, so the tests share the result.
+        "KF_RULE_CACHE_DIR": str(home.parent / "scanner-rules"),
     }
 
 

@@ -1,0 +1,1 @@
+"""Speed, memory and quality, measured on the installed program. See docs/benchmarks.md."""

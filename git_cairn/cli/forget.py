@@ -1,0 +1,37 @@
+"""`forget` and `unforget`."""
+
+from __future__ import annotations
+
+import click
+
+from git_cairn.cli import terminal
+from git_cairn.cli.options import json_flag
+from git_cairn.errors import WrongUsage
+from git_cairn.memories import forget as forgetting
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="ID...")
+@click.option("--stdin", is_flag=True, help="Read the IDs from stdin.")
+@click.option("--everywhere", is_flag=True, help="On every branch and in the past too: it was never true.")
+@click.option("-m", "--message", "why", metavar="WHY", help="The reason, kept in the log.")
+@json_flag
+def forget(ids: tuple[str, ...], stdin: bool, everywhere: bool, why: str | None, as_json: bool) -> None:
+    """Hide memories from this commit on.
+
+    Their history stays, and `unforget` brings them back. To erase one, use `purge`.
+    """
+    if not (ids or stdin):
+        raise WrongUsage("give the IDs to forget, or --stdin")
+    typed = [*ids, *(terminal.read_stdin().split() if stdin else ())]
+    with terminal.opened() as store:
+        terminal.report("forgot", forgetting.forget(store, typed, everywhere=everywhere, why=why), as_json)
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@json_flag
+def unforget(ids: tuple[str, ...], as_json: bool) -> None:
+    """Bring forgotten memories back."""
+    with terminal.opened() as store:
+        terminal.report("restored", forgetting.unforget(store, ids), as_json)

@@ -1,0 +1,109 @@
+"""The top-level command, and the one place where failures become messages and exit codes."""
+
+from __future__ import annotations
+
+import io
+import os
+import sqlite3
+import sys
+from importlib import import_module
+
+import click
+
+from git_cairn import __version__
+from git_cairn.cli.catalogue import COMMANDS, GROUPS
+from git_cairn.errors import CairnError, Rejected, describe
+from git_cairn.index.database import discard_if_corrupt
+from git_cairn.text import plain
+
+PROGRAM = "git cairn"
+_MAX_PROBLEMS = 50
+
+
+class Catalogue(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, _, function = COMMANDS[cmd_name].partition(":")
+        if not os.path.exists(os.path.join(os.path.dirname(__file__), module + ".py")):
+            return None
+        command: click.Command = getattr(import_module(f"git_cairn.cli.{module}"), function)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            near = get_close_matches(args[0], COMMANDS, n=2)
+            ctx.fail(f"there is no command {args[0]!r}" + (f"; did you mean {' or '.join(near)}?" if near else ""))
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, names in GROUPS.items():
+            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            if not commands:
+                continue
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), one.get_short_help_str(100)) for name, one in commands.items()])
+
+
+@click.group(
+    cls=Catalogue,
+    name=PROGRAM,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="`git cairn help COMMAND` explains one command.",
+)
+@click.version_option(__version__, message="git cairn %(version)s")
+@click.pass_context
+def cairn(ctx: click.Context) -> None:
+    """Project memory kept in git: it follows the code, and says when it is no longer true."""
+    if ctx.invoked_subcommand is None:
+        click.echo(ctx.get_help())
+
+
+def run(argv: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        try:
+            return _invoke(argv)
+        except sqlite3.DatabaseError as error:
+            if not discard_if_corrupt(error):
+                raise
+        return _invoke(argv)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except Exception as error:
+        return _report(error)
+
+
+def _invoke(argv: list[str]) -> int:
+    """A command chooses its exit code with `ctx.exit`."""
+    code = cairn.main(argv, prog_name=PROGRAM, complete_var="_GIT_CAIRN_COMPLETE", standalone_mode=False)
+    return code if isinstance(code, int) else 0
+
+
+def _report(error: Exception) -> int:
+    code = error.exit_code if isinstance(error, CairnError) else 1
+    if os.environ.get("CAIRN_DEBUG") and code == 1:
+        import traceback
+
+        traceback.print_exception(error)
+    if isinstance(error, Rejected):
+        lines = [str(problem) for problem in error.problems[:_MAX_PROBLEMS]]
+        lines += [f"… and {len(error.problems) - _MAX_PROBLEMS:,} more"] if error.problems[_MAX_PROBLEMS:] else []
+        click.echo(plain("\n".join(lines)), err=True)
+    else:
+        click.echo(plain(f"cairn: {describe(error)}"), err=True)
+    return code

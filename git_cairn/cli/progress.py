@@ -1,0 +1,36 @@
+"""Showing that long work is going on."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from git_cairn.cli.terminal import hint
+
+_QUIET_SECONDS = 3
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Gives a function of the stage, how much of it is done, and how much there is. Off a terminal it prints lines."""
+    if not sys.stderr.isatty():
+        yield _Lines()
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total or None)
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self.last = time.monotonic()
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if time.monotonic() - self.last > _QUIET_SECONDS:
+            self.last = time.monotonic()
+            hint(f"{stage}: {done:,} of {total:,}" if done else f"{stage}…")

@@ -1,0 +1,1 @@
+"""The git program: processes, settings, history and objects. It knows nothing of memories."""

@@ -1,0 +1,91 @@
+"""Settings: the environment, over git config, over the harmless keys of a tracked `.cairnconfig`."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from git_cairn.errors import CairnError
+from git_cairn.git.process import Git
+
+LIST = ("config", "-z", "--list")
+# Whoever can commit can write `.cairnconfig`, so it may set only these.
+HARMLESS = ("inject.budget", "handoff.resumeddays", "handoff.opendays", "drift.block")
+
+_SWITCHES = {
+    **dict.fromkeys(("true", "yes", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "0", ""), False),
+}
+
+
+def parse(listing: bytes) -> dict[str, list[str]]:
+    config: dict[str, list[str]] = {}
+    for item in listing.decode(errors="replace").split("\0")[:-1]:
+        key, has_value, value = item.partition("\n")
+        config.setdefault(key, []).append(value if has_value else "true")
+    return config
+
+
+class Settings:
+    """Keys are given without `cairn.`, as in `settings.number("inject.budget", 1500)`."""
+
+    def __init__(self, config: dict[str, list[str]], git: Git, root: str | None) -> None:
+        self.config = config
+        """All of git's config, keyed as `git config --list` prints it."""
+        self._git = git
+        self._tracked_file = os.path.join(root, ".cairnconfig") if root else None
+
+    def git_value(self, key: str) -> str | None:
+        return self.config[key][-1] if key in self.config else None
+
+    def all(self, key: str) -> list[str]:
+        twin = os.environ.get("CAIRN_" + key.upper().replace(".", "_"))
+        if twin is not None:
+            return [twin]
+        subsection, dot, name = key.rpartition(".")
+        full = f"cairn.{subsection}{dot}{name.lower()}"
+        return self.config.get(full) or (self._tracked.get(full, []) if key.lower() in HARMLESS else [])
+
+    def text(self, key: str, default: str = "") -> str:
+        return (self.all(key) or [default])[-1]
+
+    def switch(self, key: str, default: bool = False) -> bool:
+        value = self.text(key, str(default))
+        if value.lower() not in _SWITCHES:
+            raise CairnError(f"cairn.{key} is {value!r}; set it to true or false")
+        return _SWITCHES[value.lower()]
+
+    def number(self, key: str, default: int) -> int:
+        value = self.text(key, str(default)).strip()
+        if not (value.isdecimal() and len(value) < 10):
+            raise CairnError(f"cairn.{key} is {value!r}; set it to a whole number")
+        return int(value)
+
+    @property
+    def remote(self) -> str:
+        return self.text("remote", "origin")
+
+    @cached_property
+    def author(self) -> str:
+        """`Name <mail>`, as git would write it on a commit."""
+        name, mail = (
+            os.environ.get(f"GIT_AUTHOR_{part.upper()}")
+            or self.git_value(f"author.{part}")
+            or self.git_value(f"user.{part}")
+            for part in ("name", "email")
+        )
+        if not (name and mail) and (guessed := self._git.maybe("var", "GIT_AUTHOR_IDENT")):
+            return guessed.rsplit(" ", 2)[0]
+        crud = str.maketrans("", "", "<>\n\0")
+        return f"{(name or '').translate(crud).strip() or 'unknown'} <{(mail or '').translate(crud).strip()}>"
+
+    @property
+    def email(self) -> str:
+        return self.author.rpartition("<")[2].rstrip(">")
+
+    @cached_property
+    def _tracked(self) -> dict[str, list[str]]:
+        path = self._tracked_file
+        if path is None or not os.path.isfile(path) or os.path.islink(path):
+            return {}
+        return parse(self._git.run(*LIST, "--no-includes", "--file", path))

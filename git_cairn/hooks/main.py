@@ -1,0 +1,34 @@
+"""`git cairn hook NAME`: each name is a module here with a function `run(args)`."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from importlib import import_module
+
+GIT_HOOKS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
+# Detached work, which cairn starts itself and which sets its own time limit.
+BACKGROUND = ("level", "publish", "fetch", "capture")
+
+
+def run(argv: list[str]) -> int:
+    """Exits 0 unless a hook returns another code on purpose."""
+    name, args = argv[1], argv[2:]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    if name == "agent":
+        # It owes its host a valid reply whatever happens, so it stands its own guard.
+        import_module("git_cairn.hooks.agent").run(args)
+        return 0
+    if name not in (*GIT_HOOKS, *BACKGROUND):
+        print(f"cairn: there is no hook {name!r}; see `git cairn help hook`", file=sys.stderr)
+        return 2
+    if os.environ.get("CAIRN_HOOK", "").lower() == "off":
+        return 0
+    from git_cairn.hooks.guard import DEADLINE_SECONDS, guarded
+
+    with guarded(name, seconds=DEADLINE_SECONDS if name in GIT_HOOKS else 1800):
+        return int(import_module(f"git_cairn.hooks.{name.replace('-', '_')}").run(args) or 0)
+    return 0

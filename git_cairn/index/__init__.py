@@ -1,0 +1,1 @@
+"""The disposable SQLite file, kept level with the ledgers."""

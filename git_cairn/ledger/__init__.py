@@ -1,0 +1,1 @@
+"""Ledgers: the refs that hold records, and the places that hold ledgers."""

@@ -1,0 +1,97 @@
+"""Choosing a memory's commit by hand, and finding the memories that need it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from git_cairn.errors import NoMatch, WrongUsage
+from git_cairn.git import history
+from git_cairn.index.database import AMONG, listed
+from git_cairn.links import attaching, graph, stamping, waiting
+from git_cairn.records.entry import UNPLACED, Entry, Row
+from git_cairn.store import entries, placing, rows
+from git_cairn.store.filters import Filters
+from git_cairn.store.store import Store
+from git_cairn.store.view import View
+
+_PLACED = "+r.kind IN ('memory', 'forget', 'unforget') AND r.commit_id IS NOT NULL"
+
+
+def attach(
+    store: Store, typed_ids: Sequence[str] = (), from_branch: str | None = None, rev: str = "HEAD"
+) -> list[Entry]:
+    """These memories, or those of that branch, or all that wait here. Returns those that moved."""
+    if typed_ids and from_branch:
+        raise WrongUsage("give IDs or --from-branch, not both")
+    store.check_may_write()
+    place, target = placing.at(store, rev), store.view_at(store.repo.resolve(rev))
+    assert place.stamp
+    if typed_ids:
+        chosen = _of_memories(store, target, [entries.resolve(store, typed) for typed in typed_ids])
+    elif from_branch:
+        chosen = [row for row in _of_branch(store, from_branch) if not target.sees(row.commit, row.wait)]
+    else:
+        chosen = [row for row in rows.select(store.db, "r.wait IS NOT NULL") if store.view.sees(row.commit, row.wait)]
+    chosen = [row for row in chosen if row.commit != place.stamp.id]
+    attaching.attach(store.index, [row.name for row in chosen], place.stamp, place.branch)
+    store.changed()
+    return list(entries.by_ids(store, store.view_at(place.stamp.id), {row.body["id"] for row in chosen}).values())
+
+
+def on_any_branch(store: Store) -> View:
+    """What some branch, tag or work tree sees."""
+    repo, here = store.repo, store.view
+    names = repo.refs("refs/heads", "refs/remotes")
+    listing = repo.git.text("worktree", "list", "--porcelain").split("\n")
+    heads = [line.removeprefix("HEAD ") for line in listing if line.startswith("HEAD ")]
+    tags = repo.git.text("rev-list", "--no-walk", "--tags").split()
+    tips = history.present(repo.git, [*names.values(), *heads, *tags])
+    unborn = {line.removeprefix("branch ") for line in listing if line.startswith("branch ")}
+    living = {wait.seq for wait in waiting.active(store.db) if f"refs/heads/{wait.branch}" in {*names, *unborn}}
+    return store.view_of(tips)._replace(waits=frozenset(living).union(here.waits or ()))
+
+
+def stranded(store: Store, wanted: Filters | None = None) -> list[Entry]:
+    """Memories that are on no branch, or wait on one that is gone. Newest first."""
+    somewhere = on_any_branch(store)
+    where = f"r.commit_id {AMONG}"
+    found = entries.newest(
+        store, store.view_everything(), wanted or Filters(), where, [listed([*somewhere.reach.hidden, UNPLACED])]
+    )
+    return [entry for entry in found if not somewhere.sees(entry.row.commit, entry.row.wait)]
+
+
+def link(store: Store, old: str, new: str, *, retract: bool = False) -> tuple[str, str]:
+    """Say that one commit's work lives in another, or take that back. The old commit need not be here any more."""
+    store.check_may_write()
+    repo = store.repo
+    named = store.db.execute("SELECT id FROM commits WHERE id >= ? AND id < ? LIMIT 2", [old, old + "g"]).fetchall()
+    origin, copy = named[0][0] if len(named) == 1 and len(old) >= 7 else repo.resolve(old), repo.resolve(new)
+    if not retract:
+        graph.add(store.index, {(stamping.stamp(store.index, repo.git, copy), "hand"): [origin]})
+    elif (origin, copy) in graph.pairs(store.db):
+        graph.retract(store.index, origin, copy)
+    else:
+        raise NoMatch(f"{origin[:12]} is not linked to {copy[:12]}; `git cairn link` lists the links")
+    store.changed()
+    return origin, copy
+
+
+def _of_memories(store: Store, target: View, ids: list[str]) -> list[Row]:
+    """Their latest revisions, and any earlier ones that would otherwise show where the memory no longer belongs."""
+    chosen: list[Row] = []
+    for found in rows.by_id(rows.select(store.db, f"r.id {AMONG} AND {_PLACED}", [listed(ids)])).values():
+        unseen = [row for row in found if not target.sees(row.commit, row.wait)]
+        chosen += [row for row in unseen if row.kind == "memory" or row.wait is not None] or found
+    return chosen
+
+
+def _of_branch(store: Store, branch: str) -> list[Row]:
+    """What was written on it, which outlasts it, and what it sees if it still exists."""
+    found = rows.select(store.db, f"{_PLACED} AND json_extract(r.body, '$.branch') = ?", [branch])
+    if store.repo.git.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{branch}^{{commit}}"):
+        view = store.view_at(branch)
+        found += [row for row in rows.select(store.db, _PLACED) if view.sees(row.commit, row.wait)]
+    elif not found:
+        raise NoMatch(f"there is no branch {branch}, and nothing was written on one; see `git cairn list --stranded`")
+    return list({row.name: row for row in found}.values())

@@ -1,0 +1,49 @@
+"""Hiding memories, and bringing them back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from git_cairn.errors import Rejected, rejected
+from git_cairn.memories.draft import MAX_SOURCE
+from git_cairn.records.entry import Entry, lineage
+from git_cairn.records.format import Body
+from git_cairn.store import entries, placing, rows
+from git_cairn.store.store import Store
+
+
+def forget(store: Store, typed_ids: Sequence[str], *, everywhere: bool = False, why: str | None = None) -> list[Entry]:
+    """From this commit on or, for what was never true, `everywhere`. If any ID fails to match, nothing is written."""
+    if why and len(why) > MAX_SOURCE:
+        raise rejected("size", f"a reason has at most {MAX_SOURCE:,} characters")
+    if problems := store.secrets.problems(why or ""):
+        raise Rejected(problems)
+    found = _found(store, typed_ids, anywhere=everywhere)
+    items: list[tuple[str, Body]] = []
+    for entry in found:
+        seen = [row for row in rows.history(store.db, entry.id) if everywhere or store.view.sees(row.commit, row.wait)]
+        if everywhere or not entry.forgotten:
+            # An entry that changed scope has revisions on several shelves, and each one's readers must hear.
+            for scope in sorted({row.body["scope"] for row in seen}):
+                earlier = lineage([row for row in seen if row.body["scope"] == scope])
+                items.append(("forget", {"id": entry.id, "scope": scope, "supersedes": earlier, "why": why or None}))
+    placing.write(store, items, placing.EVERYWHERE if everywhere else placing.here(store))
+    return [entry._replace(forgotten=True) for entry in found]
+
+
+def unforget(store: Store, typed_ids: Sequence[str]) -> list[Entry]:
+    """Undoes each forgetting as widely as it was done."""
+    found = _found(store, typed_ids, anywhere=False)
+    here, items = placing.here(store), []
+    for entry in found:
+        for row in rows.history(store.db, entry.id) if entry.forgotten else ():
+            if row.kind == "forget" and row.body["scope"] == entry.scope and store.view.sees(row.commit, row.wait):
+                fields = {"id": entry.id, "scope": entry.scope, "supersedes": [row.name]}
+                items.append(("unforget", fields, placing.EVERYWHERE if row.commit is None else here))
+    placing.write_each(store, items)
+    return [entry._replace(forgotten=False) for entry in found]
+
+
+def _found(store: Store, typed_ids: Sequence[str], *, anywhere: bool) -> list[Entry]:
+    found = (entries.find(store, typed, anywhere=anywhere) for typed in typed_ids)
+    return list({entry.id: entry for entry in found}.values())

@@ -1,0 +1,93 @@
+"""Writing a new memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from git_cairn import when
+from git_cairn.index.intake import digest
+from git_cairn.memories import draft as drafts
+from git_cairn.memories.draft import Draft
+from git_cairn.memories.selecting import checked
+from git_cairn.records.entry import PERSONAL, Entry
+from git_cairn.records.format import Body, new_id
+from git_cairn.store import entries, placing
+from git_cairn.store.filters import Filters
+from git_cairn.store.store import Store
+from git_cairn.store.view import View
+
+
+class Written(NamedTuple):
+    entry: Entry
+    added: bool = True
+    """False if it was there already, just so."""
+    guessed_anchors: bool = False
+    similar: Sequence[Entry] = ()
+
+    def as_json(self) -> Body:
+        similar = [{"id": other.id, "text": other.text} for other in self.similar]
+        return {**self.entry.as_json(), "added": self.added, "similar": similar}
+
+
+def remember(store: Store, draft: Draft) -> Written:
+    store.check_may_write()
+    content = drafts.applied(store, draft, {})
+    anchors = anchors_for(store, draft, content)
+    content |= {"anchors": anchors} if anchors else {}
+    place = drafts.place(store, draft, content)
+    view = store.view_at(draft.commit) if draft.commit else store.view
+    if same := _same(store, view, draft, content):
+        return Written(checked(store, view, [same])[0], added=False)
+    similar = _similar(store, view, content["text"])
+    now, memory_id = when.now(), new_id()
+    placing.write(
+        store, [("memory", {**content, "id": memory_id, "created": now, "time": now, "supersedes": []})], place
+    )
+    return Written(as_written(store, draft, memory_id), True, bool(anchors) and draft.on is None, similar)
+
+
+def anchors_for(store: Store, draft: Draft, content: Body) -> list[Body]:
+    """Those that the draft names or, if it names none, the code that its text does."""
+    if not store.in_repository or content["scope"] == PERSONAL:
+        return []
+    try:
+        from git_cairn.drift.anchoring import Anchorer
+    except ModuleNotFoundError:
+        return [{"path": store.repo.path_from_root(spec)} for spec in draft.on or ()]
+
+    anchorer = Anchorer(store, store.repo.resolve(draft.commit) if draft.commit else None)
+    if draft.on is None:
+        return anchorer.named_in(content["text"])[: drafts.MAX_ANCHORS]
+    return [anchorer.take(spec) for spec in dict.fromkeys(draft.on) if spec]
+
+
+def as_written(store: Store, draft: Draft, memory_id: str) -> Entry:
+    view = store.view_at(draft.commit) if draft.commit else store.view
+    entry = entries.one(store, view, memory_id) or entries.find(store, memory_id, anywhere=True)
+    return checked(store, view, [entry])[0]
+
+
+def gist(content: Body) -> tuple[object, ...]:
+    """Equal for two memories that say the very same, about the same code."""
+    places = sorted(f"{one['path']} {one.get('symbol') or one.get('lines')}" for one in content.get("anchors", ()))
+    labels = (content.get(field) for field in ("text", "type", "scope", "source", "pinned"))
+    relations = sorted(f"{one['relation']}:{one['id']}" for one in content.get("relates", ()))
+    return (*labels, "expires" in content, *map(tuple, (sorted(content.get("tags", ())), places, relations)))
+
+
+def _same(store: Store, view: View, draft: Draft, content: Body) -> Entry | None:
+    wanted = Filters(scopes=[content["scope"]])
+    seqs = [seq for (seq,) in store.db.execute("SELECT seq FROM records WHERE digest = ?", [digest(content["text"])])]
+    # Guessed anchors differ as the code does, which makes it no other memory.
+    ignored: Body = {"anchors": ()} if draft.on is None else {}
+    for _, entry in entries.current(store, view, seqs, wanted):
+        as_wide = entry.row.commit is None or not draft.everywhere
+        as_long = entry.body.get("expires", "")[:10] == content.get("expires", "")[:10]
+        if as_wide and as_long and gist(entry.body | ignored) == gist(content | ignored):
+            return entry
+    return None
+
+
+def _similar(store: Store, view: View, text: str) -> list[Entry]:
+    return []

@@ -1,0 +1,60 @@
+"""Writing a memory's next revision."""
+
+from __future__ import annotations
+
+from git_cairn.errors import CairnError
+from git_cairn.memories import draft as drafts
+from git_cairn.memories.draft import Draft
+from git_cairn.memories.remember import Written, anchors_for, as_written
+from git_cairn.memories.selecting import checked
+from git_cairn.records.entry import PERSONAL, Entry, lineage
+from git_cairn.records.format import Body
+from git_cairn.store import entries, placing, rows
+from git_cairn.store.store import Store
+
+
+def revise(store: Store, typed_id: str, draft: Draft) -> Written:
+    """Keeps whatever the draft does not give. New text is taken to describe the code as it is now."""
+    store.check_may_write()
+    entry = living(store, typed_id)
+    content = drafts.applied(store, draft, entry.row.content)
+    anchors = entry.body.get("anchors", [])
+    reworded = content["text"] != entry.text
+    if draft.on is not None or content["scope"] == PERSONAL or (reworded and not anchors):
+        anchors = anchors_for(store, draft, content)
+    elif reworded:
+        anchors = _renewed(store, entry)
+    content = {key: value for key, value in {**content, "anchors": anchors}.items() if value}
+    if content == entry.row.content and not (entry.rivals or draft.commit or draft.everywhere):
+        return Written(checked(store, store.view, [entry])[0], added=False)
+    supersede(store, entry, content, draft)
+    guessed = bool(anchors) and draft.on is None and "anchors" not in entry.body
+    return Written(as_written(store, draft, entry.id), guessed_anchors=guessed)
+
+
+def living(store: Store, typed_id: str) -> Entry:
+    entry = entries.find(store, typed_id)
+    if entry.forgotten:
+        raise CairnError(f"{entry.id} is forgotten; bring it back with `git cairn unforget {entry.id}`")
+    return entry
+
+
+def supersede(store: Store, entry: Entry, content: Body, draft: Draft | None = None) -> None:
+    """Write `content`, which has been checked, as the revision after all that the work tree sees of the entry."""
+    draft = draft or Draft()
+    seen = [row for row in rows.history(store.db, entry.id) if store.view.sees(row.commit, row.wait)]
+    stays_everywhere = entry.row.commit is None and entry.scope != PERSONAL and not draft.commit
+    place = placing.EVERYWHERE if stays_everywhere else drafts.place(store, draft, content)
+    fields = {key: value for key, value in content.items() if key != "copy_of"}
+    items = [(entry.kind, {**fields, "supersedes": lineage(seen)})]
+    if content["scope"] != entry.scope:
+        # Those who read only the old scope will never see the revision.
+        left = lineage([row for row in seen if row.body["scope"] == entry.scope])
+        items.append(
+            ("forget", {"id": entry.id, "scope": entry.scope, "supersedes": left, "why": "moved to another scope"})
+        )
+    placing.write(store, items, place)
+
+
+def _renewed(store: Store, entry: Entry) -> list[Body]:
+    return list(entry.body["anchors"])

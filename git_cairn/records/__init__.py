@@ -1,0 +1,1 @@
+"""The stored format and its rules. Pure: no git and no disk."""

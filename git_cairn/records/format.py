@@ -1,0 +1,90 @@
+"""A record's bytes, name and path. All three are frozen: see docs/format.md."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any, NamedTuple
+
+from git_cairn import when
+
+VERSION = 1
+MAX_BYTES = 1 << 20
+SHARD_DEPTH = 3
+
+Body = dict[str, Any]
+
+
+class Malformed(ValueError):
+    """Bytes that are not the record they claim to be."""
+
+
+class Record(NamedTuple):
+    name: str
+    data: bytes
+    body: Body
+
+    @property
+    def kind(self) -> str:
+        return str(self.body["kind"])
+
+
+def canonical(body: Body) -> bytes:
+    return json.dumps(body, ensure_ascii=False, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
+
+
+def name_of(data: bytes) -> str:
+    from hashlib import sha256
+
+    return sha256(data).hexdigest()
+
+
+def path_of(name: str) -> str:
+    return "/".join([*name[:SHARD_DEPTH], f"{name}.json"])
+
+
+def new_id() -> str:
+    return os.urandom(6).hex()
+
+
+def derived_id(*parts: str) -> str:
+    """An ID on which every clone agrees."""
+    return name_of("\0".join(parts).encode(errors="replace"))[:12]
+
+
+def make(kind: str, author: str, fields: Body) -> Record:
+    """A new record. Fields that are None are left out; `fields` may bring its own `time` and `author`."""
+    body = {"author": author, "time": when.now(), **fields, "v": VERSION, "kind": kind, "nonce": os.urandom(8).hex()}
+    return from_body({key: value for key, value in body.items() if value is not None})
+
+
+def from_body(body: Body) -> Record:
+    try:
+        data = canonical(body)
+    except UnicodeEncodeError:
+        raise Malformed("it holds text that is not valid Unicode") from None
+    except (ValueError, RecursionError) as error:
+        raise Malformed(f"it is not plain JSON ({error})") from None
+    if len(data) > MAX_BYTES:
+        raise Malformed(f"it is larger than {MAX_BYTES:,} bytes")
+    return Record(name_of(data), data, body)
+
+
+def parse(name: str, data: bytes) -> Record:
+    """The record that a ledger holds under `name`. One of a newer version need only be named by its hash."""
+    if name_of(data) != name:
+        raise Malformed("its name is not the hash of its bytes")
+    body = load(data)
+    if body["v"] == VERSION and from_body(body).data != data:
+        raise Malformed("its bytes are not canonical")
+    return Record(name, data, body)
+
+
+def load(data: bytes) -> Body:
+    try:
+        body = json.loads(data.decode())
+    except (ValueError, RecursionError):
+        raise Malformed("it is not JSON in UTF-8") from None
+    if not (isinstance(body, dict) and type(body.get("v")) is int and isinstance(body.get("kind"), str)):
+        raise Malformed("it has no version or no kind")
+    return body

@@ -1,0 +1,35 @@
+"""What a record says of its commit, so that a clone which never had the commit can still find its copies."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from git_cairn.records.format import Body
+
+
+class Stamp(NamedTuple):
+    id: str
+    author: str
+    time: int
+    committed: int
+    subject: str
+    touched: str
+    """The changed paths as a 64-bit mask in hex. It tells apart namesakes that a script made in one second."""
+    parent: str | None = None
+    patch: str | None = None
+
+    @property
+    def identity(self) -> tuple[str, int, str]:
+        """What a rebase, an amend and a cherry-pick keep."""
+        return self.author, self.time, self.subject
+
+    def as_json(self) -> Body:
+        return {key: value for key, value in self._asdict().items() if value is not None}
+
+    def overlaps(self, other: Stamp) -> bool:
+        mine, theirs = int(self.touched, 16), int(other.touched, 16)
+        return bool(mine & theirs) or mine == theirs
+
+
+def stamp_from(body: Body) -> Stamp:
+    return Stamp._make(body.get(field) for field in Stamp._fields)

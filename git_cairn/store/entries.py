@@ -1,0 +1,99 @@
+"""Entries as a view sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from git_cairn.errors import NoMatch
+from git_cairn.index.database import AMONG, listed
+from git_cairn.records.entry import Entry, Row, fold
+from git_cairn.store import rows
+from git_cairn.store.filters import Filters
+from git_cairn.store.store import Store
+from git_cairn.store.view import View
+from git_cairn.text import one_line
+
+MIN_PREFIX = 4
+_FIRST_BATCH, _LARGEST_BATCH = 16, 2048
+
+
+def by_ids(store: Store, view: View, ids: Iterable[str]) -> dict[str, Entry]:
+    """Those that the view sees, forgotten and expired ones included."""
+    grouped = rows.by_id(rows.select(store.db, f"r.id {AMONG}", [listed(ids)]))
+    return {entry_id: entry for entry_id, found in grouped.items() if (entry := _seen(store, view, found))}
+
+
+def one(store: Store, view: View, entry_id: str) -> Entry | None:
+    return by_ids(store, view, [entry_id]).get(entry_id)
+
+
+def current(store: Store, view: View, seqs: Iterable[int], filters: Filters) -> Iterator[tuple[int, Entry]]:
+    """Of these records, in this order, those that are the displayed revision (or its rival) of an admitted entry.
+
+    It is lazy, and gives each entry once.
+    """
+    pending, size, given = iter(seqs), _FIRST_BATCH, set()
+    while batch := list(islice(pending, size)):
+        size = min(2 * size, _LARGEST_BATCH)
+        found = store.db.execute(f"SELECT seq, id, commit_id, wait FROM records WHERE seq {AMONG}", [listed(batch)])
+        ids = {seq: entry_id for seq, entry_id, commit, wait in found if entry_id and view.sees(commit, wait)}
+        folded = by_ids(store, view, set(ids.values()) - given)
+        for seq in batch:
+            entry = folded.get(ids.get(seq, ""))
+            is_head = entry and entry.id not in given and any(row.seq == seq for row in (entry.row, *entry.rivals))
+            if entry and is_head and filters.admits(entry):
+                given.add(entry.id)
+                yield seq, entry
+
+
+def newest(
+    store: Store, view: View, filters: Filters, where: str = "1", values: Sequence[object] = ()
+) -> Iterator[Entry]:
+    """Lazily, by the time of their last revision. `where` is more SQL about `records r`."""
+    sieve, sieved = filters.sql()
+    query = f"SELECT r.seq FROM records r WHERE {sieve} AND ({where}) ORDER BY r.time DESC"
+    cursor = store.db.execute(query, [*sieved, *values])
+    return (entry for _, entry in current(store, view, [seq for (seq,) in cursor], filters))
+
+
+def resolve(store: Store, typed: str, kinds: Sequence[str] = ("memory",)) -> str:
+    """The whole ID, of an entry on any branch. Raises NoMatch."""
+    query = f"SELECT DISTINCT id FROM records WHERE id >= ? AND id < ? AND +kind {AMONG} ORDER BY id LIMIT 11"
+    typed, what = one_line(typed.encode(errors="replace").decode()), " or ".join(kinds)
+    for prefix in dict.fromkeys((typed, typed.lower())):
+        found: list[str] = [
+            entry_id for (entry_id,) in store.db.execute(query, [prefix, prefix + "\x7f", listed(kinds)])
+        ]
+        if prefix in found or (len(found) == 1 and len(prefix) >= MIN_PREFIX):
+            return found[0]
+        if found and len(prefix) >= MIN_PREFIX:
+            choices = by_ids(store, store.view_everything(), found[:10]).values()
+            listing = "".join(f"\n  {entry.id}  {one_line(entry.text, 70)}" for entry in choices)
+            raise NoMatch(f"{typed} could be more than one {what}; type more of it:{listing}")
+    if len(typed) < MIN_PREFIX:
+        raise NoMatch(f"no {what} has the ID {typed!r}; type at least {MIN_PREFIX} characters of one")
+    raise NoMatch(f"no {what} has the ID {typed[:80]}; `git cairn list --all-branches` shows what there is")
+
+
+def find(store: Store, typed: str, kinds: Sequence[str] = ("memory",), *, anywhere: bool = False) -> Entry:
+    """The entry as the work tree sees it or, if it does not and `anywhere` will do, as any branch does."""
+    entry_id = resolve(store, typed, kinds)
+    if entry := one(store, store.view, entry_id):
+        return entry
+    elsewhere = one(store, store.view_everything(), entry_id)
+    if elsewhere and anywhere:
+        return elsewhere
+    branch = one_line(elsewhere.body.get("branch", "")) if elsewhere else ""
+    raise NoMatch(
+        f"{entry_id} is not visible here{f' (it was written on {branch})' if branch else ''};"
+        f" switch branch, or bring it here with `git cairn attach {entry_id}`"
+    )
+
+
+def _seen(store: Store, view: View, found: list[Row]) -> Entry | None:
+    entry = fold([row for row in found if view.sees(row.commit, row.wait)])
+    if entry and entry.forgotten:
+        alive = (_seen(store, second, found) for second in view.seconds)
+        return next((other for other in alive if other and not other.forgotten), entry)
+    return entry._replace(commit=view.home_of(store.db, entry.commit)) if entry and entry.commit else entry

@@ -1,0 +1,36 @@
+"""A view: which records one revision of the code, or the work tree, can see."""
+
+from __future__ import annotations
+
+import sqlite3
+from typing import NamedTuple
+
+from git_cairn.links import graph
+from git_cairn.links.reach import Marks, Reach
+from git_cairn.records.entry import UNPLACED
+
+NO_HISTORY = Reach((), Marks())
+
+
+class View(NamedTuple):
+    reach: Reach = NO_HISTORY
+    waits: frozenset[int] | None = frozenset()
+    """The waits whose records it sees; None for all."""
+    commit: str | None = None
+    """The revision whose code its anchors are checked against."""
+    is_work_tree: bool = False
+    """If so, uncommitted changes count too."""
+    branch: str | None = None
+    seconds: tuple[View, ...] = ()
+    """For all branches at once: views in which an entry may live on, though some branch has forgotten it."""
+
+    def sees(self, commit: str | None, wait: int | None) -> bool:
+        if wait is not None:
+            return self.waits is None or wait in self.waits
+        return commit is None or (commit != UNPLACED and commit not in self.reach.hidden)
+
+    def home_of(self, db: sqlite3.Connection, commit: str) -> str:
+        """The commit of this history that has that commit's work."""
+        if commit not in self.reach.unreached:
+            return commit
+        return next((copy for copy in graph.copies(db, [commit]) if copy not in self.reach.unreached), commit)

@@ -1,0 +1,83 @@
+"""All that is particular to POSIX: locks, deadlines and process groups."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+
+
+class Overdue(BaseException):
+    """A deadline passed. Like an interrupt, it is not for `except Exception` to swallow."""
+
+
+@contextmanager
+def locked(path: str, patience: float | None = None) -> Iterator[None]:
+    """Hold a lock that the kernel drops if this process dies. Raises BlockingIOError after `patience` seconds."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        if patience is None:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        else:
+            _try_lock(descriptor, time.monotonic() + patience)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int, until: float) -> None:
+    while True:
+        try:
+            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() >= until:
+                raise
+            time.sleep(0.01)
+
+
+@contextmanager
+def deadline(seconds: float) -> Iterator[None]:
+    """Raise Overdue in the main thread once `seconds` have passed. A later call replaces an earlier one."""
+
+    def expire(*_: object) -> None:
+        raise Overdue(f"took more than {seconds:g} s")
+
+    previous = signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+def own_command(*args: str) -> list[str]:
+    """This very installation. `-P` keeps a repository's own files from being imported in its place."""
+    return [sys.executable, "-P", "-m", "git_cairn", *args]
+
+
+def detach(argv: Sequence[str], cwd: str, env: Mapping[str, str] | None = None) -> int:
+    """Start a process that outlives this one and holds none of its streams. Returns its id, which is its group's."""
+    null = subprocess.DEVNULL
+    child = subprocess.Popen(argv, cwd=cwd, env=env, stdin=null, stdout=null, stderr=null, start_new_session=True)
+    child.returncode = 0  # nobody waits for it, and Popen would warn of that
+    return child.pid
+
+
+def end_group(leader: int, *, gently: bool = False) -> None:
+    """End a process that was started in its own session, with all its children."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGTERM if gently else signal.SIGKILL)
+
+
+def is_running(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True

@@ -1,0 +1,43 @@
+"""Keeping somebody's text as text."""
+
+from __future__ import annotations
+
+import re
+
+from git_cairn.errors import rejected
+
+_ESCAPES = (
+    r"\x1b\[[0-?]*[ -/]*[@-~]"  # colours and cursor movement
+    r"|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"  # titles, links and the clipboard
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]"  # controls, bidi, hidden tags
+)
+
+
+def plain(text: str) -> str:
+    """Without anything that a terminal would obey or a reader could not see. Tabs and newlines stay."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    return re.sub(_ESCAPES, "", text.replace("\u2028", "\n").replace("\u2029", "\n"))
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    line = " ".join(plain(text).split())
+    return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def tokens(text: str) -> int:
+    """About how many tokens a language model makes of it."""
+    return (len(text.encode(errors="replace")) + 3) // 4
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def decode(data: bytes) -> str:
+    """UTF-8 as editors save it: with or without a byte-order mark, with any line ending."""
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise rejected("encoding", "this is not UTF-8; save it as UTF-8 and try again", line) from None
