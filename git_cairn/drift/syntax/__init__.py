@@ -1,0 +1,1 @@
+"""What a source file means: its symbols, and its tokens without what a formatter may change. Pure."""

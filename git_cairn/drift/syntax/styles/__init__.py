@@ -1,0 +1,1 @@
+"""For each family of languages, the spellings between which formatters choose."""
