@@ -21,7 +21,7 @@ from git_cairn.store.view import View
 
 SAME_TERMS, SAME_LETTERS, SAME_MEANING = 0.75, 0.85, 0.9
 # Letters and meaning are compared only for texts that have this share of their terms in common.
-SOME_TERMS = 0.4
+SOME_TERMS = 0.5
 _POOL, _EFFORT = 8, 4000
 _COMPARED_CHARACTERS = 4000
 _KEYS, _BUCKET = 5, 40

@@ -8,9 +8,13 @@ from math import log, sqrt
 # A handful of memories says nothing about which words are rare, so counts are smoothed as if there were this many more.
 SMOOTHING = 5000
 EVERYDAY = 0.3
-COVERAGE, COVERAGE_BY_SIZE = 0.52, 0.008
-FLOOR_BY_SIZE, BY_PASSAGES = 0.17, 0.42
-CHANCE, CHANCE_BY_SIZE, CHANCE_BY_LENGTHS = 0.05, 0.065, 0.148
+# An entry may share more than two texts of their lengths would by chance,
+CHANCE, CHANCE_BY_SIZE, CHANCE_BY_LENGTHS = 0.05, 0.065, 0.15
+# or most of a passage, unless that is too little to single it out among so many entries,
+COVERAGE, FLOOR_BY_SIZE = 0.58, 0.19
+# or all of the prompt, if that is worth one rare word.
+RARE_WORD = 0.85
+BY_PASSAGES = 0.53
 
 
 class Prompt:
@@ -31,15 +35,20 @@ class Prompt:
         toll = BY_PASSAGES * log(max(len(passages), 1))
         self.readings = [(whole, 0.0), *((set(passage), toll) for passage in passages if len(passages) > 1)]
 
-    def margin(self, held: set[str]) -> float:
-        """The evidence for an entry with these terms, as a multiple of what it needs. From 1 up, it bears on this."""
-        best, common = 0.0, held & self.weight.keys()
+    def is_met_by(self, held: set[str]) -> bool:
+        """Whether an entry with these terms bears on it."""
+        common = held & self.weight.keys()
+        if common == self.weight.keys() and self._worth(self.telling) >= RARE_WORD:
+            return True
         for terms, toll in self.readings:
             shared = terms & common
             if shared.isdisjoint(self.telling):
                 continue
-            evidence = sum(map(self.weight.__getitem__, shared))
             by_chance = CHANCE + CHANCE_BY_SIZE * self.size + CHANCE_BY_LENGTHS * sqrt(len(terms) * len(held))
-            most_of_it = (COVERAGE + COVERAGE_BY_SIZE * self.size) * sum(map(self.weight.__getitem__, terms))
-            best = max(best, evidence / min(by_chance + toll, max(most_of_it, FLOOR_BY_SIZE * self.size + toll)))
-        return best
+            most_of_it = max(COVERAGE * self._worth(terms), FLOOR_BY_SIZE * self.size + toll)
+            if self._worth(shared) >= min(by_chance + toll, most_of_it):
+                return True
+        return False
+
+    def _worth(self, terms: set[str]) -> float:
+        return sum(map(self.weight.__getitem__, terms))

@@ -68,7 +68,7 @@ def bearing_on(store: Store, view: View, prompt: str, limit: int = 5, filters: F
     order = [seq for seq in order if seq in found][: max(limit, JUDGED)]
 
     held = {seq: set(candidates[seq].document.terms.split()) for seq in order}
-    passing = [seq for seq in order if asked.margin(held[seq]) >= 1]
+    passing = [seq for seq in order if asked.is_met_by(held[seq])]
     if not passing:
         return []
     shown = {

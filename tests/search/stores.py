@@ -1,0 +1,31 @@
+"""Stores filled and searched in this process, which is much quicker than a command for each step."""
+
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+from git_cairn import when
+from git_cairn.memories.recall import Query, recall
+from git_cairn.records.format import new_id
+from git_cairn.store import placing
+from git_cairn.store.store import Store
+
+
+@contextmanager
+def filled(repo, *memories, apart=timedelta(days=1)):
+    with Store.open(str(repo.path)) as store:
+        add(store, *memories, apart=apart)
+        yield store
+
+
+def add(store, *memories, apart=timedelta(days=1)):
+    """Each is a text, or the fields of a body."""
+    drafts = []
+    for n, memory in enumerate(memories):
+        time = when.stored(datetime(2025, 1, 1, tzinfo=UTC) + n * apart)
+        body = {"id": new_id(), "type": "note", "scope": "shared", "created": time, "time": time, "supersedes": []}
+        drafts.append(("memory", body | ({"text": memory} if isinstance(memory, str) else memory)))
+    placing.write(store, drafts, placing.here(store, []))
+
+
+def found(store, text, **options):
+    return [entry.text for entry in recall(store, store.view, Query(text, **options))]
