@@ -1,4 +1,4 @@
-"""The folders that the wheel carries: `githooks`, `notes_schema` and `skills`."""
+"""The folders that the wheel carries: `completions`, `githooks`, `notes_schema` and `skills`."""
 
 import os
 

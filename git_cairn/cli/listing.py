@@ -35,10 +35,8 @@ def heading(entry: Entry) -> str:
 
 
 def place(anchor: Anchor) -> str:
-    lines = "-".join(map(str, dict.fromkeys(anchor.lines or ())))
-    where = f"::{anchor.symbol}" if anchor.symbol else f":{lines}" if lines else ""
     state = f" ({anchor.state})" if anchor.state not in (None, "fresh") else ""
-    return style(one_line(anchor.path + where) + state, fg="red" if anchor.state in STALE else "green")
+    return style(one_line(anchor.spec) + state, fg="red" if anchor.state in STALE else "green")
 
 
 def indented(text: str, *, whole: bool = True) -> list[str]:

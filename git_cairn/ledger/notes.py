@@ -26,7 +26,7 @@ def render(entries: Sequence[Entry], more: int = 0) -> str:
         lines.append(one_line(f"* {what} ({entry.writer}, {when.shown(entry.updated)[:10]}){tags}"))
         text = plain(entry.body.get("why", "") if entry.forgotten else entry.text)
         cut = text if len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}…"
-        places = [f"{anchor.path}::{anchor.symbol}" if anchor.symbol else anchor.path for anchor in entry.anchors]
+        places = [anchor.spec for anchor in entry.anchors]
         lines += [f"  {line}".rstrip() for line in cut.splitlines()]
         lines += [f"  on {one_line(', '.join(places))}"] if places else []
     if more:

@@ -36,9 +36,13 @@ class Event(NamedTuple):
         body = self.row.body
         return {
             **self.entry.as_json(),
-            "event": self.name, "record": self.row.name, "time": when.shown(body["time"]), "why": body.get("why"),
+            "event": self.name,
+            "record": self.row.name,
+            "time": when.shown(body["time"]),
+            "why": body.get("why"),
             **{field: body.get(field) for field in ("author", "agent", "session", "branch")},
-            "commit": self.entry.commit, "waiting": self.row.wait is not None,
+            "commit": self.entry.commit,
+            "waiting": self.row.wait is not None,
         }
 
 

@@ -12,6 +12,8 @@ from git_cairn.memories.draft import Draft
 from git_cairn.memories.selecting import checked
 from git_cairn.records.entry import PERSONAL, Entry
 from git_cairn.records.format import Body, new_id
+from git_cairn.search.duplicates import near_duplicates
+from git_cairn.search.warming import warm
 from git_cairn.store import entries, placing
 from git_cairn.store.filters import Filters
 from git_cairn.store.store import Store
@@ -39,7 +41,7 @@ def remember(store: Store, draft: Draft) -> Written:
     view = store.view_at(draft.commit) if draft.commit else store.view
     if same := _same(store, view, draft, content):
         return Written(checked(store, view, [same])[0], added=False)
-    similar = _similar(store, view, content["text"])
+    similar = near_duplicates(store, view, content["text"])
     now, memory_id = when.now(), new_id()
     placing.write(
         store, [("memory", {**content, "id": memory_id, "created": now, "time": now, "supersedes": []})], place
@@ -63,6 +65,8 @@ def anchors_for(store: Store, draft: Draft, content: Body) -> list[Body]:
 
 
 def as_written(store: Store, draft: Draft, memory_id: str) -> Entry:
+    """It also indexes the memory, which would otherwise fall to the next hook."""
+    warm(store)
     view = store.view_at(draft.commit) if draft.commit else store.view
     entry = entries.one(store, view, memory_id) or entries.find(store, memory_id, anywhere=True)
     return checked(store, view, [entry])[0]
@@ -87,7 +91,3 @@ def _same(store: Store, view: View, draft: Draft, content: Body) -> Entry | None
         if as_wide and as_long and gist(entry.body | ignored) == gist(content | ignored):
             return entry
     return None
-
-
-def _similar(store: Store, view: View, text: str) -> list[Entry]:
-    return []

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 
+from git_cairn.search import warming
 from git_cairn.store.store import Store
 
 
 def warm(store: Store) -> None:
-    from git_cairn.search import tables
-
     _ = store.view
-    tables.level(store)
+    warming.warm(store)
     store.refresh_notes()
     for bare in (store.index.private, store.index.personal):
         if store.index.writable and os.path.isdir(bare.path):

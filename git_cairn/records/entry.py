@@ -51,6 +51,12 @@ class Anchor(NamedTuple):
     lines: tuple[int, int] | None = None
     state: str | None = None
 
+    @property
+    def spec(self) -> str:
+        """As it would be typed at the root."""
+        lines = "-".join(map(str, dict.fromkeys(self.lines or ())))
+        return f"{self.path}::{self.symbol}" if self.symbol else f"{self.path}:{lines}" if lines else self.path
+
 
 class Entry(NamedTuple):
     row: Row

@@ -1,0 +1,89 @@
+"""`import` and `export`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from git_cairn.cli import terminal
+from git_cairn.cli.options import filter_flags, json_flag, view_flags
+from git_cairn.cli.progress import progress
+from git_cairn.errors import WrongUsage
+from git_cairn.memories import selecting
+from git_cairn.text import counted
+
+SOURCES = ("jsonl", "fornix", "claude-memory", "cairn-handoff", "cairn-mcp", "notes")
+
+
+@click.command("import")
+@click.argument("path", required=False, metavar="FILE|DIR|-")
+@click.option(
+    "--from", "source", type=click.Choice(SOURCES, case_sensitive=False), default="jsonl", help="What wrote it."
+)
+@click.option("--commit", metavar="REV", help="The commit that they all belong to.")
+@click.option("--redact", is_flag=True, help="Replace likely secrets instead of refusing them.")
+@click.option("--dry-run", is_flag=True, help="Check and count, but write nothing.")
+@json_flag
+def import_(path: str | None, source: str, commit: str | None, redact: bool, dry_run: bool, as_json: bool) -> None:
+    """Bring in memories from a file or another tool.
+
+    JSON Lines have `text`, and perhaps `id`, `ts`, `type`, `tags`, `source` and `on`. It is all or nothing, and a
+    second run adds nothing. With `--from notes`, name the notes ref; the default is the one that `git notes` uses.
+    """
+    from git_cairn.memories.importing import batch, jsonl
+
+    if path is None and source in ("jsonl", "cairn-handoff", "cairn-mcp"):
+        raise WrongUsage("name what to import, or - for stdin")
+    with terminal.opened() as store, progress() as report:
+        if source == "cairn-handoff":
+            from git_cairn.handoffs.importing import import_store
+
+            done = batch.Imported(*import_store(store, path or ".", redact=redact, dry_run=dry_run))
+        else:
+            piped = path == "-" and source == "jsonl"
+            lines = jsonl.lines(terminal.read_stdin()) if piped else batch.read(store, source, path or ".")
+            done = batch.import_lines(store, lines, commit=commit, redact=redact, dry_run=dry_run, progress=report)
+    if as_json:
+        terminal.print_json({**done._asdict(), "dry_run": dry_run})
+    else:
+        added = (
+            counted(done.added, "handoff") if source == "cairn-handoff" else counted(done.added, "memory", "memories")
+        )
+        remarks = [
+            f"{count:,} {what}"
+            for count, what in ((done.existing, "already here"), (done.redacted, "redacted"))
+            if count
+        ]
+        terminal.say("; ".join([f"{'would import' if dry_run else 'imported'} {added}", *remarks]))
+
+
+@click.command()
+@click.option("--format", "form", type=click.Choice(["jsonl", "markdown"], case_sensitive=False), default="jsonl")
+@click.option("--all", "everything", is_flag=True, help="Every record of every branch and scope, with history.")
+@filter_flags
+@view_flags
+@json_flag
+def export(form: str, everything: bool, at: str | None, all_branches: bool, as_json: bool, **typed: Any) -> None:
+    """Print the shared memories that are visible here, or everything.
+
+    `import` reads the JSON Lines back. `--all` includes what is private, so treat its output as a backup.
+    """
+    from git_cairn.memories import export as exporting
+    from git_cairn.memories import scopes
+
+    with terminal.opened() as store:
+        if everything and form == "jsonl":
+            lines = exporting.everything(store)
+        else:
+            typed["scopes"] = typed["scopes"] or (scopes.names(store) if everything else ())
+            view = selecting.view(store, at, all_branches or everything)
+            found = exporting.visible(store, view, selecting.filters(store, **typed))
+            if form == "markdown":
+                return terminal.page(exporting.markdown(found))
+            lines = map(exporting.line, found)
+        if as_json:
+            return terminal.print_json(list(lines))
+        for line in lines:
+            print(terminal.json_line(line))
+        return None

@@ -1,0 +1,49 @@
+"""`help`, `completion`, and the help of `hook`."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from git_cairn import shipped
+
+
+@click.command("help")
+@click.argument("names", nargs=-1, metavar="[COMMAND]")
+@click.pass_context
+def help_(ctx: click.Context, names: tuple[str, ...]) -> None:
+    """Explain a command."""
+    ctx = ctx.find_root()
+    for name in names:
+        command = ctx.command.get_command(ctx, name) if isinstance(ctx.command, click.Group) else None
+        if command is None:
+            raise click.UsageError(f"there is no command {' '.join(names)!r}", ctx.find_root())
+        ctx = click.Context(command, ctx, name)
+    click.echo(ctx.get_help())
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that completes `git cairn` in a shell.
+
+    \b
+    bash, zsh:  eval "$(git cairn completion bash)"    in ~/.bashrc; zsh in ~/.zshrc
+    fish:       git cairn completion fish | source     in config.fish
+    """
+    with open(os.path.join(shipped.folder("completions"), f"git-cairn.{shell}"), encoding="utf-8") as script:
+        click.echo(script.read(), nl=False)
+
+
+@click.command()
+@click.argument("name", metavar="NAME [ARGS]")
+def hook(name: str) -> None:
+    """Run as a git hook or an agent's hook; `init` sets these up.
+
+    NAME is pre-commit, post-commit, post-checkout, post-merge, post-rewrite or pre-push, followed by git's own
+    arguments; or `agent AGENT EVENT`, with the host's JSON on stdin. AGENT is claude, codex, cursor, gemini,
+    antigravity or copilot. EVENT is session-start, prompt, post-tool, pre-compact, post-compact, stop or session-end.
+    """
+    # A hook that has a name never gets as far as click.
+    raise click.UsageError(f"there is no hook {name!r}")

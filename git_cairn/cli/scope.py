@@ -1,0 +1,74 @@
+"""`scope`."""
+
+from __future__ import annotations
+
+import click
+
+from git_cairn.cli import terminal
+from git_cairn.cli.options import json_flag
+from git_cairn.memories import scopes
+from git_cairn.store.placing import shelf_of
+from git_cairn.text import counted
+
+
+@click.group()
+def scope() -> None:
+    """Keep memories apart: shared, personal, or private to this clone."""
+
+
+@scope.command()
+@click.argument("name")
+@click.option("--from", "origin", metavar="S", help="Start with copies from this scope.")
+@click.option("--query", metavar="Q", help="Copy the memories that best match this.")
+@click.option("--tag", "tags", multiple=True, metavar="T", help="Copy the memories with this tag.")
+@click.option("-k", "-n", "limit", type=click.IntRange(1), metavar="N", help="Copy at most N; with --query, 8.")
+@json_flag
+def add(
+    name: str, origin: str | None, query: str | None, tags: tuple[str, ...], limit: int | None, as_json: bool
+) -> None:
+    """Make a scope that never leaves this clone.
+
+    A copy shows only when its scope is asked for, until it is revised.
+    """
+    from git_cairn.memories.seeding import seeds
+
+    with terminal.opened() as store:
+        copied = seeds(store, origin, query, tags, limit)
+        made = scopes.add(store, name, copied)
+    if as_json:
+        terminal.print_json({"name": made, "kind": "private", "memories": len(copied)})
+    else:
+        terminal.say(
+            f"added the private scope {made}" + (f" with {counted(len(copied), 'copy', 'copies')}" if copied else "")
+        )
+
+
+@scope.command("list")
+@json_flag
+def list_(as_json: bool) -> None:
+    """List the scopes, with the number of memories visible in each."""
+    with terminal.opened() as store:
+        counts = scopes.counts(store)
+    if as_json:
+        terminal.print_json(
+            [{"name": name, "kind": shelf_of(name), "memories": count} for name, count in counts.items()]
+        )
+    else:
+        width = max(map(len, counts))
+        terminal.page(
+            f"{name:{width}}  {shelf_of(name):8}  {counted(count, 'memory', 'memories')}"
+            for name, count in counts.items()
+        )
+
+
+@scope.command()
+@click.argument("name")
+@json_flag
+def rm(name: str, as_json: bool) -> None:
+    """Remove a private scope, and forget its memories."""
+    with terminal.opened() as store:
+        forgotten = scopes.remove(store, name)
+    if as_json:
+        terminal.print_json({"name": scopes.spelled(name), "forgotten": forgotten})
+    else:
+        terminal.say(f"removed the scope {scopes.spelled(name)} and forgot {counted(forgotten, 'memory', 'memories')}")

@@ -1,0 +1,1 @@
+"""Bringing memories in from files and from other tools. Each source is one reader."""
