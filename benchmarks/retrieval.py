@@ -141,10 +141,11 @@ def subsets(one, size, dice):
 
 
 def answers(store, prompt, padding):
+    before, _, after = padding.partition("\n")
     found = {
         "recall@5": recall(store, store.view, Query(prompt, 5)),
         "kept": [one.entry for one in bearing_on(store, store.view, prompt)],
-        "kept in a long prompt": [one.entry for one in bearing_on(store, store.view, f"{prompt}\n{padding}")],
+        "kept in a long prompt": [one.entry for one in bearing_on(store, store.view, f"{before}\n{prompt}\n{after}")],
     }
     return {name: [entry.body["source"] for entry in entries] for name, entries in found.items()}
 

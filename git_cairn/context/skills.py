@@ -1,11 +1,19 @@
 """The skills that ship with cairn: guides that teach an agent when and how to use it."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from git_cairn import shipped
 from git_cairn.errors import NoMatch
 
 PREFIX = "cairn-"
+
+
+class Skill(NamedTuple):
+    name: str
+    description: str
+    text: str
+    """Without its front matter."""
 
 
 def names() -> list[str]:
@@ -26,9 +34,8 @@ def find(wanted: str) -> str:
     return found[0]
 
 
-def split(name: str) -> tuple[str, str]:
-    """Its description, and its body without the front matter."""
+def read(name: str) -> Skill:
     import yaml
 
     _, front, body = text(name).split("---\n", 2)
-    return yaml.safe_load(front)["description"], body.strip()
+    return Skill(name, yaml.safe_load(front)["description"], body.strip())

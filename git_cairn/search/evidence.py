@@ -31,9 +31,12 @@ class Prompt:
             for term in whole
         }
         self.size = log(size + 2)
-        # Each passage is one more chance for a coincidence, and has to show that much more.
-        toll = BY_PASSAGES * log(max(len(passages), 1))
-        self.readings = [(whole, 0.0), *((set(passage), toll) for passage in passages if len(passages) > 1)]
+        self.readings = [(whole, 0.0)]
+        # Each passage is one more chance for a coincidence, and has to show that much more. Those at either end, where
+        # people put what they want, pay less.
+        for place, passage in enumerate(passages if len(passages) > 1 else ()):
+            from_an_end = min(place + 1, len(passages) - place)
+            self.readings.append((set(passage), BY_PASSAGES * log(min(len(passages), 6 * from_an_end))))
 
     def is_met_by(self, held: set[str]) -> bool:
         """Whether an entry with these terms bears on it."""

@@ -74,7 +74,7 @@ def test_a_memory_borrows_the_subject_of_the_one_before_but_is_not_found_by_that
     with filled(repo, question, answer, aside, apart=timedelta(minutes=1)) as store:
         add(store, {"text": rival, "agent": "another"})
         assert found(store, "limit") == [rival, answer]
-        assert found(store, "upload size limit") == [answer, question, rival]
+        assert found(store, "upload size limit") == [question, answer, rival]
 
 
 def test_a_phrase_a_tag_a_title_and_a_named_time_each_break_a_tie(repo):

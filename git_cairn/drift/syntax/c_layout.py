@@ -55,7 +55,8 @@ def lay_out(text: bytes) -> Layout:
             word, until = b"/*" + word, place + length
         word += b" */" if place == until - 1 else b""
         ends_line = not in_directive and place >= until and (word in _ENDS or words[place + 1][:1] == b"#")
-        pieces.append(word + (b"" if word == b"\n" else b"\n" if ends_line else b" "))
+        # After `#define A`, the grammar would take a space for the start of a body, and the next line for the rest.
+        pieces.append(word + (b"" if b"\n" in (word, words[place + 1]) else b"\n" if ends_line else b" "))
         if word != b"\n":
             starts.append(position)
             origins.append(span)
@@ -92,7 +93,7 @@ def _decoration(words: list[bytes], place: int) -> int:
         is_simple = b")" in closing and not {b"(", b"\n"}.intersection(closing[: closing.index(b")")])
         attached = declared and (_WORD.fullmatch(earlier) or earlier in (b">", b"*")) and is_simple
         return closing.index(b")") + 3 if attached and words[place + 3 + closing.index(b")")] == b";" else 0
-    if after in _DECLARES or (before in _ENDS and (after in (b"}", b"") or after[:1] == b"#")):
+    if after in _DECLARES or (after == b"~" and before in _ENDS) or (before in _ENDS and (after in (b"}", b"") or after[:1] == b"#")):
         return 1
     if not _WORD.fullmatch(after) or after in (b"const", b"volatile", b"final", b"override"):
         return int(after == b"*" and bool(_WORD.fullmatch(before)) and bool(follows_type))

@@ -1,0 +1,106 @@
+"""`context`, `mode` and `prompt`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from git_cairn import when
+from git_cairn.cli import terminal
+from git_cairn.cli.options import json_flag
+from git_cairn.errors import NeedsRepository, WrongUsage
+from git_cairn.git.repository import survey
+from git_cairn.store import writer
+
+_MEANINGS = {
+    "on": "agents are told memories and may write, and their conversations are captured",
+    "read-only": "agents are told memories; they may not write, and nothing is captured",
+    "off": "agents are told nothing; they may not write, and nothing is captured",
+}
+
+
+@click.command()
+@click.option("--prompt", "asked", metavar="TEXT", help="For this prompt; - reads it from stdin.")
+@click.option("--path", "paths", multiple=True, metavar="P", help="For reading or editing this file; may be repeated.")
+@click.option("--last", is_flag=True, help="What a hook last injected in this work tree.")
+@json_flag
+def context(asked: str | None, paths: tuple[str, ...], last: bool, as_json: bool) -> None:
+    """Show what an agent would be told, or last was, and why.
+
+    With no flag, what a new conversation starts with. The exact text goes to stdout and the reasons to stderr.
+    """
+    from git_cairn.context import inject
+
+    if last and (asked is not None or paths):
+        raise WrongUsage("--last shows what has happened, so it takes no --prompt or --path")
+    with terminal.opened() as store:
+        if last:
+            shown = inject.last(store) or {"text": "", "items": []}
+        else:
+            shown = inject.as_json(inject.preview(store, terminal.read_stdin() if asked == "-" else asked, paths))
+    if as_json:
+        terminal.print_json(shown)
+        return
+    _explain(shown)
+    if not shown["items"]:
+        terminal.hint(f"nothing: {_why_nothing(asked, paths, last)}")
+
+
+def _explain(shown: dict[str, Any]) -> None:
+    if "time" in shown:
+        terminal.hint(f"told to {shown['session'] or shown['agent']} at {shown['event']}, {when.age(shown['time'])}")
+    if shown["text"]:
+        terminal.say(shown["text"])
+    for item in shown["items"]:
+        name = f"{item['kind']} {item['id']}".strip()
+        terminal.hint(f"{'injected' if item['injected'] else 'left out'} {name}: {item['why']}")
+
+
+def _why_nothing(asked: str | None, paths: tuple[str, ...], last: bool) -> str:
+    if last:
+        return "no hook has injected anything here; `git cairn doctor` shows which agents are set up"
+    if asked is not None:
+        return "no memory shares enough of that prompt's telling words; `git cairn recall` searches less strictly"
+    return "no memory is anchored there" if paths else "there is no open handoff, pinned memory, rule or trail"
+
+
+@click.command()
+@click.argument("chosen", required=False, type=click.Choice(writer.MODES, case_sensitive=False), metavar="[on|read-only|off]")
+@json_flag
+def mode(chosen: str | None, as_json: bool) -> None:
+    """Let agents write, only read, or do neither.
+
+    It holds for this work tree. read-only refuses agents' writes through every door and captures no conversation;
+    off also silences hooks and the MCP server. A person's own commands always work. With no argument, print the mode.
+    """
+    repo = survey().repository
+    if repo is None:
+        raise NeedsRepository
+    if chosen:
+        writer.set_mode(repo, chosen)
+    now = writer.mode(repo)
+    if as_json:
+        terminal.print_json({"mode": now})
+        return
+    terminal.say(now)
+    terminal.hint(f"in this work tree {_MEANINGS[now]}")
+
+
+@click.command()
+@click.argument("skill", required=False)
+@json_flag
+def prompt(skill: str | None, as_json: bool) -> None:
+    """Print a skill, to give to any agent.
+
+    With no name, list them. Any unique start of a name will do.
+    """
+    from git_cairn.context import skills
+
+    found = [skills.read(name) for name in ([skills.find(skill)] if skill else skills.names())]
+    if as_json:
+        terminal.print_json(found[0]._asdict() if skill else [one._asdict() for one in found])
+    elif skill:
+        terminal.page([found[0].text])
+    else:
+        terminal.page(f"{one.name.removeprefix(skills.PREFIX):20}{one.description.partition('. ')[0]}" for one in found)

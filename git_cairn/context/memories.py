@@ -1,0 +1,114 @@
+"""The memories worth telling an agent at each moment, and how one reads."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from zlib import crc32
+
+from git_cairn import when
+from git_cairn.context.packing import Item
+from git_cairn.memories.selecting import checked
+from git_cairn.records.entry import SHARED, STALE, Anchor, Entry
+from git_cairn.store import entries
+from git_cairn.store.filters import Filters
+from git_cairn.store.store import Store
+from git_cairn.text import one_line
+
+FOR_A_PROMPT, FOR_FILES = 5, 5
+# More than could fit in any budget.
+_MOST_STANDING = 120
+_MOST_CHECKED = 200
+_PLACES_SHOWN = 3
+
+
+def standing(store: Store) -> list[Item]:
+    """What every conversation starts with: pinned memories, then rules."""
+    found = entries.newest(store, store.view, Filters(), "pinned OR type = 'rule'")
+    chosen = sorted(islice(found, 10 * _MOST_STANDING), key=lambda entry: not entry.body.get("pinned"))
+    return [
+        item(store, entry, "it is pinned" if entry.body.get("pinned") else "it is a rule")
+        for entry in checked(store, store.view, chosen[:_MOST_STANDING])
+    ]
+
+
+def for_prompt(store: Store, prompt: str) -> list[Item]:
+    from git_cairn.search.silence import bearing_on
+
+    found = bearing_on(store, store.view, prompt, FOR_A_PROMPT)
+    return [
+        item(store, entry, f"it shares words with the prompt ({', '.join(bearing.words[:6])})")
+        for bearing, entry in zip(found, checked(store, store.view, [one.entry for one in found]), strict=True)
+    ]
+
+
+def for_files(store: Store, paths: Sequence[str], told: Iterable[str]) -> list[Item]:
+    """A few at each touch: first the stale, then those on the file itself, then those on its folders."""
+    from git_cairn.drift.tables import ids_at
+
+    wanted, known = Filters(), set(told)
+    alive = filter(wanted.admits, entries.by_ids(store, store.view, ids_at(store.db, paths)).values())
+    newest = sorted(alive, key=lambda entry: (_is_on(entry, paths), entry.updated), reverse=True)[:_MOST_CHECKED]
+    here = filter(Filters(paths=paths).admits, checked(store, store.view, newest))
+    items, room = [], FOR_FILES
+    for entry in sorted(here, key=lambda entry: not (entry.stale and _is_on(entry, paths))):
+        found = item(store, entry, f"it is anchored to {_places(entry)}")
+        if found.keys[0] in known and not known.issuperset(found.keys):
+            items.append(_newly_stale(entry, found))
+        elif found.keys[0] in known or found.withheld:
+            items.append(found)
+        else:
+            items.append(found if room > 0 else found._replace(withheld=f"{FOR_FILES} others come first"))
+            room -= 1
+    return items
+
+
+def again(store: Store, reasons: Mapping[str, str]) -> list[Item]:
+    """Those that were found earlier, by ID, as they are now."""
+    found = entries.by_ids(store, store.view, reasons)
+    alive = [found[name] for name in reasons if name in found and Filters().admits(found[name])]
+    return [item(store, entry, reasons[entry.id]) for entry in checked(store, store.view, alive)]
+
+
+def item(store: Store, entry: Entry, why: str) -> Item:
+    # A revision with other words is news; one that only confirms is not.
+    keys = [f"{entry.id}:{crc32(entry.text.encode(errors='replace')):x}"]
+    keys += [f"stale:{entry.row.name}"] if entry.stale else []
+    return Item(entry.id, entry.kind, why, heading(entry), entry.text, tuple(keys), withheld=unconfirmed(store, entry))
+
+
+def unconfirmed(store: Store, entry: Entry) -> str:
+    """`confirm` and `revise` write a revision, so the latest writer is whoever stands behind it."""
+    held = "agent" in entry.body and store.settings.switch("inject.requireConfirm")
+    return "an agent wrote it and no person has confirmed it (cairn.inject.requireConfirm)" if held else ""
+
+
+def heading(entry: Entry) -> str:
+    drift = f"STALE, {entry.drift}" if entry.stale else entry.drift
+    notes = [
+        f"[{entry.id}] {entry.type} by {one_line(entry.writer, 60)}, {when.age(entry.updated)}",
+        *([f"scope {entry.scope}"] if entry.scope != SHARED else []),
+        *([f"drift: {drift} ({_places(entry)})"] if drift else ["no anchor"] if entry.kind == "memory" else []),
+        *(["conflicts with another revision"] if entry.rivals else []),
+        *([f"contradicted by {', '.join(entry.contradicted_by)}"] if entry.contradicted_by else []),
+        *(["forgotten"] if entry.forgotten else []),
+    ]
+    return "; ".join(notes)
+
+
+def _newly_stale(entry: Entry, found: Item) -> Item:
+    notice = f"{heading(entry)}. It was shown earlier, and its code has since changed: confirm, revise or forget it."
+    return found._replace(why="its code has changed since it was shown", heading=notice, text="")
+
+
+def _is_on(entry: Entry, paths: Sequence[str]) -> bool:
+    return any(anchor.path in paths for anchor in entry.anchors)
+
+
+def _places(entry: Entry) -> str:
+    worst_first = sorted(entry.anchors, key=lambda anchor: anchor.state not in STALE)
+    more = ", …" if len(worst_first) > _PLACES_SHOWN else ""
+    return ", ".join(map(_place, worst_first[:_PLACES_SHOWN])) + more
+
+
+def _place(anchor: Anchor) -> str:
+    lines = "-".join(map(str, dict.fromkeys(anchor.lines or ())))
+    return one_line(anchor.path + (f"::{anchor.symbol}" if anchor.symbol else f":{lines}" if lines else ""), 120)

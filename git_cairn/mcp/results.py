@@ -1,0 +1,36 @@
+"""From whatever a tool returns to text that is safe before a model."""
+
+import json
+from collections.abc import Iterable
+
+from git_cairn.context.memories import heading
+from git_cairn.context.quoting import block, clipped, defused, quoted
+from git_cairn.mcp.tool import Ready
+from git_cairn.records.entry import Entry
+from git_cairn.text import one_line
+
+# Claude Code cuts a result at 25,000 tokens, which would take the end of the block with it.
+MOST_BYTES = 60_000
+_LISTED_BYTES = 2_000
+
+
+def line(words: str) -> Ready:
+    """In cairn's own voice."""
+    return Ready(defused(one_line(words)))
+
+
+def entry(found: Entry, room: int = _LISTED_BYTES) -> str:
+    tags = "".join(f" #{tag}" for tag in found.tags)
+    return f"{line(heading(found) + tags)}\n{clipped(quoted(found.text), room)}"
+
+
+def enclosed(parts: Iterable[str]) -> Ready:
+    return Ready(block(clipped("\n\n".join(parts), MOST_BYTES)))
+
+
+def rendered(result: object) -> str:
+    if isinstance(result, Ready):
+        return str(result)
+    if isinstance(result, list) and result and all(isinstance(one, Entry) for one in result):
+        return str(enclosed(map(entry, result)))
+    return str(enclosed([quoted(result if isinstance(result, str) else json.dumps(result, ensure_ascii=False))]))
