@@ -116,7 +116,7 @@ def secrets(store: Store, content: Body) -> list[Problem]:
 
 
 def redacted(content: Body, redact: Callable[[str], str]) -> Body:
-    changed = {key: redact(content[key]) for key in ("text", "source") if key in content}
+    changed: Body = {key: redact(content[key]) for key in ("text", "source") if key in content}
     return {**content, **changed, **({"tags": [redact(tag) for tag in content["tags"]]} if "tags" in content else {})}
 
 

@@ -56,7 +56,8 @@ def everything(store: Store) -> Iterator[Body]:
     """Every record, each after those that it names."""
     query = """
         SELECT r.body, (SELECT group_concat(s.name, ' ') FROM held JOIN sources s USING (source) WHERE seq = r.seq)
-        FROM records r WHERE r.kind != ? ORDER BY r.kind IN ('attach', 'wait'), json_array_length(r.body, '$.supersedes'), r.time, r.name"""
+        FROM records r WHERE r.kind != ?
+        ORDER BY r.kind IN ('attach', 'wait'), json_array_length(r.body, '$.supersedes'), r.time, r.name"""
     for body, sources in store.db.execute(query, [PURGED]):
         record = json.loads(body)
         yield {**record, LEDGER_KEY: _ledger(record, sources.split(" "))}

@@ -53,10 +53,7 @@ def anchors_for(store: Store, draft: Draft, content: Body) -> list[Body]:
     """Those that the draft names or, if it names none, the code that its text does."""
     if not store.in_repository or content["scope"] == PERSONAL:
         return []
-    try:
-        from git_cairn.drift.anchoring import Anchorer
-    except ModuleNotFoundError:
-        return [{"path": store.repo.path_from_root(spec)} for spec in draft.on or ()]
+    from git_cairn.drift.anchoring import Anchorer
 
     anchorer = Anchorer(store, store.repo.resolve(draft.commit) if draft.commit else None)
     if draft.on is None:

@@ -52,10 +52,7 @@ def checked(store: Store, view: View, found: Iterable[Entry]) -> list[Entry]:
     shown = list(found)
     if not (store.in_repository and any(entry.anchors for entry in shown)):
         return shown
-    try:
-        from git_cairn.drift.check import check
-    except ModuleNotFoundError:
-        return shown
+    from git_cairn.drift.check import check
 
     return check(store, view, shown)
 

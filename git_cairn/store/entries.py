@@ -33,7 +33,7 @@ def current(store: Store, view: View, seqs: Iterable[int], filters: Filters) -> 
 
     It is lazy, and gives each entry once.
     """
-    pending, size, given = iter(seqs), _FIRST_BATCH, set()
+    pending, size, given = iter(seqs), _FIRST_BATCH, set[str]()
     while batch := list(islice(pending, size)):
         size = min(2 * size, _LARGEST_BATCH)
         found = store.db.execute(f"SELECT seq, id, commit_id, wait FROM records WHERE seq {AMONG}", [listed(batch)])
