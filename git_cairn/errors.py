@@ -61,7 +61,9 @@ DRIFT_FOUND = 6
 
 def describe(error: BaseException) -> str:
     """For any failure, foreseen or not."""
-    if "No space left on device" in str(error) or "disk is full" in str(error):
+    # SQLite first meets a full disk when it fails to grow the file of its shared memory.
+    no_room = getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
+    if no_room or "No space left on device" in str(error):
         return "the disk is full; free some space and try again"
     if isinstance(error, CairnError):
         return str(error)

@@ -75,7 +75,11 @@ class Corpus:
     def candidates(self, seqs: Collection[int], *, with_context: bool = True) -> dict[int, Candidate]:
         """These, and the two memories that were written before and after each."""
         around: dict[int, dict[int, int]] = {seq: {} for seq in seqs}
-        query = f"SELECT e.seq, {_BEFORE}, {_AFTER} FROM search_entries e WHERE e.seq {AMONG} AND e.thread IS NOT NULL"
+        # Where runs overlap the later one wins, so their order must not depend on the order of indexing.
+        query = (
+            f"SELECT e.seq, {_BEFORE}, {_AFTER} FROM search_entries e"
+            f" WHERE e.seq {AMONG} AND +e.thread IS NOT NULL ORDER BY e.moment, e.time"
+        )
         for seq, before, after in self.db.execute(query, [listed(seqs)]) if with_context else ():
             run = [*reversed(_numbers(before)), seq, *_numbers(after)]
             for here, one in enumerate(run):
