@@ -54,6 +54,27 @@ def follow(db: sqlite3.Connection, files: Files, anchor: StoredAnchor, changed: 
     return Finding("changed", alike[0][1]) if alike and alike[0][0] >= 70 and len(names.marks) > 1 else None
 
 
+def differences(db: sqlite3.Connection, before: Files, was: str, after: Files, now: str) -> list[tuple[str, str]]:
+    """Each file that went, came or changed, as `-`, `+` or `~` and its path."""
+    old, new = relative(before.under(was), was), relative(after.under(now), now)
+    edited = [name for name in old if name in new and old[name] != new[name]]
+    if len(old) <= MAX_PARSED_FILES:
+        then, since = (
+            _digests(db, files, {_join(path, name): blobs[name] for name in edited})
+            for files, path, blobs in ((before, was, old), (after, now, new))
+        )
+        edited = [name for name in edited if then[_join(was, name)] != since[_join(now, name)]]
+    return [
+        *(("-", _join(was, name)) for name in old if name not in new),
+        *(("+", _join(now, name)) for name in new if name not in old),
+        *(("~", _join(now, name)) for name in edited),
+    ]
+
+
+def _join(directory: str, name: str) -> str:
+    return name if directory == "." else f"{directory}/{name}"
+
+
 def _names(files: Files, path: str) -> list[int]:
     return [zlib.crc32(name.encode(errors="replace")) for name in relative(files.under(path), path)]
 
@@ -62,10 +83,14 @@ def _fingerprint(db: sqlite3.Connection, files: Files, path: str) -> str:
     blobs = files.under(path)
     if len(blobs) > MAX_PARSED_FILES:
         return f"{VERSION}:listing:{version(files, StoredAnchor(path, directory=True), path)}"
+    inside = relative(_digests(db, files, blobs), path)
+    return f"{VERSION}:directory:{hash_of(part for pair in inside.items() for part in pair)}"
+
+
+def _digests(db: sqlite3.Connection, files: Files, blobs: dict[str, str]) -> dict[str, str]:
     tables.create(db)
     digests = {name: tables.recalled(db, name, blob) for name, blob in blobs.items()}
     missing = [name for name, digest in digests.items() if not digest]
     taken = {source.path: source.fingerprint.rpartition(":")[2] for source in files.sources(missing)}
     tables.save(db, ((name, blobs[name], digest) for name, digest in taken.items()))
-    inside = relative({name: digest or taken.get(name, blobs[name]) for name, digest in digests.items()}, path)
-    return f"{VERSION}:directory:{hash_of(part for pair in inside.items() for part in pair)}"
+    return {name: digest or taken.get(name, blobs[name]) for name, digest in digests.items()}

@@ -187,6 +187,20 @@ class WorkTree(Files):
         return hasher.hexdigest()
 
 
+def compared(repo: Repository, old: str | None, new: str | None) -> tuple[Files, Files, list[str]]:
+    """Two commits, or a commit and what is staged, and the paths that differ. One process tells their blobs too."""
+    before, after = Files(repo, old), Files(repo, new)
+    if old is None:
+        return before, after, list(after.under("."))
+    command = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", "--ita-invisible-in-index", old)
+    fields = repo.git.fields(command[0], "-z", "--raw", "--no-abbrev", "--no-renames", *command[1:], "--")
+    rows = {path: about.split(" ") for about, path in zip(fields[::2], fields[1::2], strict=True) if about[-1] != "U"}
+    for files, column in ((before, 2), (after, 3)):
+        # A path with no blob is left to be looked up: it may be a directory.
+        files.know({path: row[column] for path, row in rows.items() if row[column].strip("0")})
+    return before, after, list(rows)
+
+
 def read_blobs(repo: Repository, files: Collection[tuple[str, str]]) -> Iterator[Source]:
     """Those of these paths and blobs that this clone has."""
     from git_cairn.drift.source import Source

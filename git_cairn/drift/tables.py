@@ -55,7 +55,7 @@ def recalled(db: sqlite3.Connection, key: str, version: str) -> Any:
 
 def save(db: sqlite3.Connection, results: Iterable[tuple[str, str, object]]) -> None:
     rows = [(key, f"{__version__} {version}", json.dumps(found)) for key, version, found in results]
-    with _unless_busy(db):
+    with unless_busy(db):
         db.executemany("INSERT OR REPLACE INTO drift_results VALUES (?, ?, ?)", rows)
         db.execute(f"DELETE FROM drift_results WHERE rowid < (SELECT max(rowid) FROM drift_results) - {_MAX_RESULTS}")
 
@@ -64,7 +64,7 @@ def add_places(db: sqlite3.Connection, places: Collection[tuple[str, str]]) -> N
     """Note other paths at which the code of these entries has been found."""
     query = "SELECT 1 FROM drift_places WHERE path = ? AND id = ?"
     if news := [place for place in places if not db.execute(query, place).fetchone()]:
-        with _unless_busy(db):
+        with unless_busy(db):
             db.executemany("INSERT OR IGNORE INTO drift_places VALUES (?, ?)", news)
 
 
@@ -72,8 +72,12 @@ def last_seq(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT coalesce(max(seq), 0) FROM records").fetchone()[0])
 
 
-def ids_at(db: sqlite3.Connection, paths: Collection[str]) -> list[str]:
-    """The memories that have ever been anchored or found at these paths, or on a directory that holds one."""
+def any_anchors(db: sqlite3.Connection) -> bool:
+    _place(db)
+    return db.execute("SELECT 1 FROM drift_places").fetchone() is not None
+
+
+def _place(db: sqlite3.Connection) -> None:
     create(db)
     placed, last = int(database.get(db, _PLACED) or 0), last_seq(db)
     if placed < last:
@@ -84,14 +88,41 @@ def ids_at(db: sqlite3.Connection, paths: Collection[str]) -> list[str]:
                 [placed],
             )
             database.put(db, _PLACED, str(last))
-    holders = {".", *(path[:end] for path in paths for end, letter in enumerate(f"{path}/") if letter == "/")}
-    query = f"SELECT DISTINCT id FROM drift_places WHERE path {AMONG}"
-    return [entry_id for (entry_id,) in db.execute(query, [listed(holders)])] if paths else []
+
+
+def ids_at(db: sqlite3.Connection, paths: Collection[str]) -> list[str]:
+    """The memories that have ever been anchored or found at these paths, or in or around them."""
+    _place(db)
+    if "." in paths:
+        return [entry_id for (entry_id,) in db.execute("SELECT DISTINCT id FROM drift_places")]
+    query = (
+        f"SELECT id FROM drift_places WHERE path {AMONG} UNION SELECT p.id FROM json_each(?) j"
+        " CROSS JOIN drift_places p ON p.path > j.value || '/' AND p.path < j.value || '0'"
+    )
+    return [entry_id for (entry_id,) in db.execute(query, [listed(holders(paths)), listed(paths)])]
+
+
+def holders(paths: Collection[str]) -> set[str]:
+    """These paths and the directories above them."""
+    above = {path[:end] for path in paths for end, letter in enumerate(f"{path}/") if letter == "/"}
+    return above | {"."} if paths else above
+
+
+def taken_after(db: sqlite3.Connection, seq: int, last: int) -> dict[str, list[str]]:
+    """The memories among these records, by the commit at which an anchor was taken; by "" if it names none."""
+    query = (
+        "SELECT coalesce(json_extract(a.value, '$.commit'), ''), r.id FROM records r, json_each(r.body, '$.anchors') a"
+        " WHERE r.seq > ? AND r.seq <= ? AND +r.kind = 'memory'"
+    )
+    found: dict[str, list[str]] = {}
+    for commit, entry_id in db.execute(query, [seq, last]):
+        found.setdefault(str(commit), []).append(entry_id)
+    return found
 
 
 def keep(db: sqlite3.Connection, blob: str, content: bytes) -> None:
     """Keep a file that was anchored before git had it, to show later how it has changed."""
-    with _unless_busy(db):
+    with unless_busy(db):
         create(db)
         db.execute("INSERT OR REPLACE INTO drift_kept VALUES (?, ?)", [blob, zlib.compress(content)])
         db.execute(f"DELETE FROM drift_kept WHERE rowid < (SELECT max(rowid) FROM drift_kept) - {_MAX_KEPT}")
@@ -103,7 +134,7 @@ def kept(db: sqlite3.Connection, blob: str) -> bytes | None:
 
 
 @contextmanager
-def _unless_busy(db: sqlite3.Connection) -> Iterator[None]:
+def unless_busy(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("SAVEPOINT drift")
     try:
         with suppress(sqlite3.OperationalError):

@@ -93,7 +93,11 @@ def _decoration(words: list[bytes], place: int) -> int:
         is_simple = b")" in closing and not {b"(", b"\n"}.intersection(closing[: closing.index(b")")])
         attached = declared and (_WORD.fullmatch(earlier) or earlier in (b">", b"*")) and is_simple
         return closing.index(b")") + 3 if attached and words[place + 3 + closing.index(b")")] == b";" else 0
-    if after in _DECLARES or (after == b"~" and before in _ENDS) or (before in _ENDS and (after in (b"}", b"") or after[:1] == b"#")):
+    if (
+        after in _DECLARES
+        or (after == b"~" and before in _ENDS)
+        or (before in _ENDS and (after in (b"}", b"") or after[:1] == b"#"))
+    ):
         return 1
     if not _WORD.fullmatch(after) or after in (b"const", b"volatile", b"final", b"override"):
         return int(after == b"*" and bool(_WORD.fullmatch(before)) and bool(follows_type))

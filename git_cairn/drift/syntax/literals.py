@@ -96,7 +96,7 @@ def either_quote(escapes: bytes) -> Rule:
 
 
 def macro_body(node: Node, reader: Reader) -> Sequence[Item]:
-    """A grammar leaves a macro's body as one run of text. Adjacent strings are one, since formatters split long ones."""
+    """A grammar leaves a macro's body as one run of text. Adjacent strings are one: formatters split long ones."""
     words: list[list[bytes]] = []
     for word in filter(None, _C_TOKEN.findall(reader.spelling(node))):
         if word[:1] == b'"' and words and words[-1][-1][-1:] == b'"':
