@@ -1,15 +1,26 @@
 """The `git-cairn` program."""
 
+import gc
+import os
 import sys
 
 
 def main() -> int:
     # Importing click would take most of a hook's time.
-    if sys.argv[1:2] == ["hook"] and sys.argv[2:3] not in ([], ["-h"], ["--help"]):
-        from git_cairn.hooks.main import run
-    else:
+    if sys.argv[1:2] != ["hook"] or sys.argv[2:3] in ([], ["-h"], ["--help"]):
         from git_cairn.cli.main import run
-    return run(sys.argv[1:])
+
+        return run(sys.argv[1:])
+    # Somebody is waiting for a hook, and collecting garbage and taking the interpreter apart are a fifth of its time.
+    gc.disable()
+    from git_cairn.hooks import main as hooks
+
+    code = hooks.run(sys.argv[1:])
+    try:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+    finally:
+        os._exit(code)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """Every failure that a user can cause or mend, with its exit code. Doors turn these into messages."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

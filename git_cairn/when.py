@@ -1,7 +1,5 @@
 """Times: as stored, as shown, and as people type them."""
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Finding the repository, and where it stands."""
 
-from __future__ import annotations
-
 import os
 from functools import cached_property
 from typing import NamedTuple
@@ -16,13 +14,6 @@ _SURVEY = (
     *("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--is-inside-work-tree", "--show-cdup"),
     *("--revs-only", *_REFS, "--symbolic-full-name", *_REFS),
 )
-
-
-class Surroundings(NamedTuple):
-    repository: Repository | None
-    settings: settings.Settings
-    refs: dict[str, str]
-    """The refs under `refs/cairn*` and `refs/notes/cairn*`, as they were a moment ago."""
 
 
 class Repository:
@@ -114,6 +105,13 @@ class Repository:
             if tips or chosen:
                 return name, list(dict.fromkeys(tips))
         return None, []
+
+
+class Surroundings(NamedTuple):
+    repository: Repository | None
+    settings: settings.Settings
+    refs: dict[str, str]
+    """The refs under `refs/cairn*` and `refs/notes/cairn*`, as they were a moment ago."""
 
 
 def survey(directory: str | None = None) -> Surroundings:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -29,6 +30,8 @@ def run(argv: list[str]) -> int:
         return 0
     from git_cairn.hooks.guard import DEADLINE_SECONDS, guarded
 
+    if name in BACKGROUND:
+        gc.enable()
     with guarded(name, seconds=DEADLINE_SECONDS if name in GIT_HOOKS else 1800):
         return int(import_module(f"git_cairn.hooks.{name.replace('-', '_')}").run(args) or 0)
     return 0

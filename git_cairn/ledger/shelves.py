@@ -1,7 +1,5 @@
 """The repositories that hold ledgers: the user's own, the private one inside it, and the personal one."""
 
-from __future__ import annotations
-
 import os
 from typing import Literal, NamedTuple
 

@@ -3,8 +3,6 @@
 Only the exceptions are kept, and they are moved from one history to the next by the difference between the two.
 """
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """An entry is all the records that share an ID, folded into what one revision of the code sees of them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A record's bytes, name and path. All three are frozen: see docs/format.md."""
 
-from __future__ import annotations
-
 import json
 import os
 from typing import Any, NamedTuple

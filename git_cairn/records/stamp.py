@@ -1,7 +1,5 @@
 """What a record says of its commit, so that a clone which never had the commit can still find its copies."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from git_cairn.records.format import Body
@@ -26,7 +24,7 @@ class Stamp(NamedTuple):
     def as_json(self) -> Body:
         return {key: value for key, value in self._asdict().items() if value is not None}
 
-    def overlaps(self, other: Stamp) -> bool:
+    def overlaps(self, other: "Stamp") -> bool:
         mine, theirs = int(self.touched, 16), int(other.touched, 16)
         return bool(mine & theirs) or mine == theirs
 

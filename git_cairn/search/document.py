@@ -1,7 +1,5 @@
 """What of a record is searched."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

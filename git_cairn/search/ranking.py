@@ -1,7 +1,5 @@
 """How well an entry answers a query. Pure: docs/search.md explains the signals and what each is worth."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from math import log

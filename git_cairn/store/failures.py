@@ -1,7 +1,5 @@
 """The last failure of work that nobody was watching, kept for `status` and `doctor`."""
 
-from __future__ import annotations
-
 import json
 import os
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Narrowing entries by what they say of themselves."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,9 +1,7 @@
 """A view: which records one revision of the code, or the work tree, can see."""
 
-from __future__ import annotations
-
 import sqlite3
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from git_cairn.links import graph
 from git_cairn.links.reach import Marks, Reach
@@ -21,7 +19,7 @@ class View(NamedTuple):
     is_work_tree: bool = False
     """If so, uncommitted changes count too."""
     branch: str | None = None
-    seconds: tuple[View, ...] = ()
+    seconds: tuple[Any, ...] = ()
     """For all branches at once: views in which an entry may live on, though some branch has forgotten it."""
 
     def sees(self, commit: str | None, wait: int | None) -> bool:
