@@ -81,3 +81,23 @@ def is_running(pid: int) -> bool:
     except (ProcessLookupError, PermissionError):
         return False
     return True
+
+
+def ancestors() -> Iterator[tuple[int, list[str]]]:
+    """The id and the arguments of this process's parent, of its parent, and so on."""
+    pid = os.getppid()
+    while pid > 1:
+        try:
+            parent, argv = _parent_and_arguments(pid)
+        except (OSError, ValueError, subprocess.CalledProcessError):
+            return
+        yield pid, argv
+        pid = parent
+
+
+def _parent_and_arguments(pid: int) -> tuple[int, list[str]]:
+    if not os.path.isdir("/proc/self"):
+        parent, *argv = os.fsdecode(subprocess.check_output(["/bin/ps", "-o", "ppid=,args=", "-p", str(pid)])).split()
+        return int(parent), argv
+    with open(f"/proc/{pid}/stat", "rb") as status, open(f"/proc/{pid}/cmdline", "rb") as command:
+        return int(status.read().rpartition(b")")[2].split()[1]), os.fsdecode(command.read()).split("\0")[:-1]

@@ -11,9 +11,10 @@ from importlib import import_module
 import click
 
 from git_cairn import __version__
-from git_cairn.cli.catalogue import COMMANDS, GROUPS
+from git_cairn.cli.catalogue import COMMANDS, GROUPS, TELLING
 from git_cairn.errors import CairnError, Rejected, describe
 from git_cairn.index.database import discard_if_corrupt
+from git_cairn.store import writer
 from git_cairn.text import plain
 
 PROGRAM = "git cairn"
@@ -66,6 +67,8 @@ def cairn(ctx: click.Context) -> None:
     """Project memory kept in git: it follows the code, and says when it is no longer true."""
     if ctx.invoked_subcommand is None:
         click.echo(ctx.get_help())
+    elif ctx.invoked_subcommand in TELLING:
+        writer.check_may_read()
 
 
 def run(argv: list[str]) -> int:

@@ -27,6 +27,8 @@ CREATE INDEX IF NOT EXISTS records_commit ON records (commit_id, time);
 CREATE INDEX IF NOT EXISTS records_about ON records (about) WHERE about IS NOT NULL;
 CREATE INDEX IF NOT EXISTS records_wait ON records (wait) WHERE wait IS NOT NULL;
 CREATE INDEX IF NOT EXISTS records_standing ON records (kind, time) WHERE pinned OR type = 'rule';
+CREATE INDEX IF NOT EXISTS records_handoff_key ON records (json_extract(body, '$.key')) WHERE kind = 'handoff';
+CREATE INDEX IF NOT EXISTS records_handoff_branch ON records (json_extract(body, '$.branch')) WHERE kind = 'handoff';
 CREATE TABLE IF NOT EXISTS edges (seq INTEGER, role TEXT, key TEXT, value TEXT);
 CREATE INDEX IF NOT EXISTS edges_key ON edges (role, key);
 CREATE INDEX IF NOT EXISTS edges_value ON edges (role, value) WHERE value IS NOT NULL;

@@ -44,6 +44,8 @@ def held(db: sqlite3.Connection, source: Source) -> set[str]:
 def level_ledger(intake: Intake, git: Git, source: Source, tip: str | None, hurry: bool) -> dict[str, str]:
     """Returns the faults that are new. Raises Behind if there is a hurry and much to do."""
     db = intake.db
+    if not source.tip and _copied_from_a_twin(db, source, tip):
+        return {}
     follows = source.tip and tip and source.whole and not _faults(db, source) and objects.describe(git, [source.tip])
     if follows:
         found = read.difference(git, source.tip, tip)
@@ -83,10 +85,23 @@ def check(record: Record, *, shared: bool) -> None:
         raise Malformed("it belongs in a private store")
 
 
+def _copied_from_a_twin(db: sqlite3.Connection, source: Source, tip: str | None) -> bool:
+    """What was fetched and what sync last saw are mostly one commit, which need not be read twice."""
+    query = "SELECT source FROM sources WHERE tip = ? AND whole AND (name LIKE 'shared:%') = ?"
+    if (twin := db.execute(query, [tip, source.is_shared]).fetchone()) is None:
+        return False
+    db.execute("INSERT OR IGNORE INTO held SELECT seq, ? FROM held WHERE source = ?", [source.number, *twin])
+    db.execute("INSERT OR IGNORE INTO faults SELECT ?, path, why FROM faults WHERE source = ?", [source.number, *twin])
+    db.execute("UPDATE sources SET tip = ?, whole = 1 WHERE source = ?", [tip, source.number])
+    return True
+
+
 def _fit(records: Iterable[Record], source: Source, found: read.Difference) -> Iterator[Record]:
     for record in records:
         try:
             check(record, shared=source.is_shared)
+            if record.kind == "tombstone" and source.name.startswith("outbox:"):
+                raise Malformed("checking out a pull request must not erase anything")
         except Malformed as error:
             found.fault(path_of(record.name), str(error))
         else:

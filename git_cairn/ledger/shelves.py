@@ -52,13 +52,14 @@ class BareStore:
     def tips(self) -> dict[str, str]:
         """Its refs are plain files unless somebody packed them, and reading those saves a hook a process."""
         if os.path.exists(os.path.join(self.path, "packed-refs")):
-            listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", OWN)
+            listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", OWN, SEEN)
             return dict(line.split(" ") for line in listing.split("\n") if line)
-        folder, found = os.path.join(self.path, OWN), {}
-        for name in os.listdir(folder) if os.path.isdir(folder) else ():
-            if name.isalpha():
-                with open(os.path.join(folder, name), "rb") as file:
-                    found[OWN + name] = file.read().decode().strip()
+        found = {}
+        for prefix in (OWN, SEEN):
+            for folder, _, names in os.walk(os.path.join(self.path, prefix)):
+                for path in (os.path.join(folder, name) for name in names if name.isalpha()):
+                    with open(path, "rb") as file:
+                        found[os.path.relpath(path, self.path)] = file.read().decode().strip()
         return found
 
 

@@ -59,12 +59,14 @@ def everything(store: Store) -> Iterator[Body]:
         FROM records r WHERE r.kind != ?
         ORDER BY r.kind IN ('attach', 'wait'), json_array_length(r.body, '$.supersedes'), r.time, r.name"""
     for body, sources in store.db.execute(query, [PURGED]):
-        record = json.loads(body)
-        yield {**record, LEDGER_KEY: _ledger(record, sources.split(" "))}
+        # The sections of tracked docs are copies of files in git, and are in no ledger.
+        if sources != "tracked:":
+            record = json.loads(body)
+            yield {**record, LEDGER_KEY: _ledger(record, sources.split(" "))}
     shelf: shelves.Shelf = "private" if store.in_repository else "personal"
     bare = store.index.private if store.in_repository else store.index.personal
     for ref, tip in bare.tips().items():
-        if not shelves.is_indexed(ref):
+        if ref.startswith(shelves.OWN) and not shelves.is_indexed(ref):
             found = read.difference(bare.git, None, tip)
             where = f"{shelf}/{ref.removeprefix(shelves.OWN)}"
             yield from ({**record.body, LEDGER_KEY: where} for record in read.records(bare.git, found.added, found))

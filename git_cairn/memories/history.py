@@ -14,7 +14,11 @@ from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
 SHOWN_KINDS = ("memory", "handoff", "session", "doc")
-_OF_MEMORIES = "r.kind IN ('memory', 'forget', 'unforget')"
+# Entries of other kinds are forgotten with the same records.
+_OF_MEMORIES = (
+    "r.kind IN ('memory', 'forget', 'unforget')"
+    " AND (r.kind = 'memory' OR EXISTS (SELECT 1 FROM records o WHERE o.id = r.id AND +o.kind = 'memory'))"
+)
 
 
 class Event(NamedTuple):
@@ -114,7 +118,7 @@ def _events(store: Store, view: View, found: list[Row]) -> list[Event]:
     events = []
     for row in found:
         entry = subjects.get(row.body["id"]) if row.kind in ("forget", "unforget") else fold([row])
-        if entry and entry.kind != "scope":
+        if entry:
             commit = view.home_of(store.db, row.commit) if row.commit else None
             events.append(Event(row, entry._replace(forgotten=row.kind == "forget", commit=commit)))
     return events

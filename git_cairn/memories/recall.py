@@ -57,10 +57,10 @@ def recall(store: Store, view: View, query: Query) -> list[Entry]:
 def why_empty(store: Store, view: View, query: Query) -> str:
     """For when `recall` found nothing: the reason, and what to try."""
     query, everything = _checked(query)._replace(rerank=False), Query().filters
+    unfetched = "this clone has never fetched the team's memories, which `git cairn init` does"
     if not any(store.db.execute("SELECT 1 FROM records WHERE kind = ?", [kind]).fetchone() for kind in KINDS.values()):
-        return (
-            'nothing is stored yet; write a memory with `git cairn remember "…"`, or fetch some with `git cairn sync`'
-        )
+        remedy = unfetched if store.never_fetched else 'write a memory with `git cairn remember "…"`'
+        return f"nothing is stored yet; {remedy}"
     if query.budget is not None and (found := _found(store, view, query)):
         return f"no match fits in {counted(query.budget, 'token')}; the shortest takes {min(map(_cost, found))}"
     if elsewhere := _found(store, store.view_everything(), query):
@@ -72,6 +72,8 @@ def why_empty(store: Store, view: View, query: Query) -> str:
     for state, filters in (("forgotten", Filters(forgotten=True)), ("expired", Filters(expired=True))):
         if gone := best_first(_found(store, view, query._replace(filters=filters))):
             return f"no match, but a memory that is {state} matches; see `git cairn show {gone[0].id}`"
+    if store.never_fetched:
+        return f"no match; {unfetched}"
     missing = model.state(store.settings)
     return f"no match; {missing.line}" if missing.state == "missing" and query.match == "words" else "no match"
 

@@ -23,7 +23,10 @@ def revise(store: Store, typed_id: str, draft: Draft) -> Written:
     if draft.on is not None or content["scope"] == PERSONAL or (reworded and not anchors):
         anchors = anchors_for(store, draft, content)
     elif reworded:
-        anchors = _renewed(store, entry)
+        from git_cairn.drift.renewing import renewed
+
+        commit = store.repo.resolve(draft.commit) if draft.commit else None
+        anchors = renewed(store, entry, commit) or anchors_for(store, draft, content)
     content = {key: value for key, value in {**content, "anchors": anchors}.items() if value}
     if content == entry.row.content and not (entry.rivals or draft.commit or draft.everywhere):
         return Written(checked(store, store.view, [entry])[0], added=False)
@@ -54,7 +57,3 @@ def supersede(store: Store, entry: Entry, content: Body, draft: Draft | None = N
             ("forget", {"id": entry.id, "scope": entry.scope, "supersedes": left, "why": "moved to another scope"})
         )
     placing.write(store, items, place)
-
-
-def _renewed(store: Store, entry: Entry) -> list[Body]:
-    return list(entry.body["anchors"])

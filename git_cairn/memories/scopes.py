@@ -14,6 +14,9 @@ from git_cairn.store.filters import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
+PRIVATE = "private"
+"""Where private handoffs and unpublished sessions are, with no need of `scope add`."""
+
 
 def names(store: Store) -> list[str]:
     if not store.in_repository:

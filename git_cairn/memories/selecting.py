@@ -36,12 +36,17 @@ def filters(
 ) -> Filters:
     """Paths, scopes and times are as they were typed."""
     if scopes:
-        from git_cairn.memories.scopes import resolve
+        from git_cairn.memories.scopes import PRIVATE, resolve, spelled
 
-        scopes = [resolve(store, scope) for scope in scopes]
+        scopes = [PRIVATE if spelled(scope) == PRIVATE else resolve(store, scope) for scope in scopes]
+    paths, moved = [store.repo.path_from_root(path) for path in paths], frozenset[str]()
+    if paths:
+        from git_cairn.memories.stale import at_paths
+
+        moved = frozenset(entry.id for entry in at_paths(store, store.view, paths))
     return Filters(
-        *(kinds, types, [tag.removeprefix("#") for tag in tags], [store.repo.path_from_root(path) for path in paths]),
-        *(scopes, author, agent, session),
+        *(kinds, types, [tag.removeprefix("#") for tag in tags], paths, scopes, author, agent, session),
+        moved=moved,
         since=when.span(since).start if since else None,
         until=when.span(until).end if until else None,
     )

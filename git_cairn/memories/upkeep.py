@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from git_cairn.memories import stale
 from git_cairn.search import warming
 from git_cairn.store.store import Store
 
@@ -11,6 +12,7 @@ from git_cairn.store.store import Store
 def warm(store: Store) -> None:
     _ = store.view
     warming.warm(store)
+    stale.warm(store)
     store.refresh_notes()
     for bare in (store.index.private, store.index.personal):
         if store.index.writable and os.path.isdir(bare.path):

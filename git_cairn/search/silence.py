@@ -1,7 +1,5 @@
 """The few memories that bear on a prompt, or none. A hook runs this, so it needs no model and imports little."""
 
-from __future__ import annotations
-
 import re
 from itertools import islice
 from typing import NamedTuple

@@ -25,9 +25,15 @@ class Filters(NamedTuple):
     forgotten: bool = False
     expired: bool = False
     """These two ask for only the entries that are otherwise left out."""
+    tracked: frozenset[str] = frozenset()
+    """The versions of tracked docs that the view has: see documents/tracked.py."""
+    moved: frozenset[str] = frozenset()
+    """The IDs of entries whose code has moved to one of `paths`."""
 
     def admits(self, entry: Entry) -> bool:
         body = entry.body
+        is_tracked = entry.kind == "doc" and "tracked" in body
+        places = [body.get("source", "")] if is_tracked else (anchor.path for anchor in entry.anchors)
         return (
             entry.kind in self.kinds
             and entry.forgotten == self.forgotten
@@ -36,7 +42,8 @@ class Filters(NamedTuple):
             # Until it is revised, a scope's copy would only repeat its original.
             and (entry.scope in self.scopes if self.scopes else "copy_of" not in body)
             and (not self.tags or {tag.casefold() for tag in self.tags} <= {tag.casefold() for tag in entry.tags})
-            and (not self.paths or overlap(self.paths, (anchor.path for anchor in entry.anchors)))
+            and (not is_tracked or body["tracked"] in self.tracked)
+            and (not self.paths or overlap(self.paths, places) or entry.id in self.moved)
             and (not self.author or self.author.casefold() in body["author"].casefold())
             and (not self.agent or self.agent.casefold() == body.get("agent", "").casefold())
             and (not self.session or _is_session(self.session, body.get("session", "")))

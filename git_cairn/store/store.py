@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from git_cairn.errors import CairnError, NeedsRepository, rejected
 from git_cairn.git.repository import Repository, Surroundings, survey
 from git_cairn.index.index import Index
-from git_cairn.ledger.shelves import MEMORIES, OWN, Ledger, Shelf
+from git_cairn.ledger.shelves import FETCHED, MEMORIES, OWN, Ledger, Shelf
 from git_cairn.links import reach
 from git_cairn.records.format import Malformed, Record, make
 from git_cairn.store import writer
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 WAITING_FLAG = "waiting"
 """A file in `home` that exists while any record waits, so that the `post-commit` shim can skip Python."""
+SYNC_STATE = "sync.json"
+"""A file in `home` that the first fetch makes."""
 
 
 class Store:
@@ -93,6 +95,16 @@ class Store:
     @property
     def mode(self) -> str:
         return writer.mode(self._repo) if self._repo else "on"
+
+    @property
+    def never_fetched(self) -> bool:
+        """There is a remote, and nobody has asked it for its ledgers."""
+        return (
+            self._repo is not None
+            and f"remote.{self.settings.remote}.url" in self.settings.config
+            and not any(ref.startswith(FETCHED) for ref in self.index.refs)
+            and not os.path.exists(os.path.join(self.home, SYNC_STATE))
+        )
 
     @cached_property
     def secrets(self) -> Rules:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from git_cairn.git.repository import Repository
+from git_cairn.errors import CairnError
+from git_cairn.git.repository import Repository, survey
 
 MODES = ("on", "read-only", "off")
 
@@ -13,7 +14,9 @@ MODES = ("on", "read-only", "off")
 _HOSTS = (
     ("codex", "CODEX_THREAD_ID", "CODEX_THREAD_ID"),
     ("cursor", "CURSOR_AGENT", ""),
+    ("antigravity", "ANTIGRAVITY_AGENT", ""),
     ("gemini", "GEMINI_CLI", ""),
+    ("copilot", "COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"),
     ("claude", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID"),
 )
 
@@ -30,6 +33,13 @@ def mode(repo: Repository) -> str:
         if (chosen := file.read().strip()) in MODES:
             return chosen
     return "on"
+
+
+def check_may_read() -> None:
+    """In the current directory. It costs a person nothing."""
+    repo = survey().repository if from_environment()[0] else None
+    if repo and mode(repo) == "off":
+        raise CairnError("project memory is off for agents in this work tree; a person can run `git cairn mode on`")
 
 
 def set_mode(repo: Repository, chosen: str) -> None:
