@@ -1,0 +1,1 @@
+"""Unfinished work, written down so that the next conversation can continue it."""
