@@ -41,4 +41,5 @@ line list look make many may maybe method module move much name need never new n
 possible problem pull push put question really remove request review right run say see seem set show something start
 still stop support sure take tell test thank thing think time today try two type update use user value version want way
 well work write wrong yes yet
+com github html http https org www
 """

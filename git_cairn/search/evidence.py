@@ -10,11 +10,11 @@ SMOOTHING = 5000
 EVERYDAY = 0.3
 # An entry may share more than two texts of their lengths would by chance,
 CHANCE, CHANCE_BY_SIZE, CHANCE_BY_LENGTHS = 0.05, 0.065, 0.15
-# or most of a passage, unless that is too little to single it out among so many entries,
-COVERAGE, FLOOR_BY_SIZE = 0.58, 0.19
+# or much of the prompt or most of a passage, unless that is too little to single it out among so many entries,
+COVERAGE, COVERAGE_BY_SIZE, PASSAGE_COVERAGE, FLOOR_BY_SIZE = 0.35, 0.02, 0.6, 0.19
 # or all of the prompt, if that is worth one rare word.
 RARE_WORD = 0.85
-BY_PASSAGES = 0.53
+BY_PASSAGES = 0.45
 
 
 class Prompt:
@@ -48,7 +48,8 @@ class Prompt:
             if shared.isdisjoint(self.telling):
                 continue
             by_chance = CHANCE + CHANCE_BY_SIZE * self.size + CHANCE_BY_LENGTHS * sqrt(len(terms) * len(held))
-            most_of_it = max(COVERAGE * self._worth(terms), FLOOR_BY_SIZE * self.size + toll)
+            share = PASSAGE_COVERAGE if toll else COVERAGE + COVERAGE_BY_SIZE * self.size
+            most_of_it = max(share * self._worth(terms), FLOOR_BY_SIZE * self.size + toll)
             if self._worth(shared) >= min(by_chance + toll, most_of_it):
                 return True
         return False

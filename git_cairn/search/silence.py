@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from git_cairn.records.entry import Entry
 from git_cairn.search import ranking, tables
-from git_cairn.search.corpus import Corpus
+from git_cairn.search.corpus import MOST_TERMS, Corpus
 from git_cairn.search.english import EVERYDAY
 from git_cairn.search.evidence import Prompt
 from git_cairn.search.standing import MEMORIES, with_contradictions
@@ -53,9 +53,11 @@ def bearing_on(store: Store, view: View, prompt: str, limit: int = 5, filters: F
     if asked.telling.isdisjoint(holding):
         return []
 
+    # Only so many terms can be looked up, and the numbers in a pasted log would take their places.
+    sought = holding if len(holding) <= MOST_TERMS else {term: holding[term] for term in asked.telling & holding.keys()}
     found: dict[int, Entry] = {}
     for kind in corpus.sizes.keys() & filters.kinds:
-        matches = corpus.best(holding, kind, 4 * POOL, EFFORT)
+        matches = corpus.best(sought, kind, 4 * POOL, EFFORT)
         found.update(islice(entries.current(store, view, matches, filters), POOL))
     candidates = corpus.candidates(found)
     word_of = {term_of[word]: word for word in said if term_of[word] in holding}
