@@ -66,7 +66,9 @@ def _why_nothing(asked: str | None, paths: tuple[str, ...], last: bool) -> str:
 
 
 @click.command()
-@click.argument("chosen", required=False, type=click.Choice(writer.MODES, case_sensitive=False), metavar="[on|read-only|off]")
+@click.argument(
+    "chosen", required=False, type=click.Choice(writer.MODES, case_sensitive=False), metavar="[on|read-only|off]"
+)
 @json_flag
 def mode(chosen: str | None, as_json: bool) -> None:
     """Let agents write, only read, or do neither.

@@ -20,6 +20,7 @@ class Conversation:
         self.told: list[str] = saved.get("told", [])
         self.started: bool = saved.get("started", False)
         self.asked_to_save: bool = saved.get("asked_to_save", False)
+        self.last_logged: int = saved.get("last_logged", 0)
         # What came up at an event whose reply the host does not pass on, or while the index was behind.
         self.owed_opening: str = saved.get("owed_opening", "")
         self.owed_memories: dict[str, str] = saved.get("owed_memories", {})

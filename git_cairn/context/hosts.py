@@ -19,6 +19,8 @@ class Host(NamedTuple):
     """Whether what a pre-compact hook prints joins the instructions for the summary."""
     always_starts: bool = True
     """False where `session-start` may never fire, so that the first event has to stand in for it."""
+    keeps_transcript: bool = False
+    """True where a conversation lacks one only if the user asked for that, so that cairn keeps no log in its place."""
 
 
 def _named(*names: str | None) -> dict[str, str]:
@@ -30,13 +32,14 @@ _CLAUDE = _named("SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact"
 HOSTS = {
     host.name: host
     for host in (
-        Host("claude", _CLAUDE, guides_summary=True),
-        Host("codex", _CLAUDE),
+        Host("claude", _CLAUDE, guides_summary=True, keeps_transcript=True),
+        Host("codex", _CLAUDE, keeps_transcript=True),
         Host(
             "cursor",
             _named("sessionStart", "beforeSubmitPrompt", "postToolUse", "preCompact", None, "stop", "sessionEnd"),
             context_field="additional_context",
             another_turn=None,
+            always_starts=False,
         ),
         Host(
             "gemini",

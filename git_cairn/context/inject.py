@@ -20,9 +20,17 @@ def compose(store: Store, items: Sequence[Item], told: Iterable[str] = ()) -> In
         return Injection()
     known, unique = set(told), dict[tuple[str, ...], Item]()
     for item in items:
-        repeated = known.issuperset(item.keys)
-        unique.setdefault(item.keys, item._replace(withheld="this conversation has it already") if repeated else item)
+        if item.keys not in unique or unique[item.keys].withheld:
+            unique[item.keys] = _news(item, known)
     return pack(list(unique.values()), store.settings.number("inject.budget", DEFAULT_BUDGET))
+
+
+def _news(item: Item, known: set[str]) -> Item:
+    if known.issuperset(item.keys):
+        return item._replace(withheld="this conversation has it already")
+    if item.keys[0] in known:
+        return item._replace(why="its code has changed since it was shown", heading=item.update, text="")
+    return item
 
 
 def preview(store: Store, prompt: str | None = None, paths: Sequence[str] = ()) -> Injection:
@@ -34,7 +42,9 @@ def preview(store: Store, prompt: str | None = None, paths: Sequence[str] = ()) 
         from git_cairn.context.opening import opening
 
         items = opening(store)
-    return compose(store, [item._replace(withheld="the mode is off") for item in items] if store.mode == "off" else items)
+    return compose(
+        store, [item._replace(withheld="the mode is off") for item in items] if store.mode == "off" else items
+    )
 
 
 def for_prompt(store: Store, prompt: str) -> str:

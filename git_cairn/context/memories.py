@@ -6,8 +6,9 @@ from zlib import crc32
 
 from git_cairn import when
 from git_cairn.context.packing import Item
+from git_cairn.context.quoting import CLOSE, OPEN
 from git_cairn.memories.selecting import checked
-from git_cairn.records.entry import SHARED, STALE, Anchor, Entry
+from git_cairn.records.entry import SHARED, STALE, Entry
 from git_cairn.store import entries
 from git_cairn.store.filters import Filters
 from git_cairn.store.store import Store
@@ -18,6 +19,7 @@ FOR_A_PROMPT, FOR_FILES = 5, 5
 _MOST_STANDING = 120
 _MOST_CHECKED = 200
 _PLACES_SHOWN = 3
+UNCONFIRMED = "an agent wrote it and no person has confirmed it (cairn.inject.requireConfirm)"
 
 
 def standing(store: Store) -> list[Item]:
@@ -33,11 +35,15 @@ def standing(store: Store) -> list[Item]:
 def for_prompt(store: Store, prompt: str) -> list[Item]:
     from git_cairn.search.silence import bearing_on
 
-    found = bearing_on(store, store.view, prompt, FOR_A_PROMPT)
-    return [
+    # `invoke` puts a block of memories into the prompt itself.
+    before, _, rest = prompt.partition(OPEN)
+    given, closed, after = rest.partition(CLOSE)
+    found = bearing_on(store, store.view, f"{before}\n{after}" if closed else prompt, FOR_A_PROMPT)
+    items = [
         item(store, entry, f"it shares words with the prompt ({', '.join(bearing.words[:6])})")
         for bearing, entry in zip(found, checked(store, store.view, [one.entry for one in found]), strict=True)
     ]
+    return [one._replace(withheld="the prompt holds it") if f"[{one.id}]" in given else one for one in items]
 
 
 def for_files(store: Store, paths: Sequence[str], told: Iterable[str]) -> list[Item]:
@@ -51,9 +57,7 @@ def for_files(store: Store, paths: Sequence[str], told: Iterable[str]) -> list[I
     items, room = [], FOR_FILES
     for entry in sorted(here, key=lambda entry: not (entry.stale and _is_on(entry, paths))):
         found = item(store, entry, f"it is anchored to {_places(entry)}")
-        if found.keys[0] in known and not known.issuperset(found.keys):
-            items.append(_newly_stale(entry, found))
-        elif found.keys[0] in known or found.withheld:
+        if found.keys[0] in known or found.withheld:
             items.append(found)
         else:
             items.append(found if room > 0 else found._replace(withheld=f"{FOR_FILES} others come first"))
@@ -72,13 +76,15 @@ def item(store: Store, entry: Entry, why: str) -> Item:
     # A revision with other words is news; one that only confirms is not.
     keys = [f"{entry.id}:{crc32(entry.text.encode(errors='replace')):x}"]
     keys += [f"stale:{entry.row.name}"] if entry.stale else []
-    return Item(entry.id, entry.kind, why, heading(entry), entry.text, tuple(keys), withheld=unconfirmed(store, entry))
+    line = heading(entry)
+    update = f"{line}. It was shown earlier, and its code has since changed: it may need confirming or revising."
+    return Item(entry.id, entry.kind, why, line, entry.text, tuple(keys), update, withheld=unconfirmed(store, entry))
 
 
 def unconfirmed(store: Store, entry: Entry) -> str:
     """`confirm` and `revise` write a revision, so the latest writer is whoever stands behind it."""
     held = "agent" in entry.body and store.settings.switch("inject.requireConfirm")
-    return "an agent wrote it and no person has confirmed it (cairn.inject.requireConfirm)" if held else ""
+    return UNCONFIRMED if held else ""
 
 
 def heading(entry: Entry) -> str:
@@ -94,11 +100,6 @@ def heading(entry: Entry) -> str:
     return "; ".join(notes)
 
 
-def _newly_stale(entry: Entry, found: Item) -> Item:
-    notice = f"{heading(entry)}. It was shown earlier, and its code has since changed: confirm, revise or forget it."
-    return found._replace(why="its code has changed since it was shown", heading=notice, text="")
-
-
 def _is_on(entry: Entry, paths: Sequence[str]) -> bool:
     return any(anchor.path in paths for anchor in entry.anchors)
 
@@ -106,9 +107,4 @@ def _is_on(entry: Entry, paths: Sequence[str]) -> bool:
 def _places(entry: Entry) -> str:
     worst_first = sorted(entry.anchors, key=lambda anchor: anchor.state not in STALE)
     more = ", …" if len(worst_first) > _PLACES_SHOWN else ""
-    return ", ".join(map(_place, worst_first[:_PLACES_SHOWN])) + more
-
-
-def _place(anchor: Anchor) -> str:
-    lines = "-".join(map(str, dict.fromkeys(anchor.lines or ())))
-    return one_line(anchor.path + (f"::{anchor.symbol}" if anchor.symbol else f":{lines}" if lines else ""), 120)
+    return ", ".join(one_line(anchor.spec, 120) for anchor in worst_first[:_PLACES_SHOWN]) + more

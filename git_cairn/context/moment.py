@@ -26,3 +26,7 @@ class Moment(NamedTuple):
     answer: str = ""
     may_continue: bool = True
     """False when a turn was interrupted, or is itself one that a stop hook forced."""
+
+    @property
+    def session_id(self) -> str | None:
+        return f"{self.host.name}:{self.session}" if self.session else None

@@ -28,7 +28,7 @@ def defused(text: str) -> str:
 
 def quoted(text: str) -> str:
     """Every line marked, so that none can pose as a speaker or as the heading of another memory."""
-    return "\n".join(f"| {line}".rstrip() for line in defused(text).strip().splitlines())
+    return "\n".join(f"| {line}".rstrip() for line in defused(text).strip("\n").rstrip().splitlines())
 
 
 def clipped(text: str, room: int) -> str:

@@ -12,7 +12,7 @@ MOST_FILES = 20
 _LONGEST_COMMAND = 4_000
 _READ_KEYS = ("file_path", "absolute_path", "AbsolutePath", "notebook_path", "target_file", "filePath", "path", "Path")
 # Codex has no tool for reading: it runs one of these.
-_OPENS_FILES = r"(?:^|[\s;&|(])(cat|sed|head|tail|nl|less|bat|awk|grep|rg|perl|tee|rm|mv)\s"
+_OPENS_FILES = r"(?:^|[\s;&|(])(cat|sed|head|tail|nl|less|bat|awk|grep|rg|perl|tee|echo|printf|rm|mv)\s"
 
 
 def files(use: ToolUse, cwd: str, root: str) -> list[str]:

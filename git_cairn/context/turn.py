@@ -36,14 +36,14 @@ def respond(moment: Moment) -> Reply:
     mode = writer.mode(repo) if repo else "on"
     if mode == "off":
         return Reply()
-    if repo and mode == "on":
-        capture.observe(repo, moment)
     folder = os.path.join(os.path.join(repo.common_dir, "cairn") if repo else data_folder(), "conversations")
     if moment.event == "session-start":
         conversation.drop_old(folder)
     # The host is left out of the name, since two of them may report one conversation.
     with conversation.held(folder, moment.session + moment.subagent) as state:
         _follow(state, moment)
+        if repo and mode == "on" and moment.session:
+            capture.observe(repo, state, moment)
         if moment.event in ("stop", "session-end"):
             return _wind_down(here, state, moment)
         if moment.event in ("pre-compact", "post-compact"):
@@ -66,19 +66,25 @@ def _follow(state: Conversation, moment: Moment) -> None:
         state.emptied("compaction", event)
     elif moment.source == "clear":
         state.emptied("start", event)
-    if event == "session-start" or not (host.always_starts or state.started):
+    if event == "session-start" or (moment.session and not (host.always_starts or state.started)):
         state.start()
 
 
 def _tell(store: Store, state: Conversation, moment: Moment) -> Injection:
     heard = moment.event in moment.host.listens
-    session = capture.session_of(moment)
+    session = moment.session_id
     items: list[Item] = []
     if heard and state.owed_opening:
         from git_cairn.context.opening import opening
+        from git_cairn.sync import background
 
-        items += opening(store, session, compacted=state.owed_opening == "compaction")
-        capture.fetch_if_old(store)
+        # An index that is behind raises here, and the opening stays owed. One that fails later is not tried again
+        # at every event, which would cost the conversation all its other memories.
+        _ = store.view
+        owed, state.owed_opening = state.owed_opening, ""
+        items += opening(store, session, compacted=owed == "compaction")
+        state.owed_opening = owed
+        background.fetch_if_old(store)
     if heard and state.owed_memories:
         items += memories.again(store, state.owed_memories)
     if moment.event == "prompt" and moment.prompt:
@@ -95,9 +101,11 @@ def _tell(store: Store, state: Conversation, moment: Moment) -> Injection:
 
 
 def _wind_down(here: Surroundings, state: Conversation, moment: Moment) -> Reply:
+    from git_cairn.sync import background
+
     # Opening the store takes in whatever a sandboxed command had to leave in the spool.
     with Store(here, hurry=True) as store:
-        capture.publish(store)
+        background.publish(store)
         may_ask = moment.event == "stop" and moment.may_continue and moment.session and store.mode == "on"
     if may_ask and not state.asked_to_save and here.settings.switch("inject.askOnStop"):
         state.asked_to_save = True

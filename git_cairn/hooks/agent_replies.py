@@ -4,7 +4,10 @@ import json
 
 from git_cairn.context.hosts import Host
 
-SILENCE = "{}"
+
+def silence(agent: str, event: str) -> str:
+    """For any arguments. What Claude Code is given before compacting joins its instructions word for word."""
+    return "" if (agent, event) == ("claude", "pre-compact") else json.dumps(_required(agent, event))
 
 
 def with_context(host: Host, event: str, text: str) -> str:
@@ -12,8 +15,15 @@ def with_context(host: Host, event: str, text: str) -> str:
         "hookSpecificOutput": {"hookEventName": host.events[event], "additionalContext": text},
         "injectSteps": [{"ephemeralMessage": text}],
     }
-    return json.dumps({host.context_field: shapes.get(host.context_field, text)})
+    reply = {**_required(host.name, event), host.context_field: shapes.get(host.context_field, text)}
+    return json.dumps(reply, ensure_ascii=False)
 
 
 def with_another_turn(host: Host, reason: str) -> str:
-    return json.dumps({"decision": host.another_turn, "reason": reason} if host.another_turn else {"followup_message": reason})
+    if host.another_turn is None:
+        return json.dumps({"followup_message": reason})
+    return json.dumps({"decision": host.another_turn, "reason": reason})
+
+
+def _required(agent: str, event: str) -> dict[str, object]:
+    return {"continue": True} if (agent, event) == ("cursor", "prompt") else {}

@@ -19,9 +19,16 @@ def line(words: str) -> Ready:
     return Ready(defused(one_line(words)))
 
 
+def attributed(source: str, text: str, room: int = _LISTED_BYTES) -> str:
+    """Somebody's text, under a line that says where it comes from."""
+    return f"{line(source)}\n{clipped(quoted(text), room)}".rstrip()
+
+
 def entry(found: Entry, room: int = _LISTED_BYTES) -> str:
+    title = found.body.get("title", "")
+    text = found.text if title in found.text[: len(title) + 8] else f"{title}\n{found.text}"
     tags = "".join(f" #{tag}" for tag in found.tags)
-    return f"{line(heading(found) + tags)}\n{clipped(quoted(found.text), room)}"
+    return attributed(f"{heading(found)} {one_line(tags, 200)}", text, room)
 
 
 def enclosed(parts: Iterable[str]) -> Ready:

@@ -12,12 +12,12 @@ from typing import Any, Literal
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 
 from git_cairn import __version__
 from git_cairn.context.hosts import HOSTS
 from git_cairn.context.quoting import defused
-from git_cairn.errors import WrongUsage, describe
+from git_cairn.errors import CairnError, WrongUsage, describe
 from git_cairn.index.database import discard_if_corrupt
 from git_cairn.mcp import results, tools, toolsets
 from git_cairn.mcp.tool import Tool
@@ -32,13 +32,39 @@ INSTRUCTIONS = (
 _OFF = "project memory is off in this work tree; a person can run `git cairn mode on`"
 
 
-def build(sets: Sequence[str] = (), repositories: Mapping[str, str] | None = None) -> MCPServer[Any]:
+class ReadOnlyStore(Store):
+    @property
+    def mode(self) -> str:
+        return "off" if super().mode == "off" else "read-only"
+
+    def check_may_write(self) -> None:
+        raise CairnError("this server was started read-only")
+
+
+class Server(MCPServer[Any]):
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        """Models send null for what they mean to leave out, and the SDK passes over a misspelt name in silence."""
+        given = {key: value for key, value in arguments.items() if value is not None}
+        result = await super().call_tool(name, given, context)
+        known = next(tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name)
+        if (unknown := sorted(given.keys() - known.keys())) and isinstance(result, CallToolResult):
+            note = f"warning: ignored {', '.join(unknown)}; {name} takes {', '.join(known) or 'no arguments'}"
+            result.content.append(TextContent(type="text", text=results.line(note)))
+        return result
+
+
+def build(
+    sets: Sequence[str] = (), repositories: Mapping[str, str] | None = None, *, read_only: bool = False
+) -> MCPServer[Any]:
     """`repositories` are folders by name, the first being the default; with none, it serves the current one."""
-    modules = [_toolset(name) for name in (optional_sets() if "all" in sets else dict.fromkeys(sets))]
+    names = ",".join(sets).lower().replace(",", " ").split()
+    modules = [_toolset(name) for name in (optional_sets() if "all" in names else dict.fromkeys(names))]
     places: dict[str, str | None] = dict(repositories or {})
     for listed in (module.repositories() for module in modules if hasattr(module, "repositories")):
         places = {**(places or {".": None}), **listed}
-    server: MCPServer[Any] = MCPServer("cairn", instructions=INSTRUCTIONS, version=__version__, log_level=None)
+    server = Server("cairn", instructions=INSTRUCTIONS, version=__version__, log_level=None)
     for name, tool in {tool.run.__name__: tool for module in (tools, *modules) for tool in module.TOOLS}.items():
         hints = ToolAnnotations(
             read_only_hint=not tool.writes,
@@ -46,7 +72,8 @@ def build(sets: Sequence[str] = (), repositories: Mapping[str, str] | None = Non
             open_world_hint=tool.network,
         )
         description = " ".join((tool.run.__doc__ or "").split())
-        server.add_tool(_bound(tool, places), name, description=description, annotations=hints, structured_output=False)
+        call = _bound(tool, places, ReadOnlyStore if read_only else Store)
+        server.add_tool(call, name, description=description, annotations=hints, structured_output=False)
     return server
 
 
@@ -60,7 +87,7 @@ def _toolset(name: str) -> ModuleType:
     return import_module(f"{toolsets.__name__}.{name}")
 
 
-def _bound(tool: Tool, places: Mapping[str, str | None]) -> Callable[..., str]:
+def _bound(tool: Tool, places: Mapping[str, str | None], kind: type[Store]) -> Callable[..., str]:
     """The tool as the SDK wants it: with the store taken off its signature, and a choice of repository put on."""
     own = list(inspect.signature(tool.run, eval_str=True).parameters.values())[1:]
     default = next(iter(places), "")
@@ -74,11 +101,11 @@ def _bound(tool: Tool, places: Mapping[str, str | None]) -> Callable[..., str]:
         folder = places.get(arguments.pop("repo") if chooses else default)
         try:
             try:
-                return _run(tool, folder, _agent(request), arguments)
+                return _run(tool, kind.open(folder), _agent(request), arguments)
             except sqlite3.DatabaseError as error:
                 if not discard_if_corrupt(error):
                     raise
-            return _run(tool, folder, _agent(request), arguments)
+            return _run(tool, kind.open(folder), _agent(request), arguments)
         except Exception as error:
             raise ToolError(defused(describe(error))) from error
 
@@ -88,15 +115,16 @@ def _bound(tool: Tool, places: Mapping[str, str | None]) -> Callable[..., str]:
     return call
 
 
-def _run(tool: Tool, folder: str | None, agent: str, arguments: dict[str, Any]) -> str:
+def _run(tool: Tool, opened: Store, agent: str, arguments: dict[str, Any]) -> str:
     # Opened for each call, since the branch, the settings and the ledgers all change under a running server.
-    with Store.open(folder) as store:
+    with opened as store:
         store.agent, store.session = agent, store.session if store.agent == agent else None
         if store.mode == "off" and not tool.writes:
             return _OFF
         if tool.writes and (store.mode == "off" or not tool.also_reads):
             store.check_may_write()
-        return results.rendered(tool.run(store, **arguments))
+        text = results.rendered(tool.run(store, **arguments))
+        return "\n".join([text, *(results.line(f"warning: {warning}") for warning in dict.fromkeys(store.warnings))])
 
 
 def _agent(request: Context[Any, Any]) -> str:

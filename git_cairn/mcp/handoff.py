@@ -1,0 +1,43 @@
+"""The `handoff` tool."""
+
+from typing import Literal
+
+from git_cairn.context.quoting import quoted
+from git_cairn.errors import WrongUsage
+from git_cairn.handoffs import briefing, choosing, resuming, saving
+from git_cairn.mcp import results
+from git_cairn.mcp.tool import Ready
+from git_cairn.store.store import Store
+from git_cairn.sync import background
+
+
+def handoff(
+    store: Store,
+    action: Literal["save", "resume", "peek", "list"],
+    text: str = "",
+    task: str = "",
+    private: bool = False,
+) -> Ready:
+    """Pass unfinished work between conversations. save takes text, as Markdown: a # title, then ## Goal, ## Current
+    state, ## Decisions, ## Tried / didn't work, ## Next steps (a list), ## Key files; if it is rejected, fix it and
+    retry. resume gives one with what has changed since, and marks it resumed; peek does not mark it. task is a name or
+    an ID; the default is this branch's."""
+    if action == "save":
+        return _save(store, text, task, private)
+    if text:
+        raise WrongUsage(f"{action} takes no text; to save it, use the action save")
+    if action == "list":
+        found = [
+            results.attributed(f"{briefing.heading(one)}; {one.status}", one.title) for one in choosing.listing(store)
+        ]
+        return results.enclosed(found) if found else results.line("there is no handoff")
+    resumed = resuming.resume(store, choosing.choose(store, task or None), peek=action == "peek")
+    return results.enclosed([briefing.whole(resumed, quoted)])
+
+
+def _save(store: Store, text: str, task: str, private: bool) -> Ready:
+    store.check_may_write()
+    saved = saving.save(store, text, saving.Options(task=task or None, private=private))
+    background.publish(store)
+    notes = [f"saved {saved.handoff.id}", saving.fate(store, saved.handoff), *(f"warning: {w}" for w in saved.warnings)]
+    return Ready("\n".join(map(results.line, notes)))

@@ -1,0 +1,55 @@
+"""Imports are most of a hook's time, so each one that a hook gains has to be chosen."""
+
+import json
+import re
+import sys
+
+import pytest
+
+from tests.agents.conftest import HANDOFF
+from tests.agents.hosts import payload
+
+FLOOR = "import json, sqlite3, subprocess"
+LIBRARY = {"__future__", "typing", "contextlib", "importlib", "zlib", "fcntl", "gc", "encodings", "math", "datetime"}
+CORE = {"__main__", "errors", "system", "text", "when", "records", "git", "ledger", "index", "links", "store"}
+ALWAYS = CORE | {"hooks", "context", "memories"}
+
+# For each event: what it may add from the standard library, from cairn, and how many of cairn's modules in all.
+ALLOWED = {
+    "prompt": (set(), {"search"}, 60),
+    "post-tool": (set(), set(), 60),
+    "session-start": (set(), set(), 60),
+    "stop": (set(), set(), 60),
+    "session-end": (set(), set(), 60),
+}
+
+
+def imported(repo, *argv, stdin=""):
+    log = repo.run(sys.executable, "-X", "importtime", *argv, stdin=stdin).stderr
+    return set(re.findall(r"(?m)^import time: +\d+ \| +\d+ \| +(\S+)$", log))
+
+
+@pytest.mark.parametrize("event", ALLOWED)
+def test_a_hook_imports_only_what_is_listed(repo, known, event):
+    repo.cairn("handoff", "save", "--no-gh", stdin=HANDOFF)
+    fields = {"prompt": "When is a token revoked, and is it retried?", "read": "src/gateway.py"}
+    sent = json.dumps(payload("claude", repo, "one", transcript_path=str(repo.path / "README.md"), **fields))
+    added = imported(repo, "-m", "git_cairn", "hook", "agent", "claude", event, stdin=sent) - imported(
+        repo, "-c", FLOOR
+    )
+    ours = {name.removeprefix("git_cairn.") for name in added if name.startswith("git_cairn.")}
+    theirs = {name.partition(".")[0] for name in added if not name.startswith(("git_cairn", "_", "runpy"))}
+    library, packages, most = ALLOWED[event]
+    assert theirs - LIBRARY - library == set()
+    assert {name.partition(".")[0] for name in ours} - ALWAYS - packages == set()
+    assert 20 < len(ours) <= most
+
+
+def test_no_named_tuple_on_the_prompts_path_has_annotations_to_compile(repo):
+    """The first `compile()` of a process builds every class of the syntax tree."""
+    spy = (
+        "import sys, typing\n"
+        "typing.ForwardRef.__init__ = lambda self, text, *a, **k: sys.exit(f'{text} is a string')\n"
+        "import git_cairn.hooks.agent, git_cairn.context.turn, git_cairn.search.silence"
+    )
+    repo.run(sys.executable, "-c", spy)
