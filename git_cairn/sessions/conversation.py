@@ -27,6 +27,9 @@ class Conversation(NamedTuple):
     """Keys of the frames at which a fork's copy of it could begin."""
     fidelity: int = FULL
     skipped: int = 0
+    last_branch: str | None = None
+    updated: str | None = None
+    """When it last changed, where it shares its file with others."""
 
     @property
     def id(self) -> str:

@@ -10,6 +10,7 @@ from git_cairn.sessions.model import BRIEF, ESCAPE, PLAN, SLASH, SUMMARY, Frame
 from git_cairn.sessions.project import relative_to
 from git_cairn.text import one_line
 
+PASSED_LATER = " (passed later)"
 _TITLE_WIDTH = 80
 _HOUSEKEEPING = re.compile(
     r"/(?:clear|compact|compress|model|exit|quit|resume|login|logout|usage|cost|status|config)\b"
@@ -22,6 +23,7 @@ _EXIT_CODE = re.compile(
 _REMEMBERS = re.compile(r"\bgit[ -]cairn +(?:remember|revise)\b")
 _MEMORY_TOOL = re.compile(r"(?i)(?:mcp:|.*cairn\w*[_-])(?:remember|revise)|remember")
 _MEMORY_ID = re.compile(r"(?<![\w-])[0-9a-f]{12}(?![\w-])")
+_WRITTEN = re.compile(r"^(?:remembered|revised) ([0-9a-f]{12})\b", re.MULTILINE)
 
 
 class Line(NamedTuple):
@@ -110,8 +112,7 @@ def failed(frames: Sequence[Frame]) -> list[Line]:
         elif frame.command in failures:
             passed.add(frame.command)
     return sorted(
-        Line(line.frame, line.text + (" (passed later)" if command in passed else ""))
-        for command, line in failures.items()
+        Line(line.frame, line.text + (PASSED_LATER if command in passed else "")) for command, line in failures.items()
     )
 
 
@@ -129,7 +130,9 @@ def memory_ids(frames: Sequence[Frame]) -> Iterator[Line]:
     """What may be a memory's ID, in the result of each call that wrote one."""
     for n, frame in enumerate(frames, 1):
         if frame.tool and not frame.failed and (_REMEMBERS.search(frame.command) or _MEMORY_TOOL.fullmatch(frame.tool)):
-            yield from (Line(n, found) for found in _MEMORY_ID.findall(output_of(frame)))
+            # The IDs after the first may be those of similar memories.
+            output = output_of(frame)
+            yield from (Line(n, found) for found in _WRITTEN.findall(output) or _MEMORY_ID.findall(output)[:1])
 
 
 def open_steps(frames: Sequence[Frame]) -> list[Line]:

@@ -25,7 +25,7 @@ def sources(agent: str, project: Project) -> Iterator[Source]:
     for path in FINDERS[agent](project):
         try:
             yield source(agent, path)
-        except FileNotFoundError:
+        except OSError:
             continue
 
 
@@ -43,6 +43,18 @@ def with_subagents(path: str) -> list[str]:
     stem = os.path.splitext(path)[0]
     folder = os.path.dirname(path) if os.path.basename(os.path.dirname(path)) == os.path.basename(stem) else stem
     return [path, *filter(_is_no_journal, _files(f"{folder}/subagents", ".jsonl", 4))]
+
+
+def under(folder: str) -> list[str]:
+    """The transcripts in a folder that the user named, oldest first."""
+    if os.path.basename(os.path.dirname(folder)) == "brain":
+        return [antigravity_log(folder) or folder]
+    found = _files(folder, (".jsonl", ".jsonl.zst", ".json", ".vscdb", ".db"), 6)
+    return sorted((path for path in found if _is_no_journal(path) and not path.endswith("meta.json")), key=_modified)
+
+
+def _modified(path: str) -> float:
+    return os.path.getmtime(path) if os.path.exists(path) else 0
 
 
 def antigravity_log(brain: str) -> str | None:

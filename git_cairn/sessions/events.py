@@ -1,45 +1,71 @@
-"""For a host with no readable transcript: what its hooks saw, kept as frames until the worker takes them in."""
+"""For a host with no readable transcript: what its hooks saw, kept as frames until an import takes them in."""
 
 from __future__ import annotations
 
 import json
 import os
+import time
+from typing import TYPE_CHECKING
 
 from git_cairn import when
-from git_cairn.records.secrets import Rules
+from git_cairn.git.repository import Repository
 from git_cairn.sessions import queue
-from git_cairn.sessions.model import Frame
-from git_cairn.sessions.readers.recorder import Recorder
-from git_cairn.sessions.readers.values import decoded, output_text, table
+
+if TYPE_CHECKING:
+    from git_cairn.sessions.model import Frame
+
+_READABLE = ("claude", "codex", "cursor", "antigravity", "gemini")
 
 
-def record_call(
-    common_dir: str, agent: str, name: str, cwd: str, tool: str, arguments: object, output: object, failed: bool = False
-) -> None:
+def are_needed(agent: str, transcript: str | None) -> bool:
+    return agent not in _READABLE or not transcript
+
+
+def record_call(repo: Repository, agent: str, name: str, tool: str, arguments: object, output: object) -> None:
+    from git_cairn.sessions.readers.recorder import Recorder
+    from git_cairn.sessions.readers.values import decoded, output_text, table
+
     recorder, result = Recorder(), table(decoded(output))
     exited = any(result.get(key) for key in ("exit_code", "exitCode", "error", "is_error"))
+    outcome = result.get("resultType") or result.get("result_type")
     recorder.call(tool, arguments, when.shown(when.now()))
-    recorder.result(
-        "", output_text(result or output), failed or exited or result.get("resultType") in ("failure", "denied")
-    )
-    _append(log_path(common_dir, queue.session_id(agent, name)), cwd, recorder.frames)
+    recorder.result("", output_text(result or output), exited or outcome in ("failure", "denied"))
+    _append(repo, agent, name, recorder.frames)
 
 
-def record_text(common_dir: str, agent: str, name: str, cwd: str, role: str, text: str) -> None:
+def record_text(repo: Repository, agent: str, name: str, role: str, text: str) -> None:
+    from git_cairn.sessions.readers.recorder import Recorder
+
     recorder = Recorder()
     (recorder.prompt if role == "user" else recorder.answer)(text, when.shown(when.now()))
-    _append(log_path(common_dir, queue.session_id(agent, name)), cwd, recorder.frames)
+    _append(repo, agent, name, recorder.frames)
 
 
-def log_path(common_dir: str, session: str) -> str:
-    return os.path.join(queue.folder(common_dir, "events"), f"{session}.jsonl")
+def logged(common_dir: str) -> list[str]:
+    """The conversations that have events."""
+    return sorted({name.rpartition("+")[0] for name in queue.listed(common_dir, queue.EVENTS)})
 
 
-def _append(path: str, cwd: str, frames: list[Frame]) -> None:
-    redact = Rules().redact
-    os.makedirs(os.path.dirname(path), exist_ok=True)
+def claim(common_dir: str, session: str) -> list[str]:
+    """Its logs, oldest first, which no hook writes to from now on. Remove them once they are stored."""
+    folder = queue.folder(common_dir, queue.EVENTS)
+    if os.path.exists(live := os.path.join(folder, f"{session}+live")):
+        os.rename(live, os.path.join(folder, f"{session}+{time.time_ns()}"))
+    names = sorted(queue.listed(common_dir, queue.EVENTS))
+    return [os.path.join(folder, name) for name in names if name.rpartition("+")[0] == session and name[-1].isdigit()]
+
+
+def _append(repo: Repository, agent: str, name: str, frames: list[Frame]) -> None:
+    from git_cairn.records.secrets import Rules
+
+    if not (frames and name and repo.settings.switch(f"session.source.{agent}", True)):
+        return
+    redact = Rules(repo.settings.all("secret.pattern"), repo.settings.all("secret.allow")).redact
+    folder = queue.folder(repo.common_dir, queue.EVENTS)
+    os.makedirs(folder, exist_ok=True)
+    path = os.path.join(folder, f"{queue.session_id(agent, name)}+live")
     # One unbuffered write for each line, so that the hooks of parallel calls cannot interleave.
     with open(path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as log:
         for frame in frames:
             safe = frame._replace(text=redact(frame.text), command=redact(frame.command), key=os.urandom(8).hex())
-            log.write(json.dumps({"cwd": cwd, **safe.as_json()}).encode() + b"\n")
+            log.write(json.dumps({"cwd": repo.cwd, **safe.as_json()}).encode() + b"\n")

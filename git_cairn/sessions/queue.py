@@ -7,11 +7,14 @@ import os
 import time
 from contextlib import suppress
 from typing import NamedTuple
+from zlib import crc32
 
 from git_cairn import system
 from git_cairn.git.process import clean_environment
+from git_cairn.git.repository import Repository
 
 ATTEMPTS = 3
+QUEUE, EVENTS = "queue", "events"
 _KEPT_SECONDS = 7 * 86400
 
 
@@ -22,37 +25,64 @@ class Job(NamedTuple):
     queued: float
     attempts: int = 0
     error: str | None = None
+    branch: str | None = None
+
+    @property
+    def agent(self) -> str:
+        return self.session.partition(":")[0]
 
     @property
     def failed(self) -> bool:
-        return self.attempts >= ATTEMPTS and self.error is not None
+        return self.attempts >= ATTEMPTS
 
 
 def session_id(agent: str, name: str) -> str:
     """`agent:id`, safe as a file's name and as a program's argument whatever the host sent."""
-    safe = "".join(c if c.isascii() and (c.isalnum() or c in "._-") else "_" for c in name[:120])
-    return f"{agent}:{safe.lstrip('.-') or '_'}"
+    return f"{_safe(agent[:40])}:{_safe(name)}"
+
+
+def _safe(name: str) -> str:
+    safe = "".join(c if c.isascii() and (c.isalnum() or c in "._-") else "_" for c in name[:120]).lstrip(".-")
+    # Two names must not become one.
+    return safe if safe == name != "" else f"{safe[:110]}_{crc32(name.encode(errors='replace')):08x}"
 
 
 def folder(common_dir: str, name: str) -> str:
     return os.path.join(common_dir, "cairn", "capture", name)
 
 
-def enqueue(common_dir: str, work_tree: str, agent: str, name: str, transcript: str | None) -> None:
-    path = os.path.abspath(os.path.expanduser(transcript)) if transcript else None
-    _write(common_dir, Job(session_id(agent, name), work_tree, path, time.time()))
-    system.detach(system.own_command("session", "work"), work_tree, clean_environment())
+def listed(common_dir: str, name: str) -> list[str]:
+    with suppress(FileNotFoundError):
+        return os.listdir(folder(common_dir, name))
+    return []
+
+
+def has_work(common_dir: str) -> bool:
+    return bool(listed(common_dir, EVENTS) or jobs(common_dir))
+
+
+def enqueue(repo: Repository, agent: str, name: str, transcript: str | None) -> None:
+    if not ((name or transcript) and repo.settings.switch(f"session.source.{agent}", True)):
+        return
+    path = os.path.join(repo.cwd, os.path.expanduser(transcript)) if transcript else None
+    session, root = session_id(agent, name or path or ""), repo.root or repo.cwd
+    _write(repo.common_dir, Job(session, root, path, time.time(), branch=repo.branch))
+    # A host may remove the work tree that it made as soon as its conversation ends.
+    parent, last = os.path.split(repo.common_dir)
+    system.detach(system.own_command("hook", "capture"), parent if last == ".git" else root, clean_environment())
 
 
 def jobs(common_dir: str) -> list[Job]:
     """Oldest first. One that has failed is dropped after a week."""
     found = []
-    with suppress(FileNotFoundError):
-        for entry in os.scandir(folder(common_dir, "queue")):
-            if entry.name.endswith(".json") and (job := _read(entry.path)):
+    for name in listed(common_dir, QUEUE):
+        if name.endswith(".json") and (job := _read(os.path.join(folder(common_dir, QUEUE), name))):
+            if job.failed and job.queued < time.time() - _KEPT_SECONDS:
+                with suppress(OSError):
+                    finish(common_dir, job)
+            elif name == f"{job.session}.json":
                 found.append(job)
-    recent = (job for job in found if not job.failed or job.queued > time.time() - _KEPT_SECONDS)
-    return sorted(recent, key=lambda job: job.queued)
+    return sorted(found, key=lambda job: job.queued)
 
 
 def update(common_dir: str, job: Job) -> None:
@@ -72,7 +102,7 @@ def _is_current(common_dir: str, job: Job) -> bool:
 
 
 def _path(common_dir: str, job: Job) -> str:
-    return os.path.join(folder(common_dir, "queue"), f"{job.session}.json")
+    return os.path.join(folder(common_dir, QUEUE), f"{job.session}.json")
 
 
 def _read(path: str) -> Job | None:

@@ -28,13 +28,14 @@ class _Chain:
 
     def __init__(self) -> None:
         self.recorder = Recorder()
-        self.cwd = self.branch = ""
+        self.cwd = self.branch = self.last_branch = ""
         self.origins: list[str] = []
         self.at_an_origin = True
 
     def take(self, record: Record) -> None:
         self.cwd = self.cwd or string(record.get("cwd"))
-        self.branch = self.branch or string(record.get("gitBranch"))
+        self.last_branch = string(record.get("gitBranch")) or self.last_branch
+        self.branch = self.branch or self.last_branch
         self.recorder.key = string(record.get("uuid"))
         time, attachment = moment(record.get("timestamp")), table(record.get("attachment"))
         before = len(self.recorder.frames)
@@ -122,6 +123,7 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
             chain.cwd or None,
             chain.branch or None,
             skipped=0 if position else lines.skipped,
+            last_branch=chain.last_branch or None,
         )
         if helper:
             # Short ids are unique only within their session.

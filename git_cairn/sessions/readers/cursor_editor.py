@@ -38,7 +38,8 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
             for bubble in bubbles:
                 _record(bubble, recorder)
             started, skipped = moment(composer.get("createdAt")), bubbles.count({})
-            found = found._replace(frames=recorder.frames, started=started, skipped=skipped)
+            updated = moment(composer.get("lastUpdatedAt")) or started
+            found = found._replace(frames=recorder.frames, started=started, updated=updated, skipped=skipped)
             parent = string(table(composer.get("subagentInfo")).get("parentComposerId"))
             yield found.as_subagent(f"cursor:{parent}") if parent else found
 

@@ -17,7 +17,6 @@ from git_cairn.sessions.model import SPEECH
 from git_cairn.sessions.readers.recorder import Recorder
 from git_cairn.sessions.readers.values import Record, decoded, moment, string, table, tables
 
-URL = "https://public-api.granola.ai/v1"
 KEY_VARIABLE = "GRANOLA_API_KEY"
 _BURST, _PER_SECOND = 20, 5
 _TRIES, _LONGEST_WAIT = 4, 60

@@ -48,8 +48,8 @@ def output_text(result: object) -> str:
     """A tool's result as text, whichever way its host wraps it."""
     if not isinstance(result, dict):
         return "\n".join(texts(result))
-    keys = ("output", "stdout", "stderr", "error", "content", "contents", "textResultForLlm", "llmContent", "text")
-    found = [text for key in keys for text in texts(result.get(key))]
+    keys = ("output", "stdout", "stderr", "error", "content", "contents", "llmContent", "text")
+    found = [text for key in (*keys, "textResultForLlm", "text_result_for_llm") for text in texts(result.get(key))]
     return "\n".join(found) if found or not result else json.dumps(result, ensure_ascii=False)
 
 

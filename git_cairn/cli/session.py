@@ -1,0 +1,190 @@
+"""`session`: the group, and the commands that read and annotate."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from git_cairn.cli import session_files, session_lines, session_publish, terminal
+from git_cairn.cli.options import json_flag
+from git_cairn.errors import WrongUsage
+from git_cairn.sessions import browsing
+from git_cairn.sessions.session import Session
+from git_cairn.store.store import Store
+from git_cairn.text import counted, one_line
+
+_CHOICES = 20
+_MOST_INPUT = 1 << 20
+redact_flag = click.option("--redact", is_flag=True, help="Replace likely secrets, where they would be refused.")
+
+
+@click.group(commands=[session_files.import_, session_files.digest, session_files.export, session_publish.publish])
+def session() -> None:
+    """Keep, search and go on with your agents' conversations.
+
+    A SESSION is agent:id, the id alone, or the start of either; `current` is the conversation in whose shell the
+    command runs. `git cairn recall` searches sessions down to the frame.
+    """
+
+
+@session.command("list")
+@click.argument("words", nargs=-1, metavar="[WHEN]")
+@click.option("--agent", metavar="A", help="Only this agent's.")
+@click.option("--all-projects", is_flag=True, help="Those of the personal store too: other projects, and meetings.")
+@click.option("--include-subagents", is_flag=True, help="Subagents too.")
+@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
+@json_flag
+def list_(
+    *,
+    words: tuple[str, ...],
+    agent: str | None,
+    all_projects: bool,
+    include_subagents: bool,
+    limit: int | None,
+    as_json: bool,
+) -> None:
+    """List sessions, newest first.
+
+    With WHEN, only those in which something happened then. Times are in UTC.
+
+    \b
+      git cairn session list yesterday
+      git cairn session list "last week" --agent codex
+    """
+    with terminal.opened() as store:
+        found = browsing.listing(
+            store,
+            " ".join(words),
+            agent,
+            all_projects=all_projects,
+            subagents=include_subagents,
+            limit=limit,
+            with_json=as_json,
+        )
+    if as_json:
+        sys.stdout.write("[" + ",\n".join(row.json for row in found) + "]\n")
+    elif found:
+        terminal.page(session_lines.table(found, terminal.colourful()))
+    else:
+        terminal.hint("no sessions match; `git cairn session import` takes in your agents' history")
+
+
+@session.command()
+@click.argument("typed", metavar="SESSION")
+@click.option("--frame", type=click.IntRange(1), metavar="N", help="Only this frame, which the digest cites as [#N].")
+@click.option(
+    "--max-msgs", type=click.IntRange(0), default=browsing.MAX_MSGS, metavar="N", help="The last N frames (200)."
+)
+@click.option(
+    "--max-chars",
+    type=click.IntRange(0),
+    default=browsing.MAX_CHARS,
+    metavar="N",
+    help="No more frames than fit in N characters (100,000).",
+)
+@json_flag
+def show(typed: str, frame: int | None, max_msgs: int, max_chars: int, as_json: bool) -> None:
+    """Show a session's digest and its latest frames.
+
+    \b
+      git cairn session show claude:0b6e --max-msgs 0
+      git cairn session show claude:0b6e --frame 12
+    """
+    with terminal.opened() as store:
+        found = browsing.find(store, typed)
+        shown = browsing.shown(store, found, frame, max_msgs, max_chars)
+    if as_json:
+        terminal.print_json(shown)
+    else:
+        terminal.page(session_lines.frame(shown["frames"][0]) if frame else session_lines.whole(found, shown))
+    if not (as_json or frame) and max_msgs and (left := found.frame_count - len(shown["frames"])):
+        terminal.hint(f"{counted(left, 'earlier frame')} left out; see --frame, --max-msgs and --max-chars")
+
+
+@session.command()
+@click.argument("typed", metavar="SESSION")
+@click.argument("text", metavar="TEXT|-")
+@redact_flag
+@json_flag
+def note(typed: str, text: str, redact: bool, as_json: bool) -> None:
+    """Add a note to a session. It stays in this clone, and `recall` finds it."""
+    from git_cairn.sessions import annotating
+
+    with terminal.opened() as store:
+        noted = annotating.note(store, typed, _given(text), redact=redact)
+    _report("noted on", noted, as_json)
+
+
+@session.command()
+@click.argument("typed", metavar="SESSION")
+@click.option("--summary", metavar="TEXT|-", help="What came of it, for `trail` to show.")
+@redact_flag
+@json_flag
+def close(typed: str, summary: str | None, redact: bool, as_json: bool) -> None:
+    """Mark a session as finished.
+
+    With --summary and a whole ID, it need not have been imported yet: the import joins it later.
+
+    \b
+      git cairn session close current --summary "Uploads retry; the backoff is still to do"
+    """
+    from git_cairn.sessions import annotating, publishing
+
+    with terminal.opened() as store:
+        closed = annotating.close(store, typed, summary and _given(summary), redact=redact)
+        session_publish.offer(store, publishing.automatic(store, [closed]))
+    _report("closed", closed, as_json)
+
+
+@session.command()
+@click.argument("typed", required=False, metavar="[SESSION]")
+@click.option("--pick", is_flag=True, help="Choose from a list of the latest.")
+@json_flag
+def resume(typed: str | None, pick: bool, as_json: bool) -> None:
+    """Print the agent's own command for going on with a session.
+
+    With no SESSION, the latest.
+
+    \b
+      eval "$(git cairn session resume --pick)"
+    """
+    from git_cairn.sessions import resuming
+
+    if typed and pick:
+        raise click.UsageError("give a SESSION or --pick, not both")
+    with terminal.opened() as store:
+        chosen = browsing.find(store, typed) if typed else _picked(store) if pick else resuming.choices(store, 1)[0]
+        found = resuming.of(store, chosen)
+    if as_json:
+        terminal.print_json(found.as_json())
+    else:
+        terminal.say(found.command)
+
+
+def _picked(store: Store) -> Session:
+    from git_cairn.sessions import resuming
+
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise WrongUsage("there is no terminal to pick on; name a SESSION from `git cairn session list`")
+    choices = resuming.choices(store, _CHOICES)
+    for number, one in enumerate(choices, 1):
+        terminal.hint(f"{number:2}  {one.ended[:10]}  {one.agent:11}  {one_line(one.title, 70)}")
+    # Python's own prompt would write to stdout, which the caller may be about to run.
+    while True:
+        click.echo("Resume which? [1] ", nl=False, err=True)
+        if not (line := sys.stdin.readline()):
+            raise click.Abort
+        if (answer := line.strip() or "1") in map(str, range(1, len(choices) + 1)):
+            return choices[int(answer) - 1]
+
+
+def _given(text: str) -> str:
+    return terminal.read_stdin(_MOST_INPUT) if text == "-" else text
+
+
+def _report(verb: str, found: Session, as_json: bool) -> None:
+    if as_json:
+        terminal.print_json(found.as_json())
+    else:
+        terminal.say(f"{verb} {click.style(found.id, fg='yellow')}  {one_line(found.title, 80)}")

@@ -1,0 +1,75 @@
+"""`session publish`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from git_cairn.cli import session_lines, terminal
+from git_cairn.cli.options import json_flag
+from git_cairn.records.format import Record
+from git_cairn.sessions import browsing
+from git_cairn.store.store import Store
+from git_cairn.text import counted, one_line
+
+if TYPE_CHECKING:
+    from git_cairn.sessions.publishing import Publication
+
+
+@click.command()
+@click.argument("names", nargs=-1, required=True, metavar="SESSION...")
+@click.option("--full", is_flag=True, help="Its frames too: every prompt, answer and tool output, as redacted.")
+@click.option("--dry-run", is_flag=True, help="Only show what would leave.")
+@click.option("--yes", is_flag=True, help="On a terminal, do not ask.")
+@json_flag
+def publish(names: tuple[str, ...], full: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Share a session's digest with the team.
+
+    It shows what will leave, then moves the digest to refs/cairn/sessions and onto its commits' notes. The next sync
+    or push sends it: to cairn.session.remote if that is set, and then to no other. Notes on it stay here.
+    """
+    from git_cairn.sessions import publishing
+    from git_cairn.sync import transcripts
+
+    with terminal.opened() as store:
+        remote = one_line(store.settings.text("session.remote") or store.repo.settings.remote)
+        sessions = {found.id: found for found in (browsing.find(store, name) for name in names)}
+        prepared = [publishing.prepare(store, one, full=full) for one in sessions.values()]
+        records = [record for one in prepared for record in one.records]
+        for line in () if as_json else (line for one in prepared for line in _lines(one)):
+            terminal.say(line)
+        if records and not dry_run:
+            if sys.stdin.isatty() and sys.stderr.isatty():
+                terminal.confirm(f"Publish to {remote}?", yes)
+            transcripts.offer(store, records)
+    if as_json:
+        terminal.print_json([one.as_json() | {"remote": remote} for one in prepared])
+    elif records:
+        count = counted(sum(bool(one.records) for one in prepared), "session")
+        done = f"published {count}; `git cairn sync` or the next push sends this to {remote}"
+        terminal.say(f"would publish {count} to {remote}" if dry_run else done)
+
+
+def _lines(publication: Publication) -> Iterator[str]:
+    name = click.style(publication.session.id, fg="yellow")
+    if not publication.records:
+        yield f"{name} is published already"
+        return
+    frames = (
+        f"all {counted(publication.frames, 'frame')} that `session show` prints" if publication.frames else "no frames"
+    )
+    yield f"{name}: this will leave, with its branch, times and commits, and {frames}"
+    yield from session_lines.digest(publication.text)
+    yield ""
+
+
+def offer(store: Store, records: list[Record]) -> None:
+    """For what `cairn.session.publish` sends without being asked."""
+    if records:
+        from git_cairn.sync import background, transcripts
+
+        transcripts.offer(store, records)
+        background.publish(store)

@@ -1,0 +1,44 @@
+"""`trail`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import click
+
+from git_cairn.cli import listing, session_lines, terminal
+from git_cairn.cli.options import json_flag
+from git_cairn.sessions.trail import Step, recent
+from git_cairn.text import one_line
+
+
+@click.command()
+@click.option("-n", "--limit", type=click.IntRange(1), default=10, metavar="N", help="The newest N (default 10).")
+@json_flag
+def trail(limit: int, as_json: bool) -> None:
+    """Show the recent sessions on this line of history.
+
+    Newest first, each with its summary, its commits and the memories that it wrote.
+    `git cairn session list` shows those of every branch.
+    """
+    with terminal.opened() as store:
+        _ = store.repo
+        steps = recent(store, limit)
+    if as_json:
+        terminal.print_json([step.as_json() for step in steps])
+    elif steps:
+        terminal.page(line for step in steps for line in _lines(step))
+    else:
+        terminal.hint("no session on this line of history; `git cairn session import` takes in your agents' history")
+
+
+def _lines(step: Step) -> Iterator[str]:
+    session = step.session
+    yield session_lines.heading(session)
+    yield f"    {click.style(one_line(session.title, 100), bold=True)}"
+    if session.summary and one_line(session.summary) != session.title:
+        yield from listing.indented(session.summary, whole=False)
+    for stamp in session.body.get("commits", ()):
+        yield f"    commit {click.style(stamp['id'][:8], fg='yellow')}  {one_line(stamp['subject'], 90)}"
+    for memory in step.memories:
+        yield f"    {one_line(memory.type)} {click.style(memory.id, fg='yellow')}  {one_line(memory.text, 90)}"

@@ -1,0 +1,89 @@
+"""The recent sessions of this line of history. It reads only the index, and few records of that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from git_cairn import when
+from git_cairn.git import history
+from git_cairn.records.entry import Entry
+from git_cairn.records.format import Body
+from git_cairn.sessions import ties
+from git_cairn.sessions.session import Session, load
+from git_cairn.store import entries
+from git_cairn.store.store import Store
+
+OFFERED_DAYS = 7
+_BATCH = 8
+_HURRIED_SESSIONS = 100
+_RECENT_COMMITS = 5000
+
+
+class Step(NamedTuple):
+    session: Session
+    memories: list[Entry]
+
+    def as_json(self) -> Body:
+        return {**self.session.as_json(), "memories": [memory.as_json() for memory in self.memories]}
+
+
+def recent(store: Store, limit: int = 3, excluding: str | None = None) -> list[Step]:
+    """Newest first, each with those of its memories that the work tree sees."""
+    found = (session for session in _on_this_line(store) if session.id != excluding)
+    return [Step(session, memories_of(store, session)) for session in islice(found, min(limit, 10**6))]
+
+
+def last_unfinished(store: Store, excluding: str | None = None) -> Session | None:
+    """Of this branch, unless a later conversation has gone on to change something."""
+    if not store.in_repository:
+        return None
+    oldest = when.shown(when.now(-OFFERED_DAYS * 86400))
+    for session in newest(store):
+        if session.ended < oldest:
+            break
+        if session.is_local and session.id != excluding and session.last_branch == store.repo.branch:
+            if session.unfinished:
+                return session
+            if session.files or session.commits or session.closed:
+                break
+    return None
+
+
+def memories_of(store: Store, session: Session) -> list[Entry]:
+    names = list(dict.fromkeys([*session.body.get("memories", ()), *ties.memories_by(store, session.id)]))
+    found = entries.by_ids(store, store.view, names)
+    return [one for name in names if (one := found.get(name)) and one.kind == "memory" and not one.forgotten]
+
+
+def newest(store: Store) -> Iterator[Session]:
+    """Lazily, by their last activity, without subagents."""
+    query = "SELECT id FROM records WHERE kind = 'session' AND +type IS NULL ORDER BY time DESC, seq DESC LIMIT ?"
+    found = store.db.execute(query, [_HURRIED_SESSIONS * 10 if store.index.hurry else -1])
+    names = list(dict.fromkeys(name for (name,) in found))[: _HURRIED_SESSIONS if store.index.hurry else None]
+    for start in range(0, len(names), _BATCH):
+        yield from (one for one in load(store, names[start : start + _BATCH]).values() if not one.subagent)
+
+
+def _on_this_line(store: Store) -> Iterator[Session]:
+    if not store.in_repository:
+        return iter(())
+    repo, view = store.repo, store.view
+
+    @cache
+    def ancestors() -> set[str]:
+        tips = [repo.head] if repo.head else []
+        return {commit for (commit,) in history.walk(repo.git, tips, (), f"--max-count={_RECENT_COMMITS}")}
+
+    def belongs(session: Session) -> bool:
+        if repo.branch and session.last_branch == repo.branch:
+            return True
+        if session.commits:
+            return any(view.sees(commit, None) for commit in session.commits)
+        if "head" in session.body:
+            return session.body["head"] in ancestors()
+        return session.last_branch in (None, repo.default_branch)
+
+    return filter(belongs, newest(store))
