@@ -24,6 +24,7 @@ _HEADS = (
 )
 _HEAD = re.compile(rb"^[ \t]*(?://|#[ \t#]|/?\*[ \t*]).*|" + b"|".join(_HEADS), re.MULTILINE)
 _CLOSERS = (b"}", b")", b"]", b"end")
+_CONFLICT_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
 
 def defined_names(text: bytes) -> set[str]:
@@ -45,7 +46,7 @@ def _end(rows: list[bytes], head: int) -> int:
     last, depth = head, indentation(rows[head])
     for number in range(head + 1, len(rows)):
         row = rows[number].strip()
-        if not row:
+        if not row or row.startswith(_CONFLICT_MARKERS):
             continue
         if indentation(rows[number]) <= depth and not row.startswith((b"{", *_CLOSERS)):
             break

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os.path
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from git_cairn import when
 from git_cairn.drift.stored import Lines
+from git_cairn.git import history
 from git_cairn.git.process import Git, lines
 from git_cairn.git.repository import Repository
 from git_cairn.records.format import Body
@@ -17,6 +19,7 @@ from git_cairn.records.format import Body
 MAX_MESSAGE = 10_000
 _LAST_SECOND = 253_402_300_799  # of the year 9999
 _IGNORED_REVS = ".git-blame-ignore-revs"
+_BLAMED = re.compile(r"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.+)", re.MULTILINE)
 _LOG = ("--literal-pathspecs", "log", "--no-show-signature", "--no-color", "--format=%H", "--no-patch")
 
 
@@ -29,6 +32,14 @@ class Commit(NamedTuple):
 
     def as_json(self) -> Body:
         return self._asdict()
+
+
+class _Line(NamedTuple):
+    """The commit that wrote a line, and where the line was then."""
+
+    commit: str
+    number: int
+    path: str
 
 
 def described(git: Git, ids: Iterable[str]) -> dict[str, Commit]:
@@ -51,39 +62,42 @@ def touching_path(repo: Repository, path: str, *, directory: bool, limit: int) -
 
 
 def touching_lines(repo: Repository, path: str, span: Lines, limit: int) -> tuple[list[str], bool]:
-    """The commits that wrote these lines, newest first, and whether any line is not committed yet.
+    """The commits that wrote these lines or moved them here, newest first, and whether any is not committed yet.
 
-    One line has only one such commit, so those that wrote it before are added.
+    For a single line, those that wrote it before are added.
     """
-    blamed = _blame(repo, path, span) if repo.head else None
-    if blamed is None:
-        return [], True
-    heads = re.findall(r"^([0-9a-f]{40,64}) (\d+) \d+", blamed, re.MULTILINE)
-    commits = list(dict.fromkeys(commit for commit, _ in heads if commit.strip("0")))
-    uncommitted = any(not commit.strip("0") for commit, _ in heads)
-    if span[0] == span[1] and commits and (then := re.search(r'^filename ([^"].*)', blamed, re.MULTILINE)):
-        line = heads[0][1]
-        earlier = repo.git.maybe(*_LOG, f"-n{limit}", f"-L{line},{line}:{then[1]}", commits[0]) or ""
-        return list(dict.fromkeys([*commits, *re.findall(r"^[0-9a-f]{40,64}$", earlier, re.MULTILINE)]))[:limit], False
-    ordered = repo.git.text("rev-list", "--no-walk=sorted", "--stdin", input=lines(commits)) if commits else ""
-    return ordered.split()[:limit], uncommitted
+    here = _blame(repo, path, span) if repo.head else []
+    written = [line for line in here if line.commit.strip("0")]
+    origins = [line for line in _blame(repo, path, span, moves=True) if line.commit.strip("0")] if written else []
+    found = {line.commit for line in (*written, *origins)}
+    # Git quotes a path that it cannot print as it is.
+    for commit, number, then in {line for line in origins if span[0] == span[1] and line.path[0] != '"'}:
+        earlier = repo.git.maybe(*_LOG, f"-n{limit}", f"-L{number},{number}:{then}", commit) or ""
+        found.update(re.findall(r"^[0-9a-f]{40,64}$", earlier, re.MULTILINE))
+    return _newest_first(repo.git, found)[:limit], len(written) < max(len(here), 1)
 
 
-def _blame(repo: Repository, path: str, span: Lines) -> str | None:
-    """It sees through changes of spacing, moved lines and the commits that the project lists as reformats."""
+def _newest_first(git: Git, commits: Collection[str]) -> list[str]:
+    dated = history.walk(git, commits, (), "--no-walk=sorted", "--timestamp")
+    tied = [time for (time, _), (following, _) in pairwise(dated) if time == following]
+    # A rebase gives many commits one time, and only their ancestry then orders them.
+    walked = history.walk(git, commits, (), "--date-order", f"--max-age={tied[-1]}") if tied else []
+    return [commit for commit in dict.fromkeys(words[-1] for words in (*walked, *dated)) if commit in commits]
+
+
+def _blame(repo: Repository, path: str, span: Lines, *, moves: bool = False) -> list[_Line]:
+    """It sees through changes of spacing, and the commits that the project lists as reformats."""
     listed = os.path.join(repo.git.cwd, _IGNORED_REVS)
     ignoring = ["--ignore-revs-file", _IGNORED_REVS] if os.path.isfile(listed) and not os.path.islink(listed) else []
-    command = (
-        "-c",
-        "core.quotePath=false",
-        "blame",
-        "--porcelain",
-        "--no-textconv",
-        "-w",
-        "-M",
-        "-C",
-        f"-L{span[0]},{span[1]}",
-    )
+    # Git takes lines to have moved only if there are enough of them.
+    options = ("-M", "-C", f"-L{max(1, span[0] - 10)},{span[1] + 10}") if moves else (f"-L{span[0]},{span[1]}",)
+    command = ("-c", "core.quotePath=false", "blame", "--incremental", "--no-textconv", "-w", *options)
     where = [*([] if repo.root else ["HEAD"]), "--", path]
-    # Git gives up if a list of commits to ignore is missing or has a fault.
-    return repo.git.maybe(*command, *ignoring, *where) or repo.git.maybe(*command, "--no-ignore-revs-file", *where)
+    # It gives up if a list of commits to ignore is missing or has a fault.
+    blamed = repo.git.maybe(*command, *ignoring, *where) or repo.git.maybe(*command, "--no-ignore-revs-file", *where)
+    return [
+        _Line(commit, int(then) + step, name)
+        for commit, then, now, length, name in _BLAMED.findall(blamed or "")
+        for step in range(int(length))
+        if span[0] <= int(now) + step <= span[1]
+    ]

@@ -61,9 +61,11 @@ def _same_file(anchor: StoredAnchor, source: Source) -> bool:
 
 def _symbol_at_home(anchor: StoredAnchor, symbol: str, source: Source) -> Finding | None:
     lines = source.lines_of(symbol)
-    if lines and (source.text_hash(lines) == anchor.text or _matches(anchor, source.symbol_fingerprint(symbol))):
+    counted = source.tree and anchor.scheme == source.scheme and source.tree.is_counted(symbol)
+    same_text = lines and source.text_hash(lines) == anchor.text and not counted
+    if same_text or (lines and _matches(anchor, source.symbol_fingerprint(symbol))):
         return Finding("fresh", source.path, symbol, lines)
-    if lines and not source.is_broken(symbol):
+    if lines and not (source.is_broken(symbol) or (source.conflicted and not source.sound)):
         same = anchor.scheme.endswith(":text") and _matches(anchor, source.text_fingerprint(lines))
         return Finding("fresh" if same else "changed", source.path, symbol, lines)
     if source.sound:
@@ -87,7 +89,8 @@ def _by_eye(anchor: StoredAnchor, symbol: str, source: Source, parsed: Lines | N
     # Where a near twin differs, it may be the anchored one.
     if same and all(same.values()):
         return Finding("fresh", source.path, symbol, next(iter(same.values())), source.note)
-    lines = parsed or max(blocks, default=(0, None))[1]
+    seen = max(blocks, default=(0, None))[1]
+    lines = (seen or parsed) if source.conflicted else (parsed or seen)
     return Finding("changed", source.path, symbol, lines, source.note) if lines else None
 
 

@@ -73,6 +73,10 @@ class Source:
     def sound(self) -> bool:
         return self.tree is not None and not self.tree.root.has_error
 
+    @cached_property
+    def conflicted(self) -> bool:
+        return b"\n=======\n" in self.text and b"<<<<<<< " in self.text
+
     @property
     def note(self) -> str:
         """Why this file cannot be read as code, in whole or in part; empty if it can, or is not code."""
@@ -81,9 +85,8 @@ class Source:
             return f"{self.path} {reason}, so it is compared byte for byte"
         if self.language is None or self.sound:
             return ""
-        conflicted = b"\n=======\n" in self.text and b"<<<<<<< " in self.text
-        reason = self._unparsed or ("has conflict markers" if conflicted else f"does not parse as {self.language.name}")
-        return f"{self.path} {reason}, so it is compared as text"
+        fault = "has conflict markers" if self.conflicted else f"does not parse as {self.language.name}"
+        return f"{self.path} {self._unparsed or fault}, so it is compared as text"
 
     @property
     def scheme(self) -> str:
@@ -154,7 +157,8 @@ class Source:
         return self._fingerprints[symbol]
 
     def text_fingerprint(self, lines: Lines | None) -> str:
-        return f"{TEXT}:{digest(filter(None, map(bytes.rstrip, self.excerpt(lines).split(_NEWLINE))))}"
+        rows = self.excerpt(lines).split(b"\n")
+        return f"{TEXT}:{digest(filter(None, map(bytes.rstrip, rows)))}"
 
     @cached_property
     def fingerprint(self) -> str:
@@ -175,6 +179,3 @@ class Source:
         items = [token if isinstance(token, bytes) else token[0] for token in tokens]
         lines = [None if isinstance(token, bytes) else self._lines_between(token[1], token[2]) for token in tokens]
         return Units.of(self.scheme, items, lines)
-
-
-_NEWLINE = b"\n"

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import nullcontext
 
+from git_cairn import system
 from git_cairn.drift.files import hash_of
 from git_cairn.git.repository import survey
 from git_cairn.index import database
 from git_cairn.memories import stale
 from git_cairn.store.store import Store
 
+BLOCKING_SECONDS = 60
+_STOPPED = "cairn: the commit is stopped until then; `git commit --no-verify` lets it through"
 _TOLD = "drift.told"
 
 
@@ -20,17 +24,12 @@ def run(args: list[str]) -> int:
         return 0
     blocks = "--strict" in args or surroundings.settings.switch("drift.block")
     # Whoever asks for blocking would rather wait than have a commit slip through.
-    with Store(surroundings, hurry=not blocks) as store:
-        found = stale.staged(store)
-        notice = stale.notice(found, "this commit", "git cairn drift --staged")
-        if notice and not (_was_told(store, notice) and not blocks):
-            print(notice, file=sys.stderr)
-    if found and blocks:
-        print(
-            "cairn: the commit is stopped until those are settled; `git commit --no-verify` lets it through",
-            file=sys.stderr,
-        )
-    return int(bool(found) and blocks)
+    with system.deadline(BLOCKING_SECONDS) if blocks else nullcontext(), Store(surroundings, hurry=not blocks) as store:
+        notice = stale.notice(stale.staged(store), "this commit", "git cairn drift --staged")
+        if not notice or (_was_told(store, notice) and not blocks):
+            return 0
+    print(notice, *[_STOPPED] * blocks, sep="\n", file=sys.stderr)
+    return int(blocks)
 
 
 def _was_told(store: Store, notice: str) -> bool:

@@ -33,8 +33,9 @@ def report(
     include_fresh: bool = False,
 ) -> list[Stale]:
     """What `drift` shows, through any door. The range, the revision and the paths are as they were typed."""
-    wanted = Filters(paths=[store.repo.path_from_root(path) for path in paths])
-    ends = None if revisions is None else store.repo.range(revisions)
+    repo = store.repo
+    wanted = Filters(paths=[repo.path_from_root(path) for path in paths])
+    ends = None if revisions is None else repo.range(revisions)
     view = store.view_at(ends[1]) if ends else store.view if at is None else store.view_at(at)
     if staged:
         found = _staged(store, include_fresh)

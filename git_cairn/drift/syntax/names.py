@@ -102,5 +102,5 @@ def _parts(node: Node, text: bytes) -> tuple[str, ...]:
         spelling = spelling.lstrip("$")
     elif node.type in ("reference_type", "pointer_type", "dynamic_type"):
         spelling = re.sub(r"[&*]|'\w+|\b(mut|const|dyn)\b", "", spelling)
-    parts = _PART.findall(spelling.removeprefix("module."))
+    parts = _PART.findall(spelling.removeprefix("module.").replace("~ ", "~"))
     return (*(part for part in parts if part not in _UNSAID or len(parts) == 1), *last)

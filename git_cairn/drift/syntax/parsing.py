@@ -12,6 +12,8 @@ from git_cairn.drift.syntax.languages import Language
 
 # Recovery from errors can take quadratic time. A megabyte of real code takes well under a second.
 MAX_SECONDS = 5
+# Reading a tree takes about 600 bytes for each node. A megabyte of real code has some 250,000.
+MAX_NODES = 400_000
 _CHUNK = 1 << 16
 
 
@@ -40,4 +42,6 @@ def parse(language: Language, text: bytes) -> tree_sitter.Node:
         )
     except ValueError:
         raise Unparsable(f"takes over {MAX_SECONDS} s to parse") from None
+    if tree.root_node.descendant_count > MAX_NODES:
+        raise Unparsable(f"has over {MAX_NODES:,} syntax nodes")
     return tree.root_node

@@ -60,6 +60,10 @@ class Tree:
     def is_broken(self, name: str) -> bool:
         return any(part.has_error for one in self.symbol(name) for part in one.parts if isinstance(part, Node))
 
+    def is_counted(self, name: str) -> bool:
+        """Whether its meaning depends on its place in a list, as that of a Go constant may."""
+        return any(isinstance(part, bytes) for one in self.symbol(name) for part in one.parts)
+
     def tokens(self) -> list[Token | bytes]:
         return self._reader.flatten([self.root], shaped=not self.root.has_error)
 

@@ -60,7 +60,20 @@ def _arguments(node: Node, reader: Reader) -> Sequence[Item]:
 def _generic(node: Node, reader: Reader) -> Sequence[Item]:
     """The grammar reads an annotation as a type, but as an expression once it is in parentheses."""
     name, *rest = reader.parts(node)
-    return group("subscript", [name, *(part for brackets in rest for part in _parts(brackets, reader))])
+    return _indexed([name, *(part for brackets in rest for part in _parts(brackets, reader))], reader)
+
+
+def _subscript(node: Node, reader: Reader) -> Sequence[Item]:
+    return _indexed(reader.parts(node), reader)
+
+
+def _indexed(parts: list[Item], reader: Reader) -> Sequence[Item]:
+    """`a[(b, c)]` is `a[b, c]`."""
+    index = parts[2] if len(parts) == 4 else b""
+    index = _parts(index, reader)[0] if kind_of(index) == "type" else index
+    if kind_of(index) == "tuple" and len(members := without(_parts(index, reader), *PARENTHESES)) > 2:
+        parts[2:3] = members
+    return group("subscript", parts)
 
 
 def _member(node: Node, reader: Reader) -> Sequence[Item]:
@@ -99,6 +112,7 @@ STYLE = Style(
         **dict.fromkeys(("tuple", "expression_list", "pattern_list", "tuple_pattern"), _tuple),
         **dict.fromkeys(("union_type", "binary_operator"), _union),
         "generic_type": _generic,
+        "subscript": _subscript,
         "member_type": _member,
         "with_clause": _with,
         "argument_list": _arguments,

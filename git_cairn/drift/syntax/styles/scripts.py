@@ -10,6 +10,9 @@ from tree_sitter import Node
 from git_cairn.drift.syntax import literals
 from git_cairn.drift.syntax.tokens import CLOSE, OPEN, PARENTHESES, Item, Reader, Style, group, token, without
 
+# How far above its body a heredoc is looked for.
+_HEREDOC_REACH = 4000
+
 
 def _called(node: Node, reader: Reader) -> Sequence[Item]:
     """`f a` is `f(a)`. An empty list still counts, since `super()` is not `super`."""
@@ -36,7 +39,8 @@ def _pair(node: Node, reader: Reader) -> Sequence[Item]:
 def _ruby_heredoc(node: Node, reader: Reader) -> Sequence[Item]:
     """`<<~` strips the common indentation."""
     text, _, tag = reader.spelling(node).rpartition(b"\n")
-    openings = [reader.text.rfind(b"<<" + mark, 0, node.start_byte) for mark in (b"~", b"-", tag.strip())]
+    start = max(0, node.start_byte - _HEREDOC_REACH)
+    openings = [reader.text.rfind(b"<<" + mark, start, node.start_byte) for mark in (b"~", b"-", tag.strip())]
     return [token(literals.dedented(text) if openings[0] == max(openings) else text, node)]
 
 
