@@ -113,10 +113,12 @@ def _story_lines(story: history.Story) -> Iterator[str]:
         "branch": body.get("branch"),
         "visible": None if story.visible else "not on this branch",
         "source": body.get("source"),
-        "session": body.get("session"),
+        "session": None if any(one.id == body.get("session") for one in story.sessions) else body.get("session"),
         "expires": body.get("expires") and when.shown(body["expires"]),
     }
     yield from (f"{click.style(f'{name:8}', dim=True)} {one_line(value)}" for name, value in facts.items() if value)
+    for session in story.sessions:
+        yield f"{click.style('session ', dim=True)} {one_line(session.id)}  {one_line(session.title, 70)}"
     for relation in story.relations:
         words = (relation.relation, relation.id) if relation.outgoing else (relation.id, relation.relation, "this")
         yield one_line(f"{' '.join(words)}: {relation.entry.text if relation.entry else '(not visible here)'}", 110)

@@ -9,6 +9,8 @@ from git_cairn.index.database import AMONG, listed
 from git_cairn.memories.selecting import checked
 from git_cairn.records.entry import Entry, Row, fold, newest_last
 from git_cairn.records.format import Body
+from git_cairn.sessions import ties
+from git_cairn.sessions.session import Session
 from git_cairn.store import entries, rows
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
@@ -72,6 +74,8 @@ class Story(NamedTuple):
     revisions: list[Event]
     """Oldest first."""
     relations: list[Relation]
+    sessions: list[Session]
+    """The conversation that wrote it, then those that made its commit."""
 
     @property
     def rivals(self) -> list[Entry]:
@@ -84,6 +88,7 @@ class Story(NamedTuple):
             "conflicts": [rival.as_json() for rival in self.rivals],
             "revisions": [event.as_json() for event in self.revisions],
             "relations": [relation.as_json() for relation in self.relations],
+            "sessions": [session.as_json() for session in self.sessions],
         }
 
 
@@ -93,7 +98,9 @@ def story(store: Store, typed_id: str) -> Story:
     visible = entries.one(store, store.view, entry.id) is not None
     view = store.view if visible else store.view_everything()
     seen = [row for row in rows.history(store.db, entry.id) if view.sees(row.commit, row.wait)]
-    return Story(checked(store, view, [entry])[0], visible, _events(store, view, seen), _relations(store, view, entry))
+    sessions = ties.of_memory(store, entry) if entry.kind != "session" else []
+    events, relations = _events(store, view, seen), _relations(store, view, entry)
+    return Story(checked(store, view, [entry])[0], visible, events, relations, sessions)
 
 
 def log(store: Store, new: View, old: View | None = None, limit: int | None = None) -> list[Event]:

@@ -6,9 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from git_cairn.errors import CairnError, WrongUsage
+from git_cairn.ledger.shelves import OWN, SESSIONS
 from git_cairn.memories import selecting
 from git_cairn.records.entry import Entry
-from git_cairn.search import finding, model, ranking
+from git_cairn.search import dates, finding, model, ranking
 from git_cairn.search.standing import across_kinds, best_first, lowered, with_contradictions
 from git_cairn.search.words import words
 from git_cairn.store import entries
@@ -41,8 +42,9 @@ class Query(NamedTuple):
 def recall(store: Store, view: View, query: Query) -> list[Entry]:
     """Best first, with anchors checked. With no text, the newest, which have no score."""
     query = _checked(query)
-    found = with_contradictions(store, view, _found(store, view, query))
-    if not _asks(query):
+    dated = _of_a_time(store, view, query)
+    found = with_contradictions(store, view, dated or _found(store, view, query))
+    if dated or not _asks(query):
         newest = sorted(found, key=lambda entry: entry.updated, reverse=True)
         return selecting.checked(store, view, [entry._replace(score=None) for entry in _packed(newest, query)])
     found, checked = across_kinds(found), set[str]()
@@ -58,7 +60,7 @@ def why_empty(store: Store, view: View, query: Query) -> str:
     """For when `recall` found nothing: the reason, and what to try."""
     query, everything = _checked(query)._replace(rerank=False), Query().filters
     unfetched = "this clone has never fetched the team's memories, which `git cairn init` does"
-    if not any(store.db.execute("SELECT 1 FROM records WHERE kind = ?", [kind]).fetchone() for kind in KINDS.values()):
+    if not (any(map(store.has, KINDS.values())) or _has_sessions(store)):
         remedy = unfetched if store.never_fetched else 'write a memory with `git cairn remember "…"`'
         return f"nothing is stored yet; {remedy}"
     if query.budget is not None and (found := _found(store, view, query)):
@@ -92,7 +94,37 @@ def _asks(query: Query) -> bool:
     return bool(query.text.strip() if query.match == "words" else query.text)
 
 
+def _of_a_time(store: Store, view: View, query: Query) -> list[Entry]:
+    """For a query that only names a time: what was written then, and the sessions that were active then."""
+    if query.match != "words" or not (span := dates.only_a_time(query.text)):
+        return []
+    from git_cairn.sessions import searching
+
+    filters, count = query.filters, query.limit + _SPARE
+    then = filters._replace(
+        kinds=[kind for kind in filters.kinds if kind in ("memory", "handoff")],
+        since=max(span.start, filters.since or ""),
+        until=min(span.end, filters.until or span.end),
+    )
+    return [*islice(entries.newest(store, view, then), count), *searching.active(store, view, filters, span, count)]
+
+
 def _found(store: Store, view: View, query: Query) -> list[Entry]:
+    found = _entries(store, view, query)
+    if "session" not in query.filters.kinds or not _has_sessions(store):
+        return found
+    from git_cairn.sessions import searching
+
+    if not _asks(query) or query.rank == "vector":
+        return searching.brief(store, found)
+    return searching.with_frames(store, view, query.filters, query.text, query.match, found, query.limit + _SPARE)
+
+
+def _has_sessions(store: Store) -> bool:
+    return store.has("session") or OWN + SESSIONS in store.index.personal.tips()
+
+
+def _entries(store: Store, view: View, query: Query) -> list[Entry]:
     text, filters, count = query.text, query.filters, query.limit + _SPARE
     if not _asks(query):
         # Adding a folder of docs is not news.

@@ -6,6 +6,7 @@ import os
 
 from git_cairn.memories import stale
 from git_cairn.search import warming
+from git_cairn.sessions import frame_index
 from git_cairn.store.store import Store
 
 
@@ -13,6 +14,7 @@ def warm(store: Store) -> None:
     _ = store.view
     warming.warm(store)
     stale.warm(store)
+    frame_index.level(store)
     store.refresh_notes()
     for bare in (store.index.private, store.index.personal):
         if store.index.writable and os.path.isdir(bare.path):

@@ -134,6 +134,7 @@ class Entry(NamedTuple):
             "kind": self.kind,
             "type": self.type,
             **({"title": body["title"]} if "title" in body else {}),
+            **({"frame": body["frame"]} if self.kind == "session" and "frame" in body else {}),
             "text": self.text,
             "tags": self.tags,
             "scope": self.scope,

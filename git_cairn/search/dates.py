@@ -6,6 +6,9 @@ import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from git_cairn import when
+from git_cairn.errors import WrongUsage
+
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
@@ -14,6 +17,11 @@ _DAYS_BACK = {"today": (0, 0), "yesterday": (1, 1), "this week": (7, 0), "last w
 _DAY = r"([0-3]?\d)(?:st|nd|rd|th)?"
 _SPELLED = rf"\b(?:(in|during) |{_DAY} (?:of )?)?({'|'.join(_MONTHS)})\b(?: {_DAY}\b)?(?:,? ([12]\d\d\d)\b)?"
 _ISO = r"\b([12]\d\d\d)-(\d\d)(?:-(\d\d))?\b"
+_ONLY_A_TIME = (
+    r"(?:what (?:did (?:we|i|you) (?:do|work on)|(?:was|were) (?:we|i) (?:doing|working on)|happened|was done) )?"
+    r"(?:on |in the |over the )?"
+    r"(today|yesterday|(?:last|past) (?:\d+ )?(?:hour|day|week|month)s?|\d+[hdw]|\d{4}-\d\d-\d\d)"
+)
 # People write things down a while after they happen, and time zones move a date by one.
 _EARLY, _LATE = timedelta(days=1), timedelta(days=7)
 
@@ -28,6 +36,18 @@ class Period(NamedTuple):
         if self.any_year:
             return (day - self.first).days % 365.2425 <= (self.last - self.first).days
         return self.first <= day <= self.last
+
+
+def only_a_time(query: str) -> when.Span | None:
+    """The time that a query names, if it says nothing else: "yesterday", "what did we do last week"."""
+    said = " ".join(query.lower().split()).removesuffix("?")
+    # Most queries end otherwise, and are spared compiling the pattern.
+    likely = said.endswith(("day", "days", "hour", "hours", "week", "weeks", "month", "months"))
+    found = (likely or any(map(str.isdigit, said[-2:]))) and re.fullmatch(_ONLY_A_TIME, said)
+    try:
+        return when.span(found[1]) if found else None
+    except WrongUsage:
+        return None
 
 
 def period_in(query: str, today: date) -> Period | None:

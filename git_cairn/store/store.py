@@ -139,8 +139,12 @@ class Store:
             waits=None,
             commit=here.commit,
             is_work_tree=here.is_work_tree,
-            seconds=(here, *([self.view_of(trunk)] if trunk and self._has("forget") else [])),
+            seconds=(here, *([self.view_of(trunk)] if trunk and self.has("forget") else [])),
         )
+
+    def has(self, kind: str) -> bool:
+        """Whether any branch has a record of this kind."""
+        return self.db.execute("SELECT 1 FROM records WHERE kind = ?", [kind]).fetchone() is not None
 
     def record(self, kind: str, **fields: Any) -> Record:
         """A new record by this writer. Fields that are None are left out."""
@@ -227,9 +231,6 @@ class Store:
 
     def _any_waits(self) -> bool:
         return self.db.execute("SELECT 1 FROM records WHERE wait IS NOT NULL").fetchone() is not None
-
-    def _has(self, kind: str) -> bool:
-        return self.db.execute("SELECT 1 FROM records WHERE kind = ?", [kind]).fetchone() is not None
 
     def _flag_waiting(self) -> None:
         flag = os.path.join(self.home, WAITING_FLAG)
