@@ -80,6 +80,11 @@ def fitted(resumption: Resumption, quoted: Quote, room: int) -> str:
     return text if _size(text) <= room else ""
 
 
+def section(handoff: Handoff, name: str) -> str:
+    """What is written under that heading."""
+    return "\n".join(text.partition("\n")[2] for its_name, text in _sections(handoff) if its_name == name).strip()
+
+
 def described(handoff: Handoff) -> list[str]:
     """The git state and the workspace that were recorded."""
     lines = state_lines(handoff.state)

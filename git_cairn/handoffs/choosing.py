@@ -55,10 +55,6 @@ def open_on(store: Store, branch: str) -> Handoff | None:
     return next(iter(listing(store, status="open", branch=branch, limit=1)), None)
 
 
-def for_a_start(store: Store) -> Handoff | None:
-    return next((handoff for handoff in _likeliest(store, any_branch=False) if handoff.status == "open"), None)
-
-
 def choose(store: Store, typed: str | None = None, *, any_branch: bool = False) -> Handoff:
     """One that is named is found even if it has expired or was replaced."""
     if typed is not None:
