@@ -1,0 +1,1 @@
+"""Reading documents into sections, and indexing tracked ones where they are."""

@@ -1,0 +1,1 @@
+"""The knowledge base: docs, tasks, reasoning, topics, tidying, and several repositories."""

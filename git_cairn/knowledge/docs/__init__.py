@@ -1,0 +1,1 @@
+"""Docs: tracked files, mirrored folders, pasted text and web pages."""

@@ -1,0 +1,30 @@
+"""The main text of a web page, as Markdown."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from git_cairn.errors import rejected
+
+MAX_BYTES = 5 << 20
+
+
+class Page(NamedTuple):
+    text: str
+    title: str | None
+
+
+def main_text(html: str | bytes) -> Page:
+    if len(html) > MAX_BYTES:
+        raise rejected("size", f"the page is larger than {MAX_BYTES >> 20} MB; add the part that matters as text")
+    import logging
+
+    import trafilatura
+
+    logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
+    tree = trafilatura.load_html(html.encode(errors="replace").decode() if isinstance(html, str) else html)
+    title = None if tree is None else tree.findtext(".//head/title")
+    text = None if tree is None else trafilatura.extract(tree, output_format="markdown", include_comments=False)
+    if not text:
+        raise rejected("empty", "the page has no main text; if scripts draw it, copy its text and add that")
+    return Page(text, " ".join((title or "").split())[:1000] or None)

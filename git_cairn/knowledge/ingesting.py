@@ -1,0 +1,36 @@
+"""Text that was captured with no word on whether it is a memory or a doc."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from git_cairn.memories.draft import Draft
+from git_cairn.memories.remember import Written, remember
+from git_cairn.records.entry import TYPES
+from git_cairn.store.store import Store
+
+LONGEST_MEMORY = 2000
+
+
+def suits_a_memory(text: str, type: str | None = None) -> bool:
+    """A type settles it, since memories and docs have none in common."""
+    if type:
+        return type.strip().lower() in TYPES
+    return len(text) <= LONGEST_MEMORY and not re.search(r"^\ufeff?#{1,6} ", text, re.MULTILINE)
+
+
+def as_memory(
+    store: Store,
+    text: str,
+    *,
+    title: str | None = None,
+    type: str | None = None,
+    tags: Sequence[str] = (),
+    scope: str | None = None,
+    source: str | None = None,
+    redact: bool = False,
+) -> Written:
+    """A memory has no title, so one is put before the text. Names in outside text are not taken for our code's."""
+    whole = f"{title.strip()}\n\n{text}" if title and title.strip() and text.strip() else text
+    return remember(store, Draft(whole, type, tags, on=(), scope=scope, source=source, redact=redact))
