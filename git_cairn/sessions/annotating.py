@@ -37,6 +37,11 @@ def close(store: Store, typed: str, summary: str | None = None, *, redact: bool 
         session = browsing.find(store, name)
     if session.closed and summary in (None, session.closing_summary):
         return session
+    if summary is None and session.frame_count:
+        from git_cairn.llm.writing import narrative
+
+        store.check_may_write()
+        summary = store.secrets.redact(narrative(store, session.text) or "") or None
     return _annotate(store, session, closed=True, summary=summary)
 
 

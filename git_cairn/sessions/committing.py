@@ -83,7 +83,7 @@ def _committing_calls(frames: Sequence[Frame], started: str | None) -> Iterator[
     before = started
     for n, frame in enumerate(frames, 1):
         before = frame.time or before
-        if frame.command and _COMMITS.search(frame.command):
+        if "git" in frame.command and _COMMITS.search(frame.command):
             later = (frames[at].time for at in range(n, len(frames)) if frames[at].time not in (None, before))
             after = next(later, None)
             # Cursor gives its times to the minute.

@@ -20,6 +20,8 @@ from git_cairn.store.store import Store
 
 GRANOLA = "granola"
 AGENTS = (*discovery.FINDERS, GRANOLA)
+# Indexing more than these is too slow to leave to the next search.
+_FEW = 50
 
 Progress = Callable[[str, int, int], None]
 
@@ -85,7 +87,16 @@ def discovered(store: Store, wanted: Wanted, progress: Progress | None = None) -
             capturing.retry(intake, wanted.agent)
     with database.transaction(store.db):
         store.db.executemany("INSERT OR REPLACE INTO sessions_sources VALUES (?, ?, ?)", read)
-    return intake.report()
+    report = intake.report()
+    if len(report.imported) > _FEW:
+        from git_cairn.search import warming
+        from git_cairn.sessions import frame_index
+
+        if progress:
+            progress("indexing", 0, 0)
+        warming.warm(store)
+        frame_index.level(store)
+    return report
 
 
 def _changed(store: Store, project: Project, agents: Sequence[str], wanted: Wanted, only: str) -> Iterator[Source]:

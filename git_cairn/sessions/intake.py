@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from typing import Self
 
 from git_cairn.errors import CairnError, describe
-from git_cairn.sessions import digest, discovery, locking
+from git_cairn.sessions import digest, discovery, locking, screening
 from git_cairn.sessions.conversation import Conversation
 from git_cairn.sessions.discovery import Source
 from git_cairn.sessions.keeping import PURGED, UNCHANGED, Keeper
@@ -19,6 +19,8 @@ from git_cairn.sessions.readers.values import moment
 from git_cairn.sessions.report import Failure, Imported, Report
 from git_cairn.sessions.session import Session, load
 from git_cairn.store.store import Store
+
+_LARGE = 10 << 20
 
 
 class Unreadable(CairnError):
@@ -108,6 +110,8 @@ class Intake:
             if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
                 raise CairnError("it is not a regular file; save the transcript to one first")
             modified = moment(discovery.source(agent or "", path).modified)
+            if os.path.getsize(path) > _LARGE:
+                screening.starting()
             for conversation in forms.read(path, agent, project or self.project):
                 self.skipped += conversation.skipped
                 yield conversation, conversation.updated or modified

@@ -11,12 +11,13 @@ from git_cairn.errors import CairnError
 from git_cairn.index.intake import is_purged
 from git_cairn.ledger.shelves import SESSIONS
 from git_cairn.links import stamping
-from git_cairn.records.format import Body, Record
+from git_cairn.records.format import Body
 from git_cairn.sessions import catalogue, composing, forks, locking, parts, redaction
 from git_cairn.sessions import session as stored
 from git_cairn.sessions.committing import Finder
 from git_cairn.sessions.conversation import Conversation
 from git_cairn.sessions.model import Frame
+from git_cairn.sessions.part_writer import PartWriter
 from git_cairn.sessions.project import Project
 from git_cairn.sessions.queue import session_id
 from git_cairn.sessions.session import Session
@@ -26,7 +27,7 @@ from git_cairn.store.store import Store
 
 ADDED, UPDATED, UNCHANGED, PURGED = "added", "updated", "unchanged", "purged"
 MOST_COMMITS = 500
-_BATCH_BYTES, _BATCH_SESSIONS = 16 << 20, 1000
+_BATCH_SESSIONS = 1000
 
 
 class _Pending(NamedTuple):
@@ -57,8 +58,7 @@ class Keeper:
         self._finder = Finder(store.repo if store.in_repository else None)
         self._past = Past(store.repo) if store.in_repository else None
         self._pending: dict[str, _Pending] = {}
-        self._parts: list[Record] = []
-        self._bytes = 0
+        self._writer = PartWriter(store)
         self._parent: tuple[str, list[Frame]] = ("", [])
         catalogue.level(store)
 
@@ -101,7 +101,7 @@ class Keeper:
     def flush(self) -> None:
         """The frames go first, so that no session ever names a part that is not there."""
         store, pending, self._pending = self.store, self._pending, {}
-        self._flush_parts()
+        self._writer.finish()
         commits = list({commit for one in pending.values() for commit in one.commits})
         examined = stamping.examine(store.index, store.repo.git, commits) if commits else {}
         records = []
@@ -161,20 +161,12 @@ class Keeper:
             done += part["count"]
         for start, end in parts.spans(frames, done):
             read = parts.fingerprint(frames[start:end])
-            frames[start:end] = [redaction.frame(self.store.secrets, frame) for frame in frames[start:end]]
+            frames[start:end] = redaction.frames(self.store.secrets, frames[start:end])
             bodies = [frame.as_json() for frame in frames[start:end]]
             record = self.store.record(parts.FRAMES, about=conversation.id, frames=bodies, agent=None, session=None)
             listing.append({"name": record.name, "count": end - start, "read": read})
-            self._parts.append(record)
-            self._bytes += len(record.data)
-            if self._bytes >= _BATCH_BYTES:
-                self._flush_parts()
+            self._writer.add(record)
         return listing
-
-    def _flush_parts(self) -> None:
-        if self._parts:
-            self.store.add(self._parts, shelf_of(stored.scope_in(self.store)), parts.FRAMES)
-        self._parts, self._bytes = [], 0
 
 
 def _is_no_poorer(conversation: Conversation, ended: str, before: Session) -> bool:

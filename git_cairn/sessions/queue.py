@@ -1,7 +1,5 @@
 """Conversations that a hook has asked to have imported: a file for each, until a worker succeeds."""
 
-from __future__ import annotations
-
 import json
 import os
 import time

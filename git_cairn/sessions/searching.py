@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from git_cairn import when
-from git_cairn.errors import WrongUsage
 from git_cairn.records.entry import PERSONAL, Entry
 from git_cairn.sessions import browsing, catalogue
 from git_cairn.sessions.session import load
@@ -23,20 +21,6 @@ if TYPE_CHECKING:
 
 ELSEWHERE = 0.8
 """What a session of another project, or a meeting, counts for beside one of this repository."""
-_UNIT = r"(?:hour|day|week|month)s?"
-_ONLY_A_TIME = (
-    r"(?:what (?:did (?:we|i|you) (?:do|work on)|(?:was|were) (?:we|i) (?:doing|working on)|happened|was done) )?"
-    rf"(?:on |in the |over the )?(today|yesterday|(?:last|past) (?:\d+ )?{_UNIT}|\d+[hdw]|\d{{4}}-\d\d-\d\d)\??"
-)
-
-
-def period(text: str) -> when.Span | None:
-    """The time that a query names, if it says nothing else: "yesterday", "what did we do last week"."""
-    found = len(text) < 80 and re.fullmatch(_ONLY_A_TIME, " ".join(text.lower().split()))
-    try:
-        return when.span(found[1]) if found else None
-    except WrongUsage:
-        return None
 
 
 def active(store: Store, view: View, filters: Filters, span: when.Span, count: int) -> list[Entry]:

@@ -1,7 +1,5 @@
 """A stored session: its digest, with what was noted on it since."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The recent sessions of this line of history. It reads only the index, and few records of that."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice

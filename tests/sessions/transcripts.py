@@ -41,7 +41,7 @@ class Claude:
         self.records = []
 
     def add(self, kind, content=None, **fields):
-        time = (self.at or datetime.now(UTC)).isoformat()
+        time = (self.at or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         message = {} if content is None else {"message": {"role": kind, "content": content}}
         self.records.append(
             {"type": kind, "uuid": str(uuid.uuid4()), "timestamp": time, **self.common, **message, **fields}

@@ -1,7 +1,6 @@
 """What a tool call does, in any agent's vocabulary: the command that it runs and the files that it edits."""
 
-from __future__ import annotations
-
+import functools
 import posixpath
 import re
 import shlex
@@ -30,25 +29,32 @@ class Call(NamedTuple):
 def understand(name: str, arguments: object) -> Call:
     given = table(decoded(arguments))
     raw = "" if given else string(arguments)
-    command = _command(given, raw) if _SHELL.search(name) else ""
-    if _EDIT.fullmatch(name.replace("_", "").lower()) or "TargetFile" in given:
+    is_shell, is_edit = _nature(name)
+    command = _command(given, raw) if is_shell else ""
+    if is_edit or "TargetFile" in given:
         files = _patched([raw, *map(string, given.values())]) if "patch" in name.lower() else []
         files = (
             files or [local_path(path) for key in ("TargetFile", *_PATH_KEYS) if (path := string(given.get(key)))][:1]
         )
-    elif _SHELL.search(name) and "apply_patch" in command + raw:
+    elif is_shell and "apply_patch" in command + raw:
         # In a script the patch is a string literal, with its line breaks escaped.
         files = _patched([raw.replace("\\n", "\n") or command])
     else:
         files = []
-    folder = next((path for key in _FOLDER_KEYS if (path := string(given.get(key)))), "")
     if files:
+        folder = next((path for key in _FOLDER_KEYS if (path := string(given.get(key)))), "")
         edited = tuple(dict.fromkeys(posixpath.join(folder, path) for path in files))
         return Call(f"{name} {' '.join(files)}", command, edited)
     if command:
         return Call(f"$ {command}", command)
     shown = (f"{key}={value!s:.{_SHOWN_ARGUMENT}}" for key, value in given.items() if value not in ("", None))
     return Call(" ".join([name, *shown, raw]).strip())
+
+
+@functools.lru_cache(maxsize=256)
+def _nature(name: str) -> tuple[bool, bool]:
+    """Whether a tool of this name runs commands, and whether it edits."""
+    return bool(_SHELL.search(name)), bool(_EDIT.fullmatch(name.replace("_", "").lower()))
 
 
 def _command(given: Record, raw: str) -> str:

@@ -56,7 +56,7 @@ class _Chain:
         text = "\n\n".join(texts(message.get("content")))
         if record.get("isApiErrorMessage"):
             self.recorder.aside(NOTICE, text, time)
-        elif (message.get("model"), text) != ("<synthetic>", "No response requested."):
+        elif text and (message.get("model"), text) != ("<synthetic>", "No response requested."):
             self.recorder.answer(text, time)
         for block in tables(message.get("content")):
             if block.get("type") == "tool_use":
@@ -67,7 +67,9 @@ class _Chain:
         for block in results:
             output = "\n".join(without_blocks(text, "system-reminder") for text in texts(block.get("content")))
             self.recorder.result(string(block.get("tool_use_id")), output, bool(block.get("is_error")))
-        text = "\n\n".join(filter(None, (without_blocks(part, *_WRAPPERS) for part in texts(content))))
+        if not (parts := texts(content)) and results:
+            return
+        text = "\n\n".join(filter(None, (without_blocks(part, *_WRAPPERS) for part in parts)))
         by_a_person = (
             table(flags.get("origin")).get("kind") in ("human", None) and flags.get("promptSource") != "system"
         )

@@ -59,7 +59,7 @@ class Recorder:
         if not frame.failed and (_ASKS_CAIRN.fullmatch(frame.command) or _CAIRN_TOOL.fullmatch(frame.tool)):
             return
         if output := kept(output, clipping.TOOL_LIMIT):
-            self.frames[at] = frame._replace(text=f"{frame.text}\n{output}")
+            self.frames[at] = Frame(frame.role, frame.time, f"{frame.text}\n{output}", *frame[3:])
 
     def fail(self, call_id: str) -> None:
         if (at := self._waiting.get(call_id)) is not None:

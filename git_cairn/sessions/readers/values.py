@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import re
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 Record = dict[str, Any]
 
@@ -26,7 +26,7 @@ def string(value: object) -> str:
 def decoded(value: object) -> Any:
     """What a JSON string or blob holds; anything else as it is."""
     if isinstance(value, bytes):
-        value = value.decode("utf-8-sig", "replace")
+        value = value.decode("utf-8", "replace").removeprefix("\ufeff")
     try:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
@@ -35,6 +35,8 @@ def decoded(value: object) -> Any:
 
 def texts(content: object) -> list[str]:
     """The text of a message whose content is a string, a part or a list of parts."""
+    if isinstance(content, str):
+        return [content] if content else []
     parts = content if isinstance(content, list) else [content]
     return [text for part in parts if (text := string(part) or _spoken(table(part)))]
 
@@ -57,6 +59,8 @@ def moment(value: object) -> str | None:
     """An ISO time, or epoch seconds or milliseconds, as ISO 8601 in UTC."""
     try:
         if isinstance(value, str):
+            if len(value) > 19 and value[10] + value[16] + value[-1] == "T:Z":
+                return _already_in_utc(value[:19])
             time = datetime.fromisoformat(value)
         elif isinstance(value, int | float) and value > 0:
             time = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
@@ -68,10 +72,17 @@ def moment(value: object) -> str | None:
     return time.isoformat()[:19] + "Z" if time.year > 1970 else None
 
 
+@functools.lru_cache(maxsize=16)
+def _already_in_utc(second: str) -> str | None:
+    return moment(second)
+
+
 def local_path(location: str) -> str:
     """The path in a `file:` or an editor's remote URI; a plain path as it is."""
     if not re.match(r"[a-z][a-z-]+://", location):
         return location
+    from urllib.parse import unquote, urlsplit
+
     return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(urlsplit(re.sub(r"//[^/]*", "//", location, count=1)).path))
 
 
@@ -84,6 +95,8 @@ def inside(tag: str, text: str) -> str | None:
 
 def without_blocks(text: str, *tags: str) -> str:
     """Drops the blocks that a host put before or after the text. One that a person quotes in between stays."""
+    if "<" not in text:
+        return text.strip()
     start, end = 0, len(text)
     while True:
         while start < end and text[start].isspace():
