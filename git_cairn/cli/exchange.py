@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -31,7 +32,7 @@ def import_(path: str | None, source: str, commit: str | None, redact: bool, dry
     JSON Lines have `text`, and perhaps `id`, `ts`, `type`, `tags`, `source` and `on`. It is all or nothing, and a
     second run adds nothing. With `--from notes`, name the notes ref; the default is the one that `git notes` uses.
     """
-    from git_cairn.memories.importing import batch, jsonl
+    from git_cairn.memories.importing import batch, cairn_mcp, jsonl
 
     if path is None and source in ("jsonl", "cairn-handoff", "cairn-mcp"):
         raise WrongUsage("name what to import, or - for stdin")
@@ -41,8 +42,11 @@ def import_(path: str | None, source: str, commit: str | None, redact: bool, dry
 
             done = batch.Imported(*import_store(store, path or ".", redact=redact, dry_run=dry_run))
         else:
-            piped = path == "-" and source == "jsonl"
-            lines = jsonl.lines(terminal.read_stdin()) if piped else batch.read(store, source, path or ".")
+            if path == "-" and source in ("jsonl", "cairn-mcp"):
+                text = terminal.read_stdin()
+                lines: Iterable[jsonl.Line] = jsonl.lines(text) if source == "jsonl" else cairn_mcp.lines(store, text)
+            else:
+                lines = batch.read(store, source, path or ".")
             done = batch.import_lines(store, lines, commit=commit, redact=redact, dry_run=dry_run, progress=report)
     if as_json:
         terminal.print_json({**done._asdict(), "dry_run": dry_run})

@@ -24,6 +24,7 @@ def heading(entry: Entry) -> str:
     ]
     alarms = [
         *([f"stale: {entry.drift}"] if entry.stale else []),
+        *(["superseded"] if entry.body.get("superseded") else []),
         *(["conflict"] if entry.rivals else []),
         *(["forgotten"] if entry.forgotten else []),
         *(["expired"] if entry.expired else []),
@@ -48,6 +49,9 @@ def indented(text: str, *, whole: bool = True) -> list[str]:
 
 def entry_lines(entry: Entry, *, whole: bool = False) -> list[str]:
     lines = [heading(entry), *indented(entry.text, whole=whole)]
+    if entry.kind == "doc":
+        source = entry.body.get("source", "") + (f":{entry.body['line']}" if "tracked" in entry.body else "")
+        lines.append(f"    in {style(one_line(entry.body['title'], 100), fg='green')}  {one_line(source)}".rstrip())
     return lines + ([f"    on {', '.join(map(place, entry.anchors))}"] if entry.anchors else [])
 
 

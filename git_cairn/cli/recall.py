@@ -12,7 +12,8 @@ from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import filter_flags, json_flag, view_flags
 from git_cairn.memories import recall as recalling
 from git_cairn.memories import selecting
-from git_cairn.memories.recall import DEFAULT_LIMIT, KINDS, RANKS, Query
+from git_cairn.memories.query import DEFAULT_LIMIT, KINDS, RANKS, Query
+from git_cairn.store.filters import Filters
 from git_cairn.text import one_line
 
 # The line being answered. A command is run again after a damaged index has been thrown away, and must not skip it.
@@ -32,6 +33,10 @@ _unanswered: list[str] = []
     multiple=True,
     help="Only entries of this kind. Repeat it for more.",
 )
+@click.option(
+    "--repo", "repos", multiple=True, metavar="NAME", help="In this repository of `repo list`; may be repeated."
+)
+@click.option("--all-repos", is_flag=True, help="In every repository of `repo list`.")
 @filter_flags
 @click.option(
     "--rank",
@@ -52,6 +57,8 @@ def recall(
     at: str | None,
     all_branches: bool,
     places: tuple[str, ...],
+    repos: tuple[str, ...],
+    all_repos: bool,
     rank: str,
     exact: bool,
     regex: bool,
@@ -72,9 +79,17 @@ def recall(
         raise click.UsageError("give a QUERY or --stdin, not both")
     with terminal.opened() as store:
         kinds = tuple(kind for name, kind in KINDS.items() if name in places or not places)
-        view, filters = selecting.view(store, at, all_branches), selecting.filters(store, kinds=kinds, **typed)
         match = "exact" if exact else "regex" if regex else "words"
-        query = Query(" ".join(words), limit, filters, rank, match, budget, rerank)
+        query = Query(" ".join(words), limit, Filters(kinds), rank, match, budget, rerank)
+        if repos or all_repos or not store.in_repository:
+            from git_cairn.cli import repo
+
+            if (names := repo.chosen(repos, all_repos, at)) is not None:
+                queries = (query._replace(text=line) for line in _lines()) if from_stdin else query
+                repo.recall_across(store, names, queries, typed, all_branches, as_json)
+                return
+        view = selecting.view(store, at, all_branches)
+        query = query._replace(filters=selecting.filters(store, kinds=kinds, **typed))
         if from_stdin:
             for line in _lines():
                 found = recalling.recall(store, view, query._replace(text=line))

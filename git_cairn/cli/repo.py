@@ -11,7 +11,7 @@ import click
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.knowledge.repos import across, registry
-from git_cairn.memories.recall import Query
+from git_cairn.memories.query import Query
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def find(rules: Rules, text: str) -> list[Finding]:
     """Scanning never uses the network: Kingfisher validates a key only when asked to."""
     data, found = text.encode(errors="replace"), []
-    for finding in _scanner().scan(data):
+    for finding in engine().scan(data):
         # The table has its own rule for credentials in URLs, which lets placeholders pass.
         if finding.visible and not finding.rule_id.endswith("generic-credential-uri"):
             start, end = (
@@ -31,7 +31,7 @@ def redact(rules: Rules, text: str) -> str:
 
 
 @cache
-def _scanner() -> Scanner:
+def engine() -> Scanner:
     from kingfisher_sdk import Scanner
 
     return Scanner()

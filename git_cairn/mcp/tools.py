@@ -15,6 +15,7 @@ from git_cairn.memories import recall as recalling
 from git_cairn.memories import remember as remembering
 from git_cairn.memories import why as explaining
 from git_cairn.memories.draft import Draft
+from git_cairn.memories.query import DEFAULT_LIMIT, KINDS, Query
 from git_cairn.memories.revise import revise
 from git_cairn.store.store import Store
 from git_cairn.text import counted
@@ -25,7 +26,7 @@ _MOST_RESULTS, _MOST_STALE, _MOST_REVISIONS = 50, 20, 10
 def recall(
     store: Store,
     query: str = "",
-    limit: int = recalling.DEFAULT_LIMIT,
+    limit: int = DEFAULT_LIMIT,
     kind: Literal["all", "memories", "handoffs", "sessions", "docs"] = "all",
     type: str = "",
     tags: Sequence[str] = (),
@@ -37,10 +38,10 @@ def recall(
 ) -> Ready:
     """Search this project's memories, handoffs and past conversations by a few specific words; with no query, the
     newest. exact matches a literal string, such as an error. since is like 3d or a date."""
-    kinds = tuple(one for name, one in recalling.KINDS.items() if kind in ("all", name))
+    kinds = tuple(one for name, one in KINDS.items() if kind in ("all", name))
     types, paths, named = ([value] if value else [] for value in (type.lower(), path, scope))
     wanted = selecting.filters(store, kinds=kinds, types=types, tags=tags, paths=paths, scopes=named, since=since)
-    asked = recalling.Query(query, min(limit, _MOST_RESULTS), wanted, match="exact" if exact else "words")
+    asked = Query(query, min(limit, _MOST_RESULTS), wanted, match="exact" if exact else "words")
     view = selecting.view(store, all_branches=all_branches)
     found = recalling.recall(store, view, asked)
     return (

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from git_cairn import when
 from git_cairn.index.intake import digest
+from git_cairn.llm.switches import is_on
 from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.selecting import checked
@@ -41,6 +42,10 @@ def remember(store: Store, draft: Draft) -> Written:
     view = store.view_at(draft.commit) if draft.commit else store.view
     if same := _same(store, view, draft, content):
         return Written(checked(store, view, [same])[0], added=False)
+    if any(is_on(store, use) for use in ("classify", "relate", "conflicts")):
+        from git_cairn.llm.labelling import suggested
+
+        content |= suggested(store, view, content, typed=draft.type is not None)
     similar = near_duplicates(store, view, content["text"])
     now, memory_id = when.now(), new_id()
     placing.write(
@@ -82,6 +87,11 @@ def _same(store: Store, view: View, draft: Draft, content: Body) -> Entry | None
     seqs = [seq for (seq,) in store.db.execute("SELECT seq FROM records WHERE digest = ?", [digest(content["text"])])]
     # Guessed anchors differ as the code does, which makes it no other memory.
     ignored: Body = {"anchors": ()} if draft.on is None else {}
+    # Nor does what a language model added.
+    if is_on(store, "classify"):
+        ignored |= {field: () for field in ("type", "tags") if not getattr(draft, field)}
+    if is_on(store, "relate") or is_on(store, "conflicts"):
+        ignored |= {} if draft.relates else {"relates": ()}
     for _, entry in entries.current(store, view, seqs, wanted):
         as_wide = entry.row.commit is None or not draft.everywhere
         as_long = entry.body.get("expires", "")[:10] == content.get("expires", "")[:10]

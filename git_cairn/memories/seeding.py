@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from git_cairn.memories import selecting
-from git_cairn.memories.recall import Query, recall
+from git_cairn.memories.query import Query
+from git_cairn.memories.recall import recall
 from git_cairn.records.entry import SHARED, Entry
 from git_cairn.store.store import Store
 

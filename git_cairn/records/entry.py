@@ -126,6 +126,10 @@ class Entry(NamedTuple):
     def stale(self) -> bool:
         return self.drift in STALE
 
+    def _section_json(self) -> Body:
+        body = self.body
+        return {"doc": body.get("about", self.id), "line": body.get("line"), "superseded": "superseded" in body}
+
     def as_json(self) -> Body:
         """The public form, the same through every door."""
         body = self.body
@@ -134,6 +138,7 @@ class Entry(NamedTuple):
             "kind": self.kind,
             "type": self.type,
             **({"title": body["title"]} if "title" in body else {}),
+            **(self._section_json() if self.kind == "doc" else {}),
             **({"frame": body["frame"]} if self.kind == "session" and "frame" in body else {}),
             "text": self.text,
             "tags": self.tags,

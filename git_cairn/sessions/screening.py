@@ -20,7 +20,7 @@ _BETWEEN = "\n\n"
 @cache
 def starting() -> Thread:
     """The first time on a machine, Kingfisher compiles its rules for seconds. It can do so while a file is read."""
-    thread = Thread(target=scanner._scanner)
+    thread = Thread(target=scanner.engine)
     thread.start()
     return thread
 
@@ -37,7 +37,7 @@ def _by_kingfisher(texts: Sequence[str]) -> Iterator[int]:
     encoded = [b"" if "\0" in text else text.encode(errors="replace") for text in texts]
     yield from (at for at, data in enumerate(encoded) if texts[at] and not data)
     ends = list(accumulate(len(data) + len(_BETWEEN) for data in encoded))
-    for finding in scanner._scanner().scan(_BETWEEN.encode().join(encoded)):
+    for finding in scanner.engine().scan(_BETWEEN.encode().join(encoded)):
         first, last = (bisect_right(ends, finding.location[key]) for key in ("start_offset", "end_offset"))
         yield from range(first, min(last + 1, len(texts)))
 

@@ -4,7 +4,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from git_cairn import when
-from git_cairn.memories.recall import Query, recall
+from git_cairn.memories.query import Query
+from git_cairn.memories.recall import recall
 from git_cairn.records.format import new_id
 from git_cairn.store import placing
 from git_cairn.store.store import Store

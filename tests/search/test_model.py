@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from git_cairn.errors import CairnError
-from git_cairn.memories.recall import Query, recall
+from git_cairn.memories.query import Query
+from git_cairn.memories.recall import recall
 from git_cairn.search import graph, model, wordpiece
 from git_cairn.search.neighbours import related, unit_vectors
 from git_cairn.store.filters import Filters

@@ -4,7 +4,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from git_cairn.index import database
-from git_cairn.memories.recall import Query, recall
+from git_cairn.memories.query import Query
+from git_cairn.memories.recall import recall
 from git_cairn.records.entry import Entry, Row
 from git_cairn.search import tables
 from git_cairn.search.standing import across_kinds

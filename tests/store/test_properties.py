@@ -8,7 +8,8 @@ import pytest
 from git_cairn.ledger.shelves import MEMORIES, OWN, Ledger
 from git_cairn.memories import forget, selecting
 from git_cairn.memories.draft import Draft
-from git_cairn.memories.recall import Query, recall
+from git_cairn.memories.query import Query
+from git_cairn.memories.recall import recall
 from git_cairn.memories.remember import remember
 from git_cairn.memories.revise import revise
 from git_cairn.records.format import from_body

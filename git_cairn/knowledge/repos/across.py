@@ -13,7 +13,7 @@ from git_cairn.knowledge.repos import registry
 from git_cairn.knowledge.repos.registry import Repo
 from git_cairn.memories import recall as recalling
 from git_cairn.memories import selecting
-from git_cairn.memories.recall import Query
+from git_cairn.memories.query import Query
 from git_cairn.records.entry import PERSONAL, Entry
 from git_cairn.records.format import Body
 from git_cairn.search import ranking

@@ -7,7 +7,7 @@ from typing import Literal
 from git_cairn.knowledge.repos import across, moving, registry
 from git_cairn.mcp import results, tools
 from git_cairn.mcp.tool import Ready, Tool
-from git_cairn.memories.recall import DEFAULT_LIMIT, KINDS, Query
+from git_cairn.memories.query import DEFAULT_LIMIT, KINDS, Query
 from git_cairn.store.filters import Filters
 from git_cairn.store.store import Store
 
