@@ -37,6 +37,8 @@ sys.stdin.read()
 CODEX_CONFIG = """\
 model = "mock"
 model_provider = "mock"
+# Codex goes on without a server that is slow to start, and a script cannot wait for its tools.
+mcp_optional_startup_grace_ms = 60000
 
 [model_providers.mock]
 name = "mock"

@@ -25,6 +25,8 @@ def run(args: list[str]) -> None:
             moment = agent_payloads.parse(_host(agent, event), event, data)
     if moment:
         with guarded(name, moment.cwd, _ENDING_SECONDS if event == "session-end" else _USUAL_SECONDS):
+            # Outside git, a handoff belongs to the current directory.
+            os.chdir(moment.cwd or ".")
             reply = _answer(HOSTS[agent], moment) or reply
     with suppress(OSError), open(1, "w", encoding="utf-8", errors="replace", closefd=False) as stdout:
         stdout.write(reply and f"{reply}\n")

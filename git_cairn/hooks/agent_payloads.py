@@ -55,7 +55,8 @@ def _sender(named: Host, payload: Payload) -> Host:
     """Cursor and Copilot also run the hooks that were written for Claude Code."""
     if named.name == "claude" and "cursor_version" in payload:
         return HOSTS["cursor"]
-    if named.name == "claude" and "timestamp" in payload and "CLAUDECODE" not in os.environ:
+    copilots_log = os.path.basename(_text(payload, "transcript_path")) in ("", "events.jsonl")
+    if named.name == "claude" and "timestamp" in payload and copilots_log:
         return HOSTS["copilot"]
     return named
 
@@ -66,7 +67,7 @@ def _folder(host: Host, payload: Payload) -> str | None:
     named = [_text(payload, "cwd"), *(roots if isinstance(roots, list) else [])]
     if host.name == "cursor":
         named.append(os.environ.get("CURSOR_PROJECT_DIR"))
-    return next((path for path in named if isinstance(path, str) and os.path.isdir(path)), None)
+    return next((os.path.abspath(path) for path in named if isinstance(path, str) and os.path.isdir(path)), None)
 
 
 def _tool(payload: Payload) -> ToolUse | None:

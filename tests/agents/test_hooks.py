@@ -72,6 +72,11 @@ def test_hooks_that_fire_together_from_two_hosts_tell_a_memory_once(repo, known)
     assert known["decision"] in told(repo, "prompt", "shared", prompt=ROUNDING, agent_id="a-subagent")
 
 
+def test_copilot_running_claudes_prompt_hook_does_not_use_up_a_memory_that_it_would_drop(repo, known):
+    assert told(repo, "prompt", prompt=ROUNDING, timestamp="2026-01-01T00:00:00Z") == ""
+    assert known["decision"] in told(repo, "post-tool", host="copilot", read="README.md")
+
+
 def test_an_edit_that_makes_a_memory_stale_is_reported_once_without_its_text(repo, known):
     edit = {"tool_name": "Edit", "tool_input": {"file_path": str(repo.path / "src/gateway.py")}}
     assert "revoked" in told(repo, "post-tool", read="src/gateway.py")

@@ -24,6 +24,10 @@ def set_up(repo, *hosts):
     repo.commit("Set up the agents")
 
 
+def unheard(agents, *parts):
+    return [part for part in parts if part not in agents.model.heard()]
+
+
 def test_a_handoff_and_a_memory_pass_from_claude_to_codex_and_back(agents, repo, known):
     set_up(repo, "claude", "codex")
     model = agents.model
@@ -97,10 +101,10 @@ def test_the_plugins_alone_serve_both_programs_from_a_subfolder(agents, box, rep
     agents.run(box, "claude", "plugin", "install", "cairn@cairn")
     agents.model.script(Call("mcp__plugin_cairn_cairn__why", {"path": "gateway.py"}))
     agents.claude(repo, ROUNDING, "--allowedTools", "mcp__plugin_cairn_cairn", cwd="src")
-    assert all(part in agents.model.heard() for part in ("Friday", "banker's", "revoked", "cairn:cairn-recall"))
+    assert unheard(agents, "Friday", "banker's", "revoked", "cairn:cairn-recall") == []
 
     agents.run(box, "codex", "plugin", "marketplace", "add", source)
     agents.run(box, "codex", "plugin", "add", "cairn@cairn")
     agents.model.script(Call("why", {"path": "gateway.py"}, "mcp__cairn"))
     agents.codex(repo, ROUNDING, "-s", "read-only", cwd="src")
-    assert all(part in agents.model.heard() for part in ("Friday", "banker's", "revoked", "cairn-recall"))
+    assert unheard(agents, "Friday", "banker's", "revoked", "cairn-recall") == []
