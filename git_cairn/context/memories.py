@@ -88,7 +88,7 @@ def unconfirmed(store: Store, entry: Entry) -> str:
 
 
 def heading(entry: Entry) -> str:
-    drift = f"STALE, {entry.drift}" if entry.stale else entry.drift
+    drift = f"STALE, {entry.drift}" if entry.stale else entry.drift or ("not checked" if entry.anchors else "")
     notes = [
         f"[{entry.id}] {entry.type} by {one_line(entry.writer, 60)}, {when.age(entry.updated)}",
         *([f"scope {entry.scope}"] if entry.scope != SHARED else []),

@@ -74,8 +74,9 @@ def remember(
     done = results.line(f"{verbs[not written.added]} {entry.id} ({entry.type}, {entry.scope}{places})")
     if not written.similar:
         return done
+    similar = selecting.checked(store, store.view, written.similar)
     advice = "These are similar. If one says the same, revise it and forget the new one."
-    return Ready(f"{done}\n{results.enclosed([advice, *map(results.entry, written.similar)])}")
+    return Ready(f"{done}\n{results.enclosed([advice, *map(results.entry, similar)])}")
 
 
 def show(store: Store, id: str) -> Ready:
@@ -112,7 +113,9 @@ def why(store: Store, path: str) -> Ready:
     found = explaining.why(store, path)
     parts = [results.entry(entry) for entry in (*found.anchored, *found.from_commits, *found.sessions)]
     parts += [
-        results.attributed(f"commit {one.id[:12]} by {one.author}, {one.time[:10]}", f"{one.subject}\n{one.body}")
+        results.attributed(
+            f"commit {one.id[:12]} by {one.author.partition(' <')[0]}, {one.time[:10]}", f"{one.subject}\n{one.body}"
+        )
         for one in found.commits
     ]
     return results.enclosed(parts) if parts else results.line(f"nothing is known about {found.place.spec}")
