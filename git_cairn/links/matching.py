@@ -10,7 +10,7 @@ from git_cairn.git import history, reflog
 from git_cairn.git.process import Git
 from git_cairn.git.repository import Repository
 from git_cairn.index.index import Index
-from git_cairn.links import branches, graph, stamping
+from git_cairn.links import branches, graph, outboxed, stamping
 from git_cairn.links.branches import WholeDiff
 from git_cairn.links.stamping import Examined
 from git_cairn.records.stamp import Stamp
@@ -56,6 +56,8 @@ def link_copies(
                 if undecided := {old for old in olds if not graph.is_decided(index.db, old, copy.id)}:
                     found[copy, match.via] |= undecided
                     linked |= undecided
+    for commit, carrier in outboxed.carriers(index.db, git, tips, hidden - linked, horizon).items():
+        found[stamping.stamp(index, git, carrier), "outbox"].add(commit)
     return graph.add(index, found) if found else 0
 
 

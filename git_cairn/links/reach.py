@@ -119,4 +119,17 @@ def _taken_on_trust(index: Index, repo: Repository, unreached: set[str], branch:
 
     query = "SELECT key FROM edges WHERE role = 'landed' UNION SELECT commit_id FROM written WHERE branch IN (?, ?)"
     vouched = unreached.intersection(commit for (commit,) in index.db.execute(query, [branch, repo.default_branch]))
-    return vouched - history.present(repo.git, vouched)
+    here = history.present(repo.git, vouched)
+    return (vouched - here) | _cut_off(repo, here)
+
+
+def _cut_off(repo: Repository, commits: set[str]) -> set[str]:
+    """Those that a later `fetch --depth` has left behind: still here, but joined to no branch."""
+    from git_cairn.git import history
+
+    branches = repo.refs("refs/heads", "refs/remotes").values() if commits else ()
+    adrift: set[str] = set()
+    for commit, *parents in history.walk(repo.git, commits, branches, "--parents", "--topo-order", "--reverse"):
+        if adrift.issuperset(parents):
+            adrift.add(commit)
+    return commits & adrift

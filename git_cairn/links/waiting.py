@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -94,7 +95,8 @@ def _settle_one(index: Index, repo: Repository, wait: Wait, since: list[reflog.S
     from git_cairn.links import attaching, graph, stamping
 
     def discarded() -> bool:
-        if wait.body["worktree"] != repo.worktree or not repo.root:
+        # While its hooks run, the pre-commit framework takes unstaged changes out of the work tree.
+        if wait.body["worktree"] != repo.worktree or not repo.root or "PRE_COMMIT" in os.environ:
             return False
         return not worktree.overlap(wait.telling_paths, [*_dirty(repo.git), *worktree.stashed(repo.git)])
 

@@ -1,0 +1,15 @@
+"""In the background: fetching the ledgers, and getting them ready for the next hook."""
+
+from contextlib import suppress
+
+from git_cairn.errors import CairnError
+from git_cairn.memories.upkeep import warm
+from git_cairn.store.store import Store
+from git_cairn.sync import exchange
+
+
+def run(args: list[str]) -> None:
+    # Sync notes its own failure for `status`.
+    with Store.open() as store, suppress(CairnError):
+        exchange.sync(store, fetch_only=True, unattended=True)
+        warm(store)

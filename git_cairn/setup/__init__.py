@@ -1,0 +1,1 @@
+"""Setting a clone up, taking that back, and checking it."""

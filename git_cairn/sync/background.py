@@ -1,0 +1,58 @@
+"""Starting the publisher and the fetcher, which outlive the hook that starts them. Both wait for an `init`."""
+
+import os
+import time
+from contextlib import suppress
+
+from git_cairn import system
+from git_cairn.git.process import clean_environment
+from git_cairn.git.repository import Repository
+from git_cairn.store.store import Store
+from git_cairn.sync import state
+
+INTERVAL_SECONDS = 300
+_ATTEMPTED = "fetch-attempted"
+
+
+def is_wanted(repo: Repository) -> bool:
+    return repo.settings.switch("sync.auto", True)
+
+
+def publish(store: Store) -> None:
+    """The publisher uses the network only if something has become publishable."""
+    if _may_start(store):
+        start(store.repo, "publish")
+
+
+def fetch_if_old(store: Store) -> None:
+    if _may_start(store) and age(store) >= store.settings.number("sync.interval", INTERVAL_SECONDS):
+        fetch(store)
+
+
+def fetch(store: Store) -> None:
+    if _may_start(store):
+        note_attempt(store)
+        start(store.repo, "fetch")
+
+
+def note_attempt(store: Store) -> None:
+    """A failure counts too, or a laptop without a network would try at every hook."""
+    with suppress(OSError), open(os.path.join(store.home, _ATTEMPTED), "wb"):
+        pass
+
+
+def start(repo: Repository, *hook: str) -> None:
+    system.detach(system.own_command("hook", *hook), repo.git.cwd, clean_environment())
+
+
+def _may_start(store: Store) -> bool:
+    return (
+        store.in_repository and store.index.writable and state.is_initialised(store.settings) and is_wanted(store.repo)
+    )
+
+
+def age(store: Store) -> float:
+    try:
+        return abs(time.time() - os.stat(os.path.join(store.home, _ATTEMPTED)).st_mtime)
+    except OSError:
+        return float("inf")

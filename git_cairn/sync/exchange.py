@@ -1,0 +1,172 @@
+"""`sync`: fetch a remote's ledgers, then publish what has become publishable."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from git_cairn import when
+from git_cairn.errors import CairnError, describe
+from git_cairn.git import history
+from git_cairn.ledger.shelves import PUBLISHED
+from git_cairn.links import branches
+from git_cairn.records.format import Body, Record, derived_id
+from git_cairn.store import failures
+from git_cairn.store.store import Store
+from git_cairn.sync import erasing, landings, ledgers, outbox, pending, remote, seen, session_remote, sources, state
+from git_cairn.sync.channel import Channel
+from git_cairn.sync.pending import Code, Pending
+from git_cairn.sync.remote import Attendance, Listing, Remote
+
+
+class Report(NamedTuple):
+    """The counts are of entries: memories, handoffs and so on. Only `erased` is of records."""
+
+    remote: str
+    fetched: int = 0
+    published: int = 0
+    restored: int = 0
+    held_back: int = 0
+    taken_in: int = 0
+    erased: int = 0
+    behind: bool = False
+    """After a dry run: whether there is something to fetch."""
+
+    def as_json(self) -> Body:
+        return self._asdict()
+
+
+def sync(
+    store: Store,
+    typed_remote: str | None = None,
+    *,
+    fetch_only: bool = False,
+    dry_run: bool = False,
+    prompt: bool = False,
+    unattended: bool = False,
+) -> Report:
+    """With `prompt`, git may ask for a password if there is a terminal. `unattended`, not even a helper may."""
+    attendance: Attendance = "background" if unattended else "terminal" if prompt and os.isatty(2) else "script"
+    if typed_remote and typed_remote == session_remote.remote_name(store) and store.repo:
+        with _noted(store, f"sync with {typed_remote}"):
+            session_remote.exchange(store, attendance, publish=not (fetch_only or dry_run))
+        return Report(typed_remote)
+    name = remote.chosen(store.repo.settings, typed_remote)
+    exchange = _Exchange(store, Remote(store.repo.git, store.settings, name, attendance))
+    if dry_run:
+        return exchange.foresee(fetch_only)
+    with _noted(store, f"{'fetch from' if fetch_only else 'sync with'} {name}"):
+        try:
+            report = exchange.run(fetch_only)
+            if name == store.settings.remote and session_remote.remote_name(store):
+                session_remote.exchange(store, attendance, publish=not fetch_only)
+        finally:
+            erasing.obey(store, again=bool(exchange.channel.erased))
+    return report
+
+
+def would_publish(store: Store) -> bool:
+    """By the remote-tracking branches, with no network."""
+    name = store.settings.remote
+    known = store.repo.refs(f"refs/remotes/{name}/")
+    code = Code([ref.removeprefix(f"refs/remotes/{name}/") for ref in known], sorted(set(known.values())))
+    return bool(_publishable(store, name, code)) or session_remote.are_unsent(store)
+
+
+class _Exchange:
+    def __init__(self, store: Store, remote: Remote) -> None:
+        self.store, self.name = store, remote.name
+        self.channel = Channel(store, "shared", remote, PUBLISHED)
+        self.going: list[Pending] = []
+        self.address = derived_id(store.settings.config[f"remote.{self.name}.url"][0])
+        # At another address, what the old one had goes only as its code does.
+        self.channel.heals = state.read(store, "address").get(self.name, self.address) == self.address
+
+    def run(self, fetch_only: bool) -> Report:
+        store, repo = self.store, self.store.repo
+        (latest,) = store.db.execute("SELECT coalesce(max(seq), 0) FROM records").fetchone()
+        listing = self.channel.fetch()
+        state.update(store, "fetched", {self.name: when.shown(when.now())})
+        tips, theirs = store.index.refs, self.channel.remote
+        if self.channel.heals or all(
+            tips.get(theirs.seen(name)) == tips.get(theirs.fetched(name)) for name in PUBLISHED
+        ):
+            self.channel.heals = True
+            state.update(store, "address", {self.name: self.address})
+        if not latest:
+            erasing.note_obeyed(store)
+        (fetched,) = store.db.execute("SELECT count(DISTINCT +id) FROM records WHERE seq > ?", [latest]).fetchone()
+        _ = store.view
+        trunk = self._code(listing, [repo.default_branch or ""]).tips
+        branches.record(store.index, repo, trunk)
+        taken_in = 0
+        if not fetch_only:
+            if repo.head and repo.branch == repo.default_branch and self.name == store.settings.remote:
+                taken_in = outbox.take_in(store, repo.head)
+            for tip in trunk:
+                landings.record(store, tip)
+            self.channel.publish(listing, self._offer)
+        store.changed()
+        restored = self.channel.restored
+        published = pending.entries_among(self.going) - restored
+        held_back = pending.held_back(pending.unpublished(store, self.name))
+        counts = (len(published), len(restored), len(held_back), taken_in, self.channel.erased)
+        return Report(self.name, fetched, *counts)
+
+    def foresee(self, fetch_only: bool) -> Report:
+        """It asks the remote what it has, and changes nothing on either side."""
+        store, channel = self.store, self.channel
+        listing, tips = channel.remote.listing(), ledgers.tips(channel.git)
+        behind = any(name in listing.ledgers for name in channel.behind(listing, tips))
+        if fetch_only:
+            return Report(self.name, behind=behind)
+        going = pending.entries_among(_publishable(store, self.name, self._code(listing)))
+        restored: set[str] = set()
+        for name in PUBLISHED if channel.heals else ():
+            theirs = tips.get(channel.remote.fetched(name)) if name in listing.ledgers else None
+            lost = seen.lost(store, channel.git, theirs, tips.get(channel.remote.seen(name)))
+            restored.update(str(record.body["id"]) for record in lost if "id" in record.body)
+        held_back = pending.held_back(pending.unpublished(store, self.name)) - going - restored
+        return Report(self.name, 0, len(going - restored), len(restored), len(held_back), behind=behind)
+
+    def _offer(self, listing: Listing) -> dict[str, list[Record]]:
+        db, remote = self.store.db, self.channel.remote
+        former = (
+            [] if self.channel.heals else sources.numbers(db, (f"shared:{remote.seen(name)}" for name in PUBLISHED))
+        )
+        self.going = _publishable(self.store, self.name, self._code(listing), former)
+        return {name: pending.records(db, (one for one in self.going if one.ledger == name)) for name in PUBLISHED}
+
+    def _code(self, listing: Listing, only: list[str] | None = None) -> Code:
+        """Where a branch has moved beyond what this clone has, its remote-tracking branch stands in."""
+        repo, prefix = self.store.repo, f"refs/remotes/{self.name}/"
+        theirs = {branch: tip for branch, tip in listing.branches.items() if only is None or branch in only}
+        here = history.present(repo.git, [*theirs.values(), *(listing.tags if only is None else ())])
+        if self.channel.heals and (moved := [prefix + branch for branch, tip in theirs.items() if tip not in here]):
+            tracked = repo.refs(prefix)
+            here.update(tracked[ref] for ref in moved if ref in tracked)
+        return Code(theirs, sorted(here))
+
+
+def _publishable(store: Store, name: str, code: Code, also: list[int] | None = None) -> list[Pending]:
+    _ = store.view
+    if not pending.unpublished(store, name, also or ()):
+        return []
+    store.view_of(code.tips)
+    return pending.publishable(store, name, code, pending.unpublished(store, name, also or ()))
+
+
+@contextmanager
+def _noted(store: Store, what: str) -> Iterator[None]:
+    """Takes the lock, and keeps a failure for `status` until the same work succeeds."""
+    if not store.index.writable:
+        raise CairnError(f"cannot write to {store.home}; sync from outside the sandbox, or check its permissions")
+    try:
+        with state.lock(store):
+            yield
+    except (CairnError, OSError) as error:
+        failures.note(store.home, state.TOPIC, what, describe(error))
+        raise
+    last = failures.last(store.home, state.TOPIC)
+    if last and last.where in (what, what.replace("sync with", "fetch from")):
+        failures.clear(store.home, state.TOPIC)

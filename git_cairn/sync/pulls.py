@@ -1,0 +1,30 @@
+"""What must follow a `git pull`, which fetches the ledgers only if it was given no branch."""
+
+import os
+import time
+from contextlib import suppress
+
+from git_cairn.links import branches
+from git_cairn.store.store import Store
+from git_cairn.sync import background, erasing, seen
+
+_JUST_NOW_SECONDS = 60
+
+
+def follow(store: Store) -> None:
+    seen.keep(store)
+    incomplete = store.db.execute("SELECT 1 FROM sources WHERE NOT whole AND tip IS NOT NULL").fetchone()
+    if incomplete or erasing.are_due(store) or _left_the_ledgers_out(store):
+        background.fetch(store)
+    else:
+        background.fetch_if_old(store)
+    branches.record(store.index, store.repo)
+
+
+def _left_the_ledgers_out(store: Store) -> bool:
+    """`git pull origin main` lists one ref in FETCH_HEAD. A fetch by the refspecs lists the ledgers there too."""
+    with suppress(OSError), open(os.path.join(store.repo.git_dir, "FETCH_HEAD"), "rb") as file:
+        fetched, listing = os.fstat(file.fileno()).st_mtime, file.read()
+        is_recent = time.time() - fetched < min(_JUST_NOW_SECONDS, background.age(store))
+        return is_recent and b"'refs/cairn/" not in listing
+    return False

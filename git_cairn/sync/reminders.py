@@ -1,0 +1,56 @@
+"""What `post-checkout` and `post-merge` say: only what is news, in a few lines."""
+
+import json
+import time
+
+from git_cairn.index import database
+from git_cairn.store.store import Store
+from git_cairn.sync import arrivals
+
+_KEY = "reminded"
+_AGAIN_SECONDS = 86_400
+
+
+def after_a_move(store: Store, old: str, cause: str) -> str:
+    """`old` is where HEAD was, and `cause` is such as "this merge"."""
+    repo = store.repo
+    if not (repo.head and repo.branch) or store.mode == "off":
+        return ""
+    said = (_handoff(store, repo.branch), arrivals.notice(arrivals.take(store)), _stale(store, old, repo.head, cause))
+    return "\n".join(filter(None, said))
+
+
+def _handoff(store: Store, branch: str) -> str:
+    if not store.db.execute("SELECT 1 FROM records WHERE kind = 'handoff'").fetchone():
+        return ""
+    from git_cairn.handoffs import choosing
+
+    handoff = choosing.open_on(store, branch)
+    if not (handoff and _untold(store, [handoff.id])):
+        return ""
+    from git_cairn.handoffs import briefing
+
+    return briefing.notice(handoff)
+
+
+def _stale(store: Store, old: str, new: str, cause: str) -> str:
+    from git_cairn.drift import tables
+
+    if old == new or not tables.any_anchors(store.db):
+        return ""
+    from git_cairn.memories import stale
+
+    found = stale.incoming(store, old, new)
+    news = _untold(store, [entry.row.name for entry in found])
+    return stale.notice([entry for entry in found if entry.row.name in news], cause)
+
+
+def _untold(store: Store, keys: list[str]) -> set[str]:
+    """Whoever goes to and fro between two branches hears each thing once a day."""
+    now = int(time.time())
+    told = {
+        key: at for key, at in json.loads(database.get(store.db, _KEY) or "{}").items() if now - at < _AGAIN_SECONDS
+    }
+    if news := set(keys).difference(told):
+        database.put(store.db, _KEY, json.dumps(told | dict.fromkeys(news, now)))
+    return news

@@ -1,0 +1,74 @@
+"""The remote that `cairn.session.remote` names. Its ledger is kept in the private store, away from `push --mirror`."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from git_cairn.errors import CairnError
+from git_cairn.git import settings
+from git_cairn.git.process import Git, clean_environment
+from git_cairn.ledger.shelves import FETCHED, SEEN, SESSIONS, Ledger
+from git_cairn.records.format import derived_id
+from git_cairn.store.store import Store
+from git_cairn.sync import ledgers, remote
+from git_cairn.sync.channel import Channel
+from git_cairn.sync.remote import Attendance, Remote
+
+# The private store has no config of its own, so it borrows what the repository's says about reaching a remote.
+_TRANSPORT = (
+    r"(url|http|credential|protocol|ssh)\..*|core\.(sshcommand|askpass|gitproxy)"
+    r"|remote\..*\.(url|pushurl|proxy|uploadpack|receivepack)"
+)
+
+
+def remote_name(store: Store) -> str | None:
+    """Of the session remote, if there is one apart from the usual. It may be a URL."""
+    name = store.settings.text("session.remote")
+    return name if name and name != store.settings.remote else None
+
+
+def destination(store: Store) -> str:
+    """Raises CairnError if there is none."""
+    name = remote_name(store)
+    return name if name and re.search("[:/]", name) else remote.chosen(store.repo.settings, name)
+
+
+def ledger(store: Store) -> Ledger:
+    return Ledger("private", f"{SEEN}{_label(store)}/{SESSIONS}")
+
+
+def are_unsent(store: Store) -> bool:
+    if not (remote_name(store) and os.path.isdir(store.index.private.path)):
+        return False
+    tips, place = ledgers.tips(store.index.private.git), f"{_label(store)}/{SESSIONS}"
+    return tips.get(SEEN + place) != tips.get(FETCHED + place)
+
+
+def exchange(store: Store, attendance: Attendance, *, publish: bool) -> None:
+    """With the session remote. What was offered to it looks like what it has lost, and goes the same way."""
+    address = destination(store)
+    if address.startswith("-"):
+        raise CairnError(f"cairn.session.remote is {address!r}; set it to a remote's name or URL")
+    store.index.private.create()
+    channel = Channel(
+        store, "private", Remote(_git(store), store.settings, _label(store), attendance, address), [SESSIONS]
+    )
+    listing = channel.fetch()
+    if publish:
+        channel.publish(listing, lambda _: {})
+
+
+def _label(store: Store) -> str:
+    name = remote_name(store) or ""
+    return name if remote.configured(store.settings, name) else f"url-{derived_id(name)}"
+
+
+def _git(store: Store) -> Git:
+    local = settings.parse(store.repo.git.run(*settings.LIST, "--local", "--includes"))
+    borrowed = [(key, value) for key, values in local.items() if re.fullmatch(_TRANSPORT, key) for value in values]
+    env = {**clean_environment(), "GIT_DIR": store.index.private.path}
+    first = int(env.get("GIT_CONFIG_COUNT") or 0)
+    for number, (key, value) in enumerate(borrowed, first):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return Git(store.repo.git.cwd, {**env, "GIT_CONFIG_COUNT": str(first + len(borrowed))})

@@ -1,0 +1,46 @@
+"""What sync remembers between runs. Losing it costs one fetch and one search for purged records."""
+
+import json
+import os
+from contextlib import AbstractContextManager, suppress
+from typing import Any
+
+from git_cairn import system
+from git_cairn.git.settings import Settings
+from git_cairn.ledger.shelves import FETCHED, OWN
+from git_cairn.store.store import SYNC_STATE, Store
+
+TOPIC = "sync"
+"""Under which the last failure is noted."""
+
+
+def read(store: Store, section: str) -> dict[str, Any]:
+    found = _whole(store).get(section)
+    return found if isinstance(found, dict) else {}
+
+
+def update(store: Store, section: str, values: dict[str, Any]) -> None:
+    """Call it under `lock`."""
+    path = os.path.join(store.home, SYNC_STATE)
+    with open(f"{path}.part", "w", encoding="utf-8") as file:
+        json.dump({**_whole(store), section: {**read(store, section), **values}}, file)
+    os.replace(f"{path}.part", path)
+
+
+def lock(store: Store, patience: float | None = None) -> AbstractContextManager[None]:
+    """One sync or purge at a time. It is not the index's lock, so a slow remote holds up no other command."""
+    return system.locked(os.path.join(store.home, "sync.lock"), patience)
+
+
+def refspec(remote: str) -> str:
+    return f"+{OWN}*:{FETCHED}{remote}/*"
+
+
+def is_initialised(settings: Settings) -> bool:
+    return refspec(settings.remote) in settings.config.get(f"remote.{settings.remote}.fetch", ())
+
+
+def _whole(store: Store) -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError), open(os.path.join(store.home, SYNC_STATE), "rb") as file:
+        return dict(json.load(file))
+    return {}
