@@ -85,7 +85,7 @@ def current(
     while batch := seqs[start : start + size]:
         start, size = start + size, 4 * size
         found = {row.seq: row for row in rows.select(store.db, f"r.seq {AMONG}", [listed(batch)])}
-        groups = _living(store, {row.body["key"] for row in found.values()})
+        groups = _living(store, list(found.values()))
         for seq in batch:
             newest, *others = groups[found[seq].body["key"]]
             if newest.entry.row.seq == seq and expired in (None, newest.expired):
@@ -114,16 +114,21 @@ def _by_id(store: Store, typed: str) -> Handoff:
         raise NoMatch(f"{shown} could be more than one handoff; type more of it:{choices}")
     if not found:
         raise NoMatch(f"no handoff has the task or ID {shown!r}; `git cairn handoff list` shows what there is")
-    key = found[0].body["key"]
-    others = _living(store, {key}).get(key, [])
-    return found[0]._replace(rivals=() if found[0].ending else tuple(one for one in others if one.id != found[0].id))
+    if (named := found[0]).ending:
+        return named
+    [group] = _living(store, [named.entry.row]).values()
+    return named._replace(rivals=tuple(one for one in group if one.id != named.id))
 
 
-def _living(store: Store, keys: set[str]) -> dict[str, list[Handoff]]:
-    """By key, newest first."""
-    where = f"r.kind = 'handoff' AND {KEY} {AMONG} AND {_NOT_ENDED} ORDER BY r.created DESC, r.name DESC"
+def _living(store: Store, found: list[Row]) -> dict[str, list[Handoff]]:
+    """These and their rivals, by key and newest first."""
+    # As a join, since with `IN` SQLite passes over the index of keys and reads every handoff.
+    query = f"SELECT r.seq FROM json_each(?) k CROSS JOIN records r WHERE r.kind = 'handoff' AND {KEY} = +k.value"
+    seqs = {seq for (seq,) in store.db.execute(query, [listed({row.body["key"] for row in found})])}
+    rivals = rows.select(store.db, f"r.seq {AMONG} AND {_NOT_ENDED}", [listed(seqs - {row.seq for row in found})])
+    ordered = sorted([*found, *rivals], key=lambda row: (row.body["created"], row.name), reverse=True)
     groups: dict[str, list[Handoff]] = {}
-    for handoff in _read(store, rows.select(store.db, where, [listed(keys)])):
+    for handoff in _read(store, ordered):
         groups.setdefault(handoff.body["key"], []).append(handoff)
     return groups
 

@@ -1,0 +1,1 @@
+"""What a change does to the project's memory, for a reviewer."""

@@ -1,0 +1,1 @@
+"""The GitHub Action: all that `action.yml` does once the package is installed."""

@@ -1,0 +1,160 @@
+"""What a range of commits makes stale, teaches and touches. Only what the team can see is ever included."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from git_cairn.errors import CairnError
+from git_cairn.handoffs import choosing
+from git_cairn.handoffs.handoff import Handoff
+from git_cairn.index.database import AMONG, listed
+from git_cairn.ledger.shelves import FETCHED, OWN, SEEN, SESSIONS
+from git_cairn.memories import selecting, stale
+from git_cairn.records.entry import SHARED, Entry, Row, fold
+from git_cairn.records.format import Body
+from git_cairn.review import touching
+from git_cairn.store import entries, rows
+from git_cairn.store.store import Store
+from git_cairn.store.view import View
+
+if TYPE_CHECKING:
+    from git_cairn.drift.explaining import Stale
+
+COUNTED = ("stale", "added", "revised", "forgotten", "related", "handoffs", "sessions")
+
+
+class Revision(NamedTuple):
+    entry: Entry
+    before: Entry
+
+    @property
+    def reworded(self) -> bool:
+        return self.entry.text != self.before.text
+
+    def as_json(self) -> Body:
+        return {**self.entry.as_json(), "previous": self.before.text}
+
+
+class Forgetting(NamedTuple):
+    entry: Entry
+    by: Entry
+    """The `forget` record."""
+
+    @property
+    def why(self) -> str | None:
+        return self.by.body.get("why")
+
+    def as_json(self) -> Body:
+        return {**self.entry.as_json(), "why": self.why, "forgotten_by": self.by.body["author"]}
+
+
+class Review(NamedTuple):
+    base: str
+    head: str
+    stale: list[Stale]
+    added: list[Entry]
+    revised: list[Revision]
+    forgotten: list[Forgetting]
+    related: list[Entry]
+    """Still valid, and about the touched code. Best first."""
+    handoffs: list[Handoff]
+    sessions: list[Entry]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: len(getattr(self, name)) for name in COUNTED}
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(self.counts.values())
+
+    def as_json(self) -> Body:
+        lists = {name: [one.as_json() for one in getattr(self, name)] for name in COUNTED}
+        return {"base": self.base, "head": self.head, **lists}
+
+
+def review(store: Store, typed: str) -> Review:
+    """As a forge compares a branch: from the merge base, whichever kind of range is typed."""
+    repo = store.repo
+    left, _, right = typed.partition("..." if "..." in typed else "..")
+    target, head = repo.resolve(left or "HEAD"), repo.resolve(right or "HEAD")
+    named = repo.git.maybe("rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options", right or "HEAD")
+    branch = (named or "").split("/", 3 if named and named.startswith("refs/remotes/") else 2)[-1]
+    return of_branch(store, target, head, branch if named and named.startswith("refs/") else None)
+
+
+def of_branch(store: Store, target: str, head: str, branch: str | None) -> Review:
+    """`target` is the commit that `head` would be merged into. `branch` is the name under which it was worked on."""
+    base = store.repo.git.maybe("merge-base", target, head)
+    if not base:
+        raise CairnError(f"{target[:12]} and {head[:12]} share no history here; if this clone is shallow, deepen it")
+    before, after = store.view_of([base]), store.view_of([head])
+    # The target may have gained memories since the branch was cut, and the merge would make those stale too.
+    merged = (after if target == base else store.view_of([head, target]))._replace(commit=head)
+    outdated = _shared(stale.between(store, base, head, merged))
+    added, revised, forgotten = _written(store, before, after)
+    told = {entry.id for entry in (*outdated, *added, *(revision.entry for revision in revised))}
+    related = [entry for entry in _shared(touching.still_valid(store, merged, base, head)) if entry.id not in told]
+    commits = sorted(before.reach.hidden - after.reach.hidden)
+    return Review(
+        *(base, head, stale.explain(store, merged, outdated), added, revised, forgotten, related),
+        _handoffs(store, commits, branch) if base != head else [],
+        list(_digests(store, commits)),
+    )
+
+
+def _shared(found: list[Entry]) -> list[Entry]:
+    return [entry for entry in found if entry.scope == SHARED]
+
+
+def _written(store: Store, before: View, after: View) -> tuple[list[Entry], list[Revision], list[Forgetting]]:
+    """The net effect: a memory that the branch both added and forgot is in none of them."""
+    where = f"r.commit_id {AMONG} AND +r.kind IN ('memory', 'forget', 'unforget') AND r.scope = ? ORDER BY r.time"
+    written = rows.by_id(rows.select(store.db, where, [listed(before.reach.hidden - after.reach.hidden), SHARED]))
+    then, now = _as_the_team_sees(store, before, written), _as_the_team_sees(store, after, written)
+    added, revised, forgotten = [], [], []
+    for entry in selecting.checked(store, after, (now[name] for name in written if name in now)):
+        old = then.get(entry.id)
+        if old is None or old.forgotten:
+            added += [] if entry.forgotten or entry.expired else [entry]
+        elif entry.forgotten:
+            forgets = [row for row in written[entry.id] if row.kind == "forget"]
+            forgotten += [Forgetting(entry, Entry(row)) for row in forgets[-1:]]
+        elif entry.row.name != old.row.name:
+            revised.append(Revision(entry, old))
+    return added, revised, forgotten
+
+
+def _as_the_team_sees(store: Store, view: View, ids: dict[str, list[Row]]) -> dict[str, Entry]:
+    """Without any revision that moved one to a private scope."""
+    grouped = rows.by_id(rows.select(store.db, f"r.id {AMONG} AND +r.scope = ?", [listed(ids), SHARED]))
+    folded = (fold([row for row in found if view.sees(row.commit, row.wait)]) for found in grouped.values())
+    return {
+        entry.id: entry._replace(commit=entry.commit and view.home_of(store.db, entry.commit))
+        for entry in folded
+        if entry and entry.kind == "memory"
+    }
+
+
+def _handoffs(store: Store, commits: list[str], branch: str | None) -> list[Handoff]:
+    """Those of the branch by name or, where it has none, those that were saved on its own commits."""
+    named = branch not in (None, store.repo.default_branch)
+    found = [one for one in choosing.listing(store, branch=branch, limit=None) if not one.private] if named else []
+    found = found or list(choosing.current(store, f"r.commit_id {AMONG}", [listed(commits)], expired=None))
+    return [one._replace(rivals=tuple(r for r in one.rivals if not r.private)) for one in found if not one.private]
+
+
+def _digests(store: Store, commits: list[str]) -> Iterator[Entry]:
+    """Published to the project's own remote: those that went to a remote for sessions may have other readers."""
+    remote = store.settings.remote
+    ledgers = [f"shared:{folder}{SESSIONS}" for folder in (OWN, f"{FETCHED}{remote}/", f"{SEEN}{remote}/")]
+    published = f"SELECT 1 FROM held JOIN sources s USING (source) WHERE seq = r.seq AND s.name {AMONG}"
+    mentioning = f"SELECT seq FROM edges WHERE role = 'mentions' AND key {AMONG}"
+    tied = f"SELECT seq FROM records WHERE commit_id {AMONG} UNION {mentioning}"
+    where = f"r.seq IN ({tied}) AND +r.kind = 'session' AND EXISTS ({published}) ORDER BY r.created"
+    grouped = rows.by_id(rows.select(store.db, where, [listed(commits), listed(commits), listed(ledgers)]))
+    living = entries.by_ids(store, View(), grouped)
+    for session_id, found in grouped.items():
+        if (entry := fold(found)) and session_id in living and not living[session_id].forgotten:
+            yield entry
