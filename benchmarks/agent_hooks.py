@@ -35,6 +35,7 @@ def cases(repo, memory, pasted):
         ("prompt that brings memories", "prompt", {"prompt": asked}, True),
         ("prompt that brings an anchored memory", "prompt", {"prompt": ABOUT_CODE}, True),
         ("prompt that brings none", "prompt", {"prompt": UNRELATED}, False),
+        ("prompt that is not ASCII", "prompt", {"prompt": f"“{asked}”"}, True),
         ("prompt of 1,000 words", "prompt", {"prompt": f"{pasted}\n{asked}"}, None),
         ("post-tool, a file with a memory", "post-tool", read, True),
         ("post-tool, no file", "post-tool", {"tool_name": "Bash", "tool_input": {"command": "make"}}, False),
