@@ -11,7 +11,7 @@ EVERYDAY = 0.3
 # An entry may share more than two texts of their lengths would by chance,
 CHANCE, CHANCE_BY_SIZE, CHANCE_BY_LENGTHS = 0.05, 0.065, 0.15
 # or much of the prompt or most of a passage, unless that is too little to single it out among so many entries,
-COVERAGE, COVERAGE_BY_SIZE, PASSAGE_COVERAGE, FLOOR_BY_SIZE = 0.35, 0.02, 0.6, 0.19
+COVERAGE, COVERAGE_BY_SIZE, PASSAGE_COVERAGE, FLOOR_BY_SIZE = 0.39, 0.02, 0.6, 0.19
 # or all of the prompt, if that is worth one rare word.
 RARE_WORD = 0.85
 BY_PASSAGES = 0.45

@@ -51,7 +51,10 @@ def keyword_scores(
     terms: Sequence[Term], candidates: Mapping[int, Candidate], mean_length: Mapping[str, float]
 ) -> dict[int, float]:
     """BM25 with context, for each candidate that holds a word of the query itself."""
-    forms = [(place, f" {form} ", worth) for place, term in enumerate(terms) for form, worth in term.forms.items()]
+    forms: dict[str, list[tuple[int, float]]] = {}
+    for place, term in enumerate(terms):
+        for form, worth in term.forms.items():
+            forms.setdefault(form, []).append((place, worth))
     own = {seq: _matches(forms, one.document, mean_length[one.kind]) for seq, one in candidates.items()}
     spelled = [term.closest for term in terms]
     scores = {}
@@ -63,9 +66,10 @@ def keyword_scores(
         for offset, other in candidates[seq].around.items():
             lender = candidates[other].document
             share = ANSWER if offset == -1 and lender.asks else CONTEXT[offset]
+            subjects = _subject_terms(lender)
             for place, strength in own[other].items():
                 # A tag or label says what that entry is about, and nothing of the next one.
-                if share * strength > lent.get(place, 0) and spelled[place] not in _subject_terms(lender):
+                if share * strength > lent.get(place, 0) and spelled[place] not in subjects:
                     lent[place] = share * strength
         score = 0.0
         for place in mine.keys() | lent.keys():
@@ -99,15 +103,15 @@ def blend(keywords: Mapping[int, float], cosines: Mapping[int, float]) -> dict[i
     }
 
 
-def _matches(forms: Sequence[tuple[int, str, float]], document: Document, mean_length: float) -> dict[int, float]:
+def _matches(forms: Mapping[str, Sequence[tuple[int, float]]], document: Document, mean_length: float) -> dict[int, float]:
     """By each query word's place, BM25's saturated count of its best form."""
     damping = K1 * (1 - B + B * document.length / mean_length)
     found: dict[int, float] = {}
-    for place, form, worth in forms:
-        if form in document.terms:
-            count = document.terms.count(form)
+    for form in forms.keys() & document.terms.split():
+        count = document.terms.count(f" {form} ")
+        for place, worth in forms[form]:
             found[place] = max(found.get(place, 0.0), worth * count * (K1 + 1) / (count + damping))
-    return found
+    return dict(sorted(found.items()))
 
 
 def _subject_terms(document: Document) -> list[str]:

@@ -30,8 +30,13 @@ def words(text: str, *, asking: bool = False) -> list[str]:
     """
     text = text.replace("C++", "cpp").replace("c++", "cpp").replace("C#", "csharp").replace("c#", "csharp")
     found: list[str] = []
-    for word in re.findall(_ASCII_WORD, text) if text.isascii() else re.findall(_ANY_WORD, _unaccented(text)):
-        if not word.isascii() and re.match(f"[{_UNSPACED}]", word):
+    text = text if text.isascii() else _unaccented(text)
+    # Compiling the pattern for all scripts takes a fifth of a hook's time, and a curly quote or an emoji needs none of it.
+    special = not text.isascii() and any(
+        "\u0900" <= c < "\u1800" or "\u3005" <= c <= "\ud7a3" or c >= "\U00020000" for c in set(text)
+    )
+    for word in re.findall(_ANY_WORD if special else _ASCII_WORD, text):
+        if special and re.match(f"[{_UNSPACED}]", word):
             found += map(str.__add__, word, word[1:])
             found += word if len(word) == 1 or not asking else ()
         elif word.isalpha() and (word.islower() or word.istitle()):
