@@ -1,0 +1,1 @@
+"""The HTTP door: JSON under /api, pages for people, and MCP."""

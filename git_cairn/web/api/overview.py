@@ -1,0 +1,122 @@
+"""The store as a whole: its state, its shape, and tidying it."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query
+from pydantic import Field
+
+from git_cairn import status
+from git_cairn.errors import WrongUsage
+from git_cairn.knowledge import consolidate, graph, insights, timeline
+from git_cairn.knowledge.repos import moving, registry
+from git_cairn.memories import branches, scopes
+from git_cairn.setup import doctor
+from git_cairn.store.store import Store
+from git_cairn.web.api import shapes
+from git_cairn.web.api.routes import Given, Routes
+from git_cairn.web.asking import MAX_COUNT, Count, Id, Narrowed, Offset, Where, Word, Words
+
+route = Routes("Overview")
+
+
+class Timeline(Where):
+    since: Word | None = Field(None, description="`today`, `3d`, `last week`, a date or an ISO time.")
+    until: Word | None = None
+    limit: Count = 100
+    offset: Offset = 0
+
+
+class Around(Where):
+    id: Word | None = Field(None, description="Only what is connected to this memory.")
+
+
+class Grouping(Narrowed):
+    min_size: int | None = Field(None, ge=2, le=MAX_COUNT, description="The fewest memories that make a topic.")
+
+
+class Tidying(Given):
+    ids: Words = Field([], description="Only these memories.")
+    only: list[Literal["duplicate", "stale", "expired", "conflict"]] = Field([], description="Only for these reasons.")
+    summary: str | None = Field(None, description="Fold the memories of `ids` into one that says this.")
+    scope: Word | None = Field(None, description="The scope of that one.")
+    type: Word | None = None
+    redact: bool = False
+    apply: bool = Field(False, description="Without it, nothing is changed.")
+
+
+class Move(Given):
+    repo: Word = Field(description="A name from `git cairn repo list`.")
+
+
+@route("GET /status", shapes.Object)
+def status_(store: Store) -> object:
+    """Count what is visible, waiting, stranded, unpublished and stale.
+
+    The same as `git cairn status --json`.
+    """
+    return status.report(store)
+
+
+@route("GET /health", list[shapes.Object])
+def health(store: Store) -> object:
+    """Run the checks of `git cairn doctor`, mending nothing."""
+    return [finding._asdict() for finding in doctor.examine(store)]
+
+
+@route("GET /branches", list[shapes.Branch])
+def list_branches(store: Store) -> object:
+    """List the branches and tags that `at` can name, most recent first."""
+    return branches.listing(store)
+
+
+@route("GET /scopes", list[shapes.Object])
+def list_scopes(store: Store) -> object:
+    """List the scopes, with how many memories each holds."""
+    return [{"name": name, "memories": count} for name, count in scopes.counts(store).items()]
+
+
+@route("GET /timeline", list[shapes.Moment])
+def timeline_(store: Store, asked: Annotated[Timeline, Query()]) -> object:
+    """List what was remembered, revised, forgotten, handed off and talked over, newest first."""
+    found = timeline.moments(store, asked.view(store), asked.offset + asked.limit, asked.since, asked.until)
+    return found[asked.offset :]
+
+
+@route("GET /graph", shapes.Graph)
+def graph_(store: Store, asked: Annotated[Around, Query()]) -> object:
+    """Show the relations that memories state, and the memories at their ends."""
+    return graph.graph(store, asked.view(store), asked.id)
+
+
+@route("GET /topics", shapes.Topics)
+def topics(store: Store, asked: Annotated[Grouping, Query()]) -> object:
+    """Group the memories into topics, each with how much of it is stale."""
+    return insights.insights(store, asked.view(store), asked.filters(store), min_size=asked.min_size)
+
+
+@route("POST /consolidate", list[shapes.Proposal])
+def consolidate_(store: Store, given: Tidying) -> object:
+    """Propose merging near-duplicates and retiring stale or expired memories."""
+    if given.summary is not None:
+        labels = given.model_dump(include={"scope", "type", "redact"})
+        proposals = [consolidate.fold(store, given.ids, given.summary, **labels)]
+    elif given.scope or given.type:
+        raise WrongUsage("scope and type describe a summary; give one, with ids")
+    else:
+        proposals = consolidate.propose(store, given.ids, only=given.only)
+    return consolidate.apply(store, proposals) if given.apply else proposals
+
+
+@route("GET /repos", list[shapes.Object])
+def list_repos(store: Store) -> object:
+    """List the repositories that a search can span.
+
+    Only the command line adds to them.
+    """
+    return registry.listing()
+
+
+@route("POST /memories/{id}/move", shapes.Memory)
+def move_memory(store: Store, id: Id, given: Move) -> object:
+    """Move a memory to another of those repositories."""
+    return moving.move(store, id, given.repo)

@@ -1,0 +1,125 @@
+"""Handoffs and sessions."""
+
+import json
+from typing import Annotated, Literal
+
+from fastapi import Query
+from pydantic import Field
+
+from git_cairn.handoffs import choosing, removing, resuming, saving
+from git_cairn.sessions import annotating, browsing, trail
+from git_cairn.store.store import Store
+from git_cairn.sync import background
+from git_cairn.web.api import shapes
+from git_cairn.web.api.routes import Given, Made, Routes
+from git_cairn.web.asking import MAX_RESULTS, Asked, Count, Id, Paged, Word
+
+handoff_route, session_route = Routes("Handoffs"), Routes("Sessions")
+
+
+class HandoffListing(Paged):
+    status: Literal["open", "resumed"] | None = None
+    branch: Word | None = None
+
+
+class NewHandoff(Given):
+    text: str = Field(description="Markdown, as `git cairn handoff template` lays it out.")
+    task: Word | None = None
+    title: Word | None = None
+    private: bool = Field(False, description="Keep it in this clone.")
+    redact: bool = Field(False, description="Replace likely secrets instead of refusing them.")
+
+
+class Resuming(Given):
+    peek: bool = Field(False, description="Leave it open.")
+
+
+class SessionListing(Paged):
+    during: Word | None = Field(None, description="`today`, `3d`, `last week` or a date.")
+    agent: Word | None = None
+    include_subagents: bool = False
+
+
+class Frames(Asked):
+    frame: Count | None = Field(None, description="Only this frame.")
+    max_msgs: Count = 200
+    max_chars: Count = 100_000
+
+
+class Note(Given):
+    text: str
+
+
+class Closing(Given):
+    summary: str | None = None
+
+
+@handoff_route("GET /handoffs", list[shapes.Handoff])
+def list_handoffs(store: Store, asked: Annotated[HandoffListing, Query()]) -> object:
+    """List the current handoffs of every branch, newest first."""
+    return choosing.listing(store, status=asked.status, branch=asked.branch, limit=asked.end)[asked.window]
+
+
+@handoff_route("POST /handoffs", shapes.Handoff)
+def save_handoff(store: Store, given: NewHandoff) -> Made:
+    """Save a handoff, with the git state of the work tree.
+
+    `fate` says when it will leave this machine.
+    """
+    options = saving.Options(task=given.task, title=given.title, private=given.private, redact=given.redact, gh=False)
+    saved = saving.save(store, given.text, options)
+    store.warnings.extend(map(str, saved.warnings))
+    if store.in_repository and not given.private:
+        background.publish(store)
+    return Made({**saved.handoff.as_json(), "fate": saving.fate(store, saved.handoff)})
+
+
+@handoff_route("GET /handoffs/{id}", shapes.Handoff)
+def show_handoff(store: Store, id: Id) -> object:
+    """Show a handoff. Its task's name will do for an ID."""
+    return choosing.choose(store, id, any_branch=True)
+
+
+@handoff_route("POST /handoffs/{id}/resume", shapes.Handoff)
+def resume_handoff(store: Store, id: Id, given: Resuming | None = None) -> object:
+    """Resume a handoff, and show what has changed since it was saved."""
+    return resuming.resume(store, choosing.choose(store, id, any_branch=True), peek=bool(given and given.peek))
+
+
+@handoff_route("DELETE /handoffs/{id}", list[shapes.Handoff])
+def remove_handoff(store: Store, id: Id) -> object:
+    """Remove a handoff."""
+    found = removing.matching(store, [id])
+    removing.remove(store, found)
+    return found
+
+
+@session_route("GET /sessions", list[shapes.Session])
+def list_sessions(store: Store, asked: Annotated[SessionListing, Query()]) -> object:
+    """List the conversations that have been imported, newest first."""
+    found = browsing.listing(store, asked.during, asked.agent, subagents=asked.include_subagents, limit=asked.end)
+    return [json.loads(listed.json) for listed in found[asked.window]]
+
+
+@session_route("GET /sessions/{id}", shapes.Session)
+def show_session(store: Store, id: Id, asked: Annotated[Frames, Query()]) -> object:
+    """Show a session with its frames."""
+    return browsing.shown(store, browsing.find(store, id), asked.frame, asked.max_msgs, asked.max_chars)
+
+
+@session_route("POST /sessions/{id}/notes", shapes.Session)
+def note_session(store: Store, id: Id, given: Note) -> Made:
+    """Add a note to a session."""
+    return Made(annotating.note(store, id, given.text))
+
+
+@session_route("POST /sessions/{id}/close", shapes.Session)
+def close_session(store: Store, id: Id, given: Closing | None = None) -> object:
+    """Mark a session as finished."""
+    return annotating.close(store, id, given.summary if given else None)
+
+
+@session_route("GET /trail", list[shapes.Object])
+def trail_(store: Store, limit: Annotated[int, Query(ge=1, le=MAX_RESULTS)] = 10) -> object:
+    """List the latest sessions on this line of history, each with the memories that it wrote."""
+    return trail.recent(store, limit)

@@ -1,0 +1,73 @@
+"""The application: the guards, then the API, MCP and the pages."""
+
+from __future__ import annotations
+
+import os
+
+from fastapi import FastAPI, Security
+from fastapi.security import APIKeyHeader
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.staticfiles import StaticFiles
+
+from git_cairn import __version__
+from git_cairn.git.settings import Settings
+from git_cairn.mcp.server import build as build_mcp
+from git_cairn.web import guards, refusals
+from git_cairn.web.access import Access
+from git_cairn.web.api import exchange, knowledge, memories, overview, work
+from git_cairn.web.pages import knowledge as knowledge_pages
+from git_cairn.web.pages import memories as memory_pages
+from git_cairn.web.pages import overview as overview_pages
+from git_cairn.web.pages import reference
+from git_cairn.web.pages import work as work_pages
+
+_API = (
+    *(memories.route, overview.route, knowledge.doc_route, knowledge.task_route, knowledge.thinking_route),
+    *(work.handoff_route, work.session_route, exchange.route),
+)
+_PAGES = (memory_pages.page, overview_pages.page, knowledge_pages.page, work_pages.page, reference.page)
+# FastAPI only describes the key; the gate checks it.
+_KEY = Security(APIKeyHeader(name="X-API-Key", scheme_name="key", auto_error=False))
+
+
+def build(folder: str, settings: Settings, access: Access) -> FastAPI:
+    """For the repository whose root is `folder`."""
+    sets = ",".join(settings.all("mcp.tools")).lower().replace(",", " ").split()
+    mcp = build_mcp(sets, {os.path.basename(folder): folder})
+    # The guards check Host and Origin for /mcp too, by the user's settings.
+    unguarded = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    mcp_routes = mcp.streamable_http_app(json_response=True, transport_security=unguarded).routes
+    app = FastAPI(
+        title="git cairn",
+        version=__version__,
+        summary="Project memory kept in git.",
+        # FastAPI's own pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        routes=list(mcp_routes),
+        lifespan=lambda _: mcp.session_manager.run(),
+        middleware=_middleware(access),
+    )
+    app.state.folder = folder
+    for routes in _API:
+        app.include_router(routes.router, dependencies=[_KEY])
+    for pages in _PAGES:
+        app.include_router(pages.router)
+    app.mount("/static", StaticFiles(directory=os.path.join(os.path.dirname(__file__), "static")))
+    for kind in (*refusals.FORESEEN, Exception):
+        app.add_exception_handler(kind, refusals.answer)
+    return app
+
+
+def _middleware(access: Access) -> list[Middleware]:
+    """CORS stands between the two, since a browser's preflight brings no key."""
+    cors = Middleware(
+        CORSMiddleware,
+        allow_origins=access.origins,
+        allow_methods=("GET", "POST", "PATCH", "DELETE"),
+        allow_headers=("*",),
+        expose_headers=("X-Cairn-Warnings", "Mcp-Session-Id"),
+    )
+    return [Middleware(guards.Foreigners, access), *([cors] if access.origins else []), Middleware(guards.Gate, access)]

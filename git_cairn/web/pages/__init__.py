@@ -1,0 +1,1 @@
+"""The pages. They only read: their buttons and forms go through /api."""
