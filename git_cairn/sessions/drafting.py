@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from git_cairn.errors import CairnError, NoMatch
@@ -18,6 +19,7 @@ from git_cairn.text import one_line
 
 _LONGEST = 6000
 _SUBSTANTIAL = 25
+_BLOCK_MARK = r"^(?=[#<>`~=*+_|\[-])(?!`[^`])|^\d+(?=[.)](?: |$))"
 
 
 class Draft(NamedTuple):
@@ -27,33 +29,43 @@ class Draft(NamedTuple):
 
 def handoff(store: Store, typed: str | None = None) -> Draft:
     """With no session named, the last one of this branch, or else of the repository."""
-    # An agent that ran out of quota is often still open, so that no hook has reported its end.
-    if store.in_repository and store.index.writable:
-        with suppress(CairnError):
-            importing.discovered(store, importing.Wanted(local_only=True))
-    session = browsing.find(store, typed) if typed else _last(store)
+    try:
+        session = _chosen(store, typed, "1w")
+    except NoMatch:
+        session = _chosen(store, typed, None)
     frames = browsing.frames(store, session)
     portable = places.portable(store, session)
     drafts = (_document(store, session, frames, portable, scale) for scale in (1.0, 0.6, 0.3, 0.1))
     return Draft(next(text for text in drafts if len(text) <= _LONGEST), session)
 
 
+def _chosen(store: Store, typed: str | None, since: str | None) -> Session:
+    # An agent that ran out of quota is often still open, so that no hook has reported its end.
+    if store.index.writable:
+        with suppress(CairnError):
+            importing.discovered(store, importing.Wanted(since=since, local_only=True))
+    return browsing.find(store, typed) if typed else _last(store)
+
+
 def _last(store: Store) -> Session:
-    """The conversation that asks comes last: it is usually the one taking over."""
-    branch = store.repo.branch if store.in_repository else None
-    found = [one for one in trail.newest(store) if one.is_local and one.frame_count]
-    if not store.in_repository:
-        found = [one for one in found if one.cwd == os.getcwd()]
-    if not found:
+    def held() -> Iterator[Session]:
+        return (one for one in trail.newest(store) if one.is_local and one.frame_count)
+
+    if store.in_repository:
+        found = chain((one for one in held() if one.last_branch == store.repo.branch), held())
+    else:
+        found = chain(one for one in held() if one.cwd == os.getcwd())
+    if (last := next(found, None)) is None:
         raise NoMatch("there is no conversation to draft from; import one with `git cairn session import FILE`")
-    return min(found, key=lambda one: (one.last_branch != branch, one.id == store.session))
+    # The conversation that asks may be the one taking over.
+    return (last.id == store.session and trail.last_unfinished(store, excluding=last.id)) or last
 
 
 def _document(store: Store, session: Session, frames: list[Frame], portable: Callable[[str], str], scale: float) -> str:
     def said(text: str, width: int) -> str:
         # After a list's mark, a `#` or a fence would still open a block of its own.
         line = store.secrets.redact(one_line(portable(text[: width * 4]), max(40, int(width * scale))))
-        return re.sub(r"^(?=[#<>`~=*+_|\[-])(?!`[^`])", "\\\\", line) or "(empty)"
+        return re.sub(_BLOCK_MARK, r"\g<0>\\", line, count=1) or "(empty)"
 
     def items(lines: Sequence[Line], width: int, most: int) -> list[str]:
         return [f"- {said(text, width)} (frame {n})" for n, text in lines[-max(1, int(most * scale)) :]]

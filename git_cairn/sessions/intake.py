@@ -14,6 +14,7 @@ from git_cairn.sessions.conversation import Conversation
 from git_cairn.sessions.discovery import Source
 from git_cairn.sessions.keeping import PURGED, UNCHANGED, Keeper
 from git_cairn.sessions.project import Project
+from git_cairn.sessions.queue import session_id
 from git_cairn.sessions.readers import forms
 from git_cairn.sessions.readers.values import moment
 from git_cairn.sessions.report import Failure, Imported, Report
@@ -89,11 +90,11 @@ class Intake:
         whole = True
         try:
             for conversation, modified in self.read(source.path, source.agent):
-                is_ours = self.project.root_of(conversation.cwd) is not None
+                is_ours = self._is_ours(conversation)
                 if not ((is_ours or self.project.everything) and _is_recent(conversation, modified, since)):
                     whole = False
                     self.skipped -= conversation.skipped
-                elif has_substance(conversation):
+                elif has_substance(conversation) and not self._is_a_peers(conversation):
                     (self.here if is_ours else self.personal).take(conversation, modified)
                     # Which store is its own depends on the repository's work trees.
                     whole = whole and is_ours
@@ -101,6 +102,18 @@ class Intake:
             self.failures.append(Failure(source.path, str(error)))
             return None
         return whole
+
+    def _is_ours(self, conversation: Conversation) -> bool:
+        """One that is here already may be from a work tree that has since been removed."""
+        if self.project.root_of(conversation.cwd) is not None:
+            return True
+        known = self.project.everything and load(self.store, [conversation.id]).get(conversation.id)
+        return bool(known and known.is_local)
+
+    def _is_a_peers(self, conversation: Conversation) -> bool:
+        """`invoke` stores each round itself, and leaves a mark for the transcript that the agent also writes."""
+        names = (session_id(*name.partition(":")[::2]) for name in (conversation.id, conversation.parent) if name)
+        return any(os.path.exists(os.path.join(self.store.home, "peers", "conversations", name)) for name in names)
 
     def read(
         self, path: str, agent: str | None, project: Project | None = None

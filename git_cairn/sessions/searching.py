@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from git_cairn import when
 from git_cairn.records.entry import PERSONAL, Entry
+from git_cairn.search.standing import lowered
+from git_cairn.search.words import stems, words
 from git_cairn.sessions import browsing, catalogue
 from git_cairn.sessions.session import load
 from git_cairn.store import entries
@@ -50,7 +52,17 @@ def with_frames(
                 hit, earlier = hits[entry.id], results.get(entry.id)
                 score = max(hit.score * (1 if place is store else ELSEWHERE), (earlier and earlier.score) or 0)
                 results[entry.id] = _citing(entry, hit)._replace(score=score)
-    return list(results.values())
+    ceiling = _ceiling(text, found) if match == "words" else 1
+    return [lowered(entry, ceiling) if entry.kind == "session" else entry for entry in results.values()]
+
+
+def _ceiling(text: str, found: Sequence[Entry]) -> float:
+    """A conversation can repeat a query's words at length. A memory that has them all still comes first."""
+    held = {entry.id: words(" ".join([entry.text, *entry.tags])) for entry in found if entry.kind == "memory"}
+    asked = words(text, asking=True)
+    term = stems(chain(asked, *held.values()))
+    wanted = {term[word] for word in asked}
+    return max((e.score or 1 for e in found if e.id in held and wanted <= {term[w] for w in held[e.id]}), default=1)
 
 
 def brief(store: Store, found: Sequence[Entry]) -> list[Entry]:
@@ -70,9 +82,9 @@ def _hits(store: Store, filters: Filters, text: str, match: str, count: int) -> 
     most = count * (50 if is_narrowed else 2)
     with frame_index.opened(store) as db:
         if match == "words":
-            words = frame_search.words_of(text)
+            asked = frame_search.words_of(text)
             # The tokenizer takes a whole sentence of Chinese or Japanese for one word.
-            if (hits := frame_search.by_words(db, words, most)) or text.isascii() or len(words) != 1:
+            if (hits := frame_search.by_words(db, asked, most)) or text.isascii() or len(asked) != 1:
                 return hits
         from git_cairn.search import patterns
 

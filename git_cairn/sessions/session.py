@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.index.database import AMONG, listed
+from git_cairn.index.database import AMONG, IS_SHAREABLE, listed
 from git_cairn.records.entry import PERSONAL, SHARED, Entry, Row, fold, lineage, newest_last
 from git_cairn.records.format import Body, Record
 from git_cairn.store import rows
@@ -169,9 +169,8 @@ def load(store: Store, ids: Iterable[str]) -> dict[str, Session]:
     wanted = list(dict.fromkeys(ids))
     revisions = rows.by_id(rows.select(store.db, f"r.id {AMONG} AND +r.kind = 'session'", [listed(wanted)]))
     annotations: dict[str, list[Row]] = {}
-    for row in sorted(
-        rows.select(store.db, f"r.about {AMONG} AND +r.kind = 'annotation'", [listed(revisions)]), key=newest_last
-    ):
+    own = f"r.about {AMONG} AND +r.kind = 'annotation' AND NOT {IS_SHAREABLE}"
+    for row in sorted(rows.select(store.db, own, [listed(revisions)]), key=newest_last):
         annotations.setdefault(row.body["about"], []).append(row)
     found = {}
     for name in filter(revisions.__contains__, wanted):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from bisect import bisect_left, bisect_right
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -36,33 +37,36 @@ class Past:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
         self._branches = work_trees(repo)
-        self._steps: dict[str, list[Step]] = {}
+        self._logs: dict[str, tuple[list[Step], list[int]]] = {}
 
     def branch_at(self, root: str, time: str) -> str | None:
-        before, after = self._around(root, time)
-        if not before:
+        steps, switches, count = self._until(root, time)
+        if not count:
             return None
-        earlier = (step.switched[1] for step in reversed(before) if step.switched)
-        later = (step.switched[0] for step in after if step.switched)
-        if not any(step.switched for step in after):
+        if (passed := bisect_left(switches, count)) == len(switches):
             return self._branches.get(root)
-        name = next(earlier, None) or next(later)
+        name = (steps[switches[passed]].switched or ("HEAD",))[0]
         return None if re.fullmatch(_NO_BRANCH, name) else name
 
     def head_at(self, root: str, time: str, branch: str | None) -> str | None:
         """None for a commit from which `branch` was only cut, since that would place the session on its parent too."""
-        before, _ = self._around(root, time)
-        if not before or self.branch_at(root, time) != branch:
+        steps, _, count = self._until(root, time)
+        if not count or self.branch_at(root, time) != branch:
             return None
-        is_own = branch in (None, self._repo.default_branch) or before[-1].made_a_commit
-        return before[-1].new if is_own else None
+        is_own = branch in (None, self._repo.default_branch) or steps[count - 1].made_a_commit
+        return steps[count - 1].new if is_own else None
 
-    def _around(self, root: str, time: str) -> tuple[list[Step], list[Step]]:
-        from git_cairn.git import reflog
+    def _until(self, root: str, time: str) -> tuple[list[Step], list[int], int]:
+        """A work tree's steps, the places of those that switched branch, and how many had been taken by then."""
+        if root not in self._logs:
+            from git_cairn.git import reflog
 
-        if root not in self._steps:
             exists = root in self._branches and os.path.isdir(root)
-            self._steps[root] = reflog.read(Git(root, clean_environment()), depth=_DEPTH) if exists else []
-        steps, moment = self._steps[root], datetime.fromisoformat(time).timestamp()
-        split = next((at for at in range(len(steps), 0, -1) if steps[at - 1].time <= moment), 0)
-        return steps[:split], steps[split:]
+            steps = reflog.read(Git(root, clean_environment()), depth=_DEPTH) if exists else []
+            self._logs[root] = steps, [at for at, step in enumerate(steps) if step.switched]
+        steps, switches = self._logs[root]
+        return (
+            steps,
+            switches,
+            bisect_right(steps, datetime.fromisoformat(time).timestamp(), key=lambda step: step.time),
+        )

@@ -348,3 +348,14 @@ def test_records_of_any_shape_do_not_hide_a_good_one(home, records):
     }
     for agent, prompt in good.items():
         assert "go" in said(read(write(home / "odd.jsonl", [*records, prompt]), agent=agent)[0], "user")
+
+
+def test_a_half_written_gemini_document_gives_the_messages_that_are_whole(tmp_path):
+    messages = [gemini_says(str(n), "user", f"caf\u00e9 \U0001f642 {n}") for n in range(3)]
+    text = json.dumps({"sessionId": "g", "messages": messages, "summary": "T"}, indent=2, ensure_ascii=False)
+    path = tmp_path / "session.json"
+    path.write_text(text, encoding="utf-8")
+    assert (read(path)[0].title, read(path)[0].skipped) == ("T", 0)
+    path.write_text(text[:-40], encoding="utf-8")
+    [found] = read(path)
+    assert (found.id, said(found, "user"), found.skipped) == ("gemini:g", [one["content"] for one in messages[:2]], 1)

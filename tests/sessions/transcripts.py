@@ -3,14 +3,17 @@
 import json
 import re
 import sqlite3
+import subprocess
 import uuid
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 
-def write(path, records):
+def write(path, records, ensure_ascii=False):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records), encoding="utf-8")
+    path.write_text(
+        "".join(json.dumps(record, ensure_ascii=ensure_ascii) + "\n" for record in records), encoding="utf-8"
+    )
     return path
 
 
@@ -124,3 +127,23 @@ def protobuf(*fields):
         return varint(number << 3 | 2) + varint(len(data)) + data
 
     return b"".join(encoded(*field) for field in fields)
+
+
+def commit_in(session, repo, subject, files):
+    """Makes the commit, and records the call as git reported it."""
+    repo.write(files)
+    repo.git("add", "-A")
+    session.run(f'git commit -m "{subject}"', repo.git("commit", "-m", subject))
+    return repo.git("rev-parse", "HEAD")
+
+
+def stored_text(folder):
+    """Every object of every repository under the folder, and every other file."""
+    found = []
+    for path in folder.rglob("*"):
+        if path.name == "objects" and path.is_dir():
+            argv = ["git", "--git-dir", path.parent, "cat-file", "--batch-all-objects", "--batch"]
+            found.append(subprocess.run(argv, capture_output=True, check=True).stdout)
+        elif path.is_file():
+            found.append(path.read_bytes())
+    return b"".join(found).decode(errors="replace")

@@ -10,12 +10,13 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
+from git_cairn.sessions.clipping import TOOL_LIMIT
 from git_cairn.sessions.conversation import SKETCH, Conversation
 from git_cairn.sessions.discovery import antigravity_log
 from git_cairn.sessions.model import NOTICE
 from git_cairn.sessions.project import Project
 from git_cairn.sessions.readers.lines import Lines, contents
-from git_cairn.sessions.readers.recorder import Recorder
+from git_cairn.sessions.readers.recorder import Recorder, kept
 from git_cairn.sessions.readers.values import (
     Record,
     decoded,
@@ -48,7 +49,9 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
 
 def _conversation(path: str, project: Project) -> tuple[Conversation, list[str]]:
     lines, recorder = Lines(path), Recorder()
-    steps = sorted(lines, key=lambda step: index if isinstance(index := step.get("step_index"), int) else 0)
+    steps = sorted(
+        map(_slimmed, lines), key=lambda step: index if isinstance(index := step.get("step_index"), int) else 0
+    )
     # Results carry no call id, and follow their calls in order.
     waiting: deque[str] = deque()
     title, paths, children = None, list[str](), list[str]()
@@ -81,6 +84,14 @@ def _conversation(path: str, project: Project) -> tuple[Conversation, list[str]]
     name = layout[2] if layout else _name_of_a_copy(path, steps)
     cwd = workspace(layout[1] if layout else "", name, paths, project)
     return Conversation("antigravity", name, recorder.frames, cwd, title=title, skipped=lines.skipped), children
+
+
+def _slimmed(step: Record) -> Record:
+    """All the steps are held at once to be ordered, so what no frame will keep goes first."""
+    step.pop("thinking", None)
+    if step.get("type") not in ("USER_INPUT", "PLANNER_RESPONSE", "CHECKPOINT", "INVOKE_SUBAGENT"):
+        step["content"] = kept(string(step.get("content")), 2 * TOOL_LIMIT)
+    return step
 
 
 def _argument(value: object) -> object:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ _CANNED = ("Got it. Thanks for the additional context!", "Got it. Thanks for the
 _SHELL_ESCAPE = re.compile(r"I ran the following shell command:\s*```\w*\n(.*?)\n```(.*)", re.DOTALL)
 _SLASH = re.compile(r"/[\w:-]+(\s|$)|\?$")
 _FAILED = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+_GAP = re.compile(r"[\s,]*")
 _WORKSPACE = re.compile(r"(?:Workspace Directories:\*\*\s+- |currently working in the directory: )(.+)")
 
 
@@ -96,7 +98,7 @@ def _reply(recorder: Recorder, text: str, calls: list[Record], time: str | None)
 
 def read(path: str, project: Project) -> Iterator[Conversation]:
     lines, log = Lines(path), _Log()
-    for record in _document(path) or lines:
+    for record in _document(lines) or lines:
         log.take(record)
     name = string(log.header.get("sessionId")) or os.path.basename(path).partition(".")[0]
     found = Conversation(
@@ -113,13 +115,30 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
     yield found.as_subagent(f"gemini:{parent[1]}" if parent else None) if is_child else found
 
 
-def _document(path: str) -> list[Record]:
+def _document(lines: Lines) -> Iterator[Record] | None:
     """The old form, when it is spread over many lines. On one line it reads as a log."""
-    with open(path, "rb") as file:
+    with open(lines.path, "rb") as file:
         if file.read(64).removeprefix(b"\xef\xbb\xbf").split()[:1] != [b"{"]:
-            return []
+            return None
         file.seek(0)
-        return tables([decoded(file.read())])
+        # As Latin-1 it takes a byte a character, where one emoji would make that four.
+        return _message_by_message(file.read().decode("latin-1"), lines)
+
+
+def _message_by_message(text: str, lines: Lines) -> Iterator[Record]:
+    """So that a document which is half written gives what it has."""
+    if not (opening := re.search(r'"messages"\s*:\s*\[', text)):
+        return
+    yield table(decoded(f"{text[: opening.end()]}]}}".encode("latin-1")))
+    at, decoder = opening.end(), json.JSONDecoder()
+    try:
+        while (gap := _GAP.match(text, at)) and not text.startswith("]", gap.end()):
+            at = decoder.raw_decode(text, gap.end())[1]
+            yield from (one for one in [table(decoded(text[gap.end() : at].encode("latin-1")))] if "type" in one)
+    except (ValueError, RecursionError):
+        lines.skipped += 1
+    else:
+        yield table(decoded(f'{{"messages": [{text[at:]}'.encode("latin-1")))
 
 
 def _project_root(path: str, digest: str, project: Project) -> str | None:

@@ -1,0 +1,102 @@
+"""Real shapes with one thing wrong reach far deeper into a reader than random records do."""
+
+import copy
+import random
+
+from git_cairn.sessions import keeping
+from git_cairn.sessions.project import Project
+from git_cairn.sessions.readers import forms
+from git_cairn.store.store import Store
+from tests.sessions.transcripts import (
+    Claude,
+    codex_event,
+    codex_item,
+    codex_meta,
+    codex_says,
+    cursor_says,
+    gemini_says,
+    step,
+    step_asking,
+    write,
+)
+
+ODD = [
+    None,
+    True,
+    -1,
+    1e300,
+    10**30,
+    "",
+    "\ud800",
+    "\0",
+    "../..",
+    "x" * 3000,
+    "file://[",
+    [],
+    [None],
+    [[]],
+    {},
+    {"a": {}},
+]
+TIMES = ["9999-12-31T23:59:59Z", "0001-01-01T00:00:00+05:00", "2026-13-01T00:00:00Z", "2026-03-01T10:00:00"]
+
+
+def samples(home):
+    claude = Claude(home, "/p").ask("go").run("git commit -m x", "[main 1234567] x", failed=True).edit("a.py")
+    claude.call("TodoWrite", {"todos": [{"id": 1, "content": "step", "status": "pending"}]}).say("done")
+    claude.add("attachment", attachment={"type": "queued_command", "prompt": "more"}).add("ai-title", aiTitle="T")
+    shell = {"name": "run_shell_command", "args": {"command": "ls"}, "status": "success"}
+    shell["result"] = [{"functionResponse": {"response": {"output": "a"}}}]
+    return {
+        "claude": claude.records,
+        "codex": [
+            codex_meta("c", "/p", git={"branch": "b"}, forked_from_id="p", source={"subagent": {"thread_spawn": {}}}),
+            codex_says("user", "go"),
+            codex_item("function_call", name="shell", call_id="1", arguments={"command": ["bash", "-lc", "ls"]}),
+            codex_event("patch_apply_end", call_id="1", success=True, changes={"/p/a": {"move_path": "/p/b"}}),
+            codex_item("function_call_output", call_id="1", output={"output": "a", "metadata": {"exit_code": 1}}),
+            codex_event("thread_rolled_back", num_turns=1),
+        ],
+        "cursor": [
+            cursor_says("user", "<timestamp>Monday, Aug 24, 2026, 3:01 PM (UTC-5)</timestamp><user_query>go"),
+            cursor_says("assistant", "ok", {"type": "tool_use", "name": "Write", "input": {"path": "/p/a"}}),
+        ],
+        "gemini": [
+            {"sessionId": "g", "projectHash": "0", "startTime": "2026-03-01T10:00:00Z", "kind": "main"},
+            gemini_says("1", "user", [{"text": "go"}]),
+            gemini_says("2", "gemini", "ok", toolCalls=[shell]),
+            {"$set": {"summary": "T", "messages": [gemini_says("3", "user", "x")]}},
+            {"$rewindTo": "2"},
+        ],
+        "antigravity": [
+            step_asking(0, "go"),
+            step(1, "PLANNER_RESPONSE", "ok", tool_calls=[{"name": "write_to_file", "args": {"TargetFile": "/p/a"}}]),
+            step(2, "CODE_ACTION", "made", status="DONE"),
+            step(3, "CHECKPOINT", "# USER Objective:\nT", "SYSTEM"),
+        ],
+    }
+
+
+def places(value):
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        yield value, key
+        if isinstance(inner, dict | list):
+            yield from places(inner)
+
+
+def test_whatever_is_wrong_with_a_field_the_rest_is_read_and_stored(home, repo):
+    dice, conversations = random.Random(1), []
+    for agent, records in samples(home).items():
+        for _ in range(250):
+            changed = copy.deepcopy(records)
+            for holder, key in dice.sample(list(places(changed)), 3):
+                holder[key] = copy.deepcopy(dice.choice(TIMES if "time" in str(key).lower() else ODD))
+            path = write(home / "odd.jsonl", changed, ensure_ascii=True)
+            conversations += forms.read(str(path), agent, Project(["/p"], everything=True))
+    with Store.open(str(repo.path)) as store:
+        keeper = keeping.Keeper(store, Project())
+        for n, conversation in enumerate(conversations):
+            keeper.take(conversation._replace(name=f"{n}-{conversation.name}"))
+        keeper.flush()
+    assert keeper.refused == {}
+    assert len(keeper.outcomes) == sum(bool(one.frames) for one in conversations) > 1000

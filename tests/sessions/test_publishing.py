@@ -1,0 +1,75 @@
+import pytest
+
+from tests import schemas
+from tests.sessions.transcripts import Claude, commit_in, stored_text
+
+LEDGER = "refs/cairn/sessions"
+
+
+@pytest.fixture
+def session(home, repo, cairn):
+    made = Claude(home, repo.path).ask(f"Retry uploads in {repo.path}/upload.py").run("cat log", "a walrus in the log")
+    made.edit("upload.py").call("Write", {"file_path": f"{home}/plans/plan.md"})
+    for text, scope in (("Uploads retry", "shared"), ("I find uploads dull", "personal")):
+        made.run("git cairn remember …", cairn("remember", text, "--scope", scope).stdout)
+    commit_in(made, repo, "Retry uploads", {"upload.py": "retry\n"})
+    cairn("session", "import", made.say("They retry").save())
+    cairn("session", "note", made.id, "a private remark")
+    return made
+
+
+def test_only_what_was_shown_leaves_and_only_when_published(home, box, repo, origin, cairn, session):
+    repo.git("push", "-q")
+    cairn("sync")
+    cairn("session", "close", session.id, "--summary", "Three tries")
+    preview = cairn("session", "publish", session.id, "--dry-run").stdout
+    assert LEDGER not in repo.git("for-each-ref") + origin.git("for-each-ref")
+
+    cairn("session", "publish", session.id)
+    [record] = schemas.records_in(repo, LEDGER)
+    assert all(line in preview for line in record["text"].split("\n"))
+    assert "Retry uploads in upload.py" in repo.git("notes", "--ref=cairn", "show", "HEAD")
+    assert "published already" in cairn("session", "publish", session.id).stdout
+    assert [cairn.json("session", "show", session.id)[key] for key in ("published", "frame_count")] == [True, 8]
+    cairn("sync")
+    left = stored_text(origin.path / "objects/..")
+    assert "Three tries" in left
+    assert [word for word in ("walrus", "dull", "remark", str(home), f"{repo.path}/") if word in left] == []
+
+    theirs = cairn.at(box.clone(origin, "clone"))
+    theirs("sync")
+    [seen] = theirs.json("trail")
+    assert (seen["summary"], seen["files"], seen["cwd"]) == ("Three tries", ["upload.py"], None)
+    assert "only its digest" in theirs("session", "show", session.id, "--frame", 2, code=4).stderr
+    assert "another machine" in theirs("session", "resume", session.id, code=1).stderr
+
+    cairn("session", "publish", session.id, "--full")
+    cairn("session", "import", session.ask("something later").save())
+    cairn("sync"), theirs("sync")
+    assert theirs.frames(session.id) == cairn.frames(session.id)[:-1]
+    assert [(one["frame"], one["conflict"]) for one in theirs.json("recall", "walrus")] == [(2, False)]
+
+
+def test_a_session_remote_is_the_only_one_that_gets_it(box, repo, origin, cairn, session):
+    archive = box.init("archive.git", "--bare")
+    repo.git("remote", "add", "archive", archive.path.as_uri())
+    repo.git("config", "cairn.session.remote", "archive")
+    assert "archive" in cairn("session", "publish", session.id, "--full").stdout
+    cairn("sync")
+    repo.git("push", "-q", "--mirror", "origin")
+    assert {record["kind"] for record in schemas.records_in(archive, LEDGER)} == {"session", "frames"}
+    assert "They retry" not in stored_text(origin.path)
+
+
+def test_the_setting_publishes_digests_and_never_frames(repo, cairn, session):
+    repo.git("config", "cairn.session.publish", "true")
+    cairn("session", "import", session.ask("again").save())
+    assert [(record["kind"], "parts" in record) for record in schemas.records_in(repo, LEDGER)] == [("session", False)]
+
+
+def test_a_purged_session_is_gone_and_is_not_imported_again(repo, cairn, session):
+    assert cairn.ids("recall", "walrus") == [session.id]
+    cairn("purge", "--containing", "a walrus in the log", "--yes")
+    assert "purged" in cairn("session", "import", "--all").stderr
+    assert cairn.json("session", "list") == cairn.json("recall", "walrus") == []
+    assert "walrus" not in stored_text(repo.path / ".git")

@@ -1,0 +1,63 @@
+import random
+import string
+
+from git_cairn.ledger import scanner
+from git_cairn.records.secrets import SHAPES, Rules
+from git_cairn.sessions import screening
+from tests.sessions.transcripts import Claude, stored_text
+
+DICE = random.Random(7)
+
+
+def noise(length, letters=string.ascii_letters + string.digits):
+    return "".join(DICE.choices(letters, k=length))
+
+
+# Made here, so that no scanner takes this file for a leak.
+ONLY_KINGFISHER_KNOWS = f"dop_v1_{noise(64, '0123456789abcdef')}"
+SECRETS = [
+    f"-----BEGIN {'OPENSSH'} PRIVATE KEY-----\n{noise(64)}\n-----END OPENSSH PRIVATE KEY-----",
+    f"AKIA{noise(16, string.ascii_uppercase)}",
+    *(f"{lead}{noise(36)}" for lead in ("ghp_", "github_pat_", "glpat-", "xoxb-1", "sk-ant-", "sk-", "sk_live_")),
+    *(f"{lead}{noise(36)}" for lead in ("AIza", "hf_", "npm_", "hooks.slack.com/services/", "Authorization: Bearer ")),
+    f"pypi-Ag{noise(60)}",
+    f"eyJ{noise(12)}.eyJ{noise(12)}.{noise(12)}",
+    f"postgres://app:{noise(12)}@db",
+    f"SECRET_ACCESS_KEY = '{noise(20)}7'",
+]
+
+
+def test_screening_passes_over_no_text_that_holds_a_secret():
+    assert {found.kind for secret in SECRETS for found in Rules().find(secret)} == {shape[0] for shape in SHAPES}
+    assert not Rules().find(ONLY_KINGFISHER_KNOWS)
+    fillers = ["", "the key is here ", "İstanbul 日本語 🙂 " * 9, "\0", "token\n" * 30, "x" * 300 + " "]
+    texts = [
+        f"{DICE.choice(fillers)} {DICE.choice([*SECRETS, ONLY_KINGFISHER_KNOWS, *[''] * 20])} {DICE.choice(fillers)}"
+        for _ in range(600)
+    ]
+    holding = {at for at, text in enumerate(texts) if scanner.find(Rules(), text)}
+    suspects = screening.suspects(Rules(), texts)
+    assert len(holding) > 200 and holding <= suspects
+    assert all("\0" in texts[at] for at in suspects - holding)
+
+
+def test_no_secret_is_stored_anywhere(home, repo, cairn):
+    repo.git("config", "cairn.secret.pattern", "ACME-[0-9]{6}")
+    token, body = f"ghp_{noise(36)}", noise(64)
+    key = "-----BEGIN RSA PRIVATE KEY-----\n" + f"{body}\n" * 60 + "-----END RSA PRIVATE KEY-----"
+    session = Claude(home, repo.path).ask(f"use {token} for ACME-123456").add("custom-title", customTitle=token)
+    session.run(f"curl -H 'x: {ONLY_KINGFISHER_KNOWS}'", f"\x1b[31m{token[:9]}\x1b[0m{token[9:]}", failed=True)
+    session.run("cat id_rsa", key).edit(f"{token}.txt").run("git commit", f"[main 1234567] Add {token}")
+    for offset in range(930, 1330, 20):
+        session.run("env", "word " * (offset // 5) + token + " word" * 2000)
+    session.say("password = hunter2hunter2").save()
+
+    cairn("session", "import")
+    cairn("recall", "curl")
+    stored = stored_text(repo.path / ".git")
+    assert "[REDACTED:github-token]" in stored
+    pieces = (token[4:16], token[-12:], body, ONLY_KINGFISHER_KNOWS, "hunter2", "ACME-123456")
+    assert [piece for piece in pieces if piece in stored] == []
+
+    assert "secret" in cairn("session", "note", session.id, token, code=3).stderr
+    assert cairn.json("session", "note", session.id, token, "--redact")["notes"][0]["text"] == "[REDACTED:github-token]"
