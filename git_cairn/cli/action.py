@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 import click
 
 from git_cairn.cli import terminal
-from git_cairn.errors import DRIFT_FOUND, CairnError, describe
+from git_cairn.errors import DRIFT_FOUND, CairnError, WrongUsage, describe
 
 
 @click.command()
@@ -16,6 +18,8 @@ def action(ctx: click.Context) -> None:
     It takes the event and its inputs from the runner's environment. To add it to a project, run
     `git cairn init --for github`. On any other CI, use `git cairn review`.
     """
+    if not os.environ.get("GITHUB_EVENT_PATH"):
+        raise WrongUsage("this runs inside GitHub Actions; anywhere else, use `git cairn review BASE`")
     from git_cairn.review.action import run, runner
 
     try:

@@ -156,9 +156,9 @@ def show(name: str | None, any_branch: bool, as_json: bool) -> None:
 @any_branch_flag
 @json_flag
 def resume(name: str | None, peek: bool, brief: bool, copy: bool, any_branch: bool, as_json: bool) -> None:
-    """Print a handoff for an agent, with what has changed since, and mark it resumed.
+    """Print a handoff for an agent, with what has changed since.
 
-    With no name, it is the newest of this branch, or else your own newest.
+    It is then marked resumed. With no name, it is the newest of this branch, or else your own newest.
     """
     from git_cairn.context import quoting
     from git_cairn.handoffs import resuming

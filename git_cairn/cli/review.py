@@ -47,6 +47,8 @@ def review(ctx: click.Context, revisions: str, form: str, max_size: int, exit_co
     """
     with terminal.opened() as store:
         found = reviewing.review(store, revisions)
+        if store.never_fetched and found.is_empty:
+            terminal.warn("this clone has never fetched memories; run `git cairn sync --fetch-only` first")
     if as_json or form == "json":
         terminal.print_json(found.as_json())
     elif found.is_empty:

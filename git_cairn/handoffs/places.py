@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import stat
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from git_cairn.records.format import derived_id, name_of
@@ -77,9 +77,8 @@ class Places:
             names[typed] = "."
         for folder in sorted(names.keys() - {os.sep}, key=len, reverse=True):
             if folder in text:
-                start = rf"(?:file://|(?<![\w./~-])){re.escape(folder)}"
-                text = re.sub(rf"{start}/(?=[\w.])", "", text) if names[folder] == "." else text
-                text = re.sub(rf"{start}(?![\w-]|\.\w)", names[folder].replace("\\", r"\\"), text)
+                pattern = rf"(?:file://|(?<![\w./~-])){re.escape(folder)}(?![\w-]|\.\w)(?:/([\w.-]*[\w-]))?"
+                text = re.sub(pattern, partial(_shortened, folder, names[folder]), text)
         return text
 
     def digest(self, path: str) -> str:
@@ -97,6 +96,15 @@ class Places:
                 return name_of(file.read().replace(b"\r\n", b"\n"))[:12]
         except (OSError, ValueError):
             return ABSENT
+
+
+def _shortened(folder: str, name: str, found: re.Match[str]) -> str:
+    if not found[1]:
+        return name
+    # In a container the repository may be at `/app`, and `/app/login` may still be a route.
+    if folder.count(os.sep) == 1 and not os.path.lexists(os.path.join(folder, found[1])):
+        return found[0]
+    return found[1] if name == "." else f"{name}/{found[1]}"
 
 
 def _is_under(path: str, folder: str) -> bool:

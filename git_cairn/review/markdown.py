@@ -21,7 +21,7 @@ _OPENS_A_BLOCK = re.compile(r"^(?:[-+=#:]|\d(?=\d*[.)](?:\s|$)))")
 
 def inline(text: str, width: int | None = None) -> str:
     """On one line. Its own code spans stay, and its addresses become code."""
-    text, pieces, position = one_line(text, width), [], 0
+    text, pieces, position = one_line(text, width), list[str](), 0
     for found in _CODE.finditer(text):
         pieces += [_escaped(text[position : found.start()]) or _BREAK * bool(pieces), code(found[1] or found[2])]
         position = found.end()

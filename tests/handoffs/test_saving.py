@@ -7,6 +7,7 @@ import pytest
 from git_cairn import when
 from git_cairn.errors import NoMatch
 from git_cairn.handoffs import capture, choosing, pull_requests
+from git_cairn.handoffs.places import Places
 from tests.handoffs.desk import choose, document, opened, resume, save, titles
 from tests.schemas import records_in
 
@@ -127,6 +128,24 @@ def test_capture_has_the_state_of_git_but_no_content_and_no_absolute_path(box, r
     [body] = records_in(repo, "refs/cairn/handoffs")
     stored = json.dumps({**body, "commit": None})
     assert str(box.path) not in stored and str(home) not in stored and "unsaved words" not in stored
+
+
+def test_a_route_is_not_taken_for_a_path_where_the_repository_is_at_the_top(repo):
+    with opened(repo) as store:
+        places = Places(store)
+    places.root = "/usr"
+    assert (
+        places.relative("GET /usr/login, in /usr/bin/x or /usr. Not /usr2")
+        == "GET /usr/login, in bin/x or .. Not /usr2"
+    )
+
+
+def test_purge_erases_a_save_and_its_task_can_be_saved_again(repo):
+    first = save(repo, document("Too frank"), task="T")
+    resume(repo, peek=False)
+    repo.cairn("purge", first.id, "--yes")
+    assert "frank" not in repo.git("log", "--all", "-p") and titles(repo) == []
+    assert save(repo, task="T").id == choose(repo, "T").id
 
 
 def test_pull_requests_come_from_gh_unless_it_fails_or_hangs(repo, tmp_path, monkeypatch):

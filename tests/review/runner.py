@@ -117,16 +117,19 @@ class Forge:
             request["head"]["repo"] |= {"full_name": "someone/Hello-World", "fork": True}
         return payload
 
-    def run(self, action, *, merged=False, fork=False, inputs=None, edit=None):
+    def run(self, action, *, merged=False, fork=False, inputs=None, edit=None, event="pull_request"):
         self.runs += 1
-        workspace, files = self._checkout(merged), self.box.path / f"files-{self.runs}"
+        workspace, files = (
+            self._checkout(merged or event == "pull_request_target"),
+            self.box.path / f"files-{self.runs}",
+        )
         payload = self.payload(action, merged, fork)
         if edit:
             edit(payload)
         Repo(files).write({"event": json.dumps(payload), "output": "", "summary": "", "home/.keep": ""})
         env = sealed_environment(files / "home") | {
             "RUNNER_TEMP": str(self.temp),
-            "GITHUB_EVENT_NAME": "pull_request",
+            "GITHUB_EVENT_NAME": event,
             "GITHUB_EVENT_PATH": str(files / "event"),
             "GITHUB_OUTPUT": str(files / "output"),
             "GITHUB_STEP_SUMMARY": str(files / "summary"),
@@ -150,10 +153,10 @@ class Forge:
         assert workspace.git("status", "--porcelain") == ""
         return Run(done.returncode, done.stdout, outputs, (files / "summary").read_text())
 
-    def _checkout(self, merged):
+    def _checkout(self, of_base):
         workspace = self.box.init(f"workspace-{self.runs}")
         workspace.git("remote", "add", "origin", self.origin.path.as_uri())
-        ref, local = ("refs/heads/main", "origin/main") if merged else ("refs/pull/2/merge", "pull/2/merge")
+        ref, local = ("refs/heads/main", "origin/main") if of_base else ("refs/pull/2/merge", "pull/2/merge")
         workspace.git("fetch", "-q", "--no-tags", "--depth=1", "origin", f"+{ref}:refs/remotes/{local}")
-        workspace.git("checkout", "-q", *(["-B", "main"] if merged else ["--detach"]), f"refs/remotes/{local}")
+        workspace.git("checkout", "-q", *(["-B", "main"] if of_base else ["--detach"]), f"refs/remotes/{local}")
         return workspace

@@ -122,6 +122,14 @@ def test_a_fork_gets_the_summary_and_its_outbox_is_taken_in_on_the_merge(repo, o
     assert added in {body.get("id") for body in records_in(origin, "refs/cairn/memories")}
 
 
+def test_on_pull_request_target_it_reviews_a_rebased_head_that_is_not_checked_out(repo, forge, api, known):
+    repo.git("rebase", "-q", "main")
+    forge.open(repo, fork=True)
+    ran = forge.run("synchronize", fork=True, event="pull_request_target")
+    assert (ran.code, ran.outputs["stale"], ran.outputs["added"]) == (0, "1", "1"), ran.log
+    assert known["added"] in api.comments[0]["body"]
+
+
 def test_rate_limits_are_waited_out_drift_can_fail_and_text_stays_text(repo, forge, api, known):
     repo.git("switch", "-q", "main")
     keep(repo, "50%0A\n::error::forged\n  ::stop-commands::x ##[error]old @everyone", on=["src/gateway.py::refresh"])

@@ -11,6 +11,7 @@ from git_cairn.errors import CairnError
 from git_cairn.git import history
 from git_cairn.git.process import GitError
 from git_cairn.git.repository import Repository
+from git_cairn.handoffs.choosing import OPEN_DAYS, RESUMED_DAYS
 from git_cairn.review.action.event import PullRequest
 
 REMOTE = "origin"
@@ -27,10 +28,8 @@ def environment(env: Mapping[str, str], token: str, request: PullRequest) -> dic
     """What git and cairn need to be told. The token goes in no file and on no command line."""
     told = {"GIT_TERMINAL_PROMPT": "0", "CAIRN_REMOTE": REMOTE, "CAIRN_MODEL": "none"}
     # The tracked settings are the pull request's to change, and these would hide its handoff.
-    told |= {
-        name: env.get(name, days)
-        for name, days in (("CAIRN_HANDOFF_OPENDAYS", "30"), ("CAIRN_HANDOFF_RESUMEDDAYS", "7"))
-    }
+    told["CAIRN_HANDOFF_OPENDAYS"] = env.get("CAIRN_HANDOFF_OPENDAYS", str(OPEN_DAYS))
+    told["CAIRN_HANDOFF_RESUMEDDAYS"] = env.get("CAIRN_HANDOFF_RESUMEDDAYS", str(RESUMED_DAYS))
     told |= {"CAIRN_DEFAULTBRANCH": request.default_branch} if request.default_branch else {}
     config = [
         ("user.name", "github-actions[bot]"),

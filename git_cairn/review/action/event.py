@@ -58,8 +58,6 @@ def inputs(env: Mapping[str, str]) -> Inputs:
 
 def pull_request(env: Mapping[str, str]) -> PullRequest | None:
     """None for any other event. Where the payload lacks a field, the runner's variables stand in."""
-    if not env.get("GITHUB_EVENT_PATH"):
-        raise WrongUsage("this runs inside GitHub Actions; anywhere else, use `git cairn review BASE`")
     if env.get("GITHUB_EVENT_NAME", EVENTS[0]) not in EVENTS:
         return None
     try:

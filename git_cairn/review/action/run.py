@@ -61,7 +61,7 @@ def run() -> Outcome:
     if given.comment and (stranded or not request.closed):
         outputs["comment-url"] = _comment(given, request, markdown(given.max_size), log)
     if not request.closed:
-        log += runner.annotations(review.stale, "error" if given.fail_on_drift else "warning")
+        log += runner.drift_annotations(review.stale, "error" if given.fail_on_drift else "warning")
     runner.set_outputs(env, outputs)
     log.append(runner.logged(", ".join(f"{outputs[name]} {name}" for name in (*reviewing.COUNTED, "stranded"))))
     return Outcome(log, given.fail_on_drift and bool(review.stale) and not request.closed)

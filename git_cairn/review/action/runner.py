@@ -25,7 +25,7 @@ def command(level: str, message: str, **properties: object) -> str:
     return f"::{level} {','.join(named)}::{_inert(message).replace('%', '%25')}"
 
 
-def annotations(found: Sequence[Stale], level: str) -> Iterator[str]:
+def drift_annotations(found: Sequence[Stale], level: str) -> Iterator[str]:
     """As many as GitHub shows: one for each memory, before a second for any."""
     places = [(n, one.entry, change) for one in found for n, change in enumerate(one.changes)]
     for _, entry, change in sorted(places, key=lambda place: place[0])[:MAX_ANNOTATIONS]:
