@@ -58,7 +58,7 @@ def drift(
     if as_json:
         terminal.print_json([one.as_json() for one in found])
     else:
-        terminal.page(line for place, one in enumerate(found) for line in [*[""] * (place > 0), *_lines(one)])
+        terminal.page(line for place, one in enumerate(found) for line in [*[""] * (place > 0), *stale_lines(one)])
         cause = "the staged change makes " if staged else f"{one_line(revisions)} makes " if revisions else ""
         number = counted(total, "memory", "memories") if total else "no memory"
         terminal.hint(f"{cause}{number} stale" if cause else f"{number} {'are' if total > 1 else 'is'} stale")
@@ -93,7 +93,7 @@ def confirm(memory_ids: tuple[str, ...], on: tuple[str, ...], as_json: bool) -> 
         terminal.say(f"confirmed {name}{places}" if added else f"unchanged {name}: it needs no confirming")
 
 
-def _lines(found: Stale) -> Iterator[str]:
+def stale_lines(found: Stale) -> Iterator[str]:
     entry = found.entry
     if not found.changes:
         yield from listing.entry_lines(entry)

@@ -48,6 +48,8 @@ def why(place: str, limit: int, as_json: bool) -> None:
     }
     blocks = [["", click.style(title, bold=True), *lines] for title, lines in sections.items() if lines]
     terminal.page([line for block in blocks for line in block][1:])
+    if found.sessions:
+        terminal.hint(f"to read one: git cairn session show {one_line(found.sessions[0].id)}")
     if found.uncommitted:
         terminal.hint(f"{one_line(found.place.spec)} has changes that are not committed yet")
     if found.more:
@@ -56,8 +58,8 @@ def why(place: str, limit: int, as_json: bool) -> None:
 
 def _session_lines(found: asking.Why) -> Iterator[str]:
     for entry in found.sessions:
-        yield listing.heading(entry)
-        yield from listing.indented(entry.text, whole=False)
+        yield f"{click.style(one_line(entry.id), fg='yellow')}  {click.style(when.age(entry.updated), dim=True)}"
+        yield from listing.indented(f"{entry.body['title']}\n{entry.body.get('summary', '')}", whole=False)
 
 
 def _commit_lines(found: asking.Why) -> Iterator[str]:

@@ -80,8 +80,13 @@ def _by_eye(anchor: StoredAnchor, symbol: str, source: Source, parsed: Lines | N
         (sketch.likeness(source.marks(block, sketch.level)), block)
         for block in by_eye.blocks(source.rows, _leaf(symbol))
     ]
+    namesakes = {source.lines_of(name): name for name in source.symbols() if _leaf(name) == _leaf(symbol)}
+    # A parser that has lost count of braces finds the symbol, but inside the wrong things.
+    for lines, name in namesakes.items() if parsed is None else ():
+        is_it = len(blocks) == 1 or name.split(".")[-2:] == symbol.split(".")[-2:]
+        if is_it and _matches(anchor, source.symbol_fingerprint(name)):
+            return Finding("fresh", source.path, symbol, lines)
     # A namesake that the parser did find, and that looks different, belongs to another class.
-    namesakes = {source.lines_of(name) for name in source.symbols() if _leaf(name) == _leaf(symbol)}
     blocks = [(likeness, block) for likeness, block in blocks if likeness >= 50 or block not in namesakes]
     same = {
         block: _same_text(anchor, source, block) for likeness, block in blocks if likeness >= 50 or len(blocks) == 1

@@ -1,31 +1,55 @@
-"""Finds the commit that made an anchor stale: the newest that had its code before, and not after."""
+"""Finds the commit that made an anchor stale: the newest that had its code before, and not after.
+
+Parsing every version of a file would take too long. So the code is looked for as text, and a version is parsed only
+where that text ends, to learn whether the code went on in another layout.
+"""
 
 from __future__ import annotations
 
+import time
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from git_cairn.drift import comparing
 from git_cairn.drift.files import read_blobs
 from git_cairn.drift.source import Source
-from git_cairn.drift.stored import StoredAnchor
+from git_cairn.drift.stored import Lines, StoredAnchor
 from git_cairn.git.process import lines
 from git_cairn.git.repository import Repository
 
 MAX_COMMITS = 5000
-# Old versions of files that one run may read, each counted as at least the second figure.
-MAX_READ_BYTES, _LEAST_BYTES = 6 << 20, 20_000
+MAX_SECONDS = 3
+_MAX_HELD_BYTES, _MAX_PARSED_BYTES = 32 << 20, 1 << 20
 _MAX_ARGUMENTS = 200
+_EDGE = b"\n\0\n"
+
+
+class Spelling(NamedTuple):
+    """Some code as text. Only its neighbours show that nothing has been added to it."""
+
+    bare: bytes
+    framed: bytes
+
+    @classmethod
+    def of(cls, source: Source, span: Lines | None) -> Spelling:
+        if span is None or source.binary:
+            return cls(_framed(source), _framed(source))
+        rows = source.rows
+        first = next((n for n in range(min(span[0] - 1, len(rows)), 0, -1) if rows[n - 1].strip()), 0)
+        last = next((n for n in range(span[1] + 1, len(rows) + 1) if rows[n - 1].strip()), 0)
+        around = source.excerpt((first or 1, last or len(rows)))
+        return cls(source.excerpt(span), (b"\n" if first else _EDGE) + around + (b"\n" if last else _EDGE))
 
 
 class Case(NamedTuple):
     anchor: StoredAnchor
     path: str
     """Where its code is now."""
+    spelling: Spelling | None
+    """As it was anchored."""
     base: str | None
     """A commit from before the change, if this clone has one."""
-    own: str | None
+    own: str | None = None
     """Its memory's commit."""
 
 
@@ -39,72 +63,94 @@ class _Edit(NamedTuple):
     new: str
 
 
-class _Spent(Exception):
-    """The search has read all that it may."""
+def _framed(source: Source) -> bytes:
+    return _EDGE + source.text.removesuffix(b"\n") + _EDGE
+
+
+class _History:
+    """The commits that touched the files of some anchors, newest first, and the versions that they made."""
+
+    def __init__(self, repo: Repository, steps: dict[str, list[_Edit]], deadline: float) -> None:
+        self._steps, self._deadline = steps, deadline
+        self._texts: dict[str, bytes] = {}
+        self._parsed: dict[tuple[str, str], Source] = {}
+        versions = {blob: edit.path for step in steps.values() for edit in step for blob in (edit.new, *edit.olds)}
+        room = _MAX_HELD_BYTES
+        for source in read_blobs(repo, [(path, blob) for blob, path in versions.items()]):
+            if (room := room - len(source.text)) < 0:
+                break
+            self._texts[source.blob] = _framed(source)
+
+    def culprit(self, case: Case) -> str | None:
+        anchor, suspects = case.anchor, dict(self._steps)
+        spellings = [case.spelling] if case.spelling else []
+        while time.process_time() < self._deadline:
+            commit = next((name for name, step in suspects.items() if self._ends(spellings, step)), None)
+            # Code that was anchored before it was committed may never have been committed as it was.
+            if first := commit is None and case.own in suspects and case.own != anchor.commit:
+                commit = case.own
+            if commit is None:
+                break
+            step = suspects.pop(commit)
+            if later := next(filter(None, (self._spelling(anchor, edit.path, edit.new) for edit in step)), None):
+                spellings.append(later)
+            elif first or any(all(self._had(anchor, spellings, edit.path, old) for old in edit.olds) for edit in step):
+                return commit
+        return None
+
+    def _ends(self, spellings: list[Spelling], step: list[_Edit]) -> bool:
+        """A merge counts only if all of its parents had the text."""
+        return any(
+            all(text in self._texts.get(old, b"") for old in edit.olds) and text not in self._texts.get(edit.new, b"")
+            for spelling in spellings
+            for text in spelling
+            for edit in step
+            if edit.new in self._texts or not edit.new
+        )
+
+    def _had(self, anchor: StoredAnchor, spellings: list[Spelling], path: str, blob: str) -> bool:
+        text = self._texts.get(blob, b"")
+        return any(spelling.framed in text for spelling in spellings) or bool(self._spelling(anchor, path, blob))
+
+    def _spelling(self, anchor: StoredAnchor, path: str, blob: str) -> Spelling | None:
+        """None unless this version has the anchored code."""
+        if blob not in self._texts:
+            return None
+        if (path, blob) not in self._parsed:
+            if sum(len(source.text) for source in self._parsed.values()) > _MAX_PARSED_BYTES:
+                self._parsed.clear()
+            self._parsed[path, blob] = Source(path, self._texts[blob][len(_EDGE) : 1 - len(_EDGE)], blob)
+        source = self._parsed[path, blob]
+        found = comparing.at_home(anchor, source)
+        if not found and (lead := comparing.best_lead(anchor, source, lambda: None)):
+            found = lead.finding
+        return Spelling.of(source, found.lines) if found and not found.stale else None
 
 
 class Search:
     def __init__(self, repo: Repository, tip: str) -> None:
         self._repo, self._tip = repo, tip
-        self._allowance = MAX_READ_BYTES
-        self._source = lru_cache(4)(self._read)
 
-    def run(self, cases: Collection[Case]) -> dict[Case, str]:
-        """Each must be stale at the tip. Those whose commit cannot be told are left out."""
-        groups: dict[tuple[str, ...], list[Case]] = {}
+    def run(self, cases: Collection[Case]) -> dict[StoredAnchor, str]:
+        """Each must be stale at the tip. Those whose commit cannot be told, or not in time, are left out."""
+        groups: dict[frozenset[str], list[Case]] = {}
         for case in cases:
-            groups.setdefault(tuple({case.anchor.path: 0, case.path: 0}), []).append(case)
+            groups.setdefault(frozenset((case.anchor.path, case.path)), []).append(case)
         edits: dict[str, list[_Edit]] = {}
-        for edit in self._edits({path for paths in groups for path in paths}, {case.base for case in cases}):
+        for edit in self._edits(set().union(*groups), {case.base for case in cases}):
             edits.setdefault(edit.path, []).append(edit)
-        found: dict[Case, str] = {}
+        found: dict[StoredAnchor, str] = {}
+        deadline = time.process_time() + MAX_SECONDS
         for paths, group in groups.items():
             steps: dict[str, list[_Edit]] = {}
             for edit in sorted(edit for path in paths for edit in edits.get(path, ())):
                 steps.setdefault(edit.commit, []).append(edit)
-            found |= self._walk(group, steps)
+            if len(steps) == 1:
+                found |= {case.anchor: commit for case in group for commit in steps if case.base}
+            elif steps and time.process_time() < deadline:
+                history = _History(self._repo, steps, deadline)
+                found |= {case.anchor: commit for case in group if (commit := history.culprit(case))}
         return found
-
-    def _walk(self, cases: list[Case], steps: dict[str, list[_Edit]]) -> dict[Case, str]:
-        """Commit by commit, so that each version of a file is parsed once for all of its anchors."""
-        found: dict[Case, str] = {}
-        stale = {edit.new for step in list(steps.values())[:1] for edit in step}
-        for commit, step in steps.items():
-            pending = []
-            for case in cases:
-                # Code that was anchored before it was committed may never have been committed as it was.
-                certain = (len(steps) == 1 and case.base) or commit == case.own != case.anchor.commit
-                try:
-                    if certain or self._broke(case.anchor, step, stale):
-                        found[case] = commit
-                    else:
-                        pending.append(case)
-                except _Spent:
-                    continue
-            cases = pending
-        return found
-
-    def _broke(self, anchor: StoredAnchor, step: list[_Edit], stale: set[str]) -> bool:
-        """A merge is to blame only if none of its parents is."""
-        had = any(all(self._holds(anchor, edit.path, old) for old in edit.olds) for edit in step)
-        return had and not any(edit.new not in stale and self._holds(anchor, edit.path, edit.new) for edit in step)
-
-    def _holds(self, anchor: StoredAnchor, path: str, blob: str) -> bool:
-        if not blob or blob == anchor.blob:
-            return bool(blob)
-        if (source := self._source(path, blob)) is None:
-            return False
-        if found := comparing.at_home(anchor, source):
-            return not found.stale
-        lead = comparing.best_lead(anchor, source, lambda: None)
-        return lead is not None and lead.exact
-
-    def _read(self, path: str, blob: str) -> Source | None:
-        if self._allowance <= 0:
-            raise _Spent
-        source = next(read_blobs(self._repo, [(path, blob)]), None)
-        self._allowance -= max(_LEAST_BYTES, len(source.text) if source else 0)
-        return source
 
     def _edits(self, paths: set[str], bases: set[str | None]) -> Iterator[_Edit]:
         git, named = self._repo.git, sorted(filter(str.isprintable, paths))

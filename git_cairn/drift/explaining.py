@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from git_cairn.drift import check, commits, diffs, directories, taking
 from git_cairn.drift.commits import Commit
-from git_cairn.drift.culprits import Case, Search
+from git_cairn.drift.culprits import Case, Search, Spelling
 from git_cairn.drift.diffs import Passage
 from git_cairn.drift.files import Files
 from git_cairn.drift.findings import findings
@@ -22,7 +22,8 @@ from git_cairn.store.store import Store
 from git_cairn.text import counted, one_line
 
 # Telling the hunks that matter from the others means parsing two files, so it is done for this much code.
-_SIFTED_BYTES = 1 << 20
+_SIFTED_BYTES = 300_000
+_NOTHING = Passage(1, [])
 _FILES_TRACED = 3
 _LACKING = "this clone does not have the code as it was anchored"
 
@@ -57,6 +58,12 @@ class Stale(NamedTuple):
         return {**self.entry.as_json(), "changes": [change.as_json() for change in self.changes]}
 
 
+class _Old(NamedTuple):
+    passage: Passage
+    spelling: Spelling
+    source: Source | None
+
+
 class _Diff(NamedTuple):
     rows: list[str]
     lines: Lines | None = None
@@ -73,11 +80,16 @@ def explain(store: Store, files: Files, entries: Sequence[Entry]) -> list[Stale]
     stale = {one: found[one.key] for group in anchors for one in group if one.key in found and found[one.key].stale}
     past, (tip, dirty) = Past(store, own), files.footing
     bases = past.bases(stale)
-    shown = dict(_diffs(past, files, {one: now for one, now in stale.items() if not one.directory}))
+    olds = _olds(past, [one for one in stale if not one.directory])
+    shown = dict(_diffs(files, olds, stale))
     waiting = {one for entry, group in zip(entries, anchors, strict=True) if entry.waiting for one in group}
     committed = _stale_at(store, tip, dirty, {one: stale[one] for one in stale.keys() - waiting}, own)
-    cases = [Case(one, now.path, bases[one], own.get(one.key)) for one, now in committed.items() if not one.directory]
-    culprits = {case.anchor: commit for case, commit in Search(store.repo, tip).run(cases).items()} if tip else {}
+    cases = [
+        Case(one, now.path, olds[one].spelling if one in olds else None, bases[one], own.get(one.key))
+        for one, now in committed.items()
+        if not one.directory
+    ]
+    culprits = Search(store.repo, tip).run(cases) if tip else {}
     for one in (one for one in stale if one.directory):
         shown[one], culprit = _in_directory(store, files, one, stale[one], own.get(one.key), bases[one])
         culprits |= {one: culprit} if culprit and one in committed else {}
@@ -107,22 +119,30 @@ def _stale_at(
     return {one: found for one, found in either.items() if found and found.stale and tip}
 
 
-def _diffs(past: Past, files: Files, stale: dict[StoredAnchor, Finding]) -> Iterator[tuple[StoredAnchor, _Diff]]:
-    olds: dict[str, list[tuple[StoredAnchor, Passage, Source | None]]] = {}
-    held, allowance = set[Source](), _SIFTED_BYTES
-    for anchor, source, lines in past.excerpts(stale):
-        if source not in held and len(source.text) <= allowance:
+def _olds(past: Past, anchors: Collection[StoredAnchor]) -> dict[StoredAnchor, _Old]:
+    olds, held, room = {}, set[Source](), _SIFTED_BYTES
+    for anchor, source, lines in past.excerpts(anchors):
+        if source not in held and len(source.text) <= room:
             held.add(source)
-            allowance -= len(source.text)
-        old = Passage(1, []) if source.binary else Passage.of(source, lines)
+            room -= len(source.text)
+        passage = _NOTHING if source.binary else Passage.of(source, lines)
+        olds[anchor] = _Old(passage, Spelling.of(source, lines), source if source in held else None)
+    return olds
+
+
+def _diffs(
+    files: Files, olds: dict[StoredAnchor, _Old], stale: dict[StoredAnchor, Finding]
+) -> Iterator[tuple[StoredAnchor, _Diff]]:
+    by_path: dict[str, list[StoredAnchor]] = {}
+    for anchor, (old, *_) in olds.items():
         if stale[anchor].state == "gone":
-            nothing = Passage(1, [])
-            yield anchor, _Diff(diffs.rows(diffs.hunks(old, nothing), old, nothing))
+            yield anchor, _Diff(diffs.rows(diffs.hunks(old, _NOTHING), old, _NOTHING))
         else:
-            olds.setdefault(stale[anchor].path, []).append((anchor, old, source if source in held else None))
-    for after in files.sources(list(olds)):
-        for anchor, old, before in olds.pop(after.path):
-            new = Passage.of(after, stale[anchor].lines) if not after.binary else old
+            by_path.setdefault(stale[anchor].path, []).append(anchor)
+    for after in files.sources(by_path):
+        for anchor in by_path[after.path]:
+            old, _, before = olds[anchor]
+            new = old if after.binary else Passage.of(after, stale[anchor].lines)
             found = diffs.hunks(old, new)
             if before and len(found) > 1 and diffs.is_long(found) and len(after.text) <= _SIFTED_BYTES:
                 found = diffs.telling(found, old, new, before, after)
@@ -152,5 +172,8 @@ def _first_to_change(before: Files, tip: str, marked: list[tuple[str, str]]) -> 
     if came_or_went := [path for mark, path in marked if mark != "~" and before.blob(path) != after.blob(path)]:
         walk = ("rev-list", "--date-order", "--reverse", f"{before.commit}..{tip}", "--", *came_or_went)
         return next(iter((before.git.maybe("--literal-pathspecs", *walk) or "").split()), None)
-    cases = [Case(taking.file_anchor(source), source.path, before.commit, None) for source in before.sources(edited)]
+    cases = [
+        Case(taking.file_anchor(source), source.path, Spelling.of(source, None), before.commit)
+        for source in before.sources(edited)
+    ]
     return next(iter(Search(before.repo, tip).run(cases).values()), None)

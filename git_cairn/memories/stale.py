@@ -42,7 +42,7 @@ def report(
     elif ends and not include_fresh:
         found = between(store, *ends, view)
     else:
-        found = everything(store, view, include_fresh=include_fresh)
+        found = everything(store, view, include_fresh=include_fresh, paths=wanted.paths)
     return explain(store, view, list(filter(wanted.admits, found)), staged=staged)
 
 

@@ -14,6 +14,7 @@ from git_cairn.links import graph
 from git_cairn.memories import stale
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.records.format import Body
+from git_cairn.sessions import ties
 from git_cairn.store import entries
 from git_cairn.store.filters import Filters
 from git_cairn.store.store import Store
@@ -64,8 +65,8 @@ def why(store: Store, typed: str, limit: int = DEFAULT_LIMIT) -> Why:
     distances = [(_distance(entry, place), entry) for entry in stale.at_paths(store, view, [spec.path])]
     anchored = [entry for distance, entry in sorted(distances, key=lambda pair: pair[0]) if distance < 3 * _WIDE]
     shown = {entry.id for entry in anchored}
-    with_commits = [entry for entry in _of_commits(store, touching, uncommitted) if entry.id not in shown]
-    memories, sessions = ([entry for entry in with_commits if entry.kind == kind] for kind in ("memory", "session"))
+    memories = [entry for entry in _of_commits(store, touching, uncommitted) if entry.id not in shown]
+    sessions = [session.entry for session in ties.of_commits(store, touching)]
     return Why(
         *(place, anchored[:limit], check.check(store, view, memories[:limit]), sessions[:limit]),
         *(list(commits.described(repo.git, touching).values()), uncommitted),
@@ -92,15 +93,8 @@ def _of_commits(store: Store, touching: Sequence[str], uncommitted: bool) -> lis
     db, ids = store.db, list[str]()
     if uncommitted:
         ids += [found for (found,) in db.execute("SELECT id FROM records WHERE wait IS NOT NULL ORDER BY time DESC")]
-    query = (
-        f"SELECT id, time FROM records WHERE commit_id {AMONG} AND +kind = 'memory' UNION SELECT id, time"
-        f" FROM edges JOIN records USING (seq) WHERE role = 'mentions' AND key {AMONG} ORDER BY time DESC"
-    )
+    query = f"SELECT id FROM records WHERE commit_id {AMONG} AND +kind = 'memory' ORDER BY time DESC"
     for commit in touching:
-        ids += [found for found, _ in db.execute(query, [listed(graph.origins(db, [commit]))] * 2) if found]
+        ids += [found for (found,) in db.execute(query, [listed(graph.origins(db, [commit]))])]
     seen = entries.by_ids(store, store.view, ids)
-    # A session that went on to another branch is placed there, though it made a commit of this one.
-    unseen = entries.by_ids(store, store.view_everything(), set(ids) - seen.keys()) if set(ids) - seen.keys() else {}
-    seen |= {name: entry for name, entry in unseen.items() if entry.kind == "session"}
-    wanted = Filters(kinds=("memory", "session"))
-    return [seen[name] for name in dict.fromkeys(ids) if name in seen and wanted.admits(seen[name])]
+    return [seen[name] for name in dict.fromkeys(ids) if name in seen and Filters().admits(seen[name])]

@@ -40,9 +40,15 @@ def test_each_way_of_typing_a_place_is_understood(project):
     same = (":10", ":10:5", "#L10", "::refresh", "::Gateway::refresh()", "::Gateway#refresh", ":Gateway.refresh")
     expected = {
         **{f"src/gateway.py{place}": refresh for place in same},
-        f"{project.path}/src/./gateway.py": "src/gateway.py", "inner.py::refresh": refresh, "src/": "src",
-        "src/gateway.py:1": "src/gateway.py:1", "src/gateway.py#L9-L12": "src/gateway.py:9-12", "a:1": "a:1",
-        "sp ace/é [1].txt:1": "sp ace/é [1].txt:1", ".": ".", "empty.py": "empty.py",
+        f"{project.path}/src/./gateway.py": "src/gateway.py",
+        "inner.py::refresh": refresh,
+        "src/": "src",
+        "src/gateway.py:1": "src/gateway.py:1",
+        "src/gateway.py#L9-L12": "src/gateway.py:9-12",
+        "a:1": "a:1",
+        "sp ace/é [1].txt:1": "sp ace/é [1].txt:1",
+        ".": ".",
+        "empty.py": "empty.py",
     }
     with opened(project) as store:
         assert {typed: taken(store, typed) for typed in expected} == expected

@@ -71,7 +71,10 @@ CASES = {
     ),
     "ts": (
         "function f(a: A) {\n%s\n}\n",
-        [("let x: | 'a' | 'b' = <T,>(y) => y", 'let x: "a" | "b" = <T>(y) => y;'), ("let x: {a: 1, b: 2}", "let x: {a: 1; b: 2;}")],
+        [
+            ("let x: | 'a' | 'b' = <T,>(y) => y", 'let x: "a" | "b" = <T>(y) => y;'),
+            ("let x: {a: 1, b: 2}", "let x: {a: 1; b: 2;}"),
+        ],
         [("let x: (A | B)[]", "let x: A | B[]"), ("return a!.b", "return a.b")],
     ),
     "tsx": (
@@ -86,13 +89,24 @@ CASES = {
     ),
     "rs": (
         "fn f(a: u8) -> u8 {\n%s\n}\n",
-        [("match a { 1 => { g(a,) } _ => 2 }", "match a {\n| 1 => g(a), /// c\n_ => 2,\n}"), ("vec![a, 1,]", "vec![a,1]")],
+        [
+            ("match a { 1 => { g(a,) } _ => 2 }", "match a {\n| 1 => g(a), /// c\n_ => 2,\n}"),
+            ("vec![a, 1,]", "vec![a,1]"),
+        ],
         [("g(a)", "g(a);"), ("(a,)", "(a)"), ("m!((a,))", "m!((a))"), ('"a b"', '"a  b"'), ("&a", "&mut a")],
     ),
     "java": (
         "class A { int f(int a) {\n%s\n} }\n",
-        [("g((x) -> x, new int[] {1,});", "/* c */ g(x -> x,\nnew int[]{1});"), ("if (a > 1) g();", "if (a>1) { g(); }")],
-        [("return 1L;", "return 1;"), ('g("a b");', 'g("a  b");'), ("g('a');", 'g("a");'), ("if (a > 1); g();", "if (a > 1) g();")],
+        [
+            ("g((x) -> x, new int[] {1,});", "/* c */ g(x -> x,\nnew int[]{1});"),
+            ("if (a > 1) g();", "if (a>1) { g(); }"),
+        ],
+        [
+            ("return 1L;", "return 1;"),
+            ('g("a b");', 'g("a  b");'),
+            ("g('a');", 'g("a");'),
+            ("if (a > 1); g();", "if (a > 1) g();"),
+        ],
     ),
     "c": (
         "int f(int *a) {\n%s\n}\n",
@@ -108,7 +122,11 @@ CASES = {
     "cpp": (
         "int A::f(B& b) {\n%s\n}\n",
         [("std::vector<std::vector<int> > v{1,};", "std::vector<std::vector<int>> v{ 1 };")],
-        [("decltype((b)) c = b;", "decltype(b) c = b;"), ('g(R"(a b)");', 'g(R"(a  b)");'), ("auto& c = b;", "auto c = b;")],
+        [
+            ("decltype((b)) c = b;", "decltype(b) c = b;"),
+            ('g(R"(a b)");', 'g(R"(a  b)");'),
+            ("auto& c = b;", "auto c = b;"),
+        ],
     ),
     "cs": (
         "class A { int f(int a) {\n%s\n} }\n",
@@ -127,20 +145,26 @@ CASES = {
     ),
     "kt": (
         "fun f(a: Int): Int {\n%s\n}\n",
-        [("g(a, 1,); h()", "g(\n  a,\n  1\n) // c\nh()")],
-        [('g("$a b")', 'g("$a  b")'), ("val b = a", "var b = a")],
+        [("g(a, 1,); h()", "g(\n  a,\n  1\n) // c\nh()"), ('g("${a} b")', 'g("$a b")')],
+        [('g("$a b")', 'g("$a  b")'), ("val b = a", "var b = a"), ('g("${a}b")', 'g("$ab")')],
     ),
     "swift": (
         "func f(a: Int) -> Int {\n%s\n}\n",
-        [("if (a > 1) { g([a,]); }", "if a > 1 {\n  // c\n  g([a])\n}")],
+        [("if (a > 1) { g([a,]); }", "if a > 1 {\n  // c\n  g([a])\n}"), ("return a.b", "return\n  a\n  .b")],
         [('g("\\(a) b")', 'g("\\(a)  b")'), ("g(a!)", "g(a)"), ("let b = a", "var b = a")],
     ),
     "sh": (
         "f() {\n%s\n}\n",
         [("if a; then b `c` >d; fi", "if a\nthen\n  # c\n  b $(c) > d\nfi")],
-        [('echo "$a"', "echo $a"), ("echo '$a'", 'echo "$a"'), ("echo a b", "echo ab"), ('echo "a"b', 'echo "a" b'), ("a; b", "a & b")],
+        [
+            ('echo "$a"', "echo $a"),
+            ("echo '$a'", 'echo "$a"'),
+            ("echo a b", "echo ab"),
+            ('echo "a"b', 'echo "a" b'),
+            ("a; b", "a & b"),
+        ],
     ),
-}  # fmt: skip
+}
 
 
 def pairs(column):
@@ -171,22 +195,34 @@ def test_the_smallest_change_of_meaning_is_seen(extension, old, new):
     ("name", "code", "symbols"),
     [
         ("a.py", "X = 1\nclass A:\n  @d\n  async def m(s):\n    def inner(): y = 1\n", "X A A.m A.m.inner"),
-        ("a.js", "export const f = () => 1\nclass A { static m() {} #p = 1 }\nA.prototype.n = function () {}", "f A A.m A.#p A.n"),
+        (
+            "a.js",
+            "export const f = () => 1\nclass A { static m() {} #p = 1 }\nA.prototype.n = function () {}",
+            "f A A.m A.#p A.n",
+        ),
         ("a.ts", "namespace N { export interface I { m(): void } }\nenum E {A}\ntype T = 1", "N N.I N.I.m E T"),
         ("a.tsx", "export default function App() { return <p/> }", "App"),
-        ("a.go", "package p\ntype Server[T any] struct { addr string }\nfunc (s *Server[T]) Run() {}", "Server Server.addr Server.Run"),
+        (
+            "a.go",
+            "package p\ntype Server[T any] struct { addr string }\nfunc (s *Server[T]) Run() {}",
+            "Server Server.addr Server.Run",
+        ),
         ("a.rs", "mod m { struct S<T>(T); impl<T> Run for S<T> { fn run(&self) {} } }", "m m.S m.S.run"),
         ("a.java", "class A { int n; A() {} class B { void m() {} void m(int a) {} } }", "A A.n A.A A.B A.B.m"),
         ("a.c", "#define N 1\nstruct s { int a; };\nstatic char *name(void) { return 0; }", "N s s.a name"),
         ("a.cpp", "namespace n { template <class T> void A<T>::run() {} A::~A() {} }", "n n.A.run n.A.~A"),
         ("a.cs", "namespace N.M { class A { int P { get; } void Run() {} } }", "N.M N.M.A N.M.A.P N.M.A.Run"),
-        ("a.rb", "module M\n class A::B\n def self.make; end\n def ok?; end\n end\nend", "M M.A.B M.A.B.make M.A.B.ok?"),
+        (
+            "a.rb",
+            "module M\n class A::B\n def self.make; end\n def ok?; end\n end\nend",
+            "M M.A.B M.A.B.make M.A.B.ok?",
+        ),
         ("a.php", "<?php class A { const C = 1; private $p; function run() {} }", "A A.C A.p A.run"),
         ("a.kt", "class A {\n val p = 1\n fun run() {}\n}\nobject O", "A A.p A.run O"),
         ("a.swift", "struct A { init() {} }\nextension A { func run() {} }", "A A.init A.run"),
         ("deploy", "#!/usr/bin/env bash\nN=1\nfunction roll-out { :; }", "N roll-out"),
     ],
-)  # fmt: skip
+)
 def test_symbols_are_written_with_dots_in_every_language(name, code, symbols):
     assert Source(name, code.encode()).symbols() == symbols.split()
 
@@ -200,6 +236,7 @@ def test_symbols_are_written_with_dots_in_every_language(name, code, symbols):
         ("a.java", "A.f", "class A { void f() {} int g; void f(int a) { g(1); } }\n", "1", "2"),
         ("a.go", "B", "package p\nconst (\nA = iota\nB\n)\n", "B", "C\nB"),
         ("a.go", "S.f", "package p\nfunc (s *S) f() {}\n", "*", ""),
+        ("a.cc", "Sums.Wrap", "TEST(Sums, Wrap) { g(); }\n", "TEST", "TEST_F"),
         ("a.c", "f", "API_EXPORT int f(void) { return 1; }\n", "API_EXPORT", "API_HIDDEN"),
     ],
 )

@@ -57,6 +57,13 @@ def test_the_commit_that_is_named_is_the_one_that_changed_the_meaning(project):
     assert {text: one.changes[0].commit.id for text, one in report(project).items()} == {SUM: guilty, REFRESH: other}
 
 
+def test_a_commit_that_only_adds_to_the_code_is_named(project):
+    project.commit("Before", {"gateway.py": GATEWAY.replace("def close", "def stop")})
+    guilty = change(project, "(token)\n", "(token)\n\n        self.fail()\n")
+    change(project, "TimeoutError", "OSError")
+    assert report(project)[REFRESH].changes[0].commit.id == guilty
+
+
 def test_a_merged_commit_is_named_rather_than_the_merge(project):
     project.git("switch", "-qc", "side")
     guilty = change(project, "31", "33")
@@ -75,7 +82,7 @@ def test_after_a_move_the_commit_that_edited_it_is_named(project):
 
 def test_past_its_allowance_the_search_names_no_commit_rather_than_a_wrong_one(project, monkeypatch):
     change(project, "31", "33"), change(project, "LIMIT = 3", "LIMIT = 4")
-    monkeypatch.setattr(culprits, "MAX_READ_BYTES", 0)
+    monkeypatch.setattr(culprits, "MAX_SECONDS", 0)
     (found,) = report(project)[SUM].changes
     assert found.commit is None and found.diff and not found.uncommitted
 

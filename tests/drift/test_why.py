@@ -1,6 +1,10 @@
 import pytest
 
+from git_cairn import when
 from git_cairn.memories.why import why
+from git_cairn.sessions.conversation import Conversation
+from git_cairn.sessions.keeping import keep
+from git_cairn.sessions.readers.recorder import Recorder
 from tests.drift.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, edit, note, opened
 
 
@@ -64,6 +68,20 @@ def test_it_follows_links_after_a_squash(project):
     project.commit("New sums")
     found = asked(project, "src/gateway.py:23")
     assert (texts(found.from_commits), subjects(found)[0]) == (["The firmware wants it"], "New sums")
+
+
+def test_it_leads_to_the_session_that_made_the_commit_even_after_an_amend(project):
+    commit = project.commit("Try 33", {"src/gateway.py": GATEWAY.replace("31", "33")})
+    recorder, now = Recorder(), when.shown(when.now())
+    recorder.prompt("Match the firmware's sums", now)
+    recorder.call("Bash", {"command": "git commit -am 'Try 33'"}, now, "1")
+    recorder.result("1", f"[main {commit[:7]}] Try 33\n 1 file changed", False)
+    with opened(project) as store:
+        keep(store, Conversation("claude", "one", recorder.frames, cwd=str(project.path)))
+    project.git("commit", "-q", "--amend", "-m", "Use 33")
+    assert "Match the firmware's sums" in project.cairn("why", "src/gateway.py:23").stdout
+    assert [session["id"] for session in asked(project, "src/gateway.py:23").as_json()["sessions"]] == ["claude:one"]
+    assert not asked(project, "src/gateway.py:10").sessions
 
 
 def test_it_finds_memories_whose_code_has_moved_there(project):

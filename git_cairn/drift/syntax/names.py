@@ -52,7 +52,7 @@ def name_of(node: Node, text: bytes) -> Name | None:
         # A macro such as TEST(Suite, Case) defines something that is known by its arguments.
         arguments = re.findall(r"\w+", _spelling(callable_, text))
         if len(arguments) > 1 and len(parts) == 1 and len(parts[0]) > 3:
-            return Name(tuple(arguments[1:]), (callable_,))
+            return Name(tuple(arguments[1:]), (callable_.child_by_field_name("parameters") or callable_,))
     if kind == "function_definition" and callable_ and parts[-1] in ("if", "for", "while", "switch"):
         return None  # the parser has lost its way in a macro
     declared_only = (callable_ is not None and kind != "function_definition") or node.children[0].type == "extension"

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from tree_sitter import Node
 
 from git_cairn.drift.syntax import literals
-from git_cairn.drift.syntax.tokens import PARENTHESES, Item, Reader, Style, group, kind_of, token, without
+from git_cairn.drift.syntax.tokens import CLOSE, OPEN, PARENTHESES, Item, Reader, Style, group, kind_of, token, without
 
 _BLOCKS = ("compound_statement", "statement_block", "block")
 
@@ -97,6 +98,21 @@ def _swift_tuple(node: Node, reader: Reader) -> Sequence[Item]:
     return parts[1:2] if len(parts) == 3 else group(node.type, parts)
 
 
+def _swift_jump(node: Node, reader: Reader) -> Sequence[Item]:
+    """A value on the line after `return` is returned, though the grammar makes it a statement of its own."""
+    return reader.parts(node)
+
+
+def _swift_statements(node: Node, reader: Reader) -> Sequence[Item]:
+    return [OPEN + b"statements", *reader.parts(node), CLOSE]
+
+
+def _kotlin_string(node: Node, reader: Reader) -> Sequence[Item]:
+    """`"${a}"` is `"$a"`."""
+    spelling = re.sub(rb"(?<![\\$])\$\{\s*([A-Za-z_]\w*)\s*\}(?![\w\x80-\xff])", rb"$\1", reader.spelling(node))
+    return literals.interpolated(node, reader) if b"${" in spelling else [token(spelling, node)]
+
+
 _PLAIN = {"parenthesized_expression": PARENTHESES}
 
 C = Style(
@@ -178,7 +194,7 @@ KOTLIN = Style(
     },
     control=CONTROL,
     literals={
-        "string_literal": literals.interpolated,
+        "string_literal": _kotlin_string,
         "multiline_string_literal": _kotlin_block_of_text,
         "character_literal": literals.verbatim,
     },
@@ -187,7 +203,11 @@ KOTLIN = Style(
     unordered=("import",),
 )
 SWIFT = Style(
-    rules={"tuple_expression": _swift_tuple},
+    rules={
+        "tuple_expression": _swift_tuple,
+        "control_transfer_statement": _swift_jump,
+        "statements": _swift_statements,
+    },
     literals={
         "line_string_literal": literals.interpolated,
         "multi_line_string_literal": literals.indented,
