@@ -21,7 +21,7 @@ from git_cairn.records.format import VERSION, Record, derived_id, from_body
 from git_cairn.store.store import Store
 from git_cairn.text import counted, decode, one_line
 
-_KEPT_VIEWS = 8
+_KEPT_VIEWS, _LONGEST_TAG = 8, 100
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS tracked_blobs (blob TEXT PRIMARY KEY, status TEXT) WITHOUT ROWID",
     "CREATE TABLE IF NOT EXISTS tracked_versions (version TEXT PRIMARY KEY, records TEXT) WITHOUT ROWID",
@@ -61,7 +61,8 @@ def level(store: Store, commit: str, named: Sequence[Entry], asked: str) -> str:
         retired, wanted = adr.superseded(statuses), {}
         for path in statuses:
             folder = next(folders[holder] for holder in files.holders(path) if holder in folders)
-            file = _File(path, blobs[path], folder.scope, folder.body.get("type"), folder.tags, path in retired)
+            tags = [tag[:_LONGEST_TAG] for tag in folder.tags]
+            file = _File(path, blobs[path], folder.scope, folder.body.get("type"), tags, path in retired)
             wanted[derived_id(ascii(file))] = file
         recent = list(json.loads(database.get(db, RECENT) or "{}").items())[1 - _KEPT_VIEWS :]
         versions = " ".join(wanted)

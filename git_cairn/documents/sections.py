@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from git_cairn.documents import front_matter
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 TYPES = ("brief", "prd", "plan", "primer", "write-up", "guide")
 LONGEST = 2000
 """Characters in a section: as many as the embedding model reads."""
-_TITLE = 150
+MOST_HEADINGS = 2000
+"""Past these, a document is cut by length alone."""
+_TITLE, _TRAILING = 150, 100
 _ADORNMENT = re.compile(r"([=\-~^\"'`#*+])\1{2,}")
 
 
@@ -51,7 +53,7 @@ def split(text: str, name: str = "", title: str | None = None) -> list[Section]:
     skipped = len(lines) - 1 - rest.count("\n")
     stem, _, suffix = name.rpartition("/")[2].rpartition(".")
     reader = {"rst": _underlined, "adoc": _asciidoc}.get(suffix.lower(), _markdown)
-    headings = list(reader([""] * skipped + rest.split("\n")))
+    headings = list(islice(reader([""] * skipped + rest.split("\n")), MOST_HEADINGS))
     opening = [
         first.words for first in headings[:1] if first.level == 1 or not (name or any(lines[skipped : first.start]))
     ]
@@ -81,7 +83,7 @@ def split(text: str, name: str = "", title: str | None = None) -> list[Section]:
 
 def pieces(text: str, longest: int) -> Iterator[str]:
     """Cut between paragraphs if it can be, else between lines, sentences or words."""
-    start, end = 0, len(text.rstrip())
+    start, end = 0, max(len(text.rstrip()), len(text) - _TRAILING)
     while end - start > longest:
         found = ((text.rfind(gap, start + longest // 4, start + longest), gap) for gap in ("\n\n", "\n", ". ", " "))
         cut = next((place + len(gap) for place, gap in found if place > 0), start + longest)
@@ -111,7 +113,8 @@ def _underlined(lines: list[str]) -> Iterator[_Heading]:
         if words and _ADORNMENT.fullmatch(under) and not _ADORNMENT.fullmatch(words):
             before = lines[place - 1].rstrip() if place else ""
             if (over := before == under) or not (before or words[0].isspace()):
-                yield _Heading(place - over, place + 2, levels.setdefault((under[0], over), len(levels) + 1), words)
+                level = levels.setdefault((under[0], over), len(levels) + 1)
+                yield _Heading(place - over, place + 2, level, words.replace("`", ""))
 
 
 def _asciidoc(lines: list[str]) -> Iterator[_Heading]:

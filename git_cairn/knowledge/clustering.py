@@ -81,20 +81,25 @@ def _grouped(given: Points, min_size: int) -> list[list[int]]:
     points = _unit(given - given[sample].mean(0))
     smooth = _smoothed(points[sample], min(min_size, _MOST_NEIGHBOURS, len(sample) - 1))
     reduced = _unit(PCA(min(_DIMENSIONS, *smooth.shape), random_state=0).fit_transform(smooth))
-    found = HDBSCAN(min_size, min_samples=min(min_size, 5), copy=False).fit_predict(reduced)
+    fitted = HDBSCAN(min_size, min_samples=min(min_size, 5), copy=False).fit(reduced)
+    found, firmness = fitted.labels_, fitted.probabilities_
     least = _LEAST_COSINE
     if found.max() < 0:
         # HDBSCAN never calls everything one cluster, and a young project may have just one topic.
         points, found, least = given, np.zeros(len(sample), int), _LEAST_UNCENTRED
     labels = np.full(len(points), -1)
     labels[sample] = found
-    sums = np.array([points[labels == label].sum(0) for label in range(found.max() + 1)])
+    # HDBSCAN hangs a group that is too small to stand alone on some topic, so each is judged by its firm members.
+    weights = np.zeros((len(points), 1), np.float32)
+    weights[sample, 0] = firmness if firmness.any() else 1
+    weighted = points * weights
+    sums = np.array([weighted[labels == label].sum(0) for label in range(found.max() + 1)])
     rest = np.setdiff1d(known, sample)
     nearest = (points[rest] @ _unit(sums).T).argmax(1)
     groups = []
     for label, total in enumerate(sums):
         own, joining = np.flatnonzero(labels == label), rest[nearest == label]
-        fit = (points[own] * _unit(total - points[own])).sum(1)
+        fit = (points[own] * _unit(total - weighted[own])).sum(1)
         joining_fit = points[joining] @ _unit(total[None])[0]
         close = joining_fit >= np.quantile(fit, 0.1)
         ranked = sorted(zip([*-fit, *-joining_fit[close]], [*own, *joining[close]], strict=True))

@@ -154,7 +154,9 @@ def _duplicates(found: list[Entry]) -> Iterator[Proposal]:
             merged.add(other.id)
     for group in groups.values():
         if len(group) > 1:
-            yield Proposal("merge", "duplicate", "they say the same", group, _merged(group))
+            content = _merged(group)
+            detail = "they say the same" if content["text"] == group[0].text else "alike, and each wording stays"
+            yield Proposal("merge", "duplicate", detail, group, content)
     yield from (doubt for other_id, doubt in doubts.items() if other_id not in merged)
 
 

@@ -60,7 +60,7 @@ def _names(text: str) -> Iterable[str]:
     for match in _TOKEN.finditer(text):
         word, before = match[0], text[max(match.start() - 4, 0) : match.start()].rstrip(" ")
         opens = not before or before[-1] in ".!?:\n"
-        if re.search(r"[_./\d]|.[A-Z]", word) or before.endswith("`") or (word[0].isupper() and not opens):
+        if re.search(r"[-_./\d]|.[A-Z]", word) or before.endswith("`") or (word[0].isupper() and not opens):
             yield word.casefold()
 
 

@@ -63,7 +63,7 @@ def _fields(store: Store, anchorer: Anchorer | None, memory: dict[str, Any]) -> 
         "updated": memory.get("updated_at"),
         "on": _places(store, anchorer, _texts(memory.get("related_files"))) if anchorer else [],
     }
-    for part, text in enumerate(pieces(memory["content"], draft.MAX_TEXT - 1000)):
+    for part, text in enumerate(pieces(memory["content"].rstrip(), draft.MAX_TEXT - 1000)):
         known = derived_id("cairn-mcp", source, str(part)) if memory.get("id") is not None else None
         yield {**shared, "id": known, "text": text}
 

@@ -19,7 +19,7 @@ from git_cairn.store.store import Store
 _INDEX = "memory.md"
 # Feedback is no `rule`: that would be given to every agent of the team, at every start.
 _TYPES = {"feedback": "learning", "project": "note", "reference": "note", "user": "note"}
-_POINTER = re.compile(r"(?im)^[ \t]*(?:[-*+]|\d+\.)?[ \t*]*\[[^\[\]\n]*\]\((?!\w+:)[^()\n]*\.md\).*\n?")
+_POINTER = re.compile(r"(?im)^[-+*. \t\d]{0,20}\[[^\[\]\n]*\]\((?!\w+:)[^()\n]*\.md\).*\n?")
 _LONGEST_NAME = 200
 
 
