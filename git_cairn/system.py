@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 
@@ -17,15 +17,18 @@ class Overdue(BaseException):
 
 
 @contextmanager
-def locked(path: str, patience: float | None = None) -> Iterator[None]:
-    """Hold a lock that the kernel drops if this process dies. Raises BlockingIOError after `patience` seconds."""
+def locked(path: str, patience: float | None = None) -> Iterator[int]:
+    """Hold a lock that the kernel drops if this process dies. Raises BlockingIOError after `patience` seconds.
+
+    A child that is given the descriptor holds the lock too, for as long as it lives.
+    """
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:
         if patience is None:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         else:
             _try_lock(descriptor, time.monotonic() + patience)
-        yield
+        yield descriptor
     finally:
         os.close(descriptor)
 
@@ -38,6 +41,15 @@ def _try_lock(descriptor: int, until: float) -> None:
             if time.monotonic() >= until:
                 raise
             time.sleep(0.01)
+
+
+def is_locked(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 @contextmanager
@@ -54,6 +66,20 @@ def deadline(seconds: float) -> Iterator[None]:
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
+
+
+@contextmanager
+def interrupts_deferred() -> Iterator[Callable[[], bool]]:
+    """Ctrl-C, `kill` and a closed terminal only make the function true, so that the work can be wound up."""
+    caught: list[int] = []
+    # What `nohup` or a shell's `&` has ignored stays ignored.
+    numbers = [n for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
+    previous = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in numbers}
+    try:
+        yield lambda: bool(caught)
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 def own_command(*args: str) -> list[str]:
@@ -73,6 +99,52 @@ def end_group(leader: int, *, gently: bool = False) -> None:
     """End a process that was started in its own session, with all its children."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGTERM if gently else signal.SIGKILL)
+
+
+def start_apart(
+    argv: Sequence[str], cwd: str, env: Mapping[str, str] | None, stdin: int, stdout: int, stderr: int
+) -> subprocess.Popen[bytes]:
+    """Start a process in a session of its own: it has no terminal to prompt on, and `end_tree` can end it."""
+    return subprocess.Popen(argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True)
+
+
+def end_tree(leader: int, grace: float) -> None:
+    """End a group, and the descendants that have left it. They have `grace` seconds to end by themselves."""
+    import psutil
+
+    def is_alive(process: psutil.Process) -> bool:
+        with suppress(psutil.Error):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    family: list[psutil.Process] = []
+    with suppress(psutil.Error):
+        family = [psutil.Process(leader), *psutil.Process(leader).children(recursive=True)]
+    end_group(leader, gently=True)
+    for process in family:
+        with suppress(psutil.Error, OSError):
+            if os.getpgid(process.pid) != leader:
+                process.terminate()
+    until = time.monotonic() + grace
+    while any(map(is_alive, family)) and time.monotonic() < until:
+        time.sleep(0.02)
+    end_group(leader)
+    for process in family:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def birth(pid: int) -> float | None:
+    """When a process began, which tells it from a later one with the same id. None if there is none."""
+    import psutil
+
+    with suppress(psutil.Error):
+        return psutil.Process(pid).create_time()
+    return None
+
+
+def user_id() -> int:
+    return os.getuid()
 
 
 def is_running(pid: int) -> bool:

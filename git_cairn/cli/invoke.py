@@ -1,0 +1,296 @@
+"""`invoke`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from git_cairn import system, when
+from git_cairn.cli import invoke_lines, terminal
+from git_cairn.cli.options import json_flag, together
+from git_cairn.errors import CairnError, NeedsRepository, NoMatch, WrongUsage
+from git_cairn.git.repository import Repository, survey
+from git_cairn.peers import starting, threads, typed, watching
+from git_cairn.peers.agents.agent import Agent
+from git_cairn.peers.agents.antigravity import BILLING
+from git_cairn.peers.agents.known import AGENTS
+from git_cairn.peers.threads import DONE, INTERRUPTED, RUNNING, Round, Thread
+from git_cairn.text import one_line, plain
+
+_NAMES = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "antigravity": "Antigravity"}
+CTRL_C = 130
+
+choice_flags = together(
+    click.option("--profile", metavar="P", help="review (read-only, the default), edit, full, or one from git config."),
+    click.option("--model", metavar="M", help="The model, by the agent's own name for it."),
+    click.option("--effort", metavar="E", help="How hard it thinks, such as low or high. Gemini has no such flag."),
+    click.option("--billing", metavar="ROUTE", help=f"Who pays for Antigravity: {', '.join(BILLING)}."),
+    click.option("--timeout", metavar="TIME", help="End it after this long, as 90, 20m or 2h (30m)."),
+)
+whose_flags = together(
+    click.option("--session", "caller", metavar="S", help="Only those that this session started; `current` is yours."),
+    click.option("--owner", metavar="LABEL", help="Only those with this owner."),
+)
+round_flag = click.option("--round", "number", type=click.IntRange(1), metavar="N", help="This round, not the last.")
+
+
+def repository() -> Repository:
+    if (found := survey().repository) is None:
+        raise NeedsRepository
+    return found
+
+
+@click.group()
+def invoke() -> None:
+    """Ask another agent, with the project's memory, and keep the exchange.
+
+    \b
+      git cairn invoke codex --prompt "Is the retry logic in upload.py safe?"
+      git cairn invoke codex --resume 3fa1 --prompt "And under a network partition?"
+      git diff main | git cairn invoke claude --prompt-file - --background
+    """
+
+
+def _command_for(agent: Agent) -> None:
+    @invoke.command(
+        agent.name,
+        help=f"Ask {_NAMES[agent.name]}, and print its answer.\n\n"
+        f"It runs `{agent.program}` at the root of the work tree. "
+        "A resumed thread keeps its profile, model, effort and billing unless they are given again.",
+    )
+    @click.option("--prompt", metavar="TEXT", help="What to ask.")
+    @click.option("--prompt-file", metavar="FILE|-", help="Read the prompt from a file, or from stdin.")
+    @choice_flags
+    @click.option("--resume", metavar="ID", help="Go on with this thread.")
+    @click.option("--owner", metavar="LABEL", help="Who starts the thread. It cannot change later.")
+    @click.option("--no-context", is_flag=True, help="Send no memories with the prompt.")
+    @click.option("--background", is_flag=True, help="Print the thread's ID, and return at once.")
+    @json_flag
+    def ask(
+        prompt: str | None,
+        prompt_file: str | None,
+        timeout: str | None,
+        no_context: bool,
+        background: bool,
+        as_json: bool,
+        **choices: Any,
+    ) -> None:
+        seconds = None if timeout is None else typed.seconds(timeout, "--timeout")
+        if choices["resume"] == "":
+            raise WrongUsage("--resume is empty; give a thread's ID from `git cairn invoke list`")
+        repo, text = repository(), _prompt(prompt, prompt_file)
+        request = starting.Request(agent.name, text, timeout=seconds, with_context=not no_context, **choices)
+        (_in_background if background else _in_foreground)(repo, request, as_json)
+
+
+for _agent in AGENTS.values():
+    _command_for(_agent)
+
+
+def _prompt(text: str | None, path: str | None) -> str:
+    if (text is None) == (path is None):
+        raise click.UsageError("give either --prompt TEXT or --prompt-file FILE")
+    if path is None:
+        return text or ""
+    return terminal.read_stdin(typed.MAX_PROMPT_BYTES) if path == "-" else typed.prompt_file(path)
+
+
+def _in_background(repo: Repository, request: starting.Request, as_json: bool) -> None:
+    thread, number, supervisor = starting.start(repo, request)
+    supervisor.returncode = 0  # nobody waits for it, and Popen would warn of that
+    if as_json:
+        terminal.say(terminal.json_line(thread.recorded(number).as_json()))
+    else:
+        terminal.say(thread.id)
+        terminal.hint(f"{request.agent} is at work; `git cairn invoke wait {thread.id}` prints its answer")
+
+
+def _in_foreground(repo: Repository, request: starting.Request, as_json: bool) -> None:
+    with system.interrupts_deferred() as interrupted:
+        started = starting.start(repo, request)
+        with _spinner() as tell:
+            ended = watching.see_through(repo, started, interrupted, tell)
+    if as_json:
+        terminal.say(terminal.json_line(ended.as_json()))
+    else:
+        _answer(ended)
+    for warning in ended.warnings:
+        terminal.warn(warning)
+    if ended.state == INTERRUPTED and interrupted():
+        raise click.exceptions.Exit(CTRL_C)
+    if ended.state != DONE:
+        raise CairnError(ended.error)
+
+
+@contextmanager
+def _spinner() -> Iterator[Any]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(stderr=True)
+    with console.status("") as shown:
+
+        def tell(now: Round) -> None:
+            doing = now.trouble or now.last_call or now.health
+            shown.update(
+                Text(one_line(f"{now.agent} {typed.length(now.seconds)}  {doing}", max(20, console.width - 4)))
+            )
+
+        yield tell
+
+
+def _answer(round_: Round) -> None:
+    if round_.answer:
+        terminal.say(plain(round_.answer))
+    if round_.answer or round_.tool_calls or round_.state in (DONE, threads.TIMEOUT, INTERRUPTED):
+        terminal.hint(invoke_lines.footer(round_))
+
+
+def _thread(repo: Repository, name: str | None, number: int | None = None) -> Thread:
+    home = starting.home_of(repo)
+    if name is None and not (name := next((one.thread for one in threads.latest(home)), None)):
+        raise NoMatch("no peer has been asked here; try `git cairn invoke claude --prompt TEXT`")
+    thread = threads.find(home, name)
+    if number and number not in thread.numbers():
+        raise NoMatch(f"{thread.id} has no round {number}; its last is {thread.numbers()[-1]}")
+    return thread
+
+
+@invoke.command()
+@click.argument("name", required=False, metavar="[ID]")
+@round_flag
+@json_flag
+def status(name: str | None, number: int | None, as_json: bool) -> None:
+    """Show a thread's health, its progress and the answer so far.
+
+    With no ID, the latest thread.
+    """
+    thread = _thread(repository(), name, number)
+    found = thread.round(number)
+    if as_json:
+        terminal.print_json({**found.as_json(), "log": thread.log})
+    else:
+        terminal.page(invoke_lines.status(thread, found))
+
+
+@invoke.command()
+@click.argument("name", required=False, metavar="[ID]")
+@round_flag
+@click.option("-n", "--limit", type=click.IntRange(1), default=50, metavar="N", help="The last N calls (50).")
+@click.option("-f", "--follow", is_flag=True, help="Print every call as it is made, until the round ends.")
+@json_flag
+def tail(name: str | None, number: int | None, limit: int, follow: bool, as_json: bool) -> None:
+    """Print a line for each tool call of a round.
+
+    With no ID, the latest thread. With --follow, --json prints an object on each line.
+    """
+    thread = _thread(repository(), name, number)
+    number = number or thread.numbers()[-1]
+    if follow:
+        for step in watching.steps(thread, number, follow=True):
+            if step.failed is None:
+                terminal.say(terminal.json_line(step._asdict()) if as_json else invoke_lines.step(step))
+    elif as_json:
+        terminal.print_json([step._asdict() for step in watching.last_steps(thread, number, limit)])
+    else:
+        terminal.page(map(invoke_lines.step, watching.last_steps(thread, number, limit)))
+
+
+@invoke.command()
+@click.argument("name", required=False, metavar="[ID]")
+@whose_flags
+@click.option("--all", "everyones", is_flag=True, help="Every thread that is running, whoever started it.")
+@click.option("--timeout", metavar="TIME", help="Give up after this long, and leave them running.")
+@json_flag
+def wait(
+    name: str | None, caller: str | None, owner: str | None, everyones: bool, timeout: str | None, as_json: bool
+) -> None:
+    """Wait for a thread, and print its answer.
+
+    With no ID, for every thread that the calling session started. It exits 1 unless each ended well.
+    """
+    if name is not None and (caller or owner or everyones):
+        raise click.UsageError("give an ID or a flag that chooses threads, not both")
+    repo, patience = repository(), None if timeout is None else typed.seconds(timeout, "--timeout")
+    if name is not None:
+        rounds = [_thread(repo, name).round()]
+    else:
+        session = watching.calling_session(caller) if caller or not (owner or everyones) else None
+        rounds = [one for one in watching.chosen(repo, session, owner)[::-1] if one.state == RUNNING or not everyones]
+    ended = watching.wait(repo, rounds, patience)
+    if as_json:
+        terminal.print_json(ended[0].as_json() if name else [one.as_json() for one in ended])
+    elif name:
+        _answer(ended[0])
+    elif ended:
+        terminal.page(line for one in ended for line in invoke_lines.outcome(one))
+    else:
+        terminal.hint("there is nothing to wait for")
+    if unwell := [one for one in ended if one.state != DONE]:
+        raise CairnError("; ".join(f"{one.thread}: {one.error or 'it is still running'}" for one in unwell))
+
+
+@invoke.command("list")
+@whose_flags
+@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
+@json_flag
+def list_(caller: str | None, owner: str | None, limit: int | None, as_json: bool) -> None:
+    """List peers' threads, and the subagents of imported sessions, newest first."""
+    from git_cairn.peers import roster
+
+    with terminal.opened() as store:
+        found = roster.listing(store, caller and watching.calling_session(caller), owner)[:limit]
+    if as_json:
+        terminal.print_json(found)
+    elif found:
+        rows = [
+            [one["id"], one["kind"], one["agent"], one["state"], when.age(one["started"]), one_line(one["title"], 60)]
+            for one in found
+        ]
+        terminal.page(invoke_lines.table(rows))
+    else:
+        terminal.hint("no peers or subagents match")
+
+
+@invoke.command()
+@click.argument("name", metavar="ID")
+@json_flag
+def stop(name: str, as_json: bool) -> None:
+    """End a running thread's agent, and keep what it has done."""
+    repo = repository()
+    ended = watching.stop(repo, _thread(repo, name))
+    if as_json:
+        terminal.print_json(ended.as_json())
+    else:
+        terminal.say(f"stopped {ended.thread}" if ended.state == INTERRUPTED else f"{ended.thread} had ended already")
+
+
+@invoke.command()
+@click.argument("names", nargs=-1, required=True, metavar="ID...")
+@json_flag
+def rm(names: tuple[str, ...], as_json: bool) -> None:
+    """Delete threads' logs and prompts. Their sessions stay."""
+    repo = repository()
+    found = list(dict.fromkeys(_thread(repo, name) for name in names))
+    watching.remove(found)
+    if as_json:
+        terminal.print_json([{"id": thread.id} for thread in found])
+    else:
+        terminal.page(f"removed {thread.id}" for thread in found)
+
+
+@invoke.command(hidden=True)
+@click.argument("name")
+def supervise(name: str) -> None:
+    """What a round runs in."""
+    from git_cairn.peers import supervising
+
+    repo = repository()
+    supervising.supervise(repo, Thread(starting.home_of(repo), name))

@@ -1,0 +1,1 @@
+"""Asking another agent, now or on a schedule, and keeping the exchange."""

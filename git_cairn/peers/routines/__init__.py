@@ -1,0 +1,1 @@
+"""Named jobs that run once for each day."""

@@ -1,0 +1,1 @@
+"""The programs that can start a routine at its time."""
