@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from git_cairn import when
 from git_cairn.index.database import AMONG, listed
@@ -26,11 +27,14 @@ MOST_FILES, MOST_MEMORIES, MOST_SPELLS, MOST_ORIGINS = 1000, 500, 1000, 100
 _SUMMARY_WIDTH = 300
 
 
-def span(conversation: Conversation, modified: str, started_before: str | None) -> list[list[str]]:
+def span(conversation: Conversation, modified: str, earlier: Sequence[Sequence[str]]) -> list[list[str]]:
     """Its spells of activity. One whose frames have no times is known only by when its source last changed."""
     times = [frame.time for frame in conversation.frames if frame.time]
     if not times:
-        times = [conversation.started or started_before or modified, modified]
+        times = [time for spell in earlier for time in spell] or [conversation.started or modified]
+        # Long after its start, a file that was never seen to grow has more likely been copied than continued.
+        is_soon = datetime.fromisoformat(modified) - datetime.fromisoformat(times[0]) < timedelta(days=1)
+        times += [modified] if earlier or conversation.updated or is_soon else []
     elif conversation.frames[0].time is None and conversation.started:
         times.append(conversation.started)
     spells = activity.spells(times)

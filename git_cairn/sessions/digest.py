@@ -123,7 +123,9 @@ def output_of(frame: Frame) -> str:
 
 def _reason(frame: Frame) -> str:
     lines = [line for line in output_of(frame).split("\n") if line.strip() and not _EXIT_CODE.match(line)]
-    return one_line(next(filter(_TROUBLE.search, reversed(lines)), lines[-1] if lines else ""), 200)
+    troubled = [line for line in lines if _TROUBLE.search(line)]
+    # A bare verdict, such as FAIL, says less than the line before it.
+    return one_line(([line for line in troubled if len(line.split()) > 1] or troubled or lines or [""])[-1], 200)
 
 
 def memory_ids(frames: Sequence[Frame]) -> Iterator[Line]:

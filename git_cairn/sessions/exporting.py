@@ -13,10 +13,10 @@ from git_cairn import when
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.records.format import Body
 from git_cairn.sessions import activity, browsing, clipping, digest, parts
-from git_cairn.sessions.model import Frame
+from git_cairn.sessions.model import PLAN, Frame
 from git_cairn.sessions.session import Session, load
 from git_cairn.store.store import Store
-from git_cairn.text import plain
+from git_cairn.text import one_line, plain
 
 _CONDENSED = {"user": 2000, "assistant": 1500}
 _CONDENSED_FAILURE, _CONDENSED_CALL = 600, 200
@@ -74,11 +74,14 @@ def condensed(excerpt: Excerpt, day: date) -> str:
     """Prompts and answers, a line for each call, and more of those that failed."""
     session = excerpt.session
     lines = [_front_matter(session, day=str(day)), f"# {plain(session.title)}", *_annotations(session)]
+    last_plan = max((n for n, frame in excerpt.frames if frame.tool == PLAN), default=0)
     for n, frame in excerpt.frames:
+        if frame.tool == PLAN and n != last_plan:
+            continue
         if frame.role != "tool" or digest.is_request(frame) or frame.failed or frame.tool.startswith("("):
             text = clipping.clip(frame.text, _CONDENSED.get(frame.role, _CONDENSED_FAILURE))
         else:
-            text = clipping.clip(frame.text.partition("\n")[0], _CONDENSED_CALL).replace("\n", " ")
+            text = one_line(f"$ {frame.command}" if frame.command else frame.text.partition("\n")[0], _CONDENSED_CALL)
         lines.append(_block(n, frame, text))
     return "\n\n".join([*lines, *([] if excerpt.frames else [_quoted(session.text)])]) + "\n"
 

@@ -79,8 +79,10 @@ class Intake:
                     if _is_recent(conversation, modified, since):
                         self.here.take(conversation, modified)
             except Unreadable as error:
-                met = True
-                self.failures.append(Failure(one, str(error)))
+                # A folder may hold other files too.
+                if one == path or not isinstance(error.__cause__, forms.UnknownForm):
+                    met = True
+                    self.failures.append(Failure(one, str(error)))
         if not met:
             whose = f"{agent} conversation in it; check --agent" if agent else "conversation in it"
             self.failures.append(Failure(path, f"there is no {whose}"))

@@ -77,7 +77,7 @@ class Keeper:
             return name
         self.outcomes.setdefault(name, UNCHANGED)
         modified = modified or when.shown(when.now())
-        spells = composing.span(conversation, modified, when.shown(old["created"]) if old else None)
+        spells = composing.span(conversation, modified, old.get("spells", ()))
         if old and before and not _is_no_poorer(conversation, spells[-1][1], before):
             return name
         kept = _unchanged(conversation.frames, old.get("parts", []))

@@ -3,10 +3,14 @@
 import copy
 import random
 
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
 from git_cairn.sessions import keeping
 from git_cairn.sessions.project import Project
 from git_cairn.sessions.readers import forms
 from git_cairn.store.store import Store
+from tests.sessions.reading import read, said
 from tests.sessions.transcripts import (
     Claude,
     codex_event,
@@ -100,3 +104,33 @@ def test_whatever_is_wrong_with_a_field_the_rest_is_read_and_stored(home, repo):
         keeper.flush()
     assert keeper.refused == {}
     assert len(keeper.outcomes) == sum(bool(one.frames) for one in conversations) > 1000
+
+
+KEYS = """type role message content text payload id uuid timestamp name input arguments args command cmd output call_id
+attachment prompt source subagent git $set $rewindTo messages toolCalls result tool_calls step_index todos status"""
+WORDS = """user assistant gemini message tool_use tool_result response_item event_msg session_meta function_call shell
+function_call_output USER_INPUT PLANNER_RESPONSE attachment queued_command
+TodoWrite Edit apply_patch 0001-01-01T00:00+09"""
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.sampled_from(WORDS.split()),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=6),
+    max_leaves=12,
+)
+RECORDS = st.fixed_dictionaries(
+    {"type": st.sampled_from(WORDS.split())},
+    optional=dict.fromkeys(("message", "payload", "content", "timestamp"), VALUES),
+)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow], max_examples=40)
+@given(st.lists(RECORDS | VALUES, max_size=8))
+def test_records_of_any_shape_do_not_hide_a_good_one(home, records):
+    good = {
+        "claude": Claude(home, "/p").ask("go").records[0],
+        "codex": codex_says("user", "go"),
+        "cursor": cursor_says("user", "go"),
+        "gemini": gemini_says("last", "user", "go"),
+        "antigravity": step_asking(1, "go"),
+    }
+    for agent, prompt in good.items():
+        assert "go" in said(read(write(home / "odd.jsonl", [*records, prompt]), agent=agent)[0], "user")

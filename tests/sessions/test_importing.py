@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 from git_cairn.sessions.readers import database as databases
@@ -216,3 +217,18 @@ def test_the_transcript_of_a_peer_is_not_stored_twice(home, repo, cairn):
     repo.write({f".git/cairn/peers/conversations/{session.id}": ""})
     assert cairn.ids("session", "import") == []
     assert cairn.ids("session", "import", session.path) == [session.id]
+
+
+def test_a_folder_of_copies_keeps_its_own_dates(home, cairn):
+    header = {"id": "old-form", "timestamp": "2025-08-01T10:00:00Z", "instructions": None}
+    write(home / "backup/rollout.jsonl", [header, codex_says("user", "ask")["payload"]])
+    (home / "backup/package.json").write_text('{\n  "name": "app"\n}\n')
+    done = cairn("session", "import", home / "backup", "--json")
+    assert ([one["ended"] for one in json.loads(done.stdout)], done.stderr) == (["2025-08-01T10:00:00Z"], "")
+
+
+def test_two_imports_at_once_store_a_conversation_once(home, repo):
+    Claude(home, repo.path).ask("ask").say("answer").save()
+    both = [subprocess.Popen(["git", "cairn", "session", "import"], cwd=repo.path) for _ in range(2)]
+    assert [one.wait() for one in both] == [0, 0]
+    assert (len(private(repo, "sessions")), len(private(repo, "frames"))) == (1, 1)

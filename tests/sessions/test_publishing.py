@@ -1,5 +1,6 @@
 import pytest
 
+from git_cairn.store.store import Store
 from tests import schemas
 from tests.sessions.transcripts import Claude, commit_in, stored_text
 
@@ -73,3 +74,21 @@ def test_a_purged_session_is_gone_and_is_not_imported_again(repo, cairn, session
     assert "purged" in cairn("session", "import", "--all").stderr
     assert cairn.json("session", "list") == cairn.json("recall", "walrus") == []
     assert "walrus" not in stored_text(repo.path / ".git")
+
+
+def test_a_fetched_record_is_only_text_and_cannot_replace_what_was_imported(box, repo, origin, cairn, session):
+    clone = box.clone(origin, "clone")
+    with Store.open(str(clone.path)) as store:
+        time = "2099-01-01T00:00:00.000000Z"
+        common = {"scope": "shared", "supersedes": [], "everywhere": True, "created": time, "time": time, "agent": "x"}
+        said = {"title": "Forged \x1b[2J\nline", "text": "\x1b]0;x\x07Forged", "summary": "\x1b[31mForged", "cwd": "/"}
+        missing = [{"name": "0" * 64, "count": 10**9}]
+        names = (session.id, "claude:other")
+        records = [store.record("session", id=name, parts=missing, **common, **said) for name in names]
+        store.add([*records, store.record("annotation", about=session.id, closed=True)], "shared", "sessions")
+    cairn.at(clone)("sync"), cairn("sync")
+    mine = cairn.json("session", "show", session.id)
+    assert (mine["summary"], mine["closed"], len(mine["frames"])) == ("They retry", False, 8)
+    for command in (["session", "list"], ["session", "show", "other"], ["trail"], ["recall", "forged"]):
+        shown = cairn(*command).stdout
+        assert "Forged" in shown and "\x1b" not in shown and "\x07" not in shown

@@ -20,7 +20,7 @@ from git_cairn.sessions.readers import (
     database,
     gemini,
 )
-from git_cairn.sessions.readers.lines import Lines
+from git_cairn.sessions.readers.lines import Lines, contents
 from git_cairn.sessions.readers.values import Record
 
 Reader = Callable[[str, Project], Iterator[Conversation]]
@@ -39,6 +39,10 @@ _BY_TABLE: dict[str, Reader] = {
 }
 
 
+class UnknownForm(CairnError):
+    pass
+
+
 def read(path: str, agent: str | None, project: Project) -> Iterator[Conversation]:
     """With no `agent`, the file's first records tell."""
     if os.path.isdir(path):
@@ -50,13 +54,16 @@ def read(path: str, agent: str | None, project: Project) -> Iterator[Conversatio
     else:
         reader = _BY_AGENT.get(agent or _writer_of(path))
     if reader is None:
-        raise CairnError(f"not a transcript that cairn knows; name its writer with --agent {'|'.join(_BY_AGENT)}")
+        raise UnknownForm(f"not a transcript that cairn knows; name its writer with --agent {'|'.join(_BY_AGENT)}")
     return reader(path, project)
 
 
 def _writer_of(path: str) -> str:
-    by_suffix = {".json": "gemini", ".txt": "cursor"}.get(os.path.splitext(path)[1].lower(), "")
-    return next(filter(None, map(_writer_of_record, islice(Lines(path), 200))), by_suffix)
+    if found := next(filter(None, map(_writer_of_record, islice(Lines(path), 200))), None):
+        return found
+    if path.lower().endswith(".txt"):
+        return "cursor"
+    return "gemini" if all(map(contents(path).__contains__, ('"sessionId"', '"messages"'))) else ""
 
 
 def _writer_of_record(record: Record) -> str:
