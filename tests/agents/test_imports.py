@@ -16,8 +16,8 @@ ALWAYS = CORE | {"hooks", "context", "memories"}
 
 # For each event: what it may add from the standard library, from cairn, and how many of cairn's modules in all.
 ALLOWED = {
-    "prompt": ({"hashlib"}, {"search", "drift"}, 68),
-    "post-tool": ({"hashlib", "shlex"}, {"sessions", "drift"}, 64),
+    "prompt": (set(), {"search", "drift"}, 68),
+    "post-tool": ({"shlex"}, {"sessions", "drift"}, 64),
     "session-start": ({"hashlib"}, {"handoffs", "sessions", "sync", "drift"}, 72),
     "stop": (set(), {"sync"}, 55),
     "session-end": (set(), {"sync", "sessions"}, 57),
