@@ -1,6 +1,6 @@
 """False alarms and misses for each language, with real formatters as the judge.
 
-Usage: python benchmarks/drift_languages.py [--verbose] LANGUAGE=FOLDER...
+Usage: python -m benchmarks.drift_languages [--verbose] LANGUAGE=FOLDER...
 
 Each FOLDER holds real code, and is only read. The formatters below must be on PATH, and prettier's plugins for Java and
 PHP installed beside it. Every symbol of a sample of the files is anchored, the files are reformatted with unusual
@@ -8,6 +8,7 @@ settings, and an anchor that is then stale is a false alarm. Then one operator, 
 changed at a time, and an anchor that is then not stale is a miss. Pygments, not tree-sitter, picks what to change.
 """
 
+import difflib
 import random
 import re
 import shlex
@@ -151,8 +152,6 @@ def misses(sources, tally, dice, verbose):
 
 
 def explain(fault, name, before, after):
-    import difflib
-
     print(f"--- {fault}: {before.path}::{name}", file=sys.stderr)
     old, new = ([t.decode(errors="replace") for t in side.tree.meaning(name)] for side in (before, after))
     if old == new or before.is_broken(name) or after.is_broken(name):
@@ -166,7 +165,9 @@ def explain(fault, name, before, after):
     )
 
 
-def main(arguments):
+def main():
+    if not (arguments := sys.argv[1:]):
+        sys.exit(__doc__)
     verbose = explain if "--verbose" in arguments else None
     print(
         "| Language | Formatter | Symbols reformatted | False alarms | Mutations | Misses |\n|---|---|--:|--:|--:|--:|"
@@ -187,4 +188,4 @@ def main(arguments):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -56,17 +56,20 @@ def described(git: Git, ids: Iterable[str]) -> dict[str, Commit]:
 
 
 def touching_path(repo: Repository, path: str, *, directory: bool, limit: int) -> list[str]:
-    """Newest first. A file is followed through renames."""
-    follow = "--no-follow" if directory else "--follow"
-    return (repo.git.maybe(*_LOG, follow, f"-n{limit}", repo.head, "--", path) or "").split() if repo.head else []
+    """Newest first. A file is followed through renames, unless that needs blobs which a partial clone lacks."""
+    for follow in ("--follow", "--no-follow")[directory:]:
+        if repo.head and (listing := repo.git.maybe(*_LOG, follow, f"-n{limit}", repo.head, "--", path)):
+            return listing.split()
+    return []
 
 
-def touching_lines(repo: Repository, path: str, span: Lines, limit: int) -> tuple[list[str], bool]:
+def touching_lines(repo: Repository, path: str, span: Lines, limit: int) -> tuple[list[str], bool] | None:
     """The commits that wrote these lines or moved them here, newest first, and whether any is not committed yet.
 
-    For a single line, those that wrote it before are added.
+    For a single line, those that wrote it before are added. None if git cannot blame the file.
     """
-    here = _blame(repo, path, span) if repo.head else []
+    if not (repo.head and (here := _blame(repo, path, span))):
+        return None
     written = [line for line in here if line.commit.strip("0")]
     origins = [line for line in _blame(repo, path, span, moves=True) if line.commit.strip("0")] if written else []
     found = {line.commit for line in (*written, *origins)}
@@ -74,7 +77,7 @@ def touching_lines(repo: Repository, path: str, span: Lines, limit: int) -> tupl
     for commit, number, then in {line for line in origins if span[0] == span[1] and line.path[0] != '"'}:
         earlier = repo.git.maybe(*_LOG, f"-n{limit}", f"-L{number},{number}:{then}", commit) or ""
         found.update(re.findall(r"^[0-9a-f]{40,64}$", earlier, re.MULTILINE))
-    return _newest_first(repo.git, found)[:limit], len(written) < max(len(here), 1)
+    return _newest_first(repo.git, found)[:limit], len(written) < len(here)
 
 
 def _newest_first(git: Git, commits: Collection[str]) -> list[str]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 100 << 20
 _MAX_PATHSPECS = 200
+_SMALL_BYTES = 500_000
 UNREAD = b"\0"
 
 
@@ -93,7 +96,8 @@ class Files:
     def _list(self, paths: list[str]) -> dict[str, str]:
         command = ("ls-tree", "-r", "-z", self.commit) if self.commit else ("ls-files", "-s", "-z")
         rows = (row.partition("\t") for row in self.git.fields("--literal-pathspecs", *command, "--", *paths))
-        return {path: about.split(" ")[2 if self.commit else 1] for about, _, path in rows}
+        column = 2 if self.commit else 1
+        return {path: about.split(" ")[column] for about, _, path in rows if not path.startswith(".cairn/")}
 
 
 class WorkTree(Files):
@@ -178,13 +182,15 @@ class WorkTree(Files):
             return None
 
     def _hash(self, content: bytes) -> str:
+        algorithm = self.repo.settings.git_value("extensions.objectformat") or "sha1"
+        data = b"blob %d\0" % len(content) + content
+        # hashlib loads OpenSSL, which costs a hook more than hashing a small file with CPython's own code does.
+        if algorithm == "sha1" and len(content) < _SMALL_BYTES and "hashlib" not in sys.modules:
+            with suppress(ImportError):
+                return str(__import__("_sha1").sha1(data).hexdigest())
         import hashlib
 
-        hasher = hashlib.new(
-            self.repo.settings.git_value("extensions.objectformat") or "sha1", b"blob %d\0" % len(content)
-        )
-        hasher.update(content)
-        return hasher.hexdigest()
+        return hashlib.new(algorithm, data).hexdigest()
 
 
 def compared(repo: Repository, old: str | None, new: str | None) -> tuple[Files, Files, list[str]]:
@@ -194,7 +200,8 @@ def compared(repo: Repository, old: str | None, new: str | None) -> tuple[Files,
         return before, after, list(after.under("."))
     command = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", "--ita-invisible-in-index", old)
     fields = repo.git.fields(command[0], "-z", "--raw", "--no-abbrev", "--no-renames", *command[1:], "--")
-    rows = {path: about.split(" ") for about, path in zip(fields[::2], fields[1::2], strict=True) if about[-1] != "U"}
+    pairs = zip(fields[::2], fields[1::2], strict=True)
+    rows = {path: about.split(" ") for about, path in pairs if about[-1] != "U" and not path.startswith(".cairn/")}
     for files, column in ((before, 2), (after, 3)):
         # A path with no blob is left to be looked up: it may be a directory.
         files.know({path: row[column] for path, row in rows.items() if row[column].strip("0")})

@@ -47,7 +47,8 @@ class Source:
         self.path = path
         self.blob = blob
         self.binary = len(content) > MAX_TEXT_BYTES or b"\0" in content[:8000]
-        self.text = content if self.binary else content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+        ending = b"\r\n" if b"\n" in content else b"\r"
+        self.text = content if self.binary else content.removeprefix(b"\xef\xbb\xbf").replace(ending, b"\n")
         self.language = None if self.binary else language_of(path, self.text)
         self._unparsed = ""
         self._fingerprints: dict[str, str] = {}

@@ -1,7 +1,5 @@
 """An anchor as a record holds it (notes_schema/anchor.schema.json), and what a check finds of it."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from git_cairn.records.entry import STALE, Anchor
@@ -29,7 +27,7 @@ class StoredAnchor(NamedTuple):
     copies: int = 0
 
     @classmethod
-    def read(cls, stored: dict[str, Any]) -> StoredAnchor:
+    def read(cls, stored: dict[str, Any]) -> "StoredAnchor":
         """Whoever can push can write an anchor, so a field of the wrong form counts as absent."""
         fields = {key: stored[key] for key, empty in _SCALARS if type(stored.get(key)) is type(empty)}
         for key in ("blob", "commit"):
@@ -63,7 +61,7 @@ class StoredAnchor(NamedTuple):
     def digest(self) -> str:
         return self.fingerprint.rpartition(":")[2]
 
-    def found(self, state: str, note: str = "") -> Finding:
+    def found(self, state: str, note: str = "") -> "Finding":
         """In this state, just where it was."""
         return Finding(state, self.path, self.symbol, self.lines, note)
 
@@ -86,13 +84,6 @@ class Finding(NamedTuple):
     @property
     def shown(self) -> Anchor:
         return Anchor(self.path, self.symbol, self.lines, self.state)
-
-
-def spelling(anchor: StoredAnchor | Finding | Anchor) -> str:
-    """As one would type it at the root."""
-    if anchor.symbol:
-        return f"{anchor.path}::{anchor.symbol}"
-    return f"{anchor.path}:{'-'.join(map(str, sorted(set(anchor.lines))))}" if anchor.lines else anchor.path
 
 
 def is_inside(path: str) -> bool:

@@ -1,7 +1,5 @@
 """What drift keeps in the index. All of it can be worked out again, so a write that cannot be made is skipped."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 import zlib

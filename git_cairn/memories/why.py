@@ -8,6 +8,7 @@ from typing import NamedTuple
 from git_cairn.drift import check, commits, specs
 from git_cairn.drift.anchoring import Anchorer
 from git_cairn.drift.commits import Commit
+from git_cairn.drift.files import Files
 from git_cairn.git.worktree import overlap
 from git_cairn.index.database import AMONG, listed
 from git_cairn.links import graph
@@ -57,11 +58,7 @@ def why(store: Store, typed: str, limit: int = DEFAULT_LIMIT) -> Why:
         specs.within(spec, anchorer.source(spec.path), widen=False) if spec.symbol or spec.lines else (None, None)
     )
     place = Anchor(spec.path, symbol, lines)
-    if lines:
-        touching, uncommitted = commits.touching_lines(repo, spec.path, lines, limit)
-    else:
-        touching = commits.touching_path(repo, spec.path, directory=spec.directory, limit=limit)
-        uncommitted = overlap([spec.path], anchorer.files.footing[1]) or not touching
+    touching, uncommitted = _touching(store, anchorer.files, spec._replace(lines=lines), limit)
     distances = [(_distance(entry, place), entry) for entry in stale.at_paths(store, view, [spec.path])]
     anchored = [entry for distance, entry in sorted(distances, key=lambda pair: pair[0]) if distance < 3 * _WIDE]
     shown = {entry.id for entry in anchored}
@@ -72,6 +69,17 @@ def why(store: Store, typed: str, limit: int = DEFAULT_LIMIT) -> Why:
         *(list(commits.described(repo.git, touching).values()), uncommitted),
         sum(len(found[limit:]) for found in (anchored, memories, sessions)),
     )
+
+
+def _touching(store: Store, files: Files, spec: specs.Spec, limit: int) -> tuple[list[str], bool]:
+    if spec.lines and (blamed := commits.touching_lines(store.repo, spec.path, spec.lines, limit)):
+        return blamed
+    touching = commits.touching_path(store.repo, spec.path, directory=spec.directory, limit=limit)
+    if spec.lines and touching:
+        store.warnings.append(
+            "git cannot blame these lines, as in a partial clone, so the commits are the whole file's"
+        )
+    return touching, overlap([spec.path], files.footing[1]) or not touching
 
 
 def _distance(entry: Entry, place: Anchor) -> int:

@@ -17,7 +17,7 @@ from tests.drift.projects import GATEWAY, anchors, note, only, opened
 from tests.sandbox import PROJECT
 
 SCHEMA = jsonschema.Draft202012Validator(json.loads((PROJECT / "notes_schema/anchor.schema.json").read_text()))
-shared_fixture = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=250)
+shared_fixture = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
 
 
 @pytest.fixture

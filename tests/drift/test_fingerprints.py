@@ -245,10 +245,11 @@ def test_decorators_overloads_and_receivers_are_part_of_a_symbol(name, symbol, c
     assert comparing.at_home(anchor, Source(name, code.replace(old, new).encode())).state == "changed"
 
 
-def test_line_endings_and_a_byte_order_mark_change_nothing():
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
+def test_line_endings_and_a_byte_order_mark_change_nothing(ending):
     text = b"def f():\n    return '''a\n    b'''\n"
     for name in ("a.py", "a.txt"):
-        before, after = Source(name, text), Source(name, b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"))
+        before, after = Source(name, text), Source(name, b"\xef\xbb\xbf" + text.replace(b"\n", ending))
         for anchor in (taking.file_anchor(before), taking.lines_anchor(before, (1, 2))):
             assert comparing.at_home(anchor, after).state == "fresh"
 

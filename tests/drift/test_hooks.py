@@ -1,5 +1,7 @@
 """The pre-commit hook, run by git and by the real pre-commit framework."""
 
+import time
+
 import pytest
 import yaml
 
@@ -87,6 +89,40 @@ def test_the_strict_hook_fails_on_what_is_staged_whatever_is_not(box, project):
     project.git("checkout", "gateway.py")
     project.cairn("confirm", project.memory)
     assert "Passed" in said(project, "commit", "-qm", "Edit")
+
+
+def test_the_framework_names_what_a_checkout_and_a_merge_make_stale(box, project):
+    install_framework(box, project, "cairn-post-checkout", "cairn-post-merge")
+    project.git("switch", "-qc", "side")
+    project.commit("Edit", {"gateway.py": GATEWAY.replace("31", "33")})
+    assert project.memory not in said(project, "switch", "-q", "main")
+    assert "this checkout makes 1 memory stale" in said(project, "switch", "-q", "side")
+    project.git("switch", "-q", "main")
+    other = note(project, "gateway.py")
+    assert f"this merge makes 1 memory stale:\n  {other}" in said(project, "merge", "-q", "side")
+
+
+def test_hiding_unstaged_edits_does_not_take_a_waiting_memory_from_them(box, project):
+    install_framework(box, project, "cairn-drift", "cairn-post-commit", "cairn-post-rewrite")
+    edit(project, "gateway.py", "=5", "=6")
+    waiting = note(project, "gateway.py::refresh")
+    project.write({"README.md": "More\n"})
+    project.git("commit", "-qm", "Something else", "README.md")
+    project.git("commit", "-qam", "Wait longer")
+    assert "gateway.py::refresh" in project.git("notes", "--ref=cairn", "show")
+    project.git("commit", "-q", "--amend", "-m", "Wait a little longer")
+    assert "gateway.py::refresh" in project.git("notes", "--ref=cairn", "show")
+    assert project.json("show", waiting)["commit"] == project.git("rev-parse", "HEAD")
+
+
+def test_the_framework_publishes_after_a_push(box, project, origin):
+    project.cairn("init", "--no-hooks", "--no-model")
+    install_framework(box, project, "cairn-pre-push")
+    project.git("push", "-q")
+    deadline = time.monotonic() + 120
+    while not origin.git("for-each-ref", "refs/cairn/memories"):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
 
 
 def test_the_manifest_and_this_projects_own_configuration_are_valid(box):

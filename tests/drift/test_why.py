@@ -107,6 +107,16 @@ def test_an_uncommitted_line_leads_to_the_memories_that_wait(project):
     assert not asked(project, "src/gateway.py:10").from_commits
 
 
+def test_a_partial_clone_gets_the_commits_of_the_file_and_fetches_nothing(box, project):
+    project.commit("Try 33", {"src/gateway.py": GATEWAY.replace("31", "33")})
+    project.git("config", "uploadpack.allowFilter", "true")
+    clone = box.clone(project, "partial", "--filter=blob:none")
+    before = clone.git("count-objects", "-v")
+    done = clone.cairn("why", "src/gateway.py:23")
+    assert "Try 33" in done.stdout and "the whole file's" in done.stderr and "not committed" not in done.stderr
+    assert clone.git("count-objects", "-v") == before
+
+
 def test_a_place_that_is_not_there_is_refused(project, box):
     assert "did you mean src/gateway.py" in project.cairn("why", "gateway.py:1", code=3).stderr
     box.cairn("why", "a.py", code=5)
