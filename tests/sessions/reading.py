@@ -1,7 +1,5 @@
 """Looking at what a reader made of a file."""
 
-
-
 from git_cairn.sessions import digest
 from git_cairn.sessions.project import Project
 from git_cairn.sessions.readers import forms

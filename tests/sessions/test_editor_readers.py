@@ -3,7 +3,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-from tests.sessions.reading import edited, read, said
+from tests.sessions.reading import edited, failures, read, said
 from tests.sessions.transcripts import (
     cursor_says,
     database,

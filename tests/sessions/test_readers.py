@@ -6,7 +6,7 @@ import zstandard
 
 from git_cairn.sessions import digest
 from git_cairn.sessions.readers import lines
-from tests.sessions.reading import edited, read, said
+from tests.sessions.reading import edited, failures, read, said
 from tests.sessions.transcripts import (
     Claude,
     codex_event,
