@@ -13,6 +13,7 @@ from git_cairn.web.access import Access
 
 MAX_BODY, MAX_BULK_BODY = 1 << 20, 16 << 20
 MAX_ADDRESS = 32_000
+_MAX_DISCARDED = 256 << 20
 _BULK = ("/api/ingest", "/api/docs", "/api/import")
 _TICKET_SECONDS = 30 * 86400
 _POLICY = (
@@ -131,12 +132,15 @@ def _check_address(request: Request) -> None:
 
 async def _body(request: Request) -> bytes:
     limit = MAX_BULK_BODY if request.scope["path"] in _BULK else MAX_BODY
-    too_large = HTTPException(413, f"the body is larger than {limit >> 20} MiB; split it")
-    if int(request.headers.get("content-length", 0)) > limit:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
-            raise too_large
+    size, body = int(request.headers.get("content-length", 0)), bytearray()
+    # Most clients read no answer until they have sent everything, so too large a body is read and thrown away.
+    if size <= (limit if "expect" in request.headers else _MAX_DISCARDED):
+        size = 0
+        async for chunk in request.stream():
+            size += len(chunk)
+            body += chunk if size <= limit else b""
+            if size > _MAX_DISCARDED:
+                break
+    if size > limit:
+        raise HTTPException(413, f"the body is larger than {limit >> 20} MiB; split it")
     return bytes(body)

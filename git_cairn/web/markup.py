@@ -10,26 +10,14 @@ from typing import Any, NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
-from pygments import token as kinds
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_for_filename
-from pygments.util import ClassNotFound
 from rapidfuzz.distance import Indel
 
 from git_cairn.text import plain
+from git_cairn.web.colouring import coloured
 
 MAX_LAID_OUT = 200_000
-MAX_CODE_LINES, MAX_COLUMNS = 300, 400
+MAX_COLUMNS = 400
 _SIGNS = {"+": "added", "-": "removed", "~": "edited"}
-_COLOURS = {
-    kinds.Comment: "comment",
-    kinds.Keyword: "keyword",
-    kinds.Operator.Word: "keyword",
-    kinds.String: "string",
-    kinds.Number: "number",
-    kinds.Name.Function: "name",
-    kinds.Name.Class: "name",
-}
 
 
 class Line(NamedTuple):
@@ -121,32 +109,16 @@ def code(text: str, path: str, first: int = 1) -> list[Line]:
 
 def diff(rows: Sequence[str], path: str) -> list[Line]:
     """Each row starts with its sign."""
-    coloured = _coloured(["" if row.startswith("…") else row[1:] for row in rows], path)
+    painted = _coloured(["" if row.startswith("…") else row[1:] for row in rows], path)
     return [
         Line(None, "gap", escape(row)) if row.startswith("…") else Line(None, _SIGNS.get(row[:1], "same"), line)
-        for row, line in zip(rows, coloured, strict=False)
+        for row, line in zip(rows, painted, strict=False)
     ]
 
 
 def _coloured(lines: list[str], path: str) -> list[Markup]:
-    shown = [plain(line[:MAX_COLUMNS]).replace("\n", " ") + "…" * (len(line) > MAX_COLUMNS) for line in lines]
-    shown, lexer = shown[:MAX_CODE_LINES], _lexer(path.rpartition("/")[2])
-    if lexer is None:
-        return [escape(line) for line in shown]
-    painted = []
-    for kind, text in lexer.get_tokens("\n".join(shown) + "\n"):
-        colour = next((name for parent, name in _COLOURS.items() if kind in parent), None)
-        pieces = (f'<span class="{colour}">{escape(one)}</span>' if colour else escape(one) for one in text.split("\n"))
-        painted.append("\n".join(pieces))
-    return [Markup(line) for line in "".join(painted).split("\n")[: len(shown)]]
-
-
-@lru_cache(256)
-def _lexer(name: str) -> Lexer | None:
-    try:
-        return get_lexer_for_filename(name, stripnl=False, startinline=True)
-    except ClassNotFound:
-        return None
+    cut = (line[:MAX_COLUMNS] + "…" * (len(line) > MAX_COLUMNS) for line in lines)
+    return coloured([plain(line).replace("\n", " ") for line in cut], path)
 
 
 @lru_cache(16)

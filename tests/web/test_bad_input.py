@@ -1,11 +1,13 @@
 import json
 import random
+import urllib.error
+import urllib.request
 from urllib.parse import quote
 
 import pytest
 
 from git_cairn.web.guards import MAX_BODY
-from tests.web.serving import ok, refused
+from tests.web.serving import KEY, ok, refused
 
 # None of these is a URL that could be fetched.
 WORDS = [
@@ -102,6 +104,10 @@ def test_a_bad_request_is_told_its_cause_and_writes_nothing(repo, api):
         (iter([b" " * MAX_BODY, b" "]), 413, "1 MiB"),
     ]:
         assert cause in refused(api.post("/api/memories", content=body), status)
+    # This client reads nothing until it has sent all, and asks for the connection to be closed.
+    huge = urllib.request.Request(str(api.base_url.join("/api/memories")), b" " * 30 * MAX_BODY, {"X-API-Key": KEY})
+    with pytest.raises(urllib.error.HTTPError, match="413"):
+        urllib.request.urlopen(huge)
     assert repo.texts() == []
     for kind in ("memories", "docs", "thinking", "handoffs", "sessions"):
         assert "ffffffff" in refused(api.get(f"/api/{kind}/ffffffff"), 404)

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from git_cairn.knowledge import ingesting, tasks, thinking
 from git_cairn.knowledge.docs import adding, library, tracking
+from git_cairn.knowledge.docs.doc import Added
 from git_cairn.store.store import Store
 from git_cairn.web.api import shapes
 from git_cairn.web.api.memories import NewMemory
@@ -137,7 +138,7 @@ def ingest(store: Store, given: Material) -> Made:
     return Made(added, added.added > 0)
 
 
-def _added(store: Store, given: Material) -> adding.Added:
+def _added(store: Store, given: Material) -> Added:
     if given.url is not None:
         return adding.add_url(store, given.url, public_only=True, **given.labels())
     if given.html is not None:

@@ -15,7 +15,8 @@ from git_cairn.web.api.shapes import Refusal
 from git_cairn.web.refusals import Json
 
 Route = TypeVar("Route", bound=Callable[..., Any])
-_REFUSED: dict[int | str, dict[str, Any]] = {"4XX": {"model": Refusal, "description": "Refused; nothing was written."}}
+Answers = dict[int | str, dict[str, Any]]
+_REFUSED: Answers = {"4XX": {"model": Refusal, "description": "Refused; nothing was written."}}
 
 
 class Given(BaseModel):
@@ -50,6 +51,7 @@ class Routes:
         def declare(route: Route) -> Route:
             summary, _, description = (route.__doc__ or "").partition("\n")
             makes = route.__annotations__["return"] is Made
+            others: Answers = {200: {"model": shape, "description": "It was there already."}} if makes else {}
             self.router.add_api_route(
                 path,
                 stores.bound(route, _finish),
@@ -59,7 +61,7 @@ class Routes:
                 description=" ".join(description.split()) or summary,
                 response_model=shape,
                 status_code=201 if makes else 200,
-                **({"responses": {200: {"model": shape, "description": "It was there already."}}} if makes else {}),
+                responses=others,
                 **options,
             )
             return route

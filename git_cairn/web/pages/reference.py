@@ -54,7 +54,7 @@ def _operation(method: str, path: str, described: Schema, named: dict[str, Schem
     description = "" if described["description"].rstrip(".") == described["summary"] else described["description"]
     return Operation(
         *(described["operationId"], method, path, described["summary"], description, parameters),
-        *(_fields(body or {}), body and _example(body), _type(answer), _fields(_resolved(answer, named))),
+        *(_fields(body or {}), _example(body) if body else None, _type(answer), _fields(_resolved(answer, named))),
     )
 
 

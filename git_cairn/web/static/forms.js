@@ -12,7 +12,8 @@ function valueOf(field) {
 
 function isEdited(field) {
   if (field.type === "checkbox") return field.checked !== field.defaultChecked;
-  return field.options ? !field.selectedOptions[0].defaultSelected : field.value !== field.defaultValue;
+  const drawn = field.options ? (field.querySelector("[selected]") ?? field.options[0]).value : field.defaultValue;
+  return field.value !== drawn;
 }
 
 // A revision sends only what was edited, so that it undoes nothing written since the page was drawn.

@@ -41,6 +41,14 @@ document.addEventListener("submit", (event) => {
   (form.dataset.api ? submit(form) : tryRoute(form)).catch(complain);
 });
 
+// The map and the tidying queue can take seconds in a large store.
+addEventListener("click", (event) => {
+  const opensHere = !(event.ctrlKey || event.metaKey || event.shiftKey);
+  if (!(opensHere && event.target.closest("[data-go]"))) return;
+  const timer = setTimeout(() => toast("Working it out…"), 700);
+  addEventListener("pagehide", () => clearTimeout(timer), { once: true });
+});
+
 document.addEventListener("change", (event) => event.target.closest("form[data-live]")?.submit());
 document.addEventListener("keydown", onKey);
 
