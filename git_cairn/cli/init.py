@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import shlex
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import groupby
 
 import click
 
@@ -13,7 +15,9 @@ from git_cairn.cli.options import json_flag
 from git_cairn.knowledge.docs import tracking
 from git_cairn.setup import initialising
 from git_cairn.setup.initialising import Report, Wishes
+from git_cairn.setup.shims import HOOKS
 from git_cairn.store.store import Store
+from git_cairn.sync.exchange import in_words
 from git_cairn.text import counted, one_line, plain
 
 dry_run_flag = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
@@ -58,7 +62,7 @@ def init(
         report = initialising.init(store, Wishes(agents, user, not no_model, not no_hooks, force, dry_run))
         _show(report, as_json, "everything was set up already")
         if report.fetched and not as_json:
-            terminal.say(f"fetched {counted(report.fetched, 'memory', 'memories')} from {report.remote}")
+            terminal.say(f"fetched {in_words(report.fetched.items())} from {report.remote}")
         if not user:
             where = report.remote or "the remote that you push to"
             line = f"Memories are as public as the remote: whoever can read {where} can read those of pushed commits."
@@ -88,12 +92,20 @@ def _show(report: Report, as_json: bool, otherwise: str) -> None:
         return
     if report.changes:
         terminal.say("Would:" if report.dry_run else "Done:")
-    for line in [f"  {change}" for change in report.changes] or [otherwise]:
+    for line in [f"  {change}" for change in _gathered(report.changes)] or [otherwise]:
         terminal.say(plain(line))
     for line in report.advice:
         terminal.say(plain(line))
     for line in report.refused:
         terminal.hint(f"cairn: {line}")
+
+
+def _gathered(changes: list[str]) -> Iterator[str]:
+    """The same change to several hooks of one folder is one line."""
+    for head, same in groupby(changes, lambda change: change.rpartition("/")[0] if change.endswith(HOOKS) else change):
+        first, *more = same
+        names = ",".join(change.rpartition("/")[2] for change in (first, *more))
+        yield f"{head}/{{{names}}}" if more and first.endswith(HOOKS) else first
 
 
 def _offer_docs(store: Store, *, may_ask: bool) -> None:

@@ -43,13 +43,13 @@ def sync(remote: str | None, fetch_only: bool, to_outbox: bool, dry_run: bool, a
 
 def _show(report: Report, fetch_only: bool, dry_run: bool) -> None:
     amounts = {
-        "fetched": report.fetched,
-        "took in from the outbox": report.taken_in,
-        "would publish" if dry_run else "published": report.published,
-        "would restore" if dry_run else "restored": report.restored,
+        "fetched": exchange.in_words(report.fetched_kinds),
+        "took in": report.taken_in and f"{report.taken_in:,} from the outbox",
+        "would publish" if dry_run else "published": exchange.in_words(report.published_kinds),
+        "would restore" if dry_run else "restored": report.restored and f"{report.restored:,} that it had lost",
+        "erased": report.erased and counted(report.erased, "purged record"),
     }
-    said = ["would fetch"] * report.behind + [f"{verb} {count:,}" for verb, count in amounts.items() if count]
-    said += [f"erased {counted(report.erased, 'purged record')}"] if report.erased else []
+    said = ["would fetch"] * report.behind + [f"{verb} {amount}" for verb, amount in amounts.items() if amount]
     terminal.say(one_line(f"{report.remote}: {', '.join(said) or 'up to date'}"))
     if report.held_back and not fetch_only:
         terminal.hint(f"{report.held_back:,} not published yet: each goes once its commit is pushed")

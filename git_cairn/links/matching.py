@@ -52,7 +52,7 @@ def link_copies(
     linked: set[str] = set()
     for match in matches(originals.values(), branches.covering(index.db, hidden), candidates):
         if olds := hidden.intersection(match.olds) - linked:
-            for copy in _confirmed(git, match):
+            for copy in _confirmed(git, _without_known_drafts(index, match)):
                 if undecided := {old for old in olds if not graph.is_decided(index.db, old, copy.id)}:
                     found[copy, match.via] |= undecided
                     linked |= undecided
@@ -83,6 +83,16 @@ def matches(originals: Iterable[Stamp], wholes: Iterable[WholeDiff], candidates:
     for whole in wholes:
         if whole.patch in by_patch:
             yield Match(whole.covers, by_patch[whole.patch], "squash", whole.base, whole.authored)
+
+
+def _without_known_drafts(index: Index, match: Match) -> Match:
+    """Commit times cannot order what was made in one second, but a link from the candidate can."""
+    if match.original is None:
+        return match
+    earlier, second = graph.origins(index.db, [match.original.id]), match.original.committed
+    return match._replace(
+        candidates=[new for new in match.candidates if new.committed != second or new.id not in earlier]
+    )
 
 
 def _confirmed(git: Git, match: Match) -> list[Stamp]:

@@ -158,7 +158,8 @@ def _ledgers(store: Store) -> Iterator[Finding]:
         detail = f"somebody else purged {counted(kept, 'record')} of this clone's"
         remedy = f"they stay in {shims.shown(store.repo, withdrawn.folder(store))} for {withdrawn.DAYS} days"
         found.append(Finding("ledgers", "warn", detail, f"{remedy}; `git cairn purge ID` erases one now"))
-    (records,) = db.execute("SELECT count(*) FROM records").fetchone()
+    query = "SELECT count(DISTINCT seq) FROM held JOIN sources USING (source) WHERE name LIKE '%:refs/%'"
+    (records,) = db.execute(query).fetchone()
     refs = len(ledgers.tips(store.repo.git))
     yield from found or [Finding("ledgers", "ok", f"{counted(records, 'record')}, {counted(refs, 'ref')}")]
 

@@ -37,7 +37,8 @@ class Report:
     advice: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
     remote: str | None = None
-    fetched: int = 0
+    fetched: dict[str, int] = field(default_factory=dict)
+    """How many entries of each kind."""
 
     def take(self, steps: Iterable[Step]) -> None:
         for step in steps:
@@ -132,7 +133,7 @@ def _fetch(store: Store, report: Report) -> None:
         return
     background.note_attempt(store)
     try:
-        report.fetched = exchange.sync(store, fetch_only=True, prompt=True).fetched
+        report.fetched = dict(exchange.sync(store, fetch_only=True, prompt=True).fetched_kinds)
     except CairnError as error:
         report.advice.append(f"the first fetch failed: {error}, then run `git cairn sync`")
 

@@ -1,13 +1,14 @@
 """`sync`: fetch a remote's ledgers, then publish what has become publishable."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from git_cairn import when
 from git_cairn.errors import CairnError, describe
 from git_cairn.git import history
+from git_cairn.index.database import AMONG, listed
 from git_cairn.ledger.shelves import PUBLISHED
 from git_cairn.links import branches
 from git_cairn.records.format import Body, Record, derived_id
@@ -17,6 +18,9 @@ from git_cairn.sync import erasing, landings, ledgers, outbox, pending, remote, 
 from git_cairn.sync.channel import Channel
 from git_cairn.sync.pending import Code, Pending
 from git_cairn.sync.remote import Attendance, Listing, Remote
+from git_cairn.text import counted
+
+_NOUNS = {"memory": ("memory", "memories"), "handoff": ("handoff",), "session": ("session",), "doc": ("doc section",)}
 
 
 class Report(NamedTuple):
@@ -31,9 +35,19 @@ class Report(NamedTuple):
     erased: int = 0
     behind: bool = False
     """After a dry run: whether there is something to fetch."""
+    fetched_kinds: tuple[tuple[str, int], ...] = ()
+    published_kinds: tuple[tuple[str, int], ...] = ()
 
     def as_json(self) -> Body:
-        return self._asdict()
+        kinds = {"fetched_kinds": dict(self.fetched_kinds), "published_kinds": dict(self.published_kinds)}
+        return {**self._asdict(), **kinds}
+
+
+def in_words(kinds: Iterable[tuple[str, int]]) -> str:
+    """Such as "2 memories and 1 handoff"."""
+    counts = dict(kinds)
+    named = [counted(counts.pop(kind), *noun) for kind, noun in _NOUNS.items() if kind in counts]
+    return " and ".join([*named, *([counted(sum(counts.values()), "other record")] if counts else [])])
 
 
 def sync(
@@ -47,22 +61,22 @@ def sync(
 ) -> Report:
     """With `prompt`, git may ask for a password if there is a terminal. `unattended`, not even a helper may."""
     attendance: Attendance = "background" if unattended else "terminal" if prompt and os.isatty(2) else "script"
-    if typed_remote and typed_remote == session_remote.remote_name(store) and store.repo:
-        with _noted(store, f"sync with {typed_remote}"):
-            session_remote.exchange(store, attendance, publish=not (fetch_only or dry_run))
-        return Report(typed_remote)
-    name = remote.chosen(store.repo.settings, typed_remote)
-    exchange = _Exchange(store, Remote(store.repo.git, store.settings, name, attendance))
+    sessions, usual = session_remote.remote_name(store), store.repo.settings.remote
+    name = sessions if sessions and typed_remote == sessions else remote.chosen(store.settings, typed_remote)
+    exchange = None if name == sessions else _Exchange(store, Remote(store.repo.git, store.settings, name, attendance))
     if dry_run:
-        return exchange.foresee(fetch_only)
+        return exchange.foresee(fetch_only) if exchange else Report(name)
     with _noted(store, f"{'fetch from' if fetch_only else 'sync with'} {name}"):
+        erased = 0
         try:
-            report = exchange.run(fetch_only)
-            if name == store.settings.remote and session_remote.remote_name(store):
-                session_remote.exchange(store, attendance, publish=not fetch_only)
+            report = exchange.run(fetch_only) if exchange else Report(name)
+            erased = report.erased
+            if sessions and name in (usual, sessions):
+                erased += session_remote.exchange(store, attendance, publish=not fetch_only)
         finally:
-            erasing.obey(store, again=bool(exchange.channel.erased))
-    return report
+            # To rewrite a remote's ledger, this clone had to fetch what was purged.
+            erasing.obey(store, again=bool(erased))
+    return report._replace(erased=erased)
 
 
 def would_publish(store: Store) -> bool:
@@ -95,7 +109,8 @@ class _Exchange:
             state.update(store, "address", {self.name: self.address})
         if not latest:
             erasing.note_obeyed(store)
-        (fetched,) = store.db.execute("SELECT count(DISTINCT +id) FROM records WHERE seq > ?", [latest]).fetchone()
+        news = store.db.execute("SELECT id FROM records WHERE seq > ? AND +id IS NOT NULL", [latest])
+        fetched = {entry for (entry,) in news}
         _ = store.view
         trunk = self._code(listing, [repo.default_branch or ""]).tips
         branches.record(store.index, repo, trunk)
@@ -111,7 +126,7 @@ class _Exchange:
         published = pending.entries_among(self.going) - restored
         held_back = pending.held_back(pending.unpublished(store, self.name))
         counts = (len(published), len(restored), len(held_back), taken_in, self.channel.erased)
-        return Report(self.name, fetched, *counts)
+        return Report(self.name, len(fetched), *counts, False, self._kinds(fetched), self._kinds(published))
 
     def foresee(self, fetch_only: bool) -> Report:
         """It asks the remote what it has, and changes nothing on either side."""
@@ -127,7 +142,13 @@ class _Exchange:
             lost = seen.lost(store, channel.git, theirs, tips.get(channel.remote.seen(name)))
             restored.update(str(record.body["id"]) for record in lost if "id" in record.body)
         held_back = pending.held_back(pending.unpublished(store, self.name)) - going - restored
-        return Report(self.name, 0, len(going - restored), len(restored), len(held_back), behind=behind)
+        going -= restored
+        counts = (len(going), len(restored), len(held_back))
+        return Report(self.name, 0, *counts, behind=behind, published_kinds=self._kinds(going))
+
+    def _kinds(self, ids: set[str]) -> tuple[tuple[str, int], ...]:
+        query = f"SELECT +kind, count(DISTINCT id) FROM records WHERE id {AMONG} AND created IS NOT NULL GROUP BY 1"
+        return tuple(self.store.db.execute(query, [listed(ids)]))
 
     def _offer(self, listing: Listing) -> dict[str, list[Record]]:
         db, remote = self.store.db, self.channel.remote

@@ -45,8 +45,8 @@ def are_unsent(store: Store) -> bool:
     return tips.get(SEEN + place) != tips.get(FETCHED + place)
 
 
-def exchange(store: Store, attendance: Attendance, *, publish: bool) -> None:
-    """With the session remote. What was offered to it looks like what it has lost, and goes the same way."""
+def exchange(store: Store, attendance: Attendance, *, publish: bool) -> int:
+    """What was offered to it looks like what it has lost, and goes the same way. Returns how many it erased."""
     address = destination(store)
     if address.startswith("-"):
         raise CairnError(f"cairn.session.remote is {address!r}; set it to a remote's name or URL")
@@ -57,6 +57,7 @@ def exchange(store: Store, attendance: Attendance, *, publish: bool) -> None:
     listing = channel.fetch()
     if publish:
         channel.publish(listing, lambda _: {})
+    return channel.erased
 
 
 def _label(store: Store) -> str:

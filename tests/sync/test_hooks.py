@@ -1,0 +1,136 @@
+"""After one `init`, with plain git only."""
+
+import os
+import shutil
+import sys
+
+import pytest
+
+from tests.sync.team import holds, reaches, settle
+
+HANDOFF = "# Finish the cache\n## Goal\nA cache\n## Current state\nBegun\n## Next steps\n- Go on\n"
+
+
+def said(clone, *args, **options):
+    return clone.run("git", *args, **options).stderr
+
+
+def test_a_push_publishes_and_a_pull_reminds_once(team, ann, bob):
+    ann.cairn("init")
+    bob.cairn("init")
+    ann.work("a", "on main")
+    ann.git("switch", "-q", "-c", "topic")
+    ann.work("b", "on the topic")
+    ann.cairn("handoff", "save", "--no-gh", stdin=HANDOFF)
+    assert said(ann, "push", "-q", "origin", "main", "topic") == ""
+    settle(ann)
+    pulled = said(bob, "pull", "-q")
+    assert "1 memory arrived" in pulled and "on main" in pulled and "topic" not in pulled
+    switched = said(bob, "switch", "-q", "topic")
+    assert "Finish the cache" in switched and "on the topic" in switched and "on main" not in switched
+    assert said(bob, "switch", "-q", "main") == said(bob, "switch", "-q", "topic") == ""
+    assert "on the topic" in bob.git("log", "-1")
+
+
+def test_a_pull_that_names_its_branch_fetches_in_the_background_and_a_rebase_is_silent(ann, bob):
+    bob.cairn("init")
+    bob.work("b")
+    ann.work("a", "by ann")
+    ann.share()
+    assert said(bob, "pull", "-q", "--rebase", "origin", "main") == ""
+    settle(bob)
+    assert bob.texts() == ["by ann"]
+    ann.work("c", "more by ann")
+    ann.share()
+    assert said(bob, "pull", "-q", "--rebase") == ""
+
+
+def test_a_merge_names_the_memories_that_it_makes_stale(ann, bob):
+    bob.cairn("init")
+    bob.work("a")
+    bob.remember("about the readme", "--on", "README.md")
+    ann.commit("Rewrite", {"README.md": "Another project\n"})
+    ann.git("push", "-q")
+    assert "this merge makes 1 memory stale" in said(bob, "pull", "-q", "--no-rebase", "--no-edit")
+    settle(bob)
+
+
+def test_a_dry_run_a_rejected_push_and_another_remote_leak_nothing(team, ann, bob):
+    ann.cairn("init")
+    ann.remember("about old code")
+    ann.work("a", "about new code")
+    ann.git("remote", "add", "other", team.box.init("other.git", "--bare").path)
+    ann.git("push", "-q", "--dry-run")
+    ann.git("push", "-q", "other", "main")
+    settle(ann)
+    assert team.forge.git("for-each-ref", "refs/cairn") == "" and "cairn" not in ann.git("ls-remote", "other")
+    bob.work("b")
+    bob.git("push", "-q")
+    ann.git("push", "-q", code=1)
+    settle(ann)
+    assert not holds(team.forge, "about new code")
+    ann.git("pull", "-q", "--rebase")
+    ann.git("push", "-q")
+    settle(ann)
+    assert reaches(team.forge, "about new code")
+
+
+def test_the_publisher_waits_for_a_slow_push(team, ann):
+    (ann.path / ".git/hooks/pre-push").write_text("#!/bin/sh\nsleep 2\n")
+    (ann.path / ".git/hooks/pre-push").chmod(0o755)
+    ann.cairn("init")
+    ann.work("a", "behind a slow hook")
+    ann.git("push", "-q")
+    settle(ann)
+    assert reaches(team.forge, "behind a slow hook")
+
+
+def test_hooks_work_from_an_editor_with_a_bare_path(ann):
+    ann.cairn("init")
+    ann.write({"README.md": "edited\n"})
+    ann.remember("from an editor")
+    ann.run(shutil.which("git"), "commit", "-qam", "Edit", env={"PATH": "/usr/bin:/bin"})
+    assert "from an editor" in ann.git("log", "-1")
+
+
+@pytest.mark.parametrize("script", [None, "echo Traceback >&2; exit 1", "kill -9 $$"])
+def test_git_works_in_silence_when_cairn_is_missing_or_broken(ann, script):
+    ann.cairn("init")
+    ann.write({"README.md": "edited\n"})
+    ann.remember("waiting")
+    program = ann.path / ".git/cairn/hooks/git-cairn"
+    program.unlink()
+    if script:
+        program.write_text(f"#!/bin/sh\n{script}\n")
+        program.chmod(0o755)
+    path = os.pathsep.join(
+        part for part in os.environ["PATH"].split(os.pathsep) if not shutil.which("git-cairn", path=part)
+    )
+    commands = [
+        "commit -qam Edit",
+        "commit -q --amend -m Again",
+        "switch -q -c b HEAD~",
+        "merge -q main",
+        "push -q origin b",
+    ]
+    assert [said(ann, *command.split(), env={"PATH": path}) for command in commands] == [""] * 5
+
+
+def test_a_commit_is_stopped_only_when_blocking_is_asked_for(ann):
+    ann.cairn("init")
+    ann.remember("about the readme", "--on", "README.md")
+    ann.write({"README.md": "Another project\n"})
+    assert "stale" in said(ann, "-c", "cairn.drift.block=true", "commit", "-qam", "Edit", code=1)
+    assert "stale" in said(ann, "commit", "-qam", "Edit")
+
+
+def test_an_ordinary_commit_and_a_checkout_of_files_start_no_python_afterwards(ann, tmp_path):
+    ann.cairn("init")
+    spy = tmp_path / "bin/git-cairn"
+    spy.parent.mkdir()
+    spy.write_text(f'#!/bin/sh\necho "$2" >> {tmp_path}/calls\nexec {sys.executable} -m git_cairn "$@"\n')
+    spy.chmod(0o755)
+    ann.env = {"PATH": f"{spy.parent}{os.pathsep}{os.environ['PATH']}"}
+    ann.work("a")
+    ann.git("checkout", "-q", "--", "a")
+    assert (tmp_path / "calls").read_text().split() == ["pre-commit"]
