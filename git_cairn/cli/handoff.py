@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from git_cairn import when
-from git_cairn.cli import terminal
+from git_cairn.cli import handoff_lines, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import CairnError, WrongUsage, rejected
 from git_cairn.handoffs import briefing, choosing
 from git_cairn.handoffs.handoff import Handoff
-from git_cairn.records.entry import Entry
 from git_cairn.store.store import Store
 from git_cairn.text import counted, decode, one_line
 
@@ -128,7 +126,7 @@ def list_(
     shown = found if everything else found[:limit]
     if as_json:
         return terminal.print_json([one.as_json() for one in shown])
-    terminal.page(_rows(shown))
+    terminal.page(handoff_lines.rows(shown))
     if len(shown) < len(found):
         terminal.hint("there are more; add --all")
     return None if found else terminal.hint("no handoffs; `git cairn handoff save` writes one")
@@ -145,7 +143,7 @@ def show(name: str | None, any_branch: bool, as_json: bool) -> None:
     """
     with terminal.opened() as store:
         found = choosing.choose(store, name, any_branch=any_branch)
-    terminal.print_json(found.as_json()) if as_json else terminal.page(_shown(found))
+    terminal.print_json(found.as_json()) if as_json else terminal.page(handoff_lines.shown(found))
 
 
 @handoff.command()
@@ -190,7 +188,8 @@ def rm(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
     with terminal.opened() as store:
         found = removing.matching(store, names)
         terminal.confirm(
-            "\n".join([*map(click.unstyle, _rows(found)), f"Remove {counted(len(found), 'handoff')}?"]), yes
+            "\n".join([*map(click.unstyle, handoff_lines.rows(found)), f"Remove {counted(len(found), 'handoff')}?"]),
+            yes,
         )
         removed = removing.remove(store, found)
         if not all(one.private for one in found):
@@ -237,7 +236,7 @@ def _report(saved: Saved, dry_run: bool, as_json: bool) -> None:
     if as_json:
         terminal.print_json({**saved.as_json(), "dry_run": dry_run})
     elif dry_run:
-        terminal.page(["would save:", *_content(saved.handoff)])
+        terminal.page(["would save:", *handoff_lines.content(saved.handoff)])
     else:
         terminal.say(f"saved {click.style(saved.handoff.id, fg='yellow')}")
     for problem in saved.warnings:
@@ -265,41 +264,3 @@ def _publish_soon(store: Store) -> None:
     from git_cairn.sync import background
 
     background.publish(store)
-
-
-def _rows(found: list[Handoff]) -> Iterator[str]:
-    labels = [one_line(one.label, 30) for one in found]
-    width = max(map(len, labels), default=0)
-    for one, label in zip(found, labels, strict=True):
-        about = click.style(f"{one.status:<7}  {when.age(one.created):<9}", dim=True)
-        notes = "".join(f"  {note}" for note in (click.style(f"({one_line(one.writer, 40)})", dim=True), *_flags(one)))
-        yield f"{click.style(one.id, fg='yellow')}  {label:<{width}}  {about}  {one_line(one.title, 60)}{notes}"
-
-
-def _flags(one: Handoff) -> list[str]:
-    named = {"private": one.private, "conflict": bool(one.rivals), "expired": one.expired}
-    return [
-        click.style(f"[{name}]", fg="red" if name == "conflict" else "cyan") for name, holds in named.items() if holds
-    ]
-
-
-def _shown(one: Handoff) -> Iterator[str]:
-    yield "  ".join([click.style(f"{briefing.heading(one)}; {one.status}", fg="yellow"), *_flags(one)])
-    if one.resumes:
-        last = Entry(one.resumes[-1])
-        yield f"last resumed {when.age(last.updated)} by {one_line(last.writer, 60)}"
-    if one.replaced_by:
-        yield f"a newer one replaces it: git cairn handoff show {one_line(one.replaced_by, 40)}"
-    for rival in one.rivals:
-        about = f"{one_line(rival.title, 60)} ({one_line(rival.writer, 60)}, {when.age(rival.created)})"
-        yield f"another clone saved the same task: {about}; see git cairn handoff show {rival.id}"
-    if one.rivals:
-        yield "saving it again replaces both"
-    yield from _content(one)
-
-
-def _content(one: Handoff) -> list[str]:
-    from git_cairn.cli.listing import indented
-
-    state = briefing.described(one)
-    return ["", *indented(one.text), *(["", "When it was saved:", *indented("\n".join(state))] if state else [])]
