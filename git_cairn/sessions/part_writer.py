@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from git_cairn.git.process import Git
 from git_cairn.ledger import schemas
 from git_cairn.ledger.append import append
 from git_cairn.ledger.shelves import OWN
@@ -14,6 +15,8 @@ from git_cairn.store.placing import shelf_of
 from git_cairn.store.store import Store
 
 _BATCH_BYTES = 12 << 20
+# Compress lightly, try no deltas between large parts, and leave a batch packed.
+_QUICK = {"core.compression": "1", "core.bigFileThreshold": "64k", "fastimport.unpackLimit": "20"}
 
 
 class PartWriter:
@@ -46,10 +49,19 @@ class PartWriter:
             bare = store.index.private if store.in_repository else store.index.personal
             bare.create()
             pool, ref = ThreadPoolExecutor(1), OWN + FRAMES
-            self._writing = pool.submit(append, bare.git, ref, bare.tips().get(ref), store.settings.author, records)
+            self._writing = pool.submit(
+                append, _quick(bare.git), ref, bare.tips().get(ref), store.settings.author, records
+            )
             pool.shutdown(wait=False)
 
     def _wait(self) -> None:
         writing, self._writing = self._writing, None
         if writing:
             writing.result()
+
+
+def _quick(git: Git) -> Git:
+    env, first = dict(git.env), int(git.env.get("GIT_CONFIG_COUNT") or 0)
+    for number, (key, value) in enumerate(_QUICK.items(), first):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return Git(git.cwd, env | {"GIT_CONFIG_COUNT": str(first + len(_QUICK))})
