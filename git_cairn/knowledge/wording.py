@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from git_cairn.search.words import stems
 
-_TOKEN = re.compile(r"[-+]?\d+(?:[.,:]\d+)*\w*|\w+(?:[./'’-]\w+)*[+#]*|[<>!=]=?")
+_TOKEN = re.compile(r"[-+]?\d+(?:[.,:]\d+)*\w*|\w+(?:[./'’-]\w+)*[+#]*|[<>=]=?|!=|!(?=[\w(])")
 _FILLER = frozenset(("a", "an", "the", "that", "please", "just", "really", "note", "so", "is", "are", "we"))
 _SAME = {"because": "as", "since": "as", "as": "as"}
 _NEGATION = re.compile(r"no|not|never|none|nothing|nor|neither|without|cannot|dont|avoid|stop|\w+n['’]t|!=?")

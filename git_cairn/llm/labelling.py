@@ -20,6 +20,8 @@ from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
 _MOST_TAGS, _NEIGHBOURS, _RULES_AT_ONCE, _MOST_RULES = 5, 8, 40, 400
+# The tag `done` would complete a task.
+_TAG = r"(?!done$)\w[\w.+#/-]{0,39}"
 _CLASSIFY = (
     f"Give this note's type, one of: {', '.join(TYPES)}. A rule is a standing instruction that must always be followed."
     f' Give up to {_MOST_TAGS} short lower-case tags for its subject. Answer as {{"type": "…", "tags": ["…"]}}.'
@@ -70,7 +72,7 @@ def _tags(store: Store, answer: Body) -> list[str]:
     spelled = (
         client.said(store, tag, 41).lower().lstrip("#").replace(" ", "-") for tag in client.items(answer, "tags")
     )
-    return list(dict.fromkeys(tag for tag in spelled if re.fullmatch(r"\w[\w.+#/-]{0,39}", tag)))[:_MOST_TAGS]
+    return list(dict.fromkeys(tag for tag in spelled if re.fullmatch(_TAG, tag)))[:_MOST_TAGS]
 
 
 def _relations(store: Store, view: View, content: Body) -> dict[str, str]:

@@ -61,6 +61,7 @@ def test_nothing_changes_without_apply_and_unforget_undoes_it(repo, load):
         ("Cache the token for 5 minutes", "Cache the token for 15 minutes", "number"),
         ("Cache the token for 5 minutes", "Cache the token for 5 hours", "number"),
         ("Do cache the session token", "Don't cache the session token", "negation"),
+        ("Skip it when ready is set", "Skip it when !ready is set", "negation"),
         ("Sessions are kept in Redis for speed", "Sessions are kept in Memcached for speed", "name"),
         ("Call `close` on every handle", "Call `flush` on every handle", "name"),
         ("Pin the version in shop-api", "Pin the version in shop-web", "name"),
@@ -71,6 +72,11 @@ def test_nothing_changes_without_apply_and_unforget_undoes_it(repo, load):
 )
 def test_near_duplicates_that_may_disagree_are_told_apart(one, other, what):
     assert what in wording.difference(one, other) and what in wording.difference(other, one)
+
+
+def test_case_and_punctuation_are_no_difference():
+    one, other = "Webhooks arrive out of order!", "webhooks arrive out of order."
+    assert wording.difference(one, other) is None and wording.contains(one, other)
 
 
 def test_a_merge_keeps_every_wording_and_never_crosses_scopes_or_code(repo, load):

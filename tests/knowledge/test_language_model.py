@@ -41,7 +41,7 @@ def test_nothing_is_sent_until_a_switch_is_on_and_a_tracked_file_cannot_turn_one
 
 def test_a_new_memory_gets_a_type_and_tags_unless_its_writer_gave_them(repo, model):
     model.on("classify")
-    said = {"type": "Decision", "tags": ["#Auth", "token cache", 7, "<b>", KEY]}
+    said = {"type": "Decision", "tags": ["#Auth", "token cache", 7, "done", "<b>", KEY]}
     model.answer = f"<think>{{hmm}}</think>```json\n{json.dumps(said)}\n```"
     written = repo.json("remember", "Tokens are cached", env={"CAIRN_LLM_KEY": "k-1", "OPENAI_API_KEY": "other"})
     assert (written["type"], written["tags"]) == ("decision", ["auth", "token-cache"])

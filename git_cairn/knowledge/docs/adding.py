@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypedDict, Unpack
 
 from git_cairn.documents import adr
 from git_cairn.documents.sections import spelled_type
@@ -15,68 +16,48 @@ from git_cairn.store import placing
 from git_cairn.store.store import Store
 
 
+class Labels(TypedDict, total=False):
+    title: str | None
+    type: str | None
+    tags: Sequence[str]
+    scope: str | None
+
+
 def add_text(
-    store: Store,
-    text: str,
-    *,
-    title: str | None = None,
-    type: str | None = None,
-    tags: Sequence[str] = (),
-    scope: str | None = None,
-    source: str | None = None,
-    redact: bool = False,
+    store: Store, text: str, *, source: str | None = None, redact: bool = False, **labels: Unpack[Labels]
 ) -> Added:
-    given = storing.Text(new_id(), text, "text", scopes.resolve(store, scope), title, spelled_type(type), tags, source)
-    return _add(store, given, redact)
+    return _add(store, replace(_blank(store, labels), text=text, source=source), redact)
 
 
 def add_html(
-    store: Store,
-    html: str | bytes,
-    *,
-    title: str | None = None,
-    type: str | None = None,
-    tags: Sequence[str] = (),
-    scope: str | None = None,
-    source: str | None = None,
-    redact: bool = False,
+    store: Store, html: str | bytes, *, source: str | None = None, redact: bool = False, **labels: Unpack[Labels]
 ) -> Added:
-    given = _page(store, source, title, type, tags, scope)
-    return _add(store, _filled(given, pages.main_text(html)), redact)
+    return _add(store, _page(_blank(store, labels), source, pages.main_text(html)), redact)
 
 
 def add_url(
-    store: Store,
-    url: str,
-    *,
-    public_only: bool = True,
-    title: str | None = None,
-    type: str | None = None,
-    tags: Sequence[str] = (),
-    scope: str | None = None,
-    redact: bool = False,
+    store: Store, url: str, *, public_only: bool = True, redact: bool = False, **labels: Unpack[Labels]
 ) -> Added:
     """Only for a URL that the user typed on this machine may `public_only` be off."""
     from git_cairn.knowledge.docs import fetching
 
     store.check_may_write()
-    given = _page(store, url.strip(), title, type, tags, scope)
-    page = fetching.fetch(url.strip(), fetching.is_public if public_only else None)
+    blank, url = _blank(store, labels), url.strip()
+    page = fetching.fetch(url, fetching.is_public if public_only else None)
     content = pages.main_text(page.content) if page.is_html else pages.Page(page.text, None)
-    return _add(store, _filled(given, content), redact)
+    return _add(store, _page(blank, url, content), redact)
 
 
-def _page(
-    store: Store, url: str | None, title: str | None, type: str | None, tags: Sequence[str], scope: str | None
-) -> storing.Text:
+def _blank(store: Store, labels: Labels) -> storing.Text:
+    scope, type = scopes.resolve(store, labels.get("scope")), spelled_type(labels.get("type"))
+    return storing.Text(new_id(), "", "text", scope, labels.get("title"), type, labels.get("tags", ()))
+
+
+def _page(blank: storing.Text, url: str | None, page: pages.Page) -> storing.Text:
     """A page is known by its URL, so adding it again revises it."""
-    scope, url = scopes.resolve(store, scope), url and url.partition("#")[0]
-    page_id = derived_id("page", scope, url) if url else new_id()
-    return storing.Text(page_id, "", "page", scope, title, spelled_type(type), tags, url)
-
-
-def _filled(given: storing.Text, page: pages.Page) -> storing.Text:
-    return replace(given, text=page.text, title=given.title or page.title)
+    url = url and url.partition("#")[0]
+    page_id = derived_id("page", blank.scope, url) if url else blank.id
+    return replace(blank, id=page_id, origin="page", source=url, text=page.text, title=blank.title or page.title)
 
 
 def _add(store: Store, given: storing.Text, redact: bool) -> Added:
