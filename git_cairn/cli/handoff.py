@@ -123,13 +123,14 @@ def list_(
             raise CairnError("HEAD is detached, so there is no branch for --here; use --branch, or leave it out")
         most = None if everything else limit + 1
         found = choosing.listing(store, status=status, branch=branch, limit=most, expired=expired)
+        remedy = "`git cairn sync` fetches others'" if store.never_fetched else "`git cairn handoff save` writes one"
     shown = found if everything else found[:limit]
     if as_json:
         return terminal.print_json([one.as_json() for one in shown])
     terminal.page(handoff_lines.rows(shown))
     if len(shown) < len(found):
         terminal.hint("there are more; add --all")
-    return None if found else terminal.hint("no handoffs; `git cairn handoff save` writes one")
+    return None if found else terminal.hint(f"no handoffs; {remedy}")
 
 
 @handoff.command()

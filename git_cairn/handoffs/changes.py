@@ -81,7 +81,8 @@ class _Comparison:
     def _branch(self) -> Iterator[Change]:
         was, now = self.handoff.branch, self.store.repo.branch
         if now not in (was, self.state.get("branch")):
-            yield Change("branch", True, f"it was saved on branch {as_name(was)}, and this is {as_name(now)}")
+            saved_on = f"{'branch ' * bool(was)}{as_name(was)}"
+            yield Change("branch", True, f"it was saved on {saved_on}, and this is {as_name(now)}")
 
     def _commits(self) -> Iterator[Change]:
         head, saved = self.store.repo.head, self.saved

@@ -113,7 +113,9 @@ def _by_id(store: Store, typed: str) -> Handoff:
         choices = "".join(f"\n  {handoff.id}  {one_line(handoff.title, 70)}" for handoff in found)
         raise NoMatch(f"{shown} could be more than one handoff; type more of it:{choices}")
     if not found:
-        raise NoMatch(f"no handoff has the task or ID {shown!r}; `git cairn handoff list` shows what there is")
+        remedy = "`git cairn handoff list` shows what there is"
+        remedy = "this clone has fetched none yet, so run `git cairn sync`" if store.never_fetched else remedy
+        raise NoMatch(f"no handoff has the task or ID {shown!r}; {remedy}")
     if (named := found[0]).ending:
         return named
     [group] = _living(store, [named.entry.row]).values()

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
 from git_cairn.errors import Problem
@@ -43,8 +46,18 @@ TEMPLATE = """\
 <!-- Optional, as in "- worktree: .worktrees/app" or "- pipeline: .pipeline/e2e". Resuming checks these two labels -->
 """
 
+
+def _comment_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Any other HTML is a paragraph here: as a block, a `</details>` would swallow the heading right under it."""
+    is_comment = state.src.startswith("<!--", state.bMarks[start] + state.tShift[start])
+    return is_comment and html_block(state, start, end, silent)
+
+
 _MARKDOWN = MarkdownIt("commonmark")
+_MARKDOWN.block.ruler.at("html_block", _comment_block, {"alt": ["paragraph", "reference", "blockquote"]})
 _COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
+_REMARK = r"(?<=\S)\s+(?:[(#—–]|- )"
+"""Where a path that may hold spaces ends."""
 
 
 def _letters(heading: str) -> str:
@@ -68,9 +81,10 @@ class Section(NamedTuple):
 
     @property
     def items(self) -> list[Token]:
-        """The first words of each list item that has any."""
-        triples = zip(self.tokens, self.tokens[2:], strict=False)
-        return [text for item, text in triples if item.type == "list_item_open" and _says_something(text)]
+        """The first words of each list item that has any, be they a paragraph or code."""
+        triples = zip(self.tokens, self.tokens[1:], self.tokens[2:], strict=False)
+        firsts = (one if one.content else two for item, one, two in triples if item.type == "list_item_open")
+        return list(filter(_says_something, firsts))
 
     @property
     def is_empty(self) -> bool:
@@ -83,6 +97,8 @@ class Document(NamedTuple):
     title_lines: tuple[int, int] | None
     """From 0, without the end."""
     sections: list[Section]
+    swallowed: dict[str, int]
+    """The headings that are inside code or a comment, each with the line on which that block opens."""
 
     def items(self, name: str) -> list[Token]:
         return [item for section in self.sections if section.name == name for item in section.items]
@@ -94,7 +110,7 @@ class Document(NamedTuple):
         for text in (token for section in self.sections if section.name == FILES for token in section.tokens):
             words += [child.content for child in text.children or () if child.type == "code_inline"]
             words += [str(child.attrs["href"]) for child in text.children or () if child.type == "link_open"]
-            words += re.split(r"[\s,;|`*\"“”]+", text.content)
+            words += [re.split(_REMARK, text.content)[0], *re.split(r"[\s,;|`*\"“”]+", text.content)]
         return list(dict.fromkeys(re.sub(r"(?::|#L).*", "", word).rstrip(".") for word in words if word))
 
     @property
@@ -104,7 +120,7 @@ class Document(NamedTuple):
             label, _, value = item.content.partition("\n")[0].partition(":")
             if _letters(label) in ("worktree", "pipeline") and (value := value.lstrip("*").strip()):
                 code = re.match(r"`([^`]+)`", value)
-                yield _letters(label), code[1] if code else re.split(r"\s+(?:[(#—–]|- )", value)[0]
+                yield _letters(label), code[1] if code else re.split(_REMARK, value)[0]
 
 
 def parse(text: str) -> Document:
@@ -115,9 +131,10 @@ def parse(text: str) -> Document:
         if token.type == "heading_open" and token.level == 0
     }
     names = {place: _NAMES.get(_letters(words)) for place, words in headings.items()}
-    # `# Goal` is the section unless another heading is.
-    titles = (p for p, name in names.items() if tokens[p].tag == "h1" and [*names.values()].count(name or "") != 1)
-    title = next(titles, None)
+    # `# Goal` is the section unless another heading is, and the title comes before the required sections.
+    uses = Counter(names.values())
+    opening = takewhile(lambda p: names[p] not in REQUIRED or uses[names[p]] > 1, names)
+    title = next((place for place in opening if tokens[place].tag == "h1"), None)
     sections: list[Section] = []
     for place, token in enumerate(tokens):
         if title is not None and title <= place <= title + 2:
@@ -131,7 +148,8 @@ def parse(text: str) -> Document:
         if sections:
             sections[-1].tokens.append(token)
     span = None if title is None else tokens[title].map
-    return Document("" if title is None else headings[title], (span[0], span[1]) if span else None, sections)
+    lines = (span[0], span[1]) if span else None
+    return Document("" if title is None else headings[title], lines, sections, dict(_swallowed(tokens)))
 
 
 def with_title(text: str, title: str) -> str:
@@ -150,7 +168,10 @@ def problems(document: Document, title: str | None = None) -> Iterator[Problem]:
         yield Problem(line, "title", "there is no title; start with `# ` and a few words, or pass --title")
     for name in REQUIRED:
         found = [section for section in document.sections if section.name == name]
-        if not found:
+        if not found and name in document.swallowed:
+            message = f"`{name}` is inside the code block or comment that opens here; close it, or move the heading out"
+            yield Problem(document.swallowed[name], "missing-section", message)
+        elif not found:
             yield Problem(1, "missing-section", f"add `## {name}`; `git cairn handoff template` shows the form")
         elif all(section.is_empty for section in found):
             yield Problem(found[0].line, "empty-section", f"write something under `{name}`")
@@ -165,6 +186,14 @@ def warnings(document: Document, text: str) -> Iterator[Problem]:
     written = {section.name for section in document.sections if not section.is_empty}
     if missing := [f"`{name}`" for name in ADVISED if name not in written]:
         yield Problem(1, "advised-section", f"there is nothing under {', '.join(missing)}")
+
+
+def _swallowed(tokens: Sequence[Token]) -> Iterator[tuple[str, int]]:
+    for token in tokens:
+        if token.type in ("fence", "code_block", "html_block") and token.map:
+            for line in token.content.split("\n"):
+                if line.lstrip().startswith("#") and (name := _NAMES.get(_letters(line))):
+                    yield name, token.map[0] + 1
 
 
 def _opens_section(heading: Token, name: str | None, earlier: Sequence[Section]) -> bool:

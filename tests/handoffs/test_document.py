@@ -48,6 +48,8 @@ def test_the_spelling_of_a_document_makes_no_difference(check):
         CLEAN.replace("## Goal", "## 1. 🎯 Goal (short)"),
         CLEAN.replace("The loop works.\n", "The loop works.\n---\n"),
         CLEAN.replace("The loop works.", "```sh\n# Not a title\n## Next steps\n```"),
+        CLEAN.replace("The loop works.\n\n", "<details>\nThe loop works.\n\n</details>\n"),
+        CLEAN.replace("- Add backoff", "1. ```\n   make backoff\n   ```"),
         CLEAN.replace("- Add backoff", "### Today\n- Add backoff"),
     ):
         content, _, warnings = check(text)
@@ -71,7 +73,8 @@ def test_every_problem_is_named_with_its_line(check):
 
 
 def test_a_heading_in_a_fence_or_an_empty_item_does_not_count(check):
-    assert faults(check, document().replace("## Goal", "```\n## Goal\n```")) == [(1, "missing-section")]
+    assert faults(check, document().replace("## Goal", "```\n## Goal\n```")) == [(3, "missing-section")]
+    assert faults(check, document().replace("works.", "works.\n```")) == [(8, "missing-section")]
     assert faults(check, document().replace("- Add backoff", "- [ ]\n-\n### Later")) == [(9, "empty-section")]
     assert faults(check, document().replace("- Add backoff", "```\n- Add backoff\n```")) == [(9, "next-steps")]
 
@@ -86,6 +89,18 @@ def test_a_title_that_is_given_replaces_or_supplies_the_line(check):
         content = check(text, title="Fix __init__ of List<T>")[0]
         assert content["text"] == document("Fix __init__ of List<T>").strip()
         assert content["title"] == "Fix __init__ of List<T>"
+
+
+def test_the_title_is_the_first_line_whatever_it_says_and_never_a_later_one(check):
+    assert [check(document(title))[0]["title"] for title in ("Workspace", "Goal")] == ["Workspace", "Goal"]
+    untitled = document(extra="\n# Appendix\nMore\n").partition("\n\n")[2]
+    assert faults(check, untitled) == [(1, "title")]
+    assert check(untitled, title="Uploads")[0]["text"] == f"# Uploads\n\n{untitled.strip()}"
+
+
+def test_a_key_file_may_have_spaces_in_its_name():
+    parsed = documents.parse(document(extra="\n## Key files\n- my notes.md: why\n- a b.py - the loop\n"))
+    assert {"my notes.md", "a b.py"} <= set(parsed.key_files)
 
 
 def test_size_is_a_warning_above_6000_characters_and_an_error_above_12000(check):
