@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sklearn.cluster import HDBSCAN  # type: ignore[import-untyped]
 from sklearn.decomposition import PCA, TruncatedSVD  # type: ignore[import-untyped]
 from sklearn.feature_extraction.text import TfidfVectorizer  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from git_cairn.search.english import EVERYDAY
 from git_cairn.search.words import stems, words
@@ -46,7 +47,8 @@ def clusters(texts: Sequence[str], meanings: Points | None, min_size: int) -> li
     said = [words(text[:2000]) for text in texts]
     term_of = stems(word for one in said for word in one)
     terms = [[term_of[word] for word in one] for one in said]
-    with warnings.catch_warnings(action="ignore"):
+    # At this size more threads only wait for each other, and on a busy machine they wait for long.
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         parts = [part for part in (meanings, _by_words(terms)) if part is not None]
         if not parts or len(texts) < min_size:
             return []

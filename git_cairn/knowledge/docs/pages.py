@@ -18,8 +18,11 @@ def main_text(html: str | bytes) -> Page:
     if len(html) > MAX_BYTES:
         raise rejected("size", f"the page is larger than {MAX_BYTES >> 20} MB; add the part that matters as text")
     import logging
+    import warnings
 
-    import trafilatura
+    # It warns that its own downloader, which is not used, cannot speak SOCKS.
+    with warnings.catch_warnings(action="ignore"):
+        import trafilatura
 
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
     tree = trafilatura.load_html(html.encode(errors="replace").decode() if isinstance(html, str) else html)
