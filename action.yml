@@ -64,7 +64,10 @@ runs:
       run: |
         cd "$RUNNER_TEMP"
         "$PYTHON" -I -m venv git-cairn
-        git-cairn/bin/python -I -m pip install --quiet --disable-pip-version-check --no-compile "$GITHUB_ACTION_PATH"
+        install=(git-cairn/bin/python -I -m pip install --quiet --disable-pip-version-check --no-compile)
+        "${install[@]}" --no-deps "$GITHUB_ACTION_PATH"
+        git-cairn/bin/python -I -m git_cairn.review.action.requirements > git-cairn/requirements.txt
+        "${install[@]}" --no-warn-conflicts --requirement git-cairn/requirements.txt
 
     - name: Review the pull request
       id: cairn

@@ -8,11 +8,14 @@ import subprocess
 import sys
 import sysconfig
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
 import yaml
+from packaging.requirements import Requirement
 
+from git_cairn.review.action import requirements
 from tests.review.github_api import TOKEN
 from tests.sandbox import PROJECT, TOOLS, Repo, need, sealed_environment
 
@@ -52,8 +55,19 @@ def run_step(step, inputs, env, cwd):
     return subprocess.run(command, cwd=cwd, env=env | own, text=True, check=False, **streams)
 
 
+def _lend(wanted, packages):
+    """Links these packages, and what they depend on, from where these tests have them."""
+    for one in map(Requirement, wanted):
+        if one.marker is None or one.marker.evaluate({"extra": ""}):
+            found = metadata.distribution(one.name)
+            for name in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
+                if not (packages / name).exists():
+                    (packages / name).symlink_to(found.locate_file(name))
+            _lend(found.requires or (), packages)
+
+
 def install(folder):
-    """Runs the first step with no network: its environment finds the dependencies where these tests have them."""
+    """Runs the first step with no network: its environment finds the few dependencies that it asks for, and no other."""
     source, temp, workspace, home = (folder / name for name in ("action", "temp", "workspace", "home"))
     for name in _PACKAGED:
         shutil.copytree(PROJECT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -62,7 +76,7 @@ def install(folder):
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(temp / "git-cairn")}))
     for made in (packages, workspace, home):
         made.mkdir(parents=True)
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    _lend(["hatchling", *requirements.needed()], packages)
     for name in ("venv", "pip"):
         (workspace / f"{name}.py").write_text("raise SystemExit('the pull request ran')")
     # Pip reads this variable's "0" as the flag being given.

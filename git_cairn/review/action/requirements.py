@@ -1,0 +1,15 @@
+"""Prints the dependencies that the Action needs, for pip. It runs before any of them is installed."""
+
+import re
+from importlib import metadata
+
+# The others are for search, the servers and transcripts, and are nine tenths of the download.
+_NEEDED = re.compile(r"(?:click|httpx|jsonschema-rs|rapidfuzz|tree-sitter(?:-[a-z-]+)?)(?![\w.-])")
+
+
+def needed() -> list[str]:
+    return list(filter(_NEEDED.match, metadata.requires("git-cairn") or ()))
+
+
+if __name__ == "__main__":
+    print("\n".join(needed()))
