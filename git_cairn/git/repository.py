@@ -68,8 +68,8 @@ class Repository:
 
     def range(self, typed: str) -> tuple[str, str]:
         """The two ends of `A..B`; for `A...B` or a lone `A` (up to HEAD), the first is their merge base."""
-        left, dots, right = typed.partition("..." if "..." in typed else "..")
-        old, new = self.resolve(left or "HEAD"), self.resolve(right or "HEAD")
+        left, dots, right = split_range(typed)
+        old, new = self.resolve(left), self.resolve(right)
         base = old if dots == ".." else self.git.maybe("merge-base", old, new)
         if not base:
             raise CairnError(f"the ends of {typed!r} share no history here; if this clone is shallow, deepen it")
@@ -147,3 +147,12 @@ def _located(answers: list[str], cwd: str, env: dict[str, str], config: bytes) -
     repository.branch = None if head_ref == "HEAD" else head_ref.removeprefix("refs/heads/")
     refs = dict(zip(names, values, strict=True)) if len(names) == len(values) else repository.cairn_refs()
     return Surroundings(repository, repository.settings, refs)
+
+
+def split_range(typed: str) -> tuple[str, str, str]:
+    """Its two ends as typed, and the dots between them, if any. `A^!` and `A^-N` run from A's parent."""
+    commit, caret, suffix = typed.rpartition("^")
+    if commit and (suffix in ("!", "-") or (suffix[:1] == "-" and suffix[1:].isdecimal())):
+        return commit + caret + suffix[1:], "..", commit
+    left, dots, right = typed.partition("..." if "..." in typed else "..")
+    return left or "HEAD", dots, right or "HEAD"

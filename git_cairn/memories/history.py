@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from git_cairn import when
+from git_cairn.git.repository import split_range
 from git_cairn.index.database import AMONG, listed
 from git_cairn.memories.selecting import checked
 from git_cairn.records.entry import Entry, Row, fold, newest_last
@@ -116,7 +117,7 @@ def log_of_range(store: Store, typed: str | None, limit: int | None = None) -> l
         return log(store, store.view, limit=limit)
     old, new = store.repo.range(typed)
     # A range that is left open reaches the work tree, and what waits there.
-    upper = store.view if ".." not in typed or typed.endswith("..") else store.view_at(new)
+    upper = store.view if not split_range(typed)[1] or typed.endswith("..") else store.view_at(new)
     return log(store, upper, store.view_at(old), limit)
 
 

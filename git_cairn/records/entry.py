@@ -20,7 +20,7 @@ UNPLACED = ""
 # Who wrote a record, when and where; the rest of a revision is its content.
 PROVENANCE = frozenset(
     ("v", "kind", "nonce", "author", "time", "agent", "session", "supersedes", "commit", "everywhere", "branch")
-)
+) | {"branch_hash"}
 
 
 class Row(NamedTuple):

@@ -103,7 +103,8 @@ def _cost(block: str) -> int:
 
 
 def _byline(entry: Entry) -> str:
-    return f"**{inline(entry.type)}** {code(entry.id)} by {inline(entry.writer, 80)}, {entry.updated[:10]}"
+    reach = ", for every branch" if entry.body.get("everywhere") else ""
+    return f"**{inline(entry.type)}** {code(entry.id)} by {inline(entry.writer, 80)}, {entry.updated[:10]}{reach}"
 
 
 def _place(anchor: Anchor) -> str:

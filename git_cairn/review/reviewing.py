@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
 from git_cairn.errors import CairnError
+from git_cairn.git.repository import Repository, split_range
 from git_cairn.handoffs import choosing
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.index.database import AMONG, listed
+from git_cairn.ledger.files import OUTBOX
 from git_cairn.ledger.shelves import FETCHED, OWN, SEEN, SESSIONS
 from git_cairn.memories import selecting, stale
 from git_cairn.records.entry import SHARED, Entry, Row, fold
-from git_cairn.records.format import Body
+from git_cairn.records.format import Body, derived_id
 from git_cairn.review import touching
 from git_cairn.store import entries, rows
 from git_cairn.store.store import Store
@@ -77,11 +80,17 @@ class Review(NamedTuple):
 def review(store: Store, typed: str) -> Review:
     """As a forge compares a branch: from the merge base, whichever kind of range is typed."""
     repo = store.repo
-    left, _, right = typed.partition("..." if "..." in typed else "..")
-    target, head = repo.resolve(left or "HEAD"), repo.resolve(right or "HEAD")
-    named = repo.git.maybe("rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options", right or "HEAD")
-    branch = (named or "").split("/", 3 if named and named.startswith("refs/remotes/") else 2)[-1]
-    return of_branch(store, target, head, branch if named and named.startswith("refs/") else None)
+    left, _, right = split_range(typed)
+    target, head = repo.resolve(left), repo.resolve(right)
+    return of_branch(store, target, head, _branch_of(repo, right, head))
+
+
+def _branch_of(repo: Repository, typed: str, commit: str) -> str | None:
+    """The one that was typed or else, as on a CI's detached HEAD, the only one whose tip this is."""
+    named = repo.git.maybe("rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options", typed)
+    tips = {ref for ref, tip in repo.refs("refs/heads", "refs/remotes").items() if tip == commit}
+    names = {ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in tips & {named} or tips} - {"HEAD"}
+    return names.pop() if len(names) == 1 else None
 
 
 def of_branch(store: Store, target: str, head: str, branch: str | None) -> Review:
@@ -93,13 +102,16 @@ def of_branch(store: Store, target: str, head: str, branch: str | None) -> Revie
     # The target may have gained memories since the branch was cut, and the merge would make those stale too.
     merged = (after if target == base else store.view_of([head, target]))._replace(commit=head)
     outdated = _shared(stale.between(store, base, head, merged))
-    added, revised, forgotten = _written(store, before, after)
+    commits = sorted(before.reach.hidden - after.reach.hidden)
+    # The default branch is nobody's change, and a branch with no commit of its own has no pull request.
+    branch = None if branch == store.repo.default_branch or base == head else branch
+    unbounded = _written_everywhere(store, base, head, branch)
+    added, revised, forgotten = _written(store, before, after, commits, unbounded)
     told = {entry.id for entry in (*outdated, *added, *(revision.entry for revision in revised))}
     related = [entry for entry in _shared(touching.still_valid(store, merged, base, head)) if entry.id not in told]
-    commits = sorted(before.reach.hidden - after.reach.hidden)
     return Review(
         *(base, head, stale.explain(store, merged, outdated), added, revised, forgotten, related),
-        _handoffs(store, commits, branch) if base != head else [],
+        _handoffs(store, commits, branch),
         list(_digests(store, commits)),
     )
 
@@ -108,11 +120,35 @@ def _shared(found: list[Entry]) -> list[Entry]:
     return [entry for entry in found if entry.scope == SHARED]
 
 
-def _written(store: Store, before: View, after: View) -> tuple[list[Entry], list[Revision], list[Forgetting]]:
+def _written_everywhere(store: Store, base: str, head: str, branch: str | None) -> set[str]:
+    """The names of the branch's records that no commit bounds: those that say so, and those in its outbox."""
+    git = store.repo.git
+    packed = git.fields("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", base, head, "--", f":/{OUTBOX}")
+    query = f"SELECT name FROM records WHERE commit_id IS NULL AND name {AMONG}"
+    found = store.db.execute(query, [listed(PurePosixPath(path).stem for path in packed)]).fetchall()
+    if branch:
+        # An earlier branch may have had the same name. A rebase moves the base, but keeps the authors' times.
+        times = git.text("log", "--no-show-signature", "--format=%at", f"{base}..{head}", "--").split()
+        began = min(map(int, [*times, git.text("log", "-1", "--no-show-signature", "--format=%ct", base, "--")]))
+        query = (
+            "SELECT name FROM records WHERE commit_id IS NULL AND time >= strftime('%Y-%m-%dT%H:%M:%S', ?, 'unixepoch')"
+            " AND json_extract(body, '$.branch_hash') = ?"
+        )
+        found += store.db.execute(query, [began, derived_id(branch)])
+    return {name for (name,) in found}
+
+
+def _written(
+    store: Store, before: View, after: View, commits: list[str], unbounded: set[str]
+) -> tuple[list[Entry], list[Revision], list[Forgetting]]:
     """The net effect: a memory that the branch both added and forgot is in none of them."""
-    where = f"r.commit_id {AMONG} AND +r.kind IN ('memory', 'forget', 'unforget') AND r.scope = ? ORDER BY r.time"
-    written = rows.by_id(rows.select(store.db, where, [listed(before.reach.hidden - after.reach.hidden), SHARED]))
-    then, now = _as_the_team_sees(store, before, written), _as_the_team_sees(store, after, written)
+    ours = f"SELECT seq FROM records WHERE commit_id {AMONG} UNION SELECT seq FROM records WHERE name {AMONG}"
+    where = f"r.seq IN ({ours}) AND +r.kind IN ('memory', 'forget', 'unforget') AND r.scope = ? ORDER BY r.time"
+    written = rows.by_id(rows.select(store.db, where, [listed(commits), listed(unbounded), SHARED]))
+    # Without any revision that moved one to a private scope.
+    shared = rows.select(store.db, f"r.id {AMONG} AND +r.scope = ?", [listed(written), SHARED])
+    then = _as_seen(store, before, [row for row in shared if row.name not in unbounded])
+    now = _as_seen(store, after, shared)
     added, revised, forgotten = [], [], []
     for entry in selecting.checked(store, after, (now[name] for name in written if name in now)):
         old = then.get(entry.id)
@@ -126,10 +162,8 @@ def _written(store: Store, before: View, after: View) -> tuple[list[Entry], list
     return added, revised, forgotten
 
 
-def _as_the_team_sees(store: Store, view: View, ids: dict[str, list[Row]]) -> dict[str, Entry]:
-    """Without any revision that moved one to a private scope."""
-    grouped = rows.by_id(rows.select(store.db, f"r.id {AMONG} AND +r.scope = ?", [listed(ids), SHARED]))
-    folded = (fold([row for row in found if view.sees(row.commit, row.wait)]) for found in grouped.values())
+def _as_seen(store: Store, view: View, found: list[Row]) -> dict[str, Entry]:
+    folded = map(fold, rows.by_id(row for row in found if view.sees(row.commit, row.wait)).values())
     return {
         entry.id: entry._replace(commit=entry.commit and view.home_of(store.db, entry.commit))
         for entry in folded
@@ -139,8 +173,7 @@ def _as_the_team_sees(store: Store, view: View, ids: dict[str, list[Row]]) -> di
 
 def _handoffs(store: Store, commits: list[str], branch: str | None) -> list[Handoff]:
     """Those of the branch by name or, where it has none, those that were saved on its own commits."""
-    named = branch not in (None, store.repo.default_branch)
-    found = [one for one in choosing.listing(store, branch=branch, limit=None) if not one.private] if named else []
+    found = [one for one in choosing.listing(store, branch=branch, limit=None) if not one.private] if branch else []
     found = found or list(choosing.current(store, f"r.commit_id {AMONG}", [listed(commits)], expired=None))
     return [one._replace(rivals=tuple(r for r in one.rivals if not r.private)) for one in found if not one.private]
 

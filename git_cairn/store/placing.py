@@ -13,7 +13,7 @@ from git_cairn.index.intake import is_purged
 from git_cairn.ledger.shelves import MEMORIES, Shelf
 from git_cairn.links import attaching, stamping
 from git_cairn.records.entry import PERSONAL, SHARED
-from git_cairn.records.format import Body, Record
+from git_cairn.records.format import Body, Record, derived_id
 from git_cairn.records.stamp import Stamp
 from git_cairn.store.store import Store
 
@@ -91,7 +91,11 @@ def write_each(store: Store, items: Iterable[tuple[str, Body, Place]], ledger: s
         if is_purged(store.db, fields["id"]):
             raise rejected("purged", f"{fields['id']} was purged, and its ID cannot be used again")
         place = EVERYWHERE if fields["scope"] == PERSONAL else given
-        records.append(record := store.record(kind, **{**fields, **place.fields()}))
+        placed = place.fields()
+        if "everywhere" in placed and (fields["scope"], ledger) == (SHARED, MEMORIES) and store.in_repository:
+            # So that the branch's review can show it. The name itself would leave ahead of the branch.
+            placed["branch_hash"] = store.repo.branch and derived_id(store.repo.branch)
+        records.append(record := store.record(kind, **{**fields, **placed}))
         shelves["private" if place.wait else shelf_of(fields["scope"])].append(record)
         if place.wait:
             wait = place.wait

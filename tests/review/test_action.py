@@ -105,13 +105,15 @@ def test_a_fork_gets_the_summary_and_its_outbox_is_taken_in_on_the_merge(repo, o
     repo.commit("Add files", dict.fromkeys(("git_cairn/__init__.py", "sitecustomize.py", "click.py"), planted))
     repo.commit("Add settings", {".cairnconfig": '[cairn "handoff"]\nopenDays = never\n'})
     added = keep(repo, "A contributor's lesson.")
+    rule = keep(repo, "A contributor's rule.", everywhere=True)
     repo.cairn("sync", "--outbox")
     repo.commit("Add the outbox")
     forge.open(repo, fork=True)
     api.read_only = True
     opened = forge.run("opened", fork=True)
     assert (opened.code, api.methods) == (0, ["GET", "POST"]), opened.log
-    assert added in opened.summary and [line.split()[0] for line in opened.commands] == ["::notice"]
+    assert added in opened.summary and rule in opened.summary
+    assert [line.split()[0] for line in opened.commands] == ["::notice"]
 
     forge.merge("squash")
     refuse_pushes(origin)

@@ -14,6 +14,7 @@ from git_cairn.store import placing
 from git_cairn.text import one_line
 from tests.handoffs.desk import document, keep, opened, save
 from tests.review import project
+from tests.schemas import records_in
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [
@@ -65,6 +66,31 @@ def test_what_the_base_did_meanwhile_counts_only_where_the_branch_makes_it_stale
         found = ids(review(repo, typed).as_json())
         assert (found["stale"], found["added"]) == ([later, known["stale"]], [known["added"]])
         assert found["handoffs"] == [known["handoff"]]
+
+
+def test_what_was_written_everywhere_is_shown_for_the_branch_that_wrote_it(repo, known):
+    rule = keep(repo, "Never deploy on Fridays.", type="rule", everywhere=True)
+    with opened(repo) as store:
+        forget(store, [known["apart"]], everywhere=True)
+    repo.git("switch", "-qc", "other", "main")
+    repo.commit("Something else")
+    others = keep(repo, "Another branch's rule.", everywhere=True)
+    assert ids(review(repo).as_json()) == {"added": [others]}
+    repo.git("switch", "-q", "--detach", "changes")
+    found = ids(review(repo).as_json())
+    assert (found["added"], found["forgotten"]) == ([known["added"], rule], [known["forgotten"], known["apart"]])
+    assert "changes" not in str(next(one for one in records_in(repo, "refs/cairn/memories") if one.get("id") == rule))
+
+    later = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), when.shown(when.now(3600)))
+    repo.git("switch", "-qC", "other", "main")
+    for subject in ("The new base", "The name is used again"):
+        repo.git("commit", "-q", "--allow-empty", "-m", subject, env=later)
+    assert review(repo, "HEAD^!").is_empty
+
+
+def test_a_range_may_name_one_commit_as_git_does(repo, known):
+    for typed in ("HEAD~^!", "HEAD~^-", "HEAD~^-1"):
+        assert review(repo, typed) == review(repo, "main..HEAD~")
 
 
 def test_nothing_private_waiting_or_withdrawn_is_shown(repo, known):
