@@ -9,6 +9,7 @@ import click
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import CairnError, WrongUsage
+from git_cairn.peers import erasing as threads
 from git_cairn.sync import purge as purging
 from git_cairn.sync.purge import Outcome, Selection
 from git_cairn.text import counted, one_line
@@ -45,6 +46,10 @@ def purge(ids: tuple[str, ...], containing: str | None, dry_run: bool, yes: bool
                 terminal.hint("\n".join(_lines(chosen, "to erase:")))
             terminal.confirm(f"Erase {counted(len(chosen.records), 'record')} for good?", yes)
             outcome = purging.purge(store, chosen)
+        if goes_ahead or (yes and not dry_run):
+            threads.erase(store.home, chosen.ids, text)
+        for path in purging.leftovers(store, text) if text and not dry_run else ():
+            store.warnings.append(f"{path} is no record, but holds that text too; delete it")
     if as_json:
         terminal.print_json({"purged": chosen.described(), "dry_run": dry_run, **asdict(outcome)})
     else:

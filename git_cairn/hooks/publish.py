@@ -13,10 +13,12 @@ _UNKNOWN_PUSH_SECONDS = 5
 def run(args: list[str]) -> None:
     if args:
         _await(int(args[0]))
+    from git_cairn.setup import gitconfig
     from git_cairn.sync import exchange
 
     # Sync notes its own failure for `status`.
     with Store.open() as store, suppress(CairnError):
+        gitconfig.add_the_refspec_once(store.repo)
         if args or exchange.would_publish(store):
             exchange.sync(store, unattended=True)
 

@@ -20,10 +20,18 @@ def refspec_steps(repo: Repository) -> list[Step]:
     # `git remote rename` leaves a refspec outside refs/remotes/ as it was.
     outdated = [(key, value) for key, value in _refspecs(repo) if value != state.refspec(key[7:-6])]
     steps = [Step(f"remove {value} from {key}", partial(_remove, repo, key, value)) for key, value in outdated]
-    if remote.configured(repo.settings, name) and not state.is_initialised(repo.settings):
+    if remote.configured(repo.settings, name) and not state.has_refspec(repo.settings):
         key, value = f"remote.{name}.fetch", state.refspec(name)
         steps.append(Step(f"add {value} to {key}", partial(_add, repo, key, value)))
     return steps
+
+
+def add_the_refspec_once(repo: Repository) -> None:
+    """For a remote that came after `init`. A refspec that the user has taken out stays out."""
+    if receipt.exists(repo) and f"remote.{repo.settings.remote}.fetch" not in receipt.read(repo, "config"):
+        for step in refspec_steps(repo):
+            assert step.action
+            step.action()
 
 
 def notes_steps(repo: Repository) -> list[Step]:

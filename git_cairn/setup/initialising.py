@@ -127,7 +127,7 @@ def _fetch(store: Store, report: Report) -> None:
     try:
         report.remote = remote.chosen(store.settings, None)
     except CairnError as error:
-        report.advice.append(f"{error}, then run `git cairn init` again to share memories")
+        report.advice.append(f"{error}; until then, memories stay in this clone")
         return
     if report.dry_run:
         return

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from git_cairn.git.repository import Repository
+from git_cairn.sync.state import RECEIPT
 
 
 def exists(repo: Repository) -> bool:
@@ -33,4 +34,4 @@ def _whole(repo: Repository) -> dict[str, list[str]]:
 
 
 def _path(repo: Repository) -> Path:
-    return Path(repo.common_dir, "cairn", "init.json")
+    return Path(repo.common_dir, "cairn", RECEIPT)

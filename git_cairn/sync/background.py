@@ -46,9 +46,9 @@ def start(repo: Repository, *hook: str) -> None:
 
 
 def _may_start(store: Store) -> bool:
-    return (
-        store.in_repository and store.index.writable and state.is_initialised(store.settings) and is_wanted(store.repo)
-    )
+    if not (store.in_repository and store.index.writable and state.is_initialised(store)):
+        return False
+    return f"remote.{store.settings.remote}.url" in store.settings.config and is_wanted(store.repo)
 
 
 def age(store: Store) -> float:

@@ -13,7 +13,7 @@ from git_cairn.links import graph
 from git_cairn.records.format import Body, Record
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
-from git_cairn.sync import sources
+from git_cairn.sync import sources, unsent
 
 _FORGETTINGS = ("forget", "unforget")
 # A link that somebody asked for goes even before any published record needs it.
@@ -50,14 +50,18 @@ class Held:
 
 def unpublished(store: Store, remote: str, also: Iterable[int] = ()) -> list[Pending]:
     """`also` are sources whose records count as this clone's own."""
-    db = store.db
-    theirs = ", ".join(map(str, sources.fetched(db, remote)))
-    query = f"""
-        SELECT s.name, r.seq, r.name, r.kind, r.id, r.about, r.commit_id, r.wait
-        FROM held mine CROSS JOIN records r ON r.seq = mine.seq CROSS JOIN sources s ON s.source = mine.source
-        WHERE mine.source {AMONG} AND r.kind != ?
-        AND NOT EXISTS (SELECT 1 FROM held h WHERE h.seq = mine.seq AND +h.source IN ({theirs}))"""
-    rows = db.execute(query, [listed([*sources.own(db), *also]), PURGED])
+    db, also = store.db, list(also)
+    # Under the lock, no source can come into being between reading the numbers and using them.
+    with store.index.lock():
+        ours = [*sources.own(db), *also]
+        is_pending = f"{sources.held_by(ours)} AND NOT {sources.held_by(sources.fetched(db, remote))}"
+        among = unsent.table(db, remote, is_pending) if remote == store.settings.remote and not also else "records"
+        query = f"""
+            SELECT s.name, r.seq, r.name, r.kind, r.id, r.about, r.commit_id, r.wait
+            FROM {among} CROSS JOIN records r USING (seq) CROSS JOIN held USING (seq)
+            CROSS JOIN sources s USING (source)
+            WHERE +source {AMONG} AND +r.kind != ? AND {is_pending}"""
+        rows = db.execute(query, [listed(ours), PURGED]).fetchall()
     found = {row[0]: Pending(source.rpartition("/")[2], *row) for source, *row in rows}
     return [one for one in found.values() if one.ledger != SESSIONS or remote == store.settings.remote]
 

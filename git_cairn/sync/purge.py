@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from mmap import ACCESS_READ, mmap
 
 from git_cairn.errors import CairnError, NoMatch, WrongUsage
 from git_cairn.git import worktree
@@ -130,6 +131,23 @@ def purge(store: Store, chosen: Selection) -> Outcome:
         except CairnError as error:
             outcome.failures.append(str(error))
     return outcome
+
+
+def leftovers(store: Store, text: str) -> list[str]:
+    """Files in cairn's folder that are no records, such as a hook's log of an open session, and that hold the text."""
+    forms = {text.encode(errors="replace"), json.dumps(text)[1:-1].encode()}
+    found = []
+    for folder, below, names in os.walk(store.home):
+        below[:] = [name for name in below if name not in ("index", "hooks") and not name.endswith(".git")]
+        for path in (os.path.join(folder, name) for name in names):
+            # An empty file cannot be mapped.
+            with (
+                suppress(OSError, ValueError),
+                open(path, "rb") as file,
+                mmap(file.fileno(), 0, access=ACCESS_READ) as data,
+            ):
+                found += [path] if any(data.find(form) >= 0 for form in forms) else []
+    return found
 
 
 def _resolve(store: Store, typed: str) -> str:

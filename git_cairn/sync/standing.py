@@ -21,7 +21,7 @@ def of(store: Store) -> Standing:
     last_fetch = state.read(store, "fetched").get(name)
     return Standing(
         name if remote.configured(store.settings, name) else None,
-        state.is_initialised(store.settings),
+        state.is_initialised(store),
         len(pending.held_back(pending.unpublished(store, name))),
         last_fetch if isinstance(last_fetch, str) else None,
         store.never_fetched,

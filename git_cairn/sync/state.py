@@ -12,6 +12,8 @@ from git_cairn.store.store import SYNC_STATE, Store
 
 TOPIC = "sync"
 """Under which the last failure is noted."""
+RECEIPT = "init.json"
+"""A file in `home`, from `init` until `deinit`."""
 
 
 def read(store: Store, section: str) -> dict[str, Any]:
@@ -27,7 +29,7 @@ def update(store: Store, section: str, values: dict[str, Any]) -> None:
     os.replace(f"{path}.part", path)
 
 
-def lock(store: Store, patience: float | None = None) -> AbstractContextManager[None]:
+def lock(store: Store, patience: float | None = None) -> AbstractContextManager[object]:
     """One sync or purge at a time. It is not the index's lock, so a slow remote holds up no other command."""
     return system.locked(os.path.join(store.home, "sync.lock"), patience)
 
@@ -36,7 +38,12 @@ def refspec(remote: str) -> str:
     return f"+{OWN}*:{FETCHED}{remote}/*"
 
 
-def is_initialised(settings: Settings) -> bool:
+def is_initialised(store: Store) -> bool:
+    """`init` may have run before there was a remote."""
+    return has_refspec(store.settings) or os.path.exists(os.path.join(store.home, RECEIPT))
+
+
+def has_refspec(settings: Settings) -> bool:
     return refspec(settings.remote) in settings.config.get(f"remote.{settings.remote}.fetch", ())
 
 

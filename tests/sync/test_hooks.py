@@ -134,3 +134,15 @@ def test_an_ordinary_commit_and_a_checkout_of_files_start_no_python_afterwards(a
     ann.work("a")
     ann.git("checkout", "-q", "--", "a")
     assert (tmp_path / "calls").read_text().split() == ["pre-commit"]
+
+
+def test_a_remote_that_is_added_after_init_needs_no_second_init(team, ann):
+    ann.git("remote", "remove", "origin")
+    ann.cairn("init")
+    assert "git cairn init" not in ann.cairn("status").stdout
+    ann.work("a", "written before there was a remote")
+    ann.git("remote", "add", "origin", team.forge.path)
+    ann.git("push", "-q", "origin", "main")
+    settle(ann)
+    assert reaches(team.forge, "before there was a remote")
+    assert ann.json("init")["changes"] == []

@@ -94,6 +94,8 @@ def test_containing_finds_every_kind_on_every_shelf_and_spares_a_clean_revision(
     assert is_gone(ann) and not reaches(team.forge, WORD)
     assert not traces(home, WORD) and not holds(Clone(home / ".local/share/git-cairn/personal.git"), WORD)
     assert ann.json("purge", "--containing", WORD, "--yes")["purged"] == []
+    ann.write({".git/cairn/other/log": f"{WORD}\n"})
+    assert "other/log" in ann.cairn("purge", "--containing", WORD, "--yes").stderr
 
 
 def transcript(clone, path, prompt):

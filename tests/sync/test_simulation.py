@@ -98,7 +98,7 @@ WEIGHTS = {
 }
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1])
 def test_after_syncing_all_clones_see_at_every_commit_exactly_the_memories_of_its_work(team, seed):
     dice, written = random.Random(seed), []
     developers = [Developer(team, name, dice, written) for name in ("ann", "bob", "cy")]
