@@ -64,8 +64,7 @@ def init(
         if report.fetched and not as_json:
             terminal.say(f"fetched {in_words(report.fetched.items())} from {report.remote}")
         if not user:
-            where = report.remote or "the remote that you push to"
-            line = f"Memories are as public as the remote: whoever can read {where} can read those of pushed commits."
+            line = "Memories are as public as the remote: whoever can read a pushed commit can read its memories."
             terminal.hint(line) if as_json else terminal.say(line)
             _offer_docs(store, may_ask=not (dry_run or as_json))
     ctx.exit(1 if report.refused else 0)

@@ -7,12 +7,15 @@ from git_cairn.setup import generated
 from git_cairn.store.store import Store
 
 SQUASHED_FLAG = "squashed"
-"""A file in `home` by which `post-merge` tells this hook's shim that the next commit is a squash."""
+"""A file in `home` that says that the next commit is a squash. The `pre-commit` shim puts git's message in it."""
 
 
 def run(args: list[str]) -> None:
     with Store.open(hurry=True) as store:
-        with suppress(OSError):
-            os.unlink(os.path.join(store.home, SQUASHED_FLAG))
+        with suppress(FileNotFoundError), open(os.path.join(store.home, SQUASHED_FLAG), "rb") as file:
+            os.unlink(file.name)
+            from git_cairn.links import rewrites
+
+            rewrites.squashed(store.index, store.repo, file.read().decode(errors="replace"))
         generated.restore(store.repo)
         _ = store.view

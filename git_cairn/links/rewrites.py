@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
 from git_cairn.git import history, patches, reflog
@@ -41,6 +42,16 @@ def reported(index: Index, repo: Repository, command: str, pairs: Sequence[tuple
             and ((new in made and (firsts[new] == old or made[new] in _FOLDING)) or _lives_on(repo.git, old, new))
         ]
     _link(index, repo.git, pairs, "rewrite")
+
+
+def squashed(index: Index, repo: Repository, message: str) -> None:
+    """HEAD concludes the `merge --squash` for which git proposed this message, whatever was edited on the way."""
+    olds = history.present(repo.git, graph.named(index.db, re.findall(r"(?m)^commit ([0-9a-f]{40,64})$", message)))
+    if olds and repo.head:
+        # The message outlives a squash that was given up by hand.
+        paths = _change(repo.git, repo.head).paths
+        kept = (old for old, summary in patches.summaries(repo.git, olds).items() if paths.intersection(summary.paths))
+        _link(index, repo.git, [(old, repo.head) for old in kept], "squash")
 
 
 def _link(index: Index, git: Git, pairs: Sequence[tuple[str, str]], via: str) -> None:

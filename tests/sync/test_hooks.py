@@ -146,3 +146,18 @@ def test_a_remote_that_is_added_after_init_needs_no_second_init(team, ann):
     settle(ann)
     assert reaches(team.forge, "before there was a remote")
     assert ann.json("init")["changes"] == []
+
+
+def test_a_squash_with_a_conflict_and_a_new_message_keeps_its_memories_and_one_given_up_does_not(ann):
+    ann.cairn("init")
+    ann.git("switch", "-q", "-c", "topic")
+    ann.work("a", "on the topic")
+    ann.work("b")
+    ann.git("switch", "-q", "main")
+    ann.git("merge", "-q", "--squash", "topic")
+    ann.git("rm", "-qf", "a", "b")
+    ann.commit("Something else", {"b": "main's own\n"})
+    assert ann.texts() == []
+    ann.git("merge", "-q", "--squash", "topic", code=1)
+    ann.commit("The topic", {"b": "neither\n"})
+    assert ann.texts() == ["on the topic"]
