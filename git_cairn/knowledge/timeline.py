@@ -33,7 +33,7 @@ class Moment(NamedTuple):
 
 def moments(store: Store, view: View, limit: int, since: str | None = None, until: str | None = None) -> list[Moment]:
     """The newest `limit`. `since` and `until` are as typed."""
-    start, end = when.span(since).start if since else None, when.span(until).end if until else None
+    start, end = when.span(since).start if since else None, when.until(until) if until else None
     (later,) = store.db.execute("SELECT count(*) FROM records WHERE time >= ?", [end]).fetchone() if end else (0,)
     found = [
         Moment(event.row.body["time"], event.name, event.entry, event.writer, event.row.body.get("why"))

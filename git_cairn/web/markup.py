@@ -74,10 +74,13 @@ def prose(text: str, query: str = "") -> Markup:
 
 def excerpt(text: str, query: str = "", width: int = 360) -> Markup:
     """From near the first word of the query, if the text is too long to show whole."""
-    text = " ".join(text.split())
+    # A first line is often a title, so it is the one break that stays.
+    text = "\n".join(" ".join(part.split()) for part in text.strip().split("\n", 1))
     found = _words(query).search(text) if len(text) > width else None
     start = text.rfind(" ", 0, found.start() - width // 4) + 1 if found and found.end() > width - 60 else 0
-    return prose(f"{'… ' if start else ''}{text[start : start + width]}{'…' if text[start + width :] else ''}", query)
+    return prose(
+        f"{'… ' if start else ''}{text[start : start + width].rstrip()}{'…' if text[start + width :] else ''}", query
+    )
 
 
 def gist(text: str, title: str) -> str:

@@ -11,9 +11,9 @@ from git_cairn.knowledge.graph import Edge
 from git_cairn.knowledge.insights import Insights
 from git_cairn.records.entry import Entry
 
-MAX_ISLANDS, MAX_DOTS = 24, 60
+MAX_ISLANDS, MAX_DOTS = 20, 60
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_SPACING, _SHORE, _LABEL_WIDTH, _LABEL_HEIGHT, _MARGIN = 11, 16, 150, 46, 10
+_LABEL_WIDTH, _LABEL_HEIGHT, _MARGIN = 140, 40, 6
 _LEAST_WIDTH, _ASPECT = 720, 1.3
 
 
@@ -61,6 +61,7 @@ class Chart(NamedTuple):
     view_box: str
     islands: list[Island]
     bridges: list[Bridge]
+    dot_radius: float
 
 
 def groups(found: Insights) -> list[Group]:
@@ -73,14 +74,17 @@ def draw(every: Sequence[Group], edges: Sequence[Edge], chosen: Group | None) ->
     largest = sorted(every, key=lambda group: -len(group.members))
     shown = [group for place, group in enumerate(largest) if place < MAX_ISLANDS or group is chosen]
     related = {end for edge in edges for end in (edge.source, edge.target)}
-    side, islands = 150 * math.sqrt(len(shown)), list[Island]()
+    # Dots shrink as they grow many, or the whole would have to, and its labels with it.
+    dot_count = sum(min(len(group.members), MAX_DOTS) for group in shown)
+    spacing = min(11, 150 / math.sqrt(dot_count or 1))
+    side, islands = min(150 * math.sqrt(len(shown)), 440), list[Island]()
     for group in shown:
-        radius = _SPACING * math.sqrt(min(len(group.members), MAX_DOTS)) + _SHORE
+        radius = spacing * (math.sqrt(min(len(group.members), MAX_DOTS)) + 1.5)
         tried = (Island(group, x, y, radius) for x, y in _spiral(group.x * side * _ASPECT, group.y * side * 0.8, 8))
         free = next(one for one in tried if not any(_overlap(one, other) for other in islands))
         # When not all fit, those that have something to show go first.
         members = sorted(group.members, key=lambda entry: (entry.id not in related, not entry.stale))[:MAX_DOTS]
-        places = zip(members[::-1], _spiral(free.x, free.y, _SPACING), strict=False)
+        places = zip(members[::-1], _spiral(free.x, free.y, spacing), strict=False)
         islands.append(free._replace(dots=[Dot(entry, x, y) for entry, (x, y) in places]))
     dots = {dot.entry.id: dot for island in islands for dot in island.dots}
     bridges = [
@@ -88,7 +92,7 @@ def draw(every: Sequence[Group], edges: Sequence[Edge], chosen: Group | None) ->
         for edge in edges
         if edge.source in dots and edge.target in dots
     ]
-    return Chart(_view_box(islands), islands, bridges) if islands else None
+    return Chart(_view_box(islands), islands, bridges, round(spacing * 0.56, 1)) if islands else None
 
 
 def _spiral(x: float, y: float, spacing: float) -> Iterator[tuple[float, float]]:
