@@ -53,8 +53,7 @@ def verdict(round_: Round, exchange: Exchange, log: Log, errors: str) -> tuple[s
     agent, ending, code = AGENTS[round_.agent], exchange.ending, round_.exit_code
     if ending and not ending.error and not code:
         return DONE, None
-    complaint = " ".join(line for line in saved.last_lines(errors, 40) if not re.match(r"\s+at ", line))
-    said = (ending and ending.error) or exchange.trouble or complaint[-300:] or log.first_garbage
+    said = (ending and ending.error) or exchange.trouble or _complaint(errors) or log.first_garbage
     # Codex passes on the whole page that a proxy answers with.
     cause = storable(one_line(re.split(r"(?i):? *<(?:!doctype|html)", said[:2000])[0] or said[:2000], 300)).rstrip(".")
     if _SIGNED_OUT.search(cause):
@@ -106,8 +105,14 @@ def claim_conversation(thread: Thread, round_: Round) -> None:
             pass
 
 
+def _complaint(errors: str) -> str:
+    """The last line of its stderr that names trouble, or else just the last. A stack trace's lines do not count."""
+    lines = [line for line in saved.last_lines(errors, 40) if not re.match(r"\s+at ", line)][::-1]
+    alarming = (line for line in lines if _SIGNED_OUT.search(line) or re.match(r"(?i).{0,40}(error|fatal)", line))
+    return next(alarming, lines[0] if lines else "")
+
+
 def _kept(repo: Repository, thread: Thread, round_: Round, exchange: Exchange) -> Round:
-    from git_cairn.memories.upkeep import warm
     from git_cairn.sessions import keeping
 
     opening, closing, started = Recorder(), Recorder(), when.shown(round_.started)
@@ -125,5 +130,4 @@ def _kept(repo: Repository, thread: Thread, round_: Round, exchange: Exchange) -
                 round_.agent, round_.session_name, frames, round_.cwd, repo.branch, title, started, round_.caller
             ),
         )
-        warm(store)
     return replace(round_, session=session.id if session else None)

@@ -17,7 +17,7 @@ from git_cairn.text import one_line
 
 MAX_ANSWER = 1_000_000
 # In characters. The session keeps the start and the end of a longer round; the log keeps it all.
-_HEAD, _TAIL = 1_000_000, 3_000_000
+_HEAD, _TAIL = 300_000, 700_000
 _CALL = 2 * clipping.TOOL_LIMIT
 _MOST_OPEN_CALLS = 200
 
