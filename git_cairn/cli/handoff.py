@@ -243,9 +243,8 @@ def _report(saved: Saved, dry_run: bool, as_json: bool) -> None:
     for problem in saved.warnings:
         terminal.warn(problem.message)
     for old in saved.replaced:
-        terminal.hint(
-            f"it replaces {old.id} ({one_line(old.writer, 60)}, {when.age(old.created)}): {one_line(old.title, 80)}"
-        )
+        about = f"{old.id} ({one_line(old.writer, 60)}, {when.age(old.created)}): {one_line(old.title, 80)}"
+        terminal.hint(f"it {'would replace' if dry_run else 'replaces'} {about}")
 
 
 def _push(store: Store, saved: Handoff) -> None:

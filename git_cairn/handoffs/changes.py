@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
 from git_cairn.errors import Behind
@@ -70,9 +69,10 @@ class _Comparison:
         if self.store.in_repository and self.state:
             yield from self._branch()
             yield from self._commits()
-            yield from self._files()
-        yield from self._workspace()
-        yield from self._key_files()
+            yield from self._files() if self.store.repo.root else ()
+        if not self.store.in_repository or self.store.repo.root:
+            yield from self._workspace()
+            yield from self._key_files()
         if self.store.db.execute("SELECT 1 FROM records WHERE kind = 'memory'").fetchone():
             yield from _listed("memories-added", False, "memories added", self._added())
             with suppress(Behind):
@@ -129,7 +129,8 @@ class _Comparison:
         was_here = in_clone and (not then or self.state.get("worktree") in (None, self.places.name(self.places.root)))
         # Work that differs where it was done has only gone on; elsewhere, it never arrived.
         absent = [path for path in then if path not in same and not (was_here and path in now)]
-        lost = [path for path in absent if path not in self._committed] if absent else []
+        committed = self._committed(by_anyone=was_here) if absent else set()
+        lost = [path for path in absent if path not in committed]
         if was_here:
             summary = "uncommitted work that is gone from this work tree (stashed or discarded)"
         elif in_clone:
@@ -146,14 +147,16 @@ class _Comparison:
         if not in_clone and (count := self.state.get("stash_count")):
             yield Change("stashes", False, f"the clone that saved it had {counted(count, 'stash', 'stashes')}")
 
-    @cached_property
-    def _committed(self) -> set[str]:
-        """The paths that the new commits touch."""
-        options = ("--stdin", "--root", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id")
-        commits = "".join(f"{commit}\n" for commit in self.new_commits)
-        if self.base and self.base != self.saved:
-            commits += f"{self.base}\n"
-        return set(self.store.repo.git.fields("diff-tree", *options, input=commits)) if commits else set()
+    def _committed(self, *, by_anyone: bool) -> set[str]:
+        """The paths that the new commits touch. Elsewhere, only the writer had the work to commit."""
+        commits = [*self.new_commits, *([self.base] if self.base and self.base != self.saved else [])]
+        if not commits:
+            return set()
+        options = ("--stdin", "--no-walk", "--root", "-z", "--name-only", "--no-renames", "--no-relative", "--format=")
+        mail = "<" + one_line(self.handoff.body["author"]).rpartition("<")[2]
+        author = () if by_anyone else ("--no-mailmap", "--fixed-strings", "--regexp-ignore-case", f"--author={mail}")
+        git, given = self.store.repo.git, "".join(f"{commit}\n" for commit in commits)
+        return set(git.fields("log", "--no-show-signature", *options, *author, "--", input=given))
 
     def _workspace(self) -> Iterator[Change]:
         if recorded := self.handoff.body.get("workspace"):

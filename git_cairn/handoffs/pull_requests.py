@@ -30,7 +30,7 @@ def open_pull_requests(store: Store) -> list[Body] | None:
     except subprocess.TimeoutExpired:
         store.warnings.append(f"gh gave no answer within {SECONDS} s, so no pull request is listed; --no-gh skips it")
         return None
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError, OverflowError):
         return None
     return sorted(found, key=lambda one: one["branch"] != store.repo.branch)[:MAX_PULL_REQUESTS]
 

@@ -71,6 +71,16 @@ def test_another_clone_is_warned_of_the_work_that_it_lacks_until_it_arrives(box,
     assert set(changes(clone)) == {"commits", "no-longer-modified"}
 
 
+def test_a_teammates_commit_to_the_same_file_does_not_pass_for_the_missing_work(box, repo):
+    clone = box.clone(repo, "clone")
+    repo.write({"README.md": "mine"})
+    save(repo)
+    fetch(clone)
+    clone.write({"README.md": "theirs"})
+    clone.git("commit", "-qam", "Unrelated", "--author=Teammate <teammate@example.com>")
+    assert changes(clone)["!missing-work"] == ["README.md"]
+
+
 def test_work_trees_and_pipelines_that_moved_or_vanished_are_warnings(box, repo):
     repo.commit("ignore", {".gitignore": ".worktrees\n.pipeline\n"})
     for name in ("app", "api", "docs", "same"):

@@ -67,7 +67,7 @@ def _lend(wanted, packages):
 
 
 def install(folder):
-    """Runs the first step with no network: its environment finds the few dependencies that it asks for, and no other."""
+    """Runs the first step with no network: its environment finds the dependencies that it asks for, and no other."""
     source, temp, workspace, home = (folder / name for name in ("action", "temp", "workspace", "home"))
     for name in _PACKAGED:
         shutil.copytree(PROJECT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
