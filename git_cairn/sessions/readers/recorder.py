@@ -6,7 +6,7 @@ import re
 
 from git_cairn.records import secrets
 from git_cairn.sessions import clipping
-from git_cairn.sessions.model import BRIEF, PLAN, Frame
+from git_cairn.sessions.model import PLAN, Frame
 from git_cairn.sessions.readers import calls, plans
 
 # Gemini CLI turns the angle brackets of a hook's text into entities.
@@ -30,10 +30,6 @@ class Recorder:
 
     def answer(self, text: str, time: str | None) -> None:
         self._say("assistant", text, time)
-
-    def brief(self, text: str, time: str | None) -> None:
-        """A prompt that no person typed."""
-        self._say("tool", text, time, BRIEF)
 
     def aside(self, what: str, text: str, time: str | None) -> None:
         """What the host added, where `what` is one of the model's names for that."""
