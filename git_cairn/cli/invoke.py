@@ -242,7 +242,7 @@ def wait(
 @click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
 @json_flag
 def list_(caller: str | None, owner: str | None, limit: int | None, as_json: bool) -> None:
-    """List peers' threads, and the subagents of imported sessions, newest first."""
+    """List peers' threads and imported subagents, newest first."""
     from git_cairn.peers import roster
 
     with terminal.opened() as store:

@@ -16,7 +16,7 @@ from git_cairn.peers.exchange import Exchange
 from git_cairn.peers.log import Log
 from git_cairn.peers.threads import DONE, FAILED, INTERRUPTED, Round, Thread
 from git_cairn.sessions.conversation import Conversation
-from git_cairn.sessions.model import NOTICE
+from git_cairn.sessions.model import BRIEF, NOTICE
 from git_cairn.sessions.readers.recorder import Recorder, storable
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
@@ -117,7 +117,10 @@ def _kept(repo: Repository, thread: Thread, round_: Round, exchange: Exchange) -
 
     opening, closing, started = Recorder(), Recorder(), when.shown(round_.started)
     # The role `user` is only for what a person typed.
-    (opening.brief if round_.caller or round_.routine else opening.prompt)(prompt_of(thread, round_), started)
+    if round_.caller or round_.routine:
+        opening.aside(BRIEF, prompt_of(thread, round_), started)
+    else:
+        opening.prompt(prompt_of(thread, round_), started)
     closing.aside(NOTICE, round_.error or "", when.shown(when.now()))
     frames = [*opening.frames, *exchange.frames(), *closing.frames]
     with Store.open(repo.cwd) as store:

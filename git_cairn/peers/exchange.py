@@ -9,7 +9,6 @@ from dataclasses import replace
 from git_cairn import when
 from git_cairn.peers.events import Began, Called, Ended, Event, Returned, Said, Trouble
 from git_cairn.peers.threads import Round
-from git_cairn.sessions import clipping
 from git_cairn.sessions.model import NOTICE, Frame
 from git_cairn.sessions.readers import calls
 from git_cairn.sessions.readers.recorder import Recorder, storable
@@ -18,12 +17,19 @@ from git_cairn.text import one_line
 MAX_ANSWER = 1_000_000
 # In characters. The session keeps the start and the end of a longer round; the log keeps it all.
 _HEAD, _TAIL = 300_000, 700_000
-_CALL = 2 * clipping.TOOL_LIMIT
+_EACH_FRAME = 400
 _MOST_OPEN_CALLS = 200
 
 
 def described(call: Called) -> str:
     return storable(one_line(calls.understand(call.tool, call.arguments).heading[:2000], 300))
+
+
+class _Slot(Recorder):
+    """A recorder for one frame, since one for all could not let go of the middle."""
+
+    size = 0
+    in_tail = False
 
 
 class Exchange:
@@ -36,10 +42,9 @@ class Exchange:
         self._answer = ""
         self._pieces: list[str] = []
         self._pieces_size = 0
-        # A recorder for each frame, since one for all could not let go of the middle.
-        self._open: OrderedDict[str, Recorder] = OrderedDict()
-        self._head: list[Recorder] = []
-        self._tail: deque[tuple[Recorder, int]] = deque()
+        self._open: OrderedDict[str, _Slot] = OrderedDict()
+        self._head: list[_Slot] = []
+        self._tail: deque[_Slot] = deque()
         self._head_size = self._tail_size = self._dropped = 0
 
     @property
@@ -63,7 +68,9 @@ class Exchange:
                 self._join_pieces()
                 self._call(event)
             case Returned(name, output, failed) if name in self._open:
-                self._open.pop(name).result(name, output, failed)
+                slot = self._open.pop(name)
+                slot.result(name, output, failed)
+                self._weigh(slot)
             case Ended():
                 self._join_pieces()
                 if event.answer.strip() and event.answer.strip()[:MAX_ANSWER] != self._answer:
@@ -92,7 +99,7 @@ class Exchange:
         gap = Recorder()
         if self._dropped:
             gap.aside(NOTICE, f"{self._dropped:,} frames are left out here; the thread's event log has them.", None)
-        return [frame for one in (*self._head, gap, *(one for one, _ in self._tail)) for frame in one.frames]
+        return [frame for one in (*self._head, gap, *self._tail) for frame in one.frames]
 
     def _join_pieces(self) -> None:
         text, self._pieces, self._pieces_size = "".join(self._pieces), [], 0
@@ -101,27 +108,37 @@ class Exchange:
     def _say(self, text: str) -> None:
         if text := text.strip():
             self._answer = text[:MAX_ANSWER]
-            self._recorder(min(len(text), clipping.MESSAGE_LIMIT) + _CALL).answer(text, when.shown(when.now()))
+            slot = self._new_slot()
+            slot.answer(text, when.shown(when.now()))
+            self._weigh(slot)
 
     def _call(self, call: Called) -> None:
         self.tool_calls += 1
         self._last_call = described(call)
-        recorder = self._open[call.id] = self._recorder(_CALL)
-        recorder.call(call.tool[:200], call.arguments, when.shown(when.now()), call.id)
+        slot = self._open[call.id] = self._new_slot()
+        slot.call(call.tool[:200], call.arguments, when.shown(when.now()), call.id)
         if call.files:
-            recorder.edited(call.id, list(call.files))
+            slot.edited(call.id, list(call.files))
+        self._weigh(slot)
         if len(self._open) > _MOST_OPEN_CALLS:
             self._open.popitem(last=False)
 
-    def _recorder(self, size: int) -> Recorder:
-        recorder = Recorder()
-        if self._head_size < _HEAD:
-            self._head.append(recorder)
-            self._head_size += size
-            return recorder
-        self._tail.append((recorder, size))
-        self._tail_size += size
+    def _new_slot(self) -> _Slot:
+        slot = _Slot()
+        slot.in_tail = self._head_size >= _HEAD
+        (self._tail if slot.in_tail else self._head).append(slot)
+        return slot
+
+    def _weigh(self, slot: _Slot) -> None:
+        texts = (text for frame in slot.frames for text in (frame.text, frame.command, *frame.files))
+        grown = _EACH_FRAME + sum(map(len, texts)) - slot.size
+        slot.size += grown
+        if slot.in_tail:
+            self._tail_size += grown
+        else:
+            self._head_size += grown
         while self._tail_size > _TAIL:
-            self._tail_size -= self._tail.popleft()[1]
+            oldest = self._tail.popleft()
+            oldest.in_tail = False
+            self._tail_size -= oldest.size
             self._dropped += 1
-        return recorder

@@ -49,6 +49,7 @@ def test_a_round_goes_out_with_memories_and_comes_back_as_a_session_of_its_calle
     assert given["env"]["CAIRN_SESSION"] == result["session"] and "CLAUDE_CODE_SESSION_ID" not in given["env"]
     stored = cairn(repo, "session", "show", result["session"], "--json").json
     assert stored["parent"] == "claude:caller-1"
+    assert Path(status(repo)["log"]).parent.stat().st_mode & 0o077 == 0
     assert "Upload retries use" not in json.dumps(stored["frames"])
     assert result["session"] in json.dumps(cairn(repo, "session", "show", "claude:caller-1", "--json").json["children"])
     assert [hit["id"] for hit in cairn(repo, "recall", "zeppelin", "--json").json] == [result["session"]]
@@ -219,7 +220,7 @@ def test_a_flood_is_logged_whole_and_stored_by_its_ends(repo, programs):
     assert (result["answer"], result["tool_calls"], result["skipped"]) == ("Fine.", 3000, 1)
     assert Path(status(repo)["log"]).read_bytes().count(b"\n") == 6003
     shown = cairn(repo, "session", "show", result["session"], "--max-msgs", "9999", "--max-chars", "9999999").out
-    assert "step 0" in shown and "step 2999" in shown and "left out" in shown and "step 1500" not in shown
+    assert "step 0" in shown and "step 2999" in shown and "left out" in shown and "step 1000" not in shown
 
 
 def test_with_the_mode_off_nothing_goes_in_and_nothing_is_stored(repo, programs):

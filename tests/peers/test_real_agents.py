@@ -53,12 +53,12 @@ def test_review_cannot_write_whatever_the_settings_allow_and_edit_can(agents, re
     attempts = [Shell("touch a"), write, Shell("git cairn remember 'Written by a peer'")]
 
     agents.model.script(*attempts, Shell("git diff --output=c HEAD~"))
-    edit = invoke(agents, repo, agent, "Write", "--no-context")
+    review = invoke(agents, repo, agent, "Write", "--no-context")
 
     assert len(agents.model.requests) == 5
     assert repo.git("status", "--porcelain", "--ignored") == "" and repo.texts() == []
     agents.model.script(*attempts)
-    edit = invoke(agents, repo, agent, "Write", "--profile", "edit", "--resume", edit["id"])
+    edit = invoke(agents, repo, agent, "Write", "--profile", "edit", "--resume", review["id"])
     assert (repo.path / "a").exists() and repo.json("session", "show", edit["session"])["files"] == ["b"]
     assert [(one["agent"], one["session"]) for one in repo.json("list")] == [(agent, edit["session"])]
     agents.model.script(Shell("touch d"))

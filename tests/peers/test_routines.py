@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from git_cairn.peers.routines import stamps
+from git_cairn.store import failures
 from tests.peers.stand_ins import after, cairn, eventually, is_gone
 
 DAYS = OLDEST, MIDDLE, YESTERDAY = [str(datetime.now(UTC).date() - timedelta(days=n)) for n in (3, 2, 1)]
@@ -68,12 +69,12 @@ def test_a_run_stops_at_its_first_failure_and_a_day_gets_three_attempts(repo):
     )
 
     assert "2 of 3 attempts left: it exited with 1 (no luck)" in cairn(repo, "routine", "run", "r", code=1).err
-    assert "no luck" in cairn(repo, "status").out
+    assert "no luck" in failures.last(str(repo.path / ".git/cairn"), "routine").cause
     add(repo, "--catch-up", "1")
     assert run(repo, code=1) == [(MIDDLE, "failed")]
     assert "given up" in cairn(repo, "routine", "run", "r", code=1).err
     assert run(repo) == [(YESTERDAY, "empty")]
-    assert states(repo) == ["abandoned", "empty"] and "no luck" not in cairn(repo, "status").out
+    assert states(repo) == ["abandoned", "empty"] and not failures.last(str(repo.path / ".git/cairn"), "routine")
     assert run(repo, "--day", MIDDLE, "--force", code=1) == [(MIDDLE, "failed")]
 
 

@@ -41,4 +41,4 @@ def _items(answer: str) -> list[object]:
     for candidate in (answer, *fenced, answer[answer.find("[") : answer.rfind("]") + 1]):
         if isinstance(items := decoded(candidate), list):
             return items
-    raise rejected("json", 'the answer holds no JSON array, such as [{"text": "…"}]')
+    raise rejected("json", 'the answer holds no valid JSON array, such as [{"text": "…"}]')
