@@ -59,5 +59,5 @@ def _by_shape(texts: Sequence[str]) -> Iterator[int]:
 
 @cache
 def _nearby(pattern: str) -> re.Pattern[str]:
-    flags = "i" if pattern.startswith("(?i)") else ""
-    return re.compile(rf"(?s:.{{0,{_LEAD}}}?)(?{flags}:{pattern.removeprefix('(?i)')})")
+    bare = re.sub(r"^(?:\(\?[a-z]+\))+", "", pattern)
+    return re.compile(rf"(?s:.{{0,{_LEAD}}}?)(?:{bare})", re.compile(pattern).flags)
