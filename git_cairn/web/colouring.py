@@ -11,7 +11,8 @@ from tree_sitter import Node
 from git_cairn.drift.syntax.languages import language_of
 from git_cairn.drift.syntax.parsing import Unparsable, parse
 
-MAX_BYTES = 20_000
+# Recovering from errors takes quadratic time, so only this much is coloured.
+MAX_BYTES = 8000
 # The grammars name their nodes alike.
 _COLOURS = {
     "comment": re.compile(r"comment$"),

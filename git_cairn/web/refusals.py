@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse, Response
 
 from git_cairn.errors import CairnError, NeedsRepository, NoMatch, Problem, Rejected, describe
 from git_cairn.text import one_line
-from git_cairn.web import rendering
+from git_cairn.web.rendering import html
 
 FORESEEN = (CairnError, HTTPException, RequestValidationError, OSError)
 _STATUSES = {Rejected: 422, NoMatch: 404, NeedsRepository: 409, CairnError: 400, OSError: 503}
@@ -50,7 +50,7 @@ def answer(request: Request, error: Exception) -> Response:
     if not is_page(request):
         return as_json(status, cause, problems, headers)
     facts = {"title": HTTPStatus(status).phrase, "cause": cause, "status": status}
-    return rendering.html(request, "locked" if status == 401 else "refused", facts, status, headers)
+    return html(request, "locked" if status == 401 else "refused", facts, status, headers)
 
 
 def _explained(request: Request, error: HTTPException) -> str:
