@@ -1,57 +1,46 @@
-"""Colouring code, with the grammars that drift uses. A lexer of regular expressions can be hung by a crafted file."""
+"""Colouring code in one rough pass. A crafted file can hang a real lexer or parser, and the server with it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 
 from markupsafe import Markup, escape
-from tree_sitter import Node
 
 from git_cairn.drift.syntax.languages import language_of
-from git_cairn.drift.syntax.parsing import Unparsable, parse
 
-# Recovering from errors takes quadratic time, so only this much is coloured.
-MAX_BYTES = 8000
-# The grammars name their nodes alike.
-_COLOURS = {
-    "comment": re.compile(r"comment$"),
-    "string": re.compile(r"^(raw_|template_|encapsed_)?string$|(string|char|character|rune)_literal$"),
-    "number": re.compile(r"^(number|integer|float)$|(number|int|integer|float|floating_point|real)_literal$"),
-    "keyword": re.compile(r"^(true|false|none|null|nil|this|self)$"),
-}
+_KEYWORDS = (
+    "and as async await break case catch class const continue def default defer do elif else elsif end enum except"
+    " export extends false False fi finally fn for from fun func function if impl implements import in interface is"
+    " lambda let mut namespace new nil None not null or package pass private protected pub public raise return self"
+    " static struct switch then this throw throws trait true True try use val var void while with yield"
+)
+# Whatever is opened matches to the end of its line or of the text if it is not closed, so nothing is read twice.
+_HASHED, _SLASHED = r"(?<!\S)#.*", r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
+_STRING = r'"""[\s\S]*?(?:"""|\Z)|"(?:\\.|[^"\\\n])*+"?'
+_APOSTROPHED, _CHARACTER = r"'(?:\\.|[^'\\\n])*+'?", r"'(?:\\.|[^'\\\n])'"
+_COMMENTS = dict.fromkeys(("python", "ruby", "bash"), _HASHED)
 
 
 def coloured(lines: Sequence[str], path: str) -> list[Markup]:
     """Each line, escaped. The lines need not be a whole file, nor valid."""
-    text, end, pieces = "\n".join(lines).encode(errors="replace"), 0, list[str]()
-    for node, colour in _painted(text, path):
-        pieces.append(escape(text[end : node.start_byte].decode(errors="replace")))
-        inside = text[node.start_byte : node.end_byte].decode(errors="replace").split("\n")
-        pieces.append("\n".join(f'<span class="{colour}">{escape(line)}</span>' for line in inside))
-        end = node.end_byte
-    pieces.append(escape(text[end:].decode(errors="replace")))
-    return [Markup(line) for line in "".join(pieces).split("\n")]
+    text, language, end, pieces = "\n".join(lines), language_of(path), 0, list[str]()
+    for token in _tokens(language.name.lower()).finditer(text) if language else ():
+        painted = (f'<span class="{token.lastgroup}">{escape(line)}</span>' for line in token[0].split("\n"))
+        pieces += [escape(text[end : token.start()]), "\n".join(painted)]
+        end = token.end()
+    return [Markup(line) for line in "".join([*pieces, escape(text[end:])]).split("\n")]
 
 
-def _painted(text: bytes, path: str) -> Iterator[tuple[Node, str]]:
-    """In order, and none inside another."""
-    language = language_of(path, text)
-    try:
-        pending: list[tuple[Node, str | None]] = [(parse(language, text[:MAX_BYTES]), None)] if language else []
-    except Unparsable:
-        return
-    while pending:
-        node, colour = pending.pop()
-        if colour := colour or _colour(node):
-            yield node, colour
-        else:
-            defines = node.type.endswith(("_definition", "_item", "function_declaration", "method_declaration"))
-            name = node.child_by_field_name("name") if defines else None
-            pending += [(child, "name" if child == name else None) for child in reversed(node.children)]
-
-
-def _colour(node: Node) -> str | None:
-    if not node.is_named:
-        return "keyword" if node.type.isalpha() else None
-    return next((colour for colour, pattern in _COLOURS.items() if pattern.search(node.type)), None)
+@cache
+def _tokens(language: str) -> re.Pattern[str]:
+    patterns = {
+        "comment": _COMMENTS.get(language, _SLASHED),
+        # In Rust a lone apostrophe starts a lifetime.
+        "string": f"{_STRING}|{_CHARACTER if language == 'rust' else _APOSTROPHED}",
+        "number": r"\b\d[\w.]*",
+        "keyword": rf"(?<![\w.])(?:{_KEYWORDS.replace(' ', '|')})\b",
+        "name": r"(?:(?<=\bdef )|(?<=\bclass )|(?<=\bfn )|(?<=\bfunc )|(?<=\bfunction ))\w+",
+    }
+    return re.compile("|".join(f"(?P<{colour}>{pattern})" for colour, pattern in patterns.items()))

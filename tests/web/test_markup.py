@@ -59,3 +59,11 @@ def test_topics_in_one_place_are_drawn_apart_and_a_relation_is_kept_in_sight():
     for one in drawn.islands:
         others = (other for other in drawn.islands if other is not one)
         assert all(abs(complex(one.x - other.x, one.y - other.y)) > one.radius + other.radius for other in others)
+
+
+def test_comments_and_apostrophes_follow_the_language():
+    def colours(text, path):
+        return re.findall(r'class="(\w+)"', markup.code(text, path)[0].code)
+
+    assert colours("a // b # c", "a.py") == ["comment"] and colours("a // b", "a.py") == []
+    assert colours("&'a T // b", "a.rs") == ["comment"]
