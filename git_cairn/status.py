@@ -29,6 +29,7 @@ class Status:
     stale: int = 0
     sync: standing.Standing | None = None
     hook_failure: Failure | None = None
+    routine_failure: Failure | None = None
     captures: tuple[queue.Job, ...] = ()
 
     def as_json(self) -> Body:
@@ -49,6 +50,7 @@ class Status:
             "model": {"name": self.model.name, "state": self.model.state},
             "last_sync_failure": sync.failure._asdict() if sync and sync.failure else None,
             "last_hook_failure": self.hook_failure and self.hook_failure._asdict(),
+            "last_routine_failure": self.routine_failure and self.routine_failure._asdict(),
             "sessions": {
                 "queued": [job.session for job in self.captures if not job.failed],
                 "failed": [{"id": job.session, "cause": job.error} for job in self.captures if job.failed],
@@ -73,5 +75,6 @@ def report(store: Store) -> Status:
         stale=stale.count(store),
         sync=standing.of(store),
         hook_failure=failures.last(store.home, "hook"),
+        routine_failure=failures.last(store.home, "routine"),
         captures=tuple(queue.jobs(store.repo.common_dir)),
     )

@@ -56,4 +56,5 @@ def _facts(found: Status) -> Iterator[tuple[str, str]]:
     for job in found.captures:
         if job.failed:
             yield "failed", f"importing {job.session}: {job.error}; `git cairn session import` tries again"
-    yield from (("failed", str(failure)) for failure in (sync and sync.failure, found.hook_failure) if failure)
+    for failure in filter(None, (sync and sync.failure, found.hook_failure, found.routine_failure)):
+        yield "failed", str(failure)
