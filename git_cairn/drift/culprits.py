@@ -84,7 +84,7 @@ class _History:
     def culprit(self, case: Case) -> str | None:
         anchor, suspects = case.anchor, dict(self._steps)
         spellings = [case.spelling] if case.spelling else []
-        while time.process_time() < self._deadline:
+        while time.thread_time() < self._deadline:
             commit = next((name for name, step in suspects.items() if self._ends(spellings, step)), None)
             # Code that was anchored before it was committed may never have been committed as it was.
             if first := commit is None and case.own in suspects and case.own != anchor.commit:
@@ -140,14 +140,14 @@ class Search:
         for edit in self._edits(set().union(*groups), {case.base for case in cases}):
             edits.setdefault(edit.path, []).append(edit)
         found: dict[StoredAnchor, str] = {}
-        deadline = time.process_time() + MAX_SECONDS
+        deadline = time.thread_time() + MAX_SECONDS
         for paths, group in groups.items():
             steps: dict[str, list[_Edit]] = {}
             for edit in sorted(edit for path in paths for edit in edits.get(path, ())):
                 steps.setdefault(edit.commit, []).append(edit)
             if len(steps) == 1:
                 found |= {case.anchor: commit for case in group for commit in steps if case.base}
-            elif steps and time.process_time() < deadline:
+            elif steps and time.thread_time() < deadline:
                 history = _History(self._repo, steps, deadline)
                 found |= {case.anchor: commit for case in group if (commit := history.culprit(case))}
         return found

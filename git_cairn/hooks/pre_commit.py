@@ -25,7 +25,8 @@ def run(args: list[str]) -> int:
     blocks = "--strict" in args or surroundings.settings.switch("drift.block")
     # Whoever asks for blocking would rather wait than have a commit slip through.
     with system.deadline(BLOCKING_SECONDS) if blocks else nullcontext(), Store(surroundings, hurry=not blocks) as store:
-        notice = stale.notice(stale.staged(store), "this commit", "git cairn drift --staged")
+        # Unless it is stopped, the commit is made and nothing is staged by the time that this is read.
+        notice = stale.notice(stale.staged(store), "this commit", "git cairn drift" + " --staged" * blocks)
         if not notice or (_was_told(store, notice) and not blocks):
             return 0
     print(notice, *[_STOPPED] * blocks, sep="\n", file=sys.stderr)

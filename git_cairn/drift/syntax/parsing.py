@@ -34,11 +34,11 @@ def edition(language: Language) -> str:
 
 
 def parse(language: Language, text: bytes) -> tree_sitter.Node:
-    deadline = time.process_time() + MAX_SECONDS
+    deadline = time.thread_time() + MAX_SECONDS
     try:
         tree = tree_sitter.Parser(_grammar(language)).parse(
             lambda offset, _: text[offset : offset + _CHUNK],
-            progress_callback=lambda *_: time.process_time() > deadline,
+            progress_callback=lambda *_: time.thread_time() > deadline,
         )
     except ValueError:
         raise Unparsable(f"takes over {MAX_SECONDS} s to parse") from None
