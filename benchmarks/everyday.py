@@ -1,8 +1,8 @@
 """The commands that somebody waits for, at three sizes of store, beside plain git notes."""
 
+import argparse
 import json
 import shutil
-import sys
 
 from benchmarks import harness
 
@@ -76,7 +76,7 @@ def storage(size, model):
     return [f"{size:,}", *timed, *(f"{one:,.0f}" for one in sizes)]
 
 
-def main(model=None, sizes=SIZES):
+def main(model, sizes):
     columns = {}
     for size in sizes:
         for name in ("none", model) if model else ("none",):
@@ -91,4 +91,7 @@ def main(model=None, sizes=SIZES):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:2])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", help="the absolute path of a model2vec folder")
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
+    main(**vars(parser.parse_args()))

@@ -63,7 +63,13 @@ def import_(path: str | None, source: str, commit: str | None, redact: bool, dry
 
 
 @click.command()
-@click.option("--format", "form", type=click.Choice(["jsonl", "markdown"], case_sensitive=False), default="jsonl")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["jsonl", "markdown"], case_sensitive=False),
+    default="jsonl",
+    help="JSON Lines (the default), or Markdown for people.",
+)
 @click.option("--all", "everything", is_flag=True, help="Every record of every branch and scope, with history.")
 @filter_flags
 @view_flags

@@ -29,8 +29,6 @@ class Catalogue(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module, _, function = COMMANDS[cmd_name].partition(":")
-        if not os.path.exists(os.path.join(os.path.dirname(__file__), module + ".py")):
-            return None
         command: click.Command = getattr(import_module(f"git_cairn.cli.{module}"), function)
         return command
 
@@ -48,8 +46,6 @@ class Catalogue(click.Group):
         width = max(map(len, COMMANDS))
         for heading, names in GROUPS.items():
             commands = {name: command for name in names if (command := self.get_command(ctx, name))}
-            if not commands:
-                continue
             with formatter.section(heading):
                 formatter.write_dl([(name.ljust(width), one.get_short_help_str(100)) for name, one in commands.items()])
 
