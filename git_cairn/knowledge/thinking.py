@@ -15,7 +15,7 @@ from git_cairn.knowledge import hiding
 from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import remember
-from git_cairn.records.entry import Entry
+from git_cairn.records.entry import SHARED, Entry
 from git_cairn.records.format import Body, new_id
 from git_cairn.store import entries, placing
 from git_cairn.store.filters import Filters
@@ -125,7 +125,9 @@ def conclude(store: Store, typed_id: str, draft: Draft, *, fork: str | None = No
     end = _end_of(reasoning, fork)
     scope, source = draft.scope or reasoning.head.scope, draft.source or f"think:{reasoning.id}"
     decision = remember(store, draft._replace(type="decision", scope=scope, source=source)).entry
-    return _follow(store, reasoning, Draft(decision.text), *end, decision=decision.id)
+    # The last thought is in the reasoning's scope, which a decision that was kept out of it must not reach.
+    said = decision.text if decision.scope in (SHARED, reasoning.head.scope) else "Decided in another scope."
+    return _follow(store, reasoning, Draft(said), *end, decision=decision.id)
 
 
 def find(store: Store, typed_id: str) -> Reasoning:

@@ -66,3 +66,11 @@ def test_a_wrong_step_is_refused_with_the_choices(repo):
     ):
         assert cause in repo.cairn("think", *args, code=code).stderr
     assert repo.json("think", "show", started)["thoughts"] == []
+
+
+def test_a_private_decision_is_not_copied_into_a_shared_reasoning(repo):
+    repo.cairn("scope", "add", "mine")
+    started = repo.json("think", "start", "Is the vendor any good?")["id"]
+    assert repo.json("think", "conclude", started, "They are hopeless", "--scope", "mine")["status"] == "concluded"
+    assert repo.texts() == ["They are hopeless"]
+    assert "hopeless" not in str(list(records_in(repo, "refs/cairn/memories")))
