@@ -84,3 +84,10 @@ def test_what_is_no_export_of_cairn_mcp_is_refused_whole(repo):
     ):
         assert cause in repo.cairn("import", "-", "--from", "cairn-mcp", stdin=text, code=3).stderr
     assert repo.texts() == []
+
+
+def test_a_file_of_the_same_name_in_another_memory_folder_replaces_nothing(box, repo):
+    box.write({"a/memory/testing.md": FACT, "b/memory/testing.md": FACT.replace("Never mock", "Always seed")})
+    for folder in ("../a", "../b", "../a"):
+        repo.cairn("import", folder, "--from", "claude-memory")
+    assert sorted("Never mock" in text for text in repo.texts()) == [False, True]

@@ -36,7 +36,7 @@ def read(store: Store, path: str) -> Iterator[Line]:
         is_fact = name.lower() != _INDEX and fields.keys() & {"name", "description", "type"}
         notes = _fact(fields, body) if is_fact else _by_heading(name, body)
         for key, (line, note) in notes.items():
-            yield Line(line, _identified(store, name, key, note, file.stat().st_mtime), name)
+            yield Line(line, _identified(store, file, name, key, note), name)
 
 
 def _folder(store: Store, given: Path) -> Path:
@@ -79,9 +79,11 @@ def _by_heading(name: str, body: str) -> dict[str, tuple[int, dict[str, object]]
     return notes
 
 
-def _identified(store: Store, name: str, key: str, note: dict[str, object], modified: float) -> dict[str, object]:
-    """A note keeps its ID and its first time, so that importing it again after an edit revises its memory."""
-    project = store.repo.common_dir if store.in_repository else ""
-    note_id = derived_id("claude-memory", store.settings.email, project, name, key)
+def _identified(store: Store, file: Path, name: str, key: str, note: dict[str, object]) -> dict[str, object]:
+    """A note keeps its ID and its first time, so that importing it again after an edit revises its memory.
+
+    The ID is from the whole path, since every project's folder has files of the same names.
+    """
+    note_id = derived_id("claude-memory", store.settings.email, ascii(str(file.resolve())), key)
     first = next((row.body["created"] for row in rows.history(store.db, note_id) if "created" in row.body), None)
-    return {**note, "id": note_id, "source": f"claude-memory:{name}", "ts": first or modified}
+    return {**note, "id": note_id, "source": f"claude-memory:{name}", "ts": first or file.stat().st_mtime}
