@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 TYPES = ("brief", "prd", "plan", "primer", "write-up", "guide")
 LONGEST = 2000
 """Characters in a section: as many as the embedding model reads."""
-MOST_HEADINGS = 2000
+MOST_HEADINGS, MOST_LINES = 2000, 50_000
 """Past these, a document is cut by length alone."""
 _TITLE, _TRAILING = 150, 100
 _ADORNMENT = re.compile(r"([=\-~^\"'`#*+])\1{2,}")
+_MARKER = r"(?:(?:[-+*]|\d{1,9}[.)]) +|> *)"
+_NESTING = re.compile(rf"( {{0,8}}) *({_MARKER}{{0,2}}){_MARKER}*+")
 
 
 class Section(NamedTuple):
@@ -53,7 +55,7 @@ def split(text: str, name: str = "", title: str | None = None) -> list[Section]:
     skipped = len(lines) - 1 - rest.count("\n")
     stem, _, suffix = name.rpartition("/")[2].rpartition(".")
     reader = {"rst": _underlined, "adoc": _asciidoc}.get(suffix.lower(), _markdown)
-    headings = list(islice(reader([""] * skipped + rest.split("\n")), MOST_HEADINGS))
+    headings = list(islice(reader(([""] * skipped + rest.split("\n"))[:MOST_LINES]), MOST_HEADINGS))
     opening = [
         first.words for first in headings[:1] if first.level == 1 or not (name or any(lines[skipped : first.start]))
     ]
@@ -93,7 +95,9 @@ def pieces(text: str, longest: int) -> Iterator[str]:
 
 
 def _markdown(lines: list[str]) -> Iterator[_Heading]:
-    for token, inside in pairwise(_parser().parse("\n".join(lines))):
+    # No heading that counts is in a list or a quote. The parser is slow in deep ones, and gives up at ten levels.
+    shallow = (_NESTING.sub(r"\1\2", line.expandtabs(4), count=1) for line in lines)
+    for token, inside in pairwise(_parser().parse("\n".join(shallow))):
         if token.type == "heading_open" and token.level == 0 and token.map:
             words = re.sub(r"\[([^\[\]]*)\]\([^()]*\)|\{#[\w-]+\}|[`*¶]", r"\1", inside.content[: 4 * _TITLE])
             yield _Heading(token.map[0], token.map[1], int(token.tag[1]), words)

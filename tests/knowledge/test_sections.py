@@ -78,6 +78,13 @@ def test_the_sections_are_short_and_join_to_the_doc(parts, name):
         ("# X\n\n| Status | Rejected |\n", True),
         ("X\n=\n\nStatus\n------\n\nSuperseded\n", True),
         (":Status: Superseded\n", True),
+        ("# X\n\n## Status\n\nAccepted on 2024-01-02, superseded by [ADR 5](5.md)\n", True),
+        ("# X\n\n## 1. Status\n\n2024-01-02 superseded\n", True),
+        ("# X [SUPERSEDED]\n", True),
+        ("# X\n\n> **Superseded** by ADR-9\n", True),
+        ("# X\n\nDate: 2020-01-01 | Status: Superseded\n", True),
+        ("# X\n\n> **Note:** This ADR has been superseded by ADR-0004.\n", True),
+        ("# Retry uploads (rejected ones too)\n\nStatus: accepted, partly superseded by 4\n", False),
         ("# 2. Y\n\n## Status\n\nAccepted\n\nSupersedes [1. X](0001-x.md)\n", False),
         ("# Y\n\n## Status\n\nAccepted\n\n## Context\n\nDeprecated calls must go.\n", False),
         ("# Y\n\nStatus: proposed | accepted | superseded\n", False),
@@ -97,6 +104,25 @@ def test_a_record_is_superseded_by_an_accepted_one_in_its_folder():
         "other/0001-d.md": "Status: accepted",
     }
     assert adr.superseded({path: adr.status(text) for path, text in texts.items()}) == {"adr/0001-a.md"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Status: Accepted, supersedes ADR-0001",
+        "Accepted. Supersedes [ADR-0001](0001-x.md).",
+        "Supersedes [Use MySQL 8](./0001-x.md)",
+        "This decision replaces ADR 1.",
+    ],
+)
+def test_a_record_names_the_one_that_it_supersedes_in_words_or_by_a_link(line):
+    assert adr.status(f"# Y\n\n{line}\n") == (False, [1])
+
+
+def test_headings_are_found_after_a_list_of_any_depth_but_not_past_the_most_lines():
+    deep = "".join(f"{'  ' * depth}- x\n" for depth in range(30)) + "- " * 30 + "x\n"
+    text = f"# A\n\n{deep}\n## B\n" + "x\n" * sections.MOST_LINES + "\n## C\n\nx\n"
+    assert {one.title for one in sections.split(text, "a.md")} == {"A", "A › B"}
 
 
 def test_front_matter_is_read_as_people_write_it_and_a_rule_is_not_front_matter():
