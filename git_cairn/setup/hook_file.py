@@ -33,7 +33,7 @@ def is_ours(path: Path) -> bool:
 def takes_a_line(path: Path) -> bool:
     """Git gives a script with no first line to the shell. A link leads to a file that others use too."""
     text = read(path)
-    is_shell = _SHELL.match(text) if text.startswith(b"#!") else b"\0" not in text
+    is_shell = _SHELL.match(text) and b"\n" in text if text.startswith(b"#!") else b"\0" not in text
     return bool(is_shell) and path.is_file() and not path.is_symlink() and os.access(path, os.X_OK)
 
 
