@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from git_cairn import when
 from git_cairn.errors import CairnError, WrongUsage
-from git_cairn.knowledge import hiding, wording
+from git_cairn.knowledge import hiding, tasks, wording
 from git_cairn.llm.switches import is_on
 from git_cairn.memories import draft as drafts
 from git_cairn.memories import scopes, selecting, upkeep
@@ -131,7 +131,7 @@ def _retirement(entry: Entry) -> Proposal:
     if entry.expired:
         return Proposal("retire", "expired", f"it expired on {entry.body['expires'][:10]}", [entry])
     detail = "its code is gone" if entry.drift == "gone" else "its code has changed"
-    if entry.body.get("pinned") or entry.type == "rule" or entry.rivals:
+    if entry.body.get("pinned") or entry.type == "rule" or entry.rivals or tasks.is_open(entry):
         return Proposal("review", "stale", f"{detail}; confirm, revise or forget it", [entry])
     return Proposal("retire", "stale", detail, [entry])
 
@@ -166,7 +166,7 @@ def _doubt(one: Entry, other: Entry) -> str | None:
     facts = (
         ("the code that they are about", not (places[0] <= places[1] or places[1] <= places[0])),
         ("their types", len(types) > 1 and (len(types - {"note"}) > 1 or "task" in types)),
-        ("their tags", types == {"task"} and ("done" in one.tags) != ("done" in other.tags)),
+        ("their tags", tasks.is_open(one) != tasks.is_open(other)),
         ("one's saying that it contradicts the other", _contradicts(one, other) or _contradicts(other, one)),
         ("their length", len(one.text) > drafts.MAX_TEXT // 8 and not wording.contains(one.text, other.text)),
     )
@@ -223,7 +223,9 @@ def _pooled(store: Store, labelled: list[Entry], found: list[Entry], scope: str)
         (one["path"], one.get("symbol") or str(one.get("lines"))): one for e in anchored for one in renewed(store, e)
     }
     relates = [one for one in pooled["relates"] if one["id"] not in ids]
-    return {**pooled, "relates": relates, "anchors": list(anchors.values())[: drafts.MAX_ANCHORS]}
+    # Work that was left to do is not done by being folded with work that is.
+    tags = [tag for tag in pooled["tags"] if tag.casefold() != tasks.DONE or not any(map(tasks.is_open, found))]
+    return {**pooled, "tags": tags, "relates": relates, "anchors": list(anchors.values())[: drafts.MAX_ANCHORS]}
 
 
 def _with_id(proposal: Proposal) -> Proposal:
@@ -237,7 +239,7 @@ def _items(store: Store, proposal: Proposal, here: placing.Place) -> Iterator[hi
     place = placing.EVERYWHERE if everywhere and all(everywhere) else here
     if proposal.into and proposal.content != proposal.memories[0].row.content:
         yield "memory", {**proposal.content, "supersedes": lineage(hiding.seen(store, proposal.into))}, place
-    why = f"merged into {proposal.into}" if proposal.into else f"retired: {proposal.detail}"
+    why = hiding.MERGED_INTO + proposal.into if proposal.into else f"retired: {proposal.detail}"
     for entry in proposal.memories:
         if entry.id != proposal.into:
             yield from hiding.forgettings(store, [entry], place if entry.row.commit is None else here, why)

@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from git_cairn.records.entry import Entry, Row, lineage
 from git_cairn.records.format import Body
-from git_cairn.store import placing, rows
+from git_cairn.store import entries, placing, rows
 from git_cairn.store.store import Store
+from git_cairn.store.view import View
 
 Item = tuple[str, Body, placing.Place]
+MERGED_INTO = "merged into "
+"""With an ID, the reason for forgetting a memory whose place that one has taken."""
 
 
 def seen(store: Store, entry_id: str) -> list[Row]:
@@ -28,3 +31,14 @@ def forgettings(store: Store, found: Iterable[Entry], place: placing.Place, why:
 def hide(store: Store, found: Iterable[Entry]) -> None:
     """On every branch."""
     placing.write_each(store, list(forgettings(store, found, placing.EVERYWHERE)))
+
+
+def successor(store: Store, view: View, entry: Entry | None) -> Entry | None:
+    """The entry itself or, if it was merged, what it has become; None if it is just forgotten."""
+    passed = set[str]()
+    while entry and entry.forgotten and entry.id not in passed:
+        passed.add(entry.id)
+        history = (row for row in rows.history(store.db, entry.id) if view.sees(row.commit, row.wait))
+        why = "".join([row.body.get("why", "") for row in history if row.kind == "forget"][-1:])
+        entry = entries.one(store, view, why.removeprefix(MERGED_INTO)) if why.startswith(MERGED_INTO) else None
+    return None if entry and entry.forgotten else entry

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from git_cairn import when
 from git_cairn.errors import CairnError, WrongUsage
+from git_cairn.knowledge import hiding
 from git_cairn.memories import draft as drafts
 from git_cairn.memories import selecting
 from git_cairn.memories.draft import Draft
@@ -29,6 +30,8 @@ _TASKS = Filters(types=["task"])
 class Task:
     entry: Entry
     links: list[Entry]
+    relations: Mapping[str, str]
+    """By the ID of each link."""
     completed: str | None
 
     @property
@@ -36,12 +39,11 @@ class Task:
         return _status(self.entry.row)
 
     def as_json(self) -> Body:
-        relation = {one["id"]: one["relation"] for one in self.entry.body.get("relates", ())}
         return {
             **self.entry.as_json(),
             "status": self.status,
             "completed": self.completed and when.shown(self.completed),
-            "links": [{"id": other.id, "relation": relation[other.id], "text": other.text} for other in self.links],
+            "links": [{"id": one.id, "relation": self.relations[one.id], "text": one.text} for one in self.links],
         }
 
 
@@ -91,6 +93,10 @@ def _task(store: Store, typed: str) -> Entry:
     return entry
 
 
+def is_open(entry: Entry) -> bool:
+    return entry.type == "task" and _status(entry.row) != DONE
+
+
 def _status(row: Row) -> str:
     return DONE if any(tag.casefold() == DONE for tag in row.body.get("tags", ())) else "open"
 
@@ -103,14 +109,14 @@ def _as_written(store: Store, ids: Sequence[str]) -> list[Task]:
 
 def _tasks(store: Store, view: View, found: Sequence[Entry]) -> list[Task]:
     linked = entries.by_ids(store, view, {one["id"] for task in found for one in task.body.get("relates", ())})
-    return [
-        Task(
-            task,
-            [other for one in task.body.get("relates", ()) if (other := linked.get(one["id"])) and not other.forgotten],
-            _completed(store, view, task),
-        )
-        for task in selecting.checked(store, view, found)
-    ]
+    now = {old: new for old, entry in linked.items() if (new := hiding.successor(store, view, entry))}
+    made = []
+    for task in selecting.checked(store, view, found):
+        pairs = [(now[one["id"]], one["relation"]) for one in task.body.get("relates", ()) if one["id"] in now]
+        links = {other.id: other for other, _ in pairs if other.id != task.id}
+        relations = {other.id: relation for other, relation in pairs}
+        made.append(Task(task, list(links.values()), relations, _completed(store, view, task)))
+    return made
 
 
 def _completed(store: Store, view: View, task: Entry) -> str | None:

@@ -42,3 +42,19 @@ def test_one_wrong_id_completes_and_links_nothing(repo):
     repo.cairn("task", "link", task, task, code=2)
     repo.cairn("task", "add", " ", code=3)
     assert [(one["status"], one["links"]) for one in repo.json("task", "list")] == [("open", [])]
+
+
+def test_tidying_keeps_an_open_task_open_and_its_links_alive(repo):
+    repo.commit("code", {"a.py": "rate = 1\n"})
+    reason = repo.remember("Version 1 leaks account numbers")
+    task = repo.json("task", "add", "Drop v1", "--link", reason, "--on", "a.py")["id"]
+    repo.commit("change", {"a.py": "rate = 2\n"})
+    for text in ("Version 1 leaks", "It leaks"):
+        [folded] = repo.json("consolidate", reason, "--summary", text, "--apply")
+        reason = folded["into"]
+    assert [one["action"] for one in repo.json("consolidate", "--apply")] == ["review"]
+    assert repo.json("task", "list")[0]["links"] == [{"id": reason, "relation": "related", "text": "It leaks"}]
+
+    [finished] = repo.json("task", "done", repo.json("task", "add", "Warn the clients")["id"])
+    repo.cairn("consolidate", task, finished["id"], "--summary", "Retire v1", "--apply")
+    assert texts(repo) == ["Retire v1"]
