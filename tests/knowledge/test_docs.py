@@ -176,3 +176,9 @@ def test_outside_a_repository_docs_are_personal(box, repo):
     box.write({"notes/plan.md": PLAN})
     assert box.json("doc", "add", "notes")["scope"] == "personal"
     assert sources(repo, "region") == ["notes/plan.md"]
+
+
+def test_adding_a_tracked_folder_names_the_docs_in_it_that_are_not_committed(repo):
+    repo.commit("adr", {"docs/0001-mysql.md": MYSQL})
+    repo.write({"docs/0002-postgres.md": POSTGRES, "docs/logo.svg": "<svg/>"})
+    assert "1 doc will be searched once committed: docs/0002-postgres.md" in repo.cairn("doc", "add", "docs").stderr

@@ -20,7 +20,7 @@ from git_cairn.records.entry import PERSONAL, lineage
 from git_cairn.records.format import Body, derived_id
 from git_cairn.store import placing
 from git_cairn.store.store import Store
-from git_cairn.text import one_line
+from git_cairn.text import counted, one_line
 
 _DOC_FOLDER = r"(?i)\.?(?:docs?|documentation|adrs?|(?:architecture[-_])?decisions|decision[-_]records|rfcs|runbooks)"
 _NOT_OURS = {"node_modules", "vendor", "third_party", "third-party", "test", "tests", "testdata", "fixtures"}
@@ -80,8 +80,21 @@ def track(
     upkeep.warm(store)
     covered = {holder for doc in docs for holder in files.holders(doc.source)}
     skipped = [f"{path}: it has no readable doc at HEAD yet; commit it" for path in wanted if path not in covered]
+    if new := _uncommitted(store, [path for path in wanted if path in covered]):
+        store.warnings.append(
+            f"{counted(len(new), 'doc')} will be searched once committed: {one_line(', '.join(new), 200)}"
+        )
     updated = sum(before.get(doc.id, doc.head.id) != doc.head.id for doc in docs)
     return Added(docs, sum(doc.id not in before for doc in docs), updated, 0, skipped)
+
+
+def _uncommitted(store: Store, paths: Sequence[str]) -> list[str]:
+    repo = store.repo
+    if not (paths and repo.root and repo.head):
+        return []
+    options = ("-z", "--cached", "--others", "--exclude-standard")
+    present = set(filter(files.is_doc, repo.git.fields("--literal-pathspecs", "ls-files", *options, "--", *paths)))
+    return sorted(present - files.at(repo.git, repo.head, paths).keys())
 
 
 def _holders_of(absolute: str, root: str) -> list[str]:
