@@ -118,6 +118,10 @@ def run(name: str, day: str | None, force: bool, dry_run: bool, as_json: bool) -
             terminal.print_json(done)
     if not done and not as_json:
         terminal.say("no day is due; --force runs them again")
+    for one in stamps.abandoned(Book.of(repo, found.name), found, only):
+        terminal.warn(
+            f"{one} failed and was given up; `git cairn routine run {found.name} --day {one} --force` retries"
+        )
     return None
 
 

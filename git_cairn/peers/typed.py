@@ -12,16 +12,16 @@ from git_cairn.text import decode
 
 MAX_PROMPT_BYTES = 4 << 20
 _UNITS = {"s": 1, "m": 60, "h": 3600}
+_PART = r"(\d{1,6}(?:\.\d{1,3})?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?) ?"
 _LONGEST_SECONDS = 24 * 3600
 
 
 def seconds(typed: str, what: str) -> int:
-    match = re.fullmatch(
-        r"(\d{1,6}(?:\.\d{1,3})?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?)?", typed.strip().lower()
-    )
-    length = round(float(match[1]) * _UNITS[(match[2] or "s")[0]]) if match else 0
+    text = re.sub(r"^[\d.]+$", r"\g<0>s", typed.strip().lower())
+    parts = re.findall(_PART, text) if re.fullmatch(f"(?:{_PART}){{1,3}}", text) else []
+    length = round(sum(float(number) * _UNITS[unit[0]] for number, unit in parts))
     if not 1 <= length <= _LONGEST_SECONDS:
-        raise WrongUsage(f"{what} is {typed[:40]!r}; give from 1 second to 24 hours, as 90, 90s, 20m or 2h")
+        raise WrongUsage(f"{what} is {typed[:40]!r}; give from 1 second to 24 hours, as 90, 90s, 20m or 1h30m")
     return length
 
 

@@ -242,3 +242,17 @@ def test_the_upkeep_imports_and_syncs_and_goes_on_past_a_failure(repo, origin, p
     repo.git("remote", "set-url", "origin", str(home / "absent"))
     chores = cairn(repo, "routine", "run", "upkeep", "--json", code=1).json
     assert [chore["state"] for chore in chores] == ["done", "failed", "done"]
+
+
+def test_a_run_that_passes_over_an_abandoned_day_says_so(repo):
+    add(repo, "--prepare", '["test", "a", "=", "b"]', "--catch-up", "1")
+    for _ in range(stamps.ATTEMPTS):
+        run(repo, code=1)
+    assert f"{YESTERDAY} failed and was given up" in cairn(repo, "routine", "run", "r").err
+
+
+def test_a_definition_is_read_as_people_type_it_or_the_cause_is_named(repo):
+    assert [add(repo, "--timeout", typed, "--json").json["timeout"] for typed in ("1h30m", "1m 5s")] == [5400, 65]
+    add(repo, "--timeout", "1h30", code=2)
+    repo.git("config", "cairn.routine.Daily.agent", "claude")
+    assert "--rename-section cairn.routine.Daily" in cairn(repo, "routine", "run", "Daily", code=2).err

@@ -77,6 +77,10 @@ def checked_name(name: str) -> str:
 
 def load(repo: Repository, name: str) -> Routine:
     if (name := name.lower()) not in names(repo):
+        for spelled in profiles.subsections(repo.settings, "routine"):
+            if spelled.lower() == checked_name(name):
+                command = f"git config --rename-section cairn.routine.{spelled} cairn.routine.{name}"
+                raise WrongUsage(f"a routine's name is in lower case; run `{command}`")
         raise NoMatch(f"there is no routine {name!r}; use {', '.join(names(repo))}, or run `git cairn routine add`")
     return _parsed(repo, name, _configured(repo, name))
 

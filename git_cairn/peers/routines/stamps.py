@@ -139,6 +139,10 @@ def due(book: Book, routine: Routine, day: str | None = None, *, force: bool = F
     ]
 
 
+def abandoned(book: Book, routine: Routine, day: str | None = None) -> list[str]:
+    return [one for one in ([day] if day else days_back(routine.catch_up)) if book.stamp(one).state == ABANDONED]
+
+
 def day_of(typed: str) -> str:
     named = {"today": _today(), "yesterday": _today() - timedelta(days=1)}
     try:
