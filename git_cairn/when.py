@@ -57,6 +57,14 @@ def span(typed: str) -> Span:
         raise WrongUsage(f"{error}; give today, yesterday, last week, 3d, 2w, 2026-03-01 or an ISO time") from None
 
 
+def until(typed: str) -> str:
+    """A WHEN as a bound that is not included: `3d` is three days ago, and a day or a second lasts until its end."""
+    start, end = span(typed)
+    if _length(" ".join(typed.lower().split())) is not None:
+        return start
+    return end.replace(".000000Z", ".999999Z") if start == end else end
+
+
 def ahead(typed: str) -> str:
     """A WHEN that looks forward: `3d` is three days from now, and a day lasts until its end."""
     words = " ".join(typed.lower().split())
@@ -103,5 +111,7 @@ def _length(words: str) -> int | None:
 
 
 def _day(day: date) -> Span:
+    # People write 9999-12-31 for "never", and neither end of the calendar can be put in another time zone.
+    day = min(max(day, date(1, 1, 3)), date(9999, 12, 28))
     start = datetime(day.year, day.month, day.day)
     return Span(stored(start), stored(start + timedelta(days=1)))

@@ -47,7 +47,7 @@ def list_(
         if stranded:
             from git_cairn.memories.attach import stranded as find_stranded
 
-            found = find_stranded(store, wanted)[:limit]
+            found = selecting.narrowed(store, store.view, find_stranded(store, wanted), stale, unanchored, limit)
         else:
             view = selecting.view(store, at, all_branches)
             found = selecting.listing(store, view, wanted, stale=stale, unanchored=unanchored, limit=limit)

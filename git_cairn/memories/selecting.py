@@ -48,7 +48,7 @@ def filters(
         *(kinds, types, [tag.removeprefix("#") for tag in tags], paths, scopes, author, agent, session),
         moved=moved,
         since=when.span(since).start if since else None,
-        until=when.span(until).end if until else None,
+        until=when.until(until) if until else None,
     )
 
 
@@ -72,7 +72,12 @@ def listing(
     limit: int | None = None,
 ) -> list[Entry]:
     """Newest first."""
-    found: Iterable[Entry] = entries.newest(store, view, wanted)
+    return narrowed(store, view, entries.newest(store, view, wanted), stale, unanchored, limit)
+
+
+def narrowed(
+    store: Store, view: View, found: Iterable[Entry], stale: bool, unanchored: bool, limit: int | None
+) -> list[Entry]:
     if unanchored:
         found = (entry for entry in found if not entry.anchors)
     if stale:

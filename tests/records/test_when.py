@@ -44,3 +44,13 @@ def test_anything_typed_is_a_time_or_a_usage_error(typed):
         assert start <= end and len(when.ahead(typed)) == len(start) == 27
     except WrongUsage as error:
         assert "yesterday" in str(error)
+
+
+def test_until_stops_a_length_ago_and_includes_the_day_or_second_that_it_names():
+    assert when.now(-3.1 * 86400) < when.until("3d") <= when.now(-3 * 86400)
+    assert when.until("2026-03-14") == when.span("2026-03-15").start
+    assert "2026-03-14T10:00:00.500000Z" < when.until("2026-03-14T10:00:00Z") < "2026-03-14T10:00:01"
+
+
+def test_the_ends_of_the_calendar_are_dates():
+    assert when.span("0001-01-01").start < when.now() < when.ahead("9999-12-31")
