@@ -8,7 +8,12 @@ from typing import NamedTuple
 
 from git_cairn.errors import CairnError, Problem
 
-_NAME = r"(?:pass(?:word|wd|phrase)|pwd|secret(?:[_-]?(?:access[_-]?)?key)?|(?:api|access|private)[_-]?key|token)"
+_NAME = (
+    r"(?:pass(?:word|wd|phrase)|(?<=_)(?-i:PASS)|pwd|secret(?:[_-]?(?:access[_-]?)?key)?"
+    r"|(?:api|access|private)[_-]?key|token)"
+)
+# A word's edge would not do: a key may follow an underscore, a written-out `\n`, or a script that has no spaces.
+_START = r"(?a)(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
 
 # Kind, words of which the lower-cased text must hold one (most text holds none, and compiles nothing), pattern.
 # Where a pattern has a group, the group alone is the secret.
@@ -19,21 +24,21 @@ SHAPES = (
         r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
         r"(?:(?:(?!-----BEGIN )[\s\S]){0,20000}?-----END [A-Z0-9 ]{0,40}-----|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})*)",
     ),
-    ("aws-key", ("akia", "asia", "abia", "acca"), r"\b(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b"),
-    ("github-token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"\bgh[pousr]_[A-Za-z0-9]{30,}"),
-    ("github-token", ("github_pat_",), r"\bgithub_pat_\w{22,}"),
-    ("gitlab-token", ("glpat-",), r"\bglpat-[\w-]{20,}"),
-    ("slack-token", ("xox", "xapp-"), r"\b(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{10,}"),
+    ("aws-key", ("akia", "asia", "abia", "acca"), _START + r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    ("github-token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), _START + r"gh[pousr]_[A-Za-z0-9]{30,}"),
+    ("github-token", ("github_pat_",), _START + r"github_pat_\w{22,}"),
+    ("gitlab-token", ("glpat-",), _START + r"glpat-[\w-]{20,}"),
+    ("slack-token", ("xox", "xapp-"), _START + r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{10,}"),
     ("slack-webhook", ("hooks.slack.com",), r"hooks\.slack\.com/(?:services|workflows)/([A-Za-z0-9/]{24,})"),
-    ("anthropic-key", ("sk-ant-",), r"\bsk-ant-[\w-]{20,}"),
-    ("openai-key", ("sk-",), r"\bsk-(?:(?:proj|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{20,})"),
-    ("stripe-key", ("k_live_",), r"\b[sr]k_live_[A-Za-z0-9]{16,}"),
-    ("google-key", ("aiza", "gocspx-", "ya29."), r"\b(?:AIza[\w-]{35,}|GOCSPX-[\w-]{20,}|ya29\.[\w-]{30,})"),
-    ("huggingface-token", ("hf_",), r"\bhf_[A-Za-z0-9]{30,}"),
-    ("npm-token", ("npm_",), r"\bnpm_[A-Za-z0-9]{36}\b"),
-    ("pypi-token", ("pypi-ag",), r"\bpypi-Ag[\w-]{50,}"),
-    ("jwt", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
-    ("url-password", ("://",), r"://[^\s/:@]{0,100}:([^\s/@]{1,200})@[\w\[]"),
+    ("anthropic-key", ("sk-ant-",), _START + r"sk-ant-[\w-]{20,}"),
+    ("openai-key", ("sk-",), _START + r"sk-(?:(?:proj|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{20,})"),
+    ("stripe-key", ("k_live_",), _START + r"[sr]k_live_[A-Za-z0-9]{16,}"),
+    ("google-key", ("aiza", "gocspx-", "ya29."), _START + r"(?:AIza[\w-]{35,}|GOCSPX-[\w-]{20,}|ya29\.[\w-]{30,})"),
+    ("huggingface-token", ("hf_",), _START + r"hf_[A-Za-z0-9]{30,}"),
+    ("npm-token", ("npm_",), _START + r"npm_[A-Za-z0-9]{36}(?![A-Za-z0-9])"),
+    ("pypi-token", ("pypi-ag",), _START + r"pypi-Ag[\w-]{50,}"),
+    ("jwt", ("eyj",), r"(?a)(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
+    ("url-password", ("://",), r"://[^\s/:@]{0,100}:([^\s/@]{1,200}(?:@[^\s/@\"',;]{1,200}){0,3})@[\w\[]"),
     ("bearer-token", ("authorization",), r"(?i)authorization[\"']?: ?[\"']?(?:bearer|basic) ([\w.~+/=-]{16,})"),
     (
         "password",
@@ -44,8 +49,8 @@ SHAPES = (
 )
 _GUESSED = ("url-password", "password")
 _PLACEHOLDER = (
-    r"(?i)^[$<{%\[(*.…]|^x+$|^(?:your|my)[_-]|^(?:none|null|true|false|undefined|string|bytes|required|optional"
-    r"|pass|password|passwd|secret|token|redacted|example)$"
+    r"(?i)^[$<{%\[(*.…]|^x+$|^(?:your|my)[_-]\D*$|^(?:none|null|true|false|undefined|string|bytes|required"
+    r"|optional|pass|password|passwd|secret|token|redacted|example)$"
 )
 _CODE = r"^[A-Za-z_][\w.:]*[(\[<]|^[A-Za-z_]+(?:\.[A-Za-z_]+)+$|^[A-Z]+(?:_[A-Z]+)+$|^~?/|^\w+://"
 _ID = r"^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$"

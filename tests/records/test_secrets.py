@@ -27,10 +27,19 @@ def test_a_key_is_found_by_its_shape_and_never_shown(kind):
     assert Rules().redact(text) == f"first line\nuse [REDACTED:{kind}] here"
 
 
+@pytest.mark.parametrize("kind", SECRETS)
+@pytest.mark.parametrize("text", ["密钥是{}请保密", '"one\\n{}"', "`{}`."])
+def test_a_key_is_found_with_no_space_around_it(kind, text):
+    assert Rules().redact(text.format(SECRETS[kind])) == text.format(f"[REDACTED:{kind}]")
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "postgres://app:{}@db.example.com/app",
+        "postgres://app:p@{}@db.example.com/app",
+        "DB_PASS={}",
+        "password = my-{}",
         "password = {}",
         'DB_PASSWORD="{}"',
         '{{"api_key": "{}"}}',
@@ -56,6 +65,8 @@ def test_a_credential_is_found_by_what_introduces_it(text):
         "postgres://user:<password>@host/db",
         "if password == other: return",
         "max_token = 4096",
+        "first_pass = results",
+        "password = your-password-here",
         "see https://example.com:8080/a@b and git@example.com:team/app.git",
         "We use scikit-learn and task-based-parallelism-for-everything",
     ],
