@@ -26,10 +26,12 @@ def test_every_bad_line_is_named_and_nothing_is_written(repo):
     lines = (
         '{"text": "Good"}\n{broken\n{"text": ""}\n{"text": "x", "ts": "01/02/2024"}\n{"text": "x", "type": "idea"}\n'
     )
-    lines += jsonl({"text": "password = " + "hunter2hunter2"})
+    lines += jsonl({"text": "password = " + "hunter2hunter2"}, {"text": "x", "author": "https://u:hunter2@h"})
     said = repo.cairn("import", "-", stdin=lines, code=3).stderr
     rules = [line.split(": ")[:2] for line in said.splitlines()]
-    assert rules == [[f"line {n}", rule] for n, rule in enumerate(["json", "text", "ts", "type", "secret"], 2)]
+    assert rules == [
+        [f"line {n}", rule] for n, rule in enumerate(["json", "text", "ts", "type", "secret", "secret"], 2)
+    ]
     assert "hunter2" not in said and repo.texts() == []
 
 
@@ -99,3 +101,23 @@ def test_git_notes_become_memories_of_their_commits(repo):
     repo.cairn("import", "--from", "notes")
     assert [(one["text"], one["commit"]) for one in repo.json("list")] == [("Reviewed on the call", noted)]
     assert repo.json("import", "--from", "notes")["added"] == 0
+
+
+def test_a_second_run_adds_nothing_to_a_commit_of_another_branch(repo):
+    repo.git("switch", "-qc", "side")
+    line = jsonl({"text": "Of the side", "commit": repo.commit("work")})
+    repo.git("switch", "-q", "main")
+    assert [repo.json("import", "-", stdin=line)["added"] for _ in range(2)] == [1, 0]
+
+
+def test_what_an_agent_imports_is_an_agents_whoever_the_line_names(repo):
+    repo.cairn("import", "-", stdin=jsonl({"text": "One", "author": "A <a@b>"}), env={"CAIRN_AGENT": "bot"})
+    assert [(one["author"], one["agent"]) for one in repo.json("list")] == [("A <a@b>", "bot")]
+
+
+def test_a_backup_does_not_bring_back_what_was_purged(repo):
+    doomed = repo.remember("The launch code is swordfish")
+    backup = repo.cairn("export", "--all").stdout
+    repo.cairn("purge", doomed, "--yes")
+    assert repo.json("import", "-", stdin=backup)["added"] == 0
+    assert "swordfish" not in repo.git("log", "-p", "--glob=refs/cairn")

@@ -109,7 +109,7 @@ class _Batch:
         content = {**line.content, "scope": scope}
         if found := draft.problems(content):
             raise Rejected(found)
-        content = self._without_secrets(content)
+        content = self._without_secrets(line, content)
         if scope not in self.scopes and scope not in self.new_scopes:
             self.new_scopes[scope] = scopes.declaration(self.store, scope)
         if scope == PERSONAL:
@@ -136,7 +136,9 @@ class _Batch:
                 if done % 500 == 0:
                     progress("writing", done, len(self.memories))
                 place = placing.EVERYWHERE if line.everywhere and not self.rev else places.get(line.commit, default)
-                yield "memory", {**content, **line.writer, **times}, place
+                # A line cannot make what an agent brings in pass for a person's.
+                writer = {**line.writer, "agent": line.writer.get("agent") or store.agent}
+                yield "memory", {**content, **writer, **times}, place
             progress("storing", 0, 0)
 
         placing.write_each(store, items())
@@ -157,10 +159,13 @@ class _Batch:
         examined = stamping.examine(self.store.index, git, history.present(git, named))
         return {commit: placing.Place(one.stamp) for commit, one in examined.items()}
 
-    def _without_secrets(self, content: Body) -> Body:
+    def _without_secrets(self, line: Incoming, content: Body) -> Body:
         rules, texts = self.store.secrets, [content["text"], *draft.labels(content)]
+        names = "\n".join(filter(None, [line.id, *line.writer.values()]))
+        if rules.find(names):
+            raise Unfit("secret", "its id, author, agent or session looks like a secret; remove that field")
         try:
-            "".join(texts).encode()
+            "".join([*texts, names]).encode()
         except UnicodeEncodeError:
             raise Unfit("encoding", "the text holds half of a surrogate pair, which is not valid Unicode") from None
         if not (found := scanner.find(rules, "\n".join(texts))):

@@ -25,6 +25,8 @@ class Identities:
     def __init__(self, store: Store, view: View) -> None:
         self._db, self._view = store.db, view
         self._gists: set[tuple[object, ...]] = set()
+        self._elsewhere: set[tuple[str | None, tuple[object, ...]]] = set()
+        """What the view does not see, with its commit: a line may name one of another branch."""
         self._given: dict[str, tuple[object, ...]] = {}
         self._digests: set[int] = set()
 
@@ -33,7 +35,7 @@ class Identities:
         said = gist(content)
         if line.id is None:
             self._learn(digest(content["text"]))
-            known = said in self._gists
+            known = said in self._gists or (line.commit, said) in self._elsewhere
             self._gists.add(said)
             return None if known else Identity(new_id(), [])
         # Two sources may both count from 1, so an ID that another memory has is replaced.
@@ -52,8 +54,11 @@ class Identities:
     def _learn(self, text_digest: int) -> None:
         if text_digest not in self._digests:
             self._digests.add(text_digest)
-            found = rows.select(self._db, "r.digest = ?", [text_digest])
-            self._gists.update(gist(row.body) for row in found if self._view.sees(row.commit, row.wait))
+            for row in rows.select(self._db, "r.digest = ?", [text_digest]):
+                if self._view.sees(row.commit, row.wait):
+                    self._gists.add(gist(row.body))
+                else:
+                    self._elsewhere.add((row.commit, gist(row.body)))
 
     @staticmethod
     def _is_same_memory(body: Body, line: Incoming, content: Body) -> bool:

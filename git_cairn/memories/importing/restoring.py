@@ -7,6 +7,7 @@ from collections import defaultdict
 from typing import cast
 
 from git_cairn.index import levelling
+from git_cairn.index.intake import is_purged
 from git_cairn.ledger import schemas
 from git_cairn.ledger.shelves import OWN, PUBLISHED, Ledger, Shelf
 from git_cairn.memories import draft
@@ -44,7 +45,10 @@ class Restoring:
             self._store.add(list(records.values()), shelf, ledger)
 
     def _is_held(self, record: Record, shelf: Shelf, ledger: str) -> bool:
+        """What was purged counts as held, so that an older backup does not bring it back."""
         store = self._store
+        if any(is_purged(store.db, str(key)) for key in (record.name, *map(record.body.get, ("id", "about"))) if key):
+            return True
         if ledger in PUBLISHED:
             return store.db.execute("SELECT 1 FROM records WHERE name = ?", [record.name]).fetchone() is not None
         return any(store.index.read(Ledger(shelf, OWN + ledger), [record.name]))
@@ -52,7 +56,7 @@ class Restoring:
     def _without_secrets(self, record: Record) -> Record:
         """Redacting renames a record, so those after it, which name it, are renamed in turn."""
         body, rules = record.body, self._store.secrets
-        if record.kind == "memory" and schemas.is_known(body):
+        if schemas.is_known(body) and isinstance(body.get("text"), str):
             if self._redact:
                 body = draft.redacted(body, rules.redact)
             elif found := draft.secrets(self._store, body):
