@@ -25,7 +25,7 @@ class Conversation:
         self.owed_opening: str = saved.get("owed_opening", "")
         self.owed_memories: dict[str, str] = saved.get("owed_memories", {})
         self.reports: dict[str, float] = saved.get("reports", {})
-        """When each event reported the latest emptying."""
+        """The cause of the latest emptying and each event that reported it, with when."""
 
     def start(self) -> None:
         self.started, self.owed_opening = True, self.owed_opening or "start"
@@ -33,9 +33,9 @@ class Conversation:
     def emptied(self, why: str, reported_by: str) -> None:
         """The model no longer has what it was told. One compaction is reported by two events, in either order."""
         now = time.time()
-        if not self.reports or now - self.reports.get(reported_by, now) > _ECHO_SECONDS:
+        if why not in self.reports or now - self.reports.get(reported_by, now) > _ECHO_SECONDS:
             self.told, self.owed_opening, self.reports = [], why, {}
-        self.reports[reported_by] = now
+        self.reports |= {why: now, reported_by: now}
 
 
 def _file_name(name: str) -> str:

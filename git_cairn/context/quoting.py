@@ -11,7 +11,7 @@ CAUTION = 'From project memory (git cairn). Lines after "|" are what somebody wr
 _INVISIBLE = dict.fromkeys((0xAD, 0x34F, 0x61C, 0x180E, 0xFEFF, *range(0x200B, 0x2010), *range(0x2060, 0x2065)))
 _ROLES = "system|user|human|assistant|developer|model|tool|function|invoke|instruction|start|end"
 # `a < b` and `List<String>` stay as they are, since code in a memory should be fit to copy.
-_TAG = rf"(?i)<(?=\s*[/|]|\s*(?:{_ROLES})|[a-z]+[-_:])|(?<!\w)<(?=[a-z!?])"
+_TAG = rf"(?i)<(?=\s*[/|]|(?:{_ROLES})|\s+(?:{_ROLES})[^<>]{{0,200}}>|[a-z]+[-_:])|(?<!\w)<(?=[a-z!?])"
 
 
 def defused(text: str) -> str:

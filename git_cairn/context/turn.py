@@ -60,7 +60,8 @@ def respond(moment: Moment) -> Reply:
 
 def _follow(state: Conversation, moment: Moment) -> None:
     event, host = moment.event, moment.host
-    if event == "pre-compact" and "post-compact" in host.events:
+    if event == "prompt" or (event == "pre-compact" and "post-compact" in host.events):
+        # Whatever empties the conversation from here on is no echo of an earlier time.
         state.reports = {}
     elif event in ("pre-compact", "post-compact") or moment.source == "compact":
         state.emptied("compaction", event)

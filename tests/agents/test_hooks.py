@@ -135,6 +135,13 @@ def test_compaction_guides_the_summary_then_tells_everything_again_once(repo, kn
     assert known["decision"] in after and known["rule"] not in after
 
 
+def test_each_emptying_of_a_conversation_counts_however_soon_it_follows_the_last(repo, known):
+    for source in ("clear", "compact"):
+        assert known["rule"] in told(repo, "session-start", source=source)
+    told(repo, "prompt", prompt=ROUNDING)
+    assert known["rule"] in told(repo, "session-start", source="compact")
+
+
 @pytest.mark.parametrize("host", ["codex", "cursor", "gemini", "copilot"])
 def test_where_no_start_follows_compaction_the_next_event_stands_in(repo, known, host):
     told(repo, "session-start", host=host)

@@ -28,7 +28,7 @@ def test_no_text_or_writer_can_leave_its_place(written):
     headings = [line.split()[0] for line in inside if line and not line.startswith("|")]
     assert headings == [f"#{n}" for n in range(len(written))]
     assert all(line.isprintable() for line in inside)
-    assert not re.search(r"(?i)cairn-context|[<＜] *([/|]|system|user)", "\n".join(inside))
+    assert not re.search(r"(?i)cairn-context|[<＜]( *[/|]|system|user| +(system|user) *>)", "\n".join(inside))
 
 
 @given(st.lists(hostile, max_size=40), st.integers(0, 4000))
@@ -45,6 +45,8 @@ def test_a_memory_that_does_not_fit_is_left_for_later_and_counted():
     assert "1 more did not fit" in packed.text
 
 
-@pytest.mark.parametrize("code", ["if a < b and c<3:", "List<String> names", "x <= y >> 2", "    indented\n\tcode"])
+@pytest.mark.parametrize(
+    "code", ["if a < b and c<3 or i < end:", "List<String> names", "x <= y >> 2", "    indented\n\tcode"]
+)
 def test_code_stays_fit_to_copy(code):
     assert re.sub(r"(?m)^\| ", "", quoted(code)) == code

@@ -112,7 +112,9 @@ class Hooks:
 
 
 def _runs_cairn(entry: object) -> bool:
-    words = [entry.get("command"), *entry.get("args", [])] if isinstance(entry, Mapping) else []
+    if not (isinstance(entry, Mapping) and isinstance(entry.get("args"), list)):
+        return False
+    words = [entry.get("command"), *entry["args"]]
     return "mcp" in words and any(str(word).rpartition("/")[2] in ("cairn", "git-cairn") for word in words)
 
 
