@@ -15,6 +15,19 @@ TYPE = click.Choice(TYPES, case_sensitive=False)
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+class TakesText(click.Command):
+    """No flag has a space in its name, so `"--force is banned"` and `"- a point"` are text."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        valued = {name for one in self.params if isinstance(one, click.Option) and not one.is_flag for name in one.opts}
+        end = args.index("--") if "--" in args else len(args)
+        flags, texts = list[str](), list[str]()
+        for before, arg in zip(["", *args], args[:end], strict=False):
+            is_text = arg.startswith("-") and len(arg.partition("=")[0].split()) > 1 and before not in valued
+            (texts if is_text else flags).append(arg)
+        return super().parse_args(ctx, [*flags, "--", *texts, *args[end + 1 :]] if texts else args)
+
+
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def apply(command: Command) -> Command:
         for option in reversed(options):

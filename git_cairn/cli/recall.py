@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from git_cairn.cli import listing, terminal
-from git_cairn.cli.options import filter_flags, json_flag, view_flags
+from git_cairn.cli.options import TakesText, filter_flags, json_flag, view_flags
 from git_cairn.memories import recall as recalling
 from git_cairn.memories import selecting
 from git_cairn.memories.query import DEFAULT_LIMIT, KINDS, RANKS, Query
@@ -20,7 +20,7 @@ from git_cairn.text import one_line
 _unanswered: list[str] = []
 
 
-@click.command()
+@click.command(cls=TakesText)
 @click.argument("words", nargs=-1, metavar="[QUERY]")
 @click.option(
     "-k", "-n", "--limit", type=click.IntRange(1), default=DEFAULT_LIMIT, metavar="N", help="The best N (default 8)."

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from git_cairn.cli import listing, terminal
-from git_cairn.cli.options import TYPE, Command, json_flag, together
+from git_cairn.cli.options import TYPE, Command, TakesText, json_flag, together
 from git_cairn.errors import WrongUsage
 from git_cairn.memories import remember as remembering
 from git_cairn.memories.draft import MAX_TEXT, Draft
@@ -39,7 +39,7 @@ def draft_flags(command: Command) -> Command:
     )(command)
 
 
-@click.command()
+@click.command(cls=TakesText)
 @click.argument("text", metavar="TEXT|-")
 @draft_flags
 def remember(text: str, as_json: bool, **flags: Any) -> None:
@@ -52,7 +52,7 @@ def remember(text: str, as_json: bool, **flags: Any) -> None:
         _report(remembering.remember(store, draft), "remembered", as_json)
 
 
-@click.command()
+@click.command(cls=TakesText)
 @click.argument("memory_id", metavar="ID")
 @click.argument("text", required=False, metavar="[TEXT|-]")
 @draft_flags
@@ -106,6 +106,8 @@ def _report(written: remembering.Written, verb: str, as_json: bool) -> None:
         where = "for the next commit" if entry.waiting else f"at {entry.commit[:8]}" if entry.commit else "everywhere"
         what = verb if written.added else "unchanged" if verb == "revised" else "already remembered as"
         terminal.say(f"{what} {click.style(entry.id, fg='yellow')} ({entry.type}, {entry.scope}, {where})")
+    if entry.expired:
+        terminal.warn(f"it has expired already; `git cairn revise {entry.id} --expires never` shows it again")
     if written.guessed_anchors:
         places = click.unstyle(", ".join(map(listing.place, entry.anchors)))
         terminal.hint(f"anchored to {places}, which the text names; --on chooses otherwise")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from git_cairn.errors import Rejected, rejected
+from git_cairn.errors import rejected
 from git_cairn.memories.draft import MAX_SOURCE
 from git_cairn.records.entry import Entry, lineage
 from git_cairn.records.format import Body
@@ -16,9 +16,10 @@ def forget(store: Store, typed_ids: Sequence[str], *, everywhere: bool = False, 
     """From this commit on or, for what was never true, `everywhere`. If any ID fails to match, nothing is written."""
     if why and len(why) > MAX_SOURCE:
         raise rejected("size", f"a reason has at most {MAX_SOURCE:,} characters")
-    if problems := store.secrets.problems(why or ""):
-        raise Rejected(problems)
+    if secrets := store.secrets.find(why or ""):
+        raise rejected("secret", f"the reason looks like a secret ({secrets[0].kind}); remove it")
     found = _found(store, typed_ids, anywhere=everywhere)
+    store.warnings.extend(f"{entry.id} was forgotten already" for entry in found if entry.forgotten and not everywhere)
     items: list[tuple[str, Body]] = []
     for entry in found:
         seen = [row for row in rows.history(store.db, entry.id) if everywhere or store.view.sees(row.commit, row.wait)]
@@ -34,6 +35,7 @@ def forget(store: Store, typed_ids: Sequence[str], *, everywhere: bool = False, 
 def unforget(store: Store, typed_ids: Sequence[str]) -> list[Entry]:
     """Undoes each forgetting as widely as it was done."""
     found = _found(store, typed_ids, anywhere=False)
+    store.warnings.extend(f"{entry.id} was not forgotten" for entry in found if not entry.forgotten)
     here, items = placing.here(store), []
     for entry in found:
         for row in rows.history(store.db, entry.id) if entry.forgotten else ():
@@ -45,5 +47,6 @@ def unforget(store: Store, typed_ids: Sequence[str]) -> list[Entry]:
 
 
 def _found(store: Store, typed_ids: Sequence[str], *, anywhere: bool) -> list[Entry]:
+    store.check_may_write()
     found = (entries.find(store, typed, anywhere=anywhere) for typed in typed_ids)
     return list({entry.id: entry for entry in found}.values())

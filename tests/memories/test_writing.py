@@ -106,3 +106,16 @@ def test_a_memory_can_move_from_a_private_scope_to_the_shared_one(repo):
     repo.cairn("revise", memory, "It works", "--scope", "shared")
     assert [(one["text"], one["scope"]) for one in repo.json("list")] == [("It works", "shared")]
     assert repo.run("git", "grep", "rough", "refs/cairn/memories", code=1).stdout == ""
+
+
+def test_a_sentence_may_start_with_a_dash(repo):
+    memory = repo.remember("--force is banned here", "--source", "- a list", "--tag=a b")
+    [found] = repo.json("recall", "--force push", "-k", "1")
+    assert (found["id"], found["source"], found["tags"]) == (memory, "- a list", ["a b"])
+    assert repo.json("revise", memory, "- one\n- two")["text"] == "- one\n- two"
+
+
+def test_a_write_that_changes_nothing_visible_says_so(repo):
+    written = repo.cairn("remember", "Too late", "--expires", "yesterday", "--json")
+    assert "expired already" in written.stderr
+    assert "was not forgotten" in repo.cairn("unforget", written.stdout.split('"')[3]).stderr
