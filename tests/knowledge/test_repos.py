@@ -89,3 +89,10 @@ def test_a_move_shares_nothing_private_overwrites_nothing_and_loses_nothing(pair
     web.git("config", "cairn.secret.pattern", r"ACME-\d+")
     api.cairn("repo", "move", "0002", "web", code=3)
     assert (api.texts(), web.texts()) == (["Ask ACME-77"], ["A hunch", "Theirs"])
+
+
+def test_two_listed_work_trees_of_one_repository_give_each_memory_once(repo):
+    repo.remember("Uploads retry three times")
+    repo.git("worktree", "add", "-q", "../second")
+    repo.cairn("repo", "add", ".", "../second")
+    assert len(repo.json("recall", "uploads", "--all-repos")) == 1

@@ -69,6 +69,7 @@ def recall(
     """In these repositories, or in all. `typed` are the arguments of `selecting.filters`; paths are from each root."""
     repos = registry.named(names) or _all(store)
     answers, failures = [], list[tuple[Repo, CairnError]]()
+    given: set[tuple[str, str]] = set()
     for repo in repos:
         with ExitStack() as stack:
             try:
@@ -77,6 +78,9 @@ def recall(
                     filters = selecting.filters(theirs, **{"kinds": query.filters.kinds, **(typed or {})})
                     asked = query._replace(filters=filters) if typed else query
                     found = recalling.recall(theirs, selecting.view(theirs, None, all_branches), asked)
+                    # Two work trees of one repository may both be listed.
+                    found = [entry for entry in found if (theirs.home, entry.id) not in given]
+                    given.update((theirs.home, entry.id) for entry in found)
                     answers.append(_answer(theirs, repo, query, found))
             except CairnError as error:
                 failures.append((repo, error))
