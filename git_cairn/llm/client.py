@@ -101,7 +101,8 @@ def _within(seconds: int, url: str, key: str, request: dict[str, Any]) -> str:
 
 def _content(status: int, body: bytes) -> str:
     if status != 200:
-        remedy = {401: "key", 403: "key", 404: "url and cairn.llm.model"}.get(status)
+        is_page = body.lstrip().startswith(b"<")
+        remedy = {401: "key", 403: "key", 404: "url and cairn.llm.model"}.get(status, "url" if is_page else None)
         detail = f"check cairn.llm.{remedy}" if remedy else body.decode(errors="replace")[:2000]
         raise CairnError(f"it answered {status}; {detail}")
     try:

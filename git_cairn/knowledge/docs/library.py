@@ -43,7 +43,8 @@ def find(store: Store, view: View, typed: str) -> Doc:
         "SELECT DISTINCT coalesce(about, id) FROM records WHERE kind = 'doc' AND (json_extract(body, '$.source')"
         " IN (?1, ?2) OR (length(?1) >= ?3 AND lower(?1) IN (substr(id, 1, length(?1)), substr(about, 1, length(?1)))))"
     )
-    ids = [one for (one,) in store.db.execute(query, [typed, _from_root(store, typed), entries.MIN_PREFIX])]
+    source = typed.partition("#")[0] if "://" in typed else _from_root(store, typed)
+    ids = [one for (one,) in store.db.execute(query, [typed, source, entries.MIN_PREFIX])]
     found = by_ids(store, view, ids)
     if len(found) > 1:
         choices = "".join(f"\n  {doc.id}  {one_line(doc.title, 70)}" for doc in found[:10])
