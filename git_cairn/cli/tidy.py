@@ -62,7 +62,7 @@ def consolidate(
     """Merge near-duplicates, and retire what is stale or expired.
 
     It only proposes, until --apply is given. Near-duplicates that differ in a number, a name or a negation, and stale
-    rules, pins and open tasks, are listed for review and left alone. `unforget` brings back what was merged or retired.
+    rules and pins, are listed for review and left alone. `unforget` brings back whatever was merged or retired.
 
     \b
     git cairn consolidate --only duplicate --apply
