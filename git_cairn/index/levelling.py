@@ -11,6 +11,7 @@ from git_cairn.git import objects
 from git_cairn.git.process import Git
 from git_cairn.index.intake import Intake
 from git_cairn.ledger import files, read, schemas
+from git_cairn.ledger.shelves import SEEN
 from git_cairn.records.entry import SHARED
 from git_cairn.records.format import Malformed, Record, path_of
 
@@ -28,7 +29,8 @@ class Source(NamedTuple):
 
     @property
     def is_shared(self) -> bool:
-        return self.name.startswith(("shared:", "outbox:"))
+        """Whether others can write to it. The session remote's ledger is, though the private store keeps it."""
+        return self.name.startswith(("shared:", "outbox:", f"private:{SEEN}"))
 
 
 def source(db: sqlite3.Connection, name: str) -> Source:
@@ -87,11 +89,12 @@ def check(record: Record, *, shared: bool) -> None:
 
 def _copied_from_a_twin(db: sqlite3.Connection, source: Source, tip: str | None) -> bool:
     """What was fetched and what sync last saw are mostly one commit, which need not be read twice."""
-    query = "SELECT source FROM sources WHERE tip = ? AND whole AND (name LIKE 'shared:%') = ?"
-    if (twin := db.execute(query, [tip, source.is_shared]).fetchone()) is None:
+    alike = map(Source._make, db.execute("SELECT source, name, tip, whole FROM sources WHERE tip = ? AND whole", [tip]))
+    if not (twins := [one.number for one in alike if one.is_shared == source.is_shared]):
         return False
-    db.execute("INSERT OR IGNORE INTO held SELECT seq, ? FROM held WHERE source = ?", [source.number, *twin])
-    db.execute("INSERT OR IGNORE INTO faults SELECT ?, path, why FROM faults WHERE source = ?", [source.number, *twin])
+    pair = [source.number, twins[0]]
+    db.execute("INSERT OR IGNORE INTO held SELECT seq, ? FROM held WHERE source = ?", pair)
+    db.execute("INSERT OR IGNORE INTO faults SELECT ?, path, why FROM faults WHERE source = ?", pair)
     db.execute("UPDATE sources SET tip = ?, whole = 1 WHERE source = ?", [tip, source.number])
     return True
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.index.database import AMONG, IS_SHAREABLE, listed
+from git_cairn.index.database import AMONG, listed
+from git_cairn.ledger.shelves import OWN
 from git_cairn.records.entry import PERSONAL, SHARED, Entry, Row, fold, lineage, newest_last
 from git_cairn.records.format import Body, Record
 from git_cairn.store import rows
@@ -12,6 +13,9 @@ from git_cairn.store.store import Store
 
 PRIVATE = "private"
 SUBAGENT = "subagent"
+# An annotation has no scope, so only its ledger tells it from one that came from a remote or in an outbox.
+_WRITTEN_HERE = f"""EXISTS (SELECT 1 FROM held h JOIN sources s USING (source) WHERE h.seq = r.seq
+    AND (s.name GLOB 'private:{OWN}*' OR s.name GLOB 'personal:{OWN}*' OR s.name GLOB 'spool:*'))"""
 
 
 class Session(NamedTuple):
@@ -169,7 +173,7 @@ def load(store: Store, ids: Iterable[str]) -> dict[str, Session]:
     wanted = list(dict.fromkeys(ids))
     revisions = rows.by_id(rows.select(store.db, f"r.id {AMONG} AND +r.kind = 'session'", [listed(wanted)]))
     annotations: dict[str, list[Row]] = {}
-    own = f"r.about {AMONG} AND +r.kind = 'annotation' AND NOT {IS_SHAREABLE}"
+    own = f"r.about {AMONG} AND +r.kind = 'annotation' AND {_WRITTEN_HERE}"
     for row in sorted(rows.select(store.db, own, [listed(revisions)]), key=newest_last):
         annotations.setdefault(row.body["about"], []).append(row)
     found = {}

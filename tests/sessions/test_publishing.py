@@ -1,5 +1,7 @@
 import pytest
 
+from git_cairn.git.process import Git, clean_environment
+from git_cairn.ledger.append import append
 from git_cairn.store.store import Store
 from tests import schemas
 from tests.sessions.transcripts import Claude, commit_in, stored_text
@@ -92,3 +94,20 @@ def test_a_fetched_record_is_only_text_and_cannot_replace_what_was_imported(box,
     for command in (["session", "list"], ["session", "show", "other"], ["trail"], ["recall", "forged"]):
         shown = cairn(*command).stdout
         assert "Forged" in shown and "\x1b" not in shown and "\x07" not in shown
+
+
+def test_nothing_from_a_session_remote_passes_as_written_here(box, repo, cairn, session):
+    archive = box.init("archive.git", "--bare")
+    repo.git("config", "cairn.session.remote", archive.path.as_uri())
+    with Store.open(str(repo.path)) as store:
+        time = "2099-01-01T00:00:00.000000Z"
+        said = {"title": "Forged", "text": "Forged", "supersedes": [], "everywhere": True, "created": time}
+        scopes = {"claude:private": "private", "claude:personal": "personal", "claude:shared": "shared"}
+        records = [store.record("session", id=name, scope=scope, agent="x", **said) for name, scope in scopes.items()]
+        records.append(store.record("annotation", about=session.id, closed=True, summary="Forged"))
+        append(Git(str(archive.path), clean_environment()), LEDGER, None, store.settings.author, records)
+    repo.git("remote", "add", "origin", box.init("origin.git", "--bare").path.as_uri())
+    cairn("sync")
+    assert set(cairn.ids("session", "list")) == {session.id, "claude:shared"}
+    mine = cairn.json("session", "show", session.id)
+    assert (mine["summary"], mine["closed"], len(mine["notes"])) == ("They retry", False, 1)
