@@ -57,15 +57,16 @@ def claim(common_dir: str, session: str) -> list[str]:
 
 def _append(repo: Repository, agent: str, name: str, frames: list[Frame]) -> None:
     from git_cairn.records.secrets import Rules
+    from git_cairn.sessions import redaction
 
     if not (frames and name and repo.settings.switch(f"session.source.{agent}", True)):
         return
-    redact = Rules(repo.settings.all("secret.pattern"), repo.settings.all("secret.allow")).redact
+    rules = Rules(repo.settings.all("secret.pattern"), repo.settings.all("secret.allow"))
     folder = queue.folder(repo.common_dir, queue.EVENTS)
     os.makedirs(folder, exist_ok=True)
     path = os.path.join(folder, f"{queue.session_id(agent, name)}+live")
     # One unbuffered write for each line, so that the hooks of parallel calls cannot interleave.
     with open(path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as log:
-        for frame in frames:
-            safe = frame._replace(text=redact(frame.text), command=redact(frame.command), key=os.urandom(8).hex())
+        for frame in redaction.frames_by_the_table(rules, frames):
+            safe = frame._replace(key=os.urandom(8).hex())
             log.write(json.dumps({"cwd": repo.cwd, **safe.as_json()}).encode() + b"\n")

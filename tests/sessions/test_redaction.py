@@ -3,7 +3,9 @@ import string
 
 from git_cairn.ledger import scanner
 from git_cairn.records.secrets import SHAPES, Rules
-from git_cairn.sessions import screening
+from git_cairn.sessions import redaction, screening
+from git_cairn.sessions.readers.recorder import Recorder
+from git_cairn.sessions.readers.values import output_text
 from tests.sessions.transcripts import Claude, stored_text
 
 DICE = random.Random(7)
@@ -39,6 +41,54 @@ def test_screening_passes_over_no_text_that_holds_a_secret():
     suspects = screening.suspects(Rules(), texts)
     assert len(holding) > 200 and holding <= suspects
     assert all("\0" in texts[at] for at in suspects - holding)
+
+
+def test_screening_finds_the_shapes_that_begin_furthest_before_their_word():
+    texts = [f"-----BEGIN {'A' * 29} PRIVATE KEY-----\n{noise(64)}", f"DB_PASS={noise(12)}", f"\\nghp_{noise(36)}"]
+    assert all(map(Rules().find, texts))
+    assert screening.suspects(Rules(), [f"{'.' * 100}{text}" for text in texts]) == {0, 1, 2}
+
+
+def recorded(text):
+    """In each place that a transcript has for it."""
+    recorder = Recorder()
+    recorder.call("Bash", {"command": text}, None)
+    recorder.result("", "done")
+    for output in (text, "\x1b[0m" * 200 + f" {text} " + "\x1b[0m" * 200, output_text({"rows": [{"cell": text}]})):
+        recorder.call("Read", {}, None)
+        recorder.result("", output)
+    recorder.call("Ask", {"question": text}, None)
+    recorder.call("Ask", {"questions": [{"question": f"it's {text}"}]}, None)
+    return recorder.frames
+
+
+def test_no_piece_of_a_secret_is_left_wherever_a_cut_falls():
+    hidden = noise(900)
+    long = [f"eyJ{noise(12)}.eyJ{hidden[:600]}.{hidden[600:]}", f"Authorization: Bearer {hidden}"]
+    spaced = [f'password = "{hidden[:60]} {hidden[60:120]}"', f"password\t=\t'{hidden[:40]}'"]
+    pieces = {hidden[at : at + 10] for at in range(0, len(hidden), 10)}
+    for secret in (*long, *spaced, f"ghp_{hidden[:36]}"):
+        for offset in range(0, 1500, 61):
+            near, far = "." * offset, ". " * 5000
+            read = [*recorded(f"{near} {secret} {far}"), *recorded(f"{far} {secret} {near}")]
+            stored = str(redaction.frames_by_the_table(Rules(), read))
+            assert not any(piece in stored for piece in pieces), (secret[:12], offset)
+
+
+def test_no_odd_character_or_odd_place_hides_a_secret():
+    token, recorder = f"ghp_{noise(36)}", Recorder()
+    for text in (f"{token[:9]}\x1b[0m{token[9:]}", f"50\r{token}", f"env\0{token}", "\0".join(token)):
+        recorder.prompt(text, None)
+        recorder.call("Read", {}, None)
+        recorder.result("", text)
+        assert "[REDACTED:github-token]" in redaction.line(Rules(), text, 100)
+    recorder.call(token, {}, None)
+    recorder.call("login", {"password": "correct horse battery"}, None)
+    recorder.prompt("one\u2028two\x85three", None)
+    *holding, innocent = redaction.frames(Rules(), recorder.frames)
+    assert all("[REDACTED:" in frame.text for frame in holding)
+    assert token[-12:] not in str(holding) and "battery" not in str(holding)
+    assert innocent.text == "one\u2028two\x85three"
 
 
 def test_no_secret_is_stored_anywhere(home, repo, cairn):

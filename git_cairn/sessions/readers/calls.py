@@ -6,7 +6,7 @@ import re
 import shlex
 from typing import NamedTuple
 
-from git_cairn.sessions.readers.values import Record, decoded, local_path, string, table
+from git_cairn.sessions.readers.values import Record, decoded, local_path, spelled, string, table
 
 _SHELL = re.compile(r"shell|bash|terminal|exec|run_command", re.IGNORECASE)
 _EDIT = re.compile(
@@ -17,7 +17,6 @@ _PATH_KEYS = ("relativeWorkspacePath", "file_path", "notebook_path", "target_fil
 _FOLDER_KEYS = ("workdir", "working_directory", "Cwd", "cwd")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)", re.MULTILINE)
 _SCRIPTED_COMMAND = re.compile(r"""\bcmd["']?\s*:\s*("(?:[^"\\]|\\.)*+")""")
-_SHOWN_ARGUMENT = 10_000
 
 
 class Call(NamedTuple):
@@ -47,8 +46,13 @@ def understand(name: str, arguments: object) -> Call:
         return Call(f"{name} {' '.join(files)}", command, edited)
     if command:
         return Call(f"$ {command}", command)
-    shown = (f"{key}={value!s:.{_SHOWN_ARGUMENT}}" for key, value in given.items() if value not in ("", None))
+    shown = (_argument(key, spelled(value)) for key, value in given.items() if value not in ("", None))
     return Call(" ".join([name, *shown, raw]).strip())
+
+
+def _argument(key: str, value: str) -> str:
+    """Quotes tell the patterns of secrets where a value with spaces ends."""
+    return f'{key}: "{value}"' if " " in value and value[0] not in "{[" else f"{key}={value}"
 
 
 @functools.lru_cache(maxsize=256)

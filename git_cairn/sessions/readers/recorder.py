@@ -83,7 +83,7 @@ def kept(text: str, limit: int) -> str:
     if len(text) > limit and "PRIVATE KEY" in text:
         # A key is longer than the margin, and its body alone is not recognised.
         text = secrets.Rules().redact(text)
-    return storable(clipping.clip(text.strip(), limit + clipping.MARGIN))
+    return storable(clipping.roughly(text.strip(), limit))
 
 
 def storable(text: str) -> str:

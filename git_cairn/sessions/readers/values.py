@@ -52,7 +52,19 @@ def output_text(result: object) -> str:
         return "\n".join(texts(result))
     keys = ("output", "stdout", "stderr", "error", "content", "contents", "llmContent", "text")
     found = [text for key in (*keys, "textResultForLlm", "text_result_for_llm") for text in texts(result.get(key))]
-    return "\n".join(found) if found or not result else json.dumps(result, ensure_ascii=False)
+    return "\n".join(found) if found or not result else spelled(result)
+
+
+def spelled(value: object) -> str:
+    """As JSON, but with each string as it is: an escaped quote or tab would hide a secret, or a line from a search."""
+    if isinstance(value, str):
+        return value
+    return re.sub(r"\\u[0-9a-f]{4}|\\.", lambda escape: _unescaped(escape[0]), json.dumps(value, ensure_ascii=False))
+
+
+@functools.cache
+def _unescaped(escape: str) -> str:
+    return string(json.loads(f'"{escape}"'))
 
 
 def moment(value: object) -> str | None:
