@@ -13,6 +13,7 @@ from tests.sessions.transcripts import (
     codex_item,
     codex_meta,
     codex_says,
+    cursor_says,
     gemini_says,
     write,
 )
@@ -181,3 +182,31 @@ def test_a_half_written_gemini_document_gives_the_messages_that_are_whole(tmp_pa
     path.write_text(text[:-40], encoding="utf-8")
     [found] = read(path)
     assert (found.id, said(found, "user"), found.skipped) == ("gemini:g", [one["content"] for one in messages[:2]], 1)
+
+
+def test_a_message_of_an_unknown_type_is_counted_and_bookkeeping_is_not(tmp_path):
+    gemini = [
+        gemini_says(name, kind, "hello") for name, kind in zip("abcc", ("user", "info", "novel", "novel"), strict=True)
+    ]
+    files = {
+        "gemini": [{"sessionId": "s"}, *gemini],
+        "claude": [
+            {"type": "user", "message": {"content": "hello"}},
+            {"type": "copy", "message": {}},
+            {"type": "new", "uuid": "u", "message": {}},
+        ],
+        "codex": [codex_says("user", "hello"), codex_item("reasoning", content="hm"), codex_item("new", content="hi")],
+        "cursor": [cursor_says("user", "hello"), {"type": "turn_ended"}, cursor_says("new", "hi")],
+    }
+    paths = [(agent, write(tmp_path / f"{agent}.jsonl", records)) for agent, records in files.items()]
+    (tmp_path / "whole.json").write_text(json.dumps({"sessionId": "s", "messages": gemini}, indent=2))
+    for agent, path in [*paths, ("gemini", tmp_path / "whole.json")]:
+        [found] = read(path, agent=agent)
+        assert (said(found, "user"), found.skipped) == (["hello"], 1), path
+
+
+def test_a_compressed_rollout_is_read_up_to_its_damage(tmp_path):
+    plain = write(tmp_path / "r.jsonl", [codex_says("user", f"request {n}") for n in range(2000)])
+    (tmp_path / "r.jsonl.zst").write_bytes(zstandard.compress(plain.read_bytes()) + b"not a frame")
+    [found] = read(tmp_path / "r.jsonl.zst")
+    assert (said(found, "user")[1500], found.skipped) == ("request 1500", 1)

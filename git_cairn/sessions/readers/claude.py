@@ -12,6 +12,7 @@ from git_cairn.sessions.readers.lines import Lines
 from git_cairn.sessions.readers.recorder import Recorder
 from git_cairn.sessions.readers.values import Record, inside, moment, string, table, tables, texts, without_blocks
 
+_CHAINED = ("user", "assistant", "system", "attachment")
 _WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "user-prompt-submit-hook")
 _NOT_TYPED = (
     "<local-command-",
@@ -106,13 +107,16 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
             titles[kind] = string(record.get("customTitle") or record.get("aiTitle"))
         elif kind == "summary":
             summaries[string(record.get("leafUuid"))] = string(record.get("summary"))
-        elif kind in ("user", "assistant", "system", "attachment") and not (uuid and uuid in seen):
+        elif kind in _CHAINED and not (uuid and uuid in seen):
             seen.add(uuid)
             names[string(record.get("sessionId"))] = None
             helper = (string(record.get("agentId")) or "sidechain") if record.get("isSidechain") else ""
             if helper not in chains:
                 chains[helper] = _Chain()
             chains[helper].take(record)
+        elif kind not in _CHAINED and uuid and "message" in record:
+            # Bookkeeping may copy a message too, but has no place in the chain.
+            lines.skipped += 1
     # Older releases began a resumed session's file with its predecessor's records, ids included.
     stem = os.path.basename(path).removesuffix(".jsonl")
     name = stem if stem in names else next(filter(None, names), stem)

@@ -32,6 +32,7 @@ class _Rollout:
     def __init__(self) -> None:
         self.recorder = Recorder()
         self.meta: Record = {}
+        self.unknown = 0
         self.cwd = ""
 
     def take(self, record: Record) -> None:
@@ -61,6 +62,8 @@ class _Rollout:
             self.recorder.call(name, item.get("arguments") or item.get("input") or item.get("action"), time, call_id)
         elif kind in ("function_call_output", "custom_tool_call_output"):
             self.recorder.result(call_id, *_outcome(item.get("output")))
+        elif kind not in ("message", "reasoning") and item.get("content"):
+            self.unknown += 1
 
     def _typed(self, parts: list[str], time: str | None) -> Iterator[str]:
         for part in map(str.strip, parts):
@@ -125,7 +128,7 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
         _title(path, name),
         moment(meta.get("timestamp")),
         forked_from=f"codex:{origin}" if origin else None,
-        skipped=lines.skipped,
+        skipped=lines.skipped + rollout.unknown,
     )
     if "subagent" not in (source := table(meta.get("source"))):
         yield found

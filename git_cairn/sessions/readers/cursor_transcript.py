@@ -74,6 +74,8 @@ def _json_lines(lines: Lines, recorder: Recorder) -> None:
             for block in tables(content):
                 if block.get("type") == "tool_use":
                     recorder.call(string(block.get("name")), block.get("input"), None)
+        elif content:
+            lines.skipped += 1
 
 
 def _plain_text(path: str, recorder: Recorder) -> None:

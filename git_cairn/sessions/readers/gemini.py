@@ -39,6 +39,7 @@ class _Log:
     def __init__(self) -> None:
         self.header: Record = {}
         self.messages: dict[str, list[Frame]] = {}
+        self.unknown: set[str] = set()
         self.cwd = ""
 
     def take(self, record: Record) -> None:
@@ -59,6 +60,7 @@ class _Log:
 
     def _message(self, message: Record) -> None:
         recorder, time, parts = Recorder(), moment(message.get("timestamp")), texts(message.get("content"))
+        name = string(message.get("id")) or str(len(self.messages))
         if message.get("type") == "user":
             if parts and parts[0].startswith("<session_context>") and (folder := _WORKSPACE.search(parts[0])):
                 self.cwd = self.cwd or folder[1].strip()
@@ -67,7 +69,9 @@ class _Log:
             _reply(recorder, "".join(parts), tables(message.get("toolCalls")), time)
         elif message.get("type") == "error":
             recorder.aside(NOTICE, "".join(parts), time)
-        self.messages[string(message.get("id")) or str(len(self.messages))] = recorder.frames
+        elif message.get("type") not in ("info", "warning"):
+            self.unknown.add(name)
+        self.messages[name] = recorder.frames
 
 
 def _user(recorder: Recorder, parts: list[str], time: str | None) -> None:
@@ -108,7 +112,7 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
         log.cwd or _project_root(path, string(log.header.get("projectHash")), project),
         title=string(log.header.get("summary")) or None,
         started=moment(log.header.get("startTime")),
-        skipped=lines.skipped,
+        skipped=lines.skipped + len(log.unknown),
     )
     parent = re.search(r"/chats/([^/]+)/[^/]+$", path)
     is_child = log.header.get("kind") == "subagent"
@@ -134,7 +138,7 @@ def _message_by_message(text: str, lines: Lines) -> Iterator[Record]:
     try:
         while (gap := _GAP.match(text, at)) and not text.startswith("]", gap.end()):
             at = decoder.raw_decode(text, gap.end())[1]
-            yield from (one for one in [table(decoded(text[gap.end() : at].encode("latin-1")))] if "type" in one)
+            yield {"type": None} | table(decoded(text[gap.end() : at].encode("latin-1")))
     except (ValueError, RecursionError):
         lines.skipped += 1
     else:

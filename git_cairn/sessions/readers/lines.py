@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 
 from git_cairn.sessions.readers.values import Record, decoded
@@ -19,7 +20,7 @@ class Lines:
         self.skipped = 0
 
     def __iter__(self) -> Iterator[Record]:
-        with _opened(self.path) as file:
+        with self._opened() as file:
             while line := self._next(file):
                 if line.isspace():
                     continue
@@ -37,13 +38,18 @@ class Lines:
         self.skipped += 1
         return b"\n"
 
+    @contextmanager
+    def _opened(self) -> Iterator[IO[bytes]]:
+        with open(self.path, "rb", buffering=1 << 18) as file:
+            if not self.path.endswith(".zst"):
+                yield file
+                return
+            import zstandard
 
-def _opened(path: str) -> IO[bytes]:
-    if not path.endswith(".zst"):
-        return open(path, "rb", buffering=1 << 18)
-    import zstandard
-
-    return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(open(path, "rb"), read_across_frames=True))
+            try:
+                yield io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
+            except zstandard.ZstdError:
+                self.skipped += 1
 
 
 def contents(path: str) -> str:
