@@ -135,6 +135,8 @@ def close(typed: str, summary: str | None, redact: bool, as_json: bool) -> None:
         closed = annotating.close(store, typed, summary and _given(summary), redact=redact)
         session_publish.offer(store, publishing.automatic(store, [closed]))
     _report("closed", closed, as_json)
+    if closed.is_local and not closed.frame_count:
+        terminal.hint("no conversation with this ID has been imported; if it is whole, the import will join this entry")
 
 
 @session.command()
