@@ -14,6 +14,8 @@ _NAME = (
 )
 # A word's edge would not do: a key may follow an underscore, a written-out `\n`, or a script that has no spaces.
 _START = r"(?a)(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+# Inside a JSON string or a shell's, a quote is escaped.
+_QUOTE = r"(?:\\{0,3}[\"'])?"
 
 # Kind, words of which the lower-cased text must hold one (most text holds none, and compiles nothing), pattern.
 # Where a pattern has a group, the group alone is the secret.
@@ -22,7 +24,9 @@ SHAPES = (
         "private-key",
         ("private key",),
         r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-        r"(?:(?:(?!-----BEGIN )[\s\S]){0,20000}?-----END [A-Z0-9 ]{0,40}-----|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})*)",
+        r"(?:(?:(?!-----BEGIN )[\s\S]){0,20000}?-----END [A-Z0-9 ]{0,40}-----"
+        # One that is cut short has no end, and a listing or a diff may put a mark before each of its lines.
+        r"|(?:(?:\s|\\[nr])++(?:\S{0,80}[→:|#>\t-] ?)?[A-Za-z0-9+/=]{16,})*)",
     ),
     ("aws-key", ("akia", "asia", "abia", "acca"), _START + r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
     ("github-token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), _START + r"gh[pousr]_[A-Za-z0-9]{30,}"),
@@ -39,11 +43,11 @@ SHAPES = (
     ("pypi-token", ("pypi-ag",), _START + r"pypi-Ag[\w-]{50,}"),
     ("jwt", ("eyj",), r"(?a)(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
     ("url-password", ("://",), r"://[^\s/:@]{0,100}:([^\s/@]{1,200}(?:@[^\s/@\"',;]{1,200}){0,3})@[\w\[]"),
-    ("bearer-token", ("authorization",), r"(?i)authorization[\"']?: ?[\"']?(?:bearer|basic) ([\w.~+/=-]{16,})"),
+    ("bearer-token", ("authorization",), rf"(?i)authorization{_QUOTE}: ?{_QUOTE}(?:bearer|basic) ([\w.~+/=-]{{16,}})"),
     (
         "password",
         ("pass", "pwd", "secret", "key", "token"),
-        rf"(?i){_NAME}[\"']?[ \t]{{0,8}}(?::=|=>|=(?!=)|:(?!:))[ \t]{{0,8}}"
+        rf"(?i){_NAME}{_QUOTE}[ \t]{{0,8}}(?::=|=>|=(?!=)|:(?!:))[ \t]{{0,8}}(?:\\{{1,3}}(?=[\"']))?"
         r"(\"[^\"\n]{4,200}\"|'[^'\n]{4,200}'|[^\s\"'`]{4,200})",
     ),
 )
@@ -126,7 +130,7 @@ def _by_shape(text: str) -> Iterator[Finding]:
 def _is_a_value(match: re.Match[str]) -> bool:
     """Whether what follows `password =` is the thing itself: not a placeholder, code or the rest of a sentence."""
     quoted = match[1][0] in "\"'"
-    value = match[1][1:-1] if quoted else match[1].rstrip(".,;:)}]")
+    value = match[1][1:-1].rstrip("\\") if quoted else match[1].rstrip(".,;:)}]")
     lead = match[0][: match.start(1) - match.start()].lower()
     if len(value) < 3 or re.search(_PLACEHOLDER, value):
         return False

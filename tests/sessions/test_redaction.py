@@ -1,3 +1,4 @@
+import json
 import random
 import string
 
@@ -89,6 +90,17 @@ def test_no_odd_character_or_odd_place_hides_a_secret():
     assert all("[REDACTED:" in frame.text for frame in holding)
     assert token[-12:] not in str(holding) and "battery" not in str(holding)
     assert innocent.text == "one\u2028two\x85three"
+
+
+def test_escaped_quotes_and_line_numbers_hide_no_secret():
+    value, opening = f"{noise(30)}7", f"-----BEGIN {'RSA'} PRIVATE KEY-----"
+    quoted = [json.dumps({"password": value}), json.dumps({"Authorization": f"Bearer {value}"}), f'API_KEY="{value}"']
+    texts = [*map(json.dumps, quoted), *(json.dumps(json.dumps(text)) for text in quoted)]
+    texts += [f"{opening}\n{mark}{value}\n{mark}{value}" for mark in ("     2→", "     2\t", "-", "id_rsa-2-", "> ")]
+    assert [text for text in texts if value in Rules().redact(text)] == []
+    assert screening.suspects(Rules(), texts) == set(range(len(texts)))
+    harmless = [json.dumps(json.dumps({"password": text, "user": "me"})) for text in ("", "string", "$PASSWORD")]
+    assert not any(map(Rules().find, harmless))
 
 
 def test_no_secret_is_stored_anywhere(home, repo, cairn):
