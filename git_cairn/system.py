@@ -82,6 +82,16 @@ def interrupts_deferred() -> Iterator[Callable[[], bool]]:
             signal.signal(number, handler)
 
 
+def confine(seconds: int, memory: int) -> None:
+    """Have the kernel end this process, with no core file, once it has used that much CPU time or that many bytes."""
+    import resource
+
+    for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_CPU, seconds), (resource.RLIMIT_DATA, memory)):
+        # It fails where the limit is lower already, and macOS may refuse one on memory.
+        with suppress(ValueError, OSError):
+            resource.setrlimit(kind, (most, most))
+
+
 def own_command(*args: str) -> list[str]:
     """This very installation. `-P` keeps a repository's own files from being imported in its place."""
     return [sys.executable, "-P", "-m", "git_cairn", *args]

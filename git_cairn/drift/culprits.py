@@ -6,6 +6,7 @@ where that text ends, to learn whether the code went on in another layout.
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -84,7 +85,7 @@ class _History:
     def culprit(self, case: Case) -> str | None:
         anchor, suspects = case.anchor, dict(self._steps)
         spellings = [case.spelling] if case.spelling else []
-        while time.thread_time() < self._deadline:
+        while _spent() < self._deadline:
             commit = next((name for name, step in suspects.items() if self._ends(spellings, step)), None)
             # Code that was anchored before it was committed may never have been committed as it was.
             if first := commit is None and case.own in suspects and case.own != anchor.commit:
@@ -140,14 +141,14 @@ class Search:
         for edit in self._edits(set().union(*groups), {case.base for case in cases}):
             edits.setdefault(edit.path, []).append(edit)
         found: dict[StoredAnchor, str] = {}
-        deadline = time.thread_time() + MAX_SECONDS
+        deadline = _spent() + MAX_SECONDS
         for paths, group in groups.items():
             steps: dict[str, list[_Edit]] = {}
             for edit in sorted(edit for path in paths for edit in edits.get(path, ())):
                 steps.setdefault(edit.commit, []).append(edit)
             if len(steps) == 1:
                 found |= {case.anchor: commit for case in group for commit in steps if case.base}
-            elif steps and time.thread_time() < deadline:
+            elif steps and _spent() < deadline:
                 history = _History(self._repo, steps, deadline)
                 found |= {case.anchor: commit for case in group if (commit := history.culprit(case))}
         return found
@@ -171,3 +172,9 @@ class Search:
             elif (path := next(fields)[1]) in paths:
                 *olds, new = (word if word.strip("0") else "" for word in field.split(" ") if len(word) >= 40)
                 yield _Edit(age, commit, path, olds, new)
+
+
+def _spent() -> float:
+    """CPU time, with that of the processes that try out badly broken files."""
+    times = os.times()
+    return time.thread_time() + times.children_user + times.children_system

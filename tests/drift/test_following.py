@@ -126,6 +126,17 @@ def test_generated_code_with_too_many_nodes_is_compared_as_text(monkeypatch):
     assert "compared as text" in sources.Source("a.json", json.dumps(list(range(100))).encode()).note
 
 
+def test_a_file_on_which_the_parser_would_stall_is_compared_as_text():
+    source = sources.Source("a.py", b"\n".join([b"/*" * 200] * 200))
+    assert "to parse, so it is compared as text" in source.note
+
+
+def test_a_file_with_many_ordinary_errors_still_has_symbols():
+    text = "".join(f"def f{n}():\n    return {n} $ $\n" for n in range(3000)).encode()
+    assert parsing._is_troubled("tree_sitter_python:language", text)
+    assert sources.Source("a.py", text).lines_of("f2999") == (5999, 6000)
+
+
 def test_a_new_grammar_or_fingerprint_turns_nothing_stale(project, monkeypatch):
     note(project, "src/gateway.py::checksum"), note(project, "src/gateway.py::Gateway.refresh")
     monkeypatch.setattr(parsing, "edition", lambda language: "0.0")
