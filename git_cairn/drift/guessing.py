@@ -26,7 +26,12 @@ _MAX_LINE = 1000
 def specs_for(named: Mentions, files: Files, read: Callable[[str], Source]) -> list[Spec]:
     """A file that is named along with a symbol in it only says where that symbol is."""
     known = (files.listing if isinstance(files, WorkTree) else files.under(".")) if named.paths else {}
-    paths = {word: spec for word in named.paths if (spec := _path(word, files, known))}
+    # Agents' prompts mention a file as @PATH.
+    paths = {
+        word: spec
+        for word in named.paths
+        if (spec := _path(word, files, known) or (word[0] == "@" and _path(word[1:], files, known)))
+    }
     names = [specs.dotted(word) for word in named.symbols if word not in paths]
     symbols = list(_symbols(names, {spec.path for spec in paths.values()}, files, read))
     narrowed = {spec.path for spec in (*symbols, *paths.values()) if spec.symbol or spec.lines}

@@ -137,6 +137,22 @@ def test_uncommitted_and_untracked_code_can_be_anchored(project):
     assert only(project)[0] == "fresh"
 
 
+def test_a_name_is_found_in_the_ways_that_people_write_it(project):
+    files = ("app/(auth)/page.tsx", "app/[id].tsx", "my docs/a b.txt")
+    project.commit("More", {**dict.fromkeys(files, "x\n"), "run.py": "def main():\n    pass\n"})
+    expected = {
+        "See app/(auth)/page.tsx (the guard).": [files[0]],
+        "[This](app/[id].tsx) is cached.": [files[1]],
+        "Read `my docs/a b.txt` first.": [files[2]],
+        "See @src/pool.py—it blocks.": ["src/pool.py"],
+        "The Gateway class is slow.": ["src/gateway.py::Gateway"],
+        "`main()` never returns.": ["run.py::main"],
+    }
+    for text in (*expected, "Release from `main` only.", "Gateway outages are common."):
+        note(project, text=text)
+    assert {text: [spec for _, spec in found] for text, found in anchors(project).items()} == expected
+
+
 def test_without_on_a_memory_is_anchored_to_what_its_text_names_beyond_doubt(project):
     expected = {
         "Gateway.refresh backs off because of rate limits.": ["src/gateway.py::Gateway.refresh"],
