@@ -17,7 +17,7 @@ def run(args: list[str]) -> None:
             with open(os.path.join(store.home, SQUASHED_FLAG), "wb"):
                 return
         try:
-            if said := reminders.after_a_move(store, "ORIG_HEAD", "this merge"):
+            if said := reminders.after_a_move(store, "ORIG_HEAD", reminders.MERGE):
                 print(said, file=sys.stderr)
         finally:
             pulls.follow(store)

@@ -25,8 +25,10 @@ def run(args: list[str]) -> int:
     blocks = "--strict" in args or surroundings.settings.switch("drift.block")
     # Whoever asks for blocking would rather wait than have a commit slip through.
     with system.deadline(BLOCKING_SECONDS) if blocks else nullcontext(), Store(surroundings, hurry=not blocks) as store:
-        # Unless it is stopped, the commit is made and nothing is staged by the time that this is read.
-        notice = stale.notice(stale.staged(store), "this commit", "git cairn drift" + " --staged" * blocks)
+        # Nothing is staged by the time that this is read if the commit is made, or if it was `commit -a` or
+        # `commit PATH`, which stage in a lock file of their own.
+        stays = blocks and not os.environ.get("GIT_INDEX_FILE", "").endswith(".lock")
+        notice = stale.notice(stale.staged(store), "this commit", "git cairn drift" + " --staged" * stays)
         if not notice or (_was_told(store, notice) and not blocks):
             return 0
     print(notice, *[_STOPPED] * blocks, sep="\n", file=sys.stderr)

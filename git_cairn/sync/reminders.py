@@ -7,6 +7,7 @@ from git_cairn.index import database
 from git_cairn.store.store import Store
 from git_cairn.sync import arrivals
 
+MERGE = "this merge"
 _KEY = "reminded"
 _AGAIN_SECONDS = 86_400
 
@@ -41,8 +42,10 @@ def _stale(store: Store, old: str, new: str, cause: str) -> str:
     from git_cairn.memories import stale
 
     found = stale.incoming(store, old, new)
-    news = _untold(store, [entry.row.name for entry in found])
-    return stale.notice([entry for entry in found if entry.row.name in news], cause)
+    # A merge makes them stale on this branch, which is news even to someone who has just looked at the other.
+    occasion = f" {new}" if cause == MERGE else ""
+    news = _untold(store, [entry.row.name + suffix for entry in found for suffix in ("", occasion)])
+    return stale.notice([entry for entry in found if entry.row.name + occasion in news], cause)
 
 
 def _untold(store: Store, keys: list[str]) -> set[str]:

@@ -57,9 +57,23 @@ def test_it_blocks_only_when_asked_and_until_the_memory_is_settled(project):
     install_natively(project)
     project.commit("Block", {".cairnconfig": '[cairn "drift"]\nblock = true\n'})
     edit(project, "gateway.py", "31", "33")
-    assert "--no-verify" in said(project, "commit", "-qam", "Edit", code=1)
+    assert "`git cairn drift` shows" in said(project, "commit", "-qam", "Edit", code=1)
+    project.git("add", "-u")
+    stopped = said(project, "commit", "-qm", "Edit", code=1)
+    assert "--no-verify" in stopped and "`git cairn drift --staged` shows" in stopped
     project.cairn("confirm", project.memory)
     assert said(project, "commit", "-qam", "Edit") == ""
+
+
+def test_a_merge_names_what_it_makes_stale_even_after_a_look_at_the_branch(project):
+    project.git("switch", "-qc", "topic")
+    edit(project, "gateway.py", "31", "33")
+    project.commit("Edit")
+    project.git("switch", "-q", "main")
+    project.cairn("init")
+    assert "this checkout makes 1 memory stale" in said(project, "switch", "-q", "topic")
+    project.git("switch", "-q", "main")
+    assert "this merge makes 1 memory stale" in said(project, "merge", "-q", "topic")
 
 
 def test_a_failure_of_its_own_never_stops_a_commit(project):
