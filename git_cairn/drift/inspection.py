@@ -116,10 +116,17 @@ class Inspection:
             candidates[anchor] = _kindred(anchor, [path for path in (*namesakes, *likely) if path in allowed])
         seekers: dict[str, list[StoredAnchor]] = {}
         for anchor, paths in candidates.items():
-            last = lost[anchor]
-            for path in {*([last.finding.path] if last else ()), *(paths or ())[:MAX_FILES]} - {anchor.path}:
+            last, renamed = lost[anchor], self._renamed(anchor, changed[anchor] or [])
+            for path in {*([last.finding.path] if last else ()), *(paths or ())[:MAX_FILES], *renamed} - {anchor.path}:
                 seekers.setdefault(path, []).append(anchor)
         return seekers
+
+    def _renamed(self, anchor: StoredAnchor, paths: list[str]) -> list[str]:
+        """The very same file is followed whatever it is called now, as from Makefile to rules.mk."""
+        if anchor.symbol or not anchor.blob or len(paths) > MAX_FILES or self._files.blob(anchor.path):
+            return []
+        self._files.prefetch(paths)
+        return [path for path in paths if self._files.blob(path) == anchor.blob]
 
     def _naming(self, anchors: Collection[StoredAnchor]) -> dict[str, dict[str, None]]:
         words = {anchor.leaf for anchor in anchors}

@@ -44,6 +44,17 @@ def test_a_function_is_followed_before_and_after_the_move_is_committed(project, 
     assert only(project) == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "state"),
+    [("prod.yaml", CONFIG.replace("port-value", "port-other"), "changed"), ("prod.tmpl", CONFIG, "moved")],
+)
+def test_a_text_file_is_followed_to_another_name_and_extension(project, path, text, state):
+    note(project, "deploy.yml"), note(project, "deploy.yml:2-5")
+    project.git("mv", "deploy.yml", path)
+    project.commit("Rename", {path: text})
+    assert anchors(project) == {"deploy.yml": [(state, path)], "deploy.yml:2-5": [(state, f"{path}:2-5")]}
+
+
 def test_a_revert_heals_and_code_that_comes_back_elsewhere_is_found(project):
     note(project, "src/gateway.py::checksum")
     project.commit("Drop it", {"src/gateway.py": WITHOUT_CHECKSUM})

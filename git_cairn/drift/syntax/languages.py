@@ -174,10 +174,14 @@ def language_of(path: str, content: bytes = b"") -> Language | None:
     return _BY_EXTENSION.get(extension)
 
 
+_SPELLINGS = ((".yml", ".yaml"), (".md", ".markdown", ".mdx"), (".htm", ".html"), (".css", ".scss", ".less"))
+
+
 def kindred_extensions(path: str) -> set[str]:
     """The extensions of the files to which code from `path` could have moved."""
     language = language_of(path)
     if language is None:
-        return {os.path.splitext(path)[1].lower()}
+        extension = os.path.splitext(path)[1].lower()
+        return next((set(group) for group in _SPELLINGS if extension in group), {extension})
     family = [row for row in LANGUAGES if row is language or (row.family and row.family == language.family)]
     return {extension for row in family for extension in row.extensions.split()}
