@@ -60,6 +60,8 @@ def drift(
     else:
         terminal.page(line for place, one in enumerate(found) for line in [*[""] * (place > 0), *stale_lines(one)])
         cause = "the staged change makes " if staged else f"{one_line(revisions)} makes " if revisions else ""
+        # With every anchored memory listed, some were stale before.
+        cause = "" if include_fresh else cause
         number = counted(total, "memory", "memories") if total else "no memory"
         terminal.hint(f"{cause}{number} stale" if cause else f"{number} {'are' if total > 1 else 'is'} stale")
     ctx.exit(DRIFT_FOUND if exit_code and total else 0)
