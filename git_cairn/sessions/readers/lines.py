@@ -46,9 +46,12 @@ class Lines:
                 return
             import zstandard
 
+            buffered = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
             try:
-                yield io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
+                yield buffered
             except zstandard.ZstdError:
+                if not buffered.tell():
+                    raise
                 self.skipped += 1
 
 
