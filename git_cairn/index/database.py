@@ -63,7 +63,7 @@ def folder_in(home: str) -> str:
 def connect(folder: str, patience: float) -> sqlite3.Connection:
     _opened.add(folder)
     os.makedirs(folder, exist_ok=True)
-    db = sqlite3.connect(os.path.join(folder, _FILE), patience, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(os.path.join(folder, _FILE), timeout=patience, isolation_level=None, check_same_thread=False)
     try:
         db.execute("PRAGMA synchronous = OFF")
     except sqlite3.Error:

@@ -49,12 +49,12 @@ def opened(store: Store) -> Iterator[sqlite3.Connection]:
         import shutil
         from urllib.parse import quote
 
-        with closing(sqlite3.connect(f"file:{quote(os.fsencode(lasting))}?mode=ro", _PATIENCE, uri=True)) as db:
+        with closing(sqlite3.connect(f"file:{quote(os.fsencode(lasting))}?mode=ro", timeout=_PATIENCE, uri=True)) as db:
             if database.has_tables(db) and database.get(db, "version") == str(catalogue.version(store)):
                 yield db
                 return
         shutil.copyfile(lasting, path)
-    with closing(sqlite3.connect(path, _PATIENCE, isolation_level=None)) as db:
+    with closing(sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)) as db:
         db.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;")
         if not database.has_tables(db):
             db.executescript(_TABLES)
