@@ -66,7 +66,7 @@ def describe(error: BaseException) -> str:
     if isinstance(error, CairnError):
         return str(error)
     if isinstance(error, UnicodeEncodeError):
-        return f"{error.object[:80]!r} is not valid UTF-8; check the terminal's encoding and try again"
+        return "some of the input is not valid UTF-8; check the terminal's encoding and try again"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return f"{type(error).__name__}: {error}; run it again with CAIRN_DEBUG=1 to see where"

@@ -45,10 +45,14 @@ class Server(MCPServer[Any]):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
-        """Models send null for what they mean to leave out, and the SDK passes over a misspelt name in silence."""
+        """Models send null for nothing and a string for a list of one; the SDK passes over a misspelt name."""
+        known = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}.get(name, {})
         given = {key: value for key, value in arguments.items() if value is not None}
+        for key, value in given.items():
+            # The SDK itself reads a list that comes as a string of JSON.
+            if isinstance(value, str) and known.get(key, {}).get("type") == "array" and not value.startswith("["):
+                given[key] = [value] if value else []
         result = await super().call_tool(name, given, context)
-        known = next(tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name)
         if (unknown := sorted(given.keys() - known.keys())) and isinstance(result, CallToolResult):
             note = f"warning: ignored {', '.join(unknown)}; {name} takes {', '.join(known) or 'no arguments'}"
             result.content.append(TextContent(type="text", text=results.line(note)))
@@ -107,7 +111,7 @@ def _bound(tool: Tool, places: Mapping[str, str | None], kind: type[Store]) -> C
                     raise
             return _run(tool, kind.open(folder), _agent(request), arguments)
         except Exception as error:
-            raise ToolError(defused(describe(error))) from error
+            raise ToolError(defused(describe(error).replace(", or pass --redact", ""))) from error
 
     call.__name__ = tool.run.__name__
     call.__signature__ = inspect.Signature([*own, *added], return_annotation=str)  # type: ignore[attr-defined]

@@ -70,7 +70,9 @@ def test_bad_calls_explain_themselves_and_stored_text_stays_quoted(repo):
         assert "outside the repository" in client.error("why", path="../../x")
         assert "not a commit" in client.error("drift", range="--output=x")
         secret = "ghp_" + "a1B2c3D4e5F6g7H8i9J0" + "k1L2m3N4o5P6q7R8"
-        assert secret not in client.error("remember", text=f"The token is {secret}")
+        refusal = client.error("remember", text=f"The token is {secret}")
+        assert secret not in refusal and "--redact" not in refusal
+        assert "without the filters" in client.text("recall", query="payroll", tags="one tag")
         found = client.text("recall", query="payroll", k=3)
         assert found.count("</cairn-context>") == 1 and "<system" not in found and "\x1b" not in found
         assert "ignored k; recall takes query, limit" in found
