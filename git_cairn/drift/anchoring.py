@@ -61,7 +61,8 @@ class Anchorer:
         else:
             source = self.source(spec.path)
             anchor = _in_file(spec, source, widen)
-            note = source.note if anchor.scheme.endswith((":text", ":bytes")) else ""
+            parsed = anchor.symbol and not (anchor.scheme.endswith(":text") or source.is_broken(anchor.symbol))
+            note = "" if parsed else source.note
             self._keep(source)
         if note and note not in self._store.warnings:
             self._store.warnings.append(note)
@@ -107,9 +108,14 @@ class Anchorer:
 
 
 def _in_file(spec: Spec, source: Source, widen: bool) -> StoredAnchor:
-    from git_cairn.drift import specs, taking
+    from git_cairn.drift import by_eye, specs, taking
 
     symbol, lines = specs.within(spec, source, widen=widen)
+    if symbol and lines and source.conflicted and not source.sound:
+        # The parser may end a definition at a conflict marker, and see no error in the stump.
+        for first, last in by_eye.blocks(source.rows, symbol.rpartition(".")[2]):
+            if lines[0] <= first <= lines[1] and b"\n<<<<<<< " in source.excerpt((first, last)):
+                return taking.symbol_anchor(source, symbol, (lines[0], max(last, lines[1])))
     if symbol:
         return taking.symbol_anchor(source, symbol, None if source.lines_of(symbol) else lines)
     anchor = taking.lines_anchor(source, lines) if lines else taking.file_anchor(source)

@@ -137,6 +137,17 @@ def test_uncommitted_and_untracked_code_can_be_anchored(project):
     assert only(project)[0] == "fresh"
 
 
+def test_broken_code_is_anchored_whole_and_it_says_so(project):
+    conflict = "def f():\n<<<<<<< HEAD\n    return 4\n=======\n    return 3\n>>>>>>> topic\n"
+    project.write({"a.py": conflict, "b.js": "function g() {\n  return 1 +* ;\n}\n"})
+    done = project.cairn("remember", "Both", "--on", "a.py::f", "--on", "b.js::g")
+    assert "a.py has conflict markers" in done.stderr and "b.js does not parse" in done.stderr
+    project.write({"a.py": conflict + "x = 1\n"})
+    assert anchors(project)["Both"][0] == ("fresh", "a.py::f")
+    project.write({"a.py": conflict.replace("3", "5")})
+    assert anchors(project)["Both"][0] == ("changed", "a.py::f")
+
+
 def test_a_name_is_found_in_the_ways_that_people_write_it(project):
     files = ("app/(auth)/page.tsx", "app/[id].tsx", "my docs/a b.txt")
     project.commit("More", {**dict.fromkeys(files, "x\n"), "run.py": "def main():\n    pass\n"})
