@@ -29,7 +29,7 @@ _CHUNK = 1 << 16
 # Only the parser's log tells of errors in time, and it slows the parser twentyfold. So it is read for one stretch in
 # 32, picked at random so that no file can put its errors between them.
 _SAMPLED = 256 // 32
-_MANY_ERRORS = 4
+_MANY_ERRORS = 12
 # Some 20 KB of real code, and too few errors to hold up a step for more than a second.
 _HARMLESS_STRETCHES = 100
 
@@ -86,7 +86,7 @@ def _is_troubled(grammar: str, text: bytes) -> bool:
 
     def hear(_: object, message: str) -> None:
         nonlocal errors
-        errors += message.startswith(("detect_error", "skip_token"))
+        errors += message.startswith(("resume version", "skip_token"))
 
     while errors < _MANY_ERRORS and time.thread_time() < deadline:
         del parser.logger
