@@ -113,7 +113,8 @@ def test_the_framework_names_what_a_checkout_and_a_merge_make_stale(box, project
     assert "this checkout makes 1 memory stale" in said(project, "switch", "-q", "side")
     project.git("switch", "-q", "main")
     other = note(project, "gateway.py")
-    assert f"this merge makes 1 memory stale:\n  {other}" in said(project, "merge", "-q", "side")
+    merged = said(project, "merge", "-q", "side")
+    assert f"this merge makes 2 memories stale:\n  {other}" in merged and project.memory in merged
 
 
 def test_hiding_unstaged_edits_does_not_take_a_waiting_memory_from_them(box, project):
