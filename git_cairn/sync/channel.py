@@ -11,8 +11,8 @@ from git_cairn.ledger import read
 from git_cairn.ledger.shelves import OWN, Shelf
 from git_cairn.records.format import Record
 from git_cairn.store.store import Store
-from git_cairn.sync import ledgers, seen, sources, tombstones
-from git_cairn.sync.remote import Contended, Listing, Refused, Remote
+from git_cairn.sync import ledgers, seen, sources, tombstones, traffic
+from git_cairn.sync.remote import INCOMING, Contended, Listing, Refused, Remote
 
 Offer = Callable[[Listing], Mapping[str, list[Record]]]
 _ATTEMPTS, _UNEXPLAINED_REFUSALS = 50, 3
@@ -34,9 +34,7 @@ class Channel:
         if changed := self.behind(listing, tips):
             if there := [name for name in changed if name in listing.ledgers]:
                 self.remote.fetch(there)
-            ledgers.point(
-                self.git, {self.remote.fetched(name): None for name in changed if name not in listing.ledgers}
-            )
+            self._adopt(changed, there, tips)
             self._take_in()
         self._complete(listing)
         return listing
@@ -60,6 +58,17 @@ class Channel:
                     if refusals == _UNEXPLAINED_REFUSALS or not isinstance(refusal, Contended):
                         raise
         raise CairnError(f"others kept publishing to {self.remote.name} first; run `git cairn sync` again")
+
+    def _adopt(self, changed: list[str], there: list[str], before: Mapping[str, str]) -> None:
+        """What a plain `git fetch` has brought in the meantime stays, since it goes with the code that came."""
+        if self.remote.unattended and self.shelf == "shared":
+            traffic.give_way(self.store.repo)
+        tips = ledgers.tips(self.git)
+        moves: dict[str, str | None] = {INCOMING + name: None for name in there}
+        for name in changed:
+            if tips.get(ref := self.remote.fetched(name)) == before.get(ref):
+                moves[ref] = tips[INCOMING + name] if name in there else None
+        ledgers.point(self.git, moves)
 
     def _push(self, listing: Listing, offered: Mapping[str, list[Record]]) -> None:
         store, remote, tips = self.store, self.remote, ledgers.tips(self.git)

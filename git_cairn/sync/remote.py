@@ -16,6 +16,8 @@ from git_cairn.text import one_line
 SILENCE_SECONDS = 30
 _TRANSFER_SECONDS = 1800
 _TYPING_SECONDS = 90
+INCOMING = "refs/cairn-incoming/"
+"""Where a fetch leaves each ledger for a moment, so that it never contends with a plain `git fetch` for a ref."""
 
 Attendance = Literal["terminal", "script", "background"]
 _PROMPTS: dict[Attendance, dict[str, str]] = {
@@ -69,7 +71,7 @@ class Remote:
     def __init__(self, git: Git, settings: Settings, name: str, attendance: Attendance, address: str = "") -> None:
         self.git, self.name, self.address = git, name, address or name
         self._online = git.online(**_PROMPTS[attendance])
-        self._may_prompt = attendance == "terminal"
+        self._may_prompt, self.unattended = attendance == "terminal", attendance == "background"
         self._silence = max(1, settings.number("sync.timeout", SILENCE_SECONDS)) + _TYPING_SECONDS * self._may_prompt
 
     def fetched(self, ledger: str) -> str:
@@ -89,12 +91,12 @@ class Remote:
                 found.tags.append(tip)
             elif ref.removeprefix(OWN) in PUBLISHED:
                 found.ledgers[ref.removeprefix(OWN)] = tip
-            elif ref.startswith((FETCHED, SEEN, NOTES)) and not ref.endswith("^{}"):
+            elif ref.startswith((FETCHED, SEEN, INCOMING, NOTES)) and not ref.endswith("^{}"):
                 found.mirrored.append(ref)
         return found
 
     def fetch(self, ledgers: Collection[str]) -> None:
-        refspecs = (f"+{OWN}{ledger}:{self.fetched(ledger)}" for ledger in ledgers)
+        refspecs = (f"+{OWN}{ledger}:{INCOMING}{ledger}" for ledger in ledgers)
         self._run(*_FETCH, "--no-filter", "--", self.address, *refspecs)
 
     def fetch_objects(self, ids: Collection[str]) -> None:

@@ -161,3 +161,27 @@ def test_a_squash_with_a_conflict_and_a_new_message_keeps_its_memories_and_one_g
     ann.git("merge", "-q", "--squash", "topic", code=1)
     ann.commit("The topic", {"b": "neither\n"})
     assert ann.texts() == ["on the topic"]
+
+
+def test_the_publisher_does_not_fail_a_pull_that_follows_the_push(box, team, ann, bob):
+    ann.cairn("init")
+    bob.work("a", "first")
+    bob.share()
+    ann.git("pull", "-q")
+    ann.remember("by ann")
+    settle(ann)
+    bob.work("b", "second")
+    bob.share()
+    # The pull's download lasts until the publisher, which it starts, has had time to fetch the same ledger.
+    slow = box.path / "slow"
+    slow.write_text(
+        f'#!/bin/sh\n[ -z "$SLOW" ] || (unset SLOW GIT_DIR GIT_PROTOCOL; cd "{ann.path}"\n'
+        "git push -q origin HEAD:refs/heads/topic\n"
+        'for _ in $(seq 100); do git for-each-ref | grep -q "$LEDGER" && break; sleep 0.1; done; sleep 0.3'
+        ') </dev/null >&2\nexec "$@"\n'
+    )
+    slow.chmod(0o755)
+    ann.git("config", "--global", "uploadpack.packObjectsHook", slow)
+    ann.git("pull", "-q", env={"SLOW": "1", "LEDGER": team.forge.git("rev-parse", "refs/cairn/memories")})
+    settle(ann)
+    assert ann.texts() == ["by ann", "first", "second"] and reaches(team.forge, "by ann")
