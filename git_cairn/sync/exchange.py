@@ -9,7 +9,7 @@ from git_cairn import when
 from git_cairn.errors import CairnError, describe
 from git_cairn.git import history
 from git_cairn.index.database import AMONG, listed
-from git_cairn.ledger.shelves import PUBLISHED
+from git_cairn.ledger.shelves import MEMORIES, PUBLISHED
 from git_cairn.links import branches
 from git_cairn.records.format import Body, Record, derived_id
 from git_cairn.store import failures
@@ -58,8 +58,12 @@ def sync(
     dry_run: bool = False,
     prompt: bool = False,
     unattended: bool = False,
+    purge_only: bool = False,
 ) -> Report:
-    """With `prompt`, git may ask for a password if there is a terminal. `unattended`, not even a helper may."""
+    """With `prompt`, git may ask for a password if there is a terminal. `unattended`, not even a helper may.
+
+    With `purge_only` the remote gets tombstones and nothing new, and those only if it holds something purged.
+    """
     attendance: Attendance = "background" if unattended else "terminal" if prompt and os.isatty(2) else "script"
     sessions, usual = session_remote.remote_name(store), store.repo.settings.remote
     name = sessions if sessions and typed_remote == sessions else remote.chosen(store.settings, typed_remote)
@@ -69,7 +73,7 @@ def sync(
     with _noted(store, f"{'fetch from' if fetch_only else 'sync with'} {name}"):
         erased = 0
         try:
-            report = exchange.run(fetch_only) if exchange else Report(name)
+            report = exchange.run(fetch_only, purge_only) if exchange else Report(name)
             erased = report.erased
             if sessions and name in (usual, sessions):
                 erased += session_remote.exchange(store, attendance, publish=not fetch_only)
@@ -96,7 +100,7 @@ class _Exchange:
         # At another address, what the old one had goes only as its code does.
         self.channel.heals = state.read(store, "address").get(self.name, self.address) == self.address
 
-    def run(self, fetch_only: bool) -> Report:
+    def run(self, fetch_only: bool, purge_only: bool) -> Report:
         store, repo = self.store, self.store.repo
         (latest,) = store.db.execute("SELECT coalesce(max(seq), 0) FROM records").fetchone()
         listing = self.channel.fetch()
@@ -115,7 +119,10 @@ class _Exchange:
         trunk = self._code(listing, [repo.default_branch or ""]).tips
         branches.record(store.index, repo, trunk)
         taken_in = 0
-        if not fetch_only:
+        if purge_only:
+            if sources.purged_in(store.db, sources.fetched(store.db, self.name)):
+                self.channel.publish(listing, self._offer_tombstones)
+        elif not fetch_only:
             if repo.head and repo.branch == repo.default_branch and self.name == store.settings.remote:
                 taken_in = outbox.take_in(store, repo.head)
             for tip in trunk:
@@ -157,6 +164,10 @@ class _Exchange:
         )
         self.going = _publishable(self.store, self.name, self._code(listing), former)
         return {name: pending.records(db, (one for one in self.going if one.ledger == name)) for name in PUBLISHED}
+
+    def _offer_tombstones(self, _: Listing) -> dict[str, list[Record]]:
+        going = (one for one in pending.unpublished(self.store, self.name) if one.kind == "tombstone")
+        return {MEMORIES: pending.records(self.store.db, going)}
 
     def _code(self, listing: Listing, only: list[str] | None = None) -> Code:
         """Where a branch has moved beyond what this clone has, its remote-tracking branch stands in."""

@@ -126,8 +126,10 @@ def purge(store: Store, chosen: Selection) -> Outcome:
         with Store.personal(store) as personal:
             personal.index.rebuild()
     for name in _remotes(store) if chosen.is_shared or not chosen.records else ():
+        # Another remote may be one that the user only ever fetches from.
+        purge_only = name != store.settings.remote
         try:
-            outcome.remotes.append(exchange.sync(store, name, prompt=True).remote)
+            outcome.remotes.append(exchange.sync(store, name, prompt=True, purge_only=purge_only).remote)
         except CairnError as error:
             outcome.failures.append(str(error))
     return outcome

@@ -155,3 +155,17 @@ def test_what_was_private_is_purged_without_a_word_to_the_remote(team, ann, box)
     assert outside.texts() == []
     ann.cairn("purge", "nothing", "--yes", code=4)
     ann.cairn("purge", "--containing", " ", "--yes", code=2)
+
+
+def test_a_purge_publishes_nothing_else_to_a_second_remote(box, ann):
+    second = box.init("second.git", "--bare")
+    ann.git("remote", "add", "second", second.path)
+    ann.git("push", "-q", "second", "main")
+    there = ann.remember(f"on both {WORD}")
+    ann.cairn("sync", "second")
+    ann.remember("meant for origin alone")
+    tip = second.git("rev-parse", "refs/cairn/memories")
+    ann.cairn("purge", ann.remember("a slip that never left"), "--yes")
+    assert second.git("rev-parse", "refs/cairn/memories") == tip
+    ann.cairn("purge", there, "--yes")
+    assert reaches(second, "tombstone") and not reaches(second, WORD) and not holds(second, "origin alone")
