@@ -86,7 +86,8 @@ def settle(index: Index, repo: Repository, waits: Sequence[Wait]) -> bool:
         steps = reflog.read_back_to(git, [wait.body["reflog"] for wait in here]) if git else []
         for wait in here:
             since = _since(wait, steps)
-            if not steps or any(step.made_a_commit or step.renamed for step in since):
+            may_be_back = "undone" in wait.body and any(step.old != step.new and not step.switched for step in since)
+            if not steps or may_be_back or any(step.made_a_commit or step.renamed for step in since):
                 settled |= _settle_one(index, repo, wait, since if steps else None)
     return settled
 
@@ -105,6 +106,8 @@ def _settle_one(index: Index, repo: Repository, wait: Wait, since: list[reflog.S
         branch = new if old == branch else branch
     made = list(_made_on_branch(repo, wait) if since is None else _made(wait, since))
     found = home(wait.paths, _with_paths(repo.git, made), discarded)
+    if not (found and worktree.overlap(wait.paths, found.paths)) and _is_back(repo, wait):
+        found = Made(wait.body["undone"], branch, True)
     if found is None and branch == wait.branch:
         return False
     with index.lock():
@@ -117,6 +120,12 @@ def _settle_one(index: Index, repo: Repository, wait: Wait, since: list[reflog.S
         if "undone" in wait.body and worktree.overlap(wait.paths, found.paths):
             graph.add(index, {(stamp, "reflog"): [wait.body["undone"]]})
     return True
+
+
+def _is_back(repo: Repository, wait: Wait) -> bool:
+    """Whether the commit that a reset undid is on a branch again, as after `reset ORIG_HEAD` or a pull."""
+    undone = history.present(repo.git, [wait.body["undone"]]) if "undone" in wait.body else ()
+    return bool(undone) and not history.between(repo.git, undone, repo.refs("refs/heads").values())
 
 
 def _since(wait: Wait, steps: list[reflog.Step]) -> list[reflog.Step]:

@@ -171,3 +171,13 @@ def test_what_is_known_of_an_amended_commit_does_not_show_on_its_published_draft
     bob.git("pull", "-q")
     bob.cairn("sync")
     assert bob.texts() == ann.texts("--at", "main") == ["of the draft"]
+
+
+def test_a_soft_reset_that_is_taken_back_leaves_the_memories_on_their_commits(dev):
+    tip = dev.git("rev-parse", "HEAD")
+    dev.git("reset", "-q", "--soft", "HEAD~2")
+    assert dev.texts() == ["a", "b", "c"]
+    dev.git("reset", "-q", "--hard", tip)
+    dev.git("switch", "-q", "-c", "next")
+    assert dev.texts() == ["a", "b", "c"]
+    assert dev.texts("--at", "HEAD~") == ["a", "b"]
