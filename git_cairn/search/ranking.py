@@ -103,7 +103,9 @@ def blend(keywords: Mapping[int, float], cosines: Mapping[int, float]) -> dict[i
     }
 
 
-def _matches(forms: Mapping[str, Sequence[tuple[int, float]]], document: Document, mean_length: float) -> dict[int, float]:
+def _matches(
+    forms: Mapping[str, Sequence[tuple[int, float]]], document: Document, mean_length: float
+) -> dict[int, float]:
     """By each query word's place, BM25's saturated count of its best form."""
     damping = K1 * (1 - B + B * document.length / mean_length)
     found: dict[int, float] = {}

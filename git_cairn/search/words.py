@@ -31,7 +31,7 @@ def words(text: str, *, asking: bool = False) -> list[str]:
     text = text.replace("C++", "cpp").replace("c++", "cpp").replace("C#", "csharp").replace("c#", "csharp")
     found: list[str] = []
     text = text if text.isascii() else _unaccented(text)
-    # Compiling the pattern for all scripts takes a fifth of a hook's time, and a curly quote or an emoji needs none of it.
+    # Compiling the pattern for all scripts takes a fifth of a hook's time, and a curly quote or emoji needs none of it.
     special = not text.isascii() and any(
         "\u0900" <= c < "\u1800" or "\u3005" <= c <= "\ud7a3" or c >= "\U00020000" for c in set(text)
     )
