@@ -62,7 +62,14 @@ def folder_in(home: str) -> str:
 
 def connect(folder: str, patience: float) -> sqlite3.Connection:
     _opened.add(folder)
-    os.makedirs(folder, exist_ok=True)
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        # A file stands where one of the index's two folders should.
+        os.unlink(folder if os.path.lexists(folder) else os.path.dirname(folder))
+        os.makedirs(folder, exist_ok=True)
+    if os.path.isdir(os.path.join(folder, _FILE)):
+        discard(os.path.join(folder, _FILE))
     db = sqlite3.connect(os.path.join(folder, _FILE), timeout=patience, isolation_level=None, check_same_thread=False)
     try:
         db.execute("PRAGMA synchronous = OFF")
