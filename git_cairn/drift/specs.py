@@ -28,6 +28,12 @@ class Spec(NamedTuple):
     directory: bool = False
 
 
+class Absent(Rejected):
+    def __init__(self, path: str, message: str) -> None:
+        super().__init__(refusal(message).problems)
+        self.path = path
+
+
 def read(typed: str, files: Files) -> Spec:
     """Raises Rejected. A file whose own name has a colon in it wins over any other reading."""
     if not typed.strip() or len(typed) > MAX_LENGTH or not typed.isprintable():
@@ -135,4 +141,4 @@ def _absent(path: str, files: Files) -> Rejected:
         hit[0] for hit in process.extract(path, known, scorer=fuzz.ratio, limit=3, score_cutoff=70)
     ]
     advice = f"did you mean {' or '.join(nearest)}?" if nearest else "paths are relative to the current directory"
-    return refusal(f"there is no {path}{f' at {files.commit[:7]}' if files.commit else ''}; {advice}")
+    return Absent(path, f"there is no {path}{f' at {files.commit[:7]}' if files.commit else ''}; {advice}")

@@ -37,6 +37,7 @@ def report(
     wanted = Filters(paths=[repo.path_from_root(path) for path in paths])
     ends = None if revisions is None else repo.range(revisions)
     view = store.view_at(ends[1]) if ends else store.view if at is None else store.view_at(at)
+    _warn_of_typos(store, view, wanted.paths)
     if staged:
         found = _staged(store, include_fresh)
     elif ends and not include_fresh:
@@ -44,6 +45,14 @@ def report(
     else:
         found = everything(store, view, include_fresh=include_fresh, paths=wanted.paths)
     return explain(store, view, list(filter(wanted.admits, found)), staged=staged)
+
+
+def _warn_of_typos(store: Store, view: View, paths: Collection[str]) -> None:
+    """Or "no memory is stale" would be a false comfort."""
+    for path in paths:
+        files = check.files_of(store, view)
+        if not (files.blob(path) or files.under(path) or at_paths(store, view, [path])):
+            store.warnings.append(f"there is no {one_line(path)}; paths are relative to the current directory")
 
 
 def everything(store: Store, view: View, *, include_fresh: bool = False, paths: Collection[str] = ()) -> list[Entry]:

@@ -53,7 +53,7 @@ class Why(NamedTuple):
 def why(store: Store, typed: str, limit: int = DEFAULT_LIMIT) -> Why:
     """`limit` holds for each list. Raises Rejected."""
     repo, view, anchorer = store.repo, store.view, Anchorer(store)
-    spec = specs.read(typed, anchorer.files)
+    spec = _place(store, typed, anchorer.files)
     symbol, lines = (
         specs.within(spec, anchorer.source(spec.path), widen=False) if spec.symbol or spec.lines else (None, None)
     )
@@ -69,6 +69,17 @@ def why(store: Store, typed: str, limit: int = DEFAULT_LIMIT) -> Why:
         *(list(commits.described(repo.git, touching).values()), uncommitted),
         sum(len(found[limit:]) for found in (anchored, memories, sessions)),
     )
+
+
+def _place(store: Store, typed: str, files: Files) -> specs.Spec:
+    """A path that has been deleted still has a history, which ends with the reason."""
+    try:
+        return specs.read(typed, files)
+    except specs.Absent as absent:
+        if commits.touching_path(store.repo, absent.path, directory=True, limit=1):
+            store.warnings.append(f"{absent.path} is no longer here, so this is its history")
+            return specs.Spec(absent.path)
+        raise
 
 
 def _touching(store: Store, files: Files, spec: specs.Spec, limit: int) -> tuple[list[str], bool]:

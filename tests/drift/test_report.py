@@ -242,3 +242,10 @@ def test_recall_marks_a_stale_memory_and_ranks_it_lower(project):
         project.write({"gateway.py": GATEWAY.replace(old, new)})
         found = project.json("recall", "vendor limits")
         assert [one["drift"] for one in found] == ["fresh", "changed"] and found[1]["id"] == ids[spec]
+
+
+def test_a_mistyped_path_is_named_but_one_whose_code_is_gone_is_not(project):
+    assert "there is no gatway.py" in project.cairn("drift", "--path", "gatway.py").stderr
+    project.git("rm", "-q", "gateway.py")
+    said = project.cairn("drift", "--path", "gateway.py", "--path", "README.md").stderr
+    assert "there is no" not in said and "2 memories are stale" in said

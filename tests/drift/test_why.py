@@ -120,3 +120,13 @@ def test_a_partial_clone_gets_the_commits_of_the_file_and_fetches_nothing(box, p
 def test_a_place_that_is_not_there_is_refused(project, box):
     assert "did you mean src/gateway.py" in project.cairn("why", "gateway.py:1", code=3).stderr
     box.cairn("why", "a.py", code=5)
+
+
+def test_a_deleted_file_has_its_history_and_the_memories_of_its_removal(project):
+    project.git("rm", "-q", "src/gateway.py")
+    project.commit("Drop the gateway")
+    note(project, text="The vendor has a client now")
+    for typed in ("src/gateway.py", "src/gateway.py:12", "src"):
+        found = asked(project, typed)
+        assert subjects(found) == ["Drop the gateway", "Add the gateway"]
+        assert texts(found.from_commits) == ["The vendor has a client now"] and not found.uncommitted
