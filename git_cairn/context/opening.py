@@ -41,8 +41,9 @@ def _own_handoff(store: Store) -> Handoff | None:
     """Outside git there is no branch, and the listing is this folder's."""
     branch, since = store.repo.branch if store.in_repository else None, when.now(-FRESH_SECONDS)
     listed = (one for newest in choosing.listing(store, branch=branch) for one in (newest, *newest.rivals))
-    fresh = (one for one in listed if one.status == "open" and one.branch == branch and one.created > since)
-    return next((one for one in fresh if _is_mine(store, one)), None)
+    fresh = (one for one in listed if one.status == "open" and one.created > since and _is_mine(store, one))
+    here = (one for one in fresh if one.branch == branch or (branch and one.branch in store.repo.former_names))
+    return next(here, None)
 
 
 def _in_full(store: Store, handoff: Handoff) -> Item:

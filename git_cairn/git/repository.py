@@ -49,6 +49,16 @@ class Repository:
             return ""
         return f"{status.st_mtime_ns}:{status.st_size}"
 
+    @cached_property
+    def former_names(self) -> list[str]:
+        """What this branch was called before `git branch -m`, unless another branch has that name now."""
+        from git_cairn.git import reflog
+
+        steps = reflog.read(self.git, f"refs/heads/{self.branch}") if self.branch else []
+        refs = [f"refs/heads/{step.renamed[0]}" for step in steps if step.renamed]
+        taken = self.refs(*refs) if refs else {}
+        return [ref.removeprefix("refs/heads/") for ref in dict.fromkeys(refs) if ref not in taken]
+
     def refs(self, *prefixes: str) -> dict[str, str]:
         listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
         return dict(line.split(" ") for line in listing.split("\n") if line)

@@ -80,7 +80,7 @@ class _Comparison:
 
     def _branch(self) -> Iterator[Change]:
         was, now = self.handoff.branch, self.store.repo.branch
-        if now not in (was, self.state.get("branch")):
+        if now not in (was, self.state.get("branch")) and was not in self.store.repo.former_names:
             saved_on = f"{'branch ' * bool(was)}{as_name(was)}"
             yield Change("branch", True, f"it was saved on {saved_on}, and this is {as_name(now)}")
 

@@ -47,7 +47,7 @@ def listing(
     expired: bool = False,
 ) -> list[Handoff]:
     """Newest first. With `expired`, those that have left the list instead."""
-    found = current(store, f"{BRANCH} = ?", [branch], expired=expired) if branch else current(store, expired=expired)
+    found = _of_branch(store, branch, expired) if branch else current(store, expired=expired)
     return list(islice((handoff for handoff in found if status in (None, handoff.status)), limit))
 
 
@@ -92,13 +92,20 @@ def current(
                 yield newest._replace(rivals=tuple(others))
 
 
+def _of_branch(store: Store, branch: str, expired: bool = False) -> Iterator[Handoff]:
+    """The branch that is checked out also has those saved under its former names, which are older."""
+    yield from current(store, f"{BRANCH} = ?", [branch], expired=expired)
+    if store.in_repository and branch == store.repo.branch and store.has("handoff"):
+        yield from current(store, f"{BRANCH} {AMONG}", [listed(store.repo.former_names)], expired=expired)
+
+
 def _likeliest(store: Store, any_branch: bool) -> Iterator[Handoff]:
     """This branch's, then the user's own."""
     if any_branch or not store.in_repository:
         yield from current(store)
         return
     if store.repo.branch:
-        yield from current(store, f"{BRANCH} = ?", [store.repo.branch])
+        yield from _of_branch(store, store.repo.branch)
     mine = f"<{store.settings.email}>"
     yield from current(store, "instr(lower(json_extract(r.body, '$.author')), lower(?))", [mine])
 

@@ -34,6 +34,7 @@ def publishable(store: Store, branches: Collection[str], view: View, published: 
             settled[key] = max(time, settled.get(key, ""))
     for name, _, handoff_id, time, successor in marks:
         # The team keeps the old handoff until one that replaces it can go too, or has itself been removed.
-        if handoff_id in keys and (successor is None or settled[keys[handoff_id]] >= time or name in published):
+        known = successor is None or successor in keys or name in published
+        if handoff_id in keys and (known or settled[keys[handoff_id]] >= time):
             names.add(name)
     return names

@@ -60,8 +60,8 @@ def save(store: Store, text: str, options: Options) -> Saved:
         **new_fields(store, content["task"], branch, private=options.private),
         "created": now,
         "time": now,
-        "agent": one_line(options.agent or "", 200) or store.agent,
-        "session": one_line(options.session or "", 200) or store.session,
+        "agent": store.secrets.redact(one_line(options.agent or "", 200)) or store.agent,
+        "session": store.secrets.redact(one_line(options.session or "", 200)) or store.session,
         "push": options.push or None,
         "files": _key_files(places, parsed, repo.cwd if repo else places.root),
         "workspace": workspace.record(places, parsed.workspace, store.warnings),
@@ -71,16 +71,19 @@ def save(store: Store, text: str, options: Options) -> Saved:
         digests = {change["path"]: places.digest(change["path"]) for change in state["uncommitted"]}
         fields["state"] = {**state, "clone": places.identity, "digests": digests}
     place = placing.at_head(store)._replace(branch=branch)
+    renamed = repo.former_names if repo and not content["task"] else []
+    keys = [fields["key"], *(choosing.key_of(store, None, name) for name in renamed)]
     with store.index.lock():
         # Another process may have saved this task since the store was opened.
         store.refresh()
-        earlier = next(choosing.current(store, f"{choosing.KEY} = ?", [fields["key"]], expired=None), None)
-        replaced = [earlier, *earlier.rivals] if earlier else []
+        earlier = (choosing.current(store, f"{choosing.KEY} = ?", [key], expired=None) for key in keys)
+        replaced = [one for found in earlier for newest in found for one in (newest, *newest.rivals)]
         if options.dry_run:
             record = store.record("handoff", **{**fields, **place.fields()})
             row = Row(0, record.name, place.stamp.id if place.stamp else None, None, record.body)
             return Saved(Handoff(Entry(row, commit=row.commit)), warnings, replaced)
-        placing.write_each(store, [("handoff", fields, place), *removing.replacements(store, fields)], HANDOFFS)
+        endings = [ending for key in keys for ending in removing.replacements(store, {**fields, "key": key})]
+        placing.write_each(store, [("handoff", fields, place), *endings], HANDOFFS)
         saved = choosing.choose(store, fields["id"])
     warm(store)
     return Saved(saved, warnings, replaced)
@@ -99,7 +102,8 @@ def checked(store: Store, places: Places, text: str, options: Options) -> tuple[
     if len(task) > MAX_TASK:
         problems.append(Problem(1, "task", f"a task's name has at most {MAX_TASK} characters"))
     if not options.redact:
-        problems += [*store.secrets.problems(text), *store.secrets.problems(f"{task}\n{title}", 1)]
+        labels = "\n".join((task, title, options.agent or "", options.session or ""))
+        problems += [*store.secrets.problems(text), *store.secrets.problems(labels, 1)]
     if problems:
         raise Rejected(sorted(problems, key=lambda problem: problem.line))
     warnings = list(document.warnings(typed, text))

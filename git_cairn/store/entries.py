@@ -15,6 +15,7 @@ from git_cairn.store.view import View
 from git_cairn.text import one_line
 
 MIN_PREFIX = 4
+_COMMANDS = {"doc": "doc", "handoff": "handoff", "session": "session", "thought": "think"}
 _FIRST_BATCH, _LARGEST_BATCH = 16, 2048
 
 
@@ -73,6 +74,9 @@ def resolve(store: Store, typed: str, kinds: Sequence[str] = ("memory",)) -> str
             raise NoMatch(f"{typed} could be more than one {what}; type more of it:{listing}")
     if len(typed) < MIN_PREFIX:
         raise NoMatch(f"no {what} has the ID {typed!r}; type at least {MIN_PREFIX} characters of one")
+    others = f"SELECT kind FROM records WHERE id >= ? AND id < ? AND +kind {AMONG} LIMIT 1"
+    for (kind,) in store.db.execute(others, [prefix, prefix + "\x7f", listed(_COMMANDS)]):
+        raise NoMatch(f"{typed} is a {kind}, not a {what}; see `git cairn help {_COMMANDS[kind]}`")
     raise NoMatch(f"no {what} has the ID {typed[:80]}; `git cairn list --all-branches` shows what there is")
 
 

@@ -199,3 +199,13 @@ def test_resume_copies_to_the_clipboard_and_can_leave_out_the_git_state(repo, tm
     assert "already resumed just now, by Test User" in repo.cairn("handoff", "resume").stdout
     with opened(repo) as store:
         assert choosing.open_on(store, "main") is None
+
+
+def test_a_secret_given_as_the_session_is_refused_or_redacted(repo):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    assert token not in repo.cairn("handoff", "save", "--session", token, stdin=document(), code=3).stderr
+    assert save(repo, session=token, redact=True).body["session"].startswith("[REDACTED:")
+
+
+def test_a_command_for_memories_says_which_command_takes_the_id_of_a_handoff(repo):
+    assert "git cairn help handoff" in repo.cairn("forget", save(repo).id, code=4).stderr

@@ -100,3 +100,18 @@ def test_two_clones_that_save_one_task_at_once_lose_neither(repo, mate):
     save(repo, document("Both"), task="UP-12")
     sync(repo, mate)
     assert (titles(mate), choose(mate).rivals) == (["Both"], ())
+
+
+def test_a_renamed_branch_keeps_its_handoff_until_the_next_save_replaces_it(repo, mate):
+    repo.git("switch", "-qc", "draft")
+    save(repo, document("First"), push=True)
+    sync(repo)
+    repo.git("branch", "-m", "retries")
+    assert titles(repo, branch="retries") == ["First"] and changes(repo) == {}
+    assert "Add backoff" in repo.cairn("context").stdout
+    repo.git("branch", "draft")
+    assert titles(repo, branch="retries") == []
+    repo.git("branch", "-d", "draft")
+    save(repo, document("Second"), push=True)
+    sync(repo, mate)
+    assert titles(repo) == titles(mate) == ["Second"]
