@@ -20,7 +20,7 @@ from git_cairn.setup.agents.checks import Finding
 from git_cairn.setup.steps import Step
 from git_cairn.store import failures
 from git_cairn.store.store import Store
-from git_cairn.sync import erasing, exchange, ledgers, remote, standing, withdrawn
+from git_cairn.sync import erasing, exchange, ledgers, remote, standing, state, withdrawn
 from git_cairn.sync.remote import Remote
 from git_cairn.text import counted, one_line
 
@@ -113,10 +113,11 @@ def _hooks(store: Store) -> Iterator[Finding]:
 
 def _refspec(store: Store) -> Finding:
     name = store.settings.remote
-    if gitconfig.refspec_steps(store.repo):
-        detail = f"`git fetch` does not bring the memories of {name}"
-        return Finding("refspec", "fail" if receipt.exists(store.repo) else "warn", detail, _FIX)
     there = remote.configured(store.settings, name)
+    if gitconfig.refspec_steps(store.repo):
+        is_missing = there and not state.has_refspec(store.settings)
+        detail = f"`git fetch` does not bring the memories of {name}" if is_missing else "it has a remote's former name"
+        return Finding("refspec", "fail" if receipt.exists(store.repo) else "warn", detail, _FIX)
     return Finding("refspec", "ok", f"`git fetch` brings the memories of {name}" if there else "none is needed")
 
 

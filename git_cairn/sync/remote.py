@@ -71,6 +71,7 @@ class Remote:
     def __init__(self, git: Git, settings: Settings, name: str, attendance: Attendance, address: str = "") -> None:
         self.git, self.name, self.address = git, name, address or name
         self._online = git.online(**_PROMPTS[attendance])
+        self._has_push_url = not address and f"remote.{name}.pushurl" in settings.config
         self._may_prompt, self.unattended = attendance == "terminal", attendance == "background"
         self._silence = max(1, settings.number("sync.timeout", SILENCE_SECONDS)) + _TYPING_SECONDS * self._may_prompt
 
@@ -156,6 +157,12 @@ class Remote:
                 f"authentication with {self.name} failed ({cause}); mend the credentials that `git push` uses"
             )
         rejections = [line.split("\t")[-1] for line in stdout.splitlines() if line.startswith("!")]
+        if self._has_push_url and any("stale info" in rejection for rejection in rejections):
+            # A lost race looks the same, but is retried. This is shown only if the fetched ledgers have not moved.
+            return Contended(
+                f"the push URL of {self.name} does not hold the memories that its fetch URL does; give each"
+                " repository a remote of its own, or send the memories with your branch: `git cairn sync --outbox`"
+            )
         if pushing and (rejections or re.search(_NO_PERMISSION, stderr)):
             explained = [line.removeprefix("remote: ") for line in said if line.startswith("remote: ")]
             cause = one_line("; ".join([*(rejections[:1] or [cause]), *explained[:2]]), 300)

@@ -218,6 +218,7 @@ def test_doctor_finds_what_is_broken_and_fix_mends_it(ann):
     (ann.path / ".git/hooks/post-merge").unlink()
     (ann.path / ".git/hooks/post-commit").chmod(0o644)
     ann.git("remote", "rename", "origin", "upstream")
+    assert "a remote's former name" in ann.cairn("doctor", code=1).stdout
     ann.git("config", "cairn.remote", "upstream")
     ann.cairn("hook", "pre-commit", stdin="\n", env={"CAIRN_DRIFT_BLOCK": "perhaps"})
     assert states(ann, code=1) == {"hooks": "fail", "refspec": "fail", "hook failure": "warn"}
