@@ -37,7 +37,8 @@ def report(
     wanted = Filters(paths=[repo.path_from_root(path) for path in paths])
     ends = None if revisions is None else repo.range(revisions)
     view = store.view_at(ends[1]) if ends else store.view if at is None else store.view_at(at)
-    _warn_of_typos(store, view, wanted.paths)
+    if paths:
+        _warn_of_typos(store, view, wanted.paths)
     if staged:
         found = _staged(store, include_fresh)
     elif ends and not include_fresh:
@@ -49,8 +50,8 @@ def report(
 
 def _warn_of_typos(store: Store, view: View, paths: Collection[str]) -> None:
     """Or "no memory is stale" would be a false comfort."""
+    files = check.files_of(store, view)
     for path in paths:
-        files = check.files_of(store, view)
         if not (files.blob(path) or files.under(path) or at_paths(store, view, [path])):
             store.warnings.append(f"there is no {one_line(path)}; paths are relative to the current directory")
 

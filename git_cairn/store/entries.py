@@ -75,8 +75,8 @@ def resolve(store: Store, typed: str, kinds: Sequence[str] = ("memory",)) -> str
     if len(typed) < MIN_PREFIX:
         raise NoMatch(f"no {what} has the ID {typed!r}; type at least {MIN_PREFIX} characters of one")
     others = f"SELECT kind FROM records WHERE id >= ? AND id < ? AND +kind {AMONG} LIMIT 1"
-    for (kind,) in store.db.execute(others, [prefix, prefix + "\x7f", listed(_COMMANDS)]):
-        raise NoMatch(f"{typed} is a {kind}, not a {what}; see `git cairn help {_COMMANDS[kind]}`")
+    if other := store.db.execute(others, [typed.lower(), typed.lower() + "\x7f", listed(_COMMANDS)]).fetchone():
+        raise NoMatch(f"{typed} is a {other[0]}, not a {what}; see `git cairn help {_COMMANDS[other[0]]}`")
     raise NoMatch(f"no {what} has the ID {typed[:80]}; `git cairn list --all-branches` shows what there is")
 
 
