@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.command_line import run_command_line
+
 GITCONFIG = """\
 [user]
 name = Test User
@@ -40,8 +42,8 @@ def sealed_environment(home):
         "GIT_EDITOR": "true",
         "CAIRN_MODEL": "none",
         "CAIRN_DEBUG": "1",
-        # Compiling the secret scanner's rules takes a second, so the tests share the result.
-        "KF_RULE_CACHE_DIR": str(home.parent / "scanner-rules"),
+        # Compiling the secret scanner's rules takes seconds, so all workers and all runs share the result.
+        "KF_RULE_CACHE_DIR": str(PROJECT / ".pytest_cache" / "scanner-rules"),
     }
 
 
@@ -50,6 +52,11 @@ def need(found, reason):
     if not found:
         (pytest.fail if REAL_ENVIRONMENT.get("CI") else pytest.skip)(reason)
     return found
+
+
+def _check_exit_code(done, code):
+    assert code is None or done.returncode == code, f"{done.args}: exit {done.returncode}\n{done.stdout}{done.stderr}"
+    return done
 
 
 class Repo:
@@ -69,15 +76,18 @@ class Repo:
             errors="replace",
             timeout=240,
         )
-        assert code is None or done.returncode == code, f"{argv}: exit {done.returncode}\n{done.stdout}{done.stderr}"
-        return done
+        return _check_exit_code(done, code)
 
     def git(self, *args, **options):
         return self.run("git", *args, **options).stdout.strip()
 
-    def cairn(self, *args, **options):
-        """The finished process of `git cairn ARGS`."""
-        return self.run("git", "cairn", *args, **options)
+    def cairn(self, *args, stdin="", code=0, env=None, cwd="."):
+        """Run `git cairn ARGS` in this process. It takes the options of `run`, and gives the same kind of result.
+
+        A test of the real process (hooks, signals, concurrency, imports) calls `run("git", "cairn", ...)` instead.
+        """
+        done = run_command_line([str(arg) for arg in args], stdin, {**self.env, **(env or {})}, self.path / cwd)
+        return _check_exit_code(done, code)
 
     def json(self, *args, **options):
         return json.loads(self.cairn(*args, "--json", **options).stdout)

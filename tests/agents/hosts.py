@@ -39,7 +39,7 @@ def payload(host, repo, session, *, prompt="", read=None, **more):
 def fire(repo, host, event, session="one", *, env=None, start_in=".", **fields):
     """The reply, parsed. The hook must exit 0 and complain of nothing."""
     sent = json.dumps(payload(host, repo, session, **fields))
-    done = repo.cairn("hook", "agent", host, event, stdin=sent, env=env, cwd=start_in)
+    done = repo.run("git", "cairn", "hook", "agent", host, event, stdin=sent, env=env, cwd=start_in)
     assert done.stderr == ""
     return done.stdout if (host, event) == ("claude", "pre-compact") else json.loads(done.stdout)
 

@@ -196,7 +196,7 @@ def test_what_an_agent_wrote_waits_for_a_person_when_confirmation_is_required(re
     ids=lambda value: str(value)[:20],
 )
 def test_bad_arguments_or_input_get_a_valid_reply_and_are_noted(repo, args, stdin):
-    assert json.loads(repo.cairn("hook", "agent", *args, stdin=stdin).stdout) == {}
+    assert json.loads(repo.run("git", "cairn", "hook", "agent", *args, stdin=stdin).stdout) == {}
     assert last_failure(repo).where.startswith("agent")
 
 
@@ -204,7 +204,7 @@ def test_bad_arguments_or_input_get_a_valid_reply_and_are_noted(repo, args, stdi
 def test_fields_of_any_type_are_no_failure(repo, event):
     odd = {"cwd": "/no/such\0place", "session_id": "../../x\ud800", "prompt": {"a": 1}, "transcript_path": 7}
     odd |= {"tool_name": "Edit", "tool_input": {"file_path": ["a"]}, "workspace_roots": [None], "source": 3}
-    done = repo.cairn("hook", "agent", "claude", event, stdin="\ufeff" + json.dumps(odd) + "\r\n")
+    done = repo.run("git", "cairn", "hook", "agent", "claude", event, stdin="\ufeff" + json.dumps(odd) + "\r\n")
     assert (json.loads(done.stdout), done.stderr, last_failure(repo)) == ({}, "", None)
 
 

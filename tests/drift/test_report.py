@@ -229,10 +229,10 @@ def test_no_parser_is_loaded_when_no_anchored_file_is_staged(project):
     project.write({"other.py": "A = 1\n"})
     project.git("add", ".")
     timed = {"PYTHONPROFILEIMPORTTIME": "1"}
-    assert "tree_sitter" not in project.cairn("drift", "--staged", env=timed).stderr
+    assert "tree_sitter" not in project.run("git", "cairn", "drift", "--staged", env=timed).stderr
     edit(project, "gateway.py", "=5", "=6")
     project.git("add", ".")
-    assert "tree_sitter" in project.cairn("drift", "--staged", env=timed).stderr
+    assert "tree_sitter" in project.run("git", "cairn", "drift", "--staged", env=timed).stderr
 
 
 def test_recall_marks_a_stale_memory_and_ranks_it_lower(project):

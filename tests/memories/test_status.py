@@ -8,7 +8,7 @@ def test_status_counts_what_needs_attention(repo):
     repo.git("branch", "-qD", "doomed")
     repo.write({"a.py": "LIMIT = 2\n"})
     repo.remember("Raising it", "--on", "")
-    repo.cairn("hook", "agent", "claude", "prompt", stdin="not JSON")
+    repo.run("git", "cairn", "hook", "agent", "claude", "prompt", stdin="not JSON")
 
     status = repo.json("status")
     assert [status[name] for name in ("visible", "waiting", "stale", "stranded")] == [2, 1, 1, 1]

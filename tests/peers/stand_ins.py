@@ -1,18 +1,11 @@
 """Programs that stand in for agents and schedulers, first on PATH, and that note how they were run."""
 
 import json
-import os
 import sys
 import time
-from contextlib import chdir
-from io import StringIO
 from pathlib import Path
-from typing import NamedTuple
-from unittest import mock
 
 import psutil
-
-from git_cairn.cli.main import run
 
 PRELUDE = """\
 import json, os, signal, subprocess, sys, time
@@ -54,25 +47,6 @@ class Programs:
 
     def release(self, name):
         (self.folder / f"{name}.go").touch()
-
-
-class Outcome(NamedTuple):
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
-
-
-def cairn(repo, *args, code=0, env=None):
-    """`git cairn` in this process, which saves starting one."""
-    out, err = StringIO(), StringIO()
-    with chdir(repo.path), mock.patch.dict(os.environ, env or {}), mock.patch.multiple(sys, stdout=out, stderr=err):
-        os.environ.pop("CAIRN_DEBUG", None)
-        exited = run([str(arg) for arg in args])
-    assert exited == code, f"{args}: exit {exited}\n{out.getvalue()}{err.getvalue()}"
-    return Outcome(out.getvalue(), err.getvalue())
 
 
 def eventually(look, seconds=60):

@@ -8,7 +8,7 @@ from git_cairn.errors import WrongUsage
 from git_cairn.git.settings import Settings
 from git_cairn.peers import profiles
 from git_cairn.peers.agents.known import AGENTS
-from tests.peers.stand_ins import after, cairn
+from tests.peers.stand_ins import after
 
 
 def resolve(agent, base, extra):
@@ -77,12 +77,12 @@ def test_a_profile_in_git_config_reaches_the_agent_and_a_misspelt_key_is_named(r
     programs.add("claude")
     repo.git("config", "cairn.profile.harsh.claude", '["--append-system-prompt", "Be harsh"]')
 
-    result = cairn(repo, "invoke", "claude", "--prompt", "Hi", "--profile", "harsh", "--json").json
+    result = repo.json("invoke", "claude", "--prompt", "Hi", "--profile", "harsh")
 
     assert (result["profile"], result["base"]) == ("harsh", "review")
     assert programs.calls("claude")[0]["args"][-2:] == ["--append-system-prompt", "Be harsh"]
     repo.git("config", "cairn.profile.harsh.args", "--bare")
-    assert "harsh.args means" in cairn(repo, "invoke", "claude", "--prompt", "Hi", "--profile", "harsh", code=2).err
+    assert "harsh.args means" in repo.cairn("invoke", "claude", "--prompt", "Hi", "--profile", "harsh", code=2).stderr
 
 
 GEMINI = """
@@ -112,11 +112,11 @@ emit(event="result", result={"status": "SUCCESS", "response": "Heard Hi\\n", "us
 def test_gemini_reviews_under_a_policy_that_keeps_it_in_plan_mode(repo, programs):
     programs.add("gemini", GEMINI)
 
-    result = cairn(repo, "invoke", "gemini", "--prompt", "Hi", "--json").json
+    result = repo.json("invoke", "gemini", "--prompt", "Hi")
 
     assert (result["answer"], result["conversation"], result["input_tokens"]) == ("All well.", "g-1", 7)
     assert after(result["argv"], "--approval-mode") == "plan"
-    texts = [frame["text"] for frame in cairn(repo, "session", "show", result["session"], "--json").json["frames"]]
+    texts = [frame["text"] for frame in repo.json("session", "show", result["session"])["frames"]]
     assert [texts[0], texts[1], texts[3]] == ["Hi", "Looking.", "All well."]
     assert "exit_plan_mode" in texts[2] and '"deny"' in texts[2]
 
@@ -126,15 +126,15 @@ def test_antigravity_is_billed_by_the_route_that_was_chosen(repo, programs):
     mixed = {"GEMINI_API_KEY": "k", "AGY_ADC_AUTH": "1"}
 
     def ask(*flags, code=0):
-        return cairn(repo, "invoke", "antigravity", "--prompt", "Hi", "--json", *flags, env=mixed, code=code)
+        return repo.cairn("invoke", "antigravity", "--prompt", "Hi", "--json", *flags, env=mixed, code=code)
 
-    first = ask().json
+    first = json.loads(ask().stdout)
     ask("--billing", "plan")
-    assert "cairn.invoke.cloudProject" in ask("--billing", "cloud-project", code=2).err
+    assert "cairn.invoke.cloudProject" in ask("--billing", "cloud-project", code=2).stderr
     repo.git("config", "cairn.invoke.cloudProject", "acme")
-    last = ask("--billing", "cloud-project", "--resume", first["id"]).json
+    last = json.loads(ask("--billing", "cloud-project", "--resume", first["id"]).stdout)
 
     seen = [[call["env"].get(key) for key in (*mixed, "GOOGLE_CLOUD_PROJECT")] for call in programs.calls("agy")]
     assert seen == [["k", "1", None], [None, None, None], [None, "true", "acme"]]
     assert (first["answer"], first["tool_calls"], after(last["argv"], "--conversation")) == ("Heard Hi", 1, "a-1")
-    assert cairn(repo, "session", "show", first["session"], "--json").json["frame_count"] == 3
+    assert repo.json("session", "show", first["session"])["frame_count"] == 3

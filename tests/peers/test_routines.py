@@ -9,7 +9,7 @@ import pytest
 
 from git_cairn.peers.routines import stamps
 from git_cairn.store import failures
-from tests.peers.stand_ins import after, cairn, eventually, is_gone
+from tests.peers.stand_ins import after, eventually, is_gone
 
 DAYS = OLDEST, MIDDLE, YESTERDAY = [str(datetime.now(UTC).date() - timedelta(days=n)) for n in (3, 2, 1)]
 
@@ -22,15 +22,15 @@ def prompt(home, programs):
 
 
 def add(repo, *flags, **options):
-    return cairn(repo, "routine", "add", "r", "--agent", "claude", "--prompt-file", "~/prompt.md", *flags, **options)
+    return repo.cairn("routine", "add", "r", "--agent", "claude", "--prompt-file", "~/prompt.md", *flags, **options)
 
 
 def run(repo, *flags, **options):
-    return [(one["day"], one["state"]) for one in cairn(repo, "routine", "run", "r", "--json", *flags, **options).json]
+    return [(one["day"], one["state"]) for one in repo.json("routine", "run", "r", *flags, **options)]
 
 
 def states(repo, name="r"):
-    return [day["state"] for day in cairn(repo, "routine", "status", name, "--json").json["days"]]
+    return [day["state"] for day in repo.json("routine", "status", name)["days"]]
 
 
 def python(code, *args):
@@ -43,13 +43,13 @@ def test_each_day_runs_once_oldest_first_and_keeps_what_it_did(repo, programs, p
     validate = json.dumps(["cp", "{{ATTEMPT_DIR}}/answer.md", "{{OUT}}/{{DAY}}.md"])
     add(repo, "--output", "OUT=~/out {{DAY}}", "--prepare", prepare, "--validate", validate, "--directory", "~")
 
-    assert [plan["day"] for plan in cairn(repo, "routine", "run", "r", "--dry-run", "--json").json] == DAYS
+    assert [plan["day"] for plan in repo.json("routine", "run", "r", "--dry-run")] == DAYS
     assert not (home / ".local").exists() and not programs.calls("claude")
     assert run(repo, env={"TZ": "Asia/Tokyo"}) == [(day, "done") for day in DAYS]
     assert run(repo) == [] and run(repo, "--day", MIDDLE) == []
     assert run(repo, "--day", MIDDLE, "--force") == [(MIDDLE, "done")]
 
-    status = cairn(repo, "routine", "status", "r", "--json").json
+    status = repo.json("routine", "status", "r")
     folder, out = Path(status["days"][0]["attempts"][0]["folder"]), home / "out {{DAY}}"
     rendered = f'{OLDEST} {out} {folder}/digest {{{{DAY}}}} {{{{"a": 1}}}}'
     assert (folder / "prompt.md").read_text() == (out / f"{OLDEST}.md").read_text().strip() == rendered
@@ -68,11 +68,11 @@ def test_a_run_stops_at_its_first_failure_and_a_day_gets_three_attempts(repo):
         python(f"sys.exit('no luck' if sys.argv[1] == '{MIDDLE}' else 3)", "{{DAY}}"),
     )
 
-    assert "2 of 3 attempts left: it exited with 1 (no luck)" in cairn(repo, "routine", "run", "r", code=1).err
+    assert "2 of 3 attempts left: it exited with 1 (no luck)" in repo.cairn("routine", "run", "r", code=1).stderr
     assert "no luck" in failures.last(str(repo.path / ".git/cairn"), "routine").cause
     add(repo, "--catch-up", "1")
     assert run(repo, code=1) == [(MIDDLE, "failed")]
-    assert "given up" in cairn(repo, "routine", "run", "r", code=1).err
+    assert "given up" in repo.cairn("routine", "run", "r", code=1).stderr
     assert run(repo) == [(YESTERDAY, "empty")]
     assert states(repo) == ["abandoned", "empty"] and not failures.last(str(repo.path / ".git/cairn"), "routine")
     assert run(repo, "--day", MIDDLE, "--force", code=1) == [(MIDDLE, "failed")]
@@ -89,7 +89,7 @@ def test_exit_3_from_validate_means_empty_only_where_the_routine_says_so(repo):
 def test_a_days_attempts_share_its_budget(repo, programs):
     add(repo, "--catch-up", "1", "--budget", "$0.40", "--validate", python("sys.exit(1)"))
 
-    errors = [cairn(repo, "routine", "run", "r", code=1).err for _ in range(3)]
+    errors = [repo.cairn("routine", "run", "r", code=1).stderr for _ in range(3)]
 
     assert [after(call["args"], "--max-budget-usd") for call in programs.calls("claude")] == ["0.4", "0.15"]
     assert "budget of $0.4 is spent" in errors[2]
@@ -100,16 +100,16 @@ def test_a_trial_of_today_leaves_no_stamp(repo):
 
     assert [state for _, state in run(repo, "--day", "today")] == ["empty"]
     assert states(repo) == ["pending", "pending"]
-    assert "has not begun" in cairn(repo, "routine", "run", "r", "--day", "2999-01-01", code=2).err
+    assert "has not begun" in repo.cairn("routine", "run", "r", "--day", "2999-01-01", code=2).stderr
 
 
 def test_an_unknown_variable_exits_2_before_anything_runs(repo, programs, prompt):
     programs.add("step", "pass")
     add(repo, "--prepare", '["step"]')
-    assert "validate: there is no variable {{OUT}}" in add(repo, "--validate", '["x", "{{OUT}}"]', code=2).err
+    assert "validate: there is no variable {{OUT}}" in add(repo, "--validate", '["x", "{{OUT}}"]', code=2).stderr
     prompt.write_text("Fine\n{{day}}")
 
-    assert "line 2: there is no variable {{day}}" in cairn(repo, "routine", "run", "r", code=2).err
+    assert "line 2: there is no variable {{day}}" in repo.cairn("routine", "run", "r", code=2).stderr
     assert not programs.calls("step") and states(repo) == ["pending"] * 3
 
 
@@ -132,28 +132,28 @@ def test_an_unknown_variable_exits_2_before_anything_runs(repo, programs, prompt
     ],
 )
 def test_a_bad_definition_is_refused_and_nothing_is_written(repo, flags, message):
-    assert message in add(repo, *flags, code=2).err
+    assert message in add(repo, *flags, code=2).stderr
     assert "routine" not in repo.git("config", "--list")
 
 
 def test_routines_come_from_git_config_alone(repo):
     repo.commit("x", {".cairnconfig": '[cairn "routine.x"]\nagent = claude\n[cairn "routine.r"]\nprepare = ["x"]\n'})
     add(repo, "--time", "7:30 PM", "--model", "opus")
-    changed = cairn(repo, "routine", "add", "R", "--model", "", "--json").json
+    changed = repo.json("routine", "add", "R", "--model", "")
 
     assert (changed["time"], changed["model"], changed["prepare"]) == ("19:30", None, [])
-    cairn(repo, "routine", "run", "x", code=4)
-    cairn(repo, "routine", "add", "../x", code=2)
+    repo.cairn("routine", "run", "x", code=4)
+    repo.cairn("routine", "add", "../x", code=2)
     repo.git("config", "cairn.routine.r.validator", "[]")
-    assert "validator means nothing" in cairn(repo, "routine", "list").out
-    cairn(repo, "routine", "rm", "r")
-    assert [one["name"] for one in cairn(repo, "routine", "list", "--json").json] == ["journal", "upkeep"]
+    assert "validator means nothing" in repo.cairn("routine", "list").stdout
+    repo.cairn("routine", "rm", "r")
+    assert [one["name"] for one in repo.json("routine", "list")] == ["journal", "upkeep"]
 
 
 def test_a_missing_agent_costs_no_attempt(repo):
     add(repo, "--agent", "codex")
 
-    assert "`codex` is not on PATH" in cairn(repo, "routine", "run", "r", code=1).err
+    assert "`codex` is not on PATH" in repo.cairn("routine", "run", "r", code=1).stderr
     assert states(repo) == ["pending"] * 3
 
 
@@ -161,7 +161,7 @@ def test_a_peer_cannot_run_a_routine(repo, programs):
     programs.add("claude", 'begin(); end(subprocess.getoutput("git cairn routine run r"))')
     add(repo)
 
-    assert "a peer cannot run" in cairn(repo, "invoke", "claude", "--prompt", "Run it", "--profile", "full").out
+    assert "a peer cannot run" in repo.cairn("invoke", "claude", "--prompt", "Run it", "--profile", "full").stdout
     assert len(programs.calls("claude")) == 1
 
 
@@ -170,10 +170,8 @@ def test_one_run_at_a_time_and_one_that_is_cut_off_leaves_no_agent_behind(repo, 
     programs.add("claude", "begin(); say(str(os.getpid())); time.sleep(300)")
     add(repo, "--catch-up", "1")
     with subprocess.Popen(["git-cairn", "routine", "run", "r"], cwd=repo.path) as first:
-        agent = eventually(
-            lambda: programs.calls("claude") and cairn(repo, "invoke", "status", "--json").json["answer"]
-        )
-        assert "running already" in cairn(repo, "routine", "run", "r", code=1).err
+        agent = eventually(lambda: programs.calls("claude") and repo.json("invoke", "status")["answer"])
+        assert "running already" in repo.cairn("routine", "run", "r", code=1).stderr
         assert states(repo) == ["running"]
         first.send_signal(how)
 
@@ -186,7 +184,7 @@ def test_the_timeout_ends_a_step(repo):
     add(repo, "--timeout", "1", "--prepare", '["sleep", "300"]')
 
     assert (
-        "failed in prepare, 2 of 3 attempts left: the timeout of 1s" in cairn(repo, "routine", "run", "r", code=1).err
+        "failed in prepare, 2 of 3 attempts left: the timeout of 1s" in repo.cairn("routine", "run", "r", code=1).stderr
     )
 
 
@@ -210,37 +208,37 @@ def test_the_journal_proposes_private_memories_and_does_not_feed_on_itself(repo,
     programs.add("claude", JOURNALIST)
     converse(home, repo, YESTERDAY)
 
-    cairn(repo, "routine", "run", "journal", env={"TZ": "Asia/Tokyo"})
+    repo.cairn("routine", "run", "journal", env={"TZ": "Asia/Tokyo"})
 
     assert states(repo, "journal") == ["empty", "empty", "done"]
-    [memory] = cairn(repo, "list", "--json").json
+    [memory] = repo.json("list")
     assert [memory[key] for key in ("scope", "type", "tags", "pinned")] == ["journal", "decision", ["proposed"], False]
     assert "Redis" not in repo.git("log", "-p", "--all", "--notes=*")
     tomorrow = datetime.now(UTC).date() + timedelta(days=1)
     monkeypatch.setattr(stamps, "_today", lambda: tomorrow)
-    assert [one["state"] for one in cairn(repo, "routine", "run", "journal", "--json").json] == ["empty"]
+    assert [one["state"] for one in repo.json("routine", "run", "journal")] == ["empty"]
 
 
 @pytest.mark.parametrize(("answer", "code"), [("[]", 0), ("Nothing today.", 3), ('[{"text": "a"}, "b"]', 3)])
 def test_an_answer_that_is_not_all_proposals_writes_none(repo, answer, code):
     repo.write({"answer.md": answer})
 
-    cairn(repo, "routine", "propose", "answer.md", code=code)
-    cairn(repo, "routine", "propose", "answer.md", "--scope", "Main", code=2)
+    repo.cairn("routine", "propose", "answer.md", code=code)
+    repo.cairn("routine", "propose", "answer.md", "--scope", "Main", code=2)
 
-    assert cairn(repo, "list", "--json").json == []
+    assert repo.json("list") == []
 
 
 def test_the_upkeep_imports_and_syncs_and_goes_on_past_a_failure(repo, origin, programs, home):
     converse(home, repo, YESTERDAY)
-    cairn(repo, "remember", "Deploy on Tuesdays")
+    repo.cairn("remember", "Deploy on Tuesdays")
 
-    cairn(repo, "routine", "run", "upkeep")
+    repo.cairn("routine", "run", "upkeep")
 
-    assert [one["id"] for one in cairn(repo, "session", "list", "--json").json] == ["claude:s1"]
+    assert [one["id"] for one in repo.json("session", "list")] == ["claude:s1"]
     assert "refs/cairn/memories" in origin.git("for-each-ref") and not programs.calls("claude")
     repo.git("remote", "set-url", "origin", str(home / "absent"))
-    chores = cairn(repo, "routine", "run", "upkeep", "--json", code=1).json
+    chores = repo.json("routine", "run", "upkeep", code=1)
     assert [chore["state"] for chore in chores] == ["done", "failed", "done"]
 
 
@@ -248,11 +246,14 @@ def test_a_run_that_passes_over_an_abandoned_day_says_so(repo):
     add(repo, "--prepare", '["test", "a", "=", "b"]', "--catch-up", "1")
     for _ in range(stamps.ATTEMPTS):
         run(repo, code=1)
-    assert f"{YESTERDAY} failed and was given up" in cairn(repo, "routine", "run", "r").err
+    assert f"{YESTERDAY} failed and was given up" in repo.cairn("routine", "run", "r").stderr
 
 
 def test_a_definition_is_read_as_people_type_it_or_the_cause_is_named(repo):
-    assert [add(repo, "--timeout", typed, "--json").json["timeout"] for typed in ("1h30m", "1m 5s")] == [5400, 65]
+    assert [json.loads(add(repo, "--timeout", typed, "--json").stdout)["timeout"] for typed in ("1h30m", "1m 5s")] == [
+        5400,
+        65,
+    ]
     add(repo, "--timeout", "1h30", code=2)
     repo.git("config", "cairn.routine.Daily.agent", "claude")
-    assert "--rename-section cairn.routine.Daily" in cairn(repo, "routine", "run", "Daily", code=2).err
+    assert "--rename-section cairn.routine.Daily" in repo.cairn("routine", "run", "Daily", code=2).stderr

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.peers.stand_ins import cairn, eventually
+from tests.peers.stand_ins import eventually
 from tests.sandbox import need
 
 ANALYZE = shutil.which("systemd-analyze")
@@ -33,19 +33,19 @@ def repo(box, programs, home):
     programs.add("claude")
     (home / "prompt.md").write_text("Hi")
     flags = ["--agent", "claude", "--prompt-file", "~/prompt.md", "--time", "07:05", "--catch-up", "1"]
-    cairn(made, "routine", "add", "r", *flags)
+    made.cairn("routine", "add", "r", *flags)
     return made
 
 
 def install(repo, name="r", *flags):
     secrets = {"ANTHROPIC_API_KEY": "sk-not-for-files", "CODEX_HOME": '/a "b" 5%'}
-    done = cairn(repo, "routine", "install", name, "--json", *flags, env=secrets).json
+    done = repo.json("routine", "install", name, *flags, env=secrets)
     assert "sk-not-for-files" not in str(done)
     return [Path(path) for path in done["files"]]
 
 
 def scheduler(repo):
-    return cairn(repo, "routine", "status", "r", "--json").json["scheduler"]
+    return repo.json("routine", "status", "r")["scheduler"]
 
 
 def test_a_systemd_timer_is_installed_started_and_removed(repo, programs, home):
@@ -60,12 +60,12 @@ def test_a_systemd_timer_is_installed_started_and_removed(repo, programs, home):
     assert f'ExecStart="{sys.executable}" "-P" "-m" "git_cairn" "routine" "run" "r"' in lines
     assert f"WorkingDirectory={str(repo.path).replace('%', '%%')}/" in lines
     assert r'Environment="CODEX_HOME=/a \"b\" 5%%"' in lines
-    cairn(repo, "routine", "kickstart", "r")
-    cairn(repo, "routine", "uninstall", "r")
+    repo.cairn("routine", "kickstart", "r")
+    repo.cairn("routine", "uninstall", "r")
     orders = [" ".join(call["args"][1:]) for call in programs.calls("systemctl") if timer.stem in call["args"][-1]]
     assert orders == [f"enable --now {timer.name}", f"start --no-block {service.name}", f"disable --now {timer.name}"]
     assert not list(service.parent.iterdir())
-    assert "is not installed" in cairn(repo, "routine", "kickstart", "r", code=1).err
+    assert "is not installed" in repo.cairn("routine", "kickstart", "r", code=1).stderr
 
 
 def test_systemd_itself_finds_no_fault_in_the_units(repo, programs, home):
@@ -90,8 +90,8 @@ def test_a_launchd_agent_is_installed_started_and_removed(repo, programs, home):
     env = {"HOME": str(home), **job["EnvironmentVariables"]}
     subprocess.run(job["ProgramArguments"], cwd=job["WorkingDirectory"], env=env, check=True)
     assert len(programs.calls("claude")) == 1
-    cairn(repo, "routine", "kickstart", "r")
-    cairn(repo, "routine", "rm", "r")
+    repo.cairn("routine", "kickstart", "r")
+    repo.cairn("routine", "rm", "r")
     orders, service = [call["args"] for call in programs.calls("launchctl")], f"gui/{os.getuid()}/{job['Label']}"
     assert orders[1:] == [["bootstrap", f"gui/{os.getuid()}", str(path)], ["kickstart", service], ["bootout", service]]
     assert not path.exists()
@@ -110,27 +110,27 @@ def test_cron_gets_one_line_that_works_and_keeps_the_users_own(repo, programs, h
     assert line.startswith("5 7 * * * ") and not re.search(r"(?<!\\)%", line)
     subprocess.run(["/bin/sh", "-c", line.split(" ", 5)[5].replace("\\%", "%")], env={"HOME": str(home)}, check=True)
     assert len(programs.calls("claude")) == 1
-    cairn(repo, "routine", "kickstart", "r")
-    eventually(lambda: "no day is due" in cairn(repo, "routine", "status", "r").out)
+    repo.cairn("routine", "kickstart", "r")
+    eventually(lambda: "no day is due" in repo.cairn("routine", "status", "r").stdout)
     repo.git("config", "--remove-section", "cairn.routine.r")
-    cairn(repo, "routine", "uninstall", "r")
+    repo.cairn("routine", "uninstall", "r")
     assert (home / "crontab").read_text() == own
 
 
 def test_a_crontab_that_cannot_be_read_is_not_replaced(repo, programs):
     programs.add("crontab", 'sys.exit("Permission denied" if args == ["-l"] else 0)')
 
-    assert "Permission denied" in cairn(repo, "routine", "install", "r", code=1).err
+    assert "Permission denied" in repo.cairn("routine", "install", "r", code=1).stderr
     assert ["-"] not in [call["args"] for call in programs.calls("crontab")]
 
 
 def test_changing_schedulers_leaves_one_and_a_refusal_leaves_the_old(repo, programs, home):
-    assert "no systemd user session, launchd or cron" in cairn(repo, "routine", "install", "r", code=1).err
+    assert "no systemd user session, launchd or cron" in repo.cairn("routine", "install", "r", code=1).stderr
     programs.add("crontab", CRONTAB)
     install(repo)
     programs.add("systemctl", 'sys.exit("Access denied" if "enable" in args else 0)')
 
-    assert "Access denied" in cairn(repo, "routine", "install", "r", "--scheduler", "systemd", code=1).err
+    assert "Access denied" in repo.cairn("routine", "install", "r", "--scheduler", "systemd", code=1).stderr
     assert scheduler(repo) == "cron" and not list((home / ".config/systemd/user").iterdir())
     programs.add("systemctl", "pass")
     install(repo, "r", "--scheduler", "systemd")

@@ -1,5 +1,6 @@
 """The built wheel, away from the checkout. It borrows only its dependencies from the tests' environment."""
 
+import json
 import os
 import sys
 import sysconfig
@@ -21,11 +22,12 @@ def test_the_wheel_carries_all_that_the_program_reads(box, repo):
     repo.env = {"PATH": f"{venv / 'bin'}{os.pathsep}{os.environ['PATH']}"}
     assert str(site) in repo.run("python", "-c", "import git_cairn; print(git_cairn.__file__)").stdout
 
-    repo.cairn("init", "--for", "claude")
+    repo.run("git", "cairn", "init", "--for", "claude")
     repo.write({"app.py": "def run():\n    return 1\n"})
-    memory = repo.remember("Running returns one", "--on", "app.py::run")
+    memory = json.loads(repo.git("cairn", "remember", "Running returns one", "--on", "app.py::run", "--json"))["id"]
     head = repo.commit("run")
     assert memory in repo.git("log", "-1")
-    assert [(one["id"], one["commit"]) for one in repo.json("recall", "running")] == [(memory, head)]
+    found = json.loads(repo.git("cairn", "recall", "running", "--json"))
+    assert [(one["id"], one["commit"]) for one in found] == [(memory, head)]
     assert (repo.path / ".claude/skills/cairn-recall/SKILL.md").exists()
-    assert "_git_cairn" in repo.cairn("completion", "bash").stdout
+    assert "_git_cairn" in repo.run("git", "cairn", "completion", "bash").stdout

@@ -6,6 +6,7 @@ import pytest
 from git_cairn import system
 from git_cairn.sessions import capturing, events, queue
 from git_cairn.store.store import Store
+from tests.sessions.queries import listed_ids
 from tests.sessions.transcripts import Claude, codex_meta, codex_says, write
 
 
@@ -17,29 +18,31 @@ def store(repo, monkeypatch):
         yield opened
 
 
-def test_the_end_of_a_conversation_is_imported_in_the_background(home, box, repo, cairn):
+def test_the_end_of_a_conversation_is_imported_in_the_background(home, box, repo):
     tree = box.path / "tree"
     repo.git("worktree", "add", "-q", "-b", "side", tree)
     session = Claude(home, tree, branch="side").ask("Tidy up").say("Tidied")
     payload = {"session_id": "11111111-aaaa", "cwd": str(tree), "transcript_path": str(session.save())}
-    repo.cairn("hook", "agent", "claude", "session-end", stdin=json.dumps(payload), env={"CLAUDECODE": "1"})
+    repo.run(
+        "git", "cairn", "hook", "agent", "claude", "session-end", stdin=json.dumps(payload), env={"CLAUDECODE": "1"}
+    )
     repo.git("worktree", "remove", tree)
     deadline = time.monotonic() + 120
     while queue.jobs(str(repo.path / ".git")) and time.monotonic() < deadline:
         time.sleep(0.1)
-    assert [(one["id"], one["branch"]) for one in cairn.json("session", "list")] == [(session.id, "side")]
+    assert [(one["id"], one["branch"]) for one in repo.json("session", "list")] == [(session.id, "side")]
 
 
-def test_after_three_attempts_status_shows_the_failure_and_import_retries(home, store, cairn):
+def test_after_three_attempts_status_shows_the_failure_and_import_retries(home, store, repo):
     session, path = Claude(home, "/elsewhere").ask("hello"), home / "late.jsonl"
     queue.enqueue(store.repo, "claude", "11111111-aaaa", str(path))
-    assert "1 queued" in cairn("status").stdout
+    assert "1 queued" in repo.cairn("status").stdout
     assert capturing.work(store, pauses=(0, 0, 0)) == []
     [job] = queue.jobs(store.repo.common_dir)
     assert (job.attempts, job.failed) == (3, True)
-    assert "No such file" in cairn("status").stdout
+    assert "No such file" in repo.cairn("status").stdout
     write(path, session.records)
-    assert cairn.ids("session", "import") == [session.id]
+    assert listed_ids(repo, "session", "import") == [session.id]
     assert queue.jobs(store.repo.common_dir) == []
 
 
@@ -51,7 +54,7 @@ def test_a_transcript_that_the_hook_did_not_name_is_looked_for(home, repo, store
     assert queue.jobs(store.repo.common_dir) == []
 
 
-def test_a_host_with_no_transcript_gets_a_digest_from_its_events(repo, store, cairn):
+def test_a_host_with_no_transcript_gets_a_digest_from_its_events(repo, store):
     here = store.repo
     assert events.are_needed("copilot", "/some/events.jsonl") and not events.are_needed("cursor", "/a.jsonl")
     events.record_text(here, "copilot", "c-1", "user", "Fix the build")
@@ -65,9 +68,9 @@ def test_a_host_with_no_transcript_gets_a_digest_from_its_events(repo, store, ca
 
     # It is resumed, and this time no hook reports its end.
     events.record_call(here, "copilot", "c-1", "edit", {"path": f"{repo.path}/Makefile"}, {"resultType": "success"})
-    [found] = cairn.json("session", "import")
+    [found] = repo.json("session", "import")
     assert (found["title"], found["files"], found["frame_count"]) == ("Fix the build", ["Makefile"], 3)
-    assert "`make`: error" in cairn.json("session", "show", "copilot:c-1")["text"]
+    assert "`make`: error" in repo.json("session", "show", "copilot:c-1")["text"]
 
 
 def test_a_source_that_is_switched_off_is_not_captured(store, monkeypatch):

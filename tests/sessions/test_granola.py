@@ -5,6 +5,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from tests.sessions.queries import listed_ids, shown_frames
+
 
 def utterance(text):
     return {"speaker": {"source": "microphone"}, "text": text, "start_time": "2026-03-01T10:00:00Z"}
@@ -58,33 +60,33 @@ def api(repo, monkeypatch):
         server.shutdown()
 
 
-def test_meetings_are_paged_into_the_personal_store_once_asked_for(repo, cairn, api):
-    cairn("session", "import")
+def test_meetings_are_paged_into_the_personal_store_once_asked_for(repo, api):
+    repo.cairn("session", "import")
     assert api.asked == []
     api.troubles = {1: 429, 3: 503}
-    done = cairn("session", "import", "--agent", "granola", "--json")
+    done = repo.cairn("session", "import", "--agent", "granola", "--json")
     found = {one["id"]: one["scope"] for one in json.loads(done.stdout)}
     assert found == dict.fromkeys(("granola:first", "granola:long", "granola:last"), "personal")
     assert "skipped 1" in done.stderr
-    assert cairn.frames("granola:long")[0]["text"] == "me: part0 part1 part2 part3 part4"
-    assert sorted(cairn.ids("recall", "pelicans")) == ["granola:first", "granola:last"]
-    assert cairn.json("session", "list") == []
+    assert shown_frames(repo, "granola:long")[0]["text"] == "me: part0 part1 part2 part3 part4"
+    assert sorted(listed_ids(repo, "recall", "pelicans")) == ["granola:first", "granola:last"]
+    assert repo.json("session", "list") == []
 
     repo.git("config", "cairn.session.source.granola", "true")
     api.asked.clear()
-    assert cairn.json("session", "import") == []
+    assert repo.json("session", "import") == []
     assert [name for name, _ in api.asked] == ["", "last"]
 
 
-def test_a_failure_part_way_loses_no_meeting(cairn, api, monkeypatch):
+def test_a_failure_part_way_loses_no_meeting(repo, api, monkeypatch):
     api.notes = dict(reversed(api.notes.items()))
     api.troubles = dict.fromkeys(range(4, 8), 429)
-    assert "answered 429" in cairn("session", "import", "--agent", "granola", code=1).stderr
-    assert cairn.ids("session", "import", "--agent", "granola") == ["granola:long", "granola:first"]
+    assert "answered 429" in repo.cairn("session", "import", "--agent", "granola", code=1).stderr
+    assert listed_ids(repo, "session", "import", "--agent", "granola") == ["granola:long", "granola:first"]
 
     api.asked.clear()
     monkeypatch.setenv("GRANOLA_API_KEY", "grn_expired")
-    assert "refused the key" in cairn("session", "import", "--agent", "granola", code=1).stderr
+    assert "refused the key" in repo.cairn("session", "import", "--agent", "granola", code=1).stderr
     monkeypatch.delenv("GRANOLA_API_KEY")
-    assert "GRANOLA_API_KEY" in cairn("session", "import", "--agent", "granola", code=1).stderr
+    assert "GRANOLA_API_KEY" in repo.cairn("session", "import", "--agent", "granola", code=1).stderr
     assert len(api.asked) == 1

@@ -10,6 +10,7 @@ from contextlib import closing
 from git_cairn.sessions.readers import database as databases
 from tests import schemas
 from tests.sandbox import Repo
+from tests.sessions.queries import listed_ids, shown_frames
 from tests.sessions.transcripts import (
     Claude,
     ago,
@@ -40,27 +41,27 @@ def editor_database(home, cwd):
     return database(path, {"cursorDiskKV(key, value)": [("composerData:cursor-1", composer)]})
 
 
-def test_a_digest_cites_the_frame_of_everything_that_it_says(home, repo, cairn):
+def test_a_digest_cites_the_frame_of_everything_that_it_says(home, repo):
     session = Claude(home, repo.path).ask("Make uploads retry")
     session.run("pytest", "collected 3\nE ConnectionError: gateway closed\n1 failed", failed=True)
     session.edit("src/upload.py").edit("src/refused.py", failed=True)
-    remembered = cairn("remember", "The gateway drops idle connections").stdout
+    remembered = repo.cairn("remember", "The gateway drops idle connections").stdout
     session.run("git cairn remember 'The gateway drops idle connections'", remembered)
     commit = commit_in(session, repo, "Retry uploads", {"src/upload.py": "retry\n"})
     session.run("cat big.log", "first line\n" + "filler words\n" * 5000 + "last line").say("Uploads now retry.").save()
 
-    [found] = cairn.json("session", "import")
+    [found] = repo.json("session", "import")
     assert (found["id"], found["change"], found["title"]) == (session.id, "added", "Make uploads retry")
     assert (found["prompts"], found["files"], found["commits"]) == (1, ["src/upload.py"], [commit])
     assert (found["cwd"], found["branch"], found["memories"]) == (str(repo.path), "main", [remembered.split()[1]])
 
     cited = {}
-    for line in cairn.json("session", "show", session.id)["text"].split("\n"):
+    for line in repo.json("session", "show", session.id)["text"].split("\n"):
         if line.startswith("## "):
             heading = line[3:]
         elif line.startswith("- "):
             number = line.rpartition("[#")[2].rstrip("]")
-            cited[heading] = cairn("session", "show", session.id, "--frame", number).stdout
+            cited[heading] = repo.cairn("session", "show", session.id, "--frame", number).stdout
     expected = {
         "Asked": "Make uploads retry",
         "Concluded": "Uploads now retry.",
@@ -72,44 +73,50 @@ def test_a_digest_cites_the_frame_of_everything_that_it_says(home, repo, cairn):
     assert cited.keys() == expected.keys()
     assert all(words in cited[heading] for heading, words in expected.items())
 
-    log = cairn.frames(session.id)[-2]["text"]
+    log = shown_frames(repo, session.id)[-2]["text"]
     assert len(log) <= 2000
     assert log.startswith("$ cat big.log\nfirst line") and log.endswith("last line")
-    assert "has no frame 99" in cairn("session", "show", session.id, "--frame", 99, code=4).stderr
-    assert [frame["n"] for frame in cairn.json("session", "show", "1111", "--max-msgs", 2)["frames"]] == [7, 8]
-    assert cairn.json("session", "show", "1111", "--max-chars", 8)["frames"][0]["text"] == "Uploads…"
+    assert "has no frame 99" in repo.cairn("session", "show", session.id, "--frame", 99, code=4).stderr
+    assert [frame["n"] for frame in repo.json("session", "show", "1111", "--max-msgs", 2)["frames"]] == [7, 8]
+    assert repo.json("session", "show", "1111", "--max-chars", 8)["frames"][0]["text"] == "Uploads…"
     assert "refs/cairn/sessions" not in repo.git("for-each-ref")
 
 
-def test_a_conversation_that_grew_adds_only_its_new_part(home, repo, cairn):
+def test_a_conversation_that_grew_adds_only_its_new_part(home, repo):
     session = Claude(home, repo.path).ask("first").say("one").ask("second").run("make", "built")
     whole = session.save().read_bytes()
     session.path.write_bytes(whole[:-30])
-    assert "skipped 1 line" in cairn("session", "import").stderr
-    assert cairn("session", "import").stdout == "nothing new\n"
-    cairn("session", "note", session.id, "worth a look")
-    cairn("session", "close", session.id, "--summary", "It builds")
+    assert "skipped 1 line" in repo.cairn("session", "import").stderr
+    assert repo.cairn("session", "import").stdout == "nothing new\n"
+    repo.cairn("session", "note", session.id, "worth a look")
+    repo.cairn("session", "close", session.id, "--summary", "It builds")
 
     session.say("two").save()
-    [grown] = cairn.json("session", "import")
+    [grown] = repo.json("session", "import")
     assert (grown["change"], grown["skipped"], grown["closed"], grown["summary"]) == ("updated", 0, True, "It builds")
     assert [note["text"] for note in grown["notes"]] == ["worth a look"]
-    assert [frame["text"] for frame in cairn.frames(session.id)] == ["first", "one", "second", "$ make\nbuilt", "two"]
+    assert [frame["text"] for frame in shown_frames(repo, session.id)] == [
+        "first",
+        "one",
+        "second",
+        "$ make\nbuilt",
+        "two",
+    ]
     texts = [frame["text"] for record in private(repo, "frames") for frame in record["frames"]]
     assert sorted(texts) == sorted(["first", "one", "second", "$ make", "$ make\nbuilt", "two"])
 
     before = private(repo, "sessions")
     shutil.rmtree(repo.path / ".git/cairn/index")
-    assert cairn.json("session", "import") == cairn.json("session", "import", "--all") == []
-    assert cairn.json("session", "import", session.path)[0]["change"] == "unchanged"
+    assert repo.json("session", "import") == repo.json("session", "import", "--all") == []
+    assert repo.json("session", "import", session.path)[0]["change"] == "unchanged"
     write(session.path, session.records[:2])
-    assert cairn.json("session", "import") == []
+    assert repo.json("session", "import") == []
     session.path.unlink()
-    assert cairn.json("session", "import") == []
-    assert (len(cairn.frames(session.id)), private(repo, "sessions")) == (5, before)
+    assert repo.json("session", "import") == []
+    assert (len(shown_frames(repo, session.id)), private(repo, "sessions")) == (5, before)
 
 
-def test_discovery_finds_every_agent_in_every_work_tree_and_no_other_project(home, box, repo, cairn):
+def test_discovery_finds_every_agent_in_every_work_tree_and_no_other_project(home, box, repo):
     tree, other = box.path / "tree", box.path / "repo-other"
     repo.git("worktree", "add", "-q", "-b", "side", tree)
     Claude(home, tree / "src", "claude-1", "side").ask("ask").save()
@@ -129,101 +136,104 @@ def test_discovery_finds_every_agent_in_every_work_tree_and_no_other_project(hom
 
     repo.git("config", "cairn.session.source.gemini", "false")
     ours = ["antigravity:agy-1", "claude:claude-1", "codex:codex-1", "cursor:cursor-1", "cursor:cursor-2"]
-    assert sorted(cairn.ids("session", "import")) == ours
-    assert cairn.ids("session", "import", "--agent", "gemini") == ["gemini:gemini-1"]
-    assert cairn.frames("cursor:cursor-1")[-1]["text"] == "the fuller answer"
-    assert cairn.json("session", "show", "cursor-2")["branch"] == "main"
+    assert sorted(listed_ids(repo, "session", "import")) == ours
+    assert listed_ids(repo, "session", "import", "--agent", "gemini") == ["gemini:gemini-1"]
+    assert shown_frames(repo, "cursor:cursor-1")[-1]["text"] == "the fuller answer"
+    assert repo.json("session", "show", "cursor-2")["branch"] == "main"
 
-    elsewhere = cairn.json("session", "import", "--all-projects")
+    elsewhere = repo.json("session", "import", "--all-projects")
     assert sorted((one["id"], one["scope"]) for one in elsewhere) == [
         ("claude:claude-2", "personal"),
         ("codex:codex-2", "personal"),
     ]
-    assert (len(cairn.ids("session", "list")), len(cairn.ids("session", "list", "--all-projects"))) == (6, 8)
-    assert cairn.ids("session", "list", "--agent", "codex") == ["codex:codex-1"]
-    assert cairn.ids("recall", "zebras") == ["claude:claude-2"]
-    assert cairn.json("session", "note", "claude-2", "seen")["notes"][0]["text"] == "seen"
-    assert sorted(cairn.at(box).ids("session", "list")) == ["claude:claude-2", "codex:codex-2"]
-    assert "more than one" in cairn("session", "show", "cursor-", code=4).stderr
+    assert (len(listed_ids(repo, "session", "list")), len(listed_ids(repo, "session", "list", "--all-projects"))) == (
+        6,
+        8,
+    )
+    assert listed_ids(repo, "session", "list", "--agent", "codex") == ["codex:codex-1"]
+    assert listed_ids(repo, "recall", "zebras") == ["claude:claude-2"]
+    assert repo.json("session", "note", "claude-2", "seen")["notes"][0]["text"] == "seen"
+    assert sorted(listed_ids(box, "session", "list")) == ["claude:claude-2", "codex:codex-2"]
+    assert "more than one" in repo.cairn("session", "show", "cursor-", code=4).stderr
     assert {path: path.read_bytes() for path in untouched} == untouched
 
 
-def test_since_leaves_older_conversations_for_later(home, repo, cairn):
+def test_since_leaves_older_conversations_for_later(home, repo):
     old = Claude(home, repo.path, "old-1", at=ago(days=9)).ask("then")
     new = Claude(home, repo.path, "new-1").ask("now")
     old.save(), new.save()
-    assert cairn.ids("session", "import", "--since", "3d") == [new.id]
-    assert cairn.ids("session", "import") == [old.id]
+    assert listed_ids(repo, "session", "import", "--since", "3d") == [new.id]
+    assert listed_ids(repo, "session", "import") == [old.id]
 
 
-def test_a_source_that_fails_does_not_stop_the_others(home, repo, cairn, monkeypatch):
+def test_a_source_that_fails_does_not_stop_the_others(home, repo, monkeypatch):
     monkeypatch.setattr(databases, "BUSY_SECONDS", 0.01)
     good = Claude(home, repo.path).ask("ask").save()
     broken = home / ".codex/sessions/rollout.jsonl.zst"
     write(broken, ["not zstd"])
     with closing(sqlite3.connect(editor_database(home, repo.path), isolation_level=None)) as editor:
         editor.execute("BEGIN EXCLUSIVE")
-        done = cairn("session", "import")
+        done = repo.cairn("session", "import")
     assert "added     claude:" in done.stdout
     assert "state.vscdb: database is locked" in done.stderr and str(broken) in done.stderr
-    assert cairn.ids("session", "import") == ["cursor:cursor-1"]
+    assert listed_ids(repo, "session", "import") == ["cursor:cursor-1"]
 
     os.mkfifo(home / "pipe")
-    done = cairn(
+    done = repo.cairn(
         "session", "import", home / "gone.jsonl", home / "pipe", repo.path / "README.md", good, "--json", code=1
     )
     assert len(json.loads(done.stdout)) == 1
     assert all(cause in done.stderr for cause in ("No such file", "not a regular file", "--agent"))
-    assert "no codex conversation" in cairn("session", "import", good, "--agent", "codex", code=1).stderr
+    assert "no codex conversation" in repo.cairn("session", "import", good, "--agent", "codex", code=1).stderr
 
 
-def test_subagents_are_children_and_are_hidden_from_the_list(home, repo, cairn):
+def test_subagents_are_children_and_are_hidden_from_the_list(home, repo):
     parent = Claude(home, repo.path).ask("delegate").say("done")
     child = Claude(home, repo.path, isSidechain=True, agentId="a0123456789abcdef").ask("find the walrus").say("here")
     write(parent.save().with_suffix("") / "subagents/agent-a0123456789abcdef.jsonl", child.records)
     name = "claude:agent-a0123456789abcdef"
-    assert cairn.ids("session", "import", parent.path) == [parent.id, name]
-    assert cairn.ids("session", "list") == cairn.ids("trail") == [parent.id]
-    assert set(cairn.ids("session", "list", "--include-subagents")) == {parent.id, name}
-    assert cairn.json("session", "show", parent.id)["children"] == [{"id": name, "title": "find the walrus"}]
-    assert [cairn.json("session", "show", name)[key] for key in ("parent", "prompts")] == [parent.id, 0]
-    assert cairn("session", "resume", name).stdout == "claude --resume 11111111-aaaa\n"
+    assert listed_ids(repo, "session", "import", parent.path) == [parent.id, name]
+    assert listed_ids(repo, "session", "list") == listed_ids(repo, "trail") == [parent.id]
+    assert set(listed_ids(repo, "session", "list", "--include-subagents")) == {parent.id, name}
+    assert repo.json("session", "show", parent.id)["children"] == [{"id": name, "title": "find the walrus"}]
+    assert [repo.json("session", "show", name)[key] for key in ("parent", "prompts")] == [parent.id, 0]
+    assert repo.cairn("session", "resume", name).stdout == "claude --resume 11111111-aaaa\n"
 
 
-def test_a_fork_keeps_only_its_own_frames_and_a_mere_copy_keeps_all(home, repo, cairn):
+def test_a_fork_keeps_only_its_own_frames_and_a_mere_copy_keeps_all(home, repo):
     parent = Claude(home, repo.path, "parent-1").ask("shared").say("start")
     fork, twin = (Claude(home, repo.path, name) for name in ("fork-1", "twin-1"))
     for other in (fork, twin):
         other.records = [{**copy.deepcopy(record), **other.common} for record in parent.records]
-    cairn("session", "import", parent.ask("left").save(), fork.ask("right").save(), twin.save())
-    cairn("session", "import", fork.say("further").save())
-    assert [frame["text"] for frame in cairn.frames(fork.id)] == ["right", "further"]
-    assert cairn.json("session", "show", fork.id)["forked_from"] == parent.id
-    assert len(cairn.frames(twin.id)) == 2
+    repo.cairn("session", "import", parent.ask("left").save(), fork.ask("right").save(), twin.save())
+    repo.cairn("session", "import", fork.say("further").save())
+    assert [frame["text"] for frame in shown_frames(repo, fork.id)] == ["right", "further"]
+    assert repo.json("session", "show", fork.id)["forked_from"] == parent.id
+    assert len(shown_frames(repo, twin.id)) == 2
 
 
-def test_frames_are_numbered_across_many_records(home, repo, cairn):
+def test_frames_are_numbered_across_many_records(home, repo):
     session = Claude(home, repo.path)
     for n in range(1, 13):
         session.ask(f"{n} " + "\x01é" * 60_000)
-    cairn("session", "import", session.save())
+    repo.cairn("session", "import", session.save())
     assert len(private(repo, "frames")) == 12
-    assert cairn.json("session", "show", session.id, "--frame", 7)["frames"][0]["text"].startswith("7 ")
+    assert repo.json("session", "show", session.id, "--frame", 7)["frames"][0]["text"].startswith("7 ")
 
 
-def test_the_transcript_of_a_peer_is_not_stored_twice(home, repo, cairn):
+def test_the_transcript_of_a_peer_is_not_stored_twice(home, repo):
     session = Claude(home, repo.path).ask("review this")
     session.save()
     repo.write({f".git/cairn/peers/conversations/{session.id}": ""})
-    assert cairn.ids("session", "import") == []
-    assert cairn.ids("session", "import", session.path) == [session.id]
+    assert listed_ids(repo, "session", "import") == []
+    assert listed_ids(repo, "session", "import", session.path) == [session.id]
 
 
-def test_a_folder_of_copies_keeps_its_own_dates(home, cairn):
+def test_a_folder_of_copies_keeps_its_own_dates(home, repo):
     header = {"id": "old-form", "timestamp": "2025-08-01T10:00:00Z", "instructions": None}
     write(home / "backup/rollout.jsonl", [header, codex_says("user", "ask")["payload"]])
     (home / "backup/package.json").write_text('{\n  "name": "app"\n}\n')
-    done = cairn("session", "import", home / "backup", "--json")
+    done = repo.cairn("session", "import", home / "backup", "--json")
     assert ([one["ended"] for one in json.loads(done.stdout)], done.stderr) == (["2025-08-01T10:00:00Z"], "")
 
 

@@ -103,7 +103,7 @@ def test_escaped_quotes_and_line_numbers_hide_no_secret():
     assert not any(map(Rules().find, harmless))
 
 
-def test_no_secret_is_stored_anywhere(home, repo, cairn):
+def test_no_secret_is_stored_anywhere(home, repo):
     repo.git("config", "cairn.secret.pattern", "ACME-[0-9]{6}")
     token, body = f"ghp_{noise(36)}", noise(64)
     key = "-----BEGIN RSA PRIVATE KEY-----\n" + f"{body}\n" * 60 + "-----END RSA PRIVATE KEY-----"
@@ -114,12 +114,12 @@ def test_no_secret_is_stored_anywhere(home, repo, cairn):
         session.run("env", "word " * (offset // 5) + token + " word" * 2000)
     session.say("password = hunter2hunter2").save()
 
-    cairn("session", "import")
-    cairn("recall", "curl")
+    repo.cairn("session", "import")
+    repo.cairn("recall", "curl")
     stored = stored_text(repo.path / ".git")
     assert "[REDACTED:github-token]" in stored
     pieces = (token[4:16], token[-12:], body, ONLY_KINGFISHER_KNOWS, "hunter2", "ACME-123456")
     assert [piece for piece in pieces if piece in stored] == []
 
-    assert "secret" in cairn("session", "note", session.id, token, code=3).stderr
-    assert cairn.json("session", "note", session.id, token, "--redact")["notes"][0]["text"] == "[REDACTED:github-token]"
+    assert "secret" in repo.cairn("session", "note", session.id, token, code=3).stderr
+    assert repo.json("session", "note", session.id, token, "--redact")["notes"][0]["text"] == "[REDACTED:github-token]"

@@ -36,7 +36,7 @@ def index_files(repo):
 def test_32_writers_at_once_lose_nothing(repo):
     texts = [f"Writer {n:02}" for n in range(32)]
     with ThreadPoolExecutor(32) as pool:
-        list(pool.map(repo.remember, texts))
+        list(pool.map(lambda text: repo.run("git", "cairn", "remember", text), texts))
     assert repo.texts() == texts
     assert all(text in repo.git("notes", "--ref=cairn", "show") for text in texts)
     assert repo.run("git", "fsck", "--strict", "--no-dangling").stdout == ""

@@ -1,33 +1,14 @@
-"""Clones of one remote, whose `git cairn` runs in the test's own process, and a forge's merge buttons."""
+"""Clones of one remote, and a forge's merge buttons."""
 
 import contextlib
-import io
 import os
-import subprocess
 import time
 from pathlib import Path
-from unittest import mock
 
-from git_cairn.cli.main import run
 from tests.sandbox import Repo, need
 
 
 class Clone(Repo):
-    def cairn(self, *args, stdin="", code=0, env=None, cwd="."):
-        if stdin:
-            return super().cairn(*args, stdin=stdin, code=code, env=env, cwd=cwd)
-        out, err = io.StringIO(), io.StringIO()
-        with (
-            mock.patch.dict(os.environ, {**self.env, **(env or {})}),
-            contextlib.chdir(self.path / cwd),
-            contextlib.redirect_stdout(out),
-            contextlib.redirect_stderr(err),
-        ):
-            os.environ.pop("CAIRN_DEBUG")
-            done = subprocess.CompletedProcess(args, run([str(arg) for arg in args]), out.getvalue(), err.getvalue())
-        assert code is None or done.returncode == code, f"{args}: exit {done.returncode}\n{done.stdout}{done.stderr}"
-        return done
-
     def work(self, name, memory=None):
         """Commit a new file, and with it a memory."""
         self.write({name: f"the work called {name}\n"})

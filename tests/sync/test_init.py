@@ -220,7 +220,7 @@ def test_doctor_finds_what_is_broken_and_fix_mends_it(ann):
     ann.git("remote", "rename", "origin", "upstream")
     assert "a remote's former name" in ann.cairn("doctor", code=1).stdout
     ann.git("config", "cairn.remote", "upstream")
-    ann.cairn("hook", "pre-commit", stdin="\n", env={"CAIRN_DRIFT_BLOCK": "perhaps"})
+    ann.run("git", "cairn", "hook", "pre-commit", env={"CAIRN_DRIFT_BLOCK": "perhaps"})
     assert states(ann, code=1) == {"hooks": "fail", "refspec": "fail", "hook failure": "warn"}
     assert states(ann, "--fix") == {}
     assert "cairn-remotes/origin" not in ann.git("config", "--local", "--list")

@@ -42,7 +42,7 @@ def test_the_background_never_asks_for_a_password(http, ann, tmp_path):
     asker.chmod(0o755)
     ann.git("remote", "set-url", "origin", http.url(None))
     ann.git("config", "core.askPass", asker)
-    ann.cairn("hook", "fetch", stdin="\n", env={"GIT_ASKPASS": str(asker), "SSH_ASKPASS": str(asker)})
+    ann.run("git", "cairn", "hook", "fetch", env={"GIT_ASKPASS": str(asker), "SSH_ASKPASS": str(asker)})
     assert "authentication" in ann.cairn("status").stdout
     assert not (tmp_path / "asked").exists()
 
