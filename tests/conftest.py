@@ -1,13 +1,69 @@
+import gc
 import os
 from unittest import mock
 
 import hypothesis
 import pytest
 
-from tests.sandbox import Sandbox, sealed_environment
+from tests.sandbox import PROJECT, Sandbox, sealed_environment
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis.settings.load_profile("seeded")
+
+# `-m "not slow"` leaves these out, and takes under a minute. It must still reach every package, and keep the tests of
+# the contract and of stored data. A slow test in another module takes `@pytest.mark.slow`.
+SLOW_MODULES = (
+    "agents/test_hooks.py",
+    "agents/test_mcp.py",
+    "agents/test_opening.py",
+    "agents/test_real_programs.py",
+    "drift/test_anchoring.py",
+    "drift/test_hooks.py",
+    "drift/test_report.py",
+    "handoffs/test_sharing.py",
+    "knowledge/test_language_model.py",
+    "knowledge/test_tool_sets.py",
+    "peers/test_invoke.py",
+    "peers/test_real_agents.py",
+    "peers/test_routines.py",
+    "peers/test_schedulers.py",
+    "program/test_completion.py",
+    "program/test_installing.py",
+    "program/test_readme.py",
+    "review/test_action.py",
+    "sessions/test_fuzzing.py",
+    "sessions/test_publishing.py",
+    "sessions/test_real_transcripts.py",
+    "store/test_durability.py",
+    "store/test_properties.py",
+    "sync/test_hooks.py",
+    "sync/test_init.py",
+    "sync/test_network.py",
+    "sync/test_publishing.py",
+    "sync/test_purge.py",
+    "sync/test_rewrites.py",
+    "sync/test_simulation.py",
+    "web/test_api.py",
+    "web/test_bad_input.py",
+    "web/test_pages.py",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests of the slow modules, before `-m` chooses among them."""
+    slow_paths = {PROJECT / "tests" / name for name in SLOW_MODULES}
+    for path in slow_paths:
+        assert path.exists(), f"{path} is gone; correct SLOW_MODULES in tests/conftest.py"
+    for item in items:
+        if item.path.resolve() in slow_paths:
+            item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    """Keeps the garbage collector from searching the imported modules again and again, as the program does."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)
