@@ -22,9 +22,10 @@ from pathlib import Path
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Name, Number, Operator, String
 
-from git_cairn.drift import comparing, taking
-from git_cairn.drift.source import Source
-from git_cairn.drift.syntax.languages import language_of
+from git_cairn.code.anchors import builder
+from git_cairn.code.anchors.source import Source
+from git_cairn.code.drift import comparison
+from git_cairn.code.syntax.languages import language_of
 
 FILES, MUTATIONS = 120, 1000
 PRETTIER = "prettier --write --no-config --no-editorconfig --log-level error --print-width 50 --use-tabs"
@@ -94,8 +95,8 @@ def reformatted(language, sources):
 
 
 def judge(anchor, before, after):
-    found = comparing.at_home(anchor, after)
-    lead = None if found else comparing.best_lead(anchor, after, lambda: before)
+    found = comparison.at_home(anchor, after)
+    lead = None if found else comparison.best_lead(anchor, after, lambda: before)
     return found or (lead.finding if lead else anchor.found("gone"))
 
 
@@ -104,7 +105,7 @@ def false_alarms(language, sources, tally, verbose):
         sources = [Source(source.path, untidy(source.text).encode()) for source in sources]
     for before, after in zip(sources, reformatted(language, sources), strict=True):
         for name in before.symbols():
-            anchor = taking.symbol_anchor(before, name)
+            anchor = builder.symbol_anchor(before, name)
             found = judge(anchor, before, after)
             if found.stale or after.text_hash(found.lines) != anchor.text:
                 tally["reformatted"] += 1
@@ -144,7 +145,7 @@ def misses(sources, tally, dice, verbose):
         of_kind = [edit for edit in possible if edit[1] == kind]
         for before, _, name, start, end, new in dice.sample(of_kind, min(MUTATIONS // 4, len(of_kind))):
             after = Source(before.path, before.text[:start] + new.encode() + before.text[end:])
-            missed = not judge(taking.symbol_anchor(before, name), before, after).stale
+            missed = not judge(builder.symbol_anchor(before, name), before, after).stale
             tally["mutations"] += 1
             tally["misses"] += missed
             if missed and verbose:

@@ -2,9 +2,9 @@
 
 from benchmarks import harness
 from git_cairn import when
-from git_cairn.handoffs import saving
-from git_cairn.ledger.shelves import HANDOFFS
-from git_cairn.store import placing
+from git_cairn.handoffs import writer
+from git_cairn.store import placement
+from git_cairn.store.ledger.locations import HANDOFFS
 from git_cairn.store.store import Store
 
 COUNT, TARGET = 1_000, 5
@@ -21,14 +21,14 @@ def fill(repo):
     """One real save, and copies of it under other tasks and branches in one write."""
     words = harness.prose()
     with Store.open(str(repo.path)) as store:
-        first = saving.save(store, document(words), saving.Options(task="T-0", gh=False)).handoff
-        place, items = placing.at_head(store), []
+        first = writer.save(store, document(words), writer.Options(task="T-0", gh=False)).handoff
+        place, items = placement.at_head(store), []
         for n in range(1, COUNT):
             task, branch, time = f"T-{n}", f"branch-{n % 100}", when.now(-60 * n)
-            fields = first.entry.row.content | saving.new_fields(store, task, branch, private=False)
+            fields = first.entry.row.content | writer.new_fields(store, task, branch, private=False)
             fields |= {"task": task, "text": document(words), "created": time, "time": time}
             items.append(("handoff", fields, place._replace(branch=branch)))
-        placing.write_each(store, items, HANDOFFS)
+        placement.write_each(store, items, HANDOFFS)
 
 
 def commands(_):

@@ -20,9 +20,9 @@ from statistics import mean
 from typing import NamedTuple
 
 from benchmarks import harness
-from git_cairn.memories.query import Query
-from git_cairn.memories.recall import recall
-from git_cairn.search.silence import bearing_on
+from git_cairn.recall.query import Query
+from git_cairn.recall.search import recall
+from git_cairn.search.prompt_match import bearing_on
 from git_cairn.store.store import Store
 
 SIZES = (2, 100)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from git_cairn.memories import attach, stale
+from git_cairn.code.drift import stale
+from git_cairn.memories import attach
 from git_cairn.records.format import Body
 from git_cairn.search import model
 from git_cairn.sessions import queue
@@ -12,7 +13,7 @@ from git_cairn.store import entries, failures
 from git_cairn.store.failures import Failure
 from git_cairn.store.filters import Filters
 from git_cairn.store.store import Store
-from git_cairn.sync import standing
+from git_cairn.sync import status
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Status:
     conflicts: int = 0
     stranded: int = 0
     stale: int = 0
-    sync: standing.Standing | None = None
+    sync: status.Standing | None = None
     hook_failure: Failure | None = None
     routine_failure: Failure | None = None
     captures: tuple[queue.Job, ...] = ()
@@ -73,7 +74,7 @@ def report(store: Store) -> Status:
         conflicts=conflicts,
         stranded=len(attach.stranded(store)),
         stale=stale.count(store),
-        sync=standing.of(store),
+        sync=status.of(store),
         hook_failure=failures.last(store.home, "hook"),
         routine_failure=failures.last(store.home, "routine"),
         captures=tuple(queue.jobs(store.repo.common_dir)),

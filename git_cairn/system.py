@@ -1,4 +1,4 @@
-"""All that is particular to POSIX: locks, deadlines and process groups."""
+"""All that is particular to POSIX: locks, deadlines, process groups and atomic writes."""
 
 from __future__ import annotations
 
@@ -183,3 +183,22 @@ def _parent_and_arguments(pid: int) -> tuple[int, list[str]]:
         return int(parent), argv
     with open(f"/proc/{pid}/stat", "rb") as status, open(f"/proc/{pid}/cmdline", "rb") as command:
         return int(status.read().rpartition(b")")[2].split()[1]), os.fsdecode(command.read()).split("\0")[:-1]
+
+
+def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None = None) -> None:
+    """Writes a file so that a reader sees the old content or the new, never a part.
+
+    A link at `path` is replaced, not followed. `mode` is the file's permissions; by default the umask decides.
+    """
+    folder, name = os.path.split(path)
+    draft = os.path.join(folder, f".{name}.{os.urandom(4).hex()}")
+    try:
+        with open(draft, "xb") as file:
+            if mode is not None:
+                os.fchmod(file.fileno(), mode)
+            file.write(data)
+        os.replace(draft, path)
+    except BaseException:
+        with suppress(OSError):
+            os.remove(draft)
+        raise

@@ -10,8 +10,8 @@ from contextlib import ExitStack, chdir, contextmanager
 from unittest import mock
 
 from git_cairn.cli import main, recall, terminal
-from git_cairn.index import database
 from git_cairn.search import rerank
+from git_cairn.store.index import database
 
 
 def run_command_line(args, stdin, env, cwd):

@@ -7,8 +7,8 @@ import click
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
-from git_cairn.links import graph
 from git_cairn.memories import attach as attaching
+from git_cairn.store.links import graph
 
 
 @click.command()

@@ -10,7 +10,8 @@ import click
 from git_cairn import when
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import filter_flags, json_flag, view_flags
-from git_cairn.memories import history, selecting
+from git_cairn.memories import history, selection
+from git_cairn.recall import show as recall_show
 from git_cairn.text import one_line
 
 limit_flag = click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
@@ -43,14 +44,14 @@ def list_(
 ) -> None:
     """List every memory that matches, newest first."""
     with terminal.opened() as store:
-        wanted = selecting.filters(store, **typed)._replace(forgotten=forgotten, expired=expired)
+        wanted = selection.filters(store, **typed)._replace(forgotten=forgotten, expired=expired)
         if stranded:
             from git_cairn.memories.attach import stranded as find_stranded
 
-            found = selecting.narrowed(store, store.view, find_stranded(store, wanted), stale, unanchored, limit)
+            found = selection.narrowed(store, store.view, find_stranded(store, wanted), stale, unanchored, limit)
         else:
-            view = selecting.view(store, at, all_branches)
-            found = selecting.listing(store, view, wanted, stale=stale, unanchored=unanchored, limit=limit)
+            view = selection.view(store, at, all_branches)
+            found = selection.listing(store, view, wanted, stale=stale, unanchored=unanchored, limit=limit)
     if as_json:
         terminal.print_json([entry.id if ids else entry.as_json() for entry in found])
     else:
@@ -65,7 +66,7 @@ def list_(
 def show(memory_id: str, as_json: bool) -> None:
     """Show one memory, with its revisions and relations."""
     with terminal.opened() as store:
-        story = history.story(store, memory_id)
+        story = recall_show.story(store, memory_id)
     if as_json:
         terminal.print_json(story.as_json())
     else:
@@ -99,7 +100,7 @@ def _event_lines(event: history.Event, lead: str = "") -> Iterator[str]:
         yield from listing.indented(f"because: {body['why']}")
 
 
-def _story_lines(story: history.Story) -> Iterator[str]:
+def _story_lines(story: recall_show.Story) -> Iterator[str]:
     entry, body = story.entry, story.entry.body
     yield from listing.entry_lines(entry, whole=True)
     for rival in story.rivals:

@@ -97,7 +97,7 @@ def prompt(skill: str | None, as_json: bool) -> None:
 
     With no name, list them. Any unique start of a name will do.
     """
-    from git_cairn.context import skills
+    from git_cairn.agents import skills
 
     found = [skills.read(name) for name in ([skills.find(skill)] if skill else skills.names())]
     if as_json:

@@ -11,10 +11,10 @@ import click
 
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag, view_flags
-from git_cairn.documents.files import MAX_BYTES
+from git_cairn.docs.doc import Added, Doc
+from git_cairn.docs.files import MAX_BYTES
 from git_cairn.errors import Rejected
-from git_cairn.knowledge.docs.doc import Added, Doc
-from git_cairn.memories import selecting
+from git_cairn.memories import selection
 from git_cairn.records.entry import SHARED
 from git_cairn.store.store import Store
 from git_cairn.text import counted, one_line, plain
@@ -47,20 +47,20 @@ def add(places: tuple[str, ...], title: str | None, redact: bool, as_json: bool,
     git cairn doc add ~/notes/payments
     pbpaste | git cairn doc add - --type plan --title "Billing rewrite"
     """
-    from git_cairn.knowledge.docs import adding, mirroring, tracking
+    from git_cairn.docs import additions, mirror_sync, tracked_folders
 
     added = Added()
     with terminal.opened() as store:
         for place in dict.fromkeys(places):
             if place == "-":
-                added += adding.add_text(store, terminal.read_stdin(MAX_BYTES), title=title, redact=redact, **labels)
+                added += additions.add_text(store, terminal.read_stdin(MAX_BYTES), title=title, redact=redact, **labels)
             elif re.match(r"[A-Za-z][\w+.-]*://", place):
-                added += adding.add_url(store, place, public_only=False, title=title, redact=redact, **labels)
-            elif (path := _inside(store, place)) and tracking.holds_docs(store, path):
+                added += additions.add_url(store, place, public_only=False, title=title, redact=redact, **labels)
+            elif (path := _inside(store, place)) and tracked_folders.holds_docs(store, path):
                 store.warnings.extend(["a tracked doc has its own title, so --title was ignored"] if title else [])
-                added += tracking.track(store, [path], **labels)
+                added += tracked_folders.track(store, [path], **labels)
             else:
-                added += mirroring.mirror(store, place, title=title, redact=redact, **labels)
+                added += mirror_sync.mirror(store, place, title=title, redact=redact, **labels)
     _report(added, as_json)
     if private := {one.head.scope for one in added.docs if one.origin == "mirror"} - {SHARED}:
         terminal.hint(f"mirrored into the scope {', '.join(private)}, which is not shared; `doc refresh` updates it")
@@ -70,10 +70,10 @@ def add(places: tuple[str, ...], title: str | None, redact: bool, as_json: bool,
 @json_flag
 def refresh(as_json: bool) -> None:
     """Bring every mirrored file and folder up to date."""
-    from git_cairn.knowledge.docs import mirroring
+    from git_cairn.docs import mirror_sync
 
     with terminal.opened() as store:
-        _report(mirroring.refresh(store), as_json)
+        _report(mirror_sync.refresh(store), as_json)
 
 
 @doc.command("list")
@@ -82,10 +82,10 @@ def refresh(as_json: bool) -> None:
 @json_flag
 def list_(types: tuple[str, ...], at: str | None, all_branches: bool, as_json: bool) -> None:
     """List the docs."""
-    from git_cairn.knowledge.docs import library
+    from git_cairn.docs import library
 
     with terminal.opened() as store:
-        docs = library.listing(store, selecting.view(store, at, all_branches), types=types)
+        docs = library.listing(store, selection.view(store, at, all_branches), types=types)
     if as_json:
         return terminal.print_json([one.as_json() for one in docs])
     if not docs:
@@ -99,10 +99,10 @@ def list_(types: tuple[str, ...], at: str | None, all_branches: bool, as_json: b
 @json_flag
 def show(typed: str, at: str | None, all_branches: bool, as_json: bool) -> None:
     """Print a whole doc. The ID of any of its sections, as `recall` gives it, will do."""
-    from git_cairn.knowledge.docs import library
+    from git_cairn.docs import library
 
     with terminal.opened() as store:
-        found = library.find(store, selecting.view(store, at, all_branches), typed)
+        found = library.find(store, selection.view(store, at, all_branches), typed)
     if as_json:
         return terminal.print_json(found.as_json(whole=True))
     terminal.hint(click.unstyle(_line(found)))
@@ -114,7 +114,7 @@ def show(typed: str, at: str | None, all_branches: bool, as_json: bool) -> None:
 @json_flag
 def rm(places: tuple[str, ...], as_json: bool) -> None:
     """Take docs, or a folder that was added, out of the search. No file is touched."""
-    from git_cairn.knowledge.docs import library
+    from git_cairn.docs import library
 
     with terminal.opened() as store:
         removed = [one for place in dict.fromkeys(places) for one in library.remove(store, place)]

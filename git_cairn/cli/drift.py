@@ -10,12 +10,12 @@ import click
 from git_cairn import when
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag
+from git_cairn.code.drift import stale
 from git_cairn.errors import DRIFT_FOUND, WrongUsage
-from git_cairn.memories import stale
 from git_cairn.text import counted, one_line
 
 if TYPE_CHECKING:
-    from git_cairn.drift.explaining import Change, Stale
+    from git_cairn.code.drift.explanation import Change, Stale
 
 _COLOURS = {"-": "red", "+": "green", "~": "yellow"}
 

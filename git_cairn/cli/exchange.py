@@ -7,14 +7,16 @@ from typing import Any
 
 import click
 
+from git_cairn.agents import hosts
 from git_cairn.cli import terminal
 from git_cairn.cli.options import filter_flags, json_flag, view_flags
 from git_cairn.cli.progress import progress
 from git_cairn.errors import WrongUsage
-from git_cairn.memories import selecting
+from git_cairn.memories import selection
 from git_cairn.text import counted
 
-SOURCES = ("jsonl", "fornix", "claude-memory", "cairn-handoff", "cairn-mcp", "notes")
+_AGENT_NOTES = [f"{name}-memory" for name in hosts.with_part("notes")]
+SOURCES = ("jsonl", "fornix", *_AGENT_NOTES, "cairn-handoff", "cairn-mcp", "notes")
 
 
 @click.command("import")
@@ -32,13 +34,13 @@ def import_(path: str | None, source: str, commit: str | None, redact: bool, dry
     JSON Lines have `text`, and perhaps `id`, `ts`, `type`, `tags`, `source` and `on`. It is all or nothing, and a
     second run adds nothing. With `--from notes`, name the notes ref; the default is the one that `git notes` uses.
     """
-    from git_cairn.memories.importing import batch, cairn_mcp, jsonl
+    from git_cairn.memories.importers import batch, cairn_mcp, jsonl
 
     if path is None and source in ("jsonl", "cairn-handoff", "cairn-mcp"):
         raise WrongUsage("name what to import, or - for stdin")
     with terminal.opened() as store, progress() as report:
         if source == "cairn-handoff":
-            from git_cairn.handoffs.importing import import_store
+            from git_cairn.handoffs.importer import import_store
 
             done = batch.Imported(*import_store(store, path or ".", redact=redact, dry_run=dry_run))
         else:
@@ -80,15 +82,15 @@ def export(form: str, everything: bool, at: str | None, all_branches: bool, as_j
     `import` reads the JSON Lines back. `--all` includes what is private, so treat its output as a backup.
     """
     from git_cairn.memories import export as exporting
-    from git_cairn.memories import scopes
+    from git_cairn.store import scopes
 
     with terminal.opened() as store:
         if everything and form == "jsonl":
             lines = exporting.everything(store)
         else:
             typed["scopes"] = typed["scopes"] or (scopes.names(store) if everything else ())
-            view = selecting.view(store, at, all_branches or everything)
-            found = exporting.visible(store, view, selecting.filters(store, **typed))
+            view = selection.view(store, at, all_branches or everything)
+            found = exporting.visible(store, view, selection.filters(store, **typed))
             if form == "markdown":
                 return terminal.page(exporting.markdown(found))
             lines = map(exporting.line, found)

@@ -11,13 +11,13 @@ from git_cairn import when
 from git_cairn.cli import handoff_lines, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import CairnError, WrongUsage, rejected
-from git_cairn.handoffs import briefing, choosing
+from git_cairn.handoffs import briefing, lookup
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.store.store import Store
 from git_cairn.text import counted, decode, one_line
 
 if TYPE_CHECKING:
-    from git_cairn.handoffs.saving import Saved
+    from git_cairn.handoffs.writer import Saved
 
 _MAX_INPUT_BYTES = 1 << 20
 
@@ -70,27 +70,27 @@ def save(
     It needs a title, Goal, Current state, and Next steps as a list. It replaces the earlier one of its task or,
     with no task, of this branch. It is published once its branch is on the remote.
     """
-    from git_cairn.handoffs import saving
+    from git_cairn.handoffs import writer
 
-    options = saving.Options(gh=not no_gh, **flags)
+    options = writer.Options(gh=not no_gh, **flags)
     if file is not None and from_session is not None:
         raise WrongUsage("give --file or --from-session, not both")
     options.check()
     text = _read(file) if from_session is None else ""
     with terminal.opened() as store:
         if from_session is not None:
-            from git_cairn.sessions import drafting
+            from git_cairn.sessions import handoff_draft
 
-            draft = drafting.handoff(store, from_session or None)
+            draft = handoff_draft.handoff(store, from_session or None)
             text, options = draft.text, options._replace(agent=draft.session.agent, session=draft.session.id)
-        saved = saving.save(
+        saved = writer.save(
             store, text, options._replace(agent=agent or options.agent, session=session or options.session)
         )
         _report(saved, options.dry_run, as_json)
         if options.push and not options.dry_run:
             _push(store, saved.handoff)
         else:
-            terminal.hint(saving.fate(store, saved.handoff))
+            terminal.hint(writer.fate(store, saved.handoff))
         if not (options.push or options.dry_run or saved.handoff.private):
             _publish_soon(store)
 
@@ -99,7 +99,7 @@ def save(
 @click.option("--status", type=click.Choice(["open", "resumed"], case_sensitive=False), help="Only these.")
 @click.option("--here", is_flag=True, help="Only this branch's.")
 @click.option("--branch", metavar="B", help="Only that branch's.")
-@click.option("--limit", type=click.IntRange(1), metavar="N", help=f"The default is {choosing.DEFAULT_LIMIT}.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help=f"The default is {lookup.DEFAULT_LIMIT}.")
 @click.option("--all", "everything", is_flag=True, help="However many there are.")
 @click.option("--expired", is_flag=True, help="Those that are too old for the list, instead.")
 @json_flag
@@ -117,12 +117,12 @@ def list_(
         raise WrongUsage("give --here or --branch, not both")
     if limit and everything:
         raise WrongUsage("give --limit or --all, not both")
-    limit = min(limit or choosing.DEFAULT_LIMIT, 10**9)
+    limit = min(limit or lookup.DEFAULT_LIMIT, 10**9)
     with terminal.opened() as store:
         if here and store.in_repository and not (branch := store.repo.branch):
             raise CairnError("HEAD is detached, so there is no branch for --here; use --branch, or leave it out")
         most = None if everything else limit + 1
-        found = choosing.listing(store, status=status, branch=branch, limit=most, expired=expired)
+        found = lookup.listing(store, status=status, branch=branch, limit=most, expired=expired)
         remedy = "`git cairn sync` fetches others'" if store.never_fetched else "`git cairn handoff save` writes one"
     shown = found if everything else found[:limit]
     if as_json:
@@ -143,7 +143,7 @@ def show(name: str | None, any_branch: bool, as_json: bool) -> None:
     With no name, it is the newest of this branch, or else your own newest.
     """
     with terminal.opened() as store:
-        found = choosing.choose(store, name, any_branch=any_branch)
+        found = lookup.choose(store, name, any_branch=any_branch)
     terminal.print_json(found.as_json()) if as_json else terminal.page(handoff_lines.shown(found))
 
 
@@ -159,12 +159,12 @@ def resume(name: str | None, peek: bool, brief: bool, copy: bool, any_branch: bo
 
     It is then marked resumed. With no name, it is the newest of this branch, or else your own newest.
     """
-    from git_cairn.context import quoting
-    from git_cairn.handoffs import resuming
+    from git_cairn.context import quotes
+    from git_cairn.handoffs import resumption as handoff_resumption
 
     with terminal.opened() as store:
-        resumption = resuming.resume(store, choosing.choose(store, name, any_branch=any_branch), peek=peek)
-    text = quoting.block(briefing.whole(resumption, quoting.quoted, brief=brief))
+        resumption = handoff_resumption.resume(store, lookup.choose(store, name, any_branch=any_branch), peek=peek)
+    text = quotes.block(briefing.whole(resumption, quotes.quoted, brief=brief))
     terminal.print_json({**resumption.as_json(), "prompt": text}) if as_json else terminal.say(text)
     if copy:
         from git_cairn.cli import clipboard
@@ -184,15 +184,15 @@ def rm(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
 
     If any name fails to match, none is removed. The text stays in the ledger; `git cairn purge` erases it.
     """
-    from git_cairn.handoffs import removing
+    from git_cairn.handoffs import removal
 
     with terminal.opened() as store:
-        found = removing.matching(store, names)
+        found = removal.matching(store, names)
         terminal.confirm(
             "\n".join([*map(click.unstyle, handoff_lines.rows(found)), f"Remove {counted(len(found), 'handoff')}?"]),
             yes,
         )
-        removed = removing.remove(store, found)
+        removed = removal.remove(store, found)
         if not all(one.private for one in found):
             _publish_soon(store)
     if as_json:
@@ -248,7 +248,7 @@ def _report(saved: Saved, dry_run: bool, as_json: bool) -> None:
 
 
 def _push(store: Store, saved: Handoff) -> None:
-    from git_cairn.handoffs.saving import left_behind
+    from git_cairn.handoffs.writer import left_behind
     from git_cairn.sync import exchange
 
     for work in left_behind(saved):

@@ -12,9 +12,9 @@ import click
 
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.knowledge.docs import tracking
-from git_cairn.setup import initialising
-from git_cairn.setup.initialising import Report, Wishes
+from git_cairn.docs import tracked_folders
+from git_cairn.setup import init as setup_init
+from git_cairn.setup.init import Report, Wishes
 from git_cairn.setup.shims import HOOKS
 from git_cairn.store.store import Store
 from git_cairn.sync.exchange import in_words
@@ -27,10 +27,10 @@ dry_run_flag = click.option("--dry-run", is_flag=True, help="Say what would chan
 @click.option(
     "--for",
     "agents",
-    type=click.Choice(initialising.AGENTS, case_sensitive=False),
+    type=click.Choice(setup_init.AGENTS, case_sensitive=False),
     multiple=True,
     metavar="AGENT",
-    help=f"Set this up too: {', '.join(initialising.AGENTS)}.",
+    help=f"Set this up too: {', '.join(setup_init.AGENTS)}.",
 )
 @click.option("--global", "user", is_flag=True, help="Set the agents up for all your repositories, and nothing else.")
 @click.option("--no-model", is_flag=True, help="Do not download the embedding model.")
@@ -59,7 +59,7 @@ def init(
       git cairn init --for claude --for github
     """
     with terminal.opened() as store:
-        report = initialising.init(store, Wishes(agents, user, not no_model, not no_hooks, force, dry_run))
+        report = setup_init.init(store, Wishes(agents, user, not no_model, not no_hooks, force, dry_run))
         _show(report, as_json, "everything was set up already")
         if report.fetched and not as_json:
             terminal.say(f"fetched {in_words(report.fetched.items())} from {report.remote}")
@@ -78,7 +78,7 @@ def init(
 def deinit(ctx: click.Context, user: bool, dry_run: bool, as_json: bool) -> None:
     """Undo what `init` did. No memory is deleted."""
     with terminal.opened() as store:
-        report = initialising.deinit(store, user=user, dry_run=dry_run)
+        report = setup_init.deinit(store, user=user, dry_run=dry_run)
     _show(report, as_json, "there was nothing to undo")
     if report.changes and not (as_json or dry_run):
         terminal.say("Every memory is still here.")
@@ -108,9 +108,9 @@ def _gathered(changes: list[str]) -> Iterator[str]:
 
 
 def _offer_docs(store: Store, *, may_ask: bool) -> None:
-    if not (paths := [offer.path for offer in tracking.offered(store)]):
+    if not (paths := [offer.path for offer in tracked_folders.offered(store)]):
         return
     if not (may_ask and sys.stdin.isatty() and sys.stderr.isatty()):
         terminal.hint(f"To search the project's docs too, run this at the root: git cairn doc add {shlex.join(paths)}")
     elif click.confirm(one_line(f"Search the docs in {', '.join(paths)} too?"), default=False, err=True):
-        terminal.say(f"indexed {counted(len(tracking.track(store, paths).docs), 'doc')}")
+        terminal.say(f"indexed {counted(len(tracked_folders.track(store, paths).docs), 'doc')}")

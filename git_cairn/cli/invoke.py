@@ -10,25 +10,33 @@ from typing import Any
 import click
 
 from git_cairn import system, when
+from git_cairn.agents import hosts
+from git_cairn.agents.dialect import load_host
+from git_cairn.agents.program import Agent
 from git_cairn.cli import invoke_lines, terminal
 from git_cairn.cli.options import json_flag, together
 from git_cairn.errors import CairnError, NeedsRepository, NoMatch, WrongUsage
 from git_cairn.git.repository import Repository, survey
-from git_cairn.peers import starting, threads, typed, watching
-from git_cairn.peers.agents.agent import Agent
-from git_cairn.peers.agents.antigravity import BILLING
-from git_cairn.peers.agents.known import AGENTS
+from git_cairn.peers import launcher, monitor, threads, user_input
+from git_cairn.peers.programs import AGENTS
 from git_cairn.peers.threads import DONE, INTERRUPTED, RUNNING, Round, Thread
 from git_cairn.text import one_line, plain
 
-_NAMES = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "antigravity": "Antigravity"}
+_WITHOUT_EFFORT = " or ".join(load_host(name).title for name, agent in AGENTS.items() if not agent.has_effort)
+_WHO_PAYS = " ".join(
+    f"Who pays for {load_host(name).title}: {', '.join(agent.billing_routes)}."
+    for name, agent in AGENTS.items()
+    if agent.billing_routes
+)
 CTRL_C = 130
 
 choice_flags = together(
     click.option("--profile", metavar="P", help="review (read-only, the default), edit, full, or one from git config."),
     click.option("--model", metavar="M", help="The model, by the agent's own name for it."),
-    click.option("--effort", metavar="E", help="How hard it thinks, such as low or high. Gemini has no such flag."),
-    click.option("--billing", metavar="ROUTE", help=f"Who pays for Antigravity: {', '.join(BILLING)}."),
+    click.option(
+        "--effort", metavar="E", help=f"How hard it thinks, such as low or high. {_WITHOUT_EFFORT} has no such flag."
+    ),
+    click.option("--billing", metavar="ROUTE", help=_WHO_PAYS),
     click.option("--timeout", metavar="TIME", help="End it after this long, as 90, 20m or 2h (30m)."),
 )
 whose_flags = together(
@@ -58,7 +66,7 @@ def invoke() -> None:
 def _command_for(agent: Agent) -> None:
     @invoke.command(
         agent.name,
-        help=f"Ask {_NAMES[agent.name]}, and print its answer.\n\n"
+        help=f"Ask {load_host(agent.name).title}, and print its answer.\n\n"
         f"It runs `{agent.program}` at the root of the work tree. "
         "A resumed thread keeps its profile, model, effort and billing unless they are given again.",
     )
@@ -79,11 +87,11 @@ def _command_for(agent: Agent) -> None:
         as_json: bool,
         **choices: Any,
     ) -> None:
-        seconds = None if timeout is None else typed.seconds(timeout, "--timeout")
+        seconds = None if timeout is None else user_input.seconds(timeout, "--timeout")
         if choices["resume"] == "":
             raise WrongUsage("--resume is empty; give a thread's ID from `git cairn invoke list`")
         repo, text = repository(), _prompt(prompt, prompt_file)
-        request = starting.Request(agent.name, text, timeout=seconds, with_context=not no_context, **choices)
+        request = launcher.Request(agent.name, text, timeout=seconds, with_context=not no_context, **choices)
         (_in_background if background else _in_foreground)(repo, request, as_json)
 
 
@@ -96,11 +104,11 @@ def _prompt(text: str | None, path: str | None) -> str:
         raise click.UsageError("give either --prompt TEXT or --prompt-file FILE")
     if path is None:
         return text or ""
-    return terminal.read_stdin(typed.MAX_PROMPT_BYTES) if path == "-" else typed.prompt_file(path)
+    return terminal.read_stdin(user_input.MAX_PROMPT_BYTES) if path == "-" else user_input.prompt_file(path)
 
 
-def _in_background(repo: Repository, request: starting.Request, as_json: bool) -> None:
-    thread, number, supervisor = starting.start(repo, request)
+def _in_background(repo: Repository, request: launcher.Request, as_json: bool) -> None:
+    thread, number, supervisor = launcher.start(repo, request)
     supervisor.returncode = 0  # nobody waits for it, and Popen would warn of that
     if as_json:
         terminal.say(terminal.json_line(thread.recorded(number).as_json()))
@@ -109,11 +117,11 @@ def _in_background(repo: Repository, request: starting.Request, as_json: bool) -
         terminal.hint(f"{request.agent} is at work; `git cairn invoke wait {thread.id}` prints its answer")
 
 
-def _in_foreground(repo: Repository, request: starting.Request, as_json: bool) -> None:
+def _in_foreground(repo: Repository, request: launcher.Request, as_json: bool) -> None:
     with system.interrupts_deferred() as interrupted:
-        started = starting.start(repo, request)
+        started = launcher.start(repo, request)
         with _spinner() as tell:
-            ended = watching.see_through(repo, started, interrupted, tell)
+            ended = monitor.see_through(repo, started, interrupted, tell)
     if as_json:
         terminal.say(terminal.json_line(ended.as_json()))
     else:
@@ -140,7 +148,7 @@ def _spinner() -> Iterator[Any]:
         def tell(now: Round) -> None:
             doing = now.trouble or now.last_call or now.health
             shown.update(
-                Text(one_line(f"{now.agent} {typed.length(now.seconds)}  {doing}", max(20, console.width - 4)))
+                Text(one_line(f"{now.agent} {user_input.length(now.seconds)}  {doing}", max(20, console.width - 4)))
             )
 
         yield tell
@@ -154,9 +162,9 @@ def _answer(round_: Round) -> None:
 
 
 def _thread(repo: Repository, name: str | None, number: int | None = None) -> Thread:
-    home = starting.home_of(repo)
+    home = launcher.home_of(repo)
     if name is None and not (name := next((one.thread for one in threads.latest(home)), None)):
-        raise NoMatch("no peer has been asked here; try `git cairn invoke claude --prompt TEXT`")
+        raise NoMatch(f"no peer has been asked here; try `git cairn invoke {hosts.DEFAULT} --prompt TEXT`")
     thread = threads.find(home, name)
     if number and number not in thread.numbers():
         raise NoMatch(f"{thread.id} has no round {number}; its last is {thread.numbers()[-1]}")
@@ -194,13 +202,13 @@ def tail(name: str | None, number: int | None, limit: int, follow: bool, as_json
     thread = _thread(repository(), name, number)
     number = number or thread.numbers()[-1]
     if follow:
-        for step in watching.steps(thread, number, follow=True):
+        for step in monitor.steps(thread, number, follow=True):
             if step.failed is None:
                 terminal.say(terminal.json_line(step._asdict()) if as_json else invoke_lines.step(step))
     elif as_json:
-        terminal.print_json([step._asdict() for step in watching.last_steps(thread, number, limit)])
+        terminal.print_json([step._asdict() for step in monitor.last_steps(thread, number, limit)])
     else:
-        terminal.page(map(invoke_lines.step, watching.last_steps(thread, number, limit)))
+        terminal.page(map(invoke_lines.step, monitor.last_steps(thread, number, limit)))
 
 
 @invoke.command()
@@ -218,13 +226,13 @@ def wait(
     """
     if name is not None and (caller or owner or everyones):
         raise click.UsageError("give an ID or a flag that chooses threads, not both")
-    repo, patience = repository(), None if timeout is None else typed.seconds(timeout, "--timeout")
+    repo, patience = repository(), None if timeout is None else user_input.seconds(timeout, "--timeout")
     if name is not None:
         rounds = [_thread(repo, name).round()]
     else:
-        session = watching.calling_session(caller) if caller or not (owner or everyones) else None
-        rounds = [one for one in watching.chosen(repo, session, owner)[::-1] if one.state == RUNNING or not everyones]
-    ended = watching.wait(repo, rounds, patience)
+        session = monitor.calling_session(caller) if caller or not (owner or everyones) else None
+        rounds = [one for one in monitor.chosen(repo, session, owner)[::-1] if one.state == RUNNING or not everyones]
+    ended = monitor.wait(repo, rounds, patience)
     if as_json:
         terminal.print_json(ended[0].as_json() if name else [one.as_json() for one in ended])
     elif name:
@@ -246,7 +254,7 @@ def list_(caller: str | None, owner: str | None, limit: int | None, as_json: boo
     from git_cairn.peers import roster
 
     with terminal.opened() as store:
-        found = roster.listing(store, caller and watching.calling_session(caller), owner)[:limit]
+        found = roster.listing(store, caller and monitor.calling_session(caller), owner)[:limit]
     if as_json:
         terminal.print_json(found)
     elif found:
@@ -265,7 +273,7 @@ def list_(caller: str | None, owner: str | None, limit: int | None, as_json: boo
 def stop(name: str, as_json: bool) -> None:
     """End a running thread's agent, and keep what it has done."""
     repo = repository()
-    ended = watching.stop(repo, _thread(repo, name))
+    ended = monitor.stop(repo, _thread(repo, name))
     if as_json:
         terminal.print_json(ended.as_json())
     else:
@@ -279,7 +287,7 @@ def rm(names: tuple[str, ...], as_json: bool) -> None:
     """Delete threads' logs and prompts. Their sessions stay."""
     repo = repository()
     found = list(dict.fromkeys(_thread(repo, name) for name in names))
-    watching.remove(found)
+    monitor.remove(found)
     if as_json:
         terminal.print_json([{"id": thread.id} for thread in found])
     else:
@@ -290,7 +298,7 @@ def rm(names: tuple[str, ...], as_json: bool) -> None:
 @click.argument("name")
 def supervise(name: str) -> None:
     """What a round runs in."""
-    from git_cairn.peers import supervising
+    from git_cairn.peers import supervisor
 
     repo = repository()
-    supervising.supervise(repo, Thread(starting.home_of(repo), name))
+    supervisor.supervise(repo, Thread(launcher.home_of(repo), name))

@@ -9,9 +9,9 @@ from click import style
 
 from git_cairn import when
 from git_cairn.cli.listing import indented
-from git_cairn.peers import typed
+from git_cairn.peers import user_input
+from git_cairn.peers.monitor import Step
 from git_cairn.peers.threads import DONE, RUNNING, Round, Thread
-from git_cairn.peers.watching import Step
 from git_cairn.text import counted, one_line
 
 
@@ -68,7 +68,7 @@ def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 def _spent(round_: Round) -> list[str]:
     return [
-        typed.length(round_.seconds),
+        user_input.length(round_.seconds),
         counted(round_.tool_calls, "tool call"),
         *([f"${round_.cost_usd:.2f}"] if round_.cost_usd else []),
     ]

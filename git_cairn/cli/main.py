@@ -13,8 +13,8 @@ import click
 from git_cairn import __version__
 from git_cairn.cli.catalogue import COMMANDS, GROUPS, TELLING
 from git_cairn.errors import CairnError, Rejected, describe
-from git_cairn.index.database import discard_if_corrupt
 from git_cairn.store import writer
+from git_cairn.store.index.database import discard_if_corrupt
 from git_cairn.text import plain
 
 PROGRAM = "git cairn"

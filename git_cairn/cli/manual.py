@@ -6,7 +6,8 @@ import os
 
 import click
 
-from git_cairn import shipped
+from git_cairn import package_data
+from git_cairn.agents import hosts
 
 
 @click.command("help")
@@ -32,18 +33,20 @@ def completion(shell: str) -> None:
     bash, zsh:  eval "$(git cairn completion bash)"    in ~/.bashrc; zsh in ~/.zshrc
     fish:       git cairn completion fish | source     in config.fish
     """
-    with open(os.path.join(shipped.folder("completions"), f"git-cairn.{shell}"), encoding="utf-8") as script:
+    with open(os.path.join(package_data.folder("completions"), f"git-cairn.{shell}"), encoding="utf-8") as script:
         click.echo(script.read(), nl=False)
 
 
-@click.command()
+_HOOK_HELP = f"""Run as a git hook or an agent's hook; `init` sets these up.
+
+NAME is pre-commit, post-commit, post-checkout, post-merge, post-rewrite or pre-push, followed by git's own
+arguments; or `agent AGENT EVENT`, with the host's JSON on stdin. AGENT is {", ".join(hosts.NAMES[:-1])} or
+{hosts.NAMES[-1]}. EVENT is session-start, prompt, post-tool, pre-compact, post-compact, stop or session-end.
+"""
+
+
+@click.command(help=_HOOK_HELP)
 @click.argument("name", metavar="NAME [ARGS]")
 def hook(name: str) -> None:
-    """Run as a git hook or an agent's hook; `init` sets these up.
-
-    NAME is pre-commit, post-commit, post-checkout, post-merge, post-rewrite or pre-push, followed by git's own
-    arguments; or `agent AGENT EVENT`, with the host's JSON on stdin. AGENT is claude, codex, cursor, gemini,
-    antigravity or copilot. EVENT is session-start, prompt, post-tool, pre-compact, post-compact, stop or session-end.
-    """
     # A hook that has a name never gets as far as click.
     raise click.UsageError(f"there is no hook {name!r}")

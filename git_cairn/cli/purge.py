@@ -9,7 +9,7 @@ import click
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import CairnError, WrongUsage
-from git_cairn.peers import erasing as threads
+from git_cairn.routines import purge as threads
 from git_cairn.sync import purge as purging
 from git_cairn.sync.purge import Outcome, Selection
 from git_cairn.text import counted, one_line

@@ -10,9 +10,9 @@ import click
 
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import TakesText, filter_flags, json_flag, view_flags
-from git_cairn.memories import recall as recalling
-from git_cairn.memories import selecting
-from git_cairn.memories.query import DEFAULT_LIMIT, KINDS, RANKS, Query
+from git_cairn.memories import selection
+from git_cairn.recall import search as recalling
+from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, RANKS, Query
 from git_cairn.store.filters import Filters
 from git_cairn.text import one_line
 
@@ -88,8 +88,8 @@ def recall(
                 queries = (query._replace(text=line) for line in _lines()) if from_stdin else query
                 repo.recall_across(store, names, queries, typed, all_branches, as_json)
                 return
-        view = selecting.view(store, at, all_branches)
-        query = query._replace(filters=selecting.filters(store, kinds=kinds, **typed))
+        view = selection.view(store, at, all_branches)
+        query = query._replace(filters=selection.filters(store, kinds=kinds, **typed))
         if from_stdin:
             for line in _lines():
                 found = recalling.recall(store, view, query._replace(text=line))

@@ -10,8 +10,9 @@ import click
 
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.knowledge.repos import across, registry
-from git_cairn.memories.query import Query
+from git_cairn.recall import cross_repo
+from git_cairn.recall.query import Query
+from git_cairn.repos import registry
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
@@ -76,10 +77,10 @@ def move(memory_id: str, name: str, as_json: bool) -> None:
 
     It keeps its ID, author and scope, and is forgotten here.
     """
-    from git_cairn.knowledge.repos import moving
+    from git_cairn.repos import transfer
 
     with terminal.opened() as store:
-        moved = moving.move(store, memory_id, name)
+        moved = transfer.move(store, memory_id, name)
     for spec in moved.dropped_anchors:
         terminal.warn(f"{moved.repo} has no {one_line(spec)}, so the memory is no longer anchored to it")
     if as_json:
@@ -107,7 +108,7 @@ def recall_across(
 ) -> None:
     """One query, or a stream of them."""
     for query in [asked] if isinstance(asked, Query) else asked:
-        found = across.recall(store, names, query, typed, all_branches)
+        found = cross_repo.recall(store, names, query, typed, all_branches)
         lines = _found_lines(found, whole=query.budget is not None)
         if as_json:
             terminal.say(terminal.json_line([one.as_json() for one in found]))
@@ -119,7 +120,7 @@ def recall_across(
             terminal.hint(f"no match in {', '.join(names) or 'any repository'}")
 
 
-def _found_lines(found: Iterable[across.Found], *, whole: bool) -> Iterator[str]:
+def _found_lines(found: Iterable[cross_repo.Found], *, whole: bool) -> Iterator[str]:
     for one in found:
         first, *rest = listing.entry_lines(one.entry, whole=whole)
         yield from (f"{click.style(one.repo, bold=True)}  {first}" if one.repo else first, *rest)

@@ -11,8 +11,8 @@ from git_cairn.cli.drift import stale_lines
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import DRIFT_FOUND
 from git_cairn.handoffs import briefing
-from git_cairn.review import comment, reviewing
-from git_cairn.review.reviewing import Review
+from git_cairn.review import comment, report
+from git_cairn.review.report import Review
 from git_cairn.text import one_line
 
 
@@ -46,7 +46,7 @@ def review(ctx: click.Context, revisions: str, form: str, max_size: int, exit_co
       git cairn review main..feature --format markdown
     """
     with terminal.opened() as store:
-        found = reviewing.review(store, revisions)
+        found = report.review(store, revisions)
         if store.never_fetched and found.is_empty:
             terminal.warn("this clone has never fetched memories; run `git cairn sync --fetch-only` first")
     if as_json or form == "json":

@@ -15,12 +15,13 @@ from git_cairn.cli.listing import indented
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
 from git_cairn.git.repository import Repository
-from git_cairn.peers import typed
-from git_cairn.peers.agents.known import AGENTS
-from git_cairn.peers.routines import definition, presets, running, schedule, stamps, standing, upkeep
-from git_cairn.peers.routines.definition import Routine
-from git_cairn.peers.routines.stamps import Attempt, Book
+from git_cairn.peers import user_input
+from git_cairn.peers.programs import AGENTS
 from git_cairn.records.format import Body
+from git_cairn.routines import definition, presets, runner, schedule, stamps, upkeep
+from git_cairn.routines import status as routine_status
+from git_cairn.routines.definition import Routine
+from git_cairn.routines.stamps import Attempt, Book
 from git_cairn.text import counted, one_line, plain
 
 _DAYS_SHOWN = 30
@@ -40,7 +41,7 @@ def routine() -> None:
 
 
 def _outside_a_peer() -> Repository:
-    running.refuse_inside_a_peer()
+    runner.refuse_inside_a_peer()
     return repository()
 
 
@@ -109,10 +110,10 @@ def run(name: str, day: str | None, force: bool, dry_run: bool, as_json: bool) -
     def tell(one: Attempt | upkeep.Chore) -> None:
         done.append(asdict(one) if isinstance(one, Attempt) else one._asdict())
         if not as_json:
-            terminal.say(one_line(running.summary(one) if isinstance(one, Attempt) else str(one)))
+            terminal.say(one_line(runner.summary(one) if isinstance(one, Attempt) else str(one)))
 
     try:
-        running.run(repo, found, only, tell, force=force) if found.agent else upkeep.run(repo, found, tell)
+        runner.run(repo, found, only, tell, force=force) if found.agent else upkeep.run(repo, found, tell)
     finally:
         if as_json:
             terminal.print_json(done)
@@ -129,7 +130,7 @@ def _show_plans(repo: Repository, found: Routine, day: str | None, force: bool, 
     if not found.agent:
         chores = [{"step": step, "argv": ["git", "cairn", *args]} for step, args in upkeep.CHORES.items()]
         return terminal.print_json(chores) if as_json else terminal.page(f"would {step}" for step in upkeep.CHORES)
-    plans = running.planned(repo, found, day, force=force)
+    plans = runner.planned(repo, found, day, force=force)
     if as_json:
         return terminal.print_json([asdict(plan) for plan in plans])
     for plan in plans:
@@ -202,7 +203,9 @@ def rm(name: str, as_json: bool) -> None:
 def list_(as_json: bool) -> None:
     """List the routines, with their schedules and their last days."""
     repo = repository()
-    found = [standing.summary(repo, name) for name in sorted({*definition.names(repo), *schedule.installed(repo)})]
+    found = [
+        routine_status.summary(repo, name) for name in sorted({*definition.names(repo), *schedule.installed(repo)})
+    ]
     if as_json:
         return terminal.print_json(found)
     rows = [
@@ -217,7 +220,7 @@ def list_(as_json: bool) -> None:
 @json_flag
 def status(name: str, as_json: bool) -> None:
     """Show a routine's stamps, what it has cost, and the end of its log."""
-    found = standing.whole(repository(), name)
+    found = routine_status.whole(repository(), name)
     terminal.print_json(found) if as_json else terminal.page(_status(found))
 
 
@@ -231,10 +234,10 @@ def propose(path: str, scope: str, source: str, as_json: bool) -> None:
 
     FILE holds a JSON array of objects with `text`, and perhaps `type` and `tags`.
     """
-    from git_cairn.peers.routines import proposals
+    from git_cairn.routines import proposals
 
     with terminal.opened() as store:
-        done = proposals.propose(store, typed.prompt_file(path), scope, source)
+        done = proposals.propose(store, user_input.prompt_file(path), scope, source)
     if as_json:
         terminal.print_json(done._asdict())
     else:

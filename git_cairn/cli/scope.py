@@ -6,8 +6,8 @@ import click
 
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.memories import scopes
-from git_cairn.store.placing import shelf_of
+from git_cairn.store import scopes
+from git_cairn.store.placement import shelf_of
 from git_cairn.text import counted
 
 
@@ -30,7 +30,7 @@ def add(
 
     A copy shows only when its scope is asked for, until it is revised.
     """
-    from git_cairn.memories.seeding import seeds
+    from git_cairn.recall.seeds import seeds
 
     with terminal.opened() as store:
         copied = seeds(store, origin, query, tags, limit)

@@ -33,7 +33,7 @@ def serve(host: str, port: int | None, as_json: bool) -> None:
       CAIRN_API_KEY=$KEY git cairn serve --port 8000
       curl -H "X-API-Key: $KEY" '127.0.0.1:8000/api/search?q=retries'
     """
-    from git_cairn.search.warming import warm
+    from git_cairn.search.warmup import warm
     from git_cairn.web import app, server
     from git_cairn.web.access import Access, in_url
 

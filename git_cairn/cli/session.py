@@ -9,7 +9,7 @@ import click
 from git_cairn.cli import session_files, session_lines, session_publish, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
-from git_cairn.sessions import browsing
+from git_cairn.sessions import lookup
 from git_cairn.sessions.session import Session
 from git_cairn.store.store import Store
 from git_cairn.text import counted, one_line
@@ -53,7 +53,7 @@ def list_(
       git cairn session list "last week" --agent codex
     """
     with terminal.opened() as store:
-        found = browsing.listing(
+        found = lookup.listing(
             store,
             " ".join(words),
             agent,
@@ -74,12 +74,12 @@ def list_(
 @click.argument("typed", metavar="SESSION")
 @click.option("--frame", type=click.IntRange(1), metavar="N", help="Only this frame, which the digest cites as [#N].")
 @click.option(
-    "--max-msgs", type=click.IntRange(0), default=browsing.MAX_MSGS, metavar="N", help="The last N frames (200)."
+    "--max-msgs", type=click.IntRange(0), default=lookup.MAX_MSGS, metavar="N", help="The last N frames (200)."
 )
 @click.option(
     "--max-chars",
     type=click.IntRange(0),
-    default=browsing.MAX_CHARS,
+    default=lookup.MAX_CHARS,
     metavar="N",
     help="No more frames than fit in N characters (100,000).",
 )
@@ -92,8 +92,8 @@ def show(typed: str, frame: int | None, max_msgs: int, max_chars: int, as_json: 
       git cairn session show claude:0b6e --frame 12
     """
     with terminal.opened() as store:
-        found = browsing.find(store, typed)
-        shown = browsing.shown(store, found, frame, max_msgs, max_chars)
+        found = lookup.find(store, typed)
+        shown = lookup.shown(store, found, frame, max_msgs, max_chars)
     if as_json:
         terminal.print_json(shown)
     else:
@@ -109,10 +109,10 @@ def show(typed: str, frame: int | None, max_msgs: int, max_chars: int, as_json: 
 @json_flag
 def note(typed: str, text: str, redact: bool, as_json: bool) -> None:
     """Add a note to a session. It stays in this clone, and `recall` finds it."""
-    from git_cairn.sessions import annotating
+    from git_cairn.sessions import notes
 
     with terminal.opened() as store:
-        noted = annotating.note(store, typed, _given(text), redact=redact)
+        noted = notes.note(store, typed, _given(text), redact=redact)
     _report("noted on", noted, as_json)
 
 
@@ -129,11 +129,11 @@ def close(typed: str, summary: str | None, redact: bool, as_json: bool) -> None:
     \b
       git cairn session close current --summary "Uploads retry; the backoff is still to do"
     """
-    from git_cairn.sessions import annotating, publishing
+    from git_cairn.sessions import notes, publication
 
     with terminal.opened() as store:
-        closed = annotating.close(store, typed, summary and _given(summary), redact=redact)
-        session_publish.offer(store, publishing.automatic(store, [closed]))
+        closed = notes.close(store, typed, summary and _given(summary), redact=redact)
+        session_publish.offer(store, publication.automatic(store, [closed]))
     _report("closed", closed, as_json)
     if closed.is_local and not closed.frame_count:
         terminal.hint("no conversation with this ID has been imported; if it is whole, the import will join this entry")
@@ -151,13 +151,13 @@ def resume(typed: str | None, pick: bool, as_json: bool) -> None:
     \b
       eval "$(git cairn session resume --pick)"
     """
-    from git_cairn.sessions import resuming
+    from git_cairn.sessions import resumption
 
     if typed and pick:
         raise click.UsageError("give a SESSION or --pick, not both")
     with terminal.opened() as store:
-        chosen = browsing.find(store, typed) if typed else _picked(store) if pick else resuming.choices(store, 1)[0]
-        found = resuming.of(store, chosen)
+        chosen = lookup.find(store, typed) if typed else _picked(store) if pick else resumption.choices(store, 1)[0]
+        found = resumption.of(store, chosen)
     if as_json:
         terminal.print_json(found.as_json())
     else:
@@ -165,11 +165,11 @@ def resume(typed: str | None, pick: bool, as_json: bool) -> None:
 
 
 def _picked(store: Store) -> Session:
-    from git_cairn.sessions import resuming
+    from git_cairn.sessions import resumption
 
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise WrongUsage("there is no terminal to pick on; name a SESSION from `git cairn session list`")
-    choices = resuming.choices(store, _CHOICES)
+    choices = resumption.choices(store, _CHOICES)
     for number, one in enumerate(choices, 1):
         terminal.hint(f"{number:2}  {one.ended[:10]}  {one.agent:11}  {one_line(one.title, 70)}")
     # Python's own prompt would write to stdout, which the caller may be about to run.

@@ -9,10 +9,10 @@ import click
 from git_cairn.cli import session_publish, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.cli.progress import progress
-from git_cairn.sessions.report import Report
+from git_cairn.sessions.imports.report import Report
+from git_cairn.sessions.sources import AGENTS
 from git_cairn.text import counted, one_line
 
-_AGENTS = ("claude", "codex", "cursor", "antigravity", "gemini", "granola")
 _LISTED = 20
 projects_flag = click.option("--all-projects", is_flag=True, help="Those of the personal store too.")
 
@@ -21,7 +21,7 @@ projects_flag = click.option("--all-projects", is_flag=True, help="Those of the 
 @click.argument("files", nargs=-1, metavar="[FILE...]")
 @click.option(
     "--agent",
-    type=click.Choice(_AGENTS, case_sensitive=False),
+    type=click.Choice(AGENTS, case_sensitive=False),
     help="Only this agent's history, even if it is switched off; with a FILE, who wrote it.",
 )
 @click.option("--since", metavar="WHEN", help="Only conversations that have been active since then.")
@@ -50,25 +50,26 @@ def import_(
       git cairn session import --since 2w --all-projects
       GRANOLA_API_KEY=… git cairn session import --agent granola
     """
-    from git_cairn.sessions import importing
+    from git_cairn.sessions import sources
+    from git_cairn.sessions.imports import importer
 
     if since and again:
         raise click.UsageError("give --since or --all, not both")
-    wanted = importing.Wanted(agent, since, again, all_projects)
+    wanted = importer.Wanted(agent, since, again, all_projects)
     with terminal.opened() as store:
         with progress() as tell:
-            report = importing.named(store, files, wanted, tell) if files else importing.discovered(store, wanted, tell)
+            report = importer.named(store, files, wanted, tell) if files else importer.discovered(store, wanted, tell)
         if report.changed:
-            from git_cairn.sessions import publishing
+            from git_cairn.sessions import publication
 
-            session_publish.offer(store, publishing.automatic(store, report.changed))
+            session_publish.offer(store, publication.automatic(store, report.changed))
     if as_json:
         terminal.print_json([one.as_json() for one in report.imported])
     else:
         _say(report)
     _warn(report)
     # A source that was only come across may fail; one that was asked for by name may not.
-    if report.failures and (files or agent == importing.GRANOLA):
+    if report.failures and (files or agent == sources.GRANOLA):
         ctx.exit(1)
 
 
@@ -108,13 +109,13 @@ def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> No
     \b
       git cairn session digest yesterday --out journal/
     """
-    from git_cairn.sessions import exporting
+    from git_cairn.sessions import export as session_export
 
-    day = exporting.day_of(typed)
+    day = session_export.day_of(typed)
     with terminal.opened() as store:
-        excerpts = exporting.on_day(store, day, all_projects=all_projects)
+        excerpts = session_export.on_day(store, day, all_projects=all_projects)
     if out:
-        written = exporting.write_day(excerpts, day, out)
+        written = session_export.write_day(excerpts, day, out)
         if as_json:
             terminal.print_json([one._asdict() for one in written])
         else:
@@ -124,11 +125,11 @@ def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> No
             [
                 {"id": one.session.id, "title": one.session.title, "frames": len(one.frames), "text": text}
                 for one in excerpts
-                for text in [exporting.condensed(one, day)]
+                for text in [session_export.condensed(one, day)]
             ]
         )
     else:
-        terminal.page(exporting.condensed(one, day) for one in excerpts)
+        terminal.page(session_export.condensed(one, day) for one in excerpts)
 
 
 @click.command()
@@ -137,10 +138,10 @@ def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> No
 @json_flag
 def export(folder: str, all_projects: bool, as_json: bool) -> None:
     """Write each session as Markdown: front matter, digest, notes and frames."""
-    from git_cairn.sessions import exporting
+    from git_cairn.sessions import export as session_export
 
     with terminal.opened() as store:
-        written = list(exporting.write_all(store, folder, all_projects=all_projects))
+        written = list(session_export.write_all(store, folder, all_projects=all_projects))
     if as_json:
         terminal.print_json([one._asdict() for one in written])
     else:

@@ -9,7 +9,7 @@ from click import style
 from git_cairn import when
 from git_cairn.cli.listing import indented
 from git_cairn.records.format import Body
-from git_cairn.sessions.browsing import Listed
+from git_cairn.sessions.lookup import Listed
 from git_cairn.sessions.session import Session
 from git_cairn.text import counted, one_line, plain
 

@@ -11,12 +11,12 @@ import click
 from git_cairn.cli import session_lines, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.records.format import Record
-from git_cairn.sessions import browsing
+from git_cairn.sessions import lookup
 from git_cairn.store.store import Store
 from git_cairn.text import counted, one_line
 
 if TYPE_CHECKING:
-    from git_cairn.sessions.publishing import Publication
+    from git_cairn.sessions.publication import Publication
 
 
 @click.command()
@@ -31,13 +31,13 @@ def publish(names: tuple[str, ...], full: bool, dry_run: bool, yes: bool, as_jso
     It shows what will leave, then moves the digest to refs/cairn/sessions and onto its commits' notes. The next sync
     or push sends it: to cairn.session.remote if that is set, and then to no other. Notes on it stay here.
     """
-    from git_cairn.sessions import publishing
+    from git_cairn.sessions import publication
     from git_cairn.sync import transcripts
 
     with terminal.opened() as store:
         remote = one_line(store.settings.text("session.remote") or store.repo.settings.remote)
-        sessions = {found.id: found for found in (browsing.find(store, name) for name in names)}
-        prepared = [publishing.prepare(store, one, full=full) for one in sessions.values()]
+        sessions = {found.id: found for found in (lookup.find(store, name) for name in names)}
+        prepared = [publication.prepare(store, one, full=full) for one in sessions.values()]
         records = [record for one in prepared for record in one.records]
         for line in () if as_json else (line for one in prepared for line in _lines(one)):
             terminal.say(line)

@@ -7,12 +7,12 @@ import click
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
-from git_cairn.ledger.files import OUTBOX
-from git_cairn.memories.upkeep import warm
+from git_cairn.store.ledger.files import OUTBOX
 from git_cairn.store.store import Store
 from git_cairn.sync import arrivals, background, exchange, outbox
 from git_cairn.sync.exchange import Report
 from git_cairn.text import counted, one_line
+from git_cairn.upkeep import warm
 
 
 @click.command()

@@ -7,13 +7,14 @@ from typing import Any
 
 import click
 
+from git_cairn import tasks
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag, view_flags
-from git_cairn.knowledge import tasks
-from git_cairn.knowledge.tasks import STATUSES, Task
-from git_cairn.memories import selecting
-from git_cairn.memories.draft import MAX_TEXT, Draft
+from git_cairn.memories import selection
+from git_cairn.memories.draft import Draft
 from git_cairn.records.entry import RELATIONS
+from git_cairn.store.validation import MAX_TEXT
+from git_cairn.tasks import STATUSES, Task
 from git_cairn.text import one_line
 
 
@@ -60,7 +61,7 @@ def add(text: str, links: tuple[str, ...], as_json: bool, **flags: Any) -> None:
 def list_(status: str, every: bool, at: str | None, all_branches: bool, as_json: bool, **typed: Any) -> None:
     """List the open tasks, oldest first."""
     with terminal.opened() as store:
-        view, filters = selecting.view(store, at, all_branches), selecting.filters(store, **typed)
+        view, filters = selection.view(store, at, all_branches), selection.filters(store, **typed)
         found = tasks.listing(store, view, "all" if every else status, filters)
     if as_json:
         return terminal.print_json([one.as_json() for one in found])

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from git_cairn import when
+from git_cairn import reasoning, when
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag, view_flags
-from git_cairn.knowledge import thinking
-from git_cairn.knowledge.thinking import MAIN, STATUSES, Reasoning
-from git_cairn.memories import selecting
-from git_cairn.memories.draft import MAX_TEXT, Draft
+from git_cairn.memories import selection
+from git_cairn.memories.draft import Draft
+from git_cairn.reasoning import MAIN, STATUSES, Reasoning
+from git_cairn.store.validation import MAX_TEXT
 from git_cairn.text import counted, one_line
 
 _id = click.argument("typed_id", metavar="ID")
@@ -42,7 +42,7 @@ def think() -> None:
 def start(goal: str, as_json: bool, **flags: Any) -> None:
     """Start reasoning about a question."""
     with terminal.opened() as store:
-        started = thinking.start(store, _read(goal), **flags)
+        started = reasoning.start(store, _read(goal), **flags)
     _report(started, f"started {_styled(started.id)}  {one_line(started.goal, 80)}", as_json)
 
 
@@ -55,7 +55,7 @@ def start(goal: str, as_json: bool, **flags: Any) -> None:
 def add(typed_id: str, text: str, as_json: bool, **flags: Any) -> None:
     """Add the next thought."""
     with terminal.opened() as store:
-        found = thinking.add(store, typed_id, _read(text), **flags)
+        found = reasoning.add(store, typed_id, _read(text), **flags)
     _report(found, f"added thought {found.thoughts[-1].n} to {_styled(found.id)} ({found.thoughts[-1].fork})", as_json)
 
 
@@ -69,7 +69,7 @@ def add(typed_id: str, text: str, as_json: bool, **flags: Any) -> None:
 def fork(typed_id: str, text: str, as_json: bool, **flags: Any) -> None:
     """Try another line, starting with this thought."""
     with terminal.opened() as store:
-        found = thinking.fork(store, typed_id, _read(text), **flags)
+        found = reasoning.fork(store, typed_id, _read(text), **flags)
     last = found.thoughts[-1]
     _report(found, f"added thought {last.n} to {_styled(found.id)} ({last.fork}, forked from {last.after})", as_json)
 
@@ -87,7 +87,7 @@ def conclude(typed_id: str, text: str, fork: str | None, as_json: bool, **flags:
     """End it, and remember the conclusion as a decision."""
     draft = Draft(_read(text), **{name: value for name, value in flags.items() if value != ()})
     with terminal.opened() as store:
-        found = thinking.conclude(store, typed_id, draft, fork=fork)
+        found = reasoning.conclude(store, typed_id, draft, fork=fork)
     _report(found, f"concluded {_styled(found.id)}; remembered the decision {_styled(found.decision)}", as_json)
 
 
@@ -98,7 +98,7 @@ def conclude(typed_id: str, text: str, fork: str | None, as_json: bool, **flags:
 def list_(status: str, at: str | None, all_branches: bool, as_json: bool) -> None:
     """List the reasonings, the latest first."""
     with terminal.opened() as store:
-        found = thinking.listing(store, selecting.view(store, at, all_branches), status)
+        found = reasoning.listing(store, selection.view(store, at, all_branches), status)
     if as_json:
         return terminal.print_json([one.as_json() for one in found])
     if not found:
@@ -112,7 +112,7 @@ def list_(status: str, at: str | None, all_branches: bool, as_json: bool) -> Non
 def show(typed_id: str, as_json: bool) -> None:
     """Print every thought of a reasoning."""
     with terminal.opened() as store:
-        found = thinking.find(store, typed_id)
+        found = reasoning.find(store, typed_id)
     if as_json:
         terminal.print_json(found.as_json())
     else:
@@ -125,7 +125,7 @@ def show(typed_id: str, as_json: bool) -> None:
 def rm(typed_id: str, as_json: bool) -> None:
     """Forget a reasoning. Its decision stays."""
     with terminal.opened() as store:
-        found = thinking.remove(store, typed_id)
+        found = reasoning.remove(store, typed_id)
     _report(found, f"removed {_styled(found.id)}  {one_line(found.goal, 80)}", as_json)
 
 

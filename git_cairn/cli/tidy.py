@@ -9,12 +9,12 @@ import click
 
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import TYPE, filter_flags, json_flag, view_flags
-from git_cairn.knowledge import consolidate as consolidating
-from git_cairn.knowledge import insights as grouping
-from git_cairn.knowledge.consolidate import REASONS, Proposal
-from git_cairn.memories import selecting
-from git_cairn.memories.draft import MAX_TEXT
+from git_cairn.consolidation import consolidate as consolidating
+from git_cairn.consolidation.consolidate import REASONS, Proposal
+from git_cairn.insights import topics as grouping
+from git_cairn.memories import selection
 from git_cairn.records.entry import SHARED, Entry
+from git_cairn.store.validation import MAX_TEXT
 from git_cairn.text import counted, one_line
 
 _SHOWN_MEMBERS = 3
@@ -32,7 +32,7 @@ def insights(
 ) -> None:
     """Group the memories into topics, and see which are going stale."""
     with terminal.opened() as store:
-        view, filters = selecting.view(store, at, all_branches), selecting.filters(store, **typed)
+        view, filters = selection.view(store, at, all_branches), selection.filters(store, **typed)
         found = grouping.insights(store, view, filters, min_size=min_size)
     if topic and topic > len(found.topics):
         raise click.UsageError(f"there is no topic {topic}; there are {len(found.topics)}")

@@ -9,7 +9,7 @@ import click
 from git_cairn import when
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.memories import why as asking
+from git_cairn.recall import why as asking
 from git_cairn.text import one_line
 
 

@@ -3,8 +3,8 @@
 import os
 from zlib import crc32
 
+from git_cairn.agents.dialect import Moment
 from git_cairn.context.conversation import Conversation
-from git_cairn.context.moment import Moment
 from git_cairn.errors import describe
 from git_cairn.git.repository import Repository
 
@@ -25,10 +25,10 @@ def observe(repo: Repository, state: Conversation, moment: Moment) -> None:
 
 
 def _log(repo: Repository, state: Conversation, moment: Moment) -> None:
-    from git_cairn.sessions import events
+    from git_cairn.sessions import hook_log
 
     agent = moment.host.name
-    if not events.are_needed(agent, moment.transcript):
+    if not hook_log.are_needed(agent, moment.transcript):
         return
     # One event comes twice where a host also runs another's hooks.
     digest = crc32(ascii((moment.event, moment.prompt, moment.answer, moment.tool and moment.tool[:2])).encode())
@@ -36,8 +36,8 @@ def _log(repo: Repository, state: Conversation, moment: Moment) -> None:
     if echo:
         return
     if moment.event == "post-tool" and moment.tool:
-        events.record_call(repo, agent, moment.session, *moment.tool)
+        hook_log.record_call(repo, agent, moment.session, *moment.tool)
     elif moment.event == "prompt" and moment.prompt:
-        events.record_text(repo, agent, moment.session, "user", moment.prompt)
+        hook_log.record_text(repo, agent, moment.session, "user", moment.prompt)
     elif moment.event == "stop" and moment.answer:
-        events.record_text(repo, agent, moment.session, "assistant", moment.answer)
+        hook_log.record_text(repo, agent, moment.session, "assistant", moment.answer)

@@ -8,8 +8,9 @@ from typing import Any
 
 from git_cairn import when
 from git_cairn.context import memories
-from git_cairn.context.packing import Injection, Item, pack
+from git_cairn.context.budget import Injection, Item, pack
 from git_cairn.store.store import Store
+from git_cairn.system import write_atomically
 
 DEFAULT_BUDGET = 2_000
 
@@ -39,7 +40,7 @@ def preview(store: Store, prompt: str | None = None, paths: Sequence[str] = ()) 
     if paths:
         items += memories.for_files(store, [store.repo.path_from_root(path) for path in paths], ())
     elif prompt is None:
-        from git_cairn.context.opening import opening
+        from git_cairn.context.session_start import opening
 
         items = opening(store)
     return compose(
@@ -59,9 +60,7 @@ def note_last(store: Store, injection: Injection, agent: str, event: str, sessio
     record = {"time": when.shown(when.now()), "agent": agent, "event": event, "session": session, **as_json(injection)}
     path = _last_path(store)
     with suppress(OSError):
-        with open(f"{path}.{os.getpid()}", "wb") as file:
-            file.write(json.dumps(record).encode())
-        os.replace(file.name, path)
+        write_atomically(path, json.dumps(record).encode())
 
 
 def last(store: Store) -> dict[str, Any] | None:

@@ -5,9 +5,9 @@ from itertools import islice
 from zlib import crc32
 
 from git_cairn import when
-from git_cairn.context.packing import Item
-from git_cairn.context.quoting import CLOSE, OPEN
-from git_cairn.memories.selecting import checked
+from git_cairn.context.budget import Item
+from git_cairn.context.quotes import CLOSE, OPEN
+from git_cairn.memories.selection import checked
 from git_cairn.records.entry import SHARED, STALE, Entry
 from git_cairn.store import entries
 from git_cairn.store.filters import Filters
@@ -33,7 +33,7 @@ def standing(store: Store) -> list[Item]:
 
 
 def for_prompt(store: Store, prompt: str) -> list[Item]:
-    from git_cairn.search.silence import bearing_on
+    from git_cairn.search.prompt_match import bearing_on
 
     # `invoke` puts a block of memories into the prompt itself.
     before, _, rest = prompt.partition(OPEN)
@@ -48,7 +48,7 @@ def for_prompt(store: Store, prompt: str) -> list[Item]:
 
 def for_files(store: Store, paths: Sequence[str], told: Iterable[str]) -> list[Item]:
     """A few at each touch: first the stale, then those on the file itself, then those on its folders."""
-    from git_cairn.drift.tables import ids_at
+    from git_cairn.code.anchors.tables import ids_at
 
     wanted, known = Filters(), set(told)
     alive = filter(wanted.admits, entries.by_ids(store, store.view, ids_at(store.db, paths)).values())

@@ -3,14 +3,14 @@
 import os
 from typing import NamedTuple
 
+from git_cairn.agents.dialect import Moment
 from git_cairn.context import capture, conversation, inject, memories
+from git_cairn.context.budget import Injection, Item
 from git_cairn.context.conversation import Conversation
-from git_cairn.context.moment import Moment
-from git_cairn.context.packing import Injection, Item
-from git_cairn.context.quoting import CLOSE, OPEN
+from git_cairn.context.quotes import CLOSE, OPEN
 from git_cairn.git.repository import Surroundings, survey
-from git_cairn.ledger.shelves import data_folder
 from git_cairn.store import writer
+from git_cairn.store.ledger.locations import data_folder
 from git_cairn.store.store import Store
 
 SUMMARY_GUIDANCE = (
@@ -76,7 +76,7 @@ def _tell(store: Store, state: Conversation, moment: Moment) -> Injection:
     session = moment.session_id
     items: list[Item] = []
     if heard and state.owed_opening:
-        from git_cairn.context.opening import opening
+        from git_cairn.context.session_start import opening
         from git_cairn.sync import background
 
         # An index that is behind raises here, and the opening stays owed. One that fails later is not tried again
@@ -91,9 +91,9 @@ def _tell(store: Store, state: Conversation, moment: Moment) -> Injection:
     if moment.event == "prompt" and moment.prompt:
         items += memories.for_prompt(store, moment.prompt)
     if moment.event == "post-tool" and moment.tool and store.in_repository and store.repo.root:
-        from git_cairn.context import touched
+        from git_cairn.context import tool_files
 
-        if paths := touched.files(moment.tool, store.repo.cwd, store.repo.root):
+        if paths := tool_files.files(moment.tool, store.repo.cwd, store.repo.root):
             items += memories.for_files(store, paths, state.told)
     injection = inject.compose(store, items, state.told)
     if heard and injection.text:

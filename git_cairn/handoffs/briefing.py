@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from git_cairn import when
-from git_cairn.handoffs.handoff import DECISIONS, FILES, GOAL, QUESTIONS, STATE, STEPS, TRIED, Handoff
+from git_cairn.handoffs.handoff import DECISIONS, FILES, GOAL, QUESTIONS, STATE, STEPS, TRIED, Handoff, position
 from git_cairn.records.entry import Entry
 from git_cairn.text import one_line
 
 if TYPE_CHECKING:
     from git_cairn.handoffs.changes import Change
-    from git_cairn.handoffs.resuming import Resumption
+    from git_cairn.handoffs.resumption import Resumption
 
 Quote = Callable[[str], str]
 
@@ -115,10 +115,6 @@ def state_lines(state: dict[str, Any]) -> list[str]:
         if items:
             lines += [f"{name}:", *(f"  {one_line(item, 300)}" for item in _with_rest(items, count or 0))]
     return [line if line.startswith("  ") else one_line(line) for line in lines]
-
-
-def position(place: dict[str, Any]) -> str:
-    return f"{place.get('branch') or 'a detached HEAD'} at {(place.get('head') or 'no commit')[:9]}"
 
 
 def _with_rest(items: Sequence[str], count: int) -> list[str]:

@@ -11,8 +11,8 @@ from git_cairn.errors import Behind
 from git_cairn.handoffs import capture
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.handoffs.places import ABSENT, Places
-from git_cairn.index.database import AMONG, listed
 from git_cairn.records.entry import Entry
+from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.store import Store
 from git_cairn.text import counted, one_line
 
@@ -193,7 +193,7 @@ class _Comparison:
         head = self.store.repo.head if self.store.in_repository else None
         if not (head and (self.edited or self.base not in (None, head))):
             return []
-        from git_cairn.memories import stale
+        from git_cairn.code.drift import stale
 
         found = stale.incoming(self.store, self.base, head) if self.base else []
         found += stale.edited(self.store, self.edited[: capture.MAX_PATHS]) if self.edited else []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from git_cairn import when
 from git_cairn.records.entry import SHARED, Entry, Row
@@ -105,3 +105,7 @@ class Handoff(NamedTuple):
             "state": {key: value for key, value in self.state.items() if key not in ("clone", "digests")} or None,
             "workspace": body.get("workspace", []),
         }
+
+
+def position(place: dict[str, Any]) -> str:
+    return f"{place.get('branch') or 'a detached HEAD'} at {(place.get('head') or 'no commit')[:9]}"

@@ -6,19 +6,13 @@ import os
 import re
 import stat
 from functools import cached_property, partial
-from typing import NamedTuple
 
+from git_cairn.git.worktree_list import WorkTree, list_work_trees
 from git_cairn.records.format import derived_id, name_of
 from git_cairn.store.store import Store
 
 _LARGEST_READ = 8 << 20
 ABSENT, FOLDER = "", "folder"
-
-
-class Tree(NamedTuple):
-    folder: str
-    branch: str | None
-    head: str | None
 
 
 class Places:
@@ -28,17 +22,11 @@ class Places:
         """This work tree; outside git, the current directory."""
 
     @cached_property
-    def trees(self) -> list[Tree]:
+    def trees(self) -> list[WorkTree]:
         """Every work tree that still exists, the main one first."""
-        found = []
-        for block in self._repo.git.text("worktree", "list", "--porcelain").split("\n\n") if self._repo else ():
-            facts = {key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))}
-            if "bare" not in facts and os.path.isdir(facts.get("worktree", "")):
-                branch, head = facts.get("branch", "").removeprefix("refs/heads/"), facts.get("HEAD", "")
-                found.append(
-                    Tree(os.path.realpath(facts["worktree"]), branch or None, head if head.strip("0") else None)
-                )
-        return found
+        if not self._repo:
+            return []
+        return [tree for tree in list_work_trees(self._repo.git) if os.path.isdir(tree.folder)]
 
     @property
     def project(self) -> str:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from git_cairn.git.process import Git, clean_environment
-from git_cairn.handoffs.briefing import position
+from git_cairn.handoffs.handoff import position
 from git_cairn.handoffs.places import Places
 from git_cairn.records.format import Body
 

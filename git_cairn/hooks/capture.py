@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from git_cairn.memories.upkeep import warm
-from git_cairn.sessions import capturing, frame_index, publishing
+from git_cairn.sessions import frame_index, publication
+from git_cairn.sessions.imports import worker
 from git_cairn.store.store import Store
 from git_cairn.sync import background, transcripts
+from git_cairn.upkeep import warm
 
 
 def run(args: list[str]) -> None:
     with Store.open() as store:
         # The hook has checked the mode of its own work tree, which need not be this one.
         store.agent = store.session = None
-        changed = capturing.work(store)
-        if records := publishing.automatic(store, changed):
+        changed = worker.work(store)
+        if records := publication.automatic(store, changed):
             transcripts.offer(store, records)
             background.publish(store)
         if changed:

@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from git_cairn.errors import CairnError
-from git_cairn.memories.upkeep import warm
 from git_cairn.store.store import Store
 from git_cairn.sync import exchange
+from git_cairn.upkeep import warm
 
 
 def run(args: list[str]) -> None:

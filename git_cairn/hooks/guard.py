@@ -28,8 +28,8 @@ def _recover(name: str, directory: str | None, error: BaseException) -> None:
 
     from git_cairn.git.process import clean_environment
     from git_cairn.git.repository import survey
-    from git_cairn.index.database import discard_if_corrupt
     from git_cairn.store import failures
+    from git_cairn.store.index.database import discard_if_corrupt
 
     busy = isinstance(error, sqlite3.OperationalError) and "locked" in str(error)
     behind = busy or isinstance(error, Behind) or discard_if_corrupt(error)

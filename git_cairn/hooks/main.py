@@ -11,6 +11,7 @@ from importlib import import_module
 GIT_HOOKS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
 # Detached work, which cairn starts itself and which sets its own time limit.
 BACKGROUND = ("level", "publish", "fetch", "capture")
+_MODULES = {"level": "catch_up"}
 
 
 def run(argv: list[str]) -> int:
@@ -33,5 +34,6 @@ def run(argv: list[str]) -> int:
     if name in BACKGROUND:
         gc.enable()
     with guarded(name, seconds=DEADLINE_SECONDS if name in GIT_HOOKS else 1800):
-        return int(import_module(f"git_cairn.hooks.{name.replace('-', '_')}").run(args) or 0)
+        module = _MODULES.get(name, name.replace("-", "_"))
+        return int(import_module(f"git_cairn.hooks.{module}").run(args) or 0)
     return 0

@@ -3,7 +3,6 @@
 import os
 import sys
 
-from git_cairn.setup import generated
 from git_cairn.store.store import Store
 from git_cairn.sync import reminders
 
@@ -19,7 +18,7 @@ def run(args: list[str]) -> None:
             from git_cairn.setup import githooks
 
             githooks.extend_to_new_work_tree(store.repo)
-        generated.restore(store.repo)
+        githooks.restore(store.repo)
         # A rebase and a bisection detach HEAD, and there the reminders are silent.
         if said := reminders.after_a_move(store, old, "this checkout"):
             print(said, file=sys.stderr)

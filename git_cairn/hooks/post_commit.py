@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from git_cairn.setup import generated
+from git_cairn.setup import githooks
 from git_cairn.store.store import Store
 
 SQUASHED_FLAG = "squashed"
@@ -14,8 +14,8 @@ def run(args: list[str]) -> None:
     with Store.open(hurry=True) as store:
         with suppress(FileNotFoundError), open(os.path.join(store.home, SQUASHED_FLAG), "rb") as file:
             os.unlink(file.name)
-            from git_cairn.links import rewrites
+            from git_cairn.store.links import rewrites
 
             rewrites.squashed(store.index, store.repo, file.read().decode(errors="replace"))
-        generated.restore(store.repo)
+        githooks.restore(store.repo)
         _ = store.view

@@ -4,7 +4,7 @@ import os
 import sys
 
 from git_cairn.hooks.post_commit import SQUASHED_FLAG
-from git_cairn.setup import generated
+from git_cairn.setup import githooks
 from git_cairn.store.store import Store
 from git_cairn.sync import pulls, reminders
 
@@ -12,7 +12,7 @@ from git_cairn.sync import pulls, reminders
 def run(args: list[str]) -> None:
     squashed = (args or [os.environ.get("PRE_COMMIT_IS_SQUASH_MERGE", "")])[0] == "1"
     with Store.open(hurry=True) as store:
-        generated.restore(store.repo)
+        githooks.restore(store.repo)
         if squashed:
             with open(os.path.join(store.home, SQUASHED_FLAG), "wb"):
                 return

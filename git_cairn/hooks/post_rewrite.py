@@ -5,7 +5,7 @@ import re
 import sys
 from contextlib import suppress
 
-from git_cairn.links import rewrites
+from git_cairn.store.links import rewrites
 from git_cairn.store.store import Store
 from git_cairn.sync import pulls
 

@@ -7,10 +7,10 @@ import sys
 from contextlib import nullcontext
 
 from git_cairn import system
-from git_cairn.drift.files import hash_of
+from git_cairn.code.anchors.files import hash_of
+from git_cairn.code.drift import stale
 from git_cairn.git.repository import survey
-from git_cairn.index import database
-from git_cairn.memories import stale
+from git_cairn.store.index import database
 from git_cairn.store.store import Store
 
 BLOCKING_SECONDS = 60

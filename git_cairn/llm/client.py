@@ -9,7 +9,7 @@ import threading
 from typing import Any
 
 from git_cairn.errors import CairnError
-from git_cairn.ledger import scanner
+from git_cairn.store.ledger import scanner
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 

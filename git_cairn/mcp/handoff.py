@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from git_cairn.context.quoting import quoted
+from git_cairn.context.quotes import quoted
 from git_cairn.errors import WrongUsage
-from git_cairn.handoffs import briefing, choosing, resuming, saving
+from git_cairn.handoffs import briefing, lookup, resumption, writer
 from git_cairn.mcp import results
 from git_cairn.mcp.tool import Ready
 from git_cairn.store.store import Store
@@ -28,16 +28,16 @@ def handoff(
         raise WrongUsage(f"{action} takes no text; to save it, use the action save")
     if action == "list":
         found = [
-            results.attributed(f"{briefing.heading(one)}; {one.status}", one.title) for one in choosing.listing(store)
+            results.attributed(f"{briefing.heading(one)}; {one.status}", one.title) for one in lookup.listing(store)
         ]
         return results.enclosed(found) if found else results.line("there is no handoff")
-    resumed = resuming.resume(store, choosing.choose(store, task or None), peek=action == "peek")
+    resumed = resumption.resume(store, lookup.choose(store, task or None), peek=action == "peek")
     return results.enclosed([briefing.whole(resumed, quoted)])
 
 
 def _save(store: Store, text: str, task: str, private: bool) -> Ready:
     store.check_may_write()
-    saved = saving.save(store, text, saving.Options(task=task or None, private=private))
+    saved = writer.save(store, text, writer.Options(task=task or None, private=private))
     background.publish(store)
-    notes = [f"saved {saved.handoff.id}", saving.fate(store, saved.handoff), *(f"warning: {w}" for w in saved.warnings)]
+    notes = [f"saved {saved.handoff.id}", writer.fate(store, saved.handoff), *(f"warning: {w}" for w in saved.warnings)]
     return Ready("\n".join(map(results.line, notes)))

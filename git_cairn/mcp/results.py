@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from git_cairn.context.memories import heading
-from git_cairn.context.quoting import block, clipped, defused, quoted
+from git_cairn.context.quotes import block, clipped, defused, quoted
 from git_cairn.mcp.tool import Ready
 from git_cairn.records.entry import Entry
 from git_cairn.text import one_line

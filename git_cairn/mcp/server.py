@@ -15,12 +15,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 
 from git_cairn import __version__
-from git_cairn.context.hosts import HOSTS
-from git_cairn.context.quoting import defused
+from git_cairn.agents import hosts
+from git_cairn.context.quotes import defused
 from git_cairn.errors import CairnError, WrongUsage, describe
-from git_cairn.index.database import discard_if_corrupt
 from git_cairn.mcp import results, tools, toolsets
 from git_cairn.mcp.tool import Tool
+from git_cairn.store.index.database import discard_if_corrupt
 from git_cairn.store.store import Store
 
 INSTRUCTIONS = (
@@ -135,4 +135,4 @@ def _agent(request: Context[Any, Any]) -> str:
     """Every client counts as an agent, whether or not it says which."""
     params = request.session.client_params
     client = re.sub(r"[^a-z0-9.]+", "-", params.client_info.name.lower()).strip("-")[:40] if params else ""
-    return os.environ.get("CAIRN_AGENT") or next((host for host in HOSTS if host in client), client or "mcp")
+    return os.environ.get("CAIRN_AGENT") or next((host for host in hosts.NAMES if host in client), client or "mcp")

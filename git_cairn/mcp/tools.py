@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from typing import Literal
 
 from git_cairn import status as reporting
+from git_cairn.code.drift import stale
 from git_cairn.errors import WrongUsage
 from git_cairn.mcp import results
 from git_cairn.mcp.handoff import handoff
 from git_cairn.mcp.tool import Ready, Tool
 from git_cairn.memories import confirm as confirming
 from git_cairn.memories import forget as forgetting
-from git_cairn.memories import history, scopes, selecting, stale
-from git_cairn.memories import recall as recalling
 from git_cairn.memories import remember as remembering
-from git_cairn.memories import why as explaining
+from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
-from git_cairn.memories.query import DEFAULT_LIMIT, KINDS, Query
 from git_cairn.memories.revise import revise
+from git_cairn.recall import search as recalling
+from git_cairn.recall import show as recall_show
+from git_cairn.recall import why as explaining
+from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, Query
+from git_cairn.store import scopes
 from git_cairn.store.store import Store
 from git_cairn.text import counted
 
@@ -40,9 +43,9 @@ def recall(
     newest. exact matches a literal string, such as an error. since is like 3d or a date."""
     kinds = tuple(one for name, one in KINDS.items() if kind in ("all", name))
     types, paths, named = ([value] if value else [] for value in (type.lower(), path, scope))
-    wanted = selecting.filters(store, kinds=kinds, types=types, tags=tags, paths=paths, scopes=named, since=since)
+    wanted = selection.filters(store, kinds=kinds, types=types, tags=tags, paths=paths, scopes=named, since=since)
     asked = Query(query, min(limit, _MOST_RESULTS), wanted, match="exact" if exact else "words")
-    view = selecting.view(store, all_branches=all_branches)
+    view = selection.view(store, all_branches=all_branches)
     found = recalling.recall(store, view, asked)
     return (
         results.enclosed(map(results.entry, found)) if found else results.line(recalling.why_empty(store, view, asked))
@@ -74,14 +77,14 @@ def remember(
     done = results.line(f"{verbs[not written.added]} {entry.id} ({entry.type}, {entry.scope}{places})")
     if not written.similar:
         return done
-    similar = selecting.checked(store, store.view, written.similar)
+    similar = selection.checked(store, store.view, written.similar)
     advice = "These are similar. If one says the same, revise it and forget the new one."
     return Ready(f"{done}\n{results.enclosed([advice, *map(results.entry, similar)])}")
 
 
 def show(store: Store, id: str) -> Ready:
     """One memory, handoff, session or doc in full, with its revisions and relations."""
-    story = history.story(store, id)
+    story = recall_show.story(store, id)
     parts = [results.entry(story.entry, results.MOST_BYTES * 2 // 3)]
     parts += [] if story.visible else ["It belongs to another branch."]
     parts += [f"Conflicting revision: {results.entry(rival)}" for rival in story.rivals]

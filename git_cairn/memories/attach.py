@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from git_cairn.errors import NoMatch, WrongUsage
 from git_cairn.git import history
-from git_cairn.index.database import AMONG, listed
-from git_cairn.links import attaching, graph, stamping, waiting
+from git_cairn.git.worktree_list import list_work_trees
 from git_cairn.records.entry import UNPLACED, Entry, Row
-from git_cairn.store import entries, placing, rows
+from git_cairn.store import entries, placement, rows
 from git_cairn.store.filters import Filters
+from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.links import commit_stamps, graph, wait_records
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
@@ -24,7 +25,7 @@ def attach(
     if typed_ids and from_branch:
         raise WrongUsage("give IDs or --from-branch, not both")
     store.check_may_write()
-    place, target = placing.at(store, rev), store.view_at(store.repo.resolve(rev))
+    place, target = placement.at(store, rev), store.view_at(store.repo.resolve(rev))
     assert place.stamp
     if typed_ids:
         chosen = _of_memories(store, target, [entries.resolve(store, typed) for typed in typed_ids])
@@ -33,7 +34,7 @@ def attach(
     else:
         chosen = [row for row in rows.select(store.db, "r.wait IS NOT NULL") if store.view.sees(row.commit, row.wait)]
     chosen = [row for row in chosen if row.commit != place.stamp.id]
-    attaching.attach(store.index, [row.name for row in chosen], place.stamp, place.branch)
+    wait_records.attach(store.index, [row.name for row in chosen], place.stamp, place.branch)
     store.changed()
     return list(entries.by_ids(store, store.view_at(place.stamp.id), {row.body["id"] for row in chosen}).values())
 
@@ -42,12 +43,12 @@ def on_any_branch(store: Store) -> View:
     """What some branch, tag or work tree sees."""
     repo, here = store.repo, store.view
     names = repo.refs("refs/heads", "refs/remotes")
-    listing = repo.git.text("worktree", "list", "--porcelain").split("\n")
-    heads = [line.removeprefix("HEAD ") for line in listing if line.startswith("HEAD ")]
+    trees = list_work_trees(repo.git)
+    heads = [tree.head for tree in trees if tree.head]
     tags = repo.git.text("rev-list", "--no-walk", "--tags").split()
     tips = history.present(repo.git, [*names.values(), *heads, *tags])
-    unborn = {line.removeprefix("branch ") for line in listing if line.startswith("branch ")}
-    living = {wait.seq for wait in waiting.active(store.db) if f"refs/heads/{wait.branch}" in {*names, *unborn}}
+    unborn = {f"refs/heads/{tree.branch}" for tree in trees if tree.branch}
+    living = {wait.seq for wait in wait_records.active(store.db) if f"refs/heads/{wait.branch}" in {*names, *unborn}}
     return store.view_of(tips)._replace(waits=frozenset(living).union(here.waits or ()))
 
 
@@ -68,7 +69,7 @@ def link(store: Store, old: str, new: str, *, retract: bool = False) -> tuple[st
     named = store.db.execute("SELECT id FROM commits WHERE id >= ? AND id < ? LIMIT 2", [old, old + "g"]).fetchall()
     origin, copy = named[0][0] if len(named) == 1 and len(old) >= 7 else repo.resolve(old), repo.resolve(new)
     if not retract:
-        graph.add(store.index, {(stamping.stamp(store.index, repo.git, copy), "hand"): [origin]})
+        graph.add(store.index, {(commit_stamps.stamp(store.index, repo.git, copy), "hand"): [origin]})
     elif (origin, copy) in graph.pairs(store.db):
         graph.retract(store.index, origin, copy)
     else:

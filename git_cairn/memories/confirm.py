@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from git_cairn.drift.anchoring import Anchorer
-from git_cairn.drift.renewing import retaken
+from git_cairn.code.anchors.anchorer import Anchorer
+from git_cairn.code.drift.renewal import retaken
 from git_cairn.errors import CairnError, rejected
 from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import Written, anchors_for
 from git_cairn.memories.revise import living, supersede
-from git_cairn.memories.selecting import checked
+from git_cairn.memories.selection import checked
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import Body
-from git_cairn.search.warming import warm
+from git_cairn.search.warmup import warm
 from git_cairn.store import entries
 from git_cairn.store.store import Store
 

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.errors import NeedsRepository, Problem, Rejected, WrongUsage, rejected
-from git_cairn.memories import scopes
-from git_cairn.records.entry import PERSONAL, RELATIONS, TYPES
+from git_cairn.errors import NeedsRepository, Rejected, WrongUsage, rejected
+from git_cairn.records.entry import PERSONAL, RELATIONS
 from git_cairn.records.format import Body
-from git_cairn.store import entries, placing
+from git_cairn.store import entries, placement, scopes
 from git_cairn.store.store import Store
-from git_cairn.text import plain
-
-MAX_TEXT, MAX_LABEL, MAX_SOURCE, MAX_TAGS, MAX_ANCHORS = 32_000, 100, 1000, 50, 50
+from git_cairn.store.validation import (
+    MAX_ANCHORS,
+    problems,
+    redacted,
+    secrets,
+    tidied,
+)
 
 
 class Draft(NamedTuple):
@@ -61,63 +64,14 @@ def applied(store: Store, draft: Draft, before: Body) -> Body:
     return content
 
 
-def place(store: Store, draft: Draft, content: Body) -> placing.Place:
+def place(store: Store, draft: Draft, content: Body) -> placement.Place:
     if draft.commit and draft.everywhere:
         raise WrongUsage("give --commit or --everywhere, not both")
     if draft.everywhere or content["scope"] == PERSONAL:
-        return placing.EVERYWHERE
+        return placement.EVERYWHERE
     if draft.commit:
-        return placing.at(store, draft.commit)
-    return placing.here(store, [anchor["path"] for anchor in content.get("anchors", ())])
-
-
-def tidied(content: Body) -> Body:
-    """One spelling for what can be typed in several, and no empty fields."""
-    tags = (" ".join(part.split()).removeprefix("#") for tag in content.get("tags", ()) for part in tag.split(","))
-    fixed = {
-        "type": content.get("type", "").strip().lower() or "note",
-        "tags": list(dict.fromkeys(filter(None, tags))),
-        "source": content.get("source", "").strip(),
-    }
-    text = content.get("text", "").replace("\r\n", "\n").rstrip()
-    text = text.lstrip("\n") if "\n" in text.strip() else text.strip()
-    return {**{key: value for key, value in {**content, **fixed}.items() if value}, "text": text}
-
-
-def problems(content: Body, line: int = 1) -> list[Problem]:
-    text, tags = content["text"], content.get("tags", ())
-    faults = [
-        ("empty", not plain(text).strip(), "there is no text to remember"),
-        (
-            "size",
-            len(text) > MAX_TEXT,
-            f"the text is over {MAX_TEXT:,} characters; shorten it, or use `git cairn doc add`",
-        ),
-        ("binary", "\0" in text, "the text holds a NUL byte; is it a binary or UTF-16 file?"),
-        ("type", content["type"] not in TYPES, f"the type must be one of {', '.join(TYPES)}"),
-        (
-            "tags",
-            len(tags) > MAX_TAGS or any(len(tag) > MAX_LABEL for tag in tags),
-            f"give at most {MAX_TAGS} tags of at most {MAX_LABEL} characters",
-        ),
-        ("source", len(content.get("source", "")) > MAX_SOURCE, f"a source has at most {MAX_SOURCE:,} characters"),
-    ]
-    return [Problem(line, rule, message) for rule, broken, message in faults if broken]
-
-
-def labels(content: Body) -> Iterable[str]:
-    """The free text of a memory, but for the text itself."""
-    return [*content.get("tags", ()), *([content["source"]] if "source" in content else [])]
-
-
-def secrets(store: Store, content: Body) -> list[Problem]:
-    found = store.secrets.problems(content["text"])
-    return found + [problem for label in labels(content) for problem in store.secrets.problems(label, 1)]
-
-
-def redacted(content: Body, redact: Callable[[str], str]) -> Body:
-    changed: Body = {key: redact(content[key]) for key in ("text", "source") if key in content}
-    return {**content, **changed, **({"tags": [redact(tag) for tag in content["tags"]]} if "tags" in content else {})}
+        return placement.at(store, draft.commit)
+    return placement.here(store, [anchor["path"] for anchor in content.get("anchors", ())])
 
 
 def _relation(store: Store, typed: str) -> Body:

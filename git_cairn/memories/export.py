@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from git_cairn import when
-from git_cairn.index.intake import PURGED
-from git_cairn.ledger import read, shelves
-from git_cairn.memories import selecting
+from git_cairn.memories import selection
 from git_cairn.records.entry import SHARED, TYPES, Entry
 from git_cairn.records.format import Body
 from git_cairn.store.filters import Filters
+from git_cairn.store.index.intake import PURGED
+from git_cairn.store.ledger import locations, read
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import one_line, plain
@@ -25,7 +25,7 @@ def visible(store: Store, view: View, wanted: Filters) -> list[Entry]:
     """Oldest first. What is not shared is exported only if its scope is asked for."""
     if store.in_repository and not wanted.scopes:
         wanted = wanted._replace(scopes=[SHARED])
-    return selecting.listing(store, view, wanted)[::-1]
+    return selection.listing(store, view, wanted)[::-1]
 
 
 def line(entry: Entry) -> Body:
@@ -63,12 +63,12 @@ def everything(store: Store) -> Iterator[Body]:
         if sources != "tracked:":
             record = json.loads(body)
             yield {**record, LEDGER_KEY: _ledger(record, sources.split(" "))}
-    shelf: shelves.Shelf = "private" if store.in_repository else "personal"
+    shelf: locations.Shelf = "private" if store.in_repository else "personal"
     bare = store.index.private if store.in_repository else store.index.personal
     for ref, tip in bare.tips().items():
-        if ref.startswith(shelves.OWN) and not shelves.is_indexed(ref):
+        if ref.startswith(locations.OWN) and not locations.is_indexed(ref):
             found = read.difference(bare.git, None, tip)
-            where = f"{shelf}/{ref.removeprefix(shelves.OWN)}"
+            where = f"{shelf}/{ref.removeprefix(locations.OWN)}"
             yield from ({**record.body, LEDGER_KEY: where} for record in read.records(bare.git, found.added, found))
 
 
@@ -79,7 +79,7 @@ def _ledger(record: Body, sources: list[str]) -> str:
             return f"{shelf}/{held.rpartition('/')[2]}"
     # It is in the outbox or the spool.
     kind = str(record["kind"])
-    ledger = next((name for name in shelves.PUBLISHED if kind.startswith(name[:-1])), shelves.MEMORIES)
+    ledger = next((name for name in locations.PUBLISHED if kind.startswith(name[:-1])), locations.MEMORIES)
     return f"{'shared' if any(source.startswith('outbox:') for source in sources) else 'private'}/{ledger}"
 
 

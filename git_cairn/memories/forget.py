@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from git_cairn.errors import rejected
-from git_cairn.memories.draft import MAX_SOURCE
 from git_cairn.records.entry import Entry, lineage
 from git_cairn.records.format import Body
-from git_cairn.store import entries, placing, rows
+from git_cairn.store import entries, placement, rows
 from git_cairn.store.store import Store
+from git_cairn.store.validation import MAX_SOURCE
 
 
 def forget(store: Store, typed_ids: Sequence[str], *, everywhere: bool = False, why: str | None = None) -> list[Entry]:
@@ -28,7 +28,7 @@ def forget(store: Store, typed_ids: Sequence[str], *, everywhere: bool = False, 
             for scope in sorted({row.body["scope"] for row in seen}):
                 earlier = lineage([row for row in seen if row.body["scope"] == scope])
                 items.append(("forget", {"id": entry.id, "scope": scope, "supersedes": earlier, "why": why or None}))
-    placing.write(store, items, placing.EVERYWHERE if everywhere else placing.here(store))
+    placement.write(store, items, placement.EVERYWHERE if everywhere else placement.here(store))
     return [entry._replace(forgotten=True) for entry in found]
 
 
@@ -36,13 +36,13 @@ def unforget(store: Store, typed_ids: Sequence[str]) -> list[Entry]:
     """Undoes each forgetting as widely as it was done."""
     found = _found(store, typed_ids, anywhere=False)
     store.warnings.extend(f"{entry.id} was not forgotten" for entry in found if not entry.forgotten)
-    here, items = placing.here(store), []
+    here, items = placement.here(store), []
     for entry in found:
         for row in rows.history(store.db, entry.id) if entry.forgotten else ():
             if row.kind == "forget" and row.body["scope"] == entry.scope and store.view.sees(row.commit, row.wait):
                 fields = {"id": entry.id, "scope": entry.scope, "supersedes": [row.name]}
-                items.append(("unforget", fields, placing.EVERYWHERE if row.commit is None else here))
-    placing.write_each(store, items)
+                items.append(("unforget", fields, placement.EVERYWHERE if row.commit is None else here))
+    placement.write_each(store, items)
     return [entry._replace(forgotten=False) for entry in found]
 
 

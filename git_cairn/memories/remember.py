@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.index.intake import digest
 from git_cairn.llm.switches import is_on
 from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
-from git_cairn.memories.selecting import checked
+from git_cairn.memories.selection import checked
 from git_cairn.records.entry import PERSONAL, Entry
 from git_cairn.records.format import Body, new_id
 from git_cairn.search.duplicates import near_duplicates
-from git_cairn.search.warming import warm
-from git_cairn.store import entries, placing
+from git_cairn.search.warmup import warm
+from git_cairn.store import entries, placement, validation
 from git_cairn.store.filters import Filters
+from git_cairn.store.index.intake import digest
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
@@ -43,12 +43,12 @@ def remember(store: Store, draft: Draft) -> Written:
     if same := _same(store, view, draft, content):
         return Written(checked(store, view, [same])[0], added=False)
     if any(is_on(store, use) for use in ("classify", "relate", "conflicts")):
-        from git_cairn.llm.labelling import suggested
+        from git_cairn.llm.labels import suggested
 
         content |= suggested(store, view, content, typed=draft.type is not None)
     similar = near_duplicates(store, view, content["text"])
     now, memory_id = when.now(), new_id()
-    placing.write(
+    placement.write(
         store, [("memory", {**content, "id": memory_id, "created": now, "time": now, "supersedes": []})], place
     )
     return Written(as_written(store, draft, memory_id), True, bool(anchors) and draft.on is None, similar)
@@ -58,11 +58,11 @@ def anchors_for(store: Store, draft: Draft, content: Body) -> list[Body]:
     """Those that the draft names or, if it names none, the code that its text does."""
     if not store.in_repository or content["scope"] == PERSONAL:
         return []
-    from git_cairn.drift.anchoring import Anchorer
+    from git_cairn.code.anchors.anchorer import Anchorer
 
     anchorer = Anchorer(store, store.repo.resolve(draft.commit) if draft.commit else None)
     if draft.on is None:
-        return anchorer.named_in(content["text"])[: drafts.MAX_ANCHORS]
+        return anchorer.named_in(content["text"])[: validation.MAX_ANCHORS]
     return [anchorer.take(spec) for spec in dict.fromkeys(draft.on) if spec]
 
 

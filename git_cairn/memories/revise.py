@@ -6,10 +6,10 @@ from git_cairn.errors import CairnError
 from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import Written, anchors_for, as_written
-from git_cairn.memories.selecting import checked
+from git_cairn.memories.selection import checked
 from git_cairn.records.entry import PERSONAL, Entry, lineage
 from git_cairn.records.format import Body
-from git_cairn.store import entries, placing, rows
+from git_cairn.store import entries, placement, rows
 from git_cairn.store.store import Store
 
 
@@ -23,7 +23,7 @@ def revise(store: Store, typed_id: str, draft: Draft) -> Written:
     if draft.on is not None or content["scope"] == PERSONAL or (reworded and not anchors):
         anchors = anchors_for(store, draft, content)
     elif reworded:
-        from git_cairn.drift.renewing import renewed
+        from git_cairn.code.drift.renewal import renewed
 
         commit = store.repo.resolve(draft.commit) if draft.commit else None
         anchors = renewed(store, entry, commit) or anchors_for(store, draft, content)
@@ -47,7 +47,7 @@ def supersede(store: Store, entry: Entry, content: Body, draft: Draft | None = N
     draft = draft or Draft()
     seen = [row for row in rows.history(store.db, entry.id) if store.view.sees(row.commit, row.wait)]
     stays_everywhere = entry.row.commit is None and entry.scope != PERSONAL and not draft.commit
-    place = placing.EVERYWHERE if stays_everywhere else drafts.place(store, draft, content)
+    place = placement.EVERYWHERE if stays_everywhere else drafts.place(store, draft, content)
     fields = {key: value for key, value in content.items() if key != "copy_of"}
     items = [(entry.kind, {**fields, "supersedes": lineage(seen)})]
     if content["scope"] != entry.scope:
@@ -56,4 +56,4 @@ def supersede(store: Store, entry: Entry, content: Body, draft: Draft | None = N
         items.append(
             ("forget", {"id": entry.id, "scope": entry.scope, "supersedes": left, "why": "moved to another scope"})
         )
-    placing.write(store, items, place)
+    placement.write(store, items, place)

@@ -7,12 +7,12 @@ from collections import OrderedDict, deque
 from dataclasses import replace
 
 from git_cairn import when
-from git_cairn.peers.events import Began, Called, Ended, Event, Returned, Said, Trouble
+from git_cairn.agents.program import Began, Called, Ended, Event, Returned, Said, Trouble
 from git_cairn.peers.threads import Round
-from git_cairn.sessions.model import NOTICE, Frame
-from git_cairn.sessions.readers import calls
-from git_cairn.sessions.readers.recorder import Recorder, storable
 from git_cairn.text import one_line
+from git_cairn.transcripts import calls
+from git_cairn.transcripts.frames import NOTICE, Frame
+from git_cairn.transcripts.recorder import Recorder, storable
 
 MAX_ANSWER = 1_000_000
 # In characters. The session keeps the start and the end of a longer round; the log keeps it all.

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import IO
 
-from git_cairn.peers.agents.known import AGENTS
-from git_cairn.peers.events import Event
+from git_cairn.agents.program import Event
+from git_cairn.peers.programs import AGENTS
 from git_cairn.peers.threads import Round
-from git_cairn.sessions.readers.values import decoded
+from git_cairn.transcripts.values import decoded
 
 LINE_LIMIT = 4 << 20
 _BATCH_BYTES = 1 << 20

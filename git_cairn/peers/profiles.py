@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from git_cairn.agents.program import BASES, FULL, REVIEW, Agent
 from git_cairn.errors import WrongUsage
 from git_cairn.git.settings import Settings
-from git_cairn.peers import typed
-from git_cairn.peers.agents.agent import BASES, FULL, REVIEW, Agent
-from git_cairn.peers.agents.known import AGENTS
+from git_cairn.peers import user_input
+from git_cairn.peers.programs import AGENTS
 
 
 class Profile(NamedTuple):
@@ -38,7 +38,7 @@ def resolve(settings: Settings, name: str, agent: Agent) -> Profile:
     if base not in BASES:
         raise WrongUsage(f"cairn.{key}.base is {base!r}; set it to {', '.join(BASES)}")
     where = f"cairn.{key}.{agent.name}"
-    extra = typed.argument_list(settings.text(f"{key}.{agent.name}", "[]"), where)
+    extra = user_input.argument_list(settings.text(f"{key}.{agent.name}", "[]"), where)
     if fault := _fault(agent, base, extra):
         raise WrongUsage(f"{where}: {fault}")
     return Profile(name, base, extra)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from git_cairn.peers import watching
+from git_cairn.peers import monitor
 from git_cairn.peers.threads import DONE
 from git_cairn.records.format import Body
-from git_cairn.sessions import browsing
+from git_cairn.sessions import lookup
 from git_cairn.store.store import Store
 
 
@@ -13,12 +13,12 @@ def listing(store: Store, caller: str | None, owner: str | None) -> list[Body]:
     """Newest first, and without the answers."""
     found = [
         {key: value for key, value in one.as_json().items() if key != "answer"}
-        for one in watching.chosen(store.repo, caller, owner)
+        for one in monitor.chosen(store.repo, caller, owner)
     ]
     found += [
         {"id": row.id, "kind": "subagent", "agent": row.agent, "title": row.title, "state": DONE, "owner": None}
         | {"caller": row.parent, "session": row.id, "started": row.started, "ended": row.ended}
-        for row in browsing.listing(store, subagents=True, with_json=False)
-        if row.subagent and owner is None and watching.is_of(row.parent, caller)
+        for row in lookup.listing(store, subagents=True, with_json=False)
+        if row.subagent and owner is None and monitor.is_of(row.parent, caller)
     ]
     return sorted(found, key=lambda one: one["started"], reverse=True)

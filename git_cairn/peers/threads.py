@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 from git_cairn import system, when
 from git_cairn.errors import CairnError, NoMatch
-from git_cairn.peers import saved
+from git_cairn.peers import state_files
 from git_cairn.records.format import Body
 
 RUNNING, DONE, FAILED, TIMEOUT, INTERRUPTED, LOST = "running", "done", "failed", "timeout", "interrupted", "lost"
@@ -121,11 +121,11 @@ class Thread:
         return system.is_locked(self.lock)
 
     def numbers(self) -> list[int]:
-        return sorted(int(name[:-5]) for name in saved.names(self.path()) if re.fullmatch(r"\d+\.json", name))
+        return sorted(int(name[:-5]) for name in state_files.names(self.path()) if re.fullmatch(r"\d+\.json", name))
 
     def recorded(self, number: int | None = None) -> Round:
         """By default the last, as it was saved."""
-        return saved.read(self.path(f"{number or self.numbers()[-1]}.json"), Round)
+        return state_files.read(self.path(f"{number or self.numbers()[-1]}.json"), Round)
 
     def round(self, number: int | None = None) -> Round:
         """As it stands."""
@@ -137,11 +137,11 @@ class Thread:
         return found
 
     def save(self, round_: Round) -> None:
-        saved.write(self.path(f"{round_.number}.json"), round_)
+        state_files.write(self.path(f"{round_.number}.json"), round_)
 
 
 def every(home: str) -> Iterator[Thread]:
-    found = (Thread(home, name) for name in saved.names(os.path.join(home, "peers")))
+    found = (Thread(home, name) for name in state_files.names(os.path.join(home, "peers")))
     return (thread for thread in found if re.fullmatch("[0-9a-f]{12}", thread.id) and thread.numbers())
 
 

@@ -9,11 +9,11 @@ from git_cairn.handoffs import briefing
 from git_cairn.handoffs.handoff import GOAL, STEPS, Handoff
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.review.markdown import code, fenced, inline, quotation
-from git_cairn.review.reviewing import Forgetting, Review, Revision
+from git_cairn.review.report import Forgetting, Review, Revision
 from git_cairn.text import counted
 
 if TYPE_CHECKING:
-    from git_cairn.drift.explaining import Change, Stale
+    from git_cairn.code.drift.explanation import Change, Stale
 
 MARKER = "<!-- git-cairn review -->"
 MAX_SIZE, MIN_SIZE, RELATED_SHOWN = 65_536, 1_000, 10

@@ -6,10 +6,10 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import accumulate
 
-from git_cairn.index.database import AMONG, listed
 from git_cairn.search.document import Document
 from git_cairn.search.ranking import Candidate
 from git_cairn.search.tables import KIND_SPAN, first_place
+from git_cairn.store.index.database import AMONG, listed
 
 SAME_SITTING = 600
 """Seconds within which two memories of one writer are taken to be about the same work."""

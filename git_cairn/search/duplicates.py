@@ -12,7 +12,7 @@ from git_cairn.errors import CairnError
 from git_cairn.records.entry import Entry
 from git_cairn.search import model, tables, vectors
 from git_cairn.search.corpus import Corpus
-from git_cairn.search.standing import MEMORIES, best_first
+from git_cairn.search.penalties import MEMORIES, best_first
 from git_cairn.search.words import stems, words
 from git_cairn.store import entries
 from git_cairn.store.filters import Filters

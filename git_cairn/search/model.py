@@ -53,7 +53,7 @@ class Model(NamedTuple):
                 return _embed_from(db, texts)
         from git_cairn.search.model_table import embed_in_bulk
 
-        return embed_in_bulk(self, texts)
+        return embed_in_bulk(self.folder, texts)
 
     def related(self, words: Sequence[str]) -> dict[str, dict[str, float]]:
         """For each word that the model knows, the terms nearest in meaning, with their cosines."""
@@ -98,7 +98,7 @@ def load(settings: Settings) -> Model | None:
             os.makedirs(hub.cache(), exist_ok=True)
             with locked(f"{model.table}.lock"):
                 if not _intact(model.table):
-                    write_table(model)
+                    write_table(model.folder, model.table, RELATED_COSINE)
         except Exception as error:  # safetensors and tokenizers raise bare Exceptions
             raise CairnError(f"could not load the model {name} ({one_line(str(error), 120)}); {_REMEDY}") from error
     return model

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from git_cairn.records.entry import Entry
-from git_cairn.search import finding, model, vectors
+from git_cairn.search import model, retrieval, vectors
 from git_cairn.search.document import prose
-from git_cairn.search.standing import MEMORIES, best_first
+from git_cairn.search.penalties import MEMORIES, best_first
 from git_cairn.store.filters import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
@@ -24,9 +24,9 @@ def related(store: Store, view: View, entry: Entry, limit: int = 5, filters: Fil
     """The most like it first: by meaning, or with no model by the words that they share."""
     text = prose(entry.body)
     if static := model.load(store.settings):
-        found, least = finding.by_meaning(store, view, filters, text, limit + 1, static), finding.LEAST_COSINE
+        found, least = retrieval.by_meaning(store, view, filters, text, limit + 1, static), retrieval.LEAST_COSINE
     else:
-        found, least = finding.by_words(store, view, filters, text, limit + 1, None), _LEAST_KEYWORD_SCORE
+        found, least = retrieval.by_words(store, view, filters, text, limit + 1, None), _LEAST_KEYWORD_SCORE
     return [other for other in best_first(found) if other.id != entry.id and (other.score or 0) >= least][:limit]
 
 
@@ -37,7 +37,7 @@ def unit_vectors(store: Store, wanted: Sequence[Entry]) -> NDArray[np.float32] |
         return None
     import numpy as np
 
-    from git_cairn.search.graph import stacked
+    from git_cairn.search.vector_index import stacked
 
     vectors.level(store, static)
     stored, [blank] = vectors.stored(store.db, (entry.row.seq for entry in wanted)), static.embed([""])

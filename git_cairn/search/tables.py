@@ -10,11 +10,11 @@ from datetime import datetime
 from zlib import crc32
 
 from git_cairn.errors import Behind
-from git_cairn.index import database
-from git_cairn.index.database import AMONG, listed
 from git_cairn.records.format import Body
 from git_cairn.search.document import documents
 from git_cairn.search.ranking import KINDS
+from git_cairn.store.index import database
+from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.store import Store
 
 KIND_SPAN = 1 << 40

@@ -8,11 +8,11 @@ from array import array
 from collections.abc import Iterable
 from math import dist, hypot
 
-from git_cairn.index import database
-from git_cairn.index.database import AMONG, listed
 from git_cairn.search import tables
 from git_cairn.search.document import prose
 from git_cairn.search.model import Model
+from git_cairn.store.index import database
+from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.store import Store
 
 _MODEL = "search.model"

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import sqlite3
 
-from git_cairn.index import database
-from git_cairn.index.database import AMONG, listed
 from git_cairn.sessions.session import Session, load
-from git_cairn.sessions.ties import WRITTEN_IN
+from git_cairn.sessions.trail import WRITTEN_IN
+from git_cairn.store.index import database
+from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from git_cairn.sessions.model import BRIEF, ESCAPE, PLAN, SLASH, SUMMARY, Frame
-from git_cairn.sessions.project import relative_to
 from git_cairn.text import one_line
+from git_cairn.transcripts.frames import BRIEF, ESCAPE, PLAN, SLASH, SUMMARY, Frame
+from git_cairn.transcripts.project import relative_to
 
 PASSED_LATER = " (passed later)"
 _TITLE_WIDTH = 80
@@ -24,6 +25,8 @@ _REMEMBERS = re.compile(r"\bgit[ -]cairn +(?:remember|revise)\b")
 _MEMORY_TOOL = re.compile(r"(?i)(?:mcp:|.*cairn\w*[_-])(?:remember|revise)|remember")
 _MEMORY_ID = re.compile(r"(?<![\w-])[0-9a-f]{12}(?![\w-])")
 _WRITTEN = re.compile(r"^(?:remembered|revised) ([0-9a-f]{12})\b", re.MULTILINE)
+
+_PAUSE = timedelta(minutes=30)
 
 
 class Line(NamedTuple):
@@ -158,3 +161,22 @@ def _section(heading: str, lines: list[Line], most: int) -> str:
         heading = f"{heading} ({most} of {len(lines):,})"
         lines = lines[: most // 4] + lines[most // 4 - most :]
     return "\n".join([f"## {heading}", *(f"- {text} [#{n}]" for n, text in lines)]) if lines else ""
+
+
+def spells(times: Iterable[str]) -> list[list[str]]:
+    """The first and last time of each stretch of activity."""
+    found: list[list[str]] = []
+    for time in sorted(set(times)):
+        if found and datetime.fromisoformat(time) - datetime.fromisoformat(found[-1][1]) <= _PAUSE:
+            found[-1][1] = time
+        else:
+            found.append([time, time])
+    return found
+
+
+def times(frames: Sequence[Frame], started: str) -> list[str]:
+    """A time for every frame: its own, else the last one known."""
+    found = [started]
+    for frame in frames:
+        found.append(frame.time or found[-1])
+    return found[1:]

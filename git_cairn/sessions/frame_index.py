@@ -1,17 +1,20 @@
-"""The frames' text and words, in a file beside the index, so that no other command pays for their bulk."""
+"""Indexing and searching the frames' text, in a file beside the index, so that no other command pays for its bulk."""
 
 from __future__ import annotations
 
 import os
+import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from git_cairn.index import database
-from git_cairn.index.database import AMONG, listed
+from git_cairn.search.english import STOP_WORDS
+from git_cairn.search.ranking import idf
 from git_cairn.sessions import catalogue
 from git_cairn.sessions.session import Session, load
+from git_cairn.store.index import database
+from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.store import Store
 
 _FILE = "frames.sqlite"
@@ -31,6 +34,18 @@ COMMIT;
 _SESSIONS_TOGETHER = 200
 _FRAMES_TOGETHER, _PARTS_TOGETHER = 5000, 500
 _PATIENCE = 600
+
+LEAST_SHARE = 0.5
+"""Of a query's words, each weighed by its rarity, that a frame must hold."""
+_TOOL_WEIGHT = 0.85
+_MOST_WORDS = 12
+_COMMON = 5000
+_FRAMES_EACH = 4
+_BATCH_CHARACTERS = 4_000_000
+_PIECE = 240
+_FRAME = "SELECT session, n, role, time, text FROM frames"
+
+Matcher = Callable[[Sequence[str]], list[int]]
 
 
 class _Part(NamedTuple):
@@ -131,3 +146,110 @@ def _insert(store: Store, db: sqlite3.Connection, batch: list[_Part]) -> None:
             frames = enumerate(parts.frames_in(record), part.first)
             rows = ((part.session, n, frame.role, frame.time, frame.text) for n, frame in frames)
             db.executemany("INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+
+
+class Hit(NamedTuple):
+    session: str
+    n: int
+    role: str
+    time: str | None
+    text: str
+    score: float = 1.0
+
+
+def words_of(query: str) -> list[str]:
+    found = dict.fromkeys(word for word in re.findall(r"[^\W_]+", query.lower()) if word not in STOP_WORDS)
+    return list(found)[:_MOST_WORDS]
+
+
+def by_words(db: sqlite3.Connection, words: Sequence[str], most: int) -> list[Hit]:
+    """Best first, scored from 0 to 1, with their text cut to the telling part."""
+    total = db.execute("SELECT coalesce(max(seq), 0) FROM frames").fetchone()[0]
+    counting = f"SELECT count(*) FROM (SELECT 1 FROM said WHERE said MATCH ? LIMIT {_COMMON})"
+    holding = {word: db.execute(counting, [f'"{word}"']).fetchone()[0] for word in words}
+    if not (present := [f'"{word}"' for word in words if holding[word]]):
+        return []
+    rare = [f'"{word}"' for word in words if 0 < holding[word] < _COMMON]
+    strength = _candidates(db, dict.fromkeys(filter(None, (" AND ".join(present), " OR ".join(rare)))), most)
+    # A word that no frame holds counts as a middling one: it is more often the asker's wording than the subject.
+    weights = {word: idf(count, total) for word, count in holding.items() if count}
+    whole = sum(weights.values()) * (1 + (len(words) - len(weights)) / len(weights) * 0.75)
+    shares = dict.fromkeys(strength, 0.0)
+    for word, weight in weights.items():
+        for (seq,) in db.execute(
+            f"SELECT rowid FROM said WHERE said MATCH ? AND rowid {AMONG}", [f'"{word}"', listed(shares)]
+        ):
+            shares[seq] += weight / whole
+    best: dict[str, Hit] = {}
+    strongest = max(strength.values(), default=1.0)
+    for seq in (seq for seq, share in shares.items() if share >= LEAST_SHARE - 1e-9):
+        hit = Hit(*db.execute(f"{_FRAME} WHERE seq = ?", [seq]).fetchone())
+        score = (
+            min(1, shares[seq]) * (0.7 + 0.3 * strength[seq] / strongest) * (_TOOL_WEIGHT if hit.role == "tool" else 1)
+        )
+        if hit.session not in best or (score, -hit.n) > (best[hit.session].score, -best[hit.session].n):
+            best[hit.session] = hit._replace(score=score)
+    ranked = sorted(best.values(), key=lambda hit: hit.score, reverse=True)[:most]
+    return [hit._replace(text=_telling(hit.text, words)) for hit in ranked]
+
+
+def _candidates(db: sqlite3.Connection, queries: dict[str, None], most: int) -> dict[int, float]:
+    """By BM25, a few frames each of the best sessions among the latest matches."""
+    sql = f"""SELECT f.seq, f.session, -m.score FROM frames f JOIN
+        (SELECT rowid, bm25(said) AS score FROM said WHERE said MATCH ? ORDER BY rowid DESC LIMIT {4 * _COMMON}) m
+        ON f.seq = m.rowid ORDER BY m.score, f.seq"""
+    found: dict[int, float] = {}
+    for query in queries:
+        taken: dict[str, int] = {}
+        for seq, session, score in db.execute(sql, [query]):
+            if taken.get(session, 0) < _FRAMES_EACH and (session in taken or len(taken) < most):
+                taken[session] = taken.get(session, 0) + 1
+                found.setdefault(seq, max(score, 1e-9))
+    return found
+
+
+def by_pattern(
+    db: sqlite3.Connection, sessions: Sequence[str], matcher: Matcher, most: int, exact: str | None = None
+) -> list[Hit]:
+    """The first match in each of these sessions, in their order."""
+    found: dict[str, Hit] = {}
+    for batch in _hit_batches(db, sessions, exact):
+        for place in matcher([hit.text for hit in batch]):
+            if batch[place].session not in found or not found[batch[place].session].n:
+                found[batch[place].session] = batch[place]
+        if len(found) >= most:
+            break
+    hits = list(found.values())[:most]
+    pieces = [(at, piece) for at, hit in enumerate(hits) for piece in _pieces(hit.text)]
+    matching = dict(pieces[place] for place in reversed(matcher([piece for _, piece in pieces]))) if hits else {}
+    return [hit._replace(text=matching.get(at, hit.text[:_PIECE])) for at, hit in enumerate(hits)]
+
+
+def _hit_batches(db: sqlite3.Connection, sessions: Sequence[str], exact: str | None) -> Iterator[list[Hit]]:
+    # The words at either end of an exact text may be parts of longer ones. Those between narrow the search.
+    between = re.findall(r"(?<=[ -/:-@\[-`{-~])[A-Za-z0-9]+(?=[ -/:-@\[-`{-~])", exact or "")[:_MOST_WORDS]
+    if between:
+        sql = "SELECT DISTINCT session FROM frames WHERE seq IN (SELECT rowid FROM said WHERE said MATCH ?)"
+        likely = {name for (name,) in db.execute(sql, [" AND ".join(f'"{word}"' for word in between)])}
+        sessions = [name for name in sessions if name in likely]
+    batch, size = list[Hit](), 0
+    for session in sessions:
+        for row in db.execute(f"{_FRAME} WHERE session = ? ORDER BY n", [session]):
+            batch.append(Hit(*row))
+            if (size := size + len(row[-1])) >= _BATCH_CHARACTERS:
+                yield batch
+                batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _pieces(text: str) -> list[str]:
+    """Its lines, and overlapping stretches of those that are long."""
+    step = _PIECE // 2
+    lines = text.split("\n")
+    return [line[at : at + _PIECE] for line in lines for at in range(0, max(1, len(line) - step), step)]
+
+
+def _telling(text: str, words: Sequence[str]) -> str:
+    starts = [word[: max(4, len(word) - 3)] for word in words]
+    return max(_pieces(text), key=lambda piece: sum(map(piece.lower().__contains__, starts)))

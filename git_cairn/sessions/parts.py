@@ -6,14 +6,14 @@ import json
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
-from git_cairn.index.database import AMONG, listed
-from git_cairn.ledger.shelves import OWN, Ledger
 from git_cairn.records.format import Body, Record, from_body
-from git_cairn.sessions.model import Frame, frame_from
 from git_cairn.sessions.session import Session, scope_in
 from git_cairn.store import rows
-from git_cairn.store.placing import shelf_of
+from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.ledger.locations import OWN, Ledger
+from git_cairn.store.placement import shelf_of
 from git_cairn.store.store import Store
+from git_cairn.transcripts.frames import Frame, frame_from
 
 FRAMES = "frames"
 # JSON may spell a character in six bytes, and a record has at most 1 MiB.

@@ -10,6 +10,7 @@ from zlib import crc32
 from git_cairn import system
 from git_cairn.git.process import clean_environment
 from git_cairn.git.repository import Repository
+from git_cairn.system import write_atomically
 
 ATTEMPTS = 3
 QUEUE, EVENTS = "queue", "events"
@@ -114,6 +115,4 @@ def _read(path: str) -> Job | None:
 def _write(common_dir: str, job: Job) -> None:
     path = _path(common_dir, job)
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(f"{path}.{os.getpid()}", "w", encoding="utf-8") as file:
-        json.dump(job._asdict(), file)
-    os.replace(file.name, path)
+    write_atomically(path, json.dumps(job._asdict()).encode())

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.index.database import AMONG, listed
-from git_cairn.ledger.shelves import OWN
 from git_cairn.records.entry import PERSONAL, SHARED, Entry, Row, fold, lineage, newest_last
 from git_cairn.records.format import Body, Record
 from git_cairn.store import rows
+from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.ledger.locations import OWN
 from git_cairn.store.store import Store
 
 PRIVATE = "private"

@@ -1,6 +1,6 @@
-"""The recent sessions of this line of history. It reads only the index, and few records of that."""
+"""What leads to sessions: a commit, a memory, or the recent history of this branch. It reads only the index."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -9,15 +9,41 @@ from git_cairn import when
 from git_cairn.git import history
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import Body
-from git_cairn.sessions import ties
 from git_cairn.sessions.session import Session, load
 from git_cairn.store import entries
+from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.links import graph
 from git_cairn.store.store import Store
+
+WRITTEN_IN = "json_extract(body, '$.session')"
+_MAKERS = f"""
+    SELECT r.id FROM edges e JOIN records r USING (seq)
+    WHERE e.role = 'mentions' AND e.key {AMONG} AND +r.kind = 'session' ORDER BY r.time DESC"""
 
 OFFERED_DAYS = 7
 _BATCH = 8
 _HURRIED_SESSIONS = 100
 _RECENT_COMMITS = 5000
+
+
+def of_commits(store: Store, commits: Iterable[str]) -> list[Session]:
+    """Those that made these commits, or commits whose work they now hold. Newest first."""
+    _ = store.view  # making it finds the links of a rebase or a squash that no hook saw
+    made = store.db.execute(_MAKERS, [listed(graph.origins(store.db, commits))])
+    return list(load(store, (name for (name,) in made)).values())
+
+
+def of_memory(store: Store, memory: Entry) -> list[Session]:
+    """The conversation that wrote it, then those that made its commit."""
+    writers = load(store, filter(None, [memory.body.get("session")]))
+    makers = of_commits(store, filter(None, [memory.commit, memory.row.commit]))
+    return list((writers | {session.id: session for session in makers}).values())
+
+
+def memories_by(store: Store, session_id: str) -> dict[str, str]:
+    """The memories whose records name this conversation, each with the time of writing, oldest first."""
+    query = f"SELECT id, min(time) FROM records WHERE kind = 'memory' AND {WRITTEN_IN} = ? GROUP BY +id ORDER BY 2"
+    return dict(store.db.execute(query, [session_id]))
 
 
 class Step(NamedTuple):
@@ -51,7 +77,7 @@ def last_unfinished(store: Store, excluding: str | None = None) -> Session | Non
 
 
 def memories_of(store: Store, session: Session) -> list[Entry]:
-    names = list(dict.fromkeys([*session.body.get("memories", ()), *ties.memories_by(store, session.id)]))
+    names = list(dict.fromkeys([*session.body.get("memories", ()), *memories_by(store, session.id)]))
     found = entries.by_ids(store, store.view, names)
     return [one for name in names if (one := found.get(name)) and one.kind == "memory" and not one.forgotten]
 

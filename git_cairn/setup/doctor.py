@@ -10,19 +10,19 @@ from pathlib import Path
 from git_cairn import when
 from git_cairn.errors import CairnError
 from git_cairn.git.process import Git, clean_environment
-from git_cairn.index.intake import UNKNOWN
 from git_cairn.memories import attach
-from git_cairn.memories.upkeep import warm
 from git_cairn.search import model
 from git_cairn.setup import gitconfig, githooks, receipt, shims
 from git_cairn.setup.agents import checks
 from git_cairn.setup.agents.checks import Finding
 from git_cairn.setup.steps import Step
 from git_cairn.store import failures
+from git_cairn.store.index.intake import UNKNOWN
 from git_cairn.store.store import Store
-from git_cairn.sync import erasing, exchange, ledgers, remote, standing, state, withdrawn
+from git_cairn.sync import erasure, exchange, ledgers, quarantine, remote, state, status
 from git_cairn.sync.remote import Remote
 from git_cairn.text import counted, one_line
+from git_cairn.upkeep import warm
 
 OLDEST_GIT = (2, 31)
 _FIX = "run `git cairn doctor --fix`"
@@ -67,7 +67,7 @@ def mend(store: Store) -> list[str]:
         steps.append(Step("rebuild the index", store.index.rebuild))
     if (state := model.state(store.settings)).state == "missing":
         steps.append(Step(f"download the model {state.name}", lambda: model.install(store.settings)))
-    if store.never_fetched or _incomplete(store) or erasing.are_due(store):
+    if store.never_fetched or _incomplete(store) or erasure.are_due(store):
         steps.append(Step("fetch the ledgers", lambda: exchange.sync(store, fetch_only=True, prompt=True)))
     if failure := failures.last(store.home, "hook"):
         steps.append(Step(f"clear the last hook failure ({failure})", lambda: failures.clear(store.home, "hook")))
@@ -122,7 +122,7 @@ def _refspec(store: Store) -> Finding:
 
 
 def _remote(store: Store, network: bool) -> Iterator[Finding]:
-    now = standing.of(store)
+    now = status.of(store)
     try:
         name = remote.chosen(store.settings, None)
         if network:
@@ -155,9 +155,9 @@ def _ledgers(store: Store) -> Iterator[Finding]:
     if unknown := db.execute("SELECT count(*) FROM records WHERE kind = ?", [UNKNOWN]).fetchone()[0]:
         detail = f"{counted(unknown, 'record')} of a newer format: kept and passed on, but not read"
         found.append(Finding("ledgers", "warn", detail, "upgrade git-cairn"))
-    if kept := sum(1 for _ in withdrawn.records(store)):
+    if kept := sum(1 for _ in quarantine.records(store)):
         detail = f"somebody else purged {counted(kept, 'record')} of this clone's"
-        remedy = f"they stay in {shims.shown(store.repo, withdrawn.folder(store))} for {withdrawn.DAYS} days"
+        remedy = f"they stay in {shims.shown(store.repo, quarantine.folder(store))} for {quarantine.DAYS} days"
         found.append(Finding("ledgers", "warn", detail, f"{remedy}; `git cairn purge ID` erases one now"))
     query = "SELECT count(DISTINCT seq) FROM held JOIN sources USING (source) WHERE name LIKE '%:refs/%'"
     (records,) = db.execute(query).fetchone()

@@ -6,9 +6,9 @@ from functools import partial
 
 from git_cairn.git import settings
 from git_cairn.git.repository import Repository
-from git_cairn.ledger.shelves import FETCHED, NOTES, OWN
 from git_cairn.setup import receipt
 from git_cairn.setup.steps import Step
+from git_cairn.store.ledger.locations import FETCHED, NOTES, OWN
 from git_cairn.sync import remote, state
 
 # Git warns at every `git log` of a notes ref that is named exactly and does not exist yet.

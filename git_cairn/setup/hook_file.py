@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from git_cairn.system import write_atomically
+
 MARK = "# git cairn"
 _SHEBANG = "#!/bin/sh\n"
 _OURS = f"{MARK} wrote this file, and `git cairn deinit` removes it.\n"
@@ -105,7 +107,4 @@ def _links(path: Path) -> Path:
 def _write(path: Path, text: bytes, mode: int) -> None:
     """A shell reads its script as it goes, so one that is running must keep the old file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_bytes(text)
-    draft.chmod(mode)
-    os.replace(draft, path)
+    write_atomically(path, text, mode)

@@ -9,7 +9,7 @@ import sysconfig
 from functools import partial
 from pathlib import Path
 
-from git_cairn import shipped
+from git_cairn import package_data
 from git_cairn.git.repository import Repository
 from git_cairn.setup.steps import Step
 
@@ -26,7 +26,7 @@ def shown(repo: Repository, path: Path) -> str:
 
 
 def steps(repo: Repository) -> list[Step]:
-    source, target = Path(shipped.folder("githooks")), folder(repo)
+    source, target = Path(package_data.folder("githooks")), folder(repo)
     current = all(
         (target / name).is_file() and (target / name).read_bytes() == (source / name).read_bytes() for name in _FILES
     )

@@ -1,1 +1,1 @@
-"""One repository's ledgers, index and views, opened together for the capabilities to use."""
+"""One repository's ledgers, index, links and views, and the rules that entries of every kind share."""

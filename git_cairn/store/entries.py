@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from git_cairn.errors import NoMatch
-from git_cairn.index.database import AMONG, listed
 from git_cairn.records.entry import Entry, Row, fold
 from git_cairn.store import rows
 from git_cairn.store.filters import Filters
+from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import one_line

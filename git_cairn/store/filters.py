@@ -26,7 +26,7 @@ class Filters(NamedTuple):
     expired: bool = False
     """These two ask for only the entries that are otherwise left out."""
     tracked: frozenset[str] = frozenset()
-    """The versions of tracked docs that the view has: see documents/tracked.py."""
+    """The versions of tracked docs that the view has: see docs/tracked.py."""
     moved: frozenset[str] = frozenset()
     """The IDs of entries whose code has moved to one of `paths`."""
 

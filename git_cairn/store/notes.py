@@ -9,13 +9,13 @@ from git_cairn.errors import Behind
 from git_cairn.git import history
 from git_cairn.git.process import GitError
 from git_cairn.git.repository import Repository
-from git_cairn.index import database
-from git_cairn.index.database import AMONG, IS_SHAREABLE, listed
-from git_cairn.index.index import Index
-from git_cairn.ledger import notes
-from git_cairn.ledger.shelves import NOTES
-from git_cairn.links import graph
 from git_cairn.records.entry import Entry, Row, fold, newest_last
+from git_cairn.store.index import database
+from git_cairn.store.index.database import AMONG, IS_SHAREABLE, listed
+from git_cairn.store.index.index import Index
+from git_cairn.store.ledger import notes
+from git_cairn.store.ledger.locations import NOTES
+from git_cairn.store.links import graph
 from git_cairn.store.rows import by_id, select
 
 _HURRIED_COMMITS = 50

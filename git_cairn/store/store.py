@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 from git_cairn.errors import CairnError, NeedsRepository, rejected
 from git_cairn.git.repository import Repository, Surroundings, survey
-from git_cairn.index.index import Index
-from git_cairn.ledger.shelves import FETCHED, MEMORIES, OWN, Ledger, Shelf
-from git_cairn.links import reach
 from git_cairn.records.format import Malformed, Record, make
 from git_cairn.store import writer
+from git_cairn.store.index.index import Index
+from git_cairn.store.ledger.locations import FETCHED, MEMORIES, OWN, Ledger, Shelf
+from git_cairn.store.links import reach
 from git_cairn.store.view import View
 
 if TYPE_CHECKING:
-    from git_cairn.links.waiting import Wait
     from git_cairn.records.secrets import Rules
+    from git_cairn.store.links.wait_records import Wait
 
 WAITING_FLAG = "waiting"
 """A file in `home` that exists while any record waits, so that the `post-commit` shim can skip Python."""
@@ -198,9 +198,9 @@ class Store:
             found.save(db, repo.worktree)
         visible = frozenset[int]()
         if waits:
-            from git_cairn.links import waiting
+            from git_cairn.store.links import wait_records
 
-            visible = waiting.visible(repo, waits)
+            visible = wait_records.visible(repo, waits)
         return View(found, visible, repo.head, repo.root is not None, repo.branch)
 
     def _follow_reflog(self, mark: str) -> str:
@@ -209,25 +209,25 @@ class Store:
         steps = reflog.read_back_to(self.repo.git, [mark])
         start = reflog.position(steps, mark) or 0
         if any(step.rewrites for step in steps[start:]) and self.db.execute("SELECT 1 FROM commits").fetchone():
-            from git_cairn.links import rewrites
+            from git_cairn.store.links import rewrites
 
             rewrites.follow(self.index, self.repo, steps, start)
         return reflog.mark(steps)
 
     def _settled(self) -> list[Wait]:
         if waits := self._waits():
-            from git_cairn.links import waiting
+            from git_cairn.store.links import wait_records
 
-            waits = self._waits() if waiting.settle(self.index, self.repo, waits) else waits
+            waits = self._waits() if wait_records.settle(self.index, self.repo, waits) else waits
         self._flag_waiting()
         return waits
 
     def _waits(self) -> list[Wait]:
         if not self._any_waits():
             return []
-        from git_cairn.links import waiting
+        from git_cairn.store.links import wait_records
 
-        return waiting.active(self.db)
+        return wait_records.active(self.db)
 
     def _any_waits(self) -> bool:
         return self.db.execute("SELECT 1 FROM records WHERE wait IS NOT NULL").fetchone() is not None

@@ -3,9 +3,9 @@
 import sqlite3
 from typing import Any, NamedTuple
 
-from git_cairn.links import graph
-from git_cairn.links.reach import Marks, Reach
 from git_cairn.records.entry import UNPLACED
+from git_cairn.store.links import graph
+from git_cairn.store.links.reach import Marks, Reach
 
 NO_HISTORY = Reach((), Marks())
 

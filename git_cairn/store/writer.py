@@ -5,26 +5,21 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
+from git_cairn.agents import hosts
 from git_cairn.errors import CairnError
 from git_cairn.git.repository import Repository, survey
 
 MODES = ("on", "read-only", "off")
 
-# A host, the variable that its shell tool sets, and the one that names the conversation.
-_HOSTS = (
-    ("codex", "CODEX_THREAD_ID", "CODEX_THREAD_ID"),
-    ("cursor", "CURSOR_AGENT", ""),
-    ("antigravity", "ANTIGRAVITY_AGENT", ""),
-    ("gemini", "GEMINI_CLI", ""),
-    ("copilot", "COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"),
-    ("claude", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID"),
-)
-
 
 def from_environment() -> tuple[str | None, str | None]:
     """The agent, and its conversation as `agent:id`."""
-    host, variable = next(((host, names) for host, sign, names in _HOSTS if os.environ.get(sign)), (None, ""))
-    conversation = f"{host}:{os.environ[variable]}" if os.environ.get(variable) else None
+    host, conversation = hosts.detect(), None
+    if host:
+        from git_cairn.agents.dialect import load_host
+
+        name = os.environ.get(load_host(host).conversation_variable)
+        conversation = f"{host}:{name}" if name else None
     return os.environ.get("CAIRN_AGENT") or host, os.environ.get("CAIRN_SESSION") or conversation
 
 

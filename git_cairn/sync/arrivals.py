@@ -3,9 +3,9 @@
 import json
 from itertools import islice
 
-from git_cairn.index import database
-from git_cairn.index.database import AMONG, listed
 from git_cairn.records.entry import Entry
+from git_cairn.store.index import database
+from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.store import Store
 from git_cairn.text import counted, one_line
 

@@ -7,11 +7,11 @@ import time
 from collections.abc import Callable, Collection, Mapping
 
 from git_cairn.errors import CairnError
-from git_cairn.ledger import read
-from git_cairn.ledger.shelves import OWN, Shelf
 from git_cairn.records.format import Record
+from git_cairn.store.ledger import read
+from git_cairn.store.ledger.locations import OWN, Shelf
 from git_cairn.store.store import Store
-from git_cairn.sync import ledgers, seen, sources, tombstones, traffic
+from git_cairn.sync import fetch_wait, ledgers, seen_ref, sources, tombstones
 from git_cairn.sync.remote import INCOMING, Contended, Listing, Refused, Remote
 
 Offer = Callable[[Listing], Mapping[str, list[Record]]]
@@ -62,7 +62,7 @@ class Channel:
     def _adopt(self, changed: list[str], there: list[str], before: Mapping[str, str]) -> None:
         """What a plain `git fetch` has brought in the meantime stays, since it goes with the code that came."""
         if self.remote.unattended and self.shelf == "shared":
-            traffic.give_way(self.store.repo)
+            fetch_wait.give_way(self.store.repo)
         tips = ledgers.tips(self.git)
         moves: dict[str, str | None] = {INCOMING + name: None for name in there}
         for name in changed:
@@ -76,7 +76,7 @@ class Channel:
         restored, erased = set[str](), 0
         for name in self.names:
             tip = tips.get(remote.fetched(name))
-            lost = seen.lost(store, self.git, tip, tips.get(remote.seen(name))) if self.heals else []
+            lost = seen_ref.lost(store, self.git, tip, tips.get(remote.seen(name))) if self.heals else []
             records = list({record.name: record for record in (*lost, *offered.get(name, ()))}.values())
             if tip and (condemned := self._condemned(name, tip)):
                 moves[name] = tip, ledgers.rerooted(self.git, tip, store.settings.author, condemned, records)
@@ -112,10 +112,10 @@ class Channel:
                 f"{OWN}{name} on {self.remote.name} cannot be read: {why}; delete it with"
                 f" `git push {self.remote.name} :{OWN}{name}`, and each clone's next sync restores what it had"
             )
-        return seen.broken(self.store, source)
+        return seen_ref.broken(self.store, source)
 
     def _take_in(self) -> None:
-        seen.keep(self.store, self.shelf)
+        seen_ref.keep(self.store, self.shelf)
         self.store.changed()
 
     def _complete(self, listing: Listing) -> None:

@@ -8,15 +8,26 @@ from typing import NamedTuple
 from git_cairn import when
 from git_cairn.errors import CairnError, describe
 from git_cairn.git import history
-from git_cairn.index.database import AMONG, listed
-from git_cairn.ledger.shelves import MEMORIES, PUBLISHED
-from git_cairn.links import branches
 from git_cairn.records.format import Body, Record, derived_id
 from git_cairn.store import failures
+from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.ledger.locations import MEMORIES, PUBLISHED
+from git_cairn.store.links import branches
 from git_cairn.store.store import Store
-from git_cairn.sync import erasing, landings, ledgers, outbox, pending, remote, seen, session_remote, sources, state
+from git_cairn.sync import (
+    backlog,
+    erasure,
+    ledgers,
+    merge_records,
+    outbox,
+    remote,
+    seen_ref,
+    session_remote,
+    sources,
+    state,
+)
+from git_cairn.sync.backlog import Code, Pending
 from git_cairn.sync.channel import Channel
-from git_cairn.sync.pending import Code, Pending
 from git_cairn.sync.remote import Attendance, Listing, Remote
 from git_cairn.text import counted
 
@@ -79,7 +90,7 @@ def sync(
                 erased += session_remote.exchange(store, attendance, publish=not fetch_only)
         finally:
             # To rewrite a remote's ledger, this clone had to fetch what was purged.
-            erasing.obey(store, again=bool(erased))
+            erasure.obey(store, again=bool(erased))
     return report._replace(erased=erased)
 
 
@@ -112,7 +123,7 @@ class _Exchange:
             self.channel.heals = True
             state.update(store, "address", {self.name: self.address})
         if not latest:
-            erasing.note_obeyed(store)
+            erasure.note_obeyed(store)
         news = store.db.execute("SELECT id FROM records WHERE seq > ? AND +id IS NOT NULL", [latest])
         fetched = {entry for (entry,) in news}
         _ = store.view
@@ -126,12 +137,12 @@ class _Exchange:
             if repo.head and repo.branch == repo.default_branch and self.name == store.settings.remote:
                 taken_in = outbox.take_in(store, repo.head)
             for tip in trunk:
-                landings.record(store, tip)
+                merge_records.record(store, tip)
             self.channel.publish(listing, self._offer)
         store.changed()
         restored = self.channel.restored
-        published = pending.entries_among(self.going) - restored
-        held_back = pending.held_back(pending.unpublished(store, self.name))
+        published = backlog.entries_among(self.going) - restored
+        held_back = backlog.held_back(backlog.unpublished(store, self.name))
         counts = (len(published), len(restored), len(held_back), taken_in, self.channel.erased)
         return Report(self.name, len(fetched), *counts, False, self._kinds(fetched), self._kinds(published))
 
@@ -142,13 +153,13 @@ class _Exchange:
         behind = any(name in listing.ledgers for name in channel.behind(listing, tips))
         if fetch_only:
             return Report(self.name, behind=behind)
-        going = pending.entries_among(_publishable(store, self.name, self._code(listing)))
+        going = backlog.entries_among(_publishable(store, self.name, self._code(listing)))
         restored: set[str] = set()
         for name in PUBLISHED if channel.heals else ():
             theirs = tips.get(channel.remote.fetched(name)) if name in listing.ledgers else None
-            lost = seen.lost(store, channel.git, theirs, tips.get(channel.remote.seen(name)))
+            lost = seen_ref.lost(store, channel.git, theirs, tips.get(channel.remote.seen(name)))
             restored.update(str(record.body["id"]) for record in lost if "id" in record.body)
-        held_back = pending.held_back(pending.unpublished(store, self.name)) - going - restored
+        held_back = backlog.held_back(backlog.unpublished(store, self.name)) - going - restored
         going -= restored
         counts = (len(going), len(restored), len(held_back))
         return Report(self.name, 0, *counts, behind=behind, published_kinds=self._kinds(going))
@@ -163,11 +174,11 @@ class _Exchange:
             [] if self.channel.heals else sources.numbers(db, (f"shared:{remote.seen(name)}" for name in PUBLISHED))
         )
         self.going = _publishable(self.store, self.name, self._code(listing), former)
-        return {name: pending.records(db, (one for one in self.going if one.ledger == name)) for name in PUBLISHED}
+        return {name: backlog.records(db, (one for one in self.going if one.ledger == name)) for name in PUBLISHED}
 
     def _offer_tombstones(self, _: Listing) -> dict[str, list[Record]]:
-        going = (one for one in pending.unpublished(self.store, self.name) if one.kind == "tombstone")
-        return {MEMORIES: pending.records(self.store.db, going)}
+        going = (one for one in backlog.unpublished(self.store, self.name) if one.kind == "tombstone")
+        return {MEMORIES: backlog.records(self.store.db, going)}
 
     def _code(self, listing: Listing, only: list[str] | None = None) -> Code:
         """Where a branch has moved beyond what this clone has, its remote-tracking branch stands in."""
@@ -182,10 +193,10 @@ class _Exchange:
 
 def _publishable(store: Store, name: str, code: Code, also: list[int] | None = None) -> list[Pending]:
     _ = store.view
-    if not pending.unpublished(store, name, also or ()):
+    if not backlog.unpublished(store, name, also or ()):
         return []
     store.view_of(code.tips)
-    return pending.publishable(store, name, code, pending.unpublished(store, name, also or ()))
+    return backlog.publishable(store, name, code, backlog.unpublished(store, name, also or ()))
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from itertools import chain
 
 from git_cairn.git import fast_import, objects
 from git_cairn.git.process import Git, lines
-from git_cairn.ledger.append import file_commands
 from git_cairn.records.format import Record, path_of
+from git_cairn.store.ledger.append import file_commands
 from git_cairn.text import counted
 
 _ASIDE = "refs/cairn-aside"

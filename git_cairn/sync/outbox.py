@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from git_cairn.errors import CairnError
 from git_cairn.git import objects
-from git_cairn.index import levelling
-from git_cairn.ledger import files
-from git_cairn.ledger.shelves import HANDOFFS, MEMORIES, OWN, Ledger
 from git_cairn.records.format import MAX_BYTES, Malformed, Record
+from git_cairn.store.index import catch_up
+from git_cairn.store.ledger import files
+from git_cairn.store.ledger.locations import HANDOFFS, MEMORIES, OWN, Ledger
 from git_cairn.store.store import Store
-from git_cairn.sync import pending, sources, tombstones
+from git_cairn.sync import backlog, sources, tombstones
 
 # Anybody can open a pull request, so one cannot erase, and says nothing of the default branch.
 _NEVER = ("tombstone", "landing")
@@ -31,28 +31,28 @@ def pack(store: Store, remote: str, *, dry_run: bool = False) -> Packed:
     repo, view = store.repo, store.view
     if not (repo.root and repo.head):
         raise CairnError("an outbox needs a work tree with a commit; make the first commit, then try again")
-    code = pending.Code([repo.branch] if repo.branch else [], [repo.head])
-    candidates = [one for one in pending.unpublished(store, remote) if one.ledger in (MEMORIES, HANDOFFS)]
-    going = [one for one in pending.publishable(store, remote, code, candidates) if one.kind not in _NEVER]
-    theirs, there = pending.Held(store.db, sources.fetched(store.db, remote)), set(files.outbox(repo.root))
+    code = backlog.Code([repo.branch] if repo.branch else [], [repo.head])
+    candidates = [one for one in backlog.unpublished(store, remote) if one.ledger in (MEMORIES, HANDOFFS)]
+    going = [one for one in backlog.publishable(store, remote, code, candidates) if one.kind not in _NEVER]
+    theirs, there = backlog.Held(store.db, sources.fetched(store.db, remote)), set(files.outbox(repo.root))
     new = {f"{files.OUTBOX}/{one.ledger}/{one.name}.json": one for one in going}
     new = {path: one for path, one in new.items() if path not in there}
     done = sorted(path for path in there if os.path.basename(path).removesuffix(".json") in theirs)
     if not dry_run:
-        data = {record.name: record.data for record in pending.records(store.db, new.values())}
+        data = {record.name: record.data for record in backlog.records(store.db, new.values())}
         for path, one in new.items():
             _write(repo.root, path, data[one.name])
         for path in done:
             os.unlink(os.path.join(repo.root, path))
     waiting = store.db.execute("SELECT id, commit_id, wait FROM records WHERE wait IS NOT NULL AND scope = 'shared'")
     here = {entry for entry, commit, wait in waiting if view.sees(commit, wait)}
-    return Packed(sorted(new), done, len(pending.entries_among(new.values())), len(here))
+    return Packed(sorted(new), done, len(backlog.entries_among(new.values())), len(here))
 
 
 def take_in(store: Store, rev: str) -> int:
     """The outbox of that commit into this clone's own ledgers. Returns how many entries were not there or published."""
     db, commit = store.db, store.repo.resolve(rev)
-    known = pending.Held(db, [*sources.own(db), *sources.fetched(db, store.settings.remote)])
+    known = backlog.Held(db, [*sources.own(db), *sources.fetched(db, store.settings.remote)])
     blobs = {}
     for item in store.repo.git.fields("ls-tree", "-r", "-z", "--long", "--full-tree", commit, "--", files.OUTBOX):
         described, _, path = item.partition("\t")
@@ -65,7 +65,7 @@ def take_in(store: Store, rev: str) -> int:
     for path, data in zip(blobs, objects.read(store.repo.git, list(blobs.values())), strict=True):
         # The index has reported a malformed file already, if it is checked out.
         with suppress(Malformed):
-            levelling.check(record := files.outboxed(path, data), shared=True)
+            catch_up.check(record := files.outboxed(path, data), shared=True)
             if record.kind not in _NEVER and not tombstones.condemn(condemned, record):
                 taken.get(os.path.dirname(path), []).append(record)
     for folder, records in taken.items():

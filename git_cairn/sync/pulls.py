@@ -4,17 +4,17 @@ import os
 import time
 from contextlib import suppress
 
-from git_cairn.links import branches
+from git_cairn.store.links import branches
 from git_cairn.store.store import Store
-from git_cairn.sync import background, erasing, seen
+from git_cairn.sync import background, erasure, seen_ref
 
 _JUST_NOW_SECONDS = 60
 
 
 def follow(store: Store) -> None:
-    seen.keep(store)
+    seen_ref.keep(store)
     incomplete = store.db.execute("SELECT 1 FROM sources WHERE NOT whole AND tip IS NOT NULL").fetchone()
-    if incomplete or erasing.are_due(store) or _left_the_ledgers_out(store):
+    if incomplete or erasure.are_due(store) or _left_the_ledgers_out(store):
         background.fetch(store)
     else:
         background.fetch_if_old(store)

@@ -10,15 +10,15 @@ from dataclasses import dataclass, field
 from mmap import ACCESS_READ, mmap
 
 from git_cairn.errors import CairnError, NoMatch, WrongUsage
-from git_cairn.git import worktree
-from git_cairn.index.database import AMONG, listed
-from git_cairn.index.intake import PURGED, UNKNOWN, is_purged
-from git_cairn.ledger import files
-from git_cairn.ledger.shelves import FETCHED, MEMORIES, OWN, SEEN, Ledger, Shelf
+from git_cairn.git import worktree, worktree_list
 from git_cairn.records.format import Body, Record, make
 from git_cairn.store import entries
+from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.intake import PURGED, UNKNOWN, is_purged
+from git_cairn.store.ledger import files
+from git_cairn.store.ledger.locations import FETCHED, MEMORIES, OWN, SEEN, Ledger, Shelf
 from git_cairn.store.store import Store
-from git_cairn.sync import erasing, exchange, ledgers, remote, session_remote, state, tombstones, withdrawn, worktrees
+from git_cairn.sync import erasure, exchange, ledgers, quarantine, remote, session_remote, state, tombstones
 
 SHELVES: tuple[Shelf, ...] = ("shared", "private", "personal")
 _KEYS_A_TOMBSTONE = 3000
@@ -68,7 +68,7 @@ def gather(store: Store, *, fetch: bool) -> None:
     """Bring in what a purge must reach too: other work trees' spools, and what the remote has gained."""
     if not store.in_repository:
         return
-    for root in worktrees.roots(store.repo.git):
+    for root in worktree_list.roots(store.repo.git):
         if os.path.isdir(os.path.join(root, worktree.OWN_FOLDER)):
             with Store.open(root):
                 pass
@@ -117,11 +117,11 @@ def purge(store: Store, chosen: Selection) -> Outcome:
     for shelf in SHELVES:
         store.index.add(Ledger(shelf, OWN + MEMORIES), list(_tombstones(store, chosen, shelf)))
     store.refresh()
-    withdrawn.drop(store, lambda one: one.name in chosen.records)
+    quarantine.drop(store, lambda one: one.name in chosen.records)
     with state.lock(store):
-        erasing.erase(store, SHELVES)
+        erasure.erase(store, SHELVES)
         if store.in_repository and not store.never_fetched:
-            erasing.note_obeyed(store)
+            erasure.note_obeyed(store)
     if store.in_repository and any("personal" in shelves for shelves in chosen.places.values()):
         with Store.personal(store) as personal:
             personal.index.rebuild()
@@ -159,7 +159,7 @@ def _resolve(store: Store, typed: str) -> str:
     try:
         return entries.resolve(store, typed, _entry_kinds(store))
     except NoMatch:
-        if not (store.in_repository and erasing.exists(store, "personal")):
+        if not (store.in_repository and erasure.exists(store, "personal")):
             raise
         with suppress(NoMatch), Store.personal(store) as personal:
             return entries.resolve(personal, typed, _entry_kinds(personal))
@@ -184,12 +184,12 @@ def _candidates(store: Store, sieve: str, values: list[str]) -> Iterator[tuple[R
         JOIN held USING (seq) JOIN sources s USING (source) WHERE s.name NOT LIKE 'tracked:%'"""
     for name, body, source in store.db.execute(query, [PURGED, *values]).fetchall():
         yield Record(name, body.encode(), json.loads(body)), source
-    for shelf in (shelf for shelf in SHELVES[1:] if erasing.exists(store, shelf)):
+    for shelf in (shelf for shelf in SHELVES[1:] if erasure.exists(store, shelf)):
         git = store.index.git(shelf)
         for ref, tip in ledgers.tips(git).items():
-            if not erasing.is_indexed(store, shelf, ref):
-                yield from ((record, f"{shelf}:{ref}") for record in erasing.every_record(git, tip))
-    yield from ((record, "private:withdrawn") for record in withdrawn.records(store))
+            if not erasure.is_indexed(store, shelf, ref):
+                yield from ((record, f"{shelf}:{ref}") for record in erasure.every_record(git, tip))
+    yield from ((record, "private:withdrawn") for record in quarantine.records(store))
 
 
 def _holds(body: Body, text: str) -> bool:
@@ -217,7 +217,7 @@ def _tombstones(store: Store, chosen: Selection, shelf: Shelf) -> Iterator[Recor
 
 def _empty_outboxes(store: Store, names: Collection[str]) -> list[str]:
     deleted = []
-    for root in worktrees.roots(store.repo.git) if store.in_repository else ():
+    for root in worktree_list.roots(store.repo.git) if store.in_repository else ():
         for path in files.outbox(root):
             if os.path.basename(path).removesuffix(".json") in names:
                 os.unlink(os.path.join(root, path))

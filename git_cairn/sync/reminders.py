@@ -3,7 +3,7 @@
 import json
 import time
 
-from git_cairn.index import database
+from git_cairn.store.index import database
 from git_cairn.store.store import Store
 from git_cairn.sync import arrivals
 
@@ -24,9 +24,9 @@ def after_a_move(store: Store, old: str, cause: str) -> str:
 def _handoff(store: Store, branch: str) -> str:
     if not store.db.execute("SELECT 1 FROM records WHERE kind = 'handoff'").fetchone():
         return ""
-    from git_cairn.handoffs import choosing
+    from git_cairn.handoffs import lookup
 
-    handoff = choosing.open_on(store, branch)
+    handoff = lookup.open_on(store, branch)
     if not (handoff and _untold(store, [handoff.id])):
         return ""
     from git_cairn.handoffs import briefing
@@ -35,11 +35,11 @@ def _handoff(store: Store, branch: str) -> str:
 
 
 def _stale(store: Store, old: str, new: str, cause: str) -> str:
-    from git_cairn.drift import tables
+    from git_cairn.code.anchors import tables
 
     if old == new or not tables.any_anchors(store.db):
         return ""
-    from git_cairn.memories import stale
+    from git_cairn.code.drift import stale
 
     found = stale.incoming(store, old, new)
     # A merge makes them stale on this branch, which is news even to someone who has just looked at the other.

@@ -10,7 +10,7 @@ from git_cairn import system
 from git_cairn.errors import CairnError
 from git_cairn.git.process import Git, lines
 from git_cairn.git.settings import Settings
-from git_cairn.ledger.shelves import FETCHED, NOTES, OWN, PUBLISHED, SEEN
+from git_cairn.store.ledger.locations import FETCHED, NOTES, OWN, PUBLISHED, SEEN
 from git_cairn.text import one_line
 
 SILENCE_SECONDS = 30

@@ -8,8 +8,8 @@ import re
 from git_cairn.errors import CairnError
 from git_cairn.git import settings
 from git_cairn.git.process import Git, clean_environment
-from git_cairn.ledger.shelves import FETCHED, SEEN, SESSIONS, Ledger
 from git_cairn.records.format import derived_id
+from git_cairn.store.ledger.locations import FETCHED, SEEN, SESSIONS, Ledger
 from git_cairn.store.store import Store
 from git_cairn.sync import ledgers, remote
 from git_cairn.sync.channel import Channel

@@ -3,9 +3,9 @@
 import sqlite3
 from collections.abc import Iterable
 
-from git_cairn.index.database import AMONG, listed
-from git_cairn.index.intake import PURGED, UNKNOWN
-from git_cairn.ledger.shelves import FETCHED, OWN, PUBLISHED
+from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.intake import PURGED, UNKNOWN
+from git_cairn.store.ledger.locations import FETCHED, OWN, PUBLISHED
 
 
 def held_by(sources: Iterable[int]) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 
 from git_cairn import system
 from git_cairn.git.settings import Settings
-from git_cairn.ledger.shelves import FETCHED, OWN
+from git_cairn.store.ledger.locations import FETCHED, OWN
 from git_cairn.store.store import SYNC_STATE, Store
+from git_cairn.system import write_atomically
 
 TOPIC = "sync"
 """Under which the last failure is noted."""
@@ -24,9 +25,8 @@ def read(store: Store, section: str) -> dict[str, Any]:
 def update(store: Store, section: str, values: dict[str, Any]) -> None:
     """Call it under `lock`."""
     path = os.path.join(store.home, SYNC_STATE)
-    with open(f"{path}.part", "w", encoding="utf-8") as file:
-        json.dump({**_whole(store), section: {**read(store, section), **values}}, file)
-    os.replace(f"{path}.part", path)
+    updated = {**_whole(store), section: {**read(store, section), **values}}
+    write_atomically(path, json.dumps(updated).encode())
 
 
 def lock(store: Store, patience: float | None = None) -> AbstractContextManager[object]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from git_cairn.ledger.shelves import FETCHED, SEEN
 from git_cairn.records.format import Record
+from git_cairn.store.ledger.locations import FETCHED, SEEN
 from git_cairn.store.store import Store
 
 _HELD = "FROM edges e JOIN held USING (seq) JOIN sources s USING (source) WHERE role = 'purges'"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from git_cairn.ledger.shelves import SESSIONS
 from git_cairn.records.format import Record
+from git_cairn.store.ledger.locations import SESSIONS
 from git_cairn.store.store import Store
 from git_cairn.sync import exchange, session_remote
 

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from rapidfuzz.distance import Indel
 
 from git_cairn.text import plain
-from git_cairn.web.colouring import coloured
+from git_cairn.web.highlighter import coloured
 
 MAX_LAID_OUT = 200_000
 MAX_COLUMNS = 400

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse, Response
 
 from git_cairn.errors import CairnError, NeedsRepository, NoMatch, Problem, Rejected, describe
 from git_cairn.text import one_line
-from git_cairn.web.rendering import html
+from git_cairn.web.renderer import html
 
 FORESEEN = (CairnError, HTTPException, RequestValidationError, OSError)
 _STATUSES = {Rejected: 422, NoMatch: 404, NeedsRepository: 409, CairnError: 400, OSError: 503}

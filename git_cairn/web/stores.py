@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from git_cairn.errors import WrongUsage
-from git_cairn.index.database import discard_if_corrupt
+from git_cairn.store.index.database import discard_if_corrupt
 from git_cairn.store.store import Store
 
 Finish = Callable[[Request, Store, Any], Response]

@@ -1,6 +1,6 @@
 import pytest
 
-from git_cairn.context import skills
+from git_cairn.agents import skills
 from tests.agents.hosts import told
 
 ROUNDING = "How should invoices be rounded?"

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from git_cairn import system
-from git_cairn.context import touched
-from git_cairn.context.moment import ToolUse
+from git_cairn.agents.dialect import ToolUse
+from git_cairn.context import tool_files
 from git_cairn.store import failures
 from tests.agents.conftest import GATEWAY
 from tests.agents.hosts import NAMES, context_in, fire, payload, told
@@ -118,7 +118,7 @@ def test_new_words_in_a_memory_are_told_again(repo, known):
 def test_the_files_that_a_tool_touched_are_read_from_its_arguments(box, name, arguments, expected):
     box.write({"work/a.py": "", "work/src/b.py": "", "outside.py": ""})
     root = str((box.path / "work").resolve())
-    assert touched.files(ToolUse(name, arguments, None), root, root) == expected
+    assert tool_files.files(ToolUse(name, arguments, None), root, root) == expected
 
 
 def test_compaction_guides_the_summary_then_tells_everything_again_once(repo, known):

@@ -11,14 +11,14 @@ from tests.agents.hosts import payload
 
 FLOOR = "import json, sqlite3, subprocess"
 LIBRARY = {"__future__", "typing", "contextlib", "importlib", "zlib", "fcntl", "gc", "encodings", "math", "datetime"}
-CORE = {"__main__", "errors", "system", "text", "when", "records", "git", "ledger", "index", "links", "store"}
+CORE = {"__main__", "errors", "system", "text", "when", "records", "git", "store", "agents"}
 ALWAYS = CORE | {"hooks", "context", "memories"}
 
 # For each event: what it may add from the standard library, from cairn, and how many of cairn's modules in all.
 ALLOWED = {
-    "prompt": (set(), {"search", "drift"}, 68),
-    "post-tool": ({"shlex"}, {"sessions", "drift"}, 64),
-    "session-start": ({"hashlib"}, {"handoffs", "sessions", "sync", "drift"}, 72),
+    "prompt": (set(), {"search", "code"}, 68),
+    "post-tool": ({"shlex"}, {"transcripts", "code"}, 64),
+    "session-start": ({"hashlib"}, {"handoffs", "sessions", "sync", "code"}, 72),
     "stop": (set(), {"sync"}, 55),
     "session-end": (set(), {"sync", "sessions"}, 57),
 }
@@ -50,6 +50,12 @@ def test_no_named_tuple_on_the_prompts_path_has_annotations_to_compile(repo):
     spy = (
         "import sys, typing\n"
         "typing.ForwardRef.__init__ = lambda self, text, *a, **k: sys.exit(f'{text} is a string')\n"
-        "import git_cairn.hooks.agent, git_cairn.context.turn, git_cairn.search.silence"
+        "import git_cairn.hooks.agent, git_cairn.context.turn, git_cairn.search.prompt_match"
     )
     repo.run(sys.executable, "-c", spy)
+
+
+def test_a_hook_loads_only_the_dialect_of_the_host_that_calls(repo):
+    sent = json.dumps(payload("gemini", repo, "one", prompt="When is a token revoked?"))
+    log = repo.run(sys.executable, "-v", "-m", "git_cairn", "hook", "agent", "gemini", "prompt", stdin=sent).stderr
+    assert set(re.findall(r"(?m)^import 'git_cairn\.agents\.(\S+)'", log)) == {"hosts", "dialect", "gemini"}

@@ -9,9 +9,10 @@ import pytest
 from skills_ref import validate
 
 from git_cairn import __version__
+from git_cairn.agents import skills
+from git_cairn.agents.targets import INSTRUCTIONS
 from git_cairn.cli.main import cairn
-from git_cairn.context import skills
-from git_cairn.setup.agents.targets import INSTRUCTIONS, hook_entries
+from git_cairn.setup.agents.targets import TARGETS
 from tests.real_agents import real_agents
 from tests.sandbox import PROJECT
 
@@ -48,7 +49,7 @@ def test_every_command_and_flag_that_an_agent_is_taught_exists(name):
 def test_a_plugin_has_the_hooks_that_init_writes_and_this_version(host):
     manifest = json.loads((PROJECT / f".{host}-plugin" / "plugin.json").read_text())
     hooks = json.loads((PROJECT / manifest["hooks"]).read_text())["hooks"]
-    assert hooks == {event: [entry] for event, entry in hook_entries(host).items()}
+    assert hooks == {event: [entry] for event, entry in TARGETS[host].settings[0].part.entries.items()}
     assert manifest["version"] == __version__
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from git_cairn.context.packing import MOST_BYTES, Item, pack
-from git_cairn.context.quoting import CAUTION, CLOSE, OPEN, quoted
+from git_cairn.context.budget import MOST_BYTES, Item, pack
+from git_cairn.context.quotes import CAUTION, CLOSE, OPEN, quoted
 
 PIECES = [
     *(OPEN, CLOSE, "</CAIRN-CONTEXT >", "</cairn\u200b-context>", "＜/cairn-context>", "&lt;/cairn-context&gt;"),

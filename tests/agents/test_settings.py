@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from git_cairn.agents import jsonc
 from git_cairn.errors import NeedsRepository, WrongUsage
-from git_cairn.setup.agents import jsonc
 from git_cairn.setup.agents.checks import checks
 from git_cairn.setup.agents.install import install, uninstall
 from git_cairn.setup.agents.targets import NAMES

@@ -1,6 +1,6 @@
 """A repository whose memories are written and checked in this process."""
 
-from git_cairn.memories import stale
+from git_cairn.code.drift import stale
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import remember
 from git_cairn.store.store import Store

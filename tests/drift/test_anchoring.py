@@ -7,11 +7,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from git_cairn.drift import comparing
-from git_cairn.drift.anchoring import Anchorer
-from git_cairn.drift.findings import findings
-from git_cairn.drift.source import Source
-from git_cairn.drift.stored import StoredAnchor, is_inside
+from git_cairn.code.anchors.anchor import StoredAnchor, is_inside
+from git_cairn.code.anchors.anchorer import Anchorer
+from git_cairn.code.anchors.source import Source
+from git_cairn.code.drift import comparison
+from git_cairn.code.drift.check import findings
 from git_cairn.errors import Rejected
 from tests.drift.projects import GATEWAY, anchors, note, only, opened
 from tests.sandbox import PROJECT
@@ -118,7 +118,7 @@ def test_an_anchor_that_another_program_wrote_badly_is_never_taken_for_fresh_cod
     with opened(project) as store:
         anchor = StoredAnchor.read({**Anchorer(store).take(typed), **faults})
     after = Source(anchor.path, GATEWAY.replace("31", "33").replace("=5", "=6").encode())
-    found, lead = comparing.at_home(anchor, after), comparing.best_lead(anchor, after, lambda: None)
+    found, lead = comparison.at_home(anchor, after), comparison.best_lead(anchor, after, lambda: None)
     assert (found is None or found.stale) and not (lead and lead.exact)
 
 

@@ -2,8 +2,9 @@
 
 import pytest
 
-from git_cairn.drift import comparing, taking
-from git_cairn.drift.source import Source
+from git_cairn.code.anchors import builder
+from git_cairn.code.anchors.source import Source
+from git_cairn.code.drift import comparison
 
 # For each extension: a function `f` with a hole, then pairs that mean the same, then pairs that do not.
 CASES = {
@@ -177,7 +178,8 @@ def states(extension, old, new):
     assert before.sound and after.sound
     name = next(name for name in before.symbols() if name.endswith("f"))
     return [
-        comparing.at_home(one, after).state for one in (taking.symbol_anchor(before, name), taking.file_anchor(before))
+        comparison.at_home(one, after).state
+        for one in (builder.symbol_anchor(before, name), builder.file_anchor(before))
     ]
 
 
@@ -241,8 +243,8 @@ def test_symbols_are_written_with_dots_in_every_language(name, code, symbols):
     ],
 )
 def test_decorators_overloads_and_receivers_are_part_of_a_symbol(name, symbol, code, old, new):
-    anchor = taking.symbol_anchor(Source(name, code.encode()), symbol)
-    assert comparing.at_home(anchor, Source(name, code.replace(old, new).encode())).state == "changed"
+    anchor = builder.symbol_anchor(Source(name, code.encode()), symbol)
+    assert comparison.at_home(anchor, Source(name, code.replace(old, new).encode())).state == "changed"
 
 
 @pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
@@ -250,17 +252,17 @@ def test_line_endings_and_a_byte_order_mark_change_nothing(ending):
     text = b"def f():\n    return '''a\n    b'''\n"
     for name in ("a.py", "a.txt"):
         before, after = Source(name, text), Source(name, b"\xef\xbb\xbf" + text.replace(b"\n", ending))
-        for anchor in (taking.file_anchor(before), taking.lines_anchor(before, (1, 2))):
-            assert comparing.at_home(anchor, after).state == "fresh"
+        for anchor in (builder.file_anchor(before), builder.lines_anchor(before, (1, 2))):
+            assert comparison.at_home(anchor, after).state == "fresh"
 
 
 def test_lines_of_code_survive_rewrapping_but_not_a_change_of_block():
     code = "def f(a):\n    if a:\n        g()\n        send(a, 'now')\n"
-    anchor = taking.lines_anchor(Source("a.py", code.encode()), (4, 4))
+    anchor = builder.lines_anchor(Source("a.py", code.encode()), (4, 4))
     wrapped = code.replace("a, 'now'", '\n            a,\n            "now",\n        ')
-    found = comparing.at_home(anchor, Source("a.py", wrapped.encode()))
+    found = comparison.at_home(anchor, Source("a.py", wrapped.encode()))
     assert (found.state, found.lines) == ("fresh", (4, 7))
-    assert comparing.at_home(anchor, Source("a.py", code.replace("        send", "    send").encode())).stale
+    assert comparison.at_home(anchor, Source("a.py", code.replace("        send", "    send").encode())).stale
 
 
 @pytest.mark.parametrize(
@@ -277,4 +279,4 @@ def test_lines_of_code_survive_rewrapping_but_not_a_change_of_block():
 def test_deep_nesting_is_read_without_recursion(name, text):
     before, after = (Source(name, one.encode()) for one in (text, text.replace("1", "2")))
     assert len(before.symbols()) <= 101
-    assert comparing.at_home(taking.file_anchor(before), after).state == "changed"
+    assert comparison.at_home(builder.file_anchor(before), after).state == "changed"

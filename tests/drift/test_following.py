@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from git_cairn.drift import source as sources
-from git_cairn.drift.syntax import parsing
+from git_cairn.code.anchors import source as sources
+from git_cairn.code.syntax import parsing
 from tests.drift.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, anchors, edit, note, only, report
 
 CONFIG = "".join(

@@ -4,8 +4,7 @@ import shutil
 
 import pytest
 
-from git_cairn.drift import culprits, diffs
-from git_cairn.memories import stale
+from git_cairn.code.drift import culprits, diffs, stale
 from git_cairn.memories.confirm import confirm
 from tests.drift.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, edit, note, opened, report
 

@@ -1,10 +1,10 @@
 import pytest
 
 from git_cairn import when
-from git_cairn.memories.why import why
-from git_cairn.sessions.conversation import Conversation
-from git_cairn.sessions.keeping import keep
-from git_cairn.sessions.readers.recorder import Recorder
+from git_cairn.recall.why import why
+from git_cairn.sessions.imports.writer import keep
+from git_cairn.transcripts.frames import Conversation
+from git_cairn.transcripts.recorder import Recorder
 from tests.drift.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, edit, note, opened
 
 

@@ -1,6 +1,6 @@
 """Handoffs saved and resumed in this process, which is much quicker than a command for each step."""
 
-from git_cairn.handoffs import choosing, resuming, saving
+from git_cairn.handoffs import lookup, resumption, writer
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import remember
 from git_cairn.store.store import Store
@@ -19,22 +19,22 @@ def opened(repo):
 
 def save(repo, text=None, **options):
     with opened(repo) as store:
-        return saving.save(store, text or document(), saving.Options(gh=False, **options)).handoff
+        return writer.save(store, text or document(), writer.Options(gh=False, **options)).handoff
 
 
 def choose(repo, name=None, **options):
     with opened(repo) as store:
-        return choosing.choose(store, name, **options)
+        return lookup.choose(store, name, **options)
 
 
 def titles(repo, **options):
     with opened(repo) as store:
-        return [handoff.title for handoff in choosing.listing(store, **options)]
+        return [handoff.title for handoff in lookup.listing(store, **options)]
 
 
 def resume(repo, name=None, peek=True):
     with opened(repo) as store:
-        return resuming.resume(store, choosing.choose(store, name), peek=peek)
+        return resumption.resume(store, lookup.choose(store, name), peek=peek)
 
 
 def changes(repo, name=None):

@@ -2,7 +2,7 @@ import pytest
 
 from git_cairn.errors import Rejected
 from git_cairn.handoffs import document as documents
-from git_cairn.handoffs import saving
+from git_cairn.handoffs import writer
 from git_cairn.handoffs.places import Places
 from tests.handoffs.desk import document, opened
 
@@ -16,7 +16,7 @@ KEY = "ghp_" + "a1B2" * 9
 @pytest.fixture
 def check(repo):
     with opened(repo) as store:
-        yield lambda text, **options: saving.checked(store, Places(store), text, saving.Options(**options))
+        yield lambda text, **options: writer.checked(store, Places(store), text, writer.Options(**options))
 
 
 def faults(check, text, **options):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from git_cairn.errors import CairnError, Rejected
-from git_cairn.handoffs.importing import import_store
+from git_cairn.handoffs.importer import import_store
 from tests.handoffs.desk import changes, choose, document, opened, save, titles
 
 

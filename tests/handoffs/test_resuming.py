@@ -2,8 +2,8 @@ import shutil
 import subprocess
 import sys
 
-from git_cairn.context.quoting import quoted
-from git_cairn.handoffs import briefing, resuming
+from git_cairn.context.quotes import quoted
+from git_cairn.handoffs import briefing, resumption
 from git_cairn.store import writer
 from tests.handoffs.desk import changes, choose, document, keep, opened, resume, save
 from tests.sandbox import Repo
@@ -136,7 +136,7 @@ def test_an_agent_that_may_not_write_still_gets_it(repo):
     with opened(repo) as store:
         writer.set_mode(store.repo, "read-only")
         store.agent = "codex"
-        assert resuming.resume(store, choose(repo)).handoff.status == "open"
+        assert resumption.resume(store, choose(repo)).handoff.status == "open"
     assert resume(repo, peek=False).handoff.status == choose(repo).status == "resumed"
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from git_cairn import when
 from git_cairn.errors import NoMatch
-from git_cairn.handoffs import capture, choosing, pull_requests
+from git_cairn.handoffs import capture, lookup, pull_requests
 from git_cairn.handoffs.places import Places
 from tests.handoffs.desk import choose, document, opened, resume, save, titles
 from tests.schemas import records_in
@@ -88,7 +88,7 @@ def test_with_no_name_it_is_this_branchs_and_then_ones_own(repo):
 
 def test_an_ambiguous_prefix_lists_the_choices(repo, monkeypatch):
     for n in "12":
-        monkeypatch.setattr("git_cairn.handoffs.saving.new_id", lambda n=n: f"abcd{n}0000000")
+        monkeypatch.setattr("git_cairn.handoffs.writer.new_id", lambda n=n: f"abcd{n}0000000")
         save(repo, document(f"Number {n}"), task=f"T{n}")
     with pytest.raises(NoMatch, match=r"(?s)more than one.*Number 1.*Number 2"):
         choose(repo, "abcd")
@@ -194,11 +194,11 @@ def test_resume_copies_to_the_clipboard_and_can_leave_out_the_git_state(repo, tm
     assert (tmp_path / "copied").read_text() == brief.rstrip("\n")
     assert "| - Add backoff" in brief and "recent commits" not in brief
     with opened(repo) as store:
-        assert choosing.open_on(store, "main")
+        assert lookup.open_on(store, "main")
     assert "recent commits" in repo.cairn("handoff", "resume").stdout
     assert "already resumed just now, by Test User" in repo.cairn("handoff", "resume").stdout
     with opened(repo) as store:
-        assert choosing.open_on(store, "main") is None
+        assert lookup.open_on(store, "main") is None
 
 
 def test_a_secret_given_as_the_session_is_refused_or_redacted(repo):

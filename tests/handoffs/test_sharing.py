@@ -1,6 +1,6 @@
 import pytest
 
-from git_cairn.handoffs import removing
+from git_cairn.handoffs import removal
 from git_cairn.sync import exchange
 from tests.handoffs.desk import changes, choose, document, opened, resume, save, titles
 
@@ -20,7 +20,7 @@ def sync(*repos):
 
 def remove(repo, name):
     with opened(repo) as store:
-        removing.remove(store, removing.matching(store, [name]))
+        removal.remove(store, removal.matching(store, [name]))
 
 
 def test_it_is_published_once_its_branch_is_and_a_private_one_never(repo, origin, mate):

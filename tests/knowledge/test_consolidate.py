@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from git_cairn.consolidation import consolidate, differences
 from git_cairn.errors import CairnError
-from git_cairn.knowledge import consolidate, wording
 from git_cairn.store.store import Store
 from tests.schemas import records_in
 
@@ -71,12 +71,12 @@ def test_nothing_changes_without_apply_and_unforget_undoes_it(repo, load):
     ],
 )
 def test_near_duplicates_that_may_disagree_are_told_apart(one, other, what):
-    assert what in wording.difference(one, other) and what in wording.difference(other, one)
+    assert what in differences.difference(one, other) and what in differences.difference(other, one)
 
 
 def test_case_and_punctuation_are_no_difference():
     one, other = "Webhooks arrive out of order!", "webhooks arrive out of order."
-    assert wording.difference(one, other) is None and wording.contains(one, other)
+    assert differences.difference(one, other) is None and differences.contains(one, other)
 
 
 def test_a_merge_keeps_every_wording_and_never_crosses_scopes_or_code(repo, load):

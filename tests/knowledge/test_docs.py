@@ -1,8 +1,8 @@
 import json
 import shutil
 
-from git_cairn.knowledge.docs import tracking
-from git_cairn.store import placing
+from git_cairn.docs import tracked_folders
+from git_cairn.store import placement
 from git_cairn.store.store import Store
 from tests.schemas import records_in
 
@@ -77,7 +77,9 @@ def test_neither_a_link_nor_a_record_leads_outside_the_repository(box, repo):
     with Store.open(repo.path) as store:
         for n, path in enumerate(("../outside", str(box.path / "outside"), ":(top)../outside", "--help", "")):
             fields = {"id": f"f{n}", "path": path, "text": "", "scope": "shared", "supersedes": []}
-            placing.write(store, [("folder", {**fields, "created": "2026-01-01T00:00:00.000000Z"})], placing.EVERYWHERE)
+            placement.write(
+                store, [("folder", {**fields, "created": "2026-01-01T00:00:00.000000Z"})], placement.EVERYWHERE
+            )
     assert [one["source"] for one in repo.json("doc", "list")] == ["docs/a.md"]
 
 
@@ -85,9 +87,9 @@ def test_the_folders_that_look_like_docs_are_offered_until_they_are_added(repo):
     names = ("docs/a.md", "docs/adr/1.md", "services/api/adr/1.md", "node_modules/x/docs/a.md", "src/notes.md")
     repo.commit("docs", dict.fromkeys(names, "Text\n"))
     with Store.open(repo.path) as store:
-        assert tracking.offered(store) == [("docs", 2), ("services/api/adr", 1)]
-        tracking.track(store, ["docs"])
-        assert tracking.offered(store) == [("services/api/adr", 1)]
+        assert tracked_folders.offered(store) == [("docs", 2), ("services/api/adr", 1)]
+        tracked_folders.track(store, ["docs"])
+        assert tracked_folders.offered(store) == [("services/api/adr", 1)]
 
 
 def test_an_outside_folder_is_mirrored_privately_and_followed(box, repo):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from git_cairn.knowledge import clustering
+from git_cairn.insights import clusters
 from tests.tiny_model import TOPICS, tiny_model
 
 SUBJECTS = [topic.split() for topic in TOPICS[1:4]]
@@ -45,17 +45,17 @@ def test_too_little_to_group_gives_no_topics(repo, load, texts):
 
 def test_a_single_subject_is_one_topic_without_its_strays():
     texts = ["cache keys expire hourly"] * 4 + ["lunch is at noon"]
-    assert [sorted(one.members) for one in clustering.clusters(texts, None, 3)] == [[0, 1, 2, 3]]
+    assert [sorted(one.members) for one in clusters.clusters(texts, None, 3)] == [[0, 1, 2, 3]]
 
 
 def test_texts_beyond_the_sample_join_their_topics(monkeypatch):
-    monkeypatch.setattr(clustering, "MOST_CLUSTERED", 90)
-    found = clustering.clusters([text for topic in notes(60) for text in topic], None, 18)
+    monkeypatch.setattr(clusters, "MOST_CLUSTERED", 90)
+    found = clusters.clusters([text for topic in notes(60) for text in topic], None, 18)
     assert sorted(tuple({place // 60 for place in one.members}) for one in found) == [(0,), (1,), (2,)]
     assert sum(len(one.members) for one in found) > 140
 
 
 def test_a_subject_too_small_to_be_a_topic_joins_no_other():
     small, *others = notes(25)
-    found = clustering.clusters([*others[0], *others[1], *small[:10]], None, 13)
+    found = clusters.clusters([*others[0], *others[1], *small[:10]], None, 13)
     assert sorted(tuple({place // 25 for place in one.members}) for one in found) == [(0,), (1,)]

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from git_cairn.llm import switches, writing
+from git_cairn.llm import summaries, switches
 from git_cairn.store.store import Store
 from tests.knowledge.servers import completion, serving
 
@@ -122,7 +122,7 @@ def test_only_redacted_text_is_sent_or_taken_back(repo, model):
     repo.git("config", "cairn.llm.narrate", "true")
     model.answer = {"narrative": f"They rotated {KEY}."}
     with Store.open(repo.path) as store:
-        assert writing.narrative(store, f"{'x' * 11_989} {KEY}") == "They rotated [REDACTED:aws-key]."
+        assert summaries.narrative(store, f"{'x' * 11_989} {KEY}") == "They rotated [REDACTED:aws-key]."
     repo.commit("docs", {"README.md": f"The deploy key is {KEY}\n"})
     repo.cairn("doc", "add", "README.md")
     model.on("expand", "check")

@@ -8,8 +8,8 @@ import subprocess
 import httpx
 import pytest
 
+from git_cairn.docs import additions, download
 from git_cairn.errors import CairnError, Rejected
-from git_cairn.knowledge.docs import adding, fetching
 from git_cairn.store.store import Store
 from tests.knowledge.servers import serving
 
@@ -85,15 +85,15 @@ def test_only_public_addresses_pass_the_check():
     private = """127.0.0.1 127.9.9.9 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.10.10 100.64.0.1 192.0.0.8
         198.18.0.1 224.0.0.1 255.255.255.255 ::1 :: fe80::1 fe80::1%eth0 fc00::1 fec0::1 ff02::1 ::ffff:127.0.0.1
         ::ffff:10.0.0.1 ::10.0.0.1 2002:7f00:1:: 64:ff9b::a00:1 64:ff9b:1::1 2001::1"""
-    assert [one for one in private.split() if fetching.is_public(one)] == []
-    assert all(map(fetching.is_public, ("93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34")))
+    assert [one for one in private.split() if download.is_public(one)] == []
+    assert all(map(download.is_public, ("93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34")))
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "0x7f.1", "127.1", "[::ffff:127.0.0.1]"])
 def test_a_url_that_is_not_the_users_own_never_reaches_loopback(repo, host):
     with serving(lambda _: (200, HTML, page())) as server, Store.open(repo.path) as store:
         with pytest.raises(Rejected, match="private or loopback"):
-            adding.add_url(store, f"http://{host}:{server.server_port}/")
+            additions.add_url(store, f"http://{host}:{server.server_port}/")
         assert server.requests == []
 
 
@@ -102,7 +102,7 @@ def test_a_redirect_is_checked_like_the_first_address(names, inside):
     names |= {"public.test": [["127.0.0.1"]], "inside.test": [inside]}
     with serving(lambda _: (302, {"Location": f"http://inside.test:{server.server_port}/"}, "")) as server:
         with pytest.raises(Rejected, match=r"inside\.test is a private"):
-            fetching.fetch(f"http://public.test:{server.server_port}/", only_ipv4_loopback)
+            download.fetch(f"http://public.test:{server.server_port}/", only_ipv4_loopback)
         assert len(server.requests) == 1
 
 
@@ -111,7 +111,7 @@ def test_the_address_that_was_checked_is_the_one_contacted_and_no_proxy_is(names
     with serving(lambda _: (200, {"Content-Type": "text/plain; charset=latin-1"}, b"caf\xe9")) as server:
         with serving(lambda _: (502, {}, "")) as proxy:
             monkeypatch.setenv("http_proxy", proxy.url)
-            fetched = fetching.fetch(f"http://rebinding.test:{server.server_port}/", only_ipv4_loopback)
+            fetched = download.fetch(f"http://rebinding.test:{server.server_port}/", only_ipv4_loopback)
         assert (fetched.text, names["rebinding.test"], proxy.requests) == ("café", [["::1"]], [])
         assert server.requests[0].headers["Host"] == f"rebinding.test:{server.server_port}"
 
@@ -126,6 +126,6 @@ def test_a_certificate_is_verified_against_the_name_though_the_address_is_pinned
     monkeypatch.setattr(httpx, "Client", lambda **options: client(verify=trusting, **options))
     names |= {"site.test": [["127.0.0.1"]], "other.test": [["127.0.0.1"]]}
     with serving(lambda _: (200, {"Content-Type": "text/plain"}, "Hello"), tls) as server:
-        assert fetching.fetch(f"https://site.test:{server.server_port}/", only_ipv4_loopback).text == "Hello"
+        assert download.fetch(f"https://site.test:{server.server_port}/", only_ipv4_loopback).text == "Hello"
         with pytest.raises(CairnError, match="CERTIFICATE_VERIFY_FAILED"):
-            fetching.fetch(f"https://other.test:{server.server_port}/", only_ipv4_loopback)
+            download.fetch(f"https://other.test:{server.server_port}/", only_ipv4_loopback)

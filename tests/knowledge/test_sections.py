@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from git_cairn.documents import adr, front_matter, sections
+from git_cairn.docs import adr
+from git_cairn.markdown import front_matter, sections
 
 GUIDE = """\
 ---

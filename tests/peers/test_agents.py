@@ -7,7 +7,7 @@ import pytest
 from git_cairn.errors import WrongUsage
 from git_cairn.git.settings import Settings
 from git_cairn.peers import profiles
-from git_cairn.peers.agents.known import AGENTS
+from git_cairn.peers.programs import AGENTS
 from tests.peers.stand_ins import after
 
 

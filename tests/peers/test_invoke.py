@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from git_cairn.peers import erasing
+from git_cairn.routines import purge
 from tests.peers.stand_ins import after, eventually, is_gone
 
 CALLER = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "caller-1"}
@@ -245,7 +245,7 @@ def test_erasing_takes_the_threads_that_hold_a_text_however_json_spelled_it(repo
     _, kept = (json.loads(ask(repo, "--json", prompt=prompt).stdout) for prompt in ("leak", "fine"))
     home = str(repo.path / ".git/cairn")
 
-    assert erasing.erase(home, [], 'the "clé"') == 1
+    assert purge.erase(home, [], 'the "clé"') == 1
     assert [one["id"] for one in repo.json("invoke", "list")] == [kept["id"]]
     repo.cairn("purge", kept["session"], "--yes")
     assert repo.json("invoke", "list") == []

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from git_cairn.peers.routines import stamps
+from git_cairn.routines import stamps
 from git_cairn.store import failures
 from tests.peers.stand_ins import after, eventually, is_gone
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from git_cairn.ledger import schemas
+from git_cairn.store.ledger import schemas
 from tests.program.specimen import STORES, thaw
 from tests.sandbox import Repo
 from tests.schemas import records_in

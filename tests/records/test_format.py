@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from git_cairn.ledger import schemas
 from git_cairn.records import format as records
+from git_cairn.store.ledger import schemas
 from tests.schemas import FOLDER, validate
 
 JSON = st.recursive(

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from git_cairn import when
-from git_cairn.ledger.shelves import SESSIONS
 from git_cairn.memories.forget import forget
 from git_cairn.review import comment, markdown
-from git_cairn.review.reviewing import review as reviewed
-from git_cairn.store import placing
+from git_cairn.review.report import review as reviewed
+from git_cairn.store import placement
+from git_cairn.store.ledger.locations import SESSIONS
 from git_cairn.text import one_line
 from tests.handoffs.desk import document, keep, opened, save
 from tests.review import project
@@ -106,7 +106,7 @@ def test_nothing_private_waiting_or_withdrawn_is_shown(repo, known):
         for scope in ("shared", "private"):
             fields = {"id": f"codex:{scope}", "scope": scope, "supersedes": [], "created": when.now(), "agent": "codex"}
             digest = {**fields, "title": "Retry work", "text": "Digest", "summary": "Three retries pass."}
-            placing.write(store, [("session", digest)], placing.at_head(store), SESSIONS)
+            placement.write(store, [("session", digest)], placement.at_head(store), SESSIONS)
     repo.write({"NOTES": "Uncommitted\n"})
     keep(repo, "Waiting")
     found = review(repo)

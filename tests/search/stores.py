@@ -4,10 +4,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from git_cairn import when
-from git_cairn.memories.query import Query
-from git_cairn.memories.recall import recall
+from git_cairn.recall.query import Query
+from git_cairn.recall.search import recall
 from git_cairn.records.format import new_id
-from git_cairn.store import placing
+from git_cairn.store import placement
 from git_cairn.store.store import Store
 
 
@@ -25,7 +25,7 @@ def add(store, *memories, apart=timedelta(days=1)):
         time = when.stored(datetime(2025, 1, 1, tzinfo=UTC) + n * apart)
         body = {"id": new_id(), "type": "note", "scope": "shared", "created": time, "time": time, "supersedes": []}
         drafts.append(("memory", body | ({"text": memory} if isinstance(memory, str) else memory)))
-    placing.write(store, drafts, placing.here(store, []))
+    placement.write(store, drafts, placement.here(store, []))
 
 
 def found(store, text, **options):

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from git_cairn.errors import CairnError
-from git_cairn.memories.query import Query
-from git_cairn.memories.recall import recall
-from git_cairn.search import graph, model, wordpiece
+from git_cairn.recall.query import Query
+from git_cairn.recall.search import recall
+from git_cairn.search import model, vector_index, wordpiece
 from git_cairn.search.neighbours import related, unit_vectors
 from git_cairn.store.filters import Filters
 from tests.search.stores import add, filled, found
@@ -50,7 +50,7 @@ def test_a_text_has_the_same_vector_alone_as_in_bulk(repo, tmp_path, monkeypatch
     with filled(repo, CAR) as store:
         static, texts = model.load(store.settings), ["Car wheel, slow login", "", "数据"]
     alone, bulk = static.embed(texts), static.embed(texts * model.FEW_TEXTS)[:3]
-    assert np.abs(graph.stacked(alone, 64).astype(int) - graph.stacked(bulk, 64)).max() <= 1
+    assert np.abs(vector_index.stacked(alone, 64).astype(int) - vector_index.stacked(bulk, 64)).max() <= 1
     assert any(alone[0]) and not any(alone[1] + alone[2])
 
 
@@ -72,7 +72,7 @@ def test_vectors_are_searched_when_no_word_leads_anywhere(repo, tmp_path, monkey
 
 
 def test_the_usearch_file_catches_up_in_steps_and_survives_damage(repo, folder, monkeypatch):
-    monkeypatch.setattr(graph, "MOST_ADDED", 250)
+    monkeypatch.setattr(vector_index, "MOST_ADDED", 250)
     with filled(repo, *(f"payment {n}" for n in range(460)), CAR) as store:
         file, sizes = Path(store.folder, "vectors.usearch"), []
         for _ in range(3):

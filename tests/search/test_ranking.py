@@ -3,13 +3,13 @@ from datetime import timedelta
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from git_cairn.index import database
-from git_cairn.memories.query import Query
-from git_cairn.memories.recall import recall
+from git_cairn.recall.query import Query
+from git_cairn.recall.search import recall
 from git_cairn.records.entry import Entry, Row
 from git_cairn.search import tables
-from git_cairn.search.standing import across_kinds
+from git_cairn.search.penalties import across_kinds
 from git_cairn.store.filters import Filters
+from git_cairn.store.index import database
 from tests.search.stores import add, filled, found
 
 PROJECT = (

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from git_cairn.errors import Behind
-from git_cairn.search.silence import bearing_on
-from git_cairn.search.warming import warm
+from git_cairn.search.prompt_match import bearing_on
+from git_cairn.search.warmup import warm
 from git_cairn.store.store import Store
 from tests.search.stores import add, filled
 
@@ -48,6 +48,6 @@ def test_in_a_hurry_it_indexes_a_few_records_but_not_many(repo):
 
 
 def test_the_rule_imports_only_the_standard_library():
-    script = "import sys; old = set(sys.modules); import git_cairn.search.silence; print(*set(sys.modules) - old)"
+    script = "import sys; old = set(sys.modules); import git_cairn.search.prompt_match; print(*set(sys.modules) - old)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"git_cairn"}

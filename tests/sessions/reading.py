@@ -1,12 +1,12 @@
 """Looking at what a reader made of a file."""
 
+from git_cairn.agents import formats
 from git_cairn.sessions import digest
-from git_cairn.sessions.project import Project
-from git_cairn.sessions.readers import forms
+from git_cairn.transcripts.project import Project
 
 
 def read(path, *roots, agent=None):
-    return list(forms.read(str(path), agent, Project(map(str, roots), everything=True)))
+    return list(formats.read(str(path), agent, Project(map(str, roots), everything=True)))
 
 
 def said(conversation, role):

@@ -4,7 +4,8 @@ import time
 import pytest
 
 from git_cairn import system
-from git_cairn.sessions import capturing, events, queue
+from git_cairn.sessions import hook_log, queue
+from git_cairn.sessions.imports import worker
 from git_cairn.store.store import Store
 from tests.sessions.queries import listed_ids
 from tests.sessions.transcripts import Claude, codex_meta, codex_says, write
@@ -37,7 +38,7 @@ def test_after_three_attempts_status_shows_the_failure_and_import_retries(home, 
     session, path = Claude(home, "/elsewhere").ask("hello"), home / "late.jsonl"
     queue.enqueue(store.repo, "claude", "11111111-aaaa", str(path))
     assert "1 queued" in repo.cairn("status").stdout
-    assert capturing.work(store, pauses=(0, 0, 0)) == []
+    assert worker.work(store, pauses=(0, 0, 0)) == []
     [job] = queue.jobs(store.repo.common_dir)
     assert (job.attempts, job.failed) == (3, True)
     assert "No such file" in repo.cairn("status").stdout
@@ -50,24 +51,24 @@ def test_a_transcript_that_the_hook_did_not_name_is_looked_for(home, repo, store
     write(home / ".codex/sessions/rollout-1-abcd.jsonl", [codex_meta("abcd", repo.path), codex_says("user", "hi")])
     queue.enqueue(store.repo, "codex", "abcd", None)
     queue.enqueue(store.repo, "codex", "ephemeral", None)
-    assert [one.id for one in capturing.work(store, pauses=(0, 0, 0))] == ["codex:abcd"]
+    assert [one.id for one in worker.work(store, pauses=(0, 0, 0))] == ["codex:abcd"]
     assert queue.jobs(store.repo.common_dir) == []
 
 
 def test_a_host_with_no_transcript_gets_a_digest_from_its_events(repo, store):
     here = store.repo
-    assert events.are_needed("copilot", "/some/events.jsonl") and not events.are_needed("cursor", "/a.jsonl")
-    events.record_text(here, "copilot", "c-1", "user", "Fix the build")
+    assert hook_log.are_needed("copilot", "/some/events.jsonl") and not hook_log.are_needed("cursor", "/a.jsonl")
+    hook_log.record_text(here, "copilot", "c-1", "user", "Fix the build")
     failure = {"resultType": "failure", "textResultForLlm": "error: password=hunter2hunter2"}
-    events.record_call(here, "copilot", "c-1", "bash", '{"command": "make"}', failure)
+    hook_log.record_call(here, "copilot", "c-1", "bash", '{"command": "make"}', failure)
     [log] = (repo.path / ".git/cairn/capture/events").iterdir()
     assert "hunter2" not in log.read_text()
     queue.enqueue(here, "copilot", "c-1", None)
-    capturing.work(store, pauses=(0, 0, 0))
+    worker.work(store, pauses=(0, 0, 0))
     assert not log.exists()
 
     # It is resumed, and this time no hook reports its end.
-    events.record_call(here, "copilot", "c-1", "edit", {"path": f"{repo.path}/Makefile"}, {"resultType": "success"})
+    hook_log.record_call(here, "copilot", "c-1", "edit", {"path": f"{repo.path}/Makefile"}, {"resultType": "success"})
     [found] = repo.json("session", "import")
     assert (found["title"], found["files"], found["frame_count"]) == ("Fix the build", ["Makefile"], 3)
     assert "`make`: error" in repo.json("session", "show", "copilot:c-1")["text"]
@@ -75,6 +76,6 @@ def test_a_host_with_no_transcript_gets_a_digest_from_its_events(repo, store):
 
 def test_a_source_that_is_switched_off_is_not_captured(store, monkeypatch):
     monkeypatch.setenv("CAIRN_SESSION_SOURCE_COPILOT", "false")
-    events.record_text(store.repo, "copilot", "c-1", "user", "private")
+    hook_log.record_text(store.repo, "copilot", "c-1", "user", "private")
     queue.enqueue(store.repo, "copilot", "c-1", None)
     assert not queue.has_work(store.repo.common_dir)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import yaml
 
-from git_cairn.sessions import ties
+from git_cairn.sessions import trail
 from git_cairn.store.store import Store
 from tests.sessions.queries import listed_ids, shown_frames
 from tests.sessions.transcripts import Claude, ago, codex_meta, codex_says, commit_in, write
@@ -83,8 +83,8 @@ def test_a_line_leads_to_its_session_after_a_squash(home, repo):
     )
     assert session.id in repo.cairn("show", memory).stdout
     with Store.open(str(repo.path)) as store:
-        assert [one.id for one in ties.of_commits(store, [squash])] == [session.id]
-        assert ties.of_commits(store, [repo.git("rev-parse", "HEAD^")]) == []
+        assert [one.id for one in trail.of_commits(store, [squash])] == [session.id]
+        assert trail.of_commits(store, [repo.git("rev-parse", "HEAD^")]) == []
 
 
 def test_a_day_is_written_with_markers_and_hashes(home, box, repo, monkeypatch):

@@ -6,10 +6,10 @@ import random
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from git_cairn.sessions import keeping
-from git_cairn.sessions.project import Project
-from git_cairn.sessions.readers import forms
+from git_cairn.agents import formats
+from git_cairn.sessions.imports import writer
 from git_cairn.store.store import Store
+from git_cairn.transcripts.project import Project
 from tests.sessions.reading import read, said
 from tests.sessions.transcripts import (
     Claude,
@@ -96,9 +96,9 @@ def test_whatever_is_wrong_with_a_field_the_rest_is_read_and_stored(home, repo):
             for holder, key in dice.sample(list(places(changed)), 3):
                 holder[key] = copy.deepcopy(dice.choice(TIMES if "time" in str(key).lower() else ODD))
             path = write(home / "odd.jsonl", changed, ensure_ascii=True)
-            conversations += forms.read(str(path), agent, Project(["/p"], everything=True))
+            conversations += formats.read(str(path), agent, Project(["/p"], everything=True))
     with Store.open(str(repo.path)) as store:
-        keeper = keeping.Keeper(store, Project())
+        keeper = writer.Keeper(store, Project())
         for n, conversation in enumerate(conversations):
             keeper.take(conversation._replace(name=f"{n}-{conversation.name}"))
         keeper.flush()

@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
-from git_cairn.sessions.readers import database as databases
+from git_cairn.transcripts import database as databases
 from tests import schemas
 from tests.sandbox import Repo
 from tests.sessions.queries import listed_ids, shown_frames

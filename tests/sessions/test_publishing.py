@@ -1,7 +1,7 @@
 import pytest
 
 from git_cairn.git.process import Git, clean_environment
-from git_cairn.ledger.append import append
+from git_cairn.store.ledger.append import append
 from git_cairn.store.store import Store
 from tests import schemas
 from tests.sessions.queries import listed_ids, shown_frames

@@ -5,7 +5,7 @@ import pytest
 import zstandard
 
 from git_cairn.sessions import digest
-from git_cairn.sessions.readers import lines
+from git_cairn.transcripts import json_lines
 from tests.sessions.reading import edited, failures, read, said
 from tests.sessions.transcripts import (
     Claude,
@@ -62,7 +62,7 @@ def test_what_cairn_said_is_left_out(home):
 
 
 def test_damaged_lines_are_counted_and_the_rest_is_read(home, monkeypatch):
-    monkeypatch.setattr(lines, "LINE_LIMIT", 200_000)
+    monkeypatch.setattr(json_lines, "LINE_LIMIT", 200_000)
     path = Claude(home, "/p").ask("one").ask("x" * 500_000).ask("two").add("new-kind").save()
     first, huge, second, unknown = path.read_bytes().splitlines()
     second = second.replace(b'"two"', b'"two \\ud83d \xff"')

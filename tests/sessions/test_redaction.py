@@ -2,11 +2,11 @@ import json
 import random
 import string
 
-from git_cairn.ledger import scanner
 from git_cairn.records.secrets import SHAPES, Rules
-from git_cairn.sessions import redaction, screening
-from git_cairn.sessions.readers.recorder import Recorder
-from git_cairn.sessions.readers.values import output_text
+from git_cairn.sessions import redaction
+from git_cairn.store.ledger import scanner
+from git_cairn.transcripts.recorder import Recorder
+from git_cairn.transcripts.values import output_text
 from tests.sessions.transcripts import Claude, stored_text
 
 DICE = random.Random(7)
@@ -39,7 +39,7 @@ def test_screening_passes_over_no_text_that_holds_a_secret():
         for _ in range(600)
     ]
     holding = {at for at, text in enumerate(texts) if scanner.find(Rules(), text)}
-    suspects = screening.suspects(Rules(), texts)
+    suspects = redaction.suspects(Rules(), texts)
     assert len(holding) > 200 and holding <= suspects
     assert all("\0" in texts[at] for at in suspects - holding)
 
@@ -47,7 +47,7 @@ def test_screening_passes_over_no_text_that_holds_a_secret():
 def test_screening_finds_the_shapes_that_begin_furthest_before_their_word():
     texts = [f"-----BEGIN {'A' * 29} PRIVATE KEY-----\n{noise(64)}", f"DB_PASS={noise(12)}", f"\\nghp_{noise(36)}"]
     assert all(map(Rules().find, texts))
-    assert screening.suspects(Rules(), [f"{'.' * 100}{text}" for text in texts]) == {0, 1, 2}
+    assert redaction.suspects(Rules(), [f"{'.' * 100}{text}" for text in texts]) == {0, 1, 2}
 
 
 def recorded(text):
@@ -98,7 +98,7 @@ def test_escaped_quotes_and_line_numbers_hide_no_secret():
     texts = [*map(json.dumps, quoted), *(json.dumps(json.dumps(text)) for text in quoted)]
     texts += [f"{opening}\n{mark}{value}\n{mark}{value}" for mark in ("     2→", "     2\t", "-", "id_rsa-2-", "> ")]
     assert [text for text in texts if value in Rules().redact(text)] == []
-    assert screening.suspects(Rules(), texts) == set(range(len(texts)))
+    assert redaction.suspects(Rules(), texts) == set(range(len(texts)))
     harmless = [json.dumps(json.dumps({"password": text, "user": "me"})) for text in ("", "string", "$PASSWORD")]
     assert not any(map(Rules().find, harmless))
 

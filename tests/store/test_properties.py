@@ -5,15 +5,15 @@ import shutil
 
 import pytest
 
-from git_cairn.ledger.shelves import MEMORIES, OWN, Ledger
-from git_cairn.memories import forget, selecting
+from git_cairn.memories import forget, selection
 from git_cairn.memories.draft import Draft
-from git_cairn.memories.query import Query
-from git_cairn.memories.recall import recall
 from git_cairn.memories.remember import remember
 from git_cairn.memories.revise import revise
+from git_cairn.recall.query import Query
+from git_cairn.recall.search import recall
 from git_cairn.records.format import from_body
 from git_cairn.store.filters import Filters
+from git_cairn.store.ledger.locations import MEMORIES, OWN, Ledger
 from git_cairn.store.store import Store
 from tests.sandbox import Repo
 from tests.schemas import records_in
@@ -37,7 +37,7 @@ def walk(repo, seed, steps=30):
         else:
             repo.commit(f"step {n}", {f"f{n}": str(n)})
             with Store.open(str(repo.path)) as store:
-                ids = [entry.id for entry in selecting.listing(store, store.view, Filters(forgotten=act == "unforget"))]
+                ids = [entry.id for entry in selection.listing(store, store.view, Filters(forgotten=act == "unforget"))]
                 draft = Draft(f"{n} {' '.join(dice.sample(WORDS, 3))}", on=())
                 if act == "remember" or not ids:
                     remember(store, draft._replace(everywhere=dice.random() < 0.2))
@@ -51,7 +51,7 @@ def walk(repo, seed, steps=30):
 def state(repo, branches):
     with Store.open(str(repo.path)) as store:
         views = [store.view, store.view_everything(), *map(store.view_at, branches)]
-        listed = [[entry.as_json() for entry in selecting.listing(store, view, Filters())] for view in views]
+        listed = [[entry.as_json() for entry in selection.listing(store, view, Filters())] for view in views]
         return listed, [[entry.as_json() for entry in recall(store, store.view, Query(word, 50))] for word in WORDS]
 
 

@@ -1,16 +1,16 @@
 """A made-up project with something of every kind in its store, for the tests and for the README's picture."""
 
-from git_cairn import when
-from git_cairn.handoffs import saving
-from git_cairn.knowledge import tasks, thinking
-from git_cairn.knowledge.docs import tracking
+from git_cairn import reasoning as reasoning_module
+from git_cairn import tasks, when
+from git_cairn.docs import tracked_folders
+from git_cairn.handoffs import writer
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import remember
 from git_cairn.memories.revise import revise
-from git_cairn.sessions import keeping
-from git_cairn.sessions.conversation import Conversation
-from git_cairn.sessions.readers.recorder import Recorder
+from git_cairn.sessions.imports import writer as import_writer
 from git_cairn.store.store import Store
+from git_cairn.transcripts.frames import Conversation
+from git_cairn.transcripts.recorder import Recorder
 
 GATEWAY = '''\
 class Gateway:
@@ -65,10 +65,10 @@ def fill(repo):
     repo.commit("Add billing and tokens", files)
     with Store.open(str(repo.path)) as store:
         ids = _memories(store)
-        ids["doc"] = tracking.track(store, ["docs/adr"]).docs[0].id
+        ids["doc"] = tracked_folders.track(store, ["docs/adr"]).docs[0].id
         ids["task"] = tasks.add(store, Draft("Alert when refunds fail twice in an hour"), [ids["refund"]]).entry.id
         ids["thinking"] = _reasoning(store)
-        ids["handoff"] = saving.save(store, HANDOFF, saving.Options(task="webhooks", gh=False)).handoff.id
+        ids["handoff"] = writer.save(store, HANDOFF, writer.Options(task="webhooks", gh=False)).handoff.id
         ids["session"] = _session(store)
     changed = GATEWAY.replace("range(3)", "range(5)").replace("!= 503", "not in (429, 503)")
     repo.commit("Retry charges that are rate limited", {"billing/gateway.py": changed})
@@ -101,10 +101,10 @@ def _memories(store):
 
 
 def _reasoning(store):
-    reasoning = thinking.start(store, "Where should webhook events wait?").id
-    thinking.add(store, reasoning, "A table in Postgres needs no new service, and commits with the order.")
-    thinking.fork(store, reasoning, "Redis streams are quicker, but lose events on failover.", name="redis")
-    thinking.add(store, reasoning, "At forty events a second, polling the table is cheap.")
+    reasoning = reasoning_module.start(store, "Where should webhook events wait?").id
+    reasoning_module.add(store, reasoning, "A table in Postgres needs no new service, and commits with the order.")
+    reasoning_module.fork(store, reasoning, "Redis streams are quicker, but lose events on failover.", name="redis")
+    reasoning_module.add(store, reasoning, "At forty events a second, polling the table is cheap.")
     return reasoning
 
 
@@ -115,4 +115,4 @@ def _session(store):
     said.result("1", "2", False)
     said.answer("The worker retried **without** the key. `charge` now always sends the order's ID.", time)
     where = {"cwd": store.repo.root, "branch": "main", "title": "Find the double charge"}
-    return keeping.keep(store, Conversation("claude", "5d1c0e7a", said.frames, **where)).id
+    return import_writer.keep(store, Conversation("claude", "5d1c0e7a", said.frames, **where)).id

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from git_cairn.knowledge.graph import Edge
+from git_cairn.insights.graph import Edge
 from git_cairn.records.entry import Entry, Row
 from git_cairn.web import markup
 from git_cairn.web.pages import chart

@@ -3,10 +3,9 @@ from urllib.parse import unquote
 
 from playwright.sync_api import expect
 
-from git_cairn.sessions import keeping
-from git_cairn.sessions.conversation import Conversation
-from git_cairn.sessions.model import Frame
+from git_cairn.sessions.imports import writer
 from git_cairn.store.store import Store
+from git_cairn.transcripts.frames import Conversation, Frame
 from tests.web import sample
 from tests.web.serving import KEY, ok
 
@@ -211,7 +210,7 @@ def test_stored_text_never_becomes_markup(repo, api, page):
     frames = [Frame("user", None, text), Frame("tool", None, text, HOSTILE, text), Frame("assistant", None, body)]
     with Store.open(str(repo.path)) as store:
         said = Conversation("claude", "1234abcd", frames, cwd=str(repo.path), branch=name, title=HOSTILE)
-        session = keeping.keep(store, said).id
+        session = writer.keep(store, said).id
 
     details = [f"/memories/{first}", f"/thinking/{thought}", f"/handoffs/{handoff}", f"/sessions/{session}"]
     asked = [f"/?q={HOSTILE}&tag={HOSTILE}", f"/?at={HOSTILE}", "/memories/<img class=planted>"]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from git_cairn.knowledge import consolidate as consolidating
-from git_cairn.knowledge.consolidate import Proposal
+from git_cairn.consolidation import consolidate as consolidating
+from git_cairn.consolidation.consolidate import Proposal
 from git_cairn.mcp import results
 from git_cairn.mcp.tool import Ready, Tool
 from git_cairn.store.store import Store

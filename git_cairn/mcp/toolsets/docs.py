@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from git_cairn.docs import additions, library, tracked_folders
+from git_cairn.docs.doc import Doc
 from git_cairn.errors import WrongUsage
-from git_cairn.knowledge.docs import adding, library, tracking
-from git_cairn.knowledge.docs.doc import Doc
 from git_cairn.mcp import results
 from git_cairn.mcp.tool import Ready, Tool
 from git_cairn.store.store import Store
@@ -28,9 +28,9 @@ def doc_add(
     if sum(map(bool, (text, url, path))) != 1:
         raise WrongUsage("give one of text, url and path")
     if path:
-        added = tracking.track(store, [path], type=type, tags=tags, scope=scope or None)
+        added = tracked_folders.track(store, [path], type=type, tags=tags, scope=scope or None)
     else:
-        add = adding.add_url if url else adding.add_text
+        add = additions.add_url if url else additions.add_text
         added = add(store, url or text, title=title or None, type=type, tags=tags, scope=scope or None)
     if len(added.docs) != 1:
         return results.line(f"{counted(len(added.docs), 'doc')}, {added.added} of them new")

@@ -1,7 +1,7 @@
 """A tool for topics."""
 
 from git_cairn.errors import WrongUsage
-from git_cairn.knowledge import insights as grouping
+from git_cairn.insights import topics as grouping
 from git_cairn.mcp import results
 from git_cairn.mcp.tool import Ready, Tool
 from git_cairn.store.store import Store

@@ -4,10 +4,11 @@ import os
 from collections.abc import Sequence
 from typing import Literal
 
-from git_cairn.knowledge.repos import across, moving, registry
 from git_cairn.mcp import results, tools
 from git_cairn.mcp.tool import Ready, Tool
-from git_cairn.memories.query import DEFAULT_LIMIT, KINDS, Query
+from git_cairn.recall import cross_repo
+from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, Query
+from git_cairn.repos import registry, transfer
 from git_cairn.store.filters import Filters
 from git_cairn.store.store import Store
 
@@ -43,7 +44,7 @@ def recall(
     lists = {key: [value] for key, value in (("types", type.lower()), ("paths", path), ("scopes", scope)) if value}
     asked = Query(query, min(limit, _MOST_RESULTS), Filters(kinds), match="exact" if exact else "words")
     names = [repo] if repo else [] if store.in_repository else list(served)
-    found = across.recall(store, names, asked, {**lists, "tags": tags, "since": since}, all_branches)
+    found = cross_repo.recall(store, names, asked, {**lists, "tags": tags, "since": since}, all_branches)
     parts = (
         f"{results.line(f'repo: {one.repo}' if one.repo else 'personal')}\n{results.entry(one.entry)}" for one in found
     )
@@ -52,7 +53,7 @@ def recall(
 
 def repo_move(store: Store, id: str, to: str) -> Ready:
     """Move a memory from its repo to the repository named by to."""
-    moved = moving.move(store, id, to)
+    moved = transfer.move(store, id, to)
     dropped = f"; no longer anchored to {', '.join(moved.dropped_anchors)}" if moved.dropped_anchors else ""
     return results.line(f"moved {moved.entry.id} to {moved.repo}{dropped}")
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from git_cairn.knowledge import tasks
+from git_cairn import tasks
 from git_cairn.mcp import results
 from git_cairn.mcp.tool import Ready, Tool
 from git_cairn.memories.draft import Draft

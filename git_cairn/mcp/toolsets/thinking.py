@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from git_cairn.knowledge import thinking
-from git_cairn.knowledge.thinking import Reasoning
+from git_cairn import reasoning as reasoning_module
 from git_cairn.mcp import results
 from git_cairn.mcp.tool import Ready, Tool
 from git_cairn.memories.draft import Draft
+from git_cairn.reasoning import Reasoning
 from git_cairn.store.store import Store
 from git_cairn.text import counted
 
@@ -15,31 +15,31 @@ _MOST_LISTED = 50
 
 def think_start(store: Store, goal: str, scope: str = "") -> Ready:
     """Start recording the reasoning on a hard question, for the team to read later."""
-    return results.line(f"started {thinking.start(store, goal, scope=scope or None).id}")
+    return results.line(f"started {reasoning_module.start(store, goal, scope=scope or None).id}")
 
 
 def think_add(store: Store, id: str, text: str, fork: str = "") -> Ready:
     """Add the next thought, on main or on a fork."""
-    return _added(thinking.add(store, id, text, fork=fork))
+    return _added(reasoning_module.add(store, id, text, fork=fork))
 
 
 def think_fork(store: Store, id: str, text: str, name: str = "", after: int | None = None) -> Ready:
     """Try another line, from the thought numbered after, or from main's last."""
-    return _added(thinking.fork(store, id, text, after=after, name=name))
+    return _added(reasoning_module.fork(store, id, text, after=after, name=name))
 
 
 def think_conclude(store: Store, id: str, text: str, fork: str = "", on: Sequence[str] = ()) -> Ready:
     """End it. The text is remembered as a decision, so it must stand alone and give the reason."""
-    reasoning = thinking.conclude(store, id, Draft(text, on=on or None), fork=fork)
+    reasoning = reasoning_module.conclude(store, id, Draft(text, on=on or None), fork=fork)
     return results.line(f"concluded {reasoning.id}; remembered the decision {reasoning.decision}")
 
 
 def think_show(store: Store, id: str = "") -> Ready:
     """Every thought of one reasoning; with no id, the list of them."""
     if not id:
-        found = thinking.listing(store, store.view)[:_MOST_LISTED]
+        found = reasoning_module.listing(store, store.view)[:_MOST_LISTED]
         return results.enclosed(map(_goal, found)) if found else results.line("there is no reasoning yet")
-    reasoning = thinking.find(store, id)
+    reasoning = reasoning_module.find(store, id)
     steps = (
         results.attributed(f"{one.n}. on {one.fork}, after {one.after}, by {one.entry.writer}", one.entry.text, 8000)
         for one in reasoning.thoughts

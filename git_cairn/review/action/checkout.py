@@ -11,7 +11,7 @@ from git_cairn.errors import CairnError
 from git_cairn.git import history
 from git_cairn.git.process import GitError
 from git_cairn.git.repository import Repository
-from git_cairn.handoffs.choosing import OPEN_DAYS, RESUMED_DAYS
+from git_cairn.handoffs.lookup import OPEN_DAYS, RESUMED_DAYS
 from git_cairn.review.action.event import PullRequest
 
 REMOTE = "origin"

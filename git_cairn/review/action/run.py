@@ -10,13 +10,13 @@ from git_cairn.errors import CairnError, NeedsRepository
 from git_cairn.git import history
 from git_cairn.git.repository import survey
 from git_cairn.records.entry import Entry
-from git_cairn.review import comment, reviewing
+from git_cairn.review import comment, report
 from git_cairn.review.action import api, checkout, event, runner
 from git_cairn.review.action.checkout import REMOTE, Ends
 from git_cairn.review.action.event import Inputs, PullRequest
-from git_cairn.review.reviewing import Review
+from git_cairn.review.report import Review
 from git_cairn.store.store import Store
-from git_cairn.sync import exchange, landings, outbox
+from git_cairn.sync import exchange, merge_records, outbox
 from git_cairn.text import counted
 
 
@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
 def run() -> Outcome:
     env = os.environ
     given, request = event.inputs(env), event.pull_request(env)
-    outputs: dict[str, object] = {**dict.fromkeys((*reviewing.COUNTED, "stranded"), 0), "comment-url": ""}
+    outputs: dict[str, object] = {**dict.fromkeys((*report.COUNTED, "stranded"), 0), "comment-url": ""}
     if request is None:
         runner.set_outputs(env, outputs)
         return Outcome(
@@ -63,7 +63,7 @@ def run() -> Outcome:
     if not request.closed:
         log += runner.drift_annotations(review.stale, "error" if given.fail_on_drift else "warning")
     runner.set_outputs(env, outputs)
-    log.append(runner.logged(", ".join(f"{outputs[name]} {name}" for name in (*reviewing.COUNTED, "stranded"))))
+    log.append(runner.logged(", ".join(f"{outputs[name]} {name}" for name in (*report.COUNTED, "stranded"))))
     return Outcome(log, given.fail_on_drift and bool(review.stale) and not request.closed)
 
 
@@ -79,7 +79,7 @@ def _review(store: Store, request: PullRequest, ends: Ends) -> Review:
     if request.base and (request.merged or history.is_ancestor(git, ends.head, target)):
         target = request.base if history.present(git, [request.base]) else target
     # A fork's branch may have the name of one of ours.
-    return reviewing.of_branch(store, target, ends.head, None if request.from_fork else request.head_branch)
+    return report.of_branch(store, target, ends.head, None if request.from_fork else request.head_branch)
 
 
 def _stranded(store: Store, request: PullRequest, review: Review) -> list[Entry]:
@@ -93,7 +93,7 @@ def _stranded(store: Store, request: PullRequest, review: Review) -> list[Entry]
 
 def _publish(store: Store, request: PullRequest, head: str, landed: str | None) -> list[str]:
     """The merge has happened whatever comes of this, and any clone's next sync does the same, so it fails nothing."""
-    links = landings.merged(store, head, landed) if landed else 0
+    links = merge_records.merged(store, head, landed) if landed else 0
     try:
         exchange.sync(store, REMOTE)
     except CairnError as error:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from git_cairn.text import one_line
 
 if TYPE_CHECKING:
-    from git_cairn.drift.explaining import Stale
+    from git_cairn.code.drift.explanation import Stale
 
 MAX_SUMMARY = 1_000_000
 MAX_ANNOTATIONS = 10

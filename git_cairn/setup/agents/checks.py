@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from git_cairn.agents import hosts
+from git_cairn.agents.targets import PLUGIN
 from git_cairn.setup.agents import files
 from git_cairn.setup.agents.install import install, mentions_cairn
 from git_cairn.setup.agents.targets import TARGETS
-
-PLUGIN = "cairn@cairn"
 
 
 class Finding(NamedTuple):
@@ -22,7 +22,7 @@ class Finding(NamedTuple):
 def checks(root: Path | None) -> list[Finding]:
     found = [finding for name in TARGETS for finding in _target(name, root)]
     if not found:
-        return [Finding("agents", "ok", "none is set up; `git cairn init --for claude` sets one up")]
+        return [Finding("agents", "ok", f"none is set up; `git cairn init --for {hosts.DEFAULT}` sets one up")]
     if not shutil.which("git-cairn"):
         found.append(Finding("agents", "fail", "hooks cannot find git-cairn", "add its folder to PATH"))
     return found
@@ -43,16 +43,14 @@ def _is_set_up(name: str, root: Path | None) -> bool:
         return True
 
 
-def _has_plugin() -> bool:
-    path = _first_file("claude", None)
-    return bool(
-        path and mentions_cairn(path, None) and f'"{PLUGIN}":true'.encode() in b"".join(path.read_bytes().split())
-    )
+def _has_plugin(name: str) -> bool:
+    path, is_switched_on = _first_file(name, None), TARGETS[name].has_plugin
+    return bool(is_switched_on and path and mentions_cairn(path, None) and is_switched_on(path.read_bytes()))
 
 
 def _target(name: str, root: Path | None) -> Iterator[Finding]:
     scopes = [scope for scope in dict.fromkeys((root, None)) if _is_set_up(name, scope)]
-    plugin = name == "claude" and _has_plugin()
+    plugin = _has_plugin(name)
     if plugin:
         yield Finding(name, "ok", "set up through the plugin")
     for scope in scopes:
@@ -62,8 +60,8 @@ def _target(name: str, root: Path | None) -> Iterator[Finding]:
             yield Finding(name, "fail", f"init {refused[0].partition('; ')[0]}", f"mend it, then run `{command}`")
         elif missing := [outcome.message for outcome in pending if outcome.kind == "changed"]:
             yield Finding(name, "warn", "set up in part, or by another version", f"run `{command}` to {missing[0]}")
-        elif name == "claude" and not plugin and None not in scopes:
-            limit = "Claude Code reads .claude/settings.json only when it is started at the root"
+        elif TARGETS[name].project_limit and not plugin and None not in scopes:
+            limit = TARGETS[name].project_limit
             yield Finding(
                 name, "warn", limit, f"for other folders, install the plugin {PLUGIN} or run `{command} --global`"
             )

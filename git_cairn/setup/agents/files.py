@@ -3,8 +3,10 @@
 import codecs
 import itertools
 import os
-import shutil
+import stat
 from pathlib import Path
+
+from git_cairn.system import write_atomically
 
 
 def shown(path: Path, root: Path | None) -> str:
@@ -29,16 +31,11 @@ def write(path: Path, text: str) -> None:
     real = path.resolve()
     old = real.read_bytes() if real.exists() else b""
     real.parent.mkdir(parents=True, exist_ok=True)
-    draft = real.with_name(f".{real.name}.{os.getpid()}")
-    try:
-        draft.touch(exist_ok=False)
-        if real.exists():
-            shutil.copymode(real, draft)
-        encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
-        draft.write_text(text, encoding=encoding, newline="\r\n" if b"\r\n" in old else "\n")
-        draft.replace(real)
-    finally:
-        draft.unlink(missing_ok=True)
+    mode = stat.S_IMODE(real.stat().st_mode) if real.exists() else None
+    encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
+    if b"\r\n" in old:
+        text = text.replace("\n", "\r\n")
+    write_atomically(real, text.encode(encoding), mode)
 
 
 def delete(path: Path, root: Path | None) -> None:

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from git_cairn.agents.settings_parts import SERVER, Edited, JsonServer, MarkedBlock, NameTaken, Part, Skill
+from git_cairn.agents.targets import Target
 from git_cairn.errors import NeedsRepository, WrongUsage
 from git_cairn.setup.agents import files
-from git_cairn.setup.agents.parts import SERVER, Edited, JsonServer, MarkedBlock, NameTaken, Part, Skill
-from git_cairn.setup.agents.targets import NAMES, TARGETS, Target
+from git_cairn.setup.agents.targets import NAMES, TARGETS
 
 
 class Outcome(NamedTuple):

@@ -8,13 +8,14 @@ from pydantic import Field
 from starlette.requests import Request
 from starlette.responses import Response
 
-from git_cairn.memories import export, scopes
-from git_cairn.memories.importing import batch, jsonl
+from git_cairn.memories import export
+from git_cairn.memories.importers import batch, jsonl
+from git_cairn.store import scopes
 from git_cairn.store.store import Store
 from git_cairn.text import decode
 from git_cairn.web.api import shapes
 from git_cairn.web.api.routes import Routes
-from git_cairn.web.asking import Asked, Narrowed, Word
+from git_cairn.web.params import Asked, Narrowed, Word
 
 route = Routes("Import and export")
 _LINES = {"application/x-ndjson": {"schema": {"type": "string", "examples": ['{"text": "Tokens last 15 minutes"}']}}}

@@ -5,14 +5,15 @@ from typing import Annotated, Any, Literal, Self
 from fastapi import Query
 from pydantic import ConfigDict, Field, model_validator
 
-from git_cairn.knowledge import ingesting, tasks, thinking
-from git_cairn.knowledge.docs import adding, library, tracking
-from git_cairn.knowledge.docs.doc import Added
+from git_cairn import reasoning, tasks
+from git_cairn.docs import additions, library, tracked_folders
+from git_cairn.docs.doc import Added
+from git_cairn.memories import capture
 from git_cairn.store.store import Store
 from git_cairn.web.api import shapes
 from git_cairn.web.api.memories import NewMemory
 from git_cairn.web.api.routes import Given, Made, Routes
-from git_cairn.web.asking import Id, Narrowed, Offset, Where, Word, Words
+from git_cairn.web.params import Id, Narrowed, Offset, Where, Word, Words
 
 doc_route, task_route, thinking_route = Routes("Docs"), Routes("Tasks"), Routes("Thinking")
 _LONGEST_URL = 8000
@@ -104,7 +105,7 @@ def list_docs(store: Store, asked: Annotated[DocListing, Query()]) -> object:
 def add_doc(store: Store, given: NewDoc) -> Made:
     """Add a doc from text, HTML, a URL or a tracked path."""
     if given.path is not None:
-        added = tracking.track(store, [given.path], type=given.type, scope=given.scope)
+        added = tracked_folders.track(store, [given.path], type=given.type, scope=given.scope)
     else:
         added = _added(store, given)
     return Made(added, added.added > 0)
@@ -131,8 +132,8 @@ def ingest(store: Store, given: Material) -> Made:
 
     Text of up to 2,000 characters with no heading becomes a memory, and all else a doc; `kind` says which.
     """
-    if given.text is not None and ingesting.suits_a_memory(given.text, given.type):
-        written = ingesting.as_memory(store, given.text, source=given.source, **given.labels())
+    if given.text is not None and capture.suits_a_memory(given.text, given.type):
+        written = capture.as_memory(store, given.text, source=given.source, **given.labels())
         return Made(written, written.added)
     added = _added(store, given)
     return Made(added, added.added > 0)
@@ -140,10 +141,10 @@ def ingest(store: Store, given: Material) -> Made:
 
 def _added(store: Store, given: Material) -> Added:
     if given.url is not None:
-        return adding.add_url(store, given.url, public_only=True, **given.labels())
+        return additions.add_url(store, given.url, public_only=True, **given.labels())
     if given.html is not None:
-        return adding.add_html(store, given.html, source=given.source, **given.labels())
-    return adding.add_text(store, given.text or "", source=given.source, **given.labels())
+        return additions.add_html(store, given.html, source=given.source, **given.labels())
+    return additions.add_text(store, given.text or "", source=given.source, **given.labels())
 
 
 @task_route("GET /tasks", list[shapes.Task])
@@ -182,40 +183,40 @@ def link_task(store: Store, id: Id, given: Links) -> object:
 @thinking_route("GET /thinking", list[shapes.Reasoning])
 def list_thinking(store: Store, asked: Annotated[ThinkingListing, Query()]) -> object:
     """List reasoning sequences."""
-    return thinking.listing(store, asked.view(store), asked.status)
+    return reasoning.listing(store, asked.view(store), asked.status)
 
 
 @thinking_route("POST /thinking", shapes.Reasoning)
 def start_thinking(store: Store, given: NewReasoning) -> Made:
     """Start reasoning towards a goal."""
-    return Made(thinking.start(store, given.goal, scope=given.scope, redact=given.redact))
+    return Made(reasoning.start(store, given.goal, scope=given.scope, redact=given.redact))
 
 
 @thinking_route("GET /thinking/{id}", shapes.Reasoning)
 def show_thinking(store: Store, id: Id) -> object:
     """Show a sequence with all its thoughts."""
-    return thinking.find(store, id)
+    return reasoning.find(store, id)
 
 
 @thinking_route("DELETE /thinking/{id}", shapes.Reasoning)
 def remove_thinking(store: Store, id: Id) -> object:
     """Remove a sequence. Its decision stays."""
-    return thinking.remove(store, id)
+    return reasoning.remove(store, id)
 
 
 @thinking_route("POST /thinking/{id}/thoughts", shapes.Reasoning)
 def add_thought(store: Store, id: Id, given: NewThought) -> Made:
     """Add the next thought."""
-    return Made(thinking.add(store, id, given.text, fork=given.fork, redact=given.redact))
+    return Made(reasoning.add(store, id, given.text, fork=given.fork, redact=given.redact))
 
 
 @thinking_route("POST /thinking/{id}/forks", shapes.Reasoning)
 def fork_thinking(store: Store, id: Id, given: NewFork) -> Made:
     """Try another line of thought."""
-    return Made(thinking.fork(store, id, given.text, after=given.after, name=given.name, redact=given.redact))
+    return Made(reasoning.fork(store, id, given.text, after=given.after, name=given.name, redact=given.redact))
 
 
 @thinking_route("POST /thinking/{id}/conclusion", shapes.Reasoning)
 def conclude_thinking(store: Store, id: Id, given: Conclusion) -> Made:
     """Conclude a sequence, which writes a decision."""
-    return Made(thinking.conclude(store, id, given.draft(), fork=given.fork))
+    return Made(reasoning.conclude(store, id, given.draft(), fork=given.fork))

@@ -5,14 +5,16 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import ConfigDict, Field
 
-from git_cairn.knowledge.repos import across
-from git_cairn.memories import confirm, forget, history, recall, remember, revise, selecting, stale, why
+from git_cairn.code.drift import stale
+from git_cairn.memories import confirm, forget, remember, revise, selection
 from git_cairn.memories.draft import Draft
+from git_cairn.recall import cross_repo, show, why
+from git_cairn.recall import search as recall_search
 from git_cairn.search import neighbours
 from git_cairn.store.store import Store
 from git_cairn.web.api import shapes
 from git_cairn.web.api.routes import Given, Made, Routes
-from git_cairn.web.asking import Asked, Id, Narrowed, Paged, Search, Word, Words
+from git_cairn.web.params import Asked, Id, Narrowed, Paged, Search, Word, Words
 
 route = Routes("Memories")
 
@@ -75,8 +77,8 @@ def search(store: Store, asked: Annotated[WideSearch, Query()]) -> object:
     Best first, exactly as `git cairn recall --json` gives them.
     """
     if asked.repo or asked.all_repos:
-        return across.recall(store, asked.repo, asked.query(store), asked.typed(), asked.all_branches)
-    return recall.recall(store, asked.view(store), asked.query(store))
+        return cross_repo.recall(store, asked.repo, asked.query(store), asked.typed(), asked.all_branches)
+    return recall_search.recall(store, asked.view(store), asked.query(store))
 
 
 @route("GET /memories", list[shapes.Memory])
@@ -84,7 +86,7 @@ def list_memories(store: Store, asked: Annotated[Listing, Query()]) -> object:
     """List memories, newest first."""
     wanted = asked.filters(store)._replace(forgotten=asked.forgotten, expired=asked.expired)
     view = asked.view(store)
-    found = selecting.listing(store, view, wanted, stale=asked.stale, unanchored=asked.unanchored, limit=asked.end)
+    found = selection.listing(store, view, wanted, stale=asked.stale, unanchored=asked.unanchored, limit=asked.end)
     return found[asked.window]
 
 
@@ -101,7 +103,7 @@ def remember_(store: Store, given: NewMemory) -> Made:
 @route("GET /memories/{id}", shapes.Story)
 def show_memory(store: Store, id: Id) -> object:
     """Show a memory of any branch, with its revisions and relations."""
-    return history.story(store, id)
+    return show.story(store, id)
 
 
 @route("PATCH /memories/{id}", shapes.Written)
@@ -137,7 +139,7 @@ def confirm_(store: Store, id: Id, given: Confirmation | None = None) -> object:
 @route("GET /memories/{id}/code", list[shapes.Excerpt])
 def anchored_code(store: Store, id: Id) -> object:
     """Show the code that a memory is anchored to, as it is now."""
-    excerpts = stale.code(store, store.view, history.story(store, id).entry)
+    excerpts = stale.code(store, store.view, show.story(store, id).entry)
     return [
         {**one.anchor._asdict(), "first_line": one.first_line, "text": one.text, "cut": one.cut} for one in excerpts
     ]
@@ -146,21 +148,21 @@ def anchored_code(store: Store, id: Id) -> object:
 @route("GET /memories/{id}/similar", list[shapes.Memory])
 def similar_memories(store: Store, id: Id) -> object:
     """List the memories most like this one."""
-    return selecting.checked(store, store.view, neighbours.related(store, store.view, history.story(store, id).entry))
+    return selection.checked(store, store.view, neighbours.related(store, store.view, show.story(store, id).entry))
 
 
 @route("GET /rules", list[shapes.Memory])
 def list_rules(store: Store, asked: Annotated[Page, Query()]) -> object:
     """List the memories of type `rule`."""
     wanted = asked.filters(store)._replace(types=["rule"])
-    return selecting.listing(store, asked.view(store), wanted, limit=asked.end)[asked.window]
+    return selection.listing(store, asked.view(store), wanted, limit=asked.end)[asked.window]
 
 
 @route("GET /stale", list[shapes.Stale])
 def list_stale(store: Store, asked: Annotated[Page, Query()]) -> object:
     """List the memories whose code has changed or gone, each with the diff."""
     view = asked.view(store)
-    return stale.explain(store, view, selecting.listing(store, view, asked.filters(store), stale=True)[asked.window])
+    return stale.explain(store, view, selection.listing(store, view, asked.filters(store), stale=True)[asked.window])
 
 
 @route("GET /why", shapes.Object)

@@ -6,15 +6,18 @@ from fastapi import Query
 from pydantic import Field
 
 from git_cairn import status
+from git_cairn.consolidation import consolidate
 from git_cairn.errors import WrongUsage
-from git_cairn.knowledge import consolidate, graph, insights, timeline
-from git_cairn.knowledge.repos import moving, registry
-from git_cairn.memories import branches, scopes
+from git_cairn.insights import graph, timeline
+from git_cairn.insights import topics as insight_topics
+from git_cairn.memories import branches
+from git_cairn.repos import registry, transfer
 from git_cairn.setup import doctor
+from git_cairn.store import scopes
 from git_cairn.store.store import Store
 from git_cairn.web.api import shapes
 from git_cairn.web.api.routes import Given, Routes
-from git_cairn.web.asking import MAX_COUNT, Count, Id, Narrowed, Offset, Where, Word, Words
+from git_cairn.web.params import MAX_COUNT, Count, Id, Narrowed, Offset, Where, Word, Words
 
 route = Routes("Overview")
 
@@ -91,7 +94,7 @@ def graph_(store: Store, asked: Annotated[Around, Query()]) -> object:
 @route("GET /topics", shapes.Topics)
 def topics(store: Store, asked: Annotated[Grouping, Query()]) -> object:
     """Group the memories into topics, each with how much of it is stale."""
-    return insights.insights(store, asked.view(store), asked.filters(store), min_size=asked.min_size)
+    return insight_topics.insights(store, asked.view(store), asked.filters(store), min_size=asked.min_size)
 
 
 @route("POST /consolidate", list[shapes.Proposal])
@@ -119,4 +122,4 @@ def list_repos(store: Store) -> object:
 @route("POST /memories/{id}/move", shapes.Memory)
 def move_memory(store: Store, id: Id, given: Move) -> object:
     """Move a memory to another of those repositories."""
-    return moving.move(store, id, given.repo)
+    return transfer.move(store, id, given.repo)

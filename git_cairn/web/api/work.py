@@ -6,13 +6,14 @@ from typing import Annotated, Literal
 from fastapi import Query
 from pydantic import Field
 
-from git_cairn.handoffs import choosing, removing, resuming, saving
-from git_cairn.sessions import annotating, browsing, trail
+from git_cairn.handoffs import lookup, removal, resumption, writer
+from git_cairn.sessions import lookup as session_lookup
+from git_cairn.sessions import notes, trail
 from git_cairn.store.store import Store
 from git_cairn.sync import background
 from git_cairn.web.api import shapes
 from git_cairn.web.api.routes import Given, Made, Routes
-from git_cairn.web.asking import MAX_RESULTS, Asked, Count, Id, Paged, Word
+from git_cairn.web.params import MAX_RESULTS, Asked, Count, Id, Paged, Word
 
 handoff_route, session_route = Routes("Handoffs"), Routes("Sessions")
 
@@ -57,7 +58,7 @@ class Closing(Given):
 @handoff_route("GET /handoffs", list[shapes.Handoff])
 def list_handoffs(store: Store, asked: Annotated[HandoffListing, Query()]) -> object:
     """List the current handoffs of every branch, newest first."""
-    return choosing.listing(store, status=asked.status, branch=asked.branch, limit=asked.end)[asked.window]
+    return lookup.listing(store, status=asked.status, branch=asked.branch, limit=asked.end)[asked.window]
 
 
 @handoff_route("POST /handoffs", shapes.Handoff)
@@ -66,57 +67,57 @@ def save_handoff(store: Store, given: NewHandoff) -> Made:
 
     `fate` says when it will leave this machine.
     """
-    options = saving.Options(task=given.task, title=given.title, private=given.private, redact=given.redact, gh=False)
-    saved = saving.save(store, given.text, options)
+    options = writer.Options(task=given.task, title=given.title, private=given.private, redact=given.redact, gh=False)
+    saved = writer.save(store, given.text, options)
     store.warnings.extend(map(str, saved.warnings))
     if store.in_repository and not given.private:
         background.publish(store)
-    return Made({**saved.handoff.as_json(), "fate": saving.fate(store, saved.handoff)})
+    return Made({**saved.handoff.as_json(), "fate": writer.fate(store, saved.handoff)})
 
 
 @handoff_route("GET /handoffs/{id}", shapes.Handoff)
 def show_handoff(store: Store, id: Id) -> object:
     """Show a handoff. Its task's name will do for an ID."""
-    return choosing.choose(store, id, any_branch=True)
+    return lookup.choose(store, id, any_branch=True)
 
 
 @handoff_route("POST /handoffs/{id}/resume", shapes.Handoff)
 def resume_handoff(store: Store, id: Id, given: Resuming | None = None) -> object:
     """Resume a handoff, and show what has changed since it was saved."""
-    return resuming.resume(store, choosing.choose(store, id, any_branch=True), peek=bool(given and given.peek))
+    return resumption.resume(store, lookup.choose(store, id, any_branch=True), peek=bool(given and given.peek))
 
 
 @handoff_route("DELETE /handoffs/{id}", list[shapes.Handoff])
 def remove_handoff(store: Store, id: Id) -> object:
     """Remove a handoff."""
-    found = removing.matching(store, [id])
-    removing.remove(store, found)
+    found = removal.matching(store, [id])
+    removal.remove(store, found)
     return found
 
 
 @session_route("GET /sessions", list[shapes.Session])
 def list_sessions(store: Store, asked: Annotated[SessionListing, Query()]) -> object:
     """List the conversations that have been imported, newest first."""
-    found = browsing.listing(store, asked.during, asked.agent, subagents=asked.include_subagents, limit=asked.end)
+    found = session_lookup.listing(store, asked.during, asked.agent, subagents=asked.include_subagents, limit=asked.end)
     return [json.loads(listed.json) for listed in found[asked.window]]
 
 
 @session_route("GET /sessions/{id}", shapes.Session)
 def show_session(store: Store, id: Id, asked: Annotated[Frames, Query()]) -> object:
     """Show a session with its frames."""
-    return browsing.shown(store, browsing.find(store, id), asked.frame, asked.max_msgs, asked.max_chars)
+    return session_lookup.shown(store, session_lookup.find(store, id), asked.frame, asked.max_msgs, asked.max_chars)
 
 
 @session_route("POST /sessions/{id}/notes", shapes.Session)
 def note_session(store: Store, id: Id, given: Note) -> Made:
     """Add a note to a session."""
-    return Made(annotating.note(store, id, given.text))
+    return Made(notes.note(store, id, given.text))
 
 
 @session_route("POST /sessions/{id}/close", shapes.Session)
 def close_session(store: Store, id: Id, given: Closing | None = None) -> object:
     """Mark a session as finished."""
-    return annotating.close(store, id, given.summary if given else None)
+    return notes.close(store, id, given.summary if given else None)
 
 
 @session_route("GET /trail", list[shapes.Object])

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from git_cairn.knowledge.graph import Edge
-from git_cairn.knowledge.insights import Insights
+from git_cairn.insights.graph import Edge
+from git_cairn.insights.topics import Insights
 from git_cairn.records.entry import Entry
 
 MAX_ISLANDS, MAX_DOTS = 20, 60

@@ -7,12 +7,13 @@ from urllib.parse import quote
 from fastapi import Query
 from starlette.requests import Request
 
-from git_cairn.documents.sections import TYPES
-from git_cairn.knowledge import tasks, thinking
-from git_cairn.knowledge.docs import library
+from git_cairn import reasoning as reasoning_module
+from git_cairn import tasks
+from git_cairn.docs import library
+from git_cairn.markdown.sections import TYPES
 from git_cairn.store.store import Store
-from git_cairn.web.asking import Id, Offset, Where
 from git_cairn.web.pages.routes import Facts, Pages
+from git_cairn.web.params import Id, Offset, Where
 
 page = Pages()
 _LISTED = 100
@@ -60,13 +61,13 @@ def tasks_(store: Store, done: bool = False, offset: Offset = 0) -> Facts:
 
 @page("/thinking", "thinking")
 def thinking_(store: Store, offset: Offset = 0) -> Facts:
-    found = thinking.listing(store, store.view, "all")
+    found = reasoning_module.listing(store, store.view, "all")
     return {"sequences": found[offset : offset + _LISTED], "total": len(found), "offset": offset, "step": _LISTED}
 
 
 @page("/thinking/{id}", "reasoning")
 def reasoning(store: Store, id: Id) -> Facts:
-    return {"reasoning": thinking.find(store, id)}
+    return {"reasoning": reasoning_module.find(store, id)}
 
 
 def _bookmarklet(origin: str) -> str:

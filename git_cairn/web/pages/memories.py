@@ -6,14 +6,16 @@ from fastapi import Query
 from pydantic import Field
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 
+from git_cairn.code.drift import stale
+from git_cairn.consolidation import consolidate
 from git_cairn.errors import CairnError
-from git_cairn.knowledge import consolidate
-from git_cairn.memories import history, recall, stale
+from git_cairn.recall import search as recall_search
+from git_cairn.recall import show
 from git_cairn.search import neighbours
 from git_cairn.store.store import Store
-from git_cairn.web import rendering
-from git_cairn.web.asking import MAX_RESULTS, Id, Offset, Search
+from git_cairn.web import renderer
 from git_cairn.web.pages.routes import Facts, Pages
+from git_cairn.web.params import MAX_RESULTS, Id, Offset, Search
 
 page = Pages()
 _RESULTS, _QUEUE = 25, 20
@@ -27,8 +29,8 @@ def _results(store: Store, asked: Browsing) -> Facts:
     """A half-typed regex or date is no reason to leave the page."""
     try:
         view, query = asked.view(store), asked.query(store)
-        found = recall.recall(store, view, query._replace(limit=asked.limit + 1))
-        why = "" if found else recall.why_empty(store, view, query)
+        found = recall_search.recall(store, view, query._replace(limit=asked.limit + 1))
+        why = "" if found else recall_search.why_empty(store, view, query)
     except CairnError as error:
         found, why = [], str(error)
     more = min(2 * asked.limit, MAX_RESULTS) if asked.limit < min(len(found), MAX_RESULTS) else None
@@ -47,10 +49,10 @@ def results(store: Store, asked: Annotated[Browsing, Query()]) -> Facts:
 
 @page("/memories/{id}", "memory")
 def memory(store: Store, id: Id) -> Facts | Response:
-    story = history.story(store, id)
+    story = show.story(store, id)
     entry, view = story.entry, store.view
     if entry.kind != "memory":
-        return RedirectResponse(rendering.address(entry))
+        return RedirectResponse(renderer.address(entry))
     related = {relation.id for relation in story.relations}
     return {
         "story": story,

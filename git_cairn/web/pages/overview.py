@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import Query
 
 from git_cairn import status
-from git_cairn.knowledge import graph, insights, timeline
+from git_cairn.insights import graph, timeline, topics
 from git_cairn.setup import doctor
 from git_cairn.store.store import Store
-from git_cairn.web.asking import Offset, Where, Word
 from git_cairn.web.pages import chart
 from git_cairn.web.pages.routes import Facts, Pages
+from git_cairn.web.params import Offset, Where, Word
 
 page = Pages()
 _MOMENTS, _DAYS = 50, 91
@@ -44,7 +44,7 @@ def timeline_(store: Store, asked: Annotated[Looking, Query()]) -> Facts:
 @page("/map", "map")
 def map_(store: Store, asked: Annotated[Exploring, Query()]) -> Facts:
     view = asked.view(store)
-    found = insights.insights(store, view)
+    found = topics.insights(store, view)
     groups = chart.groups(found)
     chosen = next((group for group in groups if group.id == asked.topic), None)
     drawn = chart.draw(groups, graph.graph(store, view).edges, chosen)

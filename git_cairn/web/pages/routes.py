@@ -9,9 +9,10 @@ from fastapi import APIRouter
 from starlette.requests import Request
 from starlette.responses import Response
 
-from git_cairn.memories import branches, scopes
+from git_cairn.memories import branches
+from git_cairn.store import scopes
 from git_cairn.store.store import Store
-from git_cairn.web import rendering, stores
+from git_cairn.web import renderer, stores
 
 Facts = dict[str, Any]
 Route = TypeVar("Route", bound=Callable[..., Facts | Response])
@@ -52,4 +53,4 @@ class Pages:
 def _finish(template: str, request: Request, store: Store, facts: Facts | Response) -> Response:
     if isinstance(facts, Response):
         return facts
-    return rendering.html(request, template, {"frame": Frame(store), **facts})
+    return renderer.html(request, template, {"frame": Frame(store), **facts})

@@ -1,10 +1,11 @@
 """Handoffs, the trail and a session's frames."""
 
-from git_cairn.handoffs import briefing, choosing, resuming
-from git_cairn.sessions import browsing, trail
+from git_cairn.handoffs import briefing, lookup, resumption
+from git_cairn.sessions import lookup as session_lookup
+from git_cairn.sessions import trail
 from git_cairn.store.store import Store
-from git_cairn.web.asking import Count, Id, Offset
 from git_cairn.web.pages.routes import Facts, Pages
+from git_cairn.web.params import Count, Id, Offset
 
 page = Pages()
 _LISTED, _FRAMES = 30, 100
@@ -12,16 +13,16 @@ _LISTED, _FRAMES = 30, 100
 
 @page("/handoffs", "handoffs")
 def handoffs(store: Store, offset: Offset = 0) -> Facts:
-    found = choosing.listing(store, limit=offset + _LISTED + 1)
+    found = lookup.listing(store, limit=offset + _LISTED + 1)
     return {"handoffs": found[offset : offset + _LISTED], "total": len(found), "offset": offset, "step": _LISTED}
 
 
 @page("/handoffs/{id}", "handoff")
 def handoff(store: Store, id: Id) -> Facts:
-    found = choosing.choose(store, id, any_branch=True)
+    found = lookup.choose(store, id, any_branch=True)
     return {
         "handoff": found,
-        "changes": resuming.resume(store, found, peek=True).changes,
+        "changes": resumption.resume(store, found, peek=True).changes,
         "state": briefing.described(found),
     }
 
@@ -34,18 +35,18 @@ def trail_(store: Store, offset: Offset = 0) -> Facts:
 
 @page("/sessions", "sessions")
 def sessions(store: Store, offset: Offset = 0) -> Facts:
-    found = browsing.listing(store, limit=offset + _LISTED + 1)
+    found = session_lookup.listing(store, limit=offset + _LISTED + 1)
     return {"sessions": found[offset : offset + _LISTED], "total": len(found), "offset": offset, "step": _LISTED}
 
 
 @page("/sessions/{id}", "session")
 def session(store: Store, id: Id, frame: Count = 1, offset: Offset | None = None) -> Facts:
-    found = browsing.find(store, id)
+    found = session_lookup.find(store, id)
     offset = (frame - 1) // _FRAMES * _FRAMES if offset is None else offset
     return {
         "session": found,
-        "frames": browsing.frames(store, found, offset + 1, offset + _FRAMES),
-        "children": browsing.children(store, found.id),
+        "frames": session_lookup.frames(store, found, offset + 1, offset + _FRAMES),
+        "children": session_lookup.children(store, found.id),
         "total": found.frame_count,
         "offset": offset,
         "step": _FRAMES,

@@ -1,0 +1,1 @@
+"""The programs that agents run in. Each folder is one host, and each module is what the hosts share."""

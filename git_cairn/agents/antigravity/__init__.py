@@ -1,0 +1,49 @@
+"""Antigravity, and the dialect of its hooks."""
+
+import json
+import os
+
+from git_cairn.agents.dialect import Host, Payload, name_events, text_field
+
+_TRANSCRIPT_TAIL = 256 * 2**10
+
+
+class Antigravity(Host):
+    name = "antigravity"
+    title = "Antigravity"
+    resume_command = ("agy", "--conversation")
+    events = name_events("SessionStart", "PreInvocation", "PostToolUse", None, None, "Stop", None)
+    listens = ("session-start", "prompt")
+    always_starts = False
+
+    def read_prompt(self, event: str, payload: Payload, transcript: str | None) -> str:
+        prompt = text_field(payload, "prompt")
+        if event == "prompt" and transcript and not prompt:
+            return _last_request(transcript)
+        return prompt
+
+    def context_reply(self, event: str, text: str) -> Payload:
+        return {"injectSteps": [{"ephemeralMessage": text}]}
+
+    def another_turn_reply(self, reason: str) -> Payload:
+        return {"decision": "continue", "reason": reason}
+
+
+def _last_request(transcript: str) -> str:
+    """Reads the prompt from the log, which ends with it before the first model call. A hook is told nothing of it."""
+    if not os.path.isfile(transcript):
+        return ""
+    with open(transcript, "rb") as log:
+        log.seek(max(0, os.path.getsize(transcript) - _TRANSCRIPT_TAIL))
+        lines = log.read(_TRANSCRIPT_TAIL).split(b"\n")
+    for line in reversed(lines):
+        try:
+            step = json.loads(line) if b'"USER_EXPLICIT"' in line else None
+        except ValueError:
+            continue
+        if isinstance(step, dict) and step.get("type") == "USER_INPUT":
+            return text_field(step, "content").partition("</USER_REQUEST>")[0].rpartition("<USER_REQUEST>")[2].strip()
+    return ""
+
+
+HOST = Antigravity()

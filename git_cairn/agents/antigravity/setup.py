@@ -1,0 +1,29 @@
+"""What `init --for antigravity` writes."""
+
+from git_cairn.agents.antigravity import HOST
+from git_cairn.agents.targets import (
+    Entry,
+    Placement,
+    Target,
+    hook_handler,
+    hooks_part,
+    server_part,
+)
+
+
+def hook_entry(event: str) -> Entry:
+    handler = hook_handler(HOST, event)
+    if event == "post-tool":
+        return {"matcher": "*", "hooks": [handler]}
+    return handler
+
+
+TARGETS = {
+    "antigravity": Target(
+        [
+            Placement(hooks_part(HOST, hook_entry, "cairn"), ".agents/hooks.json", "~/.gemini/config/hooks.json"),
+            Placement(server_part(), ".agents/mcp_config.json", "~/.gemini/config/mcp_config.json"),
+        ],
+        (".agents/skills", "~/.gemini/config/skills"),
+    ),
+}

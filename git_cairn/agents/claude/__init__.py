@@ -1,0 +1,34 @@
+"""Claude Code, and the dialect of its hooks."""
+
+import os
+
+from git_cairn.agents.dialect import Host, Payload, text_field
+
+
+class Claude(Host):
+    name = "claude"
+    title = "Claude Code"
+    resume_command = ("claude", "--resume")
+    conversation_variable = "CLAUDE_CODE_SESSION_ID"
+    shell_variables = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PROJECT_DIR")
+    home_variables = ("CLAUDE_CONFIG_DIR",)
+    guides_summary = True
+    keeps_transcript = True
+    # It shows a blocked stop as a failed hook.
+    continues_on_context = True
+
+    def identify_sender(self, payload: Payload) -> str:
+        """Two other hosts also run the hooks in Claude Code's settings. Asking each would mean loading them all."""
+        if "cursor_version" in payload:
+            return "cursor"
+        transcript = os.path.basename(text_field(payload, "transcript_path"))
+        if "timestamp" in payload and transcript in ("", "events.jsonl"):
+            return "copilot"
+        return self.name
+
+    def empty_reply(self, event: str) -> str:
+        # What it is given before compacting joins its instructions word for word.
+        return "" if event == "pre-compact" else "{}"
+
+
+HOST = Claude()

@@ -1,0 +1,37 @@
+"""What `init --for claude` writes."""
+
+from git_cairn.agents.claude import HOST
+from git_cairn.agents.targets import (
+    PLUGIN,
+    Entry,
+    Placement,
+    Target,
+    hook_handler,
+    hooks_part,
+    server_part,
+)
+
+_HOME = ("CLAUDE_CONFIG_DIR", "~/.claude/")
+
+
+def hook_entry(event: str) -> Entry:
+    return {"hooks": [hook_handler(HOST, event)]}
+
+
+def _has_plugin(settings: bytes) -> bool:
+    return f'"{PLUGIN}":true'.encode() in b"".join(settings.split())
+
+
+TARGETS = {
+    "claude": Target(
+        [
+            Placement(hooks_part(HOST, hook_entry), ".claude/settings.json", "~/.claude/settings.json", _HOME),
+            Placement(server_part(), ".mcp.json", "~/.claude.json", ("CLAUDE_CONFIG_DIR", "~/")),
+        ],
+        (".claude/skills", "~/.claude/skills"),
+        skills_moved_by=_HOME,
+        has_plugin=_has_plugin,
+        project_limit="Claude Code reads .claude/settings.json only when it is started at the root",
+    ),
+    "claude-desktop": Target(paste_into="claude_desktop_config.json (Settings, Developer, Edit Config)"),
+}

@@ -1,0 +1,34 @@
+"""What `init --for codex` writes."""
+
+from git_cairn.agents.codex import HOST
+from git_cairn.agents.settings_parts import MarkedBlock, TomlServer
+from git_cairn.agents.targets import (
+    INSTRUCTIONS,
+    SHARED_SKILLS,
+    STDIO,
+    Entry,
+    Placement,
+    Target,
+    hook_handler,
+    hooks_part,
+)
+
+_HOME = ("CODEX_HOME", "~/.codex/")
+
+
+def hook_entry(event: str) -> Entry:
+    return {"hooks": [hook_handler(HOST, event)]}
+
+
+TARGETS = {
+    "codex": Target(
+        [
+            Placement(hooks_part(HOST, hook_entry), ".codex/hooks.json", "~/.codex/hooks.json", _HOME),
+            Placement(TomlServer(STDIO), ".codex/config.toml", "~/.codex/config.toml", _HOME),
+        ],
+        SHARED_SKILLS,
+        advice="Codex skips hooks until you trust the project and approve them with /hooks",
+    ),
+    # Many hosts read a project's AGENTS.md, but the user's own is Codex's.
+    "agents-md": Target([Placement(MarkedBlock(INSTRUCTIONS), "AGENTS.md", "~/.codex/AGENTS.md", _HOME)]),
+}

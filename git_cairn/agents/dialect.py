@@ -1,0 +1,155 @@
+"""The dialect of a host's hooks: its events, what it writes to stdin and what it wants on stdout.
+
+`Host` has what is usual, and each host overrides what it does otherwise. A field of a payload that is missing or of
+the wrong type reads as empty.
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from git_cairn.errors import CairnError
+
+EVENTS = ("session-start", "prompt", "post-tool", "pre-compact", "post-compact", "stop", "session-end")
+# A payload holds the whole of a tool's output.
+MOST_BYTES = 64 * 2**20
+
+Payload = dict[str, Any]
+
+
+def name_events(*names: str | None) -> dict[str, str]:
+    """Pairs each of `EVENTS` with a host's name for it. None stands for an event that the host lacks."""
+    return {event: name for event, name in zip(EVENTS, names, strict=True) if name}
+
+
+class Host:
+    """A host may drop a reply that has one key too many, so no reply has a spare."""
+
+    name: str
+    title: str
+    resume_command: tuple[str, ...]
+    """Goes on with the conversation whose ID follows."""
+    conversation_variable = ""
+    """Names the conversation in the host's shell."""
+    shell_variables: tuple[str, ...] = ()
+    """By these its shell says whose it is. A peer that inherited them would pass for its caller."""
+    home_variables: tuple[str, ...] = ()
+    """These say where its files are, so a scheduled routine needs them too."""
+    events: Mapping[str, str] = name_events(
+        "SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "PostCompact", "Stop", "SessionEnd"
+    )
+    """The host's own name for each event that it has."""
+    listens: tuple[str, ...] = ("session-start", "prompt", "post-tool")
+    """Events whose reply reaches the model. What is found at another waits for the next of these."""
+    guides_summary = False
+    """Whether what a pre-compact hook prints joins the instructions for the summary."""
+    always_starts = True
+    """False where `session-start` may never fire, so that the first event has to stand in for it."""
+    keeps_transcript = False
+    """True where a conversation lacks one only if the user asked for that, so that cairn keeps no log in its place."""
+    continues_on_context = False
+    """Whether context from a stop hook is the better way to make it take another turn."""
+
+    def identify_sender(self, payload: Payload) -> str:
+        """Returns the name of the host that really ran a hook which was registered for this one."""
+        return self.name
+
+    def read_prompt(self, event: str, payload: Payload, transcript: str | None) -> str:
+        return text_field(payload, "prompt")
+
+    def fallback_folder(self) -> str | None:
+        """Returns the project's folder when the payload names none."""
+        return None
+
+    def empty_reply(self, event: str) -> str:
+        return "{}"
+
+    def context_reply(self, event: str, text: str) -> Payload:
+        return {"hookSpecificOutput": {"hookEventName": self.events[event], "additionalContext": text}}
+
+    def another_turn_reply(self, reason: str) -> Payload:
+        """Returns the reply by which a stop hook forces one more turn."""
+        return {"decision": "block", "reason": reason}
+
+
+def load_host(name: str) -> Host:
+    """Imports one of `hosts.NAMES`, and none of its parts."""
+    host: Host = import_module(f"{__package__}.{name}").HOST
+    return host
+
+
+class ToolUse(NamedTuple):
+    name: str
+    arguments: object
+    output: object
+
+
+class Moment(NamedTuple):
+    host: Host
+    event: str
+    cwd: str | None = None
+    session: str = ""
+    subagent: str = ""
+    """A subagent shares its parent's session, and nothing of its context."""
+    transcript: str | None = None
+    source: str = ""
+    """Why a conversation starts: startup, resume, clear, compact or fork."""
+    prompt: str = ""
+    tool: ToolUse | None = None
+    answer: str = ""
+    may_continue: bool = True
+    """False when a turn was interrupted, or is itself one that a stop hook forced."""
+
+    @property
+    def session_id(self) -> str | None:
+        return f"{self.host.name}:{self.session}" if self.session else None
+
+
+def parse(host: Host, event: str, data: bytes) -> Moment:
+    if len(data) > MOST_BYTES:
+        raise CairnError(f"{host.name} sent over {MOST_BYTES >> 20} MB, which was passed over")
+    try:
+        payload = json.loads(data.decode("utf-8-sig", "replace").strip() or "{}")
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        raise CairnError(f"{host.name} sent no JSON object; check its hooks with `git cairn doctor`")
+    host = load_host(host.identify_sender(payload))
+    transcript = text_field(payload, "transcript_path", "transcriptPath") or None
+    forced = payload.get("stop_hook_active") or payload.get("loop_count")
+    ending = text_field(payload, "status", "terminationReason").lower()
+    return Moment(
+        host,
+        event,
+        cwd=_folder(host, payload),
+        session=text_field(payload, "conversation_id", "session_id", "sessionId", "conversationId"),
+        subagent=text_field(payload, "agent_id"),
+        transcript=transcript,
+        source=text_field(payload, "source"),
+        prompt=host.read_prompt(event, payload, transcript),
+        tool=_tool(payload),
+        answer=text_field(payload, "last_assistant_message", "prompt_response"),
+        may_continue=not forced and ending in ("", "completed", "no_tool_call", "model_stop"),
+    )
+
+
+def _folder(host: Host, payload: Payload) -> str | None:
+    roots = payload.get("workspace_roots") or payload.get("workspacePaths")
+    named = [text_field(payload, "cwd"), *(roots if isinstance(roots, list) else []), host.fallback_folder()]
+    return next((os.path.abspath(path) for path in named if isinstance(path, str) and os.path.isdir(path)), None)
+
+
+def text_field(payload: Payload, *keys: str) -> str:
+    found = next((value for key in keys if (value := payload.get(key)) and isinstance(value, str)), "")
+    return found.encode(errors="replace").decode().replace("\0", "")
+
+
+def _tool(payload: Payload) -> ToolUse | None:
+    if isinstance(call := payload.get("toolCall"), dict):
+        return ToolUse(text_field(call, "name"), call.get("args"), None)
+    if not (name := text_field(payload, "tool_name", "toolName")):
+        return None
+    outputs = (payload[key] for key in ("tool_response", "tool_output", "tool_result", "toolResult") if key in payload)
+    return ToolUse(name, payload.get("tool_input") or payload.get("toolArgs"), next(outputs, None))

@@ -1,0 +1,86 @@
+"""Gemini CLI, which is headless whenever its standard input is not a terminal."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from git_cairn.agents.program import (
+    EDIT,
+    FULL,
+    REVIEW,
+    Agent,
+    Began,
+    Called,
+    Ended,
+    Event,
+    Launch,
+    Returned,
+    Said,
+    Trouble,
+    count,
+    flag,
+)
+from git_cairn.transcripts.values import Record, string, table
+
+_MODES = {REVIEW: "plan", EDIT: "auto_edit", FULL: "yolo"}
+# With nobody to ask, Gemini lets its model leave plan mode, and from then on approves everything.
+_SWITCHES = ("enter_plan_mode", "exit_plan_mode")
+_DENIED = {REVIEW: (*_SWITCHES, "write_file", "replace", "run_shell_command"), EDIT: _SWITCHES}
+
+
+def _arguments(launch: Launch) -> list[str]:
+    return [
+        *("--output-format", "stream-json", "--approval-mode", _MODES[launch.base]),
+        *flag("--admin-policy", launch.scratch if launch.base in _DENIED else None),
+        *flag("--include-directories", *launch.folders),
+        *flag("--model", launch.model),
+        *flag("--resume", launch.conversation),
+        *launch.extra,
+    ]
+
+
+def _policy(base: str, cwd: str) -> str:
+    rule = '[[rule]]\ntoolName = {}\ndecision = "deny"\npriority = 999\n'
+    return rule.format(json.dumps(_DENIED[base])) if base in _DENIED else ""
+
+
+def _read(event: Record) -> Iterator[Event]:
+    kind, error = event.get("type"), string(table(event.get("error")).get("message"))
+    if kind == "init":
+        yield Began(string(event.get("session_id")), string(event.get("model")))
+    elif kind == "message" and event.get("role") == "assistant":
+        yield Said(string(event.get("content")), bool(event.get("delta")))
+    elif kind == "tool_use":
+        yield Called(string(event.get("tool_id")), string(event.get("tool_name")), event.get("parameters"))
+    elif kind == "tool_result":
+        yield Returned(
+            string(event.get("tool_id")), string(event.get("output")) or error, event.get("status") == "error"
+        )
+    elif kind == "error":
+        yield Trouble(string(event.get("message")))
+    elif kind == "result":
+        stats = table(event.get("stats"))
+        yield Ended(
+            None if event.get("status") == "success" else error or "it gave no reason",
+            input_tokens=count(stats.get("input_tokens")),
+            output_tokens=count(stats.get("output_tokens")),
+        )
+
+
+AGENT = Agent(
+    name="gemini",
+    program="gemini",
+    install="install it with `npm install -g @google/gemini-cli`",
+    login="run `gemini` once and sign in",
+    arguments=_arguments,
+    read=_read,
+    reserved=(
+        *("-o", "--output-format", "--approval-mode", "-y", "--yolo", "-m", "--model", "-r", "--resume", "-p"),
+        *("--prompt", "-i", "--prompt-interactive", "--session-id", "--session-file", "-w", "--worktree", "--acp"),
+    ),
+    harmless={"--sandbox": False, "-s": False, "--extensions": True, "-e": True, "--allowed-mcp-server-names": True},
+    has_effort=False,
+    scratch_name="policy.toml",
+    scratch=_policy,
+)

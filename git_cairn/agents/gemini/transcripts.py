@@ -1,0 +1,178 @@
+"""Gemini CLI: one JSON document, or a log in which a message is written again as it grows."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator
+
+from git_cairn.agents.history import History, home_folder, list_folder, walk_files
+from git_cairn.transcripts.frames import ESCAPE, NOTICE, SLASH, SUMMARY, Conversation, Frame
+from git_cairn.transcripts.json_lines import Lines, contents
+from git_cairn.transcripts.project import Project
+from git_cairn.transcripts.recorder import Recorder
+from git_cairn.transcripts.values import (
+    Record,
+    decoded,
+    moment,
+    output_text,
+    string,
+    table,
+    tables,
+    texts,
+    without_blocks,
+)
+
+_WRAPPERS = ("session_context", "hook_context", "system_note")
+_NOT_TYPED = ("<session_context>", "<hook_context>", "System: Please continue.")
+_CANNED = ("Got it. Thanks for the additional context!", "Got it. Thanks for the context!")
+_SHELL_ESCAPE = re.compile(r"I ran the following shell command:\s*```\w*\n(.*?)\n```(.*)", re.DOTALL)
+_SLASH = re.compile(r"/[\w:-]+(\s|$)|\?$")
+_FAILED = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+_GAP = re.compile(r"[\s,]*")
+_WORKSPACE = re.compile(r"(?:Workspace Directories:\*\*\s+- |currently working in the directory: )(.+)")
+
+
+class _Log:
+    def __init__(self) -> None:
+        self.header: Record = {}
+        self.messages: dict[str, list[Frame]] = {}
+        self.unknown: set[str] = set()
+        self.cwd = ""
+
+    def take(self, record: Record) -> None:
+        if "$rewindTo" in record:
+            names = list(self.messages)
+            for name in names[names.index(record["$rewindTo"]) if record["$rewindTo"] in names else 0 :]:
+                self.messages[name] = [frame._replace(undone=True) for frame in self.messages[name]]
+        elif "type" in record and "sessionId" not in record:
+            self._message(record)
+        else:
+            patch = table(record.get("$set")) or record
+            listed = tables(patch.pop("messages", None))
+            self.header = self.header | patch if "$set" in record else patch | self.header
+            # A later list repeats what plain lines have said, under new ids after a compaction.
+            if not any(self.messages.values()):
+                for message in listed:
+                    self._message(message)
+
+    def _message(self, message: Record) -> None:
+        recorder, time, parts = Recorder(), moment(message.get("timestamp")), texts(message.get("content"))
+        name = string(message.get("id")) or str(len(self.messages))
+        if message.get("type") == "user":
+            if parts and parts[0].startswith("<session_context>") and (folder := _WORKSPACE.search(parts[0])):
+                self.cwd = self.cwd or folder[1].strip()
+            _user(recorder, texts(message.get("displayContent")) or parts, time)
+        elif message.get("type") == "gemini":
+            _reply(recorder, "".join(parts), tables(message.get("toolCalls")), time)
+        elif message.get("type") == "error":
+            recorder.aside(NOTICE, "".join(parts), time)
+        elif message.get("type") not in ("info", "warning"):
+            self.unknown.add(name)
+        self.messages[name] = recorder.frames
+
+
+def _user(recorder: Recorder, parts: list[str], time: str | None) -> None:
+    text = "\n".join(without_blocks(part, *_WRAPPERS) for part in parts)
+    text = text.partition("--- Content from referenced files ---")[0].strip()
+    if escape := _SHELL_ESCAPE.match(text):
+        recorder.call(ESCAPE, {"command": escape[1]}, time)
+        recorder.result("", escape[2])
+    elif re.search(r"^\s*<state_snapshot>", text, re.MULTILINE) or text.endswith("</state_snapshot>"):
+        recorder.aside(SUMMARY, text, time)
+    elif _SLASH.match(text):
+        recorder.aside(SLASH, text, time)
+    elif not text.startswith((*_NOT_TYPED, "I ran the following shell command:")):
+        recorder.prompt(text, time)
+
+
+def _reply(recorder: Recorder, text: str, calls: list[Record], time: str | None) -> None:
+    if text not in _CANNED:
+        recorder.answer(text, time)
+    for call in calls:
+        name, result = string(call.get("name")), call.get("result")
+        responses = (table(part.get("functionResponse")).get("response") for part in tables(result))
+        output = "\n".join(map(output_text, responses)) or string(result)
+        exited = name == "run_shell_command" and _FAILED.search(output)
+        recorder.call(name, call.get("args"), time)
+        recorder.result("", output, bool(exited) or call.get("status") in ("error", "cancelled"))
+
+
+def read(path: str, project: Project) -> Iterator[Conversation]:
+    lines, log = Lines(path), _Log()
+    for record in _document(lines) or lines:
+        log.take(record)
+    name = string(log.header.get("sessionId")) or os.path.basename(path).partition(".")[0]
+    found = Conversation(
+        "gemini",
+        name,
+        [frame for frames in log.messages.values() for frame in frames],
+        log.cwd or _project_root(path, string(log.header.get("projectHash")), project),
+        title=string(log.header.get("summary")) or None,
+        started=moment(log.header.get("startTime")),
+        skipped=lines.skipped + len(log.unknown),
+    )
+    parent = re.search(r"/chats/([^/]+)/[^/]+$", path)
+    is_child = log.header.get("kind") == "subagent"
+    yield found.as_subagent(f"gemini:{parent[1]}" if parent else None) if is_child else found
+
+
+def _document(lines: Lines) -> Iterator[Record] | None:
+    """The old form, when it is spread over many lines. On one line it reads as a log."""
+    with open(lines.path, "rb") as file:
+        if file.read(64).removeprefix(b"\xef\xbb\xbf").split()[:1] != [b"{"]:
+            return None
+        file.seek(0)
+        # As Latin-1 it takes a byte a character, where one emoji would make that four.
+        return _message_by_message(file.read().decode("latin-1"), lines)
+
+
+def _message_by_message(text: str, lines: Lines) -> Iterator[Record]:
+    """So that a document which is half written gives what it has."""
+    if not (opening := re.search(r'"messages"\s*:\s*\[', text)):
+        return
+    yield table(decoded(f"{text[: opening.end()]}]}}".encode("latin-1")))
+    at, decoder = opening.end(), json.JSONDecoder()
+    try:
+        while (gap := _GAP.match(text, at)) and not text.startswith("]", gap.end()):
+            at = decoder.raw_decode(text, gap.end())[1]
+            yield {"type": None} | table(decoded(text[gap.end() : at].encode("latin-1")))
+    except (ValueError, RecursionError):
+        lines.skipped += 1
+    else:
+        yield table(decoded(f'{{"messages": [{text[at:]}'.encode("latin-1")))
+
+
+def _project_root(path: str, digest: str, project: Project) -> str | None:
+    if layout := re.match(r"(.*)/tmp/([^/]+)/chats/", path):
+        home, short_name = layout.groups()
+        if marked := contents(f"{home}/tmp/{short_name}/.project_root").strip():
+            return marked
+        named = table(table(decoded(contents(f"{home}/projects.json"))).get("projects"))
+        if root := next((root for root, name in named.items() if name == short_name), None):
+            return root
+    return project.folder_hashed(digest, hashlib.sha256)
+
+
+def _find(project: Project) -> Iterator[str]:
+    for folder in list_folder(f"{home_folder('GEMINI_CLI_HOME', '')}/.gemini/tmp"):
+        for path in walk_files(f"{folder.path}/chats", (".json", ".jsonl"), 2):
+            if not (path.endswith(".json") and os.path.exists(path + "l")):
+                yield path
+
+
+def _wrote_record(record: Record) -> bool:
+    return "projectHash" in record or "$set" in record
+
+
+def _wrote_file(path: str) -> bool:
+    # A plain-text log may quote these keys.
+    if path.lower().endswith(".txt"):
+        return False
+    text = contents(path)
+    return '"sessionId"' in text and '"messages"' in text
+
+
+HISTORY = History(_find, read, _wrote_record, rank=2, wrote_file=_wrote_file)

@@ -1,0 +1,120 @@
+"""Where each agent keeps its history. Only names and sizes are looked at here: a reader says whose a file is."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from git_cairn.agents import hosts
+from git_cairn.transcripts.frames import Conversation
+from git_cairn.transcripts.project import Project, slug
+from git_cairn.transcripts.values import Record
+
+# A host may cut a folder's name at 200 characters, of which `slug` may drop some.
+_COMPARED = 150
+
+
+READABLE = hosts.with_part("transcripts")
+
+Reader = Callable[[str, Project], Iterator[Conversation]]
+
+
+class History(NamedTuple):
+    """How one host keeps its conversations."""
+
+    find: Callable[[Project], Iterator[str]]
+    """The files that may hold a project's conversations."""
+    read: Reader
+    wrote_record: Callable[[Record], bool]
+    """Whether a line of a file of unknown origin looks like this host's."""
+    rank: int
+    """Where several hosts claim a line or a file, the lowest rank wins: give a more telling sign a lower one."""
+    wrote_file: Callable[[str], bool] = lambda path: False
+    """Asked only if no host claims any line."""
+    databases: Mapping[str, Reader] = {}
+    """A reader for each of its SQLite stores, by a table that only that store has."""
+    read_folder: Reader | None = None
+    in_folder: Callable[[str], list[str]] = lambda folder: []
+    """What to read of a folder that the user named, if it is one of this host's conversations."""
+    from_hook: Callable[[str], list[str]] = lambda path: with_subagents(path)
+    """What to read when a hook names this transcript."""
+
+
+def load_history(agent: str) -> History:
+    history: History = hosts.load_part(agent, "transcripts").HISTORY
+    return history
+
+
+class Source(NamedTuple):
+    agent: str
+    path: str
+    modified: float
+    stamp: str
+    """Changes whenever the content does."""
+
+
+def sources(agent: str, project: Project) -> Iterator[Source]:
+    for path in load_history(agent).find(project):
+        try:
+            yield source(agent, path)
+        except OSError:
+            continue
+
+
+def source(agent: str, path: str) -> Source:
+    status = os.stat(path)
+    modified, stamp = status.st_mtime, f"{status.st_mtime_ns} {status.st_size}"
+    if path.endswith("db") and os.path.exists(path + "-wal"):
+        log = source(agent, path + "-wal")
+        return Source(agent, path, max(modified, log.modified), f"{stamp} {log.stamp}")
+    return Source(agent, path, modified, stamp)
+
+
+def with_subagents(path: str) -> list[str]:
+    """A transcript, and those that its host keeps beside it for its subagents."""
+    stem = os.path.splitext(path)[0]
+    folder = os.path.dirname(path) if os.path.basename(os.path.dirname(path)) == os.path.basename(stem) else stem
+    return [path, *filter(is_no_journal, walk_files(f"{folder}/subagents", ".jsonl", 4))]
+
+
+def under(folder: str) -> list[str]:
+    """The transcripts in a folder that the user named, oldest first."""
+    for name in READABLE:
+        own = load_history(name).in_folder(folder)
+        if own:
+            return own
+    found = walk_files(folder, (".jsonl", ".jsonl.zst", ".json", ".vscdb", ".db"), 6)
+    return sorted((path for path in found if is_no_journal(path) and not path.endswith("meta.json")), key=_modified)
+
+
+def _modified(path: str) -> float:
+    return os.path.getmtime(path) if os.path.exists(path) else 0
+
+
+def is_no_journal(path: str) -> bool:
+    return "/tool-results/" not in path and not path.endswith("/journal.jsonl")
+
+
+def home_folder(variable: str, usual: str) -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or f"~/{usual}"))
+
+
+def may_be_inside(name: str, project: Project) -> bool:
+    return project.everything or slug(name).startswith(tuple(slug(root)[:_COMPARED] for root in project.roots))
+
+
+def list_folder(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+
+
+def walk_files(folder: str, endings: str | tuple[str, ...], depth: int) -> Iterator[str]:
+    for entry in list_folder(folder):
+        if entry.is_file():
+            if entry.name.endswith(endings):
+                yield entry.path
+        elif depth > 1:
+            yield from walk_files(entry.path, endings, depth - 1)

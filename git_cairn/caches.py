@@ -1,0 +1,19 @@
+"""Filling the caches of the index after a large write, so that the next hook does not have to."""
+
+from __future__ import annotations
+
+import os
+
+from git_cairn.code.drift import stale
+from git_cairn.search import warmup
+from git_cairn.store.store import Store
+
+
+def warm(store: Store) -> None:
+    _ = store.view
+    warmup.warm(store)
+    stale.warm(store)
+    store.refresh_notes()
+    for bare in (store.index.private, store.index.personal):
+        if store.index.writable and os.path.isdir(bare.path):
+            bare.git.call("gc", "--auto", "--quiet")

@@ -1,0 +1,1 @@
+"""Tidying memories: merging duplicates, and retiring what is finished."""

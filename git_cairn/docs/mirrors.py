@@ -1,0 +1,46 @@
+"""The outside folders that this clone mirrors. They are no records, so a ledger can never make cairn read one."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from git_cairn.records.format import derived_id
+from git_cairn.store import json_lists
+from git_cairn.store.store import Store
+
+
+class Mirror(NamedTuple):
+    path: str
+    scope: str
+    type: str | None = None
+    tags: list[str] | None = None
+    title: str | None = None
+    redact: bool = False
+
+    @property
+    def key(self) -> str:
+        """What its docs carry instead of the path, which is nobody else's business."""
+        return derived_id("mirror", self.path)
+
+
+def listing(store: Store) -> list[Mirror]:
+    return json_lists.read(_file(store), Mirror)
+
+
+def of(store: Store, path: str) -> Mirror | None:
+    return next((mirror for mirror in listing(store) if mirror.path == path), None)
+
+
+def keep(store: Store, mirror: Mirror) -> None:
+    with json_lists.edited(_file(store), Mirror) as mirrors:
+        mirrors[:] = [*(other for other in mirrors if other.path != mirror.path), mirror]
+
+
+def drop(store: Store, mirror: Mirror) -> None:
+    with json_lists.edited(_file(store), Mirror) as mirrors:
+        mirrors[:] = [other for other in mirrors if other.path != mirror.path]
+
+
+def _file(store: Store) -> str:
+    return os.path.join(store.home, "mirrors.json")

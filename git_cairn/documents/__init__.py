@@ -1,1 +1,0 @@
-"""Reading documents into sections, and indexing tracked ones where they are."""

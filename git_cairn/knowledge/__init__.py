@@ -1,1 +1,0 @@
-"""The knowledge base: docs, tasks, reasoning, topics, tidying, and several repositories."""

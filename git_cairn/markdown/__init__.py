@@ -1,0 +1,1 @@
+"""Reading Markdown and its like: front matter, and sections by heading. Pure."""

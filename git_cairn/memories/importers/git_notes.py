@@ -1,0 +1,32 @@
+"""Existing git notes. Each becomes a memory of its commit."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from git_cairn.errors import CairnError
+from git_cairn.git import history, objects, patches
+from git_cairn.memories.importers.jsonl import Line
+from git_cairn.records.format import derived_id
+from git_cairn.store.ledger.notes import outside_markers
+from git_cairn.store.store import Store
+
+
+def read(store: Store, path: str) -> Iterator[Line]:
+    """`path` names the notes ref; `-` or a folder means the one that `git notes` uses."""
+    git = store.repo.git
+    chosen = [] if path == "-" or os.path.isdir(path) else [f"--ref={path}"]
+    ref = git.text("notes", *chosen, "get-ref")
+    if not git.maybe("rev-parse", "-q", "--verify", ref):
+        raise CairnError(f"there are no notes in {ref}; name another ref, or fetch it")
+    blobs = {commit: blob for blob, commit in map(str.split, git.text("notes", *chosen, "list").splitlines())}
+    summaries = patches.summaries(git, history.present(git, blobs))
+    if absent := len(blobs) - len(summaries):
+        store.warnings.append(f"left out {absent:,} of the notes, which are not on a commit that this clone has")
+    infos = objects.describe(git, blobs.values())
+    commits = [commit for commit in blobs if commit in summaries and blobs[commit] in infos]
+    for commit, data in zip(commits, objects.read(git, [infos[blobs[commit]] for commit in commits]), strict=True):
+        if text := outside_markers(data.decode("utf-8-sig", errors="replace")).strip():
+            fields = {"id": derived_id(ref, commit), "text": text, "source": ref, "commit": commit}
+            yield Line(1, {**fields, "ts": summaries[commit].stamp.committed}, f"the note on {commit[:12]}")

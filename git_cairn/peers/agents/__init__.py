@@ -1,1 +1,0 @@
-"""Each agent's own program: how to start it headlessly, and how to read what it prints."""

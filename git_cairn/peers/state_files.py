@@ -1,0 +1,40 @@
+"""Small files of state, which a reader never sees half-written."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+from typing import Any, TypeVar
+
+from git_cairn.errors import CairnError
+from git_cairn.system import write_atomically
+
+Value = TypeVar("Value")
+
+
+def write(path: str, value: Any) -> None:
+    write_atomically(path, json.dumps(dataclasses.asdict(value), indent=1).encode())
+
+
+def read(path: str, kind: type[Value]) -> Value:
+    """Fields that a later version added are passed over."""
+    known = vars(kind)["__dataclass_fields__"]
+    try:
+        with open(path, "rb") as file:
+            return kind(**{key: value for key, value in json.load(file).items() if key in known})
+    except (ValueError, TypeError, AttributeError):
+        raise CairnError(f"{path} is damaged; delete it") from None
+
+
+def names(folder: str) -> list[str]:
+    return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+
+
+def last_lines(path: str, count: int, reach: int = 16_000) -> list[str]:
+    """Those that are not blank, among its last `reach` bytes."""
+    if not os.path.isfile(path):
+        return []
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - reach))
+        return [line for line in file.read(reach).decode(errors="replace").split("\n") if line.strip()][-count:]

@@ -1,0 +1,1 @@
+"""Reading across the kinds of entry: the one search, `show` and `why`."""

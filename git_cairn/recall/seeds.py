@@ -1,0 +1,21 @@
+"""Choosing the memories with which a new scope starts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from git_cairn.memories import selection
+from git_cairn.recall.query import Query
+from git_cairn.recall.search import recall
+from git_cairn.records.entry import SHARED, Entry
+from git_cairn.store.store import Store
+
+
+def seeds(store: Store, scope: str | None, query: str | None, tags: Sequence[str], limit: int | None) -> list[Entry]:
+    """None unless something is asked for."""
+    if not (scope or query or tags or limit):
+        return []
+    wanted = selection.filters(store, scopes=[scope or SHARED], tags=tags)
+    if query:
+        return recall(store, store.view, Query(query, limit or Query().limit, wanted))
+    return selection.listing(store, store.view, wanted, limit=limit)

@@ -1,0 +1,51 @@
+"""All that is known of one entry: its revisions, its relations and its sessions."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from git_cairn.memories.history import Event, Relation, events_of, relations_of
+from git_cairn.memories.selection import checked
+from git_cairn.records.entry import Entry, fold
+from git_cairn.records.format import Body
+from git_cairn.sessions import trail
+from git_cairn.sessions.session import Session
+from git_cairn.store import entries, rows
+from git_cairn.store.store import Store
+
+SHOWN_KINDS = ("memory", "handoff", "session", "doc")
+
+
+class Story(NamedTuple):
+    entry: Entry
+    visible: bool
+    revisions: list[Event]
+    """Oldest first."""
+    relations: list[Relation]
+    sessions: list[Session]
+    """The conversation that wrote it, then those that made its commit."""
+
+    @property
+    def rivals(self) -> list[Entry]:
+        return [entry for row in self.entry.rivals if (entry := fold([row]))]
+
+    def as_json(self) -> Body:
+        return {
+            **self.entry.as_json(),
+            "visible": self.visible,
+            "conflicts": [rival.as_json() for rival in self.rivals],
+            "revisions": [event.as_json() for event in self.revisions],
+            "relations": [relation.as_json() for relation in self.relations],
+            "sessions": [session.as_json() for session in self.sessions],
+        }
+
+
+def story(store: Store, typed_id: str) -> Story:
+    """Of a memory of any branch; one that the work tree sees is told as it sees it."""
+    entry = entries.find(store, typed_id, SHOWN_KINDS, anywhere=True)
+    visible = entries.one(store, store.view, entry.id) is not None
+    view = store.view if visible else store.view_everything()
+    seen = [row for row in rows.history(store.db, entry.id) if view.sees(row.commit, row.wait)]
+    sessions = trail.of_memory(store, entry) if entry.kind != "session" else []
+    events, relations = events_of(store, view, seen), relations_of(store, view, entry)
+    return Story(checked(store, view, [entry])[0], visible, events, relations, sessions)

@@ -1,0 +1,1 @@
+"""Importing conversations: finding what is new, reading it, and storing it as sessions."""

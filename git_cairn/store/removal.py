@@ -1,0 +1,44 @@
+"""Forgetting entries of any kind, in the same write as whatever replaces them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from git_cairn.records.entry import Entry, Row, lineage
+from git_cairn.records.format import Body
+from git_cairn.store import entries, placement, rows
+from git_cairn.store.store import Store
+from git_cairn.store.view import View
+
+Item = tuple[str, Body, placement.Place]
+MERGED_INTO = "merged into "
+"""With an ID, the reason for forgetting a memory whose place that one has taken."""
+
+
+def seen(store: Store, entry_id: str) -> list[Row]:
+    """The records of an entry that the work tree sees."""
+    return [row for row in rows.history(store.db, entry_id) if store.view.sees(row.commit, row.wait)]
+
+
+def forgettings(store: Store, found: Iterable[Entry], place: placement.Place, why: str | None = None) -> Iterator[Item]:
+    for entry in found:
+        history = seen(store, entry.id)
+        for scope in sorted({row.body["scope"] for row in history}):
+            earlier = lineage([row for row in history if row.body["scope"] == scope])
+            yield "forget", {"id": entry.id, "scope": scope, "supersedes": earlier, "why": why}, place
+
+
+def hide(store: Store, found: Iterable[Entry]) -> None:
+    """On every branch."""
+    placement.write_each(store, list(forgettings(store, found, placement.EVERYWHERE)))
+
+
+def successor(store: Store, view: View, entry: Entry | None) -> Entry | None:
+    """The entry itself or, if it was merged, what it has become; None if it is just forgotten."""
+    passed = set[str]()
+    while entry and entry.forgotten and entry.id not in passed:
+        passed.add(entry.id)
+        history = (row for row in rows.history(store.db, entry.id) if view.sees(row.commit, row.wait))
+        why = "".join([row.body.get("why", "") for row in history if row.kind == "forget"][-1:])
+        entry = entries.one(store, view, why.removeprefix(MERGED_INTO)) if why.startswith(MERGED_INTO) else None
+    return None if entry and entry.forgotten else entry

@@ -1,0 +1,85 @@
+"""A conversation and its frames, as a reader finds them, whichever agent held it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from git_cairn.records.format import Body
+
+# Frames of role `tool` that are not a tool call have one of these in place of a tool's name.
+BRIEF = "(brief)"
+SLASH = "(slash command)"
+SUMMARY = "(compaction summary)"
+NOTICE = "(notice)"
+PLAN = "(plan)"
+SPEECH = "(speech)"
+ESCAPE = "(user shell)"
+
+# How much of a conversation a form keeps. Where an agent holds it in several, the fullest is imported.
+SKETCH, PARTIAL, FULL = range(3)
+
+
+class Frame(NamedTuple):
+    """A prompt, an answer, or a tool call with its result. Frames are numbered from 1."""
+
+    role: str
+    time: str | None
+    text: str
+    tool: str = ""
+    command: str = ""
+    failed: bool = False
+    files: tuple[str, ...] = ()
+    """What the call edits, unless it failed."""
+    undone: bool = False
+    """The person rewound the conversation to before it."""
+    key: str = ""
+    """The agent's own id for the message or turn, which a fork's copy shares."""
+
+    def as_json(self) -> Body:
+        """The fields that are set."""
+        return {field: value for field, value in zip(self._fields, self, strict=True) if value}
+
+
+def frame_from(body: Body) -> Frame:
+    return Frame(
+        body["role"],
+        body.get("time"),
+        body.get("text", ""),
+        body.get("tool", ""),
+        body.get("command", ""),
+        body.get("failed", False),
+        tuple(body.get("files", ())),
+        body.get("undone", False),
+        body.get("key", ""),
+    )
+
+
+class Conversation(NamedTuple):
+    agent: str
+    name: str
+    """The agent's own id for it."""
+    frames: list[Frame]
+    cwd: str | None = None
+    branch: str | None = None
+    title: str | None = None
+    started: str | None = None
+    parent: str | None = None
+    subagent: bool = False
+    forked_from: str | None = None
+    origins: Sequence[str] = ()
+    """Keys of the frames at which a fork's copy of it could begin."""
+    fidelity: int = FULL
+    skipped: int = 0
+    last_branch: str | None = None
+    updated: str | None = None
+    """When it last changed, where it shares its file with others."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.agent}:{self.name}"
+
+    def as_subagent(self, parent: str | None) -> Conversation:
+        """No person typed what a subagent was told."""
+        frames = [f._replace(role="tool", tool=BRIEF) if f.role == "user" else f for f in self.frames]
+        return self._replace(frames=frames, parent=parent, subagent=True)
