@@ -17,7 +17,7 @@ from git_cairn.memories.remember import remember
 from git_cairn.records.entry import SHARED, Entry
 from git_cairn.records.format import Body, new_id
 from git_cairn.store import entries, placement, removal
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import one_line

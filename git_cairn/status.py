@@ -10,8 +10,8 @@ from git_cairn.records.format import Body
 from git_cairn.search import model
 from git_cairn.sessions import queue
 from git_cairn.store import entries, failures
+from git_cairn.store.entries import Filters
 from git_cairn.store.failures import Failure
-from git_cairn.store.filters import Filters
 from git_cairn.store.store import Store
 from git_cairn.sync import status
 

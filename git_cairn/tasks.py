@@ -16,7 +16,7 @@ from git_cairn.records.entry import Entry, Row
 from git_cairn.records.format import Body
 from git_cairn.search.warmup import warm
 from git_cairn.store import entries, removal, rows, validation
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 

@@ -1,4 +1,5 @@
 import gc
+import json
 import os
 from unittest import mock
 
@@ -94,3 +95,14 @@ def origin(box, repo):
     repo.git("remote", "add", "origin", remote.path.as_uri())
     repo.git("push", "-q", "-u", "origin", "main")
     return remote
+
+
+@pytest.fixture
+def load():
+    """Imports texts, or whole lines."""
+
+    def load(repo, *lines):
+        given = ({"text": line} if isinstance(line, str) else line for line in lines)
+        repo.cairn("import", "-", stdin="\n".join(map(json.dumps, given)))
+
+    return load

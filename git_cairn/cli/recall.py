@@ -13,7 +13,7 @@ from git_cairn.cli.options import TakesText, filter_flags, json_flag, view_flags
 from git_cairn.memories import selection
 from git_cairn.recall import search as recalling
 from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, RANKS, Query
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.text import one_line
 
 # The line being answered. A command is run again after a damaged index has been thrown away, and must not skip it.

@@ -17,7 +17,7 @@ from git_cairn.records.entry import PERSONAL, SHARED, Entry, lineage
 from git_cairn.records.format import Body, new_id
 from git_cairn.search.duplicates import duplicate_pairs
 from git_cairn.store import entries, placement, removal, scopes, validation
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 
 REASONS = ("duplicate", "stale", "expired", "conflict")

@@ -10,7 +10,7 @@ from git_cairn.context.quotes import CLOSE, OPEN
 from git_cairn.memories.selection import checked
 from git_cairn.records.entry import SHARED, STALE, Entry
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 

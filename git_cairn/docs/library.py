@@ -11,7 +11,7 @@ from git_cairn.docs.doc import Doc, assembled
 from git_cairn.errors import CairnError, NoMatch, Rejected
 from git_cairn.markdown.sections import spelled_type
 from git_cairn.store import entries, removal
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.store import Store
 from git_cairn.store.view import View

@@ -18,7 +18,7 @@ from git_cairn.git import objects
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import VERSION, Record, derived_id, from_body
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.index import catch_up, database
 from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.index.intake import Intake

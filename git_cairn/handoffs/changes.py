@@ -185,7 +185,7 @@ class _Comparison:
         if not seqs:
             return []
         from git_cairn.store import entries
-        from git_cairn.store.filters import Filters
+        from git_cairn.store.entries import Filters
 
         return [_line(entry) for _, entry in entries.current(self.store, self.store.view, seqs, Filters())]
 

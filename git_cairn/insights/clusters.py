@@ -15,8 +15,7 @@ from sklearn.decomposition import PCA, TruncatedSVD  # type: ignore[import-untyp
 from sklearn.feature_extraction.text import TfidfVectorizer  # type: ignore[import-untyped]
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from git_cairn.search.english import EVERYDAY
-from git_cairn.search.words import stems, words
+from git_cairn.search.words import EVERYDAY, stems, words
 
 Points = NDArray[np.float32]
 

@@ -9,7 +9,7 @@ from git_cairn.recall.show import SHOWN_KINDS
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import Body
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 

@@ -12,7 +12,7 @@ from git_cairn.memories import history
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import Body
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 

@@ -13,7 +13,7 @@ from git_cairn.records.entry import Entry
 from git_cairn.records.format import Body, derived_id
 from git_cairn.search import model
 from git_cairn.search.neighbours import unit_vectors
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.index import database
 from git_cairn.store.store import Store
 from git_cairn.store.view import View

@@ -15,7 +15,7 @@ from git_cairn.records.format import Body
 from git_cairn.search import model, retrieval
 from git_cairn.search.penalties import best_first
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 

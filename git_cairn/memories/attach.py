@@ -9,7 +9,7 @@ from git_cairn.git import history
 from git_cairn.git.worktree_list import list_work_trees
 from git_cairn.records.entry import UNPLACED, Entry, Row
 from git_cairn.store import entries, placement, rows
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.links import commit_stamps, graph, wait_records
 from git_cairn.store.store import Store

@@ -10,7 +10,7 @@ from git_cairn import when
 from git_cairn.memories import selection
 from git_cairn.records.entry import SHARED, TYPES, Entry
 from git_cairn.records.format import Body
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.index.intake import PURGED
 from git_cairn.store.ledger import locations, read
 from git_cairn.store.store import Store

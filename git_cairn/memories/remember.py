@@ -15,7 +15,7 @@ from git_cairn.records.format import Body, new_id
 from git_cairn.search.duplicates import near_duplicates
 from git_cairn.search.warmup import warm
 from git_cairn.store import entries, placement, validation
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.index.intake import digest
 from git_cairn.store.store import Store
 from git_cairn.store.view import View

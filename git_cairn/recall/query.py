@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from git_cairn.errors import WrongUsage
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 
 KINDS = {"memories": "memory", "handoffs": "handoff", "sessions": "session", "docs": "doc"}
 RANKS = ("hybrid", "keyword", "vector")

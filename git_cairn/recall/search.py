@@ -8,7 +8,7 @@ from git_cairn.recall.query import KINDS, Query, checked
 from git_cairn.records.entry import Entry
 from git_cairn.search import model, ranking
 from git_cairn.search.penalties import across_kinds, best_first, lowered, with_contradictions
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import counted, one_line, tokens

@@ -15,7 +15,7 @@ from git_cairn.records.entry import Anchor, Entry
 from git_cairn.records.format import Body
 from git_cairn.sessions import trail
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.links import graph
 from git_cairn.store.store import Store

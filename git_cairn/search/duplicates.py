@@ -15,7 +15,7 @@ from git_cairn.search.corpus import Corpus
 from git_cairn.search.penalties import MEMORIES, best_first
 from git_cairn.search.words import stems, words
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 

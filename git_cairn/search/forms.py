@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from git_cairn.search.corpus import Corpus
-from git_cairn.search.english import ABBREVIATIONS
 from git_cairn.search.ranking import Term, idf
-from git_cairn.search.words import stems
+from git_cairn.search.words import ABBREVIATIONS, stems
 
 MOST_WORDS = 64
 ABBREVIATED, MISTYPED, COMPLETED = 0.8, 0.8, 0.5

@@ -8,7 +8,7 @@ from itertools import islice
 from git_cairn.records.entry import Entry
 from git_cairn.search.patterns import Matcher
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 

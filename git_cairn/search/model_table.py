@@ -13,8 +13,7 @@ import numpy as np
 from model2vec import StaticModel
 
 from git_cairn.search import wordpiece
-from git_cairn.search.english import BASE_FORMS, STOP_WORDS
-from git_cairn.search.words import stems
+from git_cairn.search.words import BASE_FORMS, STOP_WORDS, stems
 
 # Vocabularies list frequent words first, and comparing every pair takes time by the square.
 COMMON_WORDS = 16_000

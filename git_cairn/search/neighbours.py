@@ -9,7 +9,7 @@ from git_cairn.records.entry import Entry
 from git_cairn.search import model, retrieval, vectors
 from git_cairn.search.document import prose
 from git_cairn.search.penalties import MEMORIES, best_first
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 

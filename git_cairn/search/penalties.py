@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from git_cairn.records.entry import Entry
 from git_cairn.search import ranking
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.store import Store
 from git_cairn.store.view import View

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from git_cairn.records.entry import Entry
 from git_cairn.search import ranking, tables
 from git_cairn.search.corpus import MOST_TERMS, Corpus
-from git_cairn.search.english import EVERYDAY
 from git_cairn.search.penalties import MEMORIES, with_contradictions
-from git_cairn.search.words import stems, words
+from git_cairn.search.words import EVERYDAY, stems, words
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 

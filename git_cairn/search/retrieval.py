@@ -15,7 +15,7 @@ from git_cairn.search.model import RELATED_COSINE, Model
 from git_cairn.search.ranking import Term
 from git_cairn.search.words import words
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from git_cairn.search.english import STOP_WORDS
 from git_cairn.search.ranking import idf
+from git_cairn.search.words import STOP_WORDS
 from git_cairn.sessions import catalogue
 from git_cairn.sessions.session import Session, load
 from git_cairn.store.index import database

@@ -13,7 +13,7 @@ from git_cairn.search.words import stems, words
 from git_cairn.sessions import catalogue, lookup
 from git_cairn.sessions.session import load
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import one_line

@@ -10,7 +10,7 @@ from git_cairn.errors import CairnError, NeedsRepository, rejected
 from git_cairn.records.entry import PERSONAL, SHARED, Entry, lineage
 from git_cairn.records.format import Body, new_id
 from git_cairn.store import entries, placement, rows
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 

@@ -33,7 +33,7 @@ def take(store: Store) -> list[Entry]:
     if len(unseen) == len(rows):
         return []
     from git_cairn.store import entries
-    from git_cairn.store.filters import Filters
+    from git_cairn.store.entries import Filters
 
     found = entries.current(store, view, (seq for seq, _, _ in rows if seq not in unseen), Filters())
     return [entry for _, entry in islice(found, MAX_COUNTED)]

@@ -12,7 +12,7 @@ from git_cairn.records.format import Body, Record, derived_id
 from git_cairn.store import failures
 from git_cairn.store.index.database import AMONG, listed
 from git_cairn.store.ledger.locations import MEMORIES, PUBLISHED
-from git_cairn.store.links import branches
+from git_cairn.store.links import copies
 from git_cairn.store.store import Store
 from git_cairn.sync import (
     backlog,
@@ -128,7 +128,7 @@ class _Exchange:
         fetched = {entry for (entry,) in news}
         _ = store.view
         trunk = self._code(listing, [repo.default_branch or ""]).tips
-        branches.record(store.index, repo, trunk)
+        copies.record(store.index, repo, trunk)
         taken_in = 0
         if purge_only:
             if sources.purged_in(store.db, sources.fetched(store.db, self.name)):

@@ -6,7 +6,7 @@ from git_cairn.git import history
 from git_cairn.records.format import make
 from git_cairn.store.index.database import IS_SHAREABLE
 from git_cairn.store.links import commit_stamps, graph
-from git_cairn.store.links.branches import MAX_COMMITS
+from git_cairn.store.links.copies import MAX_COMMITS
 from git_cairn.store.store import Store
 from git_cairn.sync import backlog
 

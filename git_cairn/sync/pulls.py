@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from git_cairn.store.links import branches
+from git_cairn.store.links import copies
 from git_cairn.store.store import Store
 from git_cairn.sync import background, erasure, seen_ref
 
@@ -18,7 +18,7 @@ def follow(store: Store) -> None:
         background.fetch(store)
     else:
         background.fetch_if_old(store)
-    branches.record(store.index, store.repo)
+    copies.record(store.index, store.repo)
 
 
 def _left_the_ledgers_out(store: Store) -> bool:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from git_cairn.memories import selection
 from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, Query
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 

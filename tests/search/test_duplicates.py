@@ -1,6 +1,6 @@
 from git_cairn.search.duplicates import duplicate_pairs, near_duplicates
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from tests.search.stores import filled
 from tests.tiny_model import tiny_model
 

@@ -17,7 +17,7 @@ from git_cairn.recall.query import Query
 from git_cairn.recall.search import recall
 from git_cairn.search import model, vector_index, wordpiece
 from git_cairn.search.neighbours import related, unit_vectors
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from tests.search.stores import add, filled, found
 from tests.tiny_model import tiny_model
 

@@ -8,7 +8,7 @@ from git_cairn.recall.search import recall
 from git_cairn.records.entry import Entry, Row
 from git_cairn.search import tables
 from git_cairn.search.penalties import across_kinds
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.index import database
 from tests.search.stores import add, filled, found
 

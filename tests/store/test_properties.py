@@ -12,7 +12,7 @@ from git_cairn.memories.revise import revise
 from git_cairn.recall.query import Query
 from git_cairn.recall.search import recall
 from git_cairn.records.format import from_body
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.ledger.locations import MEMORIES, OWN, Ledger
 from git_cairn.store.store import Store
 from tests.sandbox import Repo

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 
 

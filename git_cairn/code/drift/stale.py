@@ -12,7 +12,7 @@ from git_cairn.code.drift import candidates, check
 from git_cairn.errors import CairnError
 from git_cairn.records.entry import STALE, Entry
 from git_cairn.store import entries
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import counted, one_line

@@ -9,7 +9,7 @@ from git_cairn.mcp.tool import Ready, Tool
 from git_cairn.recall import cross_repo
 from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, Query
 from git_cairn.repos import registry, transfer
-from git_cairn.store.filters import Filters
+from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 
 _MOST_RESULTS = 50

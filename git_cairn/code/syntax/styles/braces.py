@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from git_cairn.code.syntax import literals
+from git_cairn.code.syntax import tokens
 from git_cairn.code.syntax.tokens import CLOSE, OPEN, PARENTHESES, Item, Reader, Style, group, kind_of, token, without
 
 _BLOCKS = ("compound_statement", "statement_block", "block")
@@ -44,7 +44,7 @@ def _decltype(node: Node, reader: Reader) -> Sequence[Item]:
 
 def _inactive(node: Node, reader: Reader) -> Sequence[Item]:
     """C#'s grammar leaves the other branches of an `#if` as text."""
-    return group(node.type, reader.parts(node)) if node.child_count else literals.macro_body(node, reader)
+    return group(node.type, reader.parts(node)) if node.child_count else tokens.macro_body(node, reader)
 
 
 def _go_results(node: Node, reader: Reader) -> Sequence[Item]:
@@ -65,7 +65,7 @@ def _php_array(node: Node, reader: Reader) -> Sequence[Item]:
 
 def _kotlin_block_of_text(node: Node, reader: Reader) -> Sequence[Item]:
     trimmed = reader.text[node.end_byte : node.end_byte + 200].lstrip().startswith((b".trimIndent()", b".trimMargin("))
-    return literals.indented(node, reader) if trimmed else literals.interpolated(node, reader)
+    return tokens.indented(node, reader) if trimmed else tokens.interpolated(node, reader)
 
 
 def _kotlin_body(node: Node, reader: Reader) -> Sequence[Item]:
@@ -110,7 +110,7 @@ def _swift_statements(node: Node, reader: Reader) -> Sequence[Item]:
 def _kotlin_string(node: Node, reader: Reader) -> Sequence[Item]:
     """`"${a}"` is `"$a"`."""
     spelling = re.sub(rb"(?<![\\$])\$\{\s*([A-Za-z_]\w*)\s*\}(?![\w\x80-\xff])", rb"$\1", reader.spelling(node))
-    return literals.interpolated(node, reader) if b"${" in spelling else [token(spelling, node)]
+    return tokens.interpolated(node, reader) if b"${" in spelling else [token(spelling, node)]
 
 
 _PLAIN = {"parenthesized_expression": PARENTHESES}
@@ -119,10 +119,10 @@ C = Style(
     rules={"decltype": _decltype},
     control=CONTROL,
     literals={
-        **dict.fromkeys(("string_literal", "concatenated_string"), literals.quoted),
-        **dict.fromkeys(("char_literal", "raw_string_literal"), literals.verbatim),
-        "number_literal": literals.lower_case,
-        "preproc_arg": literals.macro_body,
+        **dict.fromkeys(("string_literal", "concatenated_string"), tokens.quoted),
+        **dict.fromkeys(("char_literal", "raw_string_literal"), tokens.verbatim),
+        "number_literal": tokens.lower_case,
+        "preproc_arg": tokens.macro_body,
     },
     loose=_PLAIN,
     unordered=("preproc_include", "using_declaration"),
@@ -133,8 +133,8 @@ GO = Style(
         ("function_declaration", "method_declaration", "func_literal", "function_type", "method_elem"), _go_results
     ),
     literals={
-        **dict.fromkeys(("interpreted_string_literal", "raw_string_literal", "rune_literal"), literals.verbatim),
-        **dict.fromkeys(("int_literal", "float_literal", "imaginary_literal"), literals.number),
+        **dict.fromkeys(("interpreted_string_literal", "raw_string_literal", "rune_literal"), tokens.verbatim),
+        **dict.fromkeys(("int_literal", "float_literal", "imaginary_literal"), tokens.number),
     },
     loose={**_PLAIN, "parenthesized_type": PARENTHESES, "for_clause": ()},
     separators=(";",),
@@ -144,10 +144,10 @@ JAVA = Style(
     rules={},
     control=CONTROL,
     literals={
-        "string_literal": literals.indented,
-        "character_literal": literals.verbatim,
+        "string_literal": tokens.indented,
+        "character_literal": tokens.verbatim,
         **dict.fromkeys(
-            ("decimal_integer_literal", "hex_integer_literal", "decimal_floating_point_literal"), literals.number
+            ("decimal_integer_literal", "hex_integer_literal", "decimal_floating_point_literal"), tokens.number
         ),
     },
     loose={**_PLAIN, "inferred_parameters": PARENTHESES, "for_statement": (), "enum_body": (",",)},
@@ -158,10 +158,10 @@ C_SHARP = Style(
     rules={},
     control=CONTROL,
     literals={
-        **dict.fromkeys(("string_literal", "verbatim_string_literal", "character_literal"), literals.verbatim),
-        "interpolation_format_clause": literals.verbatim,
-        "interpolated_string_expression": literals.interpolated,
-        "raw_string_literal": literals.indented,
+        **dict.fromkeys(("string_literal", "verbatim_string_literal", "character_literal"), tokens.verbatim),
+        "interpolation_format_clause": tokens.verbatim,
+        "interpolated_string_expression": tokens.interpolated,
+        "raw_string_literal": tokens.indented,
         **dict.fromkeys(("preproc_else", "preproc_elif"), _inactive),
     },
     loose=_PLAIN,
@@ -172,11 +172,11 @@ PHP = Style(
     rules={"array_creation_expression": _php_array, "object_creation_expression": bare_new},
     control=CONTROL,
     literals={
-        **dict.fromkeys(("string", "encapsed_string"), literals.either_quote(rb"[nrtvef0-7xu]")),
-        **dict.fromkeys(("heredoc", "nowdoc"), literals.indented),
-        **dict.fromkeys(("boolean", "null"), literals.lower_case),
-        **dict.fromkeys(("integer", "float"), literals.number),
-        "shell_command_expression": literals.verbatim,
+        **dict.fromkeys(("string", "encapsed_string"), tokens.either_quote(rb"[nrtvef0-7xu]")),
+        **dict.fromkeys(("heredoc", "nowdoc"), tokens.indented),
+        **dict.fromkeys(("boolean", "null"), tokens.lower_case),
+        **dict.fromkeys(("integer", "float"), tokens.number),
+        "shell_command_expression": tokens.verbatim,
     },
     loose=_PLAIN,
     unordered=(
@@ -196,7 +196,7 @@ KOTLIN = Style(
     literals={
         "string_literal": _kotlin_string,
         "multiline_string_literal": _kotlin_block_of_text,
-        "character_literal": literals.verbatim,
+        "character_literal": tokens.verbatim,
     },
     loose={**_PLAIN, "enum_class_body": (",", ";")},
     separators=(";",),
@@ -209,12 +209,12 @@ SWIFT = Style(
         "statements": _swift_statements,
     },
     literals={
-        "line_string_literal": literals.interpolated,
-        "multi_line_string_literal": literals.indented,
-        **dict.fromkeys(("raw_string_literal", "regex_literal", "diagnostic"), literals.verbatim),
-        **dict.fromkeys(("integer_literal", "hex_literal", "real_literal"), literals.number),
+        "line_string_literal": tokens.interpolated,
+        "multi_line_string_literal": tokens.indented,
+        **dict.fromkeys(("raw_string_literal", "regex_literal", "diagnostic"), tokens.verbatim),
+        **dict.fromkeys(("integer_literal", "hex_literal", "real_literal"), tokens.number),
     },
     separators=(";",),
     unordered=("import_declaration",),
 )
-JSON = Style(rules={}, literals={"string": literals.verbatim})
+JSON = Style(rules={}, literals={"string": tokens.verbatim})

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from git_cairn.code.syntax import literals
+from git_cairn.code.syntax import tokens
 from git_cairn.code.syntax.styles.braces import CONTROL, bare_new
 from git_cairn.code.syntax.tokens import PARENTHESES, Item, Reader, Style, Token, group, kind_of, token, without
 
@@ -91,7 +91,7 @@ def _element(node: Node, reader: Reader) -> Sequence[Item]:
             pieces.append(token(b" ", child))
         elif len(reader.parts(child)) > 2:
             pieces.append(child)
-    parts = [p if isinstance(p, Node) else (re.sub(rb" +", b" ", p[0]), *p[1:]) for p in literals.joined(pieces)]
+    parts = [p if isinstance(p, Node) else (re.sub(rb" +", b" ", p[0]), *p[1:]) for p in tokens.joined(pieces)]
     return group(node.type, parts)
 
 
@@ -119,7 +119,7 @@ STYLE = Style(
         "jsx_element": _element,
     },
     control=CONTROL,
-    literals={"string": literals.quoted, "template_string": literals.interpolated, "number": _number, "regex": _regex},
+    literals={"string": tokens.quoted, "template_string": tokens.interpolated, "number": _number, "regex": _regex},
     loose={"parenthesized_type": PARENTHESES, **dict.fromkeys(("object_type", "interface_body"), (",", ";"))},
     separators=(";",),
 )

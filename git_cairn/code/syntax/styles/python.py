@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from git_cairn.code.syntax import literals
+from git_cairn.code.syntax import tokens
 from git_cairn.code.syntax.tokens import CLOSE, OPEN, PARENTHESES, Item, Reader, Style, group, kind_of, without
 
 
@@ -102,7 +102,7 @@ def _is_union(node: Node) -> bool:
 def _hole(node: Node, reader: Reader) -> Sequence[Item]:
     """`f"{x = }"` prints its own spelling."""
     if any(child.type == "=" for child in node.children):
-        return literals.verbatim(node, reader)
+        return tokens.verbatim(node, reader)
     return group(node.type, reader.parts(node))
 
 
@@ -117,11 +117,11 @@ STYLE = Style(
         "with_clause": _with,
         "argument_list": _arguments,
         "interpolation": _hole,
-        "format_specifier": literals.verbatim,
+        "format_specifier": tokens.verbatim,
     },
     literals={
-        **dict.fromkeys(("string", "concatenated_string"), literals.quoted),
-        **dict.fromkeys(("integer", "float"), literals.number),
+        **dict.fromkeys(("string", "concatenated_string"), tokens.quoted),
+        **dict.fromkeys(("integer", "float"), tokens.number),
     },
     loose=dict.fromkeys(("parenthesized_expression", "parenthesized_list_splat", "import_from_statement"), PARENTHESES),
     separators=(";",),

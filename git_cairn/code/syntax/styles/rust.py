@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from git_cairn.code.syntax import literals
+from git_cairn.code.syntax import tokens
 from git_cairn.code.syntax.tokens import PARENTHESES, Item, Reader, Style, group, kind_of, token, without
 
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
@@ -69,8 +69,8 @@ STYLE = Style(
     },
     literals={
         "string_literal": _string,
-        **dict.fromkeys(("raw_string_literal", "char_literal"), literals.verbatim),
-        **dict.fromkeys(("integer_literal", "float_literal"), literals.number),
+        **dict.fromkeys(("raw_string_literal", "char_literal"), tokens.verbatim),
+        **dict.fromkeys(("integer_literal", "float_literal"), tokens.number),
     },
     loose={"parenthesized_expression": PARENTHESES},
     tuples=("tuple_expression", "tuple_type", "tuple_pattern", "token_tree"),

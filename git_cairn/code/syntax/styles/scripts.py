@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from git_cairn.code.syntax import literals
+from git_cairn.code.syntax import tokens
 from git_cairn.code.syntax.tokens import CLOSE, OPEN, PARENTHESES, Item, Reader, Style, group, token, without
 
 # How far above its body a heredoc is looked for.
@@ -41,7 +41,7 @@ def _ruby_heredoc(node: Node, reader: Reader) -> Sequence[Item]:
     text, _, tag = reader.spelling(node).rpartition(b"\n")
     start = max(0, node.start_byte - _HEREDOC_REACH)
     openings = [reader.text.rfind(b"<<" + mark, start, node.start_byte) for mark in (b"~", b"-", tag.strip())]
-    return [token(literals.dedented(text) if openings[0] == max(openings) else text, node)]
+    return [token(tokens.dedented(text) if openings[0] == max(openings) else text, node)]
 
 
 def _ruby_heredoc_opening(node: Node, reader: Reader) -> Sequence[Item]:
@@ -53,7 +53,7 @@ def _ruby_regex(node: Node, reader: Reader) -> Sequence[Item]:
     spelling = reader.spelling(node)
     if re.search(rb"\W[imo]*x[imo]*\Z", spelling[-6:]):
         return [token(re.sub(rb"\n[ \t]+", b"\n", spelling), node)]
-    return literals.interpolated(node, reader)
+    return tokens.interpolated(node, reader)
 
 
 def _shell_heredoc(node: Node, reader: Reader) -> Sequence[Item]:
@@ -77,12 +77,12 @@ RUBY = Style(
         **dict.fromkeys(("block_body", "body_statement", "then"), _body),
     },
     literals={
-        "string": literals.either_quote(rb"."),
+        "string": tokens.either_quote(rb"."),
         "heredoc_beginning": _ruby_heredoc_opening,
         "regex": _ruby_regex,
         "heredoc_body": _ruby_heredoc,
-        **dict.fromkeys(("subshell", "delimited_symbol"), literals.interpolated),
-        **dict.fromkeys(("integer", "float"), literals.number),
+        **dict.fromkeys(("subshell", "delimited_symbol"), tokens.interpolated),
+        **dict.fromkeys(("integer", "float"), tokens.number),
     },
     loose=dict.fromkeys(("parenthesized_statements", "method_parameters", "lambda_parameters"), PARENTHESES),
     separators=(";",),
@@ -91,8 +91,8 @@ RUBY = Style(
 BASH = Style(
     rules={"command_substitution": _substitution},
     literals={
-        **dict.fromkeys(("string", "raw_string"), literals.either_quote(rb"[`\n]")),
-        **dict.fromkeys(("expansion", "translated_string"), literals.interpolated),
+        **dict.fromkeys(("string", "raw_string"), tokens.either_quote(rb"[`\n]")),
+        **dict.fromkeys(("expansion", "translated_string"), tokens.interpolated),
         "heredoc_body": _shell_heredoc,
     },
     loose={

@@ -6,7 +6,7 @@ import pytest
 
 from git_cairn.code.drift import culprits, diffs, stale
 from git_cairn.memories.confirm import confirm
-from tests.drift.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, edit, note, opened, report
+from tests.code.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, edit, note, opened, report
 
 REFRESH, SUM = "gateway.py::Gateway.refresh", "gateway.py::checksum"
 

@@ -11,7 +11,7 @@ import pytest
 from git_cairn.docs import additions, download
 from git_cairn.errors import CairnError, Rejected
 from git_cairn.store.store import Store
-from tests.knowledge.servers import serving
+from tests.servers import serving
 
 HTML = {"Content-Type": "text/html"}
 PROSE = "A client that retries at once only makes an outage worse, so each wait is twice as long as the last. " * 3

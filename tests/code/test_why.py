@@ -5,7 +5,7 @@ from git_cairn.recall.why import why
 from git_cairn.sessions.imports.writer import keep
 from git_cairn.transcripts.frames import Conversation
 from git_cairn.transcripts.recorder import Recorder
-from tests.drift.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, edit, note, opened
+from tests.code.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, edit, note, opened
 
 
 @pytest.fixture

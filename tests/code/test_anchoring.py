@@ -13,7 +13,7 @@ from git_cairn.code.anchors.source import Source
 from git_cairn.code.drift import comparison
 from git_cairn.code.drift.check import findings
 from git_cairn.errors import Rejected
-from tests.drift.projects import GATEWAY, anchors, note, only, opened
+from tests.code.projects import GATEWAY, anchors, note, only, opened
 from tests.sandbox import PROJECT
 
 SCHEMA = jsonschema.Draft202012Validator(json.loads((PROJECT / "notes_schema/anchor.schema.json").read_text()))

@@ -5,7 +5,7 @@ import pytest
 
 from git_cairn.llm import summaries, switches
 from git_cairn.store.store import Store
-from tests.knowledge.servers import completion, serving
+from tests.servers import completion, serving
 
 KEY = "AKIA" + "Q7RT2LMN5WXZ4BVC"
 

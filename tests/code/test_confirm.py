@@ -2,7 +2,7 @@ import pytest
 
 from git_cairn.errors import CairnError, Rejected
 from git_cairn.memories.confirm import confirm
-from tests.drift.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, anchors, edit, note, only, opened, report
+from tests.code.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, anchors, edit, note, only, opened, report
 
 SUM = "gateway.py::checksum"
 

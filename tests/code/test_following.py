@@ -6,7 +6,7 @@ import pytest
 
 from git_cairn.code.anchors import source as sources
 from git_cairn.code.syntax import parsing
-from tests.drift.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, anchors, edit, note, only, report
+from tests.code.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, anchors, edit, note, only, report
 
 CONFIG = "".join(
     f"{key}: {key}-value-{n}\n" for n, key in enumerate(["name", "image", "port", "user", "retries", "zone", "tier"])

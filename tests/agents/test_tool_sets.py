@@ -1,7 +1,7 @@
 import re
 
 from tests.agents.mcp_client import connected
-from tests.knowledge.servers import serving
+from tests.servers import serving
 
 
 def first_id(text):

@@ -5,7 +5,7 @@ import time
 import pytest
 import yaml
 
-from tests.drift.projects import GATEWAY, edit, note
+from tests.code.projects import GATEWAY, edit, note
 from tests.sandbox import PROJECT
 
 MANIFEST = PROJECT / ".pre-commit-hooks.yaml"
