@@ -1,7 +1,5 @@
 """Entries as a view sees them, and the filters that narrow them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
