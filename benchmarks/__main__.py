@@ -5,7 +5,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-TOPICS = ("everyday", "agent_hooks", "sync", "drift", "handoffs", "review", "sessions", "knowledge", "web", "peers")
+TOPICS = (
+    "everyday",
+    "agent_hooks",
+    "sync",
+    "drift",
+    "handoffs",
+    "review",
+    "sessions",
+    "knowledge",
+    "web",
+    "peers",
+)
 WITH_A_MODEL = ("everyday", "knowledge", "web")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

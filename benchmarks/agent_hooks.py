@@ -38,7 +38,12 @@ def cases(repo, memory, pasted):
         ("prompt that is not ASCII", "prompt", {"prompt": f"“{asked}”"}, True),
         ("prompt of 1,000 words", "prompt", {"prompt": f"{pasted}\n{asked}"}, None),
         ("post-tool, a file with a memory", "post-tool", read, True),
-        ("post-tool, no file", "post-tool", {"tool_name": "Bash", "tool_input": {"command": "make"}}, False),
+        (
+            "post-tool, no file",
+            "post-tool",
+            {"tool_name": "Bash", "tool_input": {"command": "make"}},
+            False,
+        ),
         ("session-start, a handoff and 10 rules", "session-start", {"source": "startup"}, True),
         ("stop", "stop", {}, False),
     ]
@@ -46,7 +51,10 @@ def cases(repo, memory, pasted):
 
 def measure(box, size):
     repo = build(box, size)
-    memories, words = repo.json("recall", "--type", "note", "--scope", "shared", "-k", RUNS + 1)[1:], harness.prose(2)
+    memories, words = (
+        repo.json("recall", "--type", "note", "--scope", "shared", "-k", RUNS + 1)[1:],
+        harness.prose(2),
+    )
     common = {"cwd": str(repo.path), "transcript_path": str(box.path / "transcript.jsonl")}
 
     def commands(n, session="timed"):
@@ -55,9 +63,13 @@ def measure(box, size):
             yield name, ["git", "cairn", "hook", "agent", "claude", event], sent
 
     # A hook that fails is quick and exits 0, so first see that each does its work.
-    for (name, argv, sent), (*_, speaks) in zip(commands(0, "checked"), cases(repo, memories[0], ""), strict=True):
+    for (name, argv, sent), (*_, speaks) in zip(
+        commands(0, "checked"), cases(repo, memories[0], ""), strict=True
+    ):
         done = repo.run(*argv, stdin=sent)
-        assert not done.stderr and speaks in (None, "additionalContext" in done.stdout), f"{name}: {done}"
+        assert not done.stderr and speaks in (None, "additionalContext" in done.stdout), (
+            f"{name}: {done}"
+        )
     return harness.ratios(repo, commands, RUNS)
 
 

@@ -23,7 +23,9 @@ def module(number):
         f"        elif item in {b}:\n"
         f"            raise ValueError(f'{next(words)} {{item}}')\n"
         f"    return sorted({c})\n\n\n"
-        for n, a, b, c in ((n, *(f"{next(words)}_{end}" for end in "abc")) for n in range(FUNCTIONS_IN_A_FILE))
+        for n, a, b, c in (
+            (n, *(f"{next(words)}_{end}" for end in "abc")) for n in range(FUNCTIONS_IN_A_FILE)
+        )
     )
 
 
@@ -79,7 +81,10 @@ def main():
         costs = [commits(*one) for one in projects]
         header = ["Staged", *(f"{size:,} anchors" for size in SIZES)]
         harness.table(header, [[name, *(cost[name] for cost in costs)] for name in costs[0]])
-        harness.table([f"`drift` over {SIZES[-1]:,} anchors", "With no index", "Again"], full_checks(*projects[-1]))
+        harness.table(
+            [f"`drift` over {SIZES[-1]:,} anchors", "With no index", "Again"],
+            full_checks(*projects[-1]),
+        )
 
 
 if __name__ == "__main__":

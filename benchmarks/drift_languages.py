@@ -28,7 +28,9 @@ from git_cairn.code.drift import comparison
 from git_cairn.code.syntax.languages import language_of
 
 FILES, MUTATIONS = 120, 1000
-PRETTIER = "prettier --write --no-config --no-editorconfig --log-level error --print-width 50 --use-tabs"
+PRETTIER = (
+    "prettier --write --no-config --no-editorconfig --log-level error --print-width 50 --use-tabs"
+)
 WEB = f"{PRETTIER} --quote-props consistent --arrow-parens avoid --trailing-comma none --jsx-single-quote"
 CLANG = "clang-format -i --style='{BasedOnStyle: GNU, ColumnLimit: 60, PointerAlignment: Left, InsertBraces: true}'"
 RUBOCOP = "Layout,Style/StringLiterals,Style/TrailingCommaInArguments,Style/HashSyntax,Style/MethodDefParentheses"
@@ -58,13 +60,35 @@ SETTINGS = {
     ".editorconfig": "root = true\n[*.{kt,kts}]\nindent_size = 4\nktlint_code_style = intellij_idea\n"
     "ij_kotlin_allow_trailing_comma = false\nij_kotlin_allow_trailing_comma_on_call_site = false\n",
 }
-SWAPS = {"+": "-", "-": "+", "*": "/", "/": "*", "==": "!=", "!=": "==", "<": "<=", ">": ">=", "<=": "<", ">=": ">"}
-SWAPS |= {"&&": "||", "||": "&&", "and": "or", "or": "and", "+=": "-=", "!": "", "=": "+=", "===": "=="}
+SWAPS = {
+    "+": "-",
+    "-": "+",
+    "*": "/",
+    "/": "*",
+    "==": "!=",
+    "!=": "==",
+    "<": "<=",
+    ">": ">=",
+    "<=": "<",
+    ">=": ">",
+}
+SWAPS |= {
+    "&&": "||",
+    "||": "&&",
+    "and": "or",
+    "or": "and",
+    "+=": "-=",
+    "!": "",
+    "=": "+=",
+    "===": "==",
+}
 
 
 def sample(language, folder, dice):
     paths = sorted(
-        p for p in Path(folder).rglob("*") if p.is_file() and getattr(language_of(p.name), "name", "") == language
+        p
+        for p in Path(folder).rglob("*")
+        if p.is_file() and getattr(language_of(p.name), "name", "") == language
     )
     chosen = dice.sample(paths, min(FILES, len(paths)))
     return [Source(f"f{n}{path.suffix}", path.read_bytes()) for n, path in enumerate(chosen)]
@@ -75,13 +99,17 @@ def untidy(text):
     tokens = get_lexer_by_name("go").get_tokens(text.decode())
     spread = {"(": "( ", ",": " ,\n", "&&": "&&\n", "||": "||\n", ":=": "  :=\n", "{": "{ "}
     return "".join(
-        t if kind in String or kind in Comment else spread.get(t, t.replace("\t", " ")) for kind, t in tokens
+        t if kind in String or kind in Comment else spread.get(t, t.replace("\t", " "))
+        for kind, t in tokens
     )
 
 
 def reformatted(language, sources):
     with tempfile.TemporaryDirectory() as scratch:
-        for name, text in {**SETTINGS, **{source.path: source.text.decode() for source in sources}}.items():
+        for name, text in {
+            **SETTINGS,
+            **{source.path: source.text.decode() for source in sources},
+        }.items():
             Path(scratch, name).write_text(text)
         if language == "Rust":
             for module in re.findall(rb"mod (\w+);", b"".join(source.text for source in sources)):
@@ -90,7 +118,12 @@ def reformatted(language, sources):
                     Path(scratch, owner, f"{module.decode()}.rs").touch()
         plugins = Path(shutil.which("prettier") or ".").parent.parent
         command = shlex.split(FORMATTERS[language].replace("PLUGINS", str(plugins)))
-        subprocess.run([*command, *(source.path for source in sources)], cwd=scratch, capture_output=True, check=False)
+        subprocess.run(
+            [*command, *(source.path for source in sources)],
+            cwd=scratch,
+            capture_output=True,
+            check=False,
+        )
         return [Source(source.path, Path(scratch, source.path).read_bytes()) for source in sources]
 
 
@@ -119,7 +152,9 @@ def edits(source):
     text = source.text.decode("latin-1")
     tokens = list(get_lexer_by_name(source.language.name).get_tokens_unprocessed(text))
     for name, group in source.tree.symbols(nested=False).items():
-        for one in (one for one in group if source.language.functions.split().count(one.parts[-1].type)):
+        for one in (
+            one for one in group if source.language.functions.split().count(one.parts[-1].type)
+        ):
             start, end = source.tree.origin(one.parts[-1].start_byte, one.end)
             for at, kind, word in (token for token in tokens if start <= token[0] < end):
                 line = text[text.rfind("\n", 0, at) + 1 : at + len(word)]
@@ -133,7 +168,11 @@ def edits(source):
                     yield "operator", name, at, at + len(word), SWAPS[word]
                 elif kind in Number and word.isdigit():
                     yield "number", name, at, at + len(word), str(int(word) + 1)
-                elif kind in String and kind not in (String.Doc, String.Other) and (space := re.search(r"\w \w", word)):
+                elif (
+                    kind in String
+                    and kind not in (String.Doc, String.Other)
+                    and (space := re.search(r"\w \w", word))
+                ):
                     yield "string", name, at + space.start() + 1, at + space.start() + 1, " "
                 elif kind in Name and word.isidentifier():
                     yield "name", name, at, at + len(word), word + "x"
@@ -143,7 +182,9 @@ def misses(sources, tally, dice, verbose):
     possible = [(source, *edit) for source in sources for edit in edits(source)]
     for kind in ("operator", "number", "string", "name"):
         of_kind = [edit for edit in possible if edit[1] == kind]
-        for before, _, name, start, end, new in dice.sample(of_kind, min(MUTATIONS // 4, len(of_kind))):
+        for before, _, name, start, end, new in dice.sample(
+            of_kind, min(MUTATIONS // 4, len(of_kind))
+        ):
             after = Source(before.path, before.text[:start] + new.encode() + before.text[end:])
             missed = not judge(builder.symbol_anchor(before, name), before, after).stale
             tally["mutations"] += 1
@@ -154,14 +195,28 @@ def misses(sources, tally, dice, verbose):
 
 def explain(fault, name, before, after):
     print(f"--- {fault}: {before.path}::{name}", file=sys.stderr)
-    old, new = ([t.decode(errors="replace") for t in side.tree.meaning(name)] for side in (before, after))
+    old, new = (
+        [t.decode(errors="replace") for t in side.tree.meaning(name)] for side in (before, after)
+    )
     if old == new or before.is_broken(name) or after.is_broken(name):
-        print(f"    broken before: {before.is_broken(name)}, after: {after.is_broken(name)}", file=sys.stderr)
+        print(
+            f"    broken before: {before.is_broken(name)}, after: {after.is_broken(name)}",
+            file=sys.stderr,
+        )
     if old == new:
-        old, new = (side.excerpt(side.lines_of(name)).decode(errors="replace").split("\n") for side in (before, after))
+        old, new = (
+            side.excerpt(side.lines_of(name)).decode(errors="replace").split("\n")
+            for side in (before, after)
+        )
     print(
         "   ",
-        repr(" ".join(list(difflib.unified_diff(old, new, n=0 if fault == "miss" else 3, lineterm=""))[3:24]))[:300],
+        repr(
+            " ".join(
+                list(difflib.unified_diff(old, new, n=0 if fault == "miss" else 3, lineterm=""))[
+                    3:24
+                ]
+            )
+        )[:300],
         file=sys.stderr,
     )
 
@@ -173,7 +228,9 @@ def main():
     print(
         "| Language | Formatter | Symbols reformatted | False alarms | Mutations | Misses |\n|---|---|--:|--:|--:|--:|"
     )
-    for language, _, folder in (argument.partition("=") for argument in arguments if "=" in argument):
+    for language, _, folder in (
+        argument.partition("=") for argument in arguments if "=" in argument
+    ):
         dice, tally = random.Random(1), Counter()
         sources = sample(language, folder, dice)
         if FORMATTERS[language]:
@@ -184,8 +241,18 @@ def main():
             if tally["reformatted"]
             else ""
         )
-        cells = (language, FORMATTERS[language].partition(" ")[0], f"{tally['reformatted']:,}", share)
-        print("|", " | ".join((*cells, f"{tally['mutations']:,}", str(tally["misses"]))), "|", flush=True)
+        cells = (
+            language,
+            FORMATTERS[language].partition(" ")[0],
+            f"{tally['reformatted']:,}",
+            share,
+        )
+        print(
+            "|",
+            " | ".join((*cells, f"{tally['mutations']:,}", str(tally["misses"]))),
+            "|",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -16,7 +16,12 @@ def rounds(repo):
 
     def commands(n):
         query = words(8)
-        prompt = {"session_id": f"s{n}", "cwd": str(repo.path), "hook_event_name": "UserPromptSubmit", "prompt": query}
+        prompt = {
+            "session_id": f"s{n}",
+            "cwd": str(repo.path),
+            "hook_event_name": "UserPromptSubmit",
+            "prompt": query,
+        }
         yield "`remember`", [*CAIRN, "remember", words(20)]
         yield "prompt hook", [*CAIRN, "hook", "agent", "claude", "prompt"], json.dumps(prompt)
         yield "`recall`", [*CAIRN, "recall", "--json", query]
@@ -44,11 +49,19 @@ def with_plain_notes(size):
         repo, words = box.init("repo"), harness.prose()
         harness.long_history(repo, COMMITS)
         commits = repo.git("rev-list", "main").split()[:: max(COMMITS // size, 1)]
-        notes = {commit: "\n".join(words(42) for _ in range(size // len(commits))) for commit in commits}
-        script = "".join(f"N inline {commit}\ndata {len(note)}\n{note}\n" for commit, note in notes.items())
-        heading = "commit refs/notes/commits\ncommitter T <t@example.com> 1600000000 +0000\ndata 0\n"
+        notes = {
+            commit: "\n".join(words(42) for _ in range(size // len(commits))) for commit in commits
+        }
+        script = "".join(
+            f"N inline {commit}\ndata {len(note)}\n{note}\n" for commit, note in notes.items()
+        )
+        heading = (
+            "commit refs/notes/commits\ncommitter T <t@example.com> 1600000000 +0000\ndata 0\n"
+        )
         repo.git("fast-import", "--quiet", stdin=heading + script)
-        return harness.ratios(repo, lambda n: [("grep", ["git", "log", "--notes", f"--grep={words(1)}"])], 5)["grep"]
+        return harness.ratios(
+            repo, lambda n: [("grep", ["git", "log", "--notes", f"--grep={words(1)}"])], 5
+        )["grep"]
 
 
 def packed_bytes(repo):
@@ -68,7 +81,11 @@ def storage(size, model):
         for n in range(singles):
             repo.cairn("remember", words(42), "--commit", f"main~{n}")
         written = packed_bytes(repo)
-        index = sum(path.stat().st_size for path in (repo.path / ".git/cairn/index").rglob("*") if path.is_file())
+        index = sum(
+            path.stat().st_size
+            for path in (repo.path / ".git/cairn/index").rglob("*")
+            if path.is_file()
+        )
         shutil.rmtree(repo.path / ".git/cairn/index")
         rebuild = harness.once(repo, [*CAIRN, "recall", "anything"])
     timed = (f"{one.seconds:.1f} s ({one.megabytes:.0f} MB)" for one in (cost, rebuild))
@@ -80,13 +97,23 @@ def main(model, sizes):
     columns = {}
     for size in sizes:
         for name in ("none", model) if model else ("none",):
-            columns[f"{size:,}" + ("" if name == "none" else ", model")] = size, with_cairn(size, name)
+            columns[f"{size:,}" + ("" if name == "none" else ", model")] = (
+                size,
+                with_cairn(size, name),
+            )
     notes = {size: with_plain_notes(size) for size in sizes}
     commands = next(iter(columns.values()))[1]
     rows = [[command, *(costs[command] for _, costs in columns.values())] for command in commands]
     rows.append(["plain notes, `git log --grep`", *(notes[size] for size, _ in columns.values())])
     harness.table(["memories", *columns], rows)
-    header = ["memories", "`import`", "rebuilding the index", "bytes each, imported", "written singly", "in the index"]
+    header = [
+        "memories",
+        "`import`",
+        "rebuilding the index",
+        "bytes each, imported",
+        "written singly",
+        "in the index",
+    ]
     harness.table(header, [storage(size, model or "none") for size in sizes])
 
 

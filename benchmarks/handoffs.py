@@ -8,12 +8,21 @@ from git_cairn.store.ledger.locations import HANDOFFS
 from git_cairn.store.store import Store
 
 COUNT, TARGET = 1_000, 5
-SECTIONS = ("Goal", "Current state", "Decisions", "Tried / didn't work", "Next steps", "Open questions")
+SECTIONS = (
+    "Goal",
+    "Current state",
+    "Decisions",
+    "Tried / didn't work",
+    "Next steps",
+    "Open questions",
+)
 
 
 def document(words):
     """About 3,000 characters."""
-    sections = "".join(f"## {name}\n" + "".join(f"- {words(14)}\n" for _ in range(5)) + "\n" for name in SECTIONS)
+    sections = "".join(
+        f"## {name}\n" + "".join(f"- {words(14)}\n" for _ in range(5)) + "\n" for name in SECTIONS
+    )
     return f"# {words(5)}\n\n{sections}## Key files\n- f1.txt\n- f2.txt\n"
 
 
@@ -22,7 +31,7 @@ def fill(repo):
     words = harness.prose()
     with Store.open(str(repo.path)) as store:
         first = writer.save(store, document(words), writer.Options(task="T-0", gh=False)).handoff
-        place, items = placement.at_head(store), []
+        place, items = placement.place_at_head(store), []
         for n in range(1, COUNT):
             task, branch, time = f"T-{n}", f"branch-{n % 100}", when.now(-60 * n)
             fields = first.entry.row.content | writer.new_fields(store, task, branch, private=False)
@@ -49,11 +58,23 @@ def main():
         repo.remember("The second file is generated.", "--on", "f2.txt")
         repo.write({"f2.txt": "edited\n"})
         kinds = {change["kind"] for change in repo.json("handoff", "resume", "--peek")["changes"]}
-        assert kinds == {"commits", "newly-modified", "key-files", "memories-added", "memories-stale"}, kinds
+        assert kinds == {
+            "commits",
+            "newly-modified",
+            "key-files",
+            "memories-added",
+            "memories-stale",
+        }, kinds
         changed = harness.ratios(repo, commands)
-    print(f"{COUNT:,} handoffs and 1,000 memories. The target for `list` and `resume` is {TARGET}×.\n")
+    print(
+        f"{COUNT:,} handoffs and 1,000 memories. The target for `list` and `resume` is {TARGET}×.\n"
+    )
     harness.table(
-        ["`git cairn handoff`", "Nothing has changed", "After 3 commits, an edit and a memory gone stale"],
+        [
+            "`git cairn handoff`",
+            "Nothing has changed",
+            "After 3 commits, an edit and a memory gone stale",
+        ],
         [[f"`{name}`", unchanged[name], changed[name]] for name in unchanged],
     )
 

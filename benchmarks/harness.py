@@ -30,10 +30,14 @@ class Cost(NamedTuple):
 
 @contextmanager
 def sandbox(model="none"):
-    with tempfile.TemporaryDirectory(prefix="cairn-benchmark-", ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(
+        prefix="cairn-benchmark-", ignore_cleanup_errors=True
+    ) as folder:
         root = Path(folder).resolve()
         (root / "home").mkdir()
-        with mock.patch.dict(os.environ, {**sealed_environment(root / "home"), "CAIRN_MODEL": model}, clear=True):
+        with mock.patch.dict(
+            os.environ, {**sealed_environment(root / "home"), "CAIRN_MODEL": model}, clear=True
+        ):
             yield Sandbox(root)
 
 
@@ -59,7 +63,9 @@ def long_history(repo, commits=20_000):
 
 
 def load(repo, memories, *flags):
-    repo.cairn("import", "-", *flags, stdin="".join(json.dumps(memory) + "\n" for memory in memories))
+    repo.cairn(
+        "import", "-", *flags, stdin="".join(json.dumps(memory) + "\n" for memory in memories)
+    )
 
 
 def fill(repo, memories, commits=20_000, batches=20):
@@ -102,7 +108,10 @@ def ratios(repo, commands, runs=15):
             costs[name].append(once(repo, *command))
     floor = median(cost.seconds for cost in costs.pop(None))
     times = {name: median(cost.seconds for cost in found) for name, found in costs.items()}
-    return {name: Cost(t, max(cost.megabytes for cost in costs[name]), t / floor) for name, t in times.items()}
+    return {
+        name: Cost(t, max(cost.megabytes for cost in costs[name]), t / floor)
+        for name, t in times.items()
+    }
 
 
 def table(header, rows):

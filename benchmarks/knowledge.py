@@ -25,10 +25,16 @@ CAIRN = ["git", "cairn"]
 def memories(count):
     """A quarter of each one's words are its subject's own. One in ten is anchored, and one in fifty repeats another."""
     words, dice = harness.prose(), random.Random(2)
-    subjects = [[f"{word}{chr(97 + n % 26)}" for word in words(30).split()] for n in range(SUBJECTS)]
+    subjects = [
+        [f"{word}{chr(97 + n % 26)}" for word in words(30).split()] for n in range(SUBJECTS)
+    ]
     text = ""
     for n in range(count):
-        text = f"{text} too" if n % 50 == 49 else f"{' '.join(dice.sample(dice.choice(subjects), 10))} {words(32)}"
+        text = (
+            f"{text} too"
+            if n % 50 == 49
+            else f"{' '.join(dice.sample(dice.choice(subjects), 10))} {words(32)}"
+        )
         yield {"text": text, **({"on": f"src/m{n // 10 % FILES}.py::run"} if n % 10 == 0 else {})}
 
 
@@ -38,7 +44,10 @@ def code(value, files):
 
 def docs():
     words = harness.prose(3)
-    return {f"docs/{n:04}.md": "".join(f"## {words(3)}\n\n{words(120)}\n\n" for _ in range(8)) for n in range(DOCS)}
+    return {
+        f"docs/{n:04}.md": "".join(f"## {words(3)}\n\n{words(120)}\n\n" for _ in range(8))
+        for n in range(DOCS)
+    }
 
 
 def speed(model, count):
@@ -50,18 +59,24 @@ def speed(model, count):
         words = harness.prose(4)
 
         def recall():
-            return harness.ratios(repo, lambda _: [("recall", [*CAIRN, "recall", words(4)])], 9)["recall"]
+            return harness.ratios(repo, lambda _: [("recall", [*CAIRN, "recall", words(4)])], 9)[
+                "recall"
+            ]
 
         costs = {
             "`insights`, first run": harness.once(repo, [*CAIRN, "insights"]),
             "`insights`, again": harness.once(repo, [*CAIRN, "insights"]),
             "`consolidate`": harness.once(repo, [*CAIRN, "consolidate"]),
             "`recall`, no docs": (plain := recall()),
-            f"`doc add`, {DOCS} tracked files of 8 sections": harness.once(repo, [*CAIRN, "doc", "add", "docs"]),
+            f"`doc add`, {DOCS} tracked files of 8 sections": harness.once(
+                repo, [*CAIRN, "doc", "add", "docs"]
+            ),
             "`recall`, with those docs": recall(),
         }
         repo.commit("edit", {"docs/0000.md": words(100)})
-        costs["`recall`, first after a commit to one doc"] = harness.once(repo, [*CAIRN, "recall", words(4)])
+        costs["`recall`, first after a commit to one doc"] = harness.once(
+            repo, [*CAIRN, "recall", words(4)]
+        )
         found = repo.json("insights")
     floor = plain.seconds / plain.ratio
     harness.table(
@@ -71,15 +86,21 @@ def speed(model, count):
             for name, one in costs.items()
         ),
     )
-    print(f"{len(found['topics'])} topics for {SUBJECTS} planted; {len(found['unclustered']):,} memories in none.\n")
+    print(
+        f"{len(found['topics'])} topics for {SUBJECTS} planted; {len(found['unclustered']):,} memories in none.\n"
+    )
 
 
 def docstrings():
     for module in MODULES:
         tree = ast.parse(Path(sysconfig.get_path("stdlib"), f"{module}.py").read_bytes())
-        defined = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.ClassDef))
+        defined = (
+            node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.ClassDef)
+        )
         texts = dict.fromkeys((ast.get_docstring(node) or "")[:400] for node in defined)
-        yield from ({"id": f"{module}.{n}", "text": text} for n, text in enumerate(texts) if len(text) > 60)
+        yield from (
+            {"id": f"{module}.{n}", "text": text} for n, text in enumerate(texts) if len(text) > 60
+        )
 
 
 def topics(model):
@@ -88,22 +109,38 @@ def topics(model):
         repo = box.init("repo")
         repo.commit("start")
         harness.load(repo, docstrings(), "--redact")
-        answers = [repo.json("insights", env={"CAIRN_MODEL": one}) for one in dict.fromkeys((model, "none"))]
+        answers = [
+            repo.json("insights", env={"CAIRN_MODEL": one})
+            for one in dict.fromkeys((model, "none"))
+        ]
     rows = []
     for found in answers:
-        modules = [Counter(one["id"].partition(".")[0] for one in topic["members"]) for topic in found["topics"]]
+        modules = [
+            Counter(one["id"].partition(".")[0] for one in topic["members"])
+            for topic in found["topics"]
+        ]
         grouped = sum(counts.total() for counts in modules)
         purity = sum(max(counts.values()) for counts in modules) / grouped
         rows.append(
-            [found["vectors"], found["memories"], len(modules), f"{grouped / found['memories']:.0%}", f"{purity:.0%}"]
+            [
+                found["vectors"],
+                found["memories"],
+                len(modules),
+                f"{grouped / found['memories']:.0%}",
+                f"{purity:.0%}",
+            ]
         )
     harness.table(["Vectors", "Memories", "Topics", "Grouped", "Purity"], rows)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument(
-        "--model", default="none", type=lambda name: name if name == "none" else str(Path(name).resolve())
+        "--model",
+        default="none",
+        type=lambda name: name if name == "none" else str(Path(name).resolve()),
     )
     parser.add_argument("--memories", type=int, default=10_000)
     parser.add_argument("--only", choices=("speed", "topics"))

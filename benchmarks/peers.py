@@ -22,7 +22,10 @@ def said(text):
 def called(n, output):
     use = {"type": "tool_use", "id": str(n), "name": "Bash", "input": {"command": f"make step{n}"}}
     result = {"type": "tool_result", "tool_use_id": str(n), "content": output}
-    return [{"type": "assistant", "message": {"content": [use]}}, {"type": "user", "message": {"content": [result]}}]
+    return [
+        {"type": "assistant", "message": {"content": [use]}},
+        {"type": "user", "message": {"content": [result]}},
+    ]
 
 
 # Each gives the nth events of a log of that many bytes.
@@ -36,7 +39,9 @@ SHAPES = {
 
 def write_log(path, shape, size):
     with path.open("w") as file:
-        written = n = file.write(json.dumps({"type": "system", "subtype": "init", "session_id": "a"}) + "\n")
+        written = n = file.write(
+            json.dumps({"type": "system", "subtype": "init", "session_id": "a"}) + "\n"
+        )
         while written < size:
             written += sum(file.write(json.dumps(event) + "\n") for event in shape(n, size))
             n += 1
@@ -64,9 +69,15 @@ def main():
     for name, shape in SHAPES.items():
         row = [name]
         for before, after in zip(costs(shape, small), costs(shape, large), strict=True):
-            row += [f"{before.megabytes:.0f} → {after.megabytes:.0f} MB", f"{after.seconds / before.seconds:.1f}×"]
+            row += [
+                f"{before.megabytes:.0f} → {after.megabytes:.0f} MB",
+                f"{after.seconds / before.seconds:.1f}×",
+            ]
         rows.append(row)
-    table([f"Log, {small} → {large} MB", "invoke: peak", "invoke: time", "tail: peak", "tail: time"], rows)
+    table(
+        [f"Log, {small} → {large} MB", "invoke: peak", "invoke: time", "tail: peak", "tail: time"],
+        rows,
+    )
 
 
 if __name__ == "__main__":

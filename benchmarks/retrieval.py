@@ -22,7 +22,7 @@ from typing import NamedTuple
 from benchmarks import harness
 from git_cairn.recall.query import Query
 from git_cairn.recall.search import recall
-from git_cairn.search.prompt_match import bearing_on
+from git_cairn.search.prompt_match import find_relevant
 from git_cairn.store.store import Store
 
 SIZES = (2, 100)
@@ -43,7 +43,11 @@ class Labelled(NamedTuple):
 
 def read(folder):
     def rows(file):
-        return [json.loads(line) for line in (folder / file).read_text(encoding="utf-8").split("\n") if line]
+        return [
+            json.loads(line)
+            for line in (folder / file).read_text(encoding="utf-8").split("\n")
+            if line
+        ]
 
     return Labelled(folder.name, rows("memories.jsonl"), rows("queries.jsonl"))
 
@@ -51,7 +55,11 @@ def read(folder):
 def loaded(box, memories):
     repo = box.init(f"repo{next(_names)}")
     repo.commit("start")
-    harness.load(repo, ({"text": m["text"], "ts": m["ts"], "source": str(m["id"])} for m in memories), "--redact")
+    harness.load(
+        repo,
+        ({"text": m["text"], "ts": m["ts"], "source": str(m["id"])} for m in memories),
+        "--redact",
+    )
     return repo
 
 
@@ -69,13 +77,17 @@ def share_found(query, sources):
 def ranking_scores(repo, queries, flags, env):
     """Recall@5, recall@10, MRR@10 and the seconds that a query takes."""
     asked = "".join(" ".join(query["query"].split()) + "\n" for query in queries)
-    repo.cairn("recall", "warm the index", *flags, env=env)
+    repo.run("git", "cairn", "recall", "warm the index", *flags, env=env)
     start = time.perf_counter()
-    answers = repo.cairn("recall", "--stdin", "--json", "-k", "10", *flags, stdin=asked, env=env).stdout
+    answers = repo.run(
+        "git", "cairn", "recall", "--stdin", "--json", "-k", "10", *flags, stdin=asked, env=env
+    ).stdout
     seconds, scores = (time.perf_counter() - start) / len(queries), []
     for query, answer in zip(queries, answers.splitlines(), strict=True):
         sources = [hit["source"] for hit in json.loads(answer)]
-        first = next((1 / rank for rank, source in enumerate(sources, 1) if share_found(query, [source])), 0)
+        first = next(
+            (1 / rank for rank, source in enumerate(sources, 1) if share_found(query, [source])), 0
+        )
         scores.append((share_found(query, sources[:5]), share_found(query, sources), first))
     return [mean(column) for column in zip(*scores, strict=True)], seconds
 
@@ -83,9 +95,14 @@ def ranking_scores(repo, queries, flags, env):
 def ranking(box, sets, model, reranker):
     methods = {"no model": ([], {})}
     if model:
-        methods |= {rank: (["--rank", rank], {"CAIRN_MODEL": model}) for rank in ("hybrid", "vector")}
+        methods |= {
+            rank: (["--rank", rank], {"CAIRN_MODEL": model}) for rank in ("hybrid", "vector")
+        }
     if reranker:
-        methods["--rerank"] = (["--rerank"], {"CAIRN_MODEL": model or "none", "CAIRN_RERANK_MODEL": reranker})
+        methods["--rerank"] = (
+            ["--rerank"],
+            {"CAIRN_MODEL": model or "none", "CAIRN_RERANK_MODEL": reranker},
+        )
     rows, seconds = [], defaultdict(list)
     for one in sets:
         repo, cells = loaded(box, one.memories), []
@@ -95,18 +112,28 @@ def ranking(box, sets, model, reranker):
             seconds[name].append(taken)
         rows.append([f"{one.name} ({len(one.queries)} queries)", *cells])
     rows.append(
-        ["time for a query", *(f"{mean(taken) / mean(seconds['no model']):.1f}×" for taken in seconds.values())]
+        [
+            "time for a query",
+            *(f"{mean(taken) / mean(seconds['no model']):.1f}×" for taken in seconds.values()),
+        ]
     )
     harness.table(["recall@5 / recall@10 / MRR@10", *methods], rows)
 
 
 def silence(box, sets, messages):
     dice = random.Random(1)
-    subjects = [subject for message in messages if len((subject := message.partition("\n")[0]).split()) >= 5]
+    subjects = [
+        subject for message in messages if len((subject := message.partition("\n")[0]).split()) >= 5
+    ]
     long = [message[:700] for message in messages if len(message) > 250]
     rows = []
     for one in sets:
-        others = [(other.domain == one.domain, q["query"]) for other in sets if other is not one for q in other.queries]
+        others = [
+            (other.domain == one.domain, q["query"])
+            for other in sets
+            if other is not one
+            for q in other.queries
+        ]
         unrelated = {
             "other domain": [prompt for same, prompt in others if not same],
             "same domain": [prompt for same, prompt in others if same],
@@ -119,12 +146,18 @@ def silence(box, sets, messages):
             for memories, queries in stores:
                 with opened(box, memories) as store:
                     for query in queries:
-                        for name, sources in answers(store, query["query"], dice.choice(long or [""])).items():
+                        for name, sources in answers(
+                            store, query["query"], dice.choice(long or [""])
+                        ).items():
                             cells[name].append(share_found(query, sources))
                     for name, prompts in unrelated.items():
                         some = dice.sample(prompts, min(len(prompts), PROMPTS // len(stores)))
-                        cells[f"silent: {name}"] += (not bearing_on(store, store.view, prompt) for prompt in some)
-            rows.append([one.name, size, *(f"{mean(cell):.0%}" if cell else "" for cell in cells.values())])
+                        cells[f"silent: {name}"] += (
+                            not find_relevant(store, store.view, prompt) for prompt in some
+                        )
+            rows.append(
+                [one.name, size, *(f"{mean(cell):.0%}" if cell else "" for cell in cells.values())]
+            )
     harness.table(["set", "memories", *cells], rows)
 
 
@@ -137,7 +170,9 @@ def subsets(one, size, dice):
     chosen, each = dice.sample(answerable, min(STORES, len(answerable))), max(size // 10, 1)
     for queries in (chosen[start : start + each] for start in range(0, len(chosen), each)):
         kept = {query["relevant"][0] for query in queries}
-        kept.update(dice.sample([m["id"] for m in one.memories if m["id"] not in kept], size - len(kept)))
+        kept.update(
+            dice.sample([m["id"] for m in one.memories if m["id"] not in kept], size - len(kept))
+        )
         yield [memory for memory in one.memories if memory["id"] in kept], queries
 
 
@@ -145,19 +180,25 @@ def answers(store, prompt, padding):
     before, _, after = padding.partition("\n")
     found = {
         "recall@5": recall(store, store.view, Query(prompt, 5)),
-        "kept": [one.entry for one in bearing_on(store, store.view, prompt)],
-        "kept in a long prompt": [one.entry for one in bearing_on(store, store.view, f"{before}\n{prompt}\n{after}")],
+        "kept": [one.entry for one in find_relevant(store, store.view, prompt)],
+        "kept in a long prompt": [
+            one.entry for one in find_relevant(store, store.view, f"{before}\n{prompt}\n{after}")
+        ],
     }
     return {name: [entry.body["source"] for entry in entries] for name, entries in found.items()}
 
 
 def commit_messages(clone):
     log = ["git", "-C", clone, "log", "--no-merges", "-n", "2500", "--format=%B%x00"]
-    return map(str.strip, subprocess.check_output(log, encoding="utf-8", errors="replace").split("\0"))
+    return map(
+        str.strip, subprocess.check_output(log, encoding="utf-8", errors="replace").split("\0")
+    )
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("sets", type=Path)
     for flag in ("--model", "--reranker"):
         parser.add_argument(flag, type=lambda typed: str(Path(typed).resolve()))

@@ -31,7 +31,10 @@ def build(repo):
     harness.load(repo, ({"text": words(42), "on": [place]} for place in places))
     repo.git("switch", "-qc", "change")
     for start in range(0, CHANGED, 20):
-        repo.commit(f"Edit from {start}", {path(number): module(number, [3]) for number in range(start, start + 20)})
+        repo.commit(
+            f"Edit from {start}",
+            {path(number): module(number, [3]) for number in range(start, start + 20)},
+        )
         harness.load(repo, ({"text": words(42)} for _ in range(2)))
 
 
@@ -45,11 +48,20 @@ def main():
             if "no index" in name:
                 shutil.rmtree(repo.path / ".git/cairn/index")
             cost = harness.once(repo, command)
-            rows.append([name, f"{cost.seconds:.1f}", f"{cost.seconds / floor:.0f}×", f"{cost.megabytes:.0f}"])
+            rows.append(
+                [
+                    name,
+                    f"{cost.seconds:.1f}",
+                    f"{cost.seconds / floor:.0f}×",
+                    f"{cost.megabytes:.0f}",
+                ]
+            )
         found = repo.json("review", "main")
         counts = [len(found[name]) for name in ("stale", "added", "related")]
         assert counts == [CHANGED, 20, CHANGED * (MEMORIES // FILES - 1)], counts
-    print(f"{CHANGED} files changed, {MEMORIES:,} anchored memories, {CHANGED} made stale.", end=" ")
+    print(
+        f"{CHANGED} files changed, {MEMORIES:,} anchored memories, {CHANGED} made stale.", end=" "
+    )
     print(f"The target is {SECONDS} s and {MEGABYTES} MB.\n")
     harness.table(["`git cairn review`", "Seconds", "Of Python's start-up", "MB"], rows)
 

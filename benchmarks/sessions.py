@@ -28,7 +28,10 @@ def source_code():
 
 def large_transcript(folder, repo, output_size):
     code, words, dice = source_code(), harness.prose(), random.Random(1)
-    path, session = folder / f"large-{output_size}.jsonl", Claude(folder, repo.path, f"large-{output_size}")
+    path, session = (
+        folder / f"large-{output_size}.jsonl",
+        Claude(folder, repo.path, f"large-{output_size}"),
+    )
     with path.open("w", encoding="utf-8") as file:
         while file.tell() < MEGABYTES * 10**6:
             session.records.clear()
@@ -49,7 +52,9 @@ def large_imports():
             repo.commit("start")
             small = Claude(box.path, repo.path).ask("Warm up").save()
             first = harness.once(repo, [*CAIRN, "session", "import", small])
-            cost = harness.once(repo, [*CAIRN, "session", "import", large_transcript(box.path, repo, size)])
+            cost = harness.once(
+                repo, [*CAIRN, "session", "import", large_transcript(box.path, repo, size)]
+            )
             rows.append((name, f"{cost.seconds:.1f} s", f"{cost.megabytes:.0f} MB"))
     rows.append(
         (
@@ -66,13 +71,26 @@ def many_sessions(count):
         repo, words = box.init("repo"), harness.prose()
         repo.commit("start")
         for n in range(count):
-            session = Claude(Path.home(), repo.path, f"{n:08x}-0000-4000-8000-000000000000", at=ago(hours=count - n))
+            session = Claude(
+                Path.home(),
+                repo.path,
+                f"{n:08x}-0000-4000-8000-000000000000",
+                at=ago(hours=count - n),
+            )
             for turn in range(3):
-                session.ask(words(20)).run("make test", words(100)).edit(f"src/f{n % 50}_{turn}.py").say(words(60))
+                session.ask(words(20)).run("make test", words(100)).edit(
+                    f"src/f{n % 50}_{turn}.py"
+                ).say(words(60))
             session.save()
         first = harness.once(repo, [*CAIRN, "session", "import"])
         search = harness.once(repo, [*CAIRN, "recall", words(3)])
-        ending = json.dumps({"session_id": session.id[7:], "cwd": str(repo.path), "transcript_path": str(session.path)})
+        ending = json.dumps(
+            {
+                "session_id": session.id[7:],
+                "cwd": str(repo.path),
+                "transcript_path": str(session.path),
+            }
+        )
 
         def commands(_):
             yield "session list", [*CAIRN, "session", "list"]
@@ -86,8 +104,13 @@ def many_sessions(count):
                 time.sleep(0.1)
 
         costs = harness.ratios(repo, commands, runs=9)
-    once = [("first import", f"{first.seconds:.0f} s"), ("first recall, which indexes them", f"{search.seconds:.0f} s")]
-    harness.table([f"With {count:,} sessions", "Time over Python's start-up"], [*costs.items(), *once])
+    once = [
+        ("first import", f"{first.seconds:.0f} s"),
+        ("first recall, which indexes them", f"{search.seconds:.0f} s"),
+    ]
+    harness.table(
+        [f"With {count:,} sessions", "Time over Python's start-up"], [*costs.items(), *once]
+    )
 
 
 def main():

@@ -49,16 +49,23 @@ def syncs(repo, teammate):
 def measure(size):
     with harness.sandbox() as box:
         forge, repo = build(box, size)
-        first = harness.ratios(repo, lambda _: [("the first sync, of all", ["git", "cairn", "sync"])], 1)
+        first = harness.ratios(
+            repo, lambda _: [("the first sync, of all", ["git", "cairn", "sync"])], 1
+        )
         teammate = box.clone(forge, "teammate")
-        init = harness.ratios(teammate, lambda _: [("a new clone's init", ["git", "cairn", "init"])], 1)
+        init = harness.ratios(
+            teammate, lambda _: [("a new clone's init", ["git", "cairn", "init"])], 1
+        )
         return {**git_commands(repo), **syncs(repo, teammate), **first, **init}
 
 
 def main():
     sizes = [int(size) for size in sys.argv[1:]] or [10_000, 100_000]
     costs = [measure(size) for size in sizes]
-    rows = ([name, *(one[name] for one in costs)] for name in sorted(costs[0], key=lambda name: name[:4] != "git "))
+    rows = (
+        [name, *(one[name] for one in costs)]
+        for name in sorted(costs[0], key=lambda name: name[:4] != "git ")
+    )
     harness.table(["Times Python's start-up", *(f"{size:,} memories" for size in sizes)], rows)
 
 

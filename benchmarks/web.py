@@ -26,7 +26,9 @@ def served(repo):
     with subprocess.Popen(argv, cwd=repo.path, stdout=subprocess.PIPE) as process:
         try:
             printed = json.loads(process.stdout.readline())
-            with httpx.Client(base_url=printed["url"], headers={"X-API-Key": printed["key"]}, timeout=300) as client:
+            with httpx.Client(
+                base_url=printed["url"], headers={"X-API-Key": printed["key"]}, timeout=300
+            ) as client:
                 yield client
         finally:
             process.terminate()
@@ -44,7 +46,9 @@ def searches(repo, client):
     for _ in range(RUNS + 1):
         query = words(3)
         over_http = timed(client, "/api/search", q=query)
-        pairs.append((over_http, harness.once(repo, ["git", "cairn", "recall", query, "--json"]).seconds))
+        pairs.append(
+            (over_http, harness.once(repo, ["git", "cairn", "recall", query, "--json"]).seconds)
+        )
     return map(median, zip(*pairs[1:], strict=True))
 
 
@@ -76,17 +80,29 @@ def main():
         harness.fill(repo, asked.memories, 2000, batches=5)
         with served(repo) as client:
             over_http, command = searches(repo, client)
-            rows = [("`GET /api/search`, warm (target: under 0.5)", "", f"{over_http / command:.2f}×")]
+            rows = [
+                ("`GET /api/search`, warm (target: under 0.5)", "", f"{over_http / command:.2f}×")
+            ]
             for page in PAGES:
                 first, *later = (timed(client, page) / command for _ in range(4))
                 rows.append((f"the page `{page}`", f"{first:.2f}×", f"{median(later):.2f}×"))
-            harness.table([f"At {asked.memories:,} memories, against `git cairn recall`", "First", "Then"], rows)
-            header = ["Clients at once", "Memories written", "Found by their writer's next search", "In the ledger"]
+            harness.table(
+                [f"At {asked.memories:,} memories, against `git cairn recall`", "First", "Then"],
+                rows,
+            )
+            header = [
+                "Clients at once",
+                "Memories written",
+                "Found by their writer's next search",
+                "In the ledger",
+            ]
             harness.table(header, [(CLIENTS, *crowd(repo, client))])
             repo.remember("Written on the command line, about zeppelins")
             found = client.get("/api/search", params={"q": "zeppelins"}).json()
             shown = any("zeppelins" in one["text"] for one in found)
-            print(f"A memory written on the command line shows without a restart: {'yes' if shown else 'NO'}")
+            print(
+                f"A memory written on the command line shows without a restart: {'yes' if shown else 'NO'}"
+            )
 
 
 if __name__ == "__main__":

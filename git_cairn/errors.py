@@ -33,7 +33,7 @@ class Rejected(CairnError):
         super().__init__("\n".join(map(str, self.problems)))
 
 
-def rejected(rule: str, message: str, line: int = 1) -> Rejected:
+def make_rejection(rule: str, message: str, line: int = 1) -> Rejected:
     return Rejected([Problem(line, rule, message)])
 
 
@@ -46,11 +46,13 @@ class NoMatch(CairnError):
 class NeedsRepository(CairnError):
     exit_code = 5
 
-    def __init__(self, message: str = "this needs a git repository; change to one, or run `git init`") -> None:
+    def __init__(
+        self, message: str = "this needs a git repository; change to one, or run `git init`"
+    ) -> None:
         super().__init__(message)
 
 
-class Behind(Exception):
+class IndexOutOfDate(Exception):
     """The index needs more work than a hook has time for. The hook stays silent and has it done in the background."""
 
 

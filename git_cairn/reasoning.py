@@ -15,7 +15,7 @@ from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import remember
 from git_cairn.records.entry import SHARED, Entry
-from git_cairn.records.format import Body, new_id
+from git_cairn.records.format import JsonObject, new_id
 from git_cairn.store import entries, placement, removal
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
@@ -39,10 +39,18 @@ class Thought:
     def decision(self) -> str | None:
         return self.entry.body.get("decision")
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         shown = self.entry.as_json()
-        place = {"n": self.n, "after": self.after, "fork": self.fork, "conclusion": self.decision is not None}
-        return {**place, **{key: shown[key] for key in ("id", "text", "author", "agent", "created")}}
+        place = {
+            "n": self.n,
+            "after": self.after,
+            "fork": self.fork,
+            "conclusion": self.decision is not None,
+        }
+        return {
+            **place,
+            **{key: shown[key] for key in ("id", "text", "author", "agent", "created")},
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +68,9 @@ class Reasoning:
 
     @property
     def decision(self) -> str | None:
-        return next((thought.decision for thought in reversed(self.thoughts) if thought.decision), None)
+        return next(
+            (thought.decision for thought in reversed(self.thoughts) if thought.decision), None
+        )
 
     @property
     def status(self) -> str:
@@ -68,13 +78,17 @@ class Reasoning:
 
     @property
     def forks(self) -> list[str]:
-        return list(dict.fromkeys(thought.fork for thought in self.thoughts if thought.fork != MAIN))
+        return list(
+            dict.fromkeys(thought.fork for thought in self.thoughts if thought.fork != MAIN)
+        )
 
     @property
     def updated(self) -> str:
-        return max(entry.updated for entry in (self.head, *(thought.entry for thought in self.thoughts)))
+        return max(
+            entry.updated for entry in (self.head, *(thought.entry for thought in self.thoughts))
+        )
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         head = self.head.as_json()
         return {
             "id": self.id,
@@ -83,7 +97,7 @@ class Reasoning:
             "status": self.status,
             "decision": self.decision,
             **{key: head[key] for key in ("scope", "author", "created")},
-            "updated": when.shown(self.updated),
+            "updated": when.format_shown(self.updated),
             "forks": self.forks,
             "thoughts": [thought.as_json() for thought in self.thoughts],
         }
@@ -93,7 +107,9 @@ def start(store: Store, goal: str, *, scope: str | None = None, redact: bool = F
     return find(store, _write(store, Draft(goal, scope=scope, redact=redact), {"n": 0}))
 
 
-def add(store: Store, typed_id: str, text: str, *, fork: str | None = None, redact: bool = False) -> Reasoning:
+def add(
+    store: Store, typed_id: str, text: str, *, fork: str | None = None, redact: bool = False
+) -> Reasoning:
     """At the end of `main`, or of that fork."""
     with store.index.lock():
         reasoning = _open(store, typed_id)
@@ -101,19 +117,35 @@ def add(store: Store, typed_id: str, text: str, *, fork: str | None = None, reda
 
 
 def fork(
-    store: Store, typed_id: str, text: str, *, after: int | None = None, name: str | None = None, redact: bool = False
+    store: Store,
+    typed_id: str,
+    text: str,
+    *,
+    after: int | None = None,
+    name: str | None = None,
+    redact: bool = False,
 ) -> Reasoning:
     """A new line, from the thought with that number or else from the end of `main`."""
     with store.index.lock():
         reasoning = _open(store, typed_id)
         taken = [MAIN, *reasoning.forks]
-        name = _spelled(name) if name else next(n for i in range(len(taken)) if (n := f"fork-{i + 1}") not in taken)
+        name = (
+            _spelled(name)
+            if name
+            else next(n for i in range(len(taken)) if (n := f"fork-{i + 1}") not in taken)
+        )
         if not re.fullmatch(r"[a-z0-9_][a-z0-9_.-]{0,63}", name):
-            raise WrongUsage("a fork's name is up to 64 letters, digits, dots, hyphens and underscores")
+            raise WrongUsage(
+                "a fork's name is up to 64 letters, digits, dots, hyphens and underscores"
+            )
         if name in taken:
-            raise CairnError(f"the fork {name} exists; go on with `git cairn think add {reasoning.id} --fork {name}`")
+            raise CairnError(
+                f"the fork {name} exists; go on with `git cairn think add {reasoning.id} --fork {name}`"
+            )
         if after is not None and not 0 <= after <= len(reasoning.thoughts):
-            raise NoMatch(f"there is no thought {after}; give 0 for the goal, or up to {len(reasoning.thoughts)}")
+            raise NoMatch(
+                f"there is no thought {after}; give 0 for the goal, or up to {len(reasoning.thoughts)}"
+            )
         start = _end_of(reasoning, None)[1] if after is None else after
         return _follow(store, reasoning, Draft(text, redact=redact), name, start)
 
@@ -125,7 +157,11 @@ def conclude(store: Store, typed_id: str, draft: Draft, *, fork: str | None = No
     scope, source = draft.scope or reasoning.head.scope, draft.source or f"think:{reasoning.id}"
     decision = remember(store, draft._replace(type="decision", scope=scope, source=source)).entry
     # The last thought is in the reasoning's scope, which a decision that was kept out of it must not reach.
-    said = decision.text if decision.scope in (SHARED, reasoning.head.scope) else "Decided in another scope."
+    said = (
+        decision.text
+        if decision.scope in (SHARED, reasoning.head.scope)
+        else "Decided in another scope."
+    )
     return _follow(store, reasoning, Draft(said), *end, decision=decision.id)
 
 
@@ -137,16 +173,24 @@ def find(store: Store, typed_id: str) -> Reasoning:
         raise NoMatch(str(error).replace("list --all-branches", "think list")) from None
     head_id = entry.body.get("about", entry.id)
     for view in (store.view, store.view_everything()):
-        if found := _assembled(entries.newest(store, view, _THOUGHTS, "? IN (r.id, r.about)", [head_id])):
+        if found := _assembled(
+            entries.iter_newest(store, view, _THOUGHTS, "? IN (r.id, r.about)", [head_id])
+        ):
             return found[0]
-    raise NoMatch(f"the reasoning {head_id} was removed; `git cairn think list` shows what there is")
+    raise NoMatch(
+        f"the reasoning {head_id} was removed; `git cairn think list` shows what there is"
+    )
 
 
-def listing(store: Store, view: View, status: str = "all") -> list[Reasoning]:
+def list_reasonings(store: Store, view: View, status: str = "all") -> list[Reasoning]:
     """The most recently worked on first."""
     if status not in STATUSES:
         raise WrongUsage(f"the status is one of {', '.join(STATUSES)}")
-    found = (one for one in _assembled(entries.newest(store, view, _THOUGHTS)) if status in ("all", one.status))
+    found = (
+        one
+        for one in _assembled(entries.iter_newest(store, view, _THOUGHTS))
+        if status in ("all", one.status)
+    )
     return sorted(found, key=lambda one: one.updated, reverse=True)
 
 
@@ -159,7 +203,7 @@ def remove(store: Store, typed_id: str) -> Reasoning:
 
 def _visible(store: Store, typed_id: str) -> Reasoning:
     reasoning = find(store, typed_id)
-    if entries.one(store, store.view, reasoning.id) is None:
+    if entries.load_by_id(store, store.view, reasoning.id) is None:
         branch = one_line(reasoning.head.body.get("branch", "another branch"))
         raise NoMatch(f"{reasoning.id} was started on {branch}; switch to that branch, or merge it")
     return reasoning
@@ -168,7 +212,9 @@ def _visible(store: Store, typed_id: str) -> Reasoning:
 def _open(store: Store, typed_id: str) -> Reasoning:
     reasoning = _visible(store, typed_id)
     if reasoning.decision:
-        raise CairnError(f"{reasoning.id} is concluded; `git cairn revise {reasoning.decision}` changes its decision")
+        raise CairnError(
+            f"{reasoning.id} is concluded; `git cairn revise {reasoning.decision}` changes its decision"
+        )
     return reasoning
 
 
@@ -179,35 +225,61 @@ def _spelled(name: str) -> str:
 def _end_of(reasoning: Reasoning, fork: str | None) -> tuple[str, int]:
     name = _spelled(fork or MAIN)
     if name not in (known := [MAIN, *reasoning.forks]):
-        raise NoMatch(f"there is no fork {one_line(name, 64)}; use {', '.join(known)}, or run `git cairn think fork`")
-    return name, max((thought.n for thought in reasoning.thoughts if thought.fork == name), default=0)
+        raise NoMatch(
+            f"there is no fork {one_line(name, 64)}; use {', '.join(known)}, or run `git cairn think fork`"
+        )
+    return name, max(
+        (thought.n for thought in reasoning.thoughts if thought.fork == name), default=0
+    )
 
 
-def _follow(store: Store, reasoning: Reasoning, draft: Draft, fork: str, after: int, **more: str) -> Reasoning:
+def _follow(
+    store: Store, reasoning: Reasoning, draft: Draft, fork: str, after: int, **more: str
+) -> Reasoning:
     steps = [reasoning.head, *(thought.entry for thought in reasoning.thoughts)]
     place = {"about": reasoning.id, "n": steps[-1].body["n"] + 1, "after": steps[after].id}
-    _write(store, draft._replace(scope=reasoning.head.scope), {**place, "fork": None if fork == MAIN else fork, **more})
+    _write(
+        store,
+        draft._replace(scope=reasoning.head.scope),
+        {**place, "fork": None if fork == MAIN else fork, **more},
+    )
     return find(store, reasoning.id)
 
 
-def _write(store: Store, draft: Draft, fields: Body) -> str:
+def _write(store: Store, draft: Draft, fields: JsonObject) -> str:
     store.check_may_write()
-    content, thought_id = drafts.applied(store, draft, {}), new_id()
-    own = {"id": thought_id, "text": content["text"], "scope": content["scope"], "created": when.now()}
-    placement.write(store, [("thought", {**fields, **own, "supersedes": []})], drafts.place(store, draft, content))
+    content, thought_id = drafts.apply_draft(store, draft, {}), new_id()
+    own = {
+        "id": thought_id,
+        "text": content["text"],
+        "scope": content["scope"],
+        "created": when.now(),
+    }
+    placement.write(
+        store,
+        [("thought", {**fields, **own, "supersedes": []})],
+        drafts.choose_place(store, draft, content),
+    )
     return thought_id
 
 
 def _assembled(found: Iterable[Entry]) -> list[Reasoning]:
     """Thoughts that were written at once, in two clones, claim the same number. So they are counted again."""
     grouped: dict[str, list[Entry]] = {}
-    for entry in sorted(found, key=lambda one: ("about" in one.body, one.body["n"], one.created, one.id)):
+    for entry in sorted(
+        found, key=lambda one: ("about" in one.body, one.body["n"], one.created, one.id)
+    ):
         grouped.setdefault(entry.body.get("about", entry.id), []).append(entry)
     reasonings = []
     for head_id, (head, *rest) in grouped.items():
         number = {entry.id: n for n, entry in enumerate(rest, 1)}
         thoughts = [
-            Thought(number[one.id], number.get(one.body.get("after", ""), 0), one.body.get("fork", MAIN), one)
+            Thought(
+                number[one.id],
+                number.get(one.body.get("after", ""), 0),
+                one.body.get("fork", MAIN),
+                one,
+            )
             for one in rest
         ]
         reasonings += [Reasoning(head, thoughts)] if head.id == head_id else []

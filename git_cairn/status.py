@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from git_cairn.code.drift import stale
 from git_cairn.memories import attach
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.search import model
 from git_cairn.sessions import queue
 from git_cairn.store import entries, failures
@@ -33,7 +33,7 @@ class Status:
     routine_failure: Failure | None = None
     captures: tuple[queue.Job, ...] = ()
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         sync = self.sync
         return {
             "repository": sync is not None,
@@ -54,28 +54,34 @@ class Status:
             "last_routine_failure": self.routine_failure and self.routine_failure._asdict(),
             "sessions": {
                 "queued": [job.session for job in self.captures if not job.failed],
-                "failed": [{"id": job.session, "cause": job.error} for job in self.captures if job.failed],
+                "failed": [
+                    {"id": job.session, "cause": job.error} for job in self.captures if job.failed
+                ],
             },
         }
 
 
-def report(store: Store) -> Status:
+def build_report(store: Store) -> Status:
     visible = waiting = conflicts = 0
-    for entry in entries.newest(store, store.view, Filters()):
-        visible, waiting, conflicts = visible + 1, waiting + entry.waiting, conflicts + bool(entry.rivals)
+    for entry in entries.iter_newest(store, store.view, Filters()):
+        visible, waiting, conflicts = (
+            visible + 1,
+            waiting + entry.waiting,
+            conflicts + bool(entry.rivals),
+        )
     if not store.in_repository:
-        return Status(visible, model.state(store.settings), conflicts=conflicts)
+        return Status(visible, model.get_state(store.settings), conflicts=conflicts)
     return Status(
         visible,
-        model.state(store.settings),
+        model.get_state(store.settings),
         branch=store.repo.branch,
         mode=store.mode,
         waiting=waiting,
         conflicts=conflicts,
-        stranded=len(attach.stranded(store)),
+        stranded=len(attach.list_stranded(store)),
         stale=stale.count(store),
-        sync=status.of(store),
-        hook_failure=failures.last(store.home, "hook"),
-        routine_failure=failures.last(store.home, "routine"),
-        captures=tuple(queue.jobs(store.repo.common_dir)),
+        sync=status.load_status(store),
+        hook_failure=failures.load_last(store.home, "hook"),
+        routine_failure=failures.load_last(store.home, "routine"),
+        captures=tuple(queue.list_jobs(store.repo.common_dir)),
     )

@@ -17,7 +17,7 @@ class Overdue(BaseException):
 
 
 @contextmanager
-def locked(path: str, patience: float | None = None) -> Iterator[int]:
+def hold_lock(path: str, patience: float | None = None) -> Iterator[int]:
     """Hold a lock that the kernel drops if this process dies. Raises BlockingIOError after `patience` seconds.
 
     A child that is given the descriptor holds the lock too, for as long as it lives.
@@ -69,11 +69,15 @@ def deadline(seconds: float) -> Iterator[None]:
 
 
 @contextmanager
-def interrupts_deferred() -> Iterator[Callable[[], bool]]:
+def defer_interrupts() -> Iterator[Callable[[], bool]]:
     """Ctrl-C, `kill` and a closed terminal only make the function true, so that the work can be wound up."""
     caught: list[int] = []
     # What `nohup` or a shell's `&` has ignored stays ignored.
-    numbers = [n for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
+    numbers = [
+        n
+        for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        if signal.getsignal(n) != signal.SIG_IGN
+    ]
     previous = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in numbers}
     try:
         yield lambda: bool(caught)
@@ -82,11 +86,15 @@ def interrupts_deferred() -> Iterator[Callable[[], bool]]:
             signal.signal(number, handler)
 
 
-def confine(seconds: int, memory: int) -> None:
+def limit_resources(seconds: int, memory: int) -> None:
     """Have the kernel end this process, with no core file, once it has used that much CPU time or that many bytes."""
     import resource
 
-    for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_CPU, seconds), (resource.RLIMIT_DATA, memory)):
+    for kind, most in (
+        (resource.RLIMIT_CORE, 0),
+        (resource.RLIMIT_CPU, seconds),
+        (resource.RLIMIT_DATA, memory),
+    ):
         # It fails where the limit is lower already, and macOS may refuse one on memory.
         with suppress(ValueError, OSError):
             resource.setrlimit(kind, (most, most))
@@ -100,7 +108,9 @@ def own_command(*args: str) -> list[str]:
 def detach(argv: Sequence[str], cwd: str, env: Mapping[str, str] | None = None) -> int:
     """Start a process that outlives this one and holds none of its streams. Returns its id, which is its group's."""
     null = subprocess.DEVNULL
-    child = subprocess.Popen(argv, cwd=cwd, env=env, stdin=null, stdout=null, stderr=null, start_new_session=True)
+    child = subprocess.Popen(
+        argv, cwd=cwd, env=env, stdin=null, stdout=null, stderr=null, start_new_session=True
+    )
     child.returncode = 0  # nobody waits for it, and Popen would warn of that
     return child.pid
 
@@ -112,10 +122,17 @@ def end_group(leader: int, *, gently: bool = False) -> None:
 
 
 def start_apart(
-    argv: Sequence[str], cwd: str, env: Mapping[str, str] | None, stdin: int, stdout: int, stderr: int
+    argv: Sequence[str],
+    cwd: str,
+    env: Mapping[str, str] | None,
+    stdin: int,
+    stdout: int,
+    stderr: int,
 ) -> subprocess.Popen[bytes]:
     """Start a process in a session of its own: it has no terminal to prompt on, and `end_tree` can end it."""
-    return subprocess.Popen(argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True)
+    return subprocess.Popen(
+        argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+    )
 
 
 def end_tree(leader: int, grace: float) -> None:
@@ -144,7 +161,7 @@ def end_tree(leader: int, grace: float) -> None:
             process.kill()
 
 
-def birth(pid: int) -> float | None:
+def get_start_time(pid: int) -> float | None:
     """When a process began, which tells it from a later one with the same id. None if there is none."""
     import psutil
 
@@ -165,7 +182,7 @@ def is_running(pid: int) -> bool:
     return True
 
 
-def ancestors() -> Iterator[tuple[int, list[str]]]:
+def iter_ancestors() -> Iterator[tuple[int, list[str]]]:
     """The id and the arguments of this process's parent, of its parent, and so on."""
     pid = os.getppid()
     while pid > 1:
@@ -179,10 +196,14 @@ def ancestors() -> Iterator[tuple[int, list[str]]]:
 
 def _parent_and_arguments(pid: int) -> tuple[int, list[str]]:
     if not os.path.isdir("/proc/self"):
-        parent, *argv = os.fsdecode(subprocess.check_output(["/bin/ps", "-o", "ppid=,args=", "-p", str(pid)])).split()
+        parent, *argv = os.fsdecode(
+            subprocess.check_output(["/bin/ps", "-o", "ppid=,args=", "-p", str(pid)])
+        ).split()
         return int(parent), argv
     with open(f"/proc/{pid}/stat", "rb") as status, open(f"/proc/{pid}/cmdline", "rb") as command:
-        return int(status.read().rpartition(b")")[2].split()[1]), os.fsdecode(command.read()).split("\0")[:-1]
+        return int(status.read().rpartition(b")")[2].split()[1]), os.fsdecode(command.read()).split(
+            "\0"
+        )[:-1]
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None = None) -> None:

@@ -11,9 +11,9 @@ from git_cairn.memories import draft as drafts
 from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import remember
-from git_cairn.memories.revise import living, supersede
+from git_cairn.memories.revise import find_live_memory, supersede
 from git_cairn.records.entry import Entry, Row
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.search.warmup import warm
 from git_cairn.store import entries, removal, rows, validation
 from git_cairn.store.entries import Filters
@@ -37,12 +37,15 @@ class Task:
     def status(self) -> str:
         return _status(self.entry.row)
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return {
             **self.entry.as_json(),
             "status": self.status,
-            "completed": self.completed and when.shown(self.completed),
-            "links": [{"id": one.id, "relation": self.relations[one.id], "text": one.text} for one in self.links],
+            "completed": self.completed and when.format_shown(self.completed),
+            "links": [
+                {"id": one.id, "relation": self.relations[one.id], "text": one.text}
+                for one in self.links
+            ],
         }
 
 
@@ -52,12 +55,16 @@ def add(store: Store, draft: Draft, links: Sequence[str] = ()) -> Task:
     return _tasks(store, store.view, [written.entry])[0]
 
 
-def listing(store: Store, view: View, status: str = "open", filters: Filters = _TASKS) -> list[Task]:
+def list_tasks(
+    store: Store, view: View, status: str = "open", filters: Filters = _TASKS
+) -> list[Task]:
     """Oldest first."""
     if status not in STATUSES:
         raise WrongUsage(f"the status is one of {', '.join(STATUSES)}")
-    found = entries.newest(store, view, filters._replace(kinds=["memory"], types=["task"]))
-    wanted = sorted((one for one in found if status in ("all", _status(one.row))), key=lambda one: one.created)
+    found = entries.iter_newest(store, view, filters._replace(kinds=["memory"], types=["task"]))
+    wanted = sorted(
+        (one for one in found if status in ("all", _status(one.row))), key=lambda one: one.created
+    )
     return _tasks(store, view, wanted)
 
 
@@ -68,7 +75,13 @@ def complete(store: Store, typed_ids: Sequence[str], *, done: bool = True) -> li
     for task in found.values():
         if (_status(task.row) == DONE) != done:
             others = [tag for tag in task.tags if tag.casefold() != DONE]
-            supersede(store, task, validation.tidied({**task.row.content, "tags": [*others, DONE] if done else others}))
+            supersede(
+                store,
+                task,
+                validation.normalize_content(
+                    {**task.row.content, "tags": [*others, DONE] if done else others}
+                ),
+            )
     return _as_written(store, list(found))
 
 
@@ -76,7 +89,7 @@ def link(store: Store, typed_id: str, memory_ids: Sequence[str], relation: str =
     store.check_may_write()
     task = _task(store, typed_id)
     asked = Draft(relates=[f"{relation}:{typed}" for typed in memory_ids])
-    new = drafts.applied(store, asked, task.row.content).get("relates", [])
+    new = drafts.apply_draft(store, asked, task.row.content).get("relates", [])
     if any(one["id"] == task.id for one in new):
         raise WrongUsage("a task cannot be linked to itself")
     relates = list({one["id"]: one for one in (*task.body.get("relates", ()), *new)}.values())
@@ -86,9 +99,11 @@ def link(store: Store, typed_id: str, memory_ids: Sequence[str], relation: str =
 
 
 def _task(store: Store, typed: str) -> Entry:
-    entry = living(store, typed)
+    entry = find_live_memory(store, typed)
     if entry.type != "task":
-        raise CairnError(f"{entry.id} is a {entry.type}, not a task; `git cairn task list` shows the tasks")
+        raise CairnError(
+            f"{entry.id} is a {entry.type}, not a task; `git cairn task list` shows the tasks"
+        )
     return entry
 
 
@@ -102,16 +117,26 @@ def _status(row: Row) -> str:
 
 def _as_written(store: Store, ids: Sequence[str]) -> list[Task]:
     warm(store)
-    found = entries.by_ids(store, store.view, ids)
+    found = entries.load_by_ids(store, store.view, ids)
     return _tasks(store, store.view, [found[one] for one in ids])
 
 
 def _tasks(store: Store, view: View, found: Sequence[Entry]) -> list[Task]:
-    linked = entries.by_ids(store, view, {one["id"] for task in found for one in task.body.get("relates", ())})
-    now = {old: new for old, entry in linked.items() if (new := removal.successor(store, view, entry))}
+    linked = entries.load_by_ids(
+        store, view, {one["id"] for task in found for one in task.body.get("relates", ())}
+    )
+    now = {
+        old: new
+        for old, entry in linked.items()
+        if (new := removal.find_successor(store, view, entry))
+    }
     made = []
-    for task in selection.checked(store, view, found):
-        pairs = [(now[one["id"]], one["relation"]) for one in task.body.get("relates", ()) if one["id"] in now]
+    for task in selection.with_drift(store, view, found):
+        pairs = [
+            (now[one["id"]], one["relation"])
+            for one in task.body.get("relates", ())
+            if one["id"] in now
+        ]
         links = {other.id: other for other, _ in pairs if other.id != task.id}
         relations = {other.id: relation for other, relation in pairs}
         made.append(Task(task, list(links.values()), relations, _completed(store, view, task)))
@@ -121,7 +146,7 @@ def _tasks(store: Store, view: View, found: Sequence[Entry]) -> list[Task]:
 def _completed(store: Store, view: View, task: Entry) -> str | None:
     """When it last went from open to done."""
     time = None
-    for row in rows.history(store.db, task.id) if _status(task.row) == DONE else ():
+    for row in rows.load_history(store.db, task.id) if _status(task.row) == DONE else ():
         if row.kind == "memory" and view.sees(row.commit, row.wait):
             time = (time or row.body["time"]) if _status(row) == DONE else None
     return time

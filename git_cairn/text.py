@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from git_cairn.errors import rejected
+from git_cairn.errors import make_rejection
 
 _ESCAPES = (
     r"\x1b\[[0-?]*[ -/]*[@-~]"  # colours and cursor movement
@@ -13,7 +13,7 @@ _ESCAPES = (
 )
 
 
-def plain(text: str) -> str:
+def strip_controls(text: str) -> str:
     """Without anything that a terminal would obey or a reader could not see. Tabs and newlines stay."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
@@ -21,16 +21,16 @@ def plain(text: str) -> str:
 
 
 def one_line(text: str, width: int | None = None) -> str:
-    line = " ".join(plain(text).split())
+    line = " ".join(strip_controls(text).split())
     return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
 
 
-def tokens(text: str) -> int:
+def estimate_tokens(text: str) -> int:
     """About how many tokens a language model makes of it."""
     return (len(text.encode(errors="replace")) + 3) // 4
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
+def pluralize(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
@@ -40,4 +40,6 @@ def decode(data: bytes) -> str:
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise rejected("encoding", "this is not UTF-8; save it as UTF-8 and try again", line) from None
+        raise make_rejection(
+            "encoding", "this is not UTF-8; save it as UTF-8 and try again", line
+        ) from None

@@ -9,4 +9,4 @@ from git_cairn.store.store import Store
 
 def warm(store: Store) -> None:
     caches.warm(store)
-    frame_index.level(store)
+    frame_index.catch_up(store)

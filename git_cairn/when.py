@@ -20,20 +20,20 @@ class Span(NamedTuple):
     end: str
 
 
-def stored(moment: datetime) -> str:
+def format_stored(moment: datetime) -> str:
     """UTC with a fixed width, so that stored times sort as text."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").removesuffix("+00:00") + "Z"
 
 
 def now(offset: float = 0) -> str:
-    return stored(datetime.now(UTC) + timedelta(seconds=offset))
+    return format_stored(datetime.now(UTC) + timedelta(seconds=offset))
 
 
-def shown(time: str) -> str:
+def format_shown(time: str) -> str:
     return time[:19] + "Z"
 
 
-def age(time: str) -> str:
+def format_age(time: str) -> str:
     seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
     for unit, length in reversed(_SECONDS.items()):
         if seconds >= length * (2 if unit in ("w", "mo") else 1):
@@ -41,7 +41,7 @@ def age(time: str) -> str:
     return "just now"
 
 
-def span(typed: str) -> Span:
+def parse_span(typed: str) -> Span:
     """A WHEN. A day is the user's local one; a length of time reaches back from now; a time is a point."""
     words = " ".join(typed.lower().split())
     if words in ("today", "yesterday"):
@@ -49,34 +49,36 @@ def span(typed: str) -> Span:
     if (length := _length(words)) is not None:
         return Span(now(-length), now())
     try:
-        parsed = moment(typed)
+        parsed = parse_moment(typed)
         if parsed.tzinfo is None and not re.search(r":|\dt\d", words):
             return _day(parsed.date())
-        return Span(stored(parsed), stored(parsed))
+        return Span(format_stored(parsed), format_stored(parsed))
     except (ValueError, OverflowError) as error:
-        raise WrongUsage(f"{error}; give today, yesterday, last week, 3d, 2w, 2026-03-01 or an ISO time") from None
+        raise WrongUsage(
+            f"{error}; give today, yesterday, last week, 3d, 2w, 2026-03-01 or an ISO time"
+        ) from None
 
 
-def until(typed: str) -> str:
+def parse_until(typed: str) -> str:
     """A WHEN as a bound that is not included: `3d` is three days ago, and a day or a second lasts until its end."""
-    start, end = span(typed)
+    start, end = parse_span(typed)
     if _length(" ".join(typed.lower().split())) is not None:
         return start
     return end.replace(".000000Z", ".999999Z") if start == end else end
 
 
-def ahead(typed: str) -> str:
+def parse_future(typed: str) -> str:
     """A WHEN that looks forward: `3d` is three days from now, and a day lasts until its end."""
     words = " ".join(typed.lower().split())
     if words == "tomorrow":
         return _day(date.today() + timedelta(days=1)).end
     if re.search(r"^(last|past) | ago$", words):
-        return span(typed).start
+        return parse_span(typed).start
     length = _length(words.removeprefix("next "))
-    return span(typed).end if length is None else now(length)
+    return parse_span(typed).end if length is None else now(length)
 
 
-def moment(typed: str) -> datetime:
+def parse_moment(typed: str) -> datetime:
     """A date or time in any spelling that has one meaning. Raises ValueError, naming the cause."""
     try:
         return datetime.fromisoformat(typed.strip())
@@ -114,4 +116,4 @@ def _day(day: date) -> Span:
     # People write 9999-12-31 for "never", and neither end of the calendar can be put in another time zone.
     day = min(max(day, date(1, 1, 3)), date(9999, 12, 28))
     start = datetime(day.year, day.month, day.day)
-    return Span(stored(start), stored(start + timedelta(days=1)))
+    return Span(format_stored(start), format_stored(start + timedelta(days=1)))

@@ -47,27 +47,48 @@ def usage(ctx):
 
 def paragraphs(ctx):
     """Each with whether it is to be kept as it is laid out, which click marks with a backspace."""
-    text = "\n\n".join(inspect.cleandoc(part) for part in (ctx.command.help, ctx.command.epilog) if part)
+    text = "\n\n".join(
+        inspect.cleandoc(part) for part in (ctx.command.help, ctx.command.epilog) if part
+    )
     for part in text.split("\n\n"):
         kept = part.startswith("\b")
         yield kept, part.removeprefix("\b\n") if kept else " ".join(part.split())
 
 
 def options(ctx):
-    return [row for one in ctx.command.params if isinstance(one, click.Option) and (row := one.get_help_record(ctx))]
+    return [
+        row
+        for one in ctx.command.params
+        if isinstance(one, click.Option) and (row := one.get_help_record(ctx))
+    ]
 
 
 def markdown():
     def prose(text):
         return re.sub(r"(`[^`]*`)|[<*_\[]", lambda found: found[1] or f"\\{found[0]}", text)
 
-    yield from ("# Commands", "", "<!-- Written by scripts/manual.py from the commands' own help. -->", "")
+    yield from (
+        "# Commands",
+        "",
+        "<!-- Written by scripts/manual.py from the commands' own help. -->",
+        "",
+    )
     yield from (f"- {line}" for line in CONVENTIONS)
-    yield from ("", "| Exit | Meaning |", "|---|---|", *(f"| {code} | {meaning} |" for code, meaning in EXITS.items()))
+    yield from (
+        "",
+        "| Exit | Meaning |",
+        "|---|---|",
+        *(f"| {code} | {meaning} |" for code, meaning in EXITS.items()),
+    )
     for heading, names in GROUPS.items():
         yield from ("", f"## {heading}")
         for ctx in contexts(names):
-            yield from ("", f"### {ctx.command_path.removeprefix(PROGRAM + ' ')}", "", f"`{usage(ctx)}`")
+            yield from (
+                "",
+                f"### {ctx.command_path.removeprefix(PROGRAM + ' ')}",
+                "",
+                f"`{usage(ctx)}`",
+            )
             for kept, text in paragraphs(ctx):
                 yield from ("", f"```\n{text}\n```" if kept else prose(text))
             if rows := [[cell.replace("|", "\\|") for cell in row] for row in options(ctx)]:
@@ -81,9 +102,17 @@ def roff():
         text = re.sub(r"[^\x00-\x7f]", lambda found: f"\\[u{ord(found[0]):04X}]", text)
         return re.sub(r"(?m)^(?=[.'])", r"\\&", text)
 
-    yield from (".\\\" Written by scripts/manual.py from the commands' own help.", '.TH GIT\\-CAIRN 1 "" "git cairn"')
+    yield from (
+        ".\\\" Written by scripts/manual.py from the commands' own help.",
+        '.TH GIT\\-CAIRN 1 "" "git cairn"',
+    )
     yield from (".nh", ".ad l", ".SH NAME", "git\\-cairn \\- project memory kept in git")
-    yield from (".SH SYNOPSIS", escaped("`git cairn` COMMAND [OPTIONS] [ARGS]"), ".SH DESCRIPTION", escaped(cairn.help))
+    yield from (
+        ".SH SYNOPSIS",
+        escaped("`git cairn` COMMAND [OPTIONS] [ARGS]"),
+        ".SH DESCRIPTION",
+        escaped(cairn.help),
+    )
     for line in CONVENTIONS:
         yield from (".PP", escaped(line))
     for heading, names in GROUPS.items():

@@ -18,7 +18,9 @@ def run_command_line(args, stdin, env, cwd):
     """Returns what `subprocess.run` would return for `git cairn ARGS`."""
     advice = 'use repo.run("git", "cairn", ...)'
     assert args[:1] != ["hook"], f"a hook sets alarms and ends its process; {advice}"
-    assert threading.current_thread() is threading.main_thread(), f"threads share a directory and streams; {advice}"
+    assert threading.current_thread() is threading.main_thread(), (
+        f"threads share a directory and streams; {advice}"
+    )
     _forget_earlier_commands()
     with ExitStack() as stack:
         stack.enter_context(chdir(cwd))

@@ -8,7 +8,9 @@ import pytest
 
 from tests.sandbox import PROJECT, Sandbox, sealed_environment
 
-hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60
+)
 hypothesis.settings.load_profile("seeded")
 
 # `-m "not slow"` leaves these out, and takes under a minute. It must still reach every package, and keep the tests of

@@ -82,12 +82,25 @@ def claude_events(step, number):
     if isinstance(step, Shell):
         step = Call("Bash", {"command": step.command})
     if isinstance(step, Say):
-        block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": step.text}, "end_turn"
+        block, delta, stop = (
+            {"type": "text", "text": ""},
+            {"type": "text_delta", "text": step.text},
+            "end_turn",
+        )
     else:
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": step.name, "input": {}}
-        delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}, "tool_use"
+        delta, stop = (
+            {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)},
+            "tool_use",
+        )
     usage = {"input_tokens": 10, "output_tokens": 5}
-    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "mock", "content": []}
+    message = {
+        "id": f"msg_{number}",
+        "type": "message",
+        "role": "assistant",
+        "model": "mock",
+        "content": [],
+    }
     return [
         {"type": "message_start", "message": {**message, "usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
@@ -106,7 +119,10 @@ def codex_events(step, number):
         item = {"type": "message", "id": f"msg_{number}", "role": "assistant", "content": content}
     else:
         item = {"type": "function_call", "call_id": f"call_{number}", "name": step.name}
-        item |= {"arguments": json.dumps(step.arguments), **({"namespace": step.namespace} if step.namespace else {})}
+        item |= {
+            "arguments": json.dumps(step.arguments),
+            **({"namespace": step.namespace} if step.namespace else {}),
+        }
     usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
@@ -127,7 +143,9 @@ class Turn(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        events = {"/v1/messages": claude_events, "/v1/responses": codex_events}.get(self.path.partition("?")[0])
+        events = {"/v1/messages": claude_events, "/v1/responses": codex_events}.get(
+            self.path.partition("?")[0]
+        )
         if not events:
             return self.send_error(404)
         step, number = model.answer(json.loads(body))
@@ -207,27 +225,52 @@ class RealAgents:
     def codex(self, repo, prompt, *flags, **options):
         """With the project trusted and its hooks approved, as a user would do once by hand."""
         self.trust(repo)
-        return self.run(repo, "codex", "exec", "--json", "--dangerously-bypass-hook-trust", *flags, prompt, **options)
+        return self.run(
+            repo,
+            "codex",
+            "exec",
+            "--json",
+            "--dangerously-bypass-hook-trust",
+            *flags,
+            prompt,
+            **options,
+        )
 
 
 @contextlib.contextmanager
 def real_agents(folder):
     """HOME is the throwaway one that conftest.py gives each test; `folder` takes the agents' temporary files."""
     installed = all((PROGRAMS / name).exists() for name in ("claude", "codex"))
-    need(installed, "run `npm install --prefix .tools/node @anthropic-ai/claude-code @openai/codex`")
-    need(all(map(shutil.which, ("unshare", "nsenter", "ip", "node"))), "needs Node, util-linux and iproute2")
+    need(
+        installed, "run `npm install --prefix .tools/node @anthropic-ai/claude-code @openai/codex`"
+    )
+    need(
+        all(map(shutil.which, ("unshare", "nsenter", "ip", "node"))),
+        "needs Node, util-linux and iproute2",
+    )
     root = os.geteuid() == 0
     unshare = ["unshare", "--net", *([] if root else ["--map-root-user"])]
-    need(subprocess.run([*unshare, "true"], capture_output=True).returncode == 0, "cannot make a network namespace")
+    need(
+        subprocess.run([*unshare, "true"], capture_output=True).returncode == 0,
+        "cannot make a network namespace",
+    )
     scratch = folder / "agents-tmp"
     scratch.mkdir(exist_ok=True)
     ours, theirs = socket.socketpair()
     command = [*unshare, sys.executable, "-c", HOLDER, str(theirs.fileno())]
-    with ours, subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[theirs.fileno()]) as holder:
+    with (
+        ours,
+        subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[theirs.fileno()]) as holder,
+    ):
         theirs.close()
         with Model(socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])) as model:
             threading.Thread(target=model.serve_forever, args=[0.05], daemon=True).start()
-            enter = ["nsenter", f"--target={holder.pid}", "--net", *([] if root else ["-U", "--preserve-credentials"])]
+            enter = [
+                "nsenter",
+                f"--target={holder.pid}",
+                "--net",
+                *([] if root else ["-U", "--preserve-credentials"]),
+            ]
             try:
                 yield RealAgents(model, [*enter, "--"], scratch)
             finally:

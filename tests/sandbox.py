@@ -55,7 +55,9 @@ def need(found, reason):
 
 
 def _check_exit_code(done, code):
-    assert code is None or done.returncode == code, f"{done.args}: exit {done.returncode}\n{done.stdout}{done.stderr}"
+    assert code is None or done.returncode == code, (
+        f"{done.args}: exit {done.returncode}\n{done.stdout}{done.stderr}"
+    )
     return done
 
 
@@ -86,7 +88,9 @@ class Repo:
 
         A test of the real process (hooks, signals, concurrency, imports) calls `run("git", "cairn", ...)` instead.
         """
-        done = run_command_line([str(arg) for arg in args], stdin, {**self.env, **(env or {})}, self.path / cwd)
+        done = run_command_line(
+            [str(arg) for arg in args], stdin, {**self.env, **(env or {})}, self.path / cwd
+        )
         return _check_exit_code(done, code)
 
     def json(self, *args, **options):
@@ -102,7 +106,9 @@ class Repo:
     def write(self, files):
         for name, content in files.items():
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+            (self.path / name).write_bytes(
+                content if isinstance(content, bytes) else content.encode()
+            )
 
     def commit(self, message="change", files=None):
         self.write(files or {})

@@ -14,7 +14,10 @@ FOLDER = PROJECT / "notes_schema"
 
 @cache
 def _validator(kind):
-    found = {path.name: Resource.from_contents(json.loads(path.read_text())) for path in FOLDER.glob("*.json")}
+    found = {
+        path.name: Resource.from_contents(json.loads(path.read_text()))
+        for path in FOLDER.glob("*.json")
+    }
     return Draft202012Validator(
         found[f"{kind}.schema.json"].contents, registry=Registry().with_resources(found.items())
     )

@@ -40,6 +40,13 @@ def serving(answer, tls=None):
 
 def completion(content):
     """As /chat/completions answers."""
-    message = {"role": "assistant", "content": content if isinstance(content, str) else json.dumps(content)}
-    body = {"id": "chatcmpl-1", "object": "chat.completion", "choices": [{"index": 0, "message": message}]}
+    message = {
+        "role": "assistant",
+        "content": content if isinstance(content, str) else json.dumps(content),
+    }
+    body = {
+        "id": "chatcmpl-1",
+        "object": "chat.completion",
+        "choices": [{"index": 0, "message": message}],
+    }
     return 200, {"Content-Type": "application/json"}, json.dumps(body)

@@ -27,16 +27,24 @@ def tiny_model(folder, topics=TOPICS, seed=0, dimensions=DIMENSIONS, lowercase=T
     dice = np.random.default_rng(seed)
     letters = string.ascii_lowercase + string.digits
     vectors = {
-        token: dice.normal(size=dimensions) * 0.02 for token in ("[UNK]", *letters, *(f"##{c}" for c in letters))
+        token: dice.normal(size=dimensions) * 0.02
+        for token in ("[UNK]", *letters, *(f"##{c}" for c in letters))
     }
     for topic in topics:
         centre = dice.normal(size=dimensions)
-        vectors.update({word: centre + dice.normal(size=dimensions) * 0.4 for word in topic.split()})
-    tokenizer = Tokenizer(models.WordPiece({token: n for n, token in enumerate(vectors)}, unk_token="[UNK]"))
+        vectors.update(
+            {word: centre + dice.normal(size=dimensions) * 0.4 for word in topic.split()}
+        )
+    tokenizer = Tokenizer(
+        models.WordPiece({token: n for n, token in enumerate(vectors)}, unk_token="[UNK]")
+    )
     tokenizer.normalizer = normalizers.BertNormalizer(lowercase=lowercase)
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     folder.mkdir(parents=True, exist_ok=True)
     tokenizer.save(str(folder / "tokenizer.json"))
-    save_file({"embeddings": np.array(list(vectors.values()), dtype=np.float32)}, folder / "model.safetensors")
+    save_file(
+        {"embeddings": np.array(list(vectors.values()), dtype=np.float32)},
+        folder / "model.safetensors",
+    )
     (folder / "config.json").write_text(json.dumps({"model_type": "model2vec", "normalize": True}))
     return str(folder)

@@ -12,9 +12,17 @@ from typing import Any, NamedTuple
 
 from git_cairn.errors import CairnError
 
-EVENTS = ("session-start", "prompt", "post-tool", "pre-compact", "post-compact", "stop", "session-end")
+EVENTS = (
+    "session-start",
+    "prompt",
+    "post-tool",
+    "pre-compact",
+    "post-compact",
+    "stop",
+    "session-end",
+)
 # A payload holds the whole of a tool's output.
-MOST_BYTES = 64 * 2**20
+MAX_BYTES = 64 * 2**20
 
 Payload = dict[str, Any]
 
@@ -38,7 +46,13 @@ class Host:
     home_variables: tuple[str, ...] = ()
     """These say where its files are, so a scheduled routine needs them too."""
     events: Mapping[str, str] = name_events(
-        "SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "PostCompact", "Stop", "SessionEnd"
+        "SessionStart",
+        "UserPromptSubmit",
+        "PostToolUse",
+        "PreCompact",
+        "PostCompact",
+        "Stop",
+        "SessionEnd",
     )
     """The host's own name for each event that it has."""
     listens: tuple[str, ...] = ("session-start", "prompt", "post-tool")
@@ -67,7 +81,9 @@ class Host:
         return "{}"
 
     def context_reply(self, event: str, text: str) -> Payload:
-        return {"hookSpecificOutput": {"hookEventName": self.events[event], "additionalContext": text}}
+        return {
+            "hookSpecificOutput": {"hookEventName": self.events[event], "additionalContext": text}
+        }
 
     def another_turn_reply(self, reason: str) -> Payload:
         """Returns the reply by which a stop hook forces one more turn."""
@@ -108,14 +124,16 @@ class Moment(NamedTuple):
 
 
 def parse(host: Host, event: str, data: bytes) -> Moment:
-    if len(data) > MOST_BYTES:
-        raise CairnError(f"{host.name} sent over {MOST_BYTES >> 20} MB, which was passed over")
+    if len(data) > MAX_BYTES:
+        raise CairnError(f"{host.name} sent over {MAX_BYTES >> 20} MB, which was passed over")
     try:
         payload = json.loads(data.decode("utf-8-sig", "replace").strip() or "{}")
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
-        raise CairnError(f"{host.name} sent no JSON object; check its hooks with `git cairn doctor`")
+        raise CairnError(
+            f"{host.name} sent no JSON object; check its hooks with `git cairn doctor`"
+        )
     host = load_host(host.identify_sender(payload))
     transcript = text_field(payload, "transcript_path", "transcriptPath") or None
     forced = payload.get("stop_hook_active") or payload.get("loop_count")
@@ -137,12 +155,21 @@ def parse(host: Host, event: str, data: bytes) -> Moment:
 
 def _folder(host: Host, payload: Payload) -> str | None:
     roots = payload.get("workspace_roots") or payload.get("workspacePaths")
-    named = [text_field(payload, "cwd"), *(roots if isinstance(roots, list) else []), host.fallback_folder()]
-    return next((os.path.abspath(path) for path in named if isinstance(path, str) and os.path.isdir(path)), None)
+    named = [
+        text_field(payload, "cwd"),
+        *(roots if isinstance(roots, list) else []),
+        host.fallback_folder(),
+    ]
+    return next(
+        (os.path.abspath(path) for path in named if isinstance(path, str) and os.path.isdir(path)),
+        None,
+    )
 
 
 def text_field(payload: Payload, *keys: str) -> str:
-    found = next((value for key in keys if (value := payload.get(key)) and isinstance(value, str)), "")
+    found = next(
+        (value for key in keys if (value := payload.get(key)) and isinstance(value, str)), ""
+    )
     return found.encode(errors="replace").decode().replace("\0", "")
 
 
@@ -151,5 +178,9 @@ def _tool(payload: Payload) -> ToolUse | None:
         return ToolUse(text_field(call, "name"), call.get("args"), None)
     if not (name := text_field(payload, "tool_name", "toolName")):
         return None
-    outputs = (payload[key] for key in ("tool_response", "tool_output", "tool_result", "toolResult") if key in payload)
+    outputs = (
+        payload[key]
+        for key in ("tool_response", "tool_output", "tool_result", "toolResult")
+        if key in payload
+    )
     return ToolUse(name, payload.get("tool_input") or payload.get("toolArgs"), next(outputs, None))

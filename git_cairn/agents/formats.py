@@ -24,7 +24,9 @@ def read(path: str, agent: str | None, project: Project) -> Iterator[Conversatio
     """Reads the conversations in a file or folder. With no `agent`, the file's first records tell whose it is."""
     reader = _choose_reader(path, agent)
     if reader is None:
-        raise UnknownForm(f"not a transcript that cairn knows; name its writer with --agent {'|'.join(READABLE)}")
+        raise UnknownForm(
+            f"not a transcript that cairn knows; name its writer with --agent {'|'.join(READABLE)}"
+        )
     return reader(path, project)
 
 
@@ -33,9 +35,14 @@ def _choose_reader(path: str, agent: str | None) -> Reader | None:
     if os.path.isdir(path):
         return next((history.read_folder for history in histories if history.read_folder), None)
     if database.is_database(path):
-        with database.opened(path) as db:
+        with database.open_database(path) as db:
             tables = database.table_names(db)
-        readers = (reader for history in histories for table, reader in history.databases.items() if table in tables)
+        readers = (
+            reader
+            for history in histories
+            for table, reader in history.databases.items()
+            if table in tables
+        )
         return next(readers, None)
     if agent:
         return load_history(agent).read if agent in READABLE else None

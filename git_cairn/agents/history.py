@@ -15,7 +15,7 @@ from git_cairn.transcripts.values import Record
 _COMPARED = 150
 
 
-READABLE = hosts.with_part("transcripts")
+READABLE = hosts.list_hosts_with("transcripts")
 
 Reader = Callable[[str, Project], Iterator[Conversation]]
 
@@ -37,7 +37,7 @@ class History(NamedTuple):
     read_folder: Reader | None = None
     in_folder: Callable[[str], list[str]] = lambda folder: []
     """What to read of a folder that the user named, if it is one of this host's conversations."""
-    from_hook: Callable[[str], list[str]] = lambda path: with_subagents(path)
+    from_hook: Callable[[str], list[str]] = lambda path: list_with_subagents(path)
     """What to read when a hook names this transcript."""
 
 
@@ -54,38 +54,45 @@ class Source(NamedTuple):
     """Changes whenever the content does."""
 
 
-def sources(agent: str, project: Project) -> Iterator[Source]:
+def list_sources(agent: str, project: Project) -> Iterator[Source]:
     for path in load_history(agent).find(project):
         try:
-            yield source(agent, path)
+            yield make_source(agent, path)
         except OSError:
             continue
 
 
-def source(agent: str, path: str) -> Source:
+def make_source(agent: str, path: str) -> Source:
     status = os.stat(path)
     modified, stamp = status.st_mtime, f"{status.st_mtime_ns} {status.st_size}"
     if path.endswith("db") and os.path.exists(path + "-wal"):
-        log = source(agent, path + "-wal")
+        log = make_source(agent, path + "-wal")
         return Source(agent, path, max(modified, log.modified), f"{stamp} {log.stamp}")
     return Source(agent, path, modified, stamp)
 
 
-def with_subagents(path: str) -> list[str]:
+def list_with_subagents(path: str) -> list[str]:
     """A transcript, and those that its host keeps beside it for its subagents."""
     stem = os.path.splitext(path)[0]
-    folder = os.path.dirname(path) if os.path.basename(os.path.dirname(path)) == os.path.basename(stem) else stem
+    folder = (
+        os.path.dirname(path)
+        if os.path.basename(os.path.dirname(path)) == os.path.basename(stem)
+        else stem
+    )
     return [path, *filter(is_no_journal, walk_files(f"{folder}/subagents", ".jsonl", 4))]
 
 
-def under(folder: str) -> list[str]:
+def list_transcripts_under(folder: str) -> list[str]:
     """The transcripts in a folder that the user named, oldest first."""
     for name in READABLE:
         own = load_history(name).in_folder(folder)
         if own:
             return own
     found = walk_files(folder, (".jsonl", ".jsonl.zst", ".json", ".vscdb", ".db"), 6)
-    return sorted((path for path in found if is_no_journal(path) and not path.endswith("meta.json")), key=_modified)
+    return sorted(
+        (path for path in found if is_no_journal(path) and not path.endswith("meta.json")),
+        key=_modified,
+    )
 
 
 def _modified(path: str) -> float:
@@ -101,7 +108,9 @@ def home_folder(variable: str, usual: str) -> str:
 
 
 def may_be_inside(name: str, project: Project) -> bool:
-    return project.everything or slug(name).startswith(tuple(slug(root)[:_COMPARED] for root in project.roots))
+    return project.everything or slug(name).startswith(
+        tuple(slug(root)[:_COMPARED] for root in project.roots)
+    )
 
 
 def list_folder(folder: str) -> list[os.DirEntry[str]]:

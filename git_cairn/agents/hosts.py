@@ -31,7 +31,7 @@ def load_part(name: str, part: str) -> Any:
     return import_module(f"{__package__}.{name}.{part}")
 
 
-def with_part(part: str) -> tuple[str, ...]:
+def list_hosts_with(part: str) -> tuple[str, ...]:
     """Returns the names of the hosts that have this part. It imports none of them."""
     folder = os.path.dirname(__file__)
     return tuple(name for name in NAMES if os.path.exists(os.path.join(folder, name, f"{part}.py")))

@@ -23,7 +23,9 @@ class _Span(NamedTuple):
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
     """Spaces in place of what JSON does not allow, so that offsets and line numbers still hold."""
-    return pattern.sub(lambda found: found[0] if found.lastindex else re.sub(r"[^\n]", " ", found[0]), text)
+    return pattern.sub(
+        lambda found: found[0] if found.lastindex else re.sub(r"[^\n]", " ", found[0]), text
+    )
 
 
 def _plain(text: str) -> str:
@@ -85,9 +87,9 @@ def add(text: str, location: Location, key: str | None, value: object) -> str:
     outer = _indent_at(text, container.start)
     on_own_line = last and "\n" in text[container.value : last.start]
     indent = _indent_at(text, last.start) if last and on_own_line else outer + _step(plain)
-    member = (f"{json.dumps(key)}: " if key else "") + json.dumps(value, indent=_step(plain)).replace(
-        "\n", "\n" + indent
-    )
+    member = (f"{json.dumps(key)}: " if key else "") + json.dumps(
+        value, indent=_step(plain)
+    ).replace("\n", "\n" + indent)
     # After any comment on the member before, which would otherwise seem to be about ours.
     at = len(text[: container.end - 1].rstrip())
     added, rest = "\n" + indent + member, text[at:]
@@ -113,4 +115,6 @@ def remove(text: str, location: Location) -> str:
         # A comment ends what is before, and would swallow the rest of this line.
         before += text[start : span.start]
     inside = before + after
-    return text[: container.value + 1] + (inside if inside.strip() else "") + text[container.end - 1 :]
+    return (
+        text[: container.value + 1] + (inside if inside.strip() else "") + text[container.end - 1 :]
+    )

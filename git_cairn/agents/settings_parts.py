@@ -37,10 +37,14 @@ class Part(Protocol):
 
 def _expect(value: object, kind: type, keys: Sequence[str]) -> None:
     if not isinstance(value, kind):
-        raise ValueError(f"{'.'.join(keys) or 'the top level'} is not {'an object' if kind is dict else 'an array'}")
+        raise ValueError(
+            f"{'.'.join(keys) or 'the top level'} is not {'an object' if kind is dict else 'an array'}"
+        )
 
 
-def _lookup(text: str, keys: Sequence[str], kind: type, trailing_commas: bool = False) -> tuple[int, Any]:
+def _lookup(
+    text: str, keys: Sequence[str], kind: type, trailing_commas: bool = False
+) -> tuple[int, Any]:
     """How many of the nested keys exist and, if all do, their value."""
     value = jsonc.parse(text, trailing_commas=trailing_commas)
     for depth, key in enumerate(keys):
@@ -72,7 +76,9 @@ def _our_handlers(entries: list[Any]) -> Iterator[tuple[jsonc.Location, dict[str
         if not isinstance(entry, dict):
             continue
         if isinstance(group := entry.get("hooks"), list):
-            yield from (((number, "hooks", *inner), handler) for inner, handler in _our_handlers(group))
+            yield from (
+                ((number, "hooks", *inner), handler) for inner, handler in _our_handlers(group)
+            )
         elif _OUR_HOOK.match(str(entry.get("command"))):
             yield (number,), entry
 
@@ -103,9 +109,14 @@ class Hooks:
         before = text
         for event in self.entries:
             keys = (self.section, event)
-            while text.strip() and (ours := next(_our_handlers(_lookup(text, keys, list)[1] or []), None)):
+            while text.strip() and (
+                ours := next(_our_handlers(_lookup(text, keys, list)[1] or []), None)
+            ):
                 location = ours[0]
-                if len(location) > 1 and len(_lookup(text, keys, list)[1][location[0]]["hooks"]) == 1:
+                if (
+                    len(location) > 1
+                    and len(_lookup(text, keys, list)[1][location[0]]["hooks"]) == 1
+                ):
                     location = location[:1]
                 text = _pruned(text, (*keys, *location))
         return "" if text != before and "".join(text.split()) == '{"version":1}' else text
@@ -115,7 +126,9 @@ def _runs_cairn(entry: object) -> bool:
     if not (isinstance(entry, Mapping) and isinstance(entry.get("args"), list)):
         return False
     words = [entry.get("command"), *entry["args"]]
-    return "mcp" in words and any(str(word).rpartition("/")[2] in ("cairn", "git-cairn") for word in words)
+    return "mcp" in words and any(
+        str(word).rpartition("/")[2] in ("cairn", "git-cairn") for word in words
+    )
 
 
 def _check_ours(entry: object) -> None:
@@ -140,7 +153,11 @@ class JsonServer:
 
     def removed(self, text: str) -> str:
         keys = (self.section, SERVER)
-        return _pruned(text, keys) if text.strip() and _runs_cairn(_lookup(text, keys, dict, True)[1]) else text
+        return (
+            _pruned(text, keys)
+            if text.strip() and _runs_cairn(_lookup(text, keys, dict, True)[1])
+            else text
+        )
 
 
 @dataclass(frozen=True)
@@ -207,7 +224,9 @@ class MarkedBlock:
         if not (around := self._around(text)):
             return text
         before, after = around[0], around[1].removeprefix("\n")
-        return (before.removesuffix("\n") if before.endswith("\n\n") or not after else before) + after
+        return (
+            before.removesuffix("\n") if before.endswith("\n\n") or not after else before
+        ) + after
 
 
 @dataclass(frozen=True)

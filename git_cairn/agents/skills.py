@@ -16,8 +16,10 @@ class Skill(NamedTuple):
     """Without its front matter."""
 
 
-def names() -> list[str]:
-    return sorted(path.parent.name for path in Path(package_data.folder("skills")).glob("*/SKILL.md"))
+def list_names() -> list[str]:
+    return sorted(
+        path.parent.name for path in Path(package_data.folder("skills")).glob("*/SKILL.md")
+    )
 
 
 def text(name: str) -> str:
@@ -27,10 +29,12 @@ def text(name: str) -> str:
 def find(wanted: str) -> str:
     """The full name of a skill, from that name or the start of it, with or without `cairn-`."""
     start = PREFIX + wanted.lower().removeprefix(PREFIX)
-    found = [name for name in names() if name.startswith(start)]
+    found = [name for name in list_names() if name.startswith(start)]
     if start not in found and len(found) != 1:
-        choices = ", ".join(name.removeprefix(PREFIX) for name in found or names())
-        raise NoMatch(f"{wanted!r} names {'several skills' if found else 'no skill'}; choose from {choices}")
+        choices = ", ".join(name.removeprefix(PREFIX) for name in found or list_names())
+        raise NoMatch(
+            f"{wanted!r} names {'several skills' if found else 'no skill'}; choose from {choices}"
+        )
     return found[0]
 
 

@@ -76,25 +76,38 @@ class Target:
         project, user = self.skills
         return self.settings + [
             Placement(
-                Skill(skills.text(name)), f"{project}/{name}/SKILL.md", f"{user}/{name}/SKILL.md", self.skills_moved_by
+                Skill(skills.text(name)),
+                f"{project}/{name}/SKILL.md",
+                f"{user}/{name}/SKILL.md",
+                self.skills_moved_by,
             )
-            for name in skills.names()
+            for name in skills.list_names()
         ]
 
 
 def hook_command(host: Host, event: str) -> Entry:
     # The file is shared with teammates who may not have cairn, and a failing hook would nag them at every turn.
-    return {"type": "command", "command": f"git cairn hook agent {host.name} {event} 2>/dev/null || true"}
+    return {
+        "type": "command",
+        "command": f"git cairn hook agent {host.name} {event} 2>/dev/null || true",
+    }
 
 
 def hook_handler(host: Host, event: str) -> Entry:
     """Returns the usual handler, whose timeout is in seconds. Some hosts allow an ending no more than 3."""
-    return {**hook_command(host, event), "timeout": 3 if event == "session-end" else TIMEOUT_SECONDS}
+    return {
+        **hook_command(host, event),
+        "timeout": 3 if event == "session-end" else TIMEOUT_SECONDS,
+    }
 
 
-def hooks_part(host: Host, entry_for: Callable[[str], Entry], section: str = "hooks", versioned: bool = False) -> Hooks:
+def hooks_part(
+    host: Host, entry_for: Callable[[str], Entry], section: str = "hooks", versioned: bool = False
+) -> Hooks:
     """Returns the hooks of all the host's events, under its own names for them."""
-    return Hooks(section, {theirs: entry_for(event) for event, theirs in host.events.items()}, versioned)
+    return Hooks(
+        section, {theirs: entry_for(event) for event, theirs in host.events.items()}, versioned
+    )
 
 
 def server_part(**fields: object) -> JsonServer:

@@ -19,14 +19,16 @@ def action(ctx: click.Context) -> None:
     `git cairn init --for github`. On any other CI, use `git cairn review`.
     """
     if not os.environ.get("GITHUB_EVENT_PATH"):
-        raise WrongUsage("this runs inside GitHub Actions; anywhere else, use `git cairn review BASE`")
+        raise WrongUsage(
+            "this runs inside GitHub Actions; anywhere else, use `git cairn review BASE`"
+        )
     from git_cairn.review.action import run, runner
 
     try:
         outcome = run.run()
     except (CairnError, OSError) as error:
         # The cause may quote a branch's name, which the contributor chose.
-        terminal.say(runner.command("error", describe(error), title="git cairn"))
+        terminal.say(runner.format_command("error", describe(error), title="git cairn"))
         ctx.exit(error.exit_code if isinstance(error, CairnError) else 1)
     for line in outcome.log:
         terminal.say(line)

@@ -13,8 +13,12 @@ from git_cairn.store.links import graph
 
 @click.command()
 @click.argument("ids", nargs=-1, metavar="[ID...]")
-@click.option("--from-branch", metavar="B", help="All that was written on this branch, even if it is gone.")
-@click.option("--commit", default="HEAD", metavar="REV", help="The commit to give them. The default is HEAD.")
+@click.option(
+    "--from-branch", metavar="B", help="All that was written on this branch, even if it is gone."
+)
+@click.option(
+    "--commit", default="HEAD", metavar="REV", help="The commit to give them. The default is HEAD."
+)
 @json_flag
 def attach(ids: tuple[str, ...], from_branch: str | None, commit: str, as_json: bool) -> None:
     """Choose the commit that memories belong to.
@@ -43,9 +47,11 @@ def link(commits: tuple[str, ...], retract: bool, as_json: bool) -> None:
         if commits:
             pairs = [attaching.link(store, commits[0], commits[1], retract=retract)]
         else:
-            pairs = graph.pairs(store.db) if store.repo and store.view else []
+            pairs = graph.list_links(store.db) if store.repo and store.view else []
     if as_json:
         found = [{"old": old, "new": new} for old, new in pairs]
         terminal.print_json(found[0] if commits else found)
     else:
-        terminal.page(f"{old[:12]} {'no longer ' if retract else ''}lives in {new[:12]}" for old, new in pairs)
+        terminal.page(
+            f"{old[:12]} {'no longer ' if retract else ''}lives in {new[:12]}" for old, new in pairs
+        )

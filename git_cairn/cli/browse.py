@@ -14,7 +14,9 @@ from git_cairn.memories import history, selection
 from git_cairn.recall import show as recall_show
 from git_cairn.text import one_line
 
-limit_flag = click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
+limit_flag = click.option(
+    "-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N."
+)
 
 
 @click.command("list")
@@ -22,7 +24,9 @@ limit_flag = click.option("-n", "--limit", type=click.IntRange(1), metavar="N", 
 @view_flags
 @click.option("--stale", is_flag=True, help="Only those whose code has changed or gone.")
 @click.option("--unanchored", is_flag=True, help="Only those tied to no code.")
-@click.option("--stranded", is_flag=True, help="Only those on no branch, or waiting on one that is gone.")
+@click.option(
+    "--stranded", is_flag=True, help="Only those on no branch, or waiting on one that is gone."
+)
 @click.option("--forgotten", is_flag=True, help="Only those that were forgotten.")
 @click.option("--expired", is_flag=True, help="Only those that have expired.")
 @click.option("--ids", is_flag=True, help="Print only their IDs, as `forget --stdin` reads them.")
@@ -44,14 +48,20 @@ def list_(
 ) -> None:
     """List every memory that matches, newest first."""
     with terminal.opened() as store:
-        wanted = selection.filters(store, **typed)._replace(forgotten=forgotten, expired=expired)
+        wanted = selection.build_filters(store, **typed)._replace(
+            forgotten=forgotten, expired=expired
+        )
         if stranded:
-            from git_cairn.memories.attach import stranded as find_stranded
+            from git_cairn.memories.attach import list_stranded as find_stranded
 
-            found = selection.narrowed(store, store.view, find_stranded(store, wanted), stale, unanchored, limit)
+            found = selection.filter_by_drift(
+                store, store.view, find_stranded(store, wanted), stale, unanchored, limit
+            )
         else:
-            view = selection.view(store, at, all_branches)
-            found = selection.listing(store, view, wanted, stale=stale, unanchored=unanchored, limit=limit)
+            view = selection.choose_view(store, at, all_branches)
+            found = selection.list_memories(
+                store, view, wanted, stale=stale, unanchored=unanchored, limit=limit
+            )
     if as_json:
         terminal.print_json([entry.id if ids else entry.as_json() for entry in found])
     else:
@@ -66,7 +76,7 @@ def list_(
 def show(memory_id: str, as_json: bool) -> None:
     """Show one memory, with its revisions and relations."""
     with terminal.opened() as store:
-        story = recall_show.story(store, memory_id)
+        story = recall_show.load_story(store, memory_id)
     if as_json:
         terminal.print_json(story.as_json())
     else:
@@ -83,17 +93,25 @@ def log(revisions: str | None, limit: int | None, as_json: bool) -> None:
     RANGE is git's; a lone BASE means from its merge base with HEAD.
     """
     with terminal.opened() as store:
-        events = history.log_of_range(store, revisions, limit)
+        events = history.list_events_in_range(store, revisions, limit)
     if as_json:
         terminal.print_json([event.as_json() for event in events])
     else:
-        terminal.page(line for event in events for line in _event_lines(event, f"{event.entry.id}  "))
+        terminal.page(
+            line for event in events for line in _event_lines(event, f"{event.entry.id}  ")
+        )
 
 
 def _event_lines(event: history.Event, lead: str = "") -> Iterator[str]:
     entry, body = event.entry, event.row.body
-    where = "waiting" if event.row.wait is not None else entry.commit[:8] if entry.commit else "everywhere"
-    about = f"{when.age(body['time'])} · {one_line(event.writer, 60)} · {where}"
+    where = (
+        "waiting"
+        if event.row.wait is not None
+        else entry.commit[:8]
+        if entry.commit
+        else "everywhere"
+    )
+    about = f"{when.format_age(body['time'])} · {one_line(event.writer, 60)} · {where}"
     yield f"{click.style(lead, fg='yellow')}{event.name}  {click.style(about, dim=True)}"
     yield from listing.indented(entry.text, whole=False)
     if "why" in body:
@@ -104,25 +122,40 @@ def _story_lines(story: recall_show.Story) -> Iterator[str]:
     entry, body = story.entry, story.entry.body
     yield from listing.entry_lines(entry, whole=True)
     for rival in story.rivals:
-        yield click.style(f"in conflict with this revision; `git cairn revise {entry.id}` settles it:", fg="red")
+        yield click.style(
+            f"in conflict with this revision; `git cairn revise {entry.id}` settles it:", fg="red"
+        )
         yield from listing.entry_lines(rival, whole=True)
     yield ""
     facts = {
         "author": body["author"],
-        "created": when.shown(entry.created),
+        "created": when.format_shown(entry.created),
         "commit": "waiting for one" if entry.waiting else entry.commit or "everywhere",
         "branch": body.get("branch"),
         "visible": None if story.visible else "not on this branch",
         "source": body.get("source"),
-        "session": None if any(one.id == body.get("session") for one in story.sessions) else body.get("session"),
-        "expires": body.get("expires") and when.shown(body["expires"]),
+        "session": None
+        if any(one.id == body.get("session") for one in story.sessions)
+        else body.get("session"),
+        "expires": body.get("expires") and when.format_shown(body["expires"]),
     }
-    yield from (f"{click.style(f'{name:8}', dim=True)} {one_line(value)}" for name, value in facts.items() if value)
+    yield from (
+        f"{click.style(f'{name:8}', dim=True)} {one_line(value)}"
+        for name, value in facts.items()
+        if value
+    )
     for session in story.sessions:
         yield f"{click.style('session ', dim=True)} {one_line(session.id)}  {one_line(session.title, 70)}"
     for relation in story.relations:
-        words = (relation.relation, relation.id) if relation.outgoing else (relation.id, relation.relation, "this")
-        yield one_line(f"{' '.join(words)}: {relation.entry.text if relation.entry else '(not visible here)'}", 110)
+        words = (
+            (relation.relation, relation.id)
+            if relation.outgoing
+            else (relation.id, relation.relation, "this")
+        )
+        yield one_line(
+            f"{' '.join(words)}: {relation.entry.text if relation.entry else '(not visible here)'}",
+            110,
+        )
     if len(story.revisions) > 1:
         yield ""
         yield from (line for event in reversed(story.revisions) for line in _event_lines(event))

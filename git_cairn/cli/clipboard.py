@@ -5,7 +5,12 @@ from __future__ import annotations
 import subprocess
 from contextlib import suppress
 
-PROGRAMS = (("pbcopy",), ("wl-copy",), ("xclip", "-selection", "clipboard"), ("xsel", "--clipboard", "--input"))
+PROGRAMS = (
+    ("pbcopy",),
+    ("wl-copy",),
+    ("xclip", "-selection", "clipboard"),
+    ("xsel", "--clipboard", "--input"),
+)
 
 
 def copy(text: str) -> bool:
@@ -15,7 +20,12 @@ def copy(text: str) -> bool:
             # Some stay behind to serve the selection, and would hold a pipe open.
             null = subprocess.DEVNULL
             subprocess.run(
-                command, input=text.encode(errors="replace"), stdout=null, stderr=null, timeout=5, check=True
+                command,
+                input=text.encode(errors="replace"),
+                stdout=null,
+                stderr=null,
+                timeout=5,
+                check=True,
             )
             return True
     return False

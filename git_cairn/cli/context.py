@@ -22,7 +22,13 @@ _MEANINGS = {
 
 @click.command()
 @click.option("--prompt", "asked", metavar="TEXT", help="For this prompt; - reads it from stdin.")
-@click.option("--path", "paths", multiple=True, metavar="P", help="For reading or editing this file; may be repeated.")
+@click.option(
+    "--path",
+    "paths",
+    multiple=True,
+    metavar="P",
+    help="For reading or editing this file; may be repeated.",
+)
 @click.option("--last", is_flag=True, help="What a hook last injected in this work tree.")
 @json_flag
 def context(asked: str | None, paths: tuple[str, ...], last: bool, as_json: bool) -> None:
@@ -36,9 +42,11 @@ def context(asked: str | None, paths: tuple[str, ...], last: bool, as_json: bool
         raise WrongUsage("--last shows what has happened, so it takes no --prompt or --path")
     with terminal.opened() as store:
         if last:
-            shown = inject.last(store) or {"text": "", "items": []}
+            shown = inject.load_last(store) or {"text": "", "items": []}
         else:
-            shown = inject.as_json(inject.preview(store, terminal.read_stdin() if asked == "-" else asked, paths))
+            shown = inject.as_json(
+                inject.preview(store, terminal.read_stdin() if asked == "-" else asked, paths)
+            )
     if as_json:
         terminal.print_json(shown)
         return
@@ -49,7 +57,9 @@ def context(asked: str | None, paths: tuple[str, ...], last: bool, as_json: bool
 
 def _explain(shown: dict[str, Any]) -> None:
     if "time" in shown:
-        terminal.hint(f"told to {shown['session'] or shown['agent']} at {shown['event']}, {when.age(shown['time'])}")
+        terminal.hint(
+            f"told to {shown['session'] or shown['agent']} at {shown['event']}, {when.format_age(shown['time'])}"
+        )
     if shown["text"]:
         terminal.say(shown["text"])
     for item in shown["items"]:
@@ -59,15 +69,24 @@ def _explain(shown: dict[str, Any]) -> None:
 
 def _why_nothing(asked: str | None, paths: tuple[str, ...], last: bool) -> str:
     if last:
-        return "no hook has injected anything here; `git cairn doctor` shows which agents are set up"
+        return (
+            "no hook has injected anything here; `git cairn doctor` shows which agents are set up"
+        )
     if asked is not None:
         return "no memory shares enough of that prompt's telling words; `git cairn recall` searches less strictly"
-    return "no memory is anchored there" if paths else "there is no open handoff, pinned memory, rule or trail"
+    return (
+        "no memory is anchored there"
+        if paths
+        else "there is no open handoff, pinned memory, rule or trail"
+    )
 
 
 @click.command()
 @click.argument(
-    "chosen", required=False, type=click.Choice(writer.MODES, case_sensitive=False), metavar="[on|read-only|off]"
+    "chosen",
+    required=False,
+    type=click.Choice(writer.MODES, case_sensitive=False),
+    metavar="[on|read-only|off]",
 )
 @json_flag
 def mode(chosen: str | None, as_json: bool) -> None:
@@ -81,7 +100,7 @@ def mode(chosen: str | None, as_json: bool) -> None:
         raise NeedsRepository
     if chosen:
         writer.set_mode(repo, chosen)
-    now = writer.mode(repo)
+    now = writer.read_mode(repo)
     if as_json:
         terminal.print_json({"mode": now})
         return
@@ -99,10 +118,13 @@ def prompt(skill: str | None, as_json: bool) -> None:
     """
     from git_cairn.agents import skills
 
-    found = [skills.read(name) for name in ([skills.find(skill)] if skill else skills.names())]
+    found = [skills.read(name) for name in ([skills.find(skill)] if skill else skills.list_names())]
     if as_json:
         terminal.print_json(found[0]._asdict() if skill else [one._asdict() for one in found])
     elif skill:
         terminal.page([found[0].text])
     else:
-        terminal.page(f"{one.name.removeprefix(skills.PREFIX):20}{one.description.partition('. ')[0]}" for one in found)
+        terminal.page(
+            f"{one.name.removeprefix(skills.PREFIX):20}{one.description.partition('. ')[0]}"
+            for one in found
+        )

@@ -17,10 +17,10 @@ from git_cairn.errors import Rejected
 from git_cairn.memories import selection
 from git_cairn.records.entry import SHARED
 from git_cairn.store.store import Store
-from git_cairn.text import counted, one_line, plain
+from git_cairn.text import one_line, pluralize, strip_controls
 
 _TYPES = "brief, PRD, plan, primer, write-up or guide"
-_MOST_NAMED = 10
+_MAX_NAMED = 10
 
 
 @click.group()
@@ -31,12 +31,18 @@ def doc() -> None:
 @doc.command()
 @click.argument("places", nargs=-1, required=True, metavar="PATH|URL|-...")
 @click.option("--type", metavar="T", help=f"One of {_TYPES}.")
-@click.option("--title", metavar="T", help="For one page, text or outside file. The default is its own.")
+@click.option(
+    "--title", metavar="T", help="For one page, text or outside file. The default is its own."
+)
 @click.option("--tag", "tags", multiple=True, metavar="T", help="A tag; may be repeated.")
-@click.option("--scope", metavar="S", help="The default is shared, but private for what git does not track.")
+@click.option(
+    "--scope", metavar="S", help="The default is shared, but private for what git does not track."
+)
 @click.option("--redact", is_flag=True, help="Replace likely secrets instead of refusing them.")
 @json_flag
-def add(places: tuple[str, ...], title: str | None, redact: bool, as_json: bool, **labels: Any) -> None:
+def add(
+    places: tuple[str, ...], title: str | None, redact: bool, as_json: bool, **labels: Any
+) -> None:
     """Add files, folders, a web page, or text from stdin.
 
     What git tracks is indexed where it is, as committed, for the whole team. Any other file or folder is mirrored into
@@ -53,17 +59,25 @@ def add(places: tuple[str, ...], title: str | None, redact: bool, as_json: bool,
     with terminal.opened() as store:
         for place in dict.fromkeys(places):
             if place == "-":
-                added += additions.add_text(store, terminal.read_stdin(MAX_BYTES), title=title, redact=redact, **labels)
+                added += additions.add_text(
+                    store, terminal.read_stdin(MAX_BYTES), title=title, redact=redact, **labels
+                )
             elif re.match(r"[A-Za-z][\w+.-]*://", place):
-                added += additions.add_url(store, place, public_only=False, title=title, redact=redact, **labels)
+                added += additions.add_url(
+                    store, place, public_only=False, title=title, redact=redact, **labels
+                )
             elif (path := _inside(store, place)) and tracked_folders.holds_docs(store, path):
-                store.warnings.extend(["a tracked doc has its own title, so --title was ignored"] if title else [])
+                store.warnings.extend(
+                    ["a tracked doc has its own title, so --title was ignored"] if title else []
+                )
                 added += tracked_folders.track(store, [path], **labels)
             else:
                 added += mirror_sync.mirror(store, place, title=title, redact=redact, **labels)
     _report(added, as_json)
     if private := {one.head.scope for one in added.docs if one.origin == "mirror"} - {SHARED}:
-        terminal.hint(f"mirrored into the scope {', '.join(private)}, which is not shared; `doc refresh` updates it")
+        terminal.hint(
+            f"mirrored into the scope {', '.join(private)}, which is not shared; `doc refresh` updates it"
+        )
 
 
 @doc.command()
@@ -85,7 +99,7 @@ def list_(types: tuple[str, ...], at: str | None, all_branches: bool, as_json: b
     from git_cairn.docs import library
 
     with terminal.opened() as store:
-        docs = library.listing(store, selection.view(store, at, all_branches), types=types)
+        docs = library.list_docs(store, selection.choose_view(store, at, all_branches), types=types)
     if as_json:
         return terminal.print_json([one.as_json() for one in docs])
     if not docs:
@@ -102,11 +116,11 @@ def show(typed: str, at: str | None, all_branches: bool, as_json: bool) -> None:
     from git_cairn.docs import library
 
     with terminal.opened() as store:
-        found = library.find(store, selection.view(store, at, all_branches), typed)
+        found = library.find(store, selection.choose_view(store, at, all_branches), typed)
     if as_json:
         return terminal.print_json(found.as_json(whole=True))
     terminal.hint(click.unstyle(_line(found)))
-    return terminal.page([plain(found.text).rstrip("\n")])
+    return terminal.page([strip_controls(found.text).rstrip("\n")])
 
 
 @doc.command()
@@ -121,7 +135,9 @@ def rm(places: tuple[str, ...], as_json: bool) -> None:
     if as_json:
         terminal.print_json([one.as_json() for one in removed])
     else:
-        terminal.say(f"removed {_line(removed[0]) if len(removed) == 1 else counted(len(removed), 'doc')}")
+        terminal.say(
+            f"removed {_line(removed[0]) if len(removed) == 1 else pluralize(len(removed), 'doc')}"
+        )
 
 
 def _inside(store: Store, place: str) -> str | None:
@@ -131,7 +147,11 @@ def _inside(store: Store, place: str) -> str | None:
 
 
 def _line(found: Doc) -> str:
-    facts = [found.origin, one_line(found.source, 100), found.type != "doc" and one_line(found.type)]
+    facts = [
+        found.origin,
+        one_line(found.source, 100),
+        found.type != "doc" and one_line(found.type),
+    ]
     facts += [found.head.scope != SHARED and found.head.scope, found.head.waiting and "waiting"]
     about = click.style(" · ".join(fact for fact in facts if fact), dim=True)
     alarm = click.style("  [superseded]", fg="red") if found.superseded else ""
@@ -139,9 +159,9 @@ def _line(found: Doc) -> str:
 
 
 def _report(added: Added, as_json: bool) -> None:
-    for why in added.skipped[:_MOST_NAMED]:
+    for why in added.skipped[:_MAX_NAMED]:
         terminal.warn(f"skipped {one_line(why)}")
-    if more := added.skipped[_MOST_NAMED:]:
+    if more := added.skipped[_MAX_NAMED:]:
         terminal.warn(f"skipped {len(more):,} more; --json names them")
     if as_json:
         terminal.print_json(added.as_json())
@@ -151,6 +171,10 @@ def _report(added: Added, as_json: bool) -> None:
         )
     else:
         counts = (
-            f"{n:,} {what}" for what in ("added", "updated", "unchanged", "removed") if (n := getattr(added, what))
+            f"{n:,} {what}"
+            for what in ("added", "updated", "unchanged", "removed")
+            if (n := getattr(added, what))
         )
-        terminal.say(": ".join(filter(None, [counted(len(added.docs), "doc"), ", ".join(counts)])))
+        terminal.say(
+            ": ".join(filter(None, [pluralize(len(added.docs), "doc"), ", ".join(counts)]))
+        )

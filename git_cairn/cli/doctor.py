@@ -13,7 +13,9 @@ _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 
 
 @click.command()
-@click.option("--fix", is_flag=True, help="Mend what is safe to: hooks, the refspec, the index and the model.")
+@click.option(
+    "--fix", is_flag=True, help="Mend what is safe to: hooks, the refspec, the index and the model."
+)
 @json_flag
 @click.pass_context
 def doctor(ctx: click.Context, fix: bool, as_json: bool) -> None:
@@ -21,7 +23,7 @@ def doctor(ctx: click.Context, fix: bool, as_json: bool) -> None:
 
     A line for each check: ok, warn or fail. It exits 1 on any fail.
     """
-    found = [doctoring.git_version()]
+    found = [doctoring.check_git_version()]
     if found[0].state == "ok":
         with terminal.opened() as store:
             for done in doctoring.mend(store) if fix else ():
@@ -33,5 +35,7 @@ def doctor(ctx: click.Context, fix: bool, as_json: bool) -> None:
         width = max(len(finding.name) for finding in found)
         for name, state, detail, remedy in found:
             said = one_line(f"{detail}; {remedy}" if remedy else detail)
-            terminal.say(f"{click.style(state.ljust(4), fg=_COLOURS[state])}  {name.ljust(width)}  {said}")
+            terminal.say(
+                f"{click.style(state.ljust(4), fg=_COLOURS[state])}  {name.ljust(width)}  {said}"
+            )
     ctx.exit(1 if any(finding.state == "fail" for finding in found) else 0)

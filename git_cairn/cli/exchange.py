@@ -13,22 +13,28 @@ from git_cairn.cli.options import filter_flags, json_flag, view_flags
 from git_cairn.cli.progress import progress
 from git_cairn.errors import WrongUsage
 from git_cairn.memories import selection
-from git_cairn.text import counted
+from git_cairn.text import pluralize
 
-_AGENT_NOTES = [f"{name}-memory" for name in hosts.with_part("notes")]
+_AGENT_NOTES = [f"{name}-memory" for name in hosts.list_hosts_with("notes")]
 SOURCES = ("jsonl", "fornix", *_AGENT_NOTES, "cairn-handoff", "cairn-mcp", "notes")
 
 
 @click.command("import")
 @click.argument("path", required=False, metavar="FILE|DIR|-")
 @click.option(
-    "--from", "source", type=click.Choice(SOURCES, case_sensitive=False), default="jsonl", help="What wrote it."
+    "--from",
+    "source",
+    type=click.Choice(SOURCES, case_sensitive=False),
+    default="jsonl",
+    help="What wrote it.",
 )
 @click.option("--commit", metavar="REV", help="The commit that they all belong to.")
 @click.option("--redact", is_flag=True, help="Replace likely secrets instead of refusing them.")
 @click.option("--dry-run", is_flag=True, help="Check and count, but write nothing.")
 @json_flag
-def import_(path: str | None, source: str, commit: str | None, redact: bool, dry_run: bool, as_json: bool) -> None:
+def import_(
+    path: str | None, source: str, commit: str | None, redact: bool, dry_run: bool, as_json: bool
+) -> None:
     """Bring in memories from a file or another tool.
 
     JSON Lines have `text`, and perhaps `id`, `ts`, `type`, `tags`, `source` and `on`. It is all or nothing, and a
@@ -46,15 +52,23 @@ def import_(path: str | None, source: str, commit: str | None, redact: bool, dry
         else:
             if path == "-" and source in ("jsonl", "cairn-mcp"):
                 text = terminal.read_stdin()
-                lines: Iterable[jsonl.Line] = jsonl.lines(text) if source == "jsonl" else cairn_mcp.lines(store, text)
+                lines: Iterable[jsonl.Line] = (
+                    jsonl.read_lines(text)
+                    if source == "jsonl"
+                    else cairn_mcp.read_lines(store, text)
+                )
             else:
                 lines = batch.read(store, source, path or ".")
-            done = batch.import_lines(store, lines, commit=commit, redact=redact, dry_run=dry_run, progress=report)
+            done = batch.import_lines(
+                store, lines, commit=commit, redact=redact, dry_run=dry_run, progress=report
+            )
     if as_json:
         terminal.print_json({**done._asdict(), "dry_run": dry_run})
     else:
         added = (
-            counted(done.added, "handoff") if source == "cairn-handoff" else counted(done.added, "memory", "memories")
+            pluralize(done.added, "handoff")
+            if source == "cairn-handoff"
+            else pluralize(done.added, "memory", "memories")
         )
         remarks = [
             f"{count:,} {what}"
@@ -72,11 +86,18 @@ def import_(path: str | None, source: str, commit: str | None, redact: bool, dry
     default="jsonl",
     help="JSON Lines (the default), or Markdown for people.",
 )
-@click.option("--all", "everything", is_flag=True, help="Every record of every branch and scope, with history.")
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Every record of every branch and scope, with history.",
+)
 @filter_flags
 @view_flags
 @json_flag
-def export(form: str, everything: bool, at: str | None, all_branches: bool, as_json: bool, **typed: Any) -> None:
+def export(
+    form: str, everything: bool, at: str | None, all_branches: bool, as_json: bool, **typed: Any
+) -> None:
     """Print the shared memories that are visible here, or everything.
 
     `import` reads the JSON Lines back. `--all` includes what is private, so treat its output as a backup.
@@ -86,14 +107,14 @@ def export(form: str, everything: bool, at: str | None, all_branches: bool, as_j
 
     with terminal.opened() as store:
         if everything and form == "jsonl":
-            lines = exporting.everything(store)
+            lines = exporting.iter_all_records(store)
         else:
-            typed["scopes"] = typed["scopes"] or (scopes.names(store) if everything else ())
-            view = selection.view(store, at, all_branches or everything)
-            found = exporting.visible(store, view, selection.filters(store, **typed))
+            typed["scopes"] = typed["scopes"] or (scopes.list_names(store) if everything else ())
+            view = selection.choose_view(store, at, all_branches or everything)
+            found = exporting.list_visible(store, view, selection.build_filters(store, **typed))
             if form == "markdown":
-                return terminal.page(exporting.markdown(found))
-            lines = map(exporting.line, found)
+                return terminal.page(exporting.render_markdown(found))
+            lines = map(exporting.to_json_line, found)
         if as_json:
             return terminal.print_json(list(lines))
         for line in lines:

@@ -13,10 +13,14 @@ from git_cairn.memories import forget as forgetting
 @click.command()
 @click.argument("ids", nargs=-1, metavar="ID...")
 @click.option("--stdin", is_flag=True, help="Read the IDs from stdin.")
-@click.option("--everywhere", is_flag=True, help="On every branch and in the past too: it was never true.")
+@click.option(
+    "--everywhere", is_flag=True, help="On every branch and in the past too: it was never true."
+)
 @click.option("-m", "--message", "why", metavar="WHY", help="The reason, kept in the log.")
 @json_flag
-def forget(ids: tuple[str, ...], stdin: bool, everywhere: bool, why: str | None, as_json: bool) -> None:
+def forget(
+    ids: tuple[str, ...], stdin: bool, everywhere: bool, why: str | None, as_json: bool
+) -> None:
     """Hide memories from this commit on.
 
     Their history stays, and `unforget` brings them back. To erase one, use `purge`.
@@ -25,7 +29,9 @@ def forget(ids: tuple[str, ...], stdin: bool, everywhere: bool, why: str | None,
         raise WrongUsage("give the IDs to forget, or --stdin")
     typed = [*ids, *(terminal.read_stdin().split() if stdin else ())]
     with terminal.opened() as store:
-        terminal.report("forgot", forgetting.forget(store, typed, everywhere=everywhere, why=why), as_json)
+        terminal.report(
+            "forgot", forgetting.forget(store, typed, everywhere=everywhere, why=why), as_json
+        )
 
 
 @click.command()

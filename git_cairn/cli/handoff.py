@@ -10,11 +10,11 @@ import click
 from git_cairn import when
 from git_cairn.cli import handoff_lines, terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.errors import CairnError, WrongUsage, rejected
+from git_cairn.errors import CairnError, WrongUsage, make_rejection
 from git_cairn.handoffs import briefing, lookup
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.store.store import Store
-from git_cairn.text import counted, decode, one_line
+from git_cairn.text import decode, one_line, pluralize
 
 if TYPE_CHECKING:
     from git_cairn.handoffs.writer import Saved
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 _MAX_INPUT_BYTES = 1 << 20
 
 name_argument = click.argument("name", required=False, metavar="[TASK|ID]")
-any_branch_flag = click.option("--any-branch", is_flag=True, help="With no name, the newest of any branch or author.")
+any_branch_flag = click.option(
+    "--any-branch", is_flag=True, help="With no name, the newest of any branch or author."
+)
 gh_flag = click.option("--no-gh", is_flag=True, help="Do not ask gh for the open pull requests.")
 
 
@@ -81,25 +83,34 @@ def save(
         if from_session is not None:
             from git_cairn.sessions import handoff_draft
 
-            draft = handoff_draft.handoff(store, from_session or None)
-            text, options = draft.text, options._replace(agent=draft.session.agent, session=draft.session.id)
+            draft = handoff_draft.draft_handoff(store, from_session or None)
+            text, options = (
+                draft.text,
+                options._replace(agent=draft.session.agent, session=draft.session.id),
+            )
         saved = writer.save(
-            store, text, options._replace(agent=agent or options.agent, session=session or options.session)
+            store,
+            text,
+            options._replace(agent=agent or options.agent, session=session or options.session),
         )
         _report(saved, options.dry_run, as_json)
         if options.push and not options.dry_run:
             _push(store, saved.handoff)
         else:
-            terminal.hint(writer.fate(store, saved.handoff))
+            terminal.hint(writer.describe_publication(store, saved.handoff))
         if not (options.push or options.dry_run or saved.handoff.private):
             _publish_soon(store)
 
 
 @handoff.command("list")
-@click.option("--status", type=click.Choice(["open", "resumed"], case_sensitive=False), help="Only these.")
+@click.option(
+    "--status", type=click.Choice(["open", "resumed"], case_sensitive=False), help="Only these."
+)
 @click.option("--here", is_flag=True, help="Only this branch's.")
 @click.option("--branch", metavar="B", help="Only that branch's.")
-@click.option("--limit", type=click.IntRange(1), metavar="N", help=f"The default is {lookup.DEFAULT_LIMIT}.")
+@click.option(
+    "--limit", type=click.IntRange(1), metavar="N", help=f"The default is {lookup.DEFAULT_LIMIT}."
+)
 @click.option("--all", "everything", is_flag=True, help="However many there are.")
 @click.option("--expired", is_flag=True, help="Those that are too old for the list, instead.")
 @json_flag
@@ -120,10 +131,18 @@ def list_(
     limit = min(limit or lookup.DEFAULT_LIMIT, 10**9)
     with terminal.opened() as store:
         if here and store.in_repository and not (branch := store.repo.branch):
-            raise CairnError("HEAD is detached, so there is no branch for --here; use --branch, or leave it out")
+            raise CairnError(
+                "HEAD is detached, so there is no branch for --here; use --branch, or leave it out"
+            )
         most = None if everything else limit + 1
-        found = lookup.listing(store, status=status, branch=branch, limit=most, expired=expired)
-        remedy = "`git cairn sync` fetches others'" if store.never_fetched else "`git cairn handoff save` writes one"
+        found = lookup.list_handoffs(
+            store, status=status, branch=branch, limit=most, expired=expired
+        )
+        remedy = (
+            "`git cairn sync` fetches others'"
+            if store.never_fetched
+            else "`git cairn handoff save` writes one"
+        )
     shown = found if everything else found[:limit]
     if as_json:
         return terminal.print_json([one.as_json() for one in shown])
@@ -154,7 +173,9 @@ def show(name: str | None, any_branch: bool, as_json: bool) -> None:
 @click.option("--copy", is_flag=True, help="Put it on the clipboard too.")
 @any_branch_flag
 @json_flag
-def resume(name: str | None, peek: bool, brief: bool, copy: bool, any_branch: bool, as_json: bool) -> None:
+def resume(
+    name: str | None, peek: bool, brief: bool, copy: bool, any_branch: bool, as_json: bool
+) -> None:
     """Print a handoff for an agent, with what has changed since.
 
     It is then marked resumed. With no name, it is the newest of this branch, or else your own newest.
@@ -163,8 +184,10 @@ def resume(name: str | None, peek: bool, brief: bool, copy: bool, any_branch: bo
     from git_cairn.handoffs import resumption as handoff_resumption
 
     with terminal.opened() as store:
-        resumption = handoff_resumption.resume(store, lookup.choose(store, name, any_branch=any_branch), peek=peek)
-    text = quotes.block(briefing.whole(resumption, quotes.quoted, brief=brief))
+        resumption = handoff_resumption.resume(
+            store, lookup.choose(store, name, any_branch=any_branch), peek=peek
+        )
+    text = quotes.wrap_in_block(briefing.format_in_full(resumption, quotes.quote, brief=brief))
     terminal.print_json({**resumption.as_json(), "prompt": text}) if as_json else terminal.say(text)
     if copy:
         from git_cairn.cli import clipboard
@@ -172,7 +195,9 @@ def resume(name: str | None, peek: bool, brief: bool, copy: bool, any_branch: bo
         if clipboard.copy(text):
             terminal.hint("copied to the clipboard")
         else:
-            terminal.warn("nothing took it for the clipboard; install wl-copy, xclip or xsel, or copy it from above")
+            terminal.warn(
+                "nothing took it for the clipboard; install wl-copy, xclip or xsel, or copy it from above"
+            )
 
 
 @handoff.command()
@@ -187,9 +212,14 @@ def rm(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
     from git_cairn.handoffs import removal
 
     with terminal.opened() as store:
-        found = removal.matching(store, names)
+        found = removal.find_matching(store, names)
         terminal.confirm(
-            "\n".join([*map(click.unstyle, handoff_lines.rows(found)), f"Remove {counted(len(found), 'handoff')}?"]),
+            "\n".join(
+                [
+                    *map(click.unstyle, handoff_lines.rows(found)),
+                    f"Remove {pluralize(len(found), 'handoff')}?",
+                ]
+            ),
             yes,
         )
         removed = removal.remove(store, found)
@@ -197,7 +227,9 @@ def rm(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
             _publish_soon(store)
     if as_json:
         return terminal.print_json([one.as_json() for one in removed])
-    return terminal.page(f"removed {click.style(one.id, fg='yellow')}  {one_line(one.title, 80)}" for one in removed)
+    return terminal.page(
+        f"removed {click.style(one.id, fg='yellow')}  {one_line(one.title, 80)}" for one in removed
+    )
 
 
 @handoff.command()
@@ -209,7 +241,7 @@ def capture(no_gh: bool, as_json: bool) -> None:
 
     with terminal.opened() as store:
         state = capturing.capture(store, gh=not no_gh)
-    terminal.print_json(state) if as_json else terminal.page(briefing.state_lines(state))
+    terminal.print_json(state) if as_json else terminal.page(briefing.describe_state(state))
 
 
 @handoff.command()
@@ -223,13 +255,17 @@ def template(as_json: bool) -> None:
 
 def _read(file: str | None) -> str:
     if file in (None, "-") and sys.stdin.isatty():
-        raise WrongUsage("pipe the handoff in, or give --file; `git cairn handoff template` prints the form")
+        raise WrongUsage(
+            "pipe the handoff in, or give --file; `git cairn handoff template` prints the form"
+        )
     if file is None or file == "-":
         return terminal.read_stdin(_MAX_INPUT_BYTES)
     with open(file, "rb") as opened:
         data = opened.read(_MAX_INPUT_BYTES + 1)
     if len(data) > _MAX_INPUT_BYTES:
-        raise rejected("size", f"{file} is far too large for a handoff; is it the right file?")
+        raise make_rejection(
+            "size", f"{file} is far too large for a handoff; is it the right file?"
+        )
     return decode(data)
 
 
@@ -243,20 +279,22 @@ def _report(saved: Saved, dry_run: bool, as_json: bool) -> None:
     for problem in saved.warnings:
         terminal.warn(problem.message)
     for old in saved.replaced:
-        about = f"{old.id} ({one_line(old.writer, 60)}, {when.age(old.created)}): {one_line(old.title, 80)}"
+        about = f"{old.id} ({one_line(old.writer, 60)}, {when.format_age(old.created)}): {one_line(old.title, 80)}"
         terminal.hint(f"it {'would replace' if dry_run else 'replaces'} {about}")
 
 
 def _push(store: Store, saved: Handoff) -> None:
-    from git_cairn.handoffs.writer import left_behind
+    from git_cairn.handoffs.writer import describe_unshared_work
     from git_cairn.sync import exchange
 
-    for work in left_behind(saved):
+    for work in describe_unshared_work(saved):
         terminal.warn(work)
     try:
         remote = exchange.sync(store, prompt=sys.stderr.isatty()).remote
     except CairnError as error:
-        raise CairnError(f"it is saved, but not published (the next sync will try again): {error}") from None
+        raise CairnError(
+            f"it is saved, but not published (the next sync will try again): {error}"
+        ) from None
     terminal.hint(f"published to {remote}")
 
 

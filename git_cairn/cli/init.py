@@ -17,10 +17,12 @@ from git_cairn.setup import init as setup_init
 from git_cairn.setup.init import Report, Wishes
 from git_cairn.setup.shims import HOOKS
 from git_cairn.store.store import Store
-from git_cairn.sync.exchange import in_words
-from git_cairn.text import counted, one_line, plain
+from git_cairn.sync.exchange import describe_counts
+from git_cairn.text import one_line, pluralize, strip_controls
 
-dry_run_flag = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+dry_run_flag = click.option(
+    "--dry-run", is_flag=True, help="Say what would change, and change nothing."
+)
 
 
 @click.command()
@@ -32,10 +34,23 @@ dry_run_flag = click.option("--dry-run", is_flag=True, help="Say what would chan
     metavar="AGENT",
     help=f"Set this up too: {', '.join(setup_init.AGENTS)}.",
 )
-@click.option("--global", "user", is_flag=True, help="Set the agents up for all your repositories, and nothing else.")
+@click.option(
+    "--global",
+    "user",
+    is_flag=True,
+    help="Set the agents up for all your repositories, and nothing else.",
+)
 @click.option("--no-model", is_flag=True, help="Do not download the embedding model.")
-@click.option("--no-hooks", is_flag=True, help="Do not install git hooks; `git cairn sync` then does the publishing.")
-@click.option("--force", is_flag=True, help="Replace edited files, and use a hooks folder outside the repository.")
+@click.option(
+    "--no-hooks",
+    is_flag=True,
+    help="Do not install git hooks; `git cairn sync` then does the publishing.",
+)
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Replace edited files, and use a hooks folder outside the repository.",
+)
 @dry_run_flag
 @json_flag
 @click.pass_context
@@ -59,10 +74,12 @@ def init(
       git cairn init --for claude --for github
     """
     with terminal.opened() as store:
-        report = setup_init.init(store, Wishes(agents, user, not no_model, not no_hooks, force, dry_run))
+        report = setup_init.init(
+            store, Wishes(agents, user, not no_model, not no_hooks, force, dry_run)
+        )
         _show(report, as_json, "everything was set up already")
         if report.fetched and not as_json:
-            terminal.say(f"fetched {in_words(report.fetched.items())} from {report.remote}")
+            terminal.say(f"fetched {describe_counts(report.fetched.items())} from {report.remote}")
         if not user:
             line = "Memories are as public as the remote: whoever can read a pushed commit can read its memories."
             terminal.hint(line) if as_json else terminal.say(line)
@@ -71,7 +88,9 @@ def init(
 
 
 @click.command()
-@click.option("--global", "user", is_flag=True, help="Undo `init --global`, and leave this clone alone.")
+@click.option(
+    "--global", "user", is_flag=True, help="Undo `init --global`, and leave this clone alone."
+)
 @dry_run_flag
 @json_flag
 @click.pass_context
@@ -92,25 +111,31 @@ def _show(report: Report, as_json: bool, otherwise: str) -> None:
     if report.changes:
         terminal.say("Would:" if report.dry_run else "Done:")
     for line in [f"  {change}" for change in _gathered(report.changes)] or [otherwise]:
-        terminal.say(plain(line))
+        terminal.say(strip_controls(line))
     for line in report.advice:
-        terminal.say(plain(line))
+        terminal.say(strip_controls(line))
     for line in report.refused:
         terminal.hint(f"cairn: {line}")
 
 
 def _gathered(changes: list[str]) -> Iterator[str]:
     """The same change to several hooks of one folder is one line."""
-    for head, same in groupby(changes, lambda change: change.rpartition("/")[0] if change.endswith(HOOKS) else change):
+    for head, same in groupby(
+        changes, lambda change: change.rpartition("/")[0] if change.endswith(HOOKS) else change
+    ):
         first, *more = same
         names = ",".join(change.rpartition("/")[2] for change in (first, *more))
         yield f"{head}/{{{names}}}" if more and first.endswith(HOOKS) else first
 
 
 def _offer_docs(store: Store, *, may_ask: bool) -> None:
-    if not (paths := [offer.path for offer in tracked_folders.offered(store)]):
+    if not (paths := [offer.path for offer in tracked_folders.suggest_folders(store)]):
         return
     if not (may_ask and sys.stdin.isatty() and sys.stderr.isatty()):
-        terminal.hint(f"To search the project's docs too, run this at the root: git cairn doc add {shlex.join(paths)}")
-    elif click.confirm(one_line(f"Search the docs in {', '.join(paths)} too?"), default=False, err=True):
-        terminal.say(f"indexed {counted(len(tracked_folders.track(store, paths).docs), 'doc')}")
+        terminal.hint(
+            f"To search the project's docs too, run this at the root: git cairn doc add {shlex.join(paths)}"
+        )
+    elif click.confirm(
+        one_line(f"Search the docs in {', '.join(paths)} too?"), default=False, err=True
+    ):
+        terminal.say(f"indexed {pluralize(len(tracked_folders.track(store, paths).docs), 'doc')}")

@@ -20,9 +20,11 @@ from git_cairn.git.repository import Repository, survey
 from git_cairn.peers import launcher, monitor, threads, user_input
 from git_cairn.peers.programs import AGENTS
 from git_cairn.peers.threads import DONE, INTERRUPTED, RUNNING, Round, Thread
-from git_cairn.text import one_line, plain
+from git_cairn.text import one_line, strip_controls
 
-_WITHOUT_EFFORT = " or ".join(load_host(name).title for name, agent in AGENTS.items() if not agent.has_effort)
+_WITHOUT_EFFORT = " or ".join(
+    load_host(name).title for name, agent in AGENTS.items() if not agent.has_effort
+)
 _WHO_PAYS = " ".join(
     f"Who pays for {load_host(name).title}: {', '.join(agent.billing_routes)}."
     for name, agent in AGENTS.items()
@@ -31,19 +33,34 @@ _WHO_PAYS = " ".join(
 CTRL_C = 130
 
 choice_flags = together(
-    click.option("--profile", metavar="P", help="review (read-only, the default), edit, full, or one from git config."),
+    click.option(
+        "--profile",
+        metavar="P",
+        help="review (read-only, the default), edit, full, or one from git config.",
+    ),
     click.option("--model", metavar="M", help="The model, by the agent's own name for it."),
     click.option(
-        "--effort", metavar="E", help=f"How hard it thinks, such as low or high. {_WITHOUT_EFFORT} has no such flag."
+        "--effort",
+        metavar="E",
+        help=f"How hard it thinks, such as low or high. {_WITHOUT_EFFORT} has no such flag.",
     ),
     click.option("--billing", metavar="ROUTE", help=_WHO_PAYS),
-    click.option("--timeout", metavar="TIME", help="End it after this long, as 90, 20m or 2h (30m)."),
+    click.option(
+        "--timeout", metavar="TIME", help="End it after this long, as 90, 20m or 2h (30m)."
+    ),
 )
 whose_flags = together(
-    click.option("--session", "caller", metavar="S", help="Only those that this session started; `current` is yours."),
+    click.option(
+        "--session",
+        "caller",
+        metavar="S",
+        help="Only those that this session started; `current` is yours.",
+    ),
     click.option("--owner", metavar="LABEL", help="Only those with this owner."),
 )
-round_flag = click.option("--round", "number", type=click.IntRange(1), metavar="N", help="This round, not the last.")
+round_flag = click.option(
+    "--round", "number", type=click.IntRange(1), metavar="N", help="This round, not the last."
+)
 
 
 def repository() -> Repository:
@@ -71,7 +88,9 @@ def _command_for(agent: Agent) -> None:
         "A resumed thread keeps its profile, model, effort and billing unless they are given again.",
     )
     @click.option("--prompt", metavar="TEXT", help="What to ask.")
-    @click.option("--prompt-file", metavar="FILE|-", help="Read the prompt from a file, or from stdin.")
+    @click.option(
+        "--prompt-file", metavar="FILE|-", help="Read the prompt from a file, or from stdin."
+    )
     @choice_flags
     @click.option("--resume", metavar="ID", help="Go on with this thread.")
     @click.option("--owner", metavar="LABEL", help="Who starts the thread. It cannot change later.")
@@ -87,11 +106,13 @@ def _command_for(agent: Agent) -> None:
         as_json: bool,
         **choices: Any,
     ) -> None:
-        seconds = None if timeout is None else user_input.seconds(timeout, "--timeout")
+        seconds = None if timeout is None else user_input.parse_duration(timeout, "--timeout")
         if choices["resume"] == "":
             raise WrongUsage("--resume is empty; give a thread's ID from `git cairn invoke list`")
         repo, text = repository(), _prompt(prompt, prompt_file)
-        request = launcher.Request(agent.name, text, timeout=seconds, with_context=not no_context, **choices)
+        request = launcher.Request(
+            agent.name, text, timeout=seconds, with_context=not no_context, **choices
+        )
         (_in_background if background else _in_foreground)(repo, request, as_json)
 
 
@@ -104,7 +125,11 @@ def _prompt(text: str | None, path: str | None) -> str:
         raise click.UsageError("give either --prompt TEXT or --prompt-file FILE")
     if path is None:
         return text or ""
-    return terminal.read_stdin(user_input.MAX_PROMPT_BYTES) if path == "-" else user_input.prompt_file(path)
+    return (
+        terminal.read_stdin(user_input.MAX_PROMPT_BYTES)
+        if path == "-"
+        else user_input.read_prompt_file(path)
+    )
 
 
 def _in_background(repo: Repository, request: launcher.Request, as_json: bool) -> None:
@@ -114,14 +139,16 @@ def _in_background(repo: Repository, request: launcher.Request, as_json: bool) -
         terminal.say(terminal.json_line(thread.recorded(number).as_json()))
     else:
         terminal.say(thread.id)
-        terminal.hint(f"{request.agent} is at work; `git cairn invoke wait {thread.id}` prints its answer")
+        terminal.hint(
+            f"{request.agent} is at work; `git cairn invoke wait {thread.id}` prints its answer"
+        )
 
 
 def _in_foreground(repo: Repository, request: launcher.Request, as_json: bool) -> None:
-    with system.interrupts_deferred() as interrupted:
+    with system.defer_interrupts() as interrupted:
         started = launcher.start(repo, request)
         with _spinner() as tell:
-            ended = monitor.see_through(repo, started, interrupted, tell)
+            ended = monitor.follow_to_end(repo, started, interrupted, tell)
     if as_json:
         terminal.say(terminal.json_line(ended.as_json()))
     else:
@@ -148,7 +175,12 @@ def _spinner() -> Iterator[Any]:
         def tell(now: Round) -> None:
             doing = now.trouble or now.last_call or now.health
             shown.update(
-                Text(one_line(f"{now.agent} {user_input.length(now.seconds)}  {doing}", max(20, console.width - 4)))
+                Text(
+                    one_line(
+                        f"{now.agent} {user_input.format_duration(now.seconds)}  {doing}",
+                        max(20, console.width - 4),
+                    )
+                )
             )
 
         yield tell
@@ -156,15 +188,19 @@ def _spinner() -> Iterator[Any]:
 
 def _answer(round_: Round) -> None:
     if round_.answer:
-        terminal.say(plain(round_.answer))
+        terminal.say(strip_controls(round_.answer))
     if round_.answer or round_.tool_calls or round_.state in (DONE, threads.TIMEOUT, INTERRUPTED):
         terminal.hint(invoke_lines.footer(round_))
 
 
 def _thread(repo: Repository, name: str | None, number: int | None = None) -> Thread:
     home = launcher.home_of(repo)
-    if name is None and not (name := next((one.thread for one in threads.latest(home)), None)):
-        raise NoMatch(f"no peer has been asked here; try `git cairn invoke {hosts.DEFAULT} --prompt TEXT`")
+    if name is None and not (
+        name := next((one.thread for one in threads.list_latest_rounds(home)), None)
+    ):
+        raise NoMatch(
+            f"no peer has been asked here; try `git cairn invoke {hosts.DEFAULT} --prompt TEXT`"
+        )
     thread = threads.find(home, name)
     if number and number not in thread.numbers():
         raise NoMatch(f"{thread.id} has no round {number}; its last is {thread.numbers()[-1]}")
@@ -191,8 +227,12 @@ def status(name: str | None, number: int | None, as_json: bool) -> None:
 @invoke.command()
 @click.argument("name", required=False, metavar="[ID]")
 @round_flag
-@click.option("-n", "--limit", type=click.IntRange(1), default=50, metavar="N", help="The last N calls (50).")
-@click.option("-f", "--follow", is_flag=True, help="Print every call as it is made, until the round ends.")
+@click.option(
+    "-n", "--limit", type=click.IntRange(1), default=50, metavar="N", help="The last N calls (50)."
+)
+@click.option(
+    "-f", "--follow", is_flag=True, help="Print every call as it is made, until the round ends."
+)
 @json_flag
 def tail(name: str | None, number: int | None, limit: int, follow: bool, as_json: bool) -> None:
     """Print a line for each tool call of a round.
@@ -202,23 +242,34 @@ def tail(name: str | None, number: int | None, limit: int, follow: bool, as_json
     thread = _thread(repository(), name, number)
     number = number or thread.numbers()[-1]
     if follow:
-        for step in monitor.steps(thread, number, follow=True):
+        for step in monitor.iter_steps(thread, number, follow=True):
             if step.failed is None:
-                terminal.say(terminal.json_line(step._asdict()) if as_json else invoke_lines.step(step))
+                terminal.say(
+                    terminal.json_line(step._asdict()) if as_json else invoke_lines.step(step)
+                )
     elif as_json:
-        terminal.print_json([step._asdict() for step in monitor.last_steps(thread, number, limit)])
+        terminal.print_json(
+            [step._asdict() for step in monitor.read_last_steps(thread, number, limit)]
+        )
     else:
-        terminal.page(map(invoke_lines.step, monitor.last_steps(thread, number, limit)))
+        terminal.page(map(invoke_lines.step, monitor.read_last_steps(thread, number, limit)))
 
 
 @invoke.command()
 @click.argument("name", required=False, metavar="[ID]")
 @whose_flags
-@click.option("--all", "everyones", is_flag=True, help="Every thread that is running, whoever started it.")
+@click.option(
+    "--all", "everyones", is_flag=True, help="Every thread that is running, whoever started it."
+)
 @click.option("--timeout", metavar="TIME", help="Give up after this long, and leave them running.")
 @json_flag
 def wait(
-    name: str | None, caller: str | None, owner: str | None, everyones: bool, timeout: str | None, as_json: bool
+    name: str | None,
+    caller: str | None,
+    owner: str | None,
+    everyones: bool,
+    timeout: str | None,
+    as_json: bool,
 ) -> None:
     """Wait for a thread, and print its answer.
 
@@ -226,12 +277,19 @@ def wait(
     """
     if name is not None and (caller or owner or everyones):
         raise click.UsageError("give an ID or a flag that chooses threads, not both")
-    repo, patience = repository(), None if timeout is None else user_input.seconds(timeout, "--timeout")
+    repo, patience = (
+        repository(),
+        None if timeout is None else user_input.parse_duration(timeout, "--timeout"),
+    )
     if name is not None:
         rounds = [_thread(repo, name).round()]
     else:
-        session = monitor.calling_session(caller) if caller or not (owner or everyones) else None
-        rounds = [one for one in monitor.chosen(repo, session, owner)[::-1] if one.state == RUNNING or not everyones]
+        session = monitor.resolve_caller(caller) if caller or not (owner or everyones) else None
+        rounds = [
+            one
+            for one in monitor.select_rounds(repo, session, owner)[::-1]
+            if one.state == RUNNING or not everyones
+        ]
     ended = monitor.wait(repo, rounds, patience)
     if as_json:
         terminal.print_json(ended[0].as_json() if name else [one.as_json() for one in ended])
@@ -242,7 +300,9 @@ def wait(
     else:
         terminal.hint("there is nothing to wait for")
     if unwell := [one for one in ended if one.state != DONE]:
-        raise CairnError("; ".join(f"{one.thread}: {one.error or 'it is still running'}" for one in unwell))
+        raise CairnError(
+            "; ".join(f"{one.thread}: {one.error or 'it is still running'}" for one in unwell)
+        )
 
 
 @invoke.command("list")
@@ -254,12 +314,19 @@ def list_(caller: str | None, owner: str | None, limit: int | None, as_json: boo
     from git_cairn.peers import roster
 
     with terminal.opened() as store:
-        found = roster.listing(store, caller and monitor.calling_session(caller), owner)[:limit]
+        found = roster.list_agents(store, caller and monitor.resolve_caller(caller), owner)[:limit]
     if as_json:
         terminal.print_json(found)
     elif found:
         rows = [
-            [one["id"], one["kind"], one["agent"], one["state"], when.age(one["started"]), one_line(one["title"], 60)]
+            [
+                one["id"],
+                one["kind"],
+                one["agent"],
+                one["state"],
+                when.format_age(one["started"]),
+                one_line(one["title"], 60),
+            ]
             for one in found
         ]
         terminal.page(invoke_lines.table(rows))
@@ -277,7 +344,11 @@ def stop(name: str, as_json: bool) -> None:
     if as_json:
         terminal.print_json(ended.as_json())
     else:
-        terminal.say(f"stopped {ended.thread}" if ended.state == INTERRUPTED else f"{ended.thread} had ended already")
+        terminal.say(
+            f"stopped {ended.thread}"
+            if ended.state == INTERRUPTED
+            else f"{ended.thread} had ended already"
+        )
 
 
 @invoke.command()

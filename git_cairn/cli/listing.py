@@ -8,14 +8,14 @@ from click import style
 
 from git_cairn import when
 from git_cairn.records.entry import SHARED, STALE, Anchor, Entry
-from git_cairn.text import one_line, plain
+from git_cairn.text import one_line, strip_controls
 
 _LINES, _CHARACTERS = 6, 700
 
 
 def heading(entry: Entry) -> str:
     """ID, type, age and writer, then whatever a reader should be wary of."""
-    about = [one_line(entry.type), when.age(entry.updated), one_line(entry.writer, 60)]
+    about = [one_line(entry.type), when.format_age(entry.updated), one_line(entry.writer, 60)]
     notes = [
         *([entry.scope] if entry.scope != SHARED else []),
         *(["pinned"] if entry.body.get("pinned") else []),
@@ -42,16 +42,22 @@ def place(anchor: Anchor) -> str:
 
 def indented(text: str, *, whole: bool = True) -> list[str]:
     """Stored text never starts at the margin, so it cannot pass for a heading."""
-    full = plain(text).strip("\n")
+    full = strip_controls(text).strip("\n")
     cut = full if whole else "\n".join(full[:_CHARACTERS].split("\n")[:_LINES])
-    return [f"    {line}".rstrip() for line in (cut if cut == full else f"{cut.rstrip()} …").split("\n")]
+    return [
+        f"    {line}".rstrip() for line in (cut if cut == full else f"{cut.rstrip()} …").split("\n")
+    ]
 
 
 def entry_lines(entry: Entry, *, whole: bool = False) -> list[str]:
     lines = [heading(entry), *indented(entry.text, whole=whole)]
     if entry.kind == "doc":
-        source = entry.body.get("source", "") + (f":{entry.body['line']}" if "tracked" in entry.body else "")
-        lines.append(f"    in {style(one_line(entry.body['title'], 100), fg='green')}  {one_line(source)}".rstrip())
+        source = entry.body.get("source", "") + (
+            f":{entry.body['line']}" if "tracked" in entry.body else ""
+        )
+        lines.append(
+            f"    in {style(one_line(entry.body['title'], 100), fg='green')}  {one_line(source)}".rstrip()
+        )
     return lines + ([f"    on {', '.join(map(place, entry.anchors))}"] if entry.anchors else [])
 
 

@@ -15,7 +15,7 @@ from git_cairn.cli.catalogue import COMMANDS, GROUPS, TELLING
 from git_cairn.errors import CairnError, Rejected, describe
 from git_cairn.store import writer
 from git_cairn.store.index.database import discard_if_corrupt
-from git_cairn.text import plain
+from git_cairn.text import strip_controls
 
 PROGRAM = "git cairn"
 _MAX_PROBLEMS = 50
@@ -39,7 +39,10 @@ class Catalogue(click.Group):
             from difflib import get_close_matches
 
             near = get_close_matches(args[0], COMMANDS, n=2)
-            ctx.fail(f"there is no command {args[0]!r}" + (f"; did you mean {' or '.join(near)}?" if near else ""))
+            ctx.fail(
+                f"there is no command {args[0]!r}"
+                + (f"; did you mean {' or '.join(near)}?" if near else "")
+            )
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -47,7 +50,12 @@ class Catalogue(click.Group):
         for heading, names in GROUPS.items():
             commands = {name: command for name in names if (command := self.get_command(ctx, name))}
             with formatter.section(heading):
-                formatter.write_dl([(name.ljust(width), one.get_short_help_str(100)) for name, one in commands.items()])
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), one.get_short_help_str(100))
+                        for name, one in commands.items()
+                    ]
+                )
 
 
 @click.group(
@@ -89,7 +97,9 @@ def run(argv: list[str]) -> int:
 
 def _invoke(argv: list[str]) -> int:
     """A command chooses its exit code with `ctx.exit`."""
-    code = cairn.main(argv, prog_name=PROGRAM, complete_var="_GIT_CAIRN_COMPLETE", standalone_mode=False)
+    code = cairn.main(
+        argv, prog_name=PROGRAM, complete_var="_GIT_CAIRN_COMPLETE", standalone_mode=False
+    )
     return code if isinstance(code, int) else 0
 
 
@@ -101,8 +111,12 @@ def _report(error: Exception) -> int:
         traceback.print_exception(error)
     if isinstance(error, Rejected):
         lines = [str(problem) for problem in error.problems[:_MAX_PROBLEMS]]
-        lines += [f"… and {len(error.problems) - _MAX_PROBLEMS:,} more"] if error.problems[_MAX_PROBLEMS:] else []
-        click.echo(plain("\n".join(lines)), err=True)
+        lines += (
+            [f"… and {len(error.problems) - _MAX_PROBLEMS:,} more"]
+            if error.problems[_MAX_PROBLEMS:]
+            else []
+        )
+        click.echo(strip_controls("\n".join(lines)), err=True)
     else:
-        click.echo(plain(f"cairn: {describe(error)}"), err=True)
+        click.echo(strip_controls(f"cairn: {describe(error)}"), err=True)
     return code

@@ -17,7 +17,9 @@ def help_(ctx: click.Context, names: tuple[str, ...]) -> None:
     """Explain a command."""
     ctx = ctx.find_root()
     for name in names:
-        command = ctx.command.get_command(ctx, name) if isinstance(ctx.command, click.Group) else None
+        command = (
+            ctx.command.get_command(ctx, name) if isinstance(ctx.command, click.Group) else None
+        )
         if command is None:
             raise click.UsageError(f"there is no command {' '.join(names)!r}", ctx.find_root())
         ctx = click.Context(command, ctx, name)
@@ -33,7 +35,9 @@ def completion(shell: str) -> None:
     bash, zsh:  eval "$(git cairn completion bash)"    in ~/.bashrc; zsh in ~/.zshrc
     fish:       git cairn completion fish | source     in config.fish
     """
-    with open(os.path.join(package_data.folder("completions"), f"git-cairn.{shell}"), encoding="utf-8") as script:
+    with open(
+        os.path.join(package_data.folder("completions"), f"git-cairn.{shell}"), encoding="utf-8"
+    ) as script:
         click.echo(script.read(), nl=False)
 
 

@@ -24,18 +24,20 @@ from git_cairn.git.repository import survey
     type=click.Path(exists=True, file_okay=False, resolve_path=True),
     help="Serve this repository instead of the current one; may be repeated.",
 )
-@click.option("--read-only", is_flag=True, help="Refuse every write, whatever the work tree's mode.")
+@click.option(
+    "--read-only", is_flag=True, help="Refuse every write, whatever the work tree's mode."
+)
 def mcp(tools: tuple[str, ...], folders: tuple[str, ...], read_only: bool) -> None:
     """Serve memory to an agent or editor over MCP.
 
     It speaks on stdin and stdout, and is meant to be started by the client; `git cairn init --for AGENT` arranges that.
     """
-    from git_cairn.mcp.server import build, optional_sets
+    from git_cairn.mcp.server import build, list_optional_sets
 
     here = survey(folders[0] if folders else None)
     sets = [*(tools or here.settings.all("mcp.tools"))]
     # An editor that is opened above several repositories starts its server in none of them.
-    sets += ["repos"] if here.repository is None and "repos" in optional_sets() else []
+    sets += ["repos"] if here.repository is None and "repos" in list_optional_sets() else []
     places: dict[str, str] = {}
     for folder in dict.fromkeys(folders):
         places[folder if os.path.basename(folder) in places else os.path.basename(folder)] = folder

@@ -19,11 +19,20 @@ class TakesText(click.Command):
     """No flag has a space in its name, so `"--force is banned"` and `"- a point"` are text."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        valued = {name for one in self.params if isinstance(one, click.Option) and not one.is_flag for name in one.opts}
+        valued = {
+            name
+            for one in self.params
+            if isinstance(one, click.Option) and not one.is_flag
+            for name in one.opts
+        }
         end = args.index("--") if "--" in args else len(args)
         flags, texts = list[str](), list[str]()
         for before, arg in zip(["", *args], args[:end], strict=False):
-            is_text = arg.startswith("-") and len(arg.partition("=")[0].split()) > 1 and before not in valued
+            is_text = (
+                arg.startswith("-")
+                and len(arg.partition("=")[0].split()) > 1
+                and before not in valued
+            )
             (texts if is_text else flags).append(arg)
         return super().parse_args(ctx, [*flags, "--", *texts, *args[end + 1 :]] if texts else args)
 
@@ -40,11 +49,21 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 def filter_flags(command: Command) -> Command:
     """They arrive as the keyword arguments of `memories.selecting.filters`."""
     return together(
-        click.option("--type", "types", type=TYPE, multiple=True, metavar="T", help="Only of this type."),
+        click.option(
+            "--type", "types", type=TYPE, multiple=True, metavar="T", help="Only of this type."
+        ),
         click.option("--tag", "tags", multiple=True, metavar="T", help="Only with this tag."),
-        click.option("--path", "paths", multiple=True, metavar="P", help="Only anchored to this file or folder."),
+        click.option(
+            "--path",
+            "paths",
+            multiple=True,
+            metavar="P",
+            help="Only anchored to this file or folder.",
+        ),
         click.option("--scope", "scopes", multiple=True, metavar="S", help="Only in this scope."),
-        click.option("--author", metavar="A", help="Only by an author whose name or address holds this."),
+        click.option(
+            "--author", metavar="A", help="Only by an author whose name or address holds this."
+        ),
         click.option("--agent", metavar="A", help="Only written by this agent."),
         click.option("--session", metavar="ID", help="Only written in this conversation."),
         click.option("--since", metavar="WHEN", help="Only written or revised since then."),

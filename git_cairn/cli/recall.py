@@ -23,7 +23,13 @@ _unanswered: list[str] = []
 @click.command(cls=TakesText)
 @click.argument("words", nargs=-1, metavar="[QUERY]")
 @click.option(
-    "-k", "-n", "--limit", type=click.IntRange(1), default=DEFAULT_LIMIT, metavar="N", help="The best N (default 8)."
+    "-k",
+    "-n",
+    "--limit",
+    type=click.IntRange(1),
+    default=DEFAULT_LIMIT,
+    metavar="N",
+    help="The best N (default 8).",
 )
 @view_flags
 @click.option(
@@ -34,7 +40,11 @@ _unanswered: list[str] = []
     help="Only entries of this kind. Repeat it for more.",
 )
 @click.option(
-    "--repo", "repos", multiple=True, metavar="NAME", help="In this repository of `repo list`; may be repeated."
+    "--repo",
+    "repos",
+    multiple=True,
+    metavar="NAME",
+    help="In this repository of `repo list`; may be repeated.",
 )
 @click.option("--all-repos", is_flag=True, help="In every repository of `repo list`.")
 @filter_flags
@@ -44,11 +54,33 @@ _unanswered: list[str] = []
     default=RANKS[0],
     help="By words and meaning (the default), by words alone, or by meaning alone.",
 )
-@click.option("-F", "--exact", is_flag=True, help="Match this very text; in any case, unless it has a capital.")
-@click.option("-E", "--regex", is_flag=True, help="Match a Python regular expression, with the same rule for case.")
-@click.option("--budget", type=click.IntRange(1), metavar="TOKENS", help="Only what fits in about this many tokens.")
-@click.option("--rerank", is_flag=True, help="Reorder the best 20 with a cross-encoder (the `rerank` extra).")
-@click.option("--stdin", "from_stdin", is_flag=True, help="Answer a query per line; with --json, an array per line.")
+@click.option(
+    "-F",
+    "--exact",
+    is_flag=True,
+    help="Match this very text; in any case, unless it has a capital.",
+)
+@click.option(
+    "-E",
+    "--regex",
+    is_flag=True,
+    help="Match a Python regular expression, with the same rule for case.",
+)
+@click.option(
+    "--budget",
+    type=click.IntRange(1),
+    metavar="TOKENS",
+    help="Only what fits in about this many tokens.",
+)
+@click.option(
+    "--rerank", is_flag=True, help="Reorder the best 20 with a cross-encoder (the `rerank` extra)."
+)
+@click.option(
+    "--stdin",
+    "from_stdin",
+    is_flag=True,
+    help="Answer a query per line; with --json, an array per line.",
+)
 @json_flag
 def recall(
     *,
@@ -88,8 +120,8 @@ def recall(
                 queries = (query._replace(text=line) for line in _lines()) if from_stdin else query
                 repo.recall_across(store, names, queries, typed, all_branches, as_json)
                 return
-        view = selection.view(store, at, all_branches)
-        query = query._replace(filters=selection.filters(store, kinds=kinds, **typed))
+        view = selection.choose_view(store, at, all_branches)
+        query = query._replace(filters=selection.build_filters(store, kinds=kinds, **typed))
         if from_stdin:
             for line in _lines():
                 found = recalling.recall(store, view, query._replace(text=line))
@@ -97,11 +129,15 @@ def recall(
                     terminal.say(terminal.json_line([entry.as_json() for entry in found]))
                 else:
                     heading = click.style(f"? {one_line(line)}", bold=True)
-                    terminal.say("\n".join([heading, *listing.entries_lines(found, whole=budget is not None)]))
+                    terminal.say(
+                        "\n".join(
+                            [heading, *listing.entries_lines(found, whole=budget is not None)]
+                        )
+                    )
             return
         found = recalling.recall(store, view, query)
         if not found:
-            terminal.hint(recalling.why_empty(store, view, query))
+            terminal.hint(recalling.explain_no_results(store, view, query))
     if as_json:
         terminal.print_json([entry.as_json() for entry in found])
     else:

@@ -19,7 +19,12 @@ from git_cairn.text import one_line
 
 def draft_flags(command: Command) -> Command:
     return together(
-        click.option("--type", type=TYPE, metavar="T", help=f"One of {', '.join(TYPES)}. The default is note."),
+        click.option(
+            "--type",
+            type=TYPE,
+            metavar="T",
+            help=f"One of {', '.join(TYPES)}. The default is note.",
+        ),
         click.option("--tag", "tags", multiple=True, metavar="T", help="A tag; may be repeated."),
         click.option(
             "--on",
@@ -28,14 +33,29 @@ def draft_flags(command: Command) -> Command:
             help="The code that it describes: PATH, PATH::Class.method, PATH:12 or PATH:12-20; may be repeated."
             " The default is the code that the text names; --on '' means none.",
         ),
-        click.option("--scope", metavar="S", help="shared (the default), personal, or a private scope."),
-        click.option("--source", metavar="S", help="Where it came from: a ticket, a link, a meeting."),
+        click.option(
+            "--scope", metavar="S", help="shared (the default), personal, or a private scope."
+        ),
+        click.option(
+            "--source", metavar="S", help="Where it came from: a ticket, a link, a meeting."
+        ),
         click.option("--pin/--no-pin", default=None, help="Give it to every agent at its start."),
-        click.option("--expires", metavar="WHEN", help="Hide it from then on: 3d, 2w, a date, or never."),
+        click.option(
+            "--expires", metavar="WHEN", help="Hide it from then on: 3d, 2w, a date, or never."
+        ),
         click.option("--commit", metavar="REV", help="The commit that it belongs to."),
-        click.option("--everywhere", is_flag=True, help="Visible on every branch and at every revision."),
-        click.option("--relates", multiple=True, metavar="RELATION:ID", help=f"One of {', '.join(RELATIONS)}."),
-        click.option("--redact", is_flag=True, help="Replace likely secrets instead of refusing them."),
+        click.option(
+            "--everywhere", is_flag=True, help="Visible on every branch and at every revision."
+        ),
+        click.option(
+            "--relates",
+            multiple=True,
+            metavar="RELATION:ID",
+            help=f"One of {', '.join(RELATIONS)}.",
+        ),
+        click.option(
+            "--redact", is_flag=True, help="Replace likely secrets instead of refusing them."
+        ),
         json_flag,
     )(command)
 
@@ -69,7 +89,9 @@ def revise(memory_id: str, text: str | None, as_json: bool, **flags: Any) -> Non
     with terminal.opened() as store:
         if draft == Draft(redact=draft.redact):
             editor = store.repo.git.maybe("var", "GIT_EDITOR") if store.in_repository else None
-            draft = draft._replace(text=_edited(revising.living(store, memory_id).text, editor))
+            draft = draft._replace(
+                text=_edited(revising.find_live_memory(store, memory_id).text, editor)
+            )
         _report(revising.revise(store, memory_id, draft), "revised", as_json)
 
 
@@ -87,7 +109,9 @@ def _edited(text: str, editor: str | None) -> str:
 
     # An editor named in the environment may need no terminal; any other would wait for one.
     if not (sys.stdin.isatty() or os.environ.get("GIT_EDITOR")):
-        raise WrongUsage("there is no terminal for an editor; give the new text, or - to read it from stdin")
+        raise WrongUsage(
+            "there is no terminal for an editor; give the new text, or - to read it from stdin"
+        )
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "MEMORY.md")
         with open(path, "w", encoding="utf-8") as file:
@@ -104,15 +128,29 @@ def _report(written: remembering.Written, verb: str, as_json: bool) -> None:
     if as_json:
         terminal.print_json(written.as_json())
     else:
-        where = "for the next commit" if entry.waiting else f"at {entry.commit[:8]}" if entry.commit else "everywhere"
-        what = verb if written.added else "unchanged" if verb == "revised" else "already remembered as"
-        terminal.say(f"{what} {click.style(entry.id, fg='yellow')} ({entry.type}, {entry.scope}, {where})")
+        where = (
+            "for the next commit"
+            if entry.waiting
+            else f"at {entry.commit[:8]}"
+            if entry.commit
+            else "everywhere"
+        )
+        what = (
+            verb if written.added else "unchanged" if verb == "revised" else "already remembered as"
+        )
+        terminal.say(
+            f"{what} {click.style(entry.id, fg='yellow')} ({entry.type}, {entry.scope}, {where})"
+        )
     if entry.expired:
-        terminal.warn(f"it has expired already; `git cairn revise {entry.id} --expires never` shows it again")
+        terminal.warn(
+            f"it has expired already; `git cairn revise {entry.id} --expires never` shows it again"
+        )
     if written.guessed_anchors:
         places = click.unstyle(", ".join(map(listing.place, entry.anchors)))
         terminal.hint(f"anchored to {places}, which the text names; --on chooses otherwise")
     for other in written.similar:
         terminal.hint(f"similar to {other.id}: {one_line(other.text, 100)}")
     if written.similar:
-        terminal.hint(f"to keep one: git cairn forget {entry.id}; git cairn revise {written.similar[0].id} TEXT")
+        terminal.hint(
+            f"to keep one: git cairn forget {entry.id}; git cairn revise {written.similar[0].id} TEXT"
+        )

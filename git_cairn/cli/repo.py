@@ -30,7 +30,11 @@ def repo() -> None:
 
 @repo.command()
 @click.argument("folders", nargs=-1, metavar="[FOLDER...]")
-@click.option("--name", metavar="NAME", help="What to call it, where there is one. The default is its folder's name.")
+@click.option(
+    "--name",
+    metavar="NAME",
+    help="What to call it, where there is one. The default is its folder's name.",
+)
 @json_flag
 def add(folders: tuple[str, ...], name: str | None, as_json: bool) -> None:
     """Add a repository, or all those under a folder, to your own list."""
@@ -38,21 +42,25 @@ def add(folders: tuple[str, ...], name: str | None, as_json: bool) -> None:
     if as_json:
         terminal.print_json([{**one.as_json(), "added": is_new} for one, is_new in added])
     else:
-        terminal.page(f"{'added' if is_new else 'known'} {one.name}  {one_line(one.path)}" for one, is_new in added)
+        terminal.page(
+            f"{'added' if is_new else 'known'} {one.name}  {one_line(one.path)}"
+            for one, is_new in added
+        )
 
 
 @repo.command("list")
 @json_flag
 def list_(as_json: bool) -> None:
     """List the repositories that you have added."""
-    repos = registry.listing()
+    repos = registry.list_repos()
     if as_json:
         return terminal.print_json([one.as_json() for one in repos])
     if not repos:
         terminal.hint("no repositories; add some with `git cairn repo add FOLDER`")
     width = max((len(one.name) for one in repos), default=0)
     return terminal.page(
-        f"{one.name:{width}}  {one_line(one.path)}{'' if one.present else '  (missing)'}" for one in repos
+        f"{one.name:{width}}  {one_line(one.path)}{'' if one.present else '  (missing)'}"
+        for one in repos
     )
 
 
@@ -82,7 +90,9 @@ def move(memory_id: str, name: str, as_json: bool) -> None:
     with terminal.opened() as store:
         moved = transfer.move(store, memory_id, name)
     for spec in moved.dropped_anchors:
-        terminal.warn(f"{moved.repo} has no {one_line(spec)}, so the memory is no longer anchored to it")
+        terminal.warn(
+            f"{moved.repo} has no {one_line(spec)}, so the memory is no longer anchored to it"
+        )
     if as_json:
         terminal.print_json(moved.as_json())
     else:
@@ -92,10 +102,12 @@ def move(memory_id: str, name: str, as_json: bool) -> None:
 def chosen(names: Sequence[str], every: bool, at: str | None) -> list[str] | None:
     """The repositories for `recall`: none named means all. With neither flag, those under this folder, or else None."""
     if at and (names or every):
-        raise click.UsageError("a revision is one repository's, so --at cannot go with --repo or --all-repos")
+        raise click.UsageError(
+            "a revision is one repository's, so --at cannot go with --repo or --all-repos"
+        )
     if at or every:
         return [] if every else None
-    return list(names) or [one.name for one in registry.under(os.getcwd())] or None
+    return list(names) or [one.name for one in registry.find_under(os.getcwd())] or None
 
 
 def recall_across(

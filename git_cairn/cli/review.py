@@ -35,7 +35,9 @@ from git_cairn.text import one_line
 @click.option("--exit-code", is_flag=True, help=f"Exit {DRIFT_FOUND} if it makes any memory stale.")
 @json_flag
 @click.pass_context
-def review(ctx: click.Context, revisions: str, form: str, max_size: int, exit_code: bool, as_json: bool) -> None:
+def review(
+    ctx: click.Context, revisions: str, form: str, max_size: int, exit_code: bool, as_json: bool
+) -> None:
     """Show what a change makes stale, and what it teaches.
 
     It compares as a pull request does, from the merge base, and shows only what the team can see.
@@ -46,27 +48,32 @@ def review(ctx: click.Context, revisions: str, form: str, max_size: int, exit_co
       git cairn review main..feature --format markdown
     """
     with terminal.opened() as store:
-        found = report.review(store, revisions)
+        found = report.build_review(store, revisions)
         if store.never_fetched and found.is_empty:
-            terminal.warn("this clone has never fetched memories; run `git cairn sync --fetch-only` first")
+            terminal.warn(
+                "this clone has never fetched memories; run `git cairn sync --fetch-only` first"
+            )
     if as_json or form == "json":
         terminal.print_json(found.as_json())
     elif found.is_empty:
         terminal.hint(f"{one_line(revisions)} bears on no memory")
     elif form == "markdown":
-        click.echo(comment.comment(found, max_size), nl=False)
+        click.echo(comment.render_comment(found, max_size), nl=False)
     else:
         terminal.page(_lines(found))
     ctx.exit(DRIFT_FOUND if exit_code and found.stale else 0)
 
 
 def _lines(found: Review) -> Iterator[str]:
-    yield comment.headline(found).capitalize()
+    yield comment.render_headline(found).capitalize()
     yield from _section("Made stale", (line for one in found.stale for line in stale_lines(one)))
     yield from _section("Added", listing.entries_lines(found.added, whole=True))
     yield from _section("Revised", _revisions(found))
     yield from _section("Forgotten", _forgettings(found))
-    related, more = found.related[: comment.RELATED_SHOWN], len(found.related[comment.RELATED_SHOWN :])
+    related, more = (
+        found.related[: comment.RELATED_SHOWN],
+        len(found.related[comment.RELATED_SHOWN :]),
+    )
     rest = [f"… and {more:,} more, which --json lists"] if more else []
     yield from _section("Still valid, about this code", [*listing.entries_lines(related), *rest])
     yield from _section("Handoff", _handoffs(found))
@@ -93,5 +100,5 @@ def _forgettings(found: Review) -> Iterator[str]:
 
 def _handoffs(found: Review) -> Iterator[str]:
     for handoff in found.handoffs:
-        yield f"{briefing.heading(handoff)}; {handoff.status}"
+        yield f"{briefing.format_heading(handoff)}; {handoff.status}"
         yield from listing.indented(handoff.text, whole=False)

@@ -8,7 +8,7 @@ from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.store import scopes
 from git_cairn.store.placement import shelf_of
-from git_cairn.text import counted
+from git_cairn.text import pluralize
 
 
 @click.group()
@@ -21,25 +21,38 @@ def scope() -> None:
 @click.option("--from", "origin", metavar="S", help="Start with copies from this scope.")
 @click.option("--query", metavar="Q", help="Copy the memories that best match this.")
 @click.option("--tag", "tags", multiple=True, metavar="T", help="Copy the memories with this tag.")
-@click.option("-k", "-n", "limit", type=click.IntRange(1), metavar="N", help="Copy at most N; with --query, 8.")
+@click.option(
+    "-k",
+    "-n",
+    "limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Copy at most N; with --query, 8.",
+)
 @json_flag
 def add(
-    name: str, origin: str | None, query: str | None, tags: tuple[str, ...], limit: int | None, as_json: bool
+    name: str,
+    origin: str | None,
+    query: str | None,
+    tags: tuple[str, ...],
+    limit: int | None,
+    as_json: bool,
 ) -> None:
     """Make a scope that never leaves this clone.
 
     A copy shows only when its scope is asked for, until it is revised.
     """
-    from git_cairn.recall.seeds import seeds
+    from git_cairn.recall.seeds import choose_seeds
 
     with terminal.opened() as store:
-        copied = seeds(store, origin, query, tags, limit)
+        copied = choose_seeds(store, origin, query, tags, limit)
         made = scopes.add(store, name, copied)
     if as_json:
         terminal.print_json({"name": made, "kind": "private", "memories": len(copied)})
     else:
         terminal.say(
-            f"added the private scope {made}" + (f" with {counted(len(copied), 'copy', 'copies')}" if copied else "")
+            f"added the private scope {made}"
+            + (f" with {pluralize(len(copied), 'copy', 'copies')}" if copied else "")
         )
 
 
@@ -48,15 +61,18 @@ def add(
 def list_(as_json: bool) -> None:
     """List the scopes, with the number of memories visible in each."""
     with terminal.opened() as store:
-        counts = scopes.counts(store)
+        counts = scopes.count_memories(store)
     if as_json:
         terminal.print_json(
-            [{"name": name, "kind": shelf_of(name), "memories": count} for name, count in counts.items()]
+            [
+                {"name": name, "kind": shelf_of(name), "memories": count}
+                for name, count in counts.items()
+            ]
         )
     else:
         width = max(map(len, counts))
         terminal.page(
-            f"{name:{width}}  {shelf_of(name):8}  {counted(count, 'memory', 'memories')}"
+            f"{name:{width}}  {shelf_of(name):8}  {pluralize(count, 'memory', 'memories')}"
             for name, count in counts.items()
         )
 
@@ -69,6 +85,8 @@ def rm(name: str, as_json: bool) -> None:
     with terminal.opened() as store:
         forgotten = scopes.remove(store, name)
     if as_json:
-        terminal.print_json({"name": scopes.spelled(name), "forgotten": forgotten})
+        terminal.print_json({"name": scopes.normalize_name(name), "forgotten": forgotten})
     else:
-        terminal.say(f"removed the scope {scopes.spelled(name)} and forgot {counted(forgotten, 'memory', 'memories')}")
+        terminal.say(
+            f"removed the scope {scopes.normalize_name(name)} and forgot {pluralize(forgotten, 'memory', 'memories')}"
+        )

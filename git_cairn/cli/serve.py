@@ -14,7 +14,9 @@ DEFAULT_PORT = 7433
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", metavar="H", help="The address to listen on (default 127.0.0.1).")
+@click.option(
+    "--host", default="127.0.0.1", metavar="H", help="The address to listen on (default 127.0.0.1)."
+)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -50,12 +52,18 @@ def serve(host: str, port: int | None, as_json: bool) -> None:
 
     def ready() -> None:
         if access.beyond_loopback:
-            terminal.warn(f"other machines can reach {address}, and nothing is encrypted; prefer an SSH tunnel")
+            terminal.warn(
+                f"other machines can reach {address}, and nothing is encrypted; prefer an SSH tunnel"
+            )
         if as_json:
-            terminal.print_json({"url": url, "link": link, "key": access.key if access.generated else None})
+            terminal.print_json(
+                {"url": url, "link": link, "key": access.key if access.generated else None}
+            )
         else:
             terminal.say(link)
-            key = "open that link" if access.generated else "open that link and give it CAIRN_API_KEY"
+            key = (
+                "open that link" if access.generated else "open that link and give it CAIRN_API_KEY"
+            )
             terminal.hint(f"{key}; /docs describes the API, and Ctrl-C stops the server")
 
     with listener, suppress(KeyboardInterrupt):

@@ -12,14 +12,23 @@ from git_cairn.errors import WrongUsage
 from git_cairn.sessions import lookup
 from git_cairn.sessions.session import Session
 from git_cairn.store.store import Store
-from git_cairn.text import counted, one_line
+from git_cairn.text import one_line, pluralize
 
 _CHOICES = 20
-_MOST_INPUT = 1 << 20
-redact_flag = click.option("--redact", is_flag=True, help="Replace likely secrets, where they would be refused.")
+_MAX_INPUT = 1 << 20
+redact_flag = click.option(
+    "--redact", is_flag=True, help="Replace likely secrets, where they would be refused."
+)
 
 
-@click.group(commands=[session_files.import_, session_files.digest, session_files.export, session_publish.publish])
+@click.group(
+    commands=[
+        session_files.import_,
+        session_files.digest,
+        session_files.export,
+        session_publish.publish,
+    ]
+)
 def session() -> None:
     """Keep, search and go on with your agents' conversations.
 
@@ -31,7 +40,11 @@ def session() -> None:
 @session.command("list")
 @click.argument("words", nargs=-1, metavar="[WHEN]")
 @click.option("--agent", metavar="A", help="Only this agent's.")
-@click.option("--all-projects", is_flag=True, help="Those of the personal store too: other projects, and meetings.")
+@click.option(
+    "--all-projects",
+    is_flag=True,
+    help="Those of the personal store too: other projects, and meetings.",
+)
 @click.option("--include-subagents", is_flag=True, help="Subagents too.")
 @click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
 @json_flag
@@ -53,7 +66,7 @@ def list_(
       git cairn session list "last week" --agent codex
     """
     with terminal.opened() as store:
-        found = lookup.listing(
+        found = lookup.list_sessions(
             store,
             " ".join(words),
             agent,
@@ -72,9 +85,18 @@ def list_(
 
 @session.command()
 @click.argument("typed", metavar="SESSION")
-@click.option("--frame", type=click.IntRange(1), metavar="N", help="Only this frame, which the digest cites as [#N].")
 @click.option(
-    "--max-msgs", type=click.IntRange(0), default=lookup.MAX_MSGS, metavar="N", help="The last N frames (200)."
+    "--frame",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Only this frame, which the digest cites as [#N].",
+)
+@click.option(
+    "--max-msgs",
+    type=click.IntRange(0),
+    default=lookup.MAX_MSGS,
+    metavar="N",
+    help="The last N frames (200).",
 )
 @click.option(
     "--max-chars",
@@ -93,13 +115,17 @@ def show(typed: str, frame: int | None, max_msgs: int, max_chars: int, as_json: 
     """
     with terminal.opened() as store:
         found = lookup.find(store, typed)
-        shown = lookup.shown(store, found, frame, max_msgs, max_chars)
+        shown = lookup.show_session(store, found, frame, max_msgs, max_chars)
     if as_json:
         terminal.print_json(shown)
     else:
-        terminal.page(session_lines.frame(shown["frames"][0]) if frame else session_lines.whole(found, shown))
+        terminal.page(
+            session_lines.frame(shown["frames"][0]) if frame else session_lines.whole(found, shown)
+        )
     if not (as_json or frame) and max_msgs and (left := found.frame_count - len(shown["frames"])):
-        terminal.hint(f"{counted(left, 'earlier frame')} left out; see --frame, --max-msgs and --max-chars")
+        terminal.hint(
+            f"{pluralize(left, 'earlier frame')} left out; see --frame, --max-msgs and --max-chars"
+        )
 
 
 @session.command()
@@ -112,7 +138,7 @@ def note(typed: str, text: str, redact: bool, as_json: bool) -> None:
     from git_cairn.sessions import notes
 
     with terminal.opened() as store:
-        noted = notes.note(store, typed, _given(text), redact=redact)
+        noted = notes.add_note(store, typed, _given(text), redact=redact)
     _report("noted on", noted, as_json)
 
 
@@ -133,10 +159,12 @@ def close(typed: str, summary: str | None, redact: bool, as_json: bool) -> None:
 
     with terminal.opened() as store:
         closed = notes.close(store, typed, summary and _given(summary), redact=redact)
-        session_publish.offer(store, publication.automatic(store, [closed]))
+        session_publish.offer(store, publication.prepare_automatic(store, [closed]))
     _report("closed", closed, as_json)
     if closed.is_local and not closed.frame_count:
-        terminal.hint("no conversation with this ID has been imported; if it is whole, the import will join this entry")
+        terminal.hint(
+            "no conversation with this ID has been imported; if it is whole, the import will join this entry"
+        )
 
 
 @session.command()
@@ -156,8 +184,14 @@ def resume(typed: str | None, pick: bool, as_json: bool) -> None:
     if typed and pick:
         raise click.UsageError("give a SESSION or --pick, not both")
     with terminal.opened() as store:
-        chosen = lookup.find(store, typed) if typed else _picked(store) if pick else resumption.choices(store, 1)[0]
-        found = resumption.of(store, chosen)
+        chosen = (
+            lookup.find(store, typed)
+            if typed
+            else _picked(store)
+            if pick
+            else resumption.list_resumable(store, 1)[0]
+        )
+        found = resumption.plan_resumption(store, chosen)
     if as_json:
         terminal.print_json(found.as_json())
     else:
@@ -168,8 +202,10 @@ def _picked(store: Store) -> Session:
     from git_cairn.sessions import resumption
 
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        raise WrongUsage("there is no terminal to pick on; name a SESSION from `git cairn session list`")
-    choices = resumption.choices(store, _CHOICES)
+        raise WrongUsage(
+            "there is no terminal to pick on; name a SESSION from `git cairn session list`"
+        )
+    choices = resumption.list_resumable(store, _CHOICES)
     for number, one in enumerate(choices, 1):
         terminal.hint(f"{number:2}  {one.ended[:10]}  {one.agent:11}  {one_line(one.title, 70)}")
     # Python's own prompt would write to stdout, which the caller may be about to run.
@@ -182,7 +218,7 @@ def _picked(store: Store) -> Session:
 
 
 def _given(text: str) -> str:
-    return terminal.read_stdin(_MOST_INPUT) if text == "-" else text
+    return terminal.read_stdin(_MAX_INPUT) if text == "-" else text
 
 
 def _report(verb: str, found: Session, as_json: bool) -> None:

@@ -11,10 +11,12 @@ from git_cairn.cli.options import json_flag
 from git_cairn.cli.progress import progress
 from git_cairn.sessions.imports.report import Report
 from git_cairn.sessions.sources import AGENTS
-from git_cairn.text import counted, one_line
+from git_cairn.text import one_line, pluralize
 
 _LISTED = 20
-projects_flag = click.option("--all-projects", is_flag=True, help="Those of the personal store too.")
+projects_flag = click.option(
+    "--all-projects", is_flag=True, help="Those of the personal store too."
+)
 
 
 @click.command("import")
@@ -24,9 +26,18 @@ projects_flag = click.option("--all-projects", is_flag=True, help="Those of the 
     type=click.Choice(AGENTS, case_sensitive=False),
     help="Only this agent's history, even if it is switched off; with a FILE, who wrote it.",
 )
-@click.option("--since", metavar="WHEN", help="Only conversations that have been active since then.")
-@click.option("--all", "again", is_flag=True, help="Read every conversation, even if its file has not changed.")
-@click.option("--all-projects", is_flag=True, help="Put other projects' conversations in the personal store.")
+@click.option(
+    "--since", metavar="WHEN", help="Only conversations that have been active since then."
+)
+@click.option(
+    "--all",
+    "again",
+    is_flag=True,
+    help="Read every conversation, even if its file has not changed.",
+)
+@click.option(
+    "--all-projects", is_flag=True, help="Put other projects' conversations in the personal store."
+)
 @json_flag
 @click.pass_context
 def import_(
@@ -58,11 +69,15 @@ def import_(
     wanted = importer.Wanted(agent, since, again, all_projects)
     with terminal.opened() as store:
         with progress() as tell:
-            report = importer.named(store, files, wanted, tell) if files else importer.discovered(store, wanted, tell)
+            report = (
+                importer.import_paths(store, files, wanted, tell)
+                if files
+                else importer.import_discovered(store, wanted, tell)
+            )
         if report.changed:
             from git_cairn.sessions import publication
 
-            session_publish.offer(store, publication.automatic(store, report.changed))
+            session_publish.offer(store, publication.prepare_automatic(store, report.changed))
     if as_json:
         terminal.print_json([one.as_json() for one in report.imported])
     else:
@@ -76,28 +91,45 @@ def import_(
 def _say(report: Report) -> None:
     shown = [one for one in report.imported if not one.session.subagent] or report.imported
     for session, change in shown if len(shown) <= _LISTED else ():
-        terminal.say(f"{change:9} {click.style(session.id, fg='yellow')}  {one_line(session.title, 70)}")
+        terminal.say(
+            f"{change:9} {click.style(session.id, fg='yellow')}  {one_line(session.title, 70)}"
+        )
     if len(shown) > _LISTED or len(shown) < len(report.imported):
-        tally = Counter((one.change, "subagent" if one.session.subagent else "session") for one in report.imported)
-        terminal.say(", ".join(f"{change} {counted(count, noun)}" for (change, noun), count in sorted(tally.items())))
+        tally = Counter(
+            (one.change, "subagent" if one.session.subagent else "session")
+            for one in report.imported
+        )
+        terminal.say(
+            ", ".join(
+                f"{change} {pluralize(count, noun)}"
+                for (change, noun), count in sorted(tally.items())
+            )
+        )
     if not (report.imported or report.failures):
         terminal.say("nothing new")
 
 
 def _warn(report: Report) -> None:
     if report.skipped:
-        terminal.warn(f"skipped {counted(report.skipped, 'line or record', 'lines or records')} that could not be read")
+        terminal.warn(
+            f"skipped {pluralize(report.skipped, 'line or record', 'lines or records')} that could not be read"
+        )
     for failure in report.failures[:_LISTED]:
         terminal.hint(one_line(f"cairn: could not import {failure.source}: {failure.cause}"))
     if more := len(report.failures[_LISTED:]):
         terminal.hint(f"cairn: and {more:,} more")
     if report.purged:
-        terminal.hint(f"left out {counted(len(report.purged), 'session')} that had been purged")
+        terminal.hint(f"left out {pluralize(len(report.purged), 'session')} that had been purged")
 
 
 @click.command()
 @click.argument("typed", metavar="WHEN")
-@click.option("--out", type=click.Path(file_okay=False), metavar="DIR", help="Write files here, and print their paths.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False),
+    metavar="DIR",
+    help="Write files here, and print their paths.",
+)
 @projects_flag
 @json_flag
 def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> None:
@@ -111,9 +143,9 @@ def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> No
     """
     from git_cairn.sessions import export as session_export
 
-    day = session_export.day_of(typed)
+    day = session_export.parse_day(typed)
     with terminal.opened() as store:
-        excerpts = session_export.on_day(store, day, all_projects=all_projects)
+        excerpts = session_export.list_excerpts_on(store, day, all_projects=all_projects)
     if out:
         written = session_export.write_day(excerpts, day, out)
         if as_json:
@@ -123,13 +155,18 @@ def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> No
     elif as_json:
         terminal.print_json(
             [
-                {"id": one.session.id, "title": one.session.title, "frames": len(one.frames), "text": text}
+                {
+                    "id": one.session.id,
+                    "title": one.session.title,
+                    "frames": len(one.frames),
+                    "text": text,
+                }
                 for one in excerpts
-                for text in [session_export.condensed(one, day)]
+                for text in [session_export.condense(one, day)]
             ]
         )
     else:
-        terminal.page(session_export.condensed(one, day) for one in excerpts)
+        terminal.page(session_export.condense(one, day) for one in excerpts)
 
 
 @click.command()
@@ -145,4 +182,4 @@ def export(folder: str, all_projects: bool, as_json: bool) -> None:
     if as_json:
         terminal.print_json([one._asdict() for one in written])
     else:
-        terminal.say(f"wrote {counted(len(written), 'session')} to {one_line(folder)}")
+        terminal.say(f"wrote {pluralize(len(written), 'session')} to {one_line(folder)}")

@@ -8,14 +8,18 @@ from click import style
 
 from git_cairn import when
 from git_cairn.cli.listing import indented
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.sessions.lookup import Listed
 from git_cairn.sessions.session import Session
-from git_cairn.text import counted, one_line, plain
+from git_cairn.text import one_line, pluralize, strip_controls
 
 
 def heading(session: Session) -> str:
-    about = [when.age(session.ended), one_line(session.branch or "", 60), counted(session.prompts, "prompt")]
+    about = [
+        when.format_age(session.ended),
+        one_line(session.branch or "", 60),
+        pluralize(session.prompts, "prompt"),
+    ]
     about += [] if session.is_local else [one_line(session.body["author"].partition(" <")[0], 60)]
     states = {
         "subagent": session.subagent,
@@ -37,18 +41,20 @@ def table(rows: Sequence[Listed], colourful: bool) -> Iterator[str]:
     )
     line = f"{time}  {name}  {place}{{}}".format
     for row in rows:
-        marks = ", ".join(filter(None, (row.branch, "subagent" * row.subagent, "closed" * row.closed)))
+        marks = ", ".join(
+            filter(None, (row.branch, "subagent" * row.subagent, "closed" * row.closed))
+        )
         yield line(row.ended[:10], row.ended[11:16], row.id, marks and f"({marks}) ", row.title)
 
 
-def frame(found: Body) -> Iterator[str]:
+def frame(found: JsonObject) -> Iterator[str]:
     marks = "".join(f" [{mark}]" for mark in ("failed", "undone") if found.get(mark))
     role = style(found["role"], bold=found["role"] == "user")
     yield f"{style('[#' + str(found['n']) + ']', fg='yellow')} {role}{marks}  {style(found['time'] or '', dim=True)}"
     yield from indented(found["text"])
 
 
-def whole(session: Session, shown: Body) -> Iterator[str]:
+def whole(session: Session, shown: JsonObject) -> Iterator[str]:
     yield heading(session)
     facts = [
         ("active", f"{session.started} to {session.ended}"),
@@ -56,11 +62,16 @@ def whole(session: Session, shown: Body) -> Iterator[str]:
         ("parent", session.parent),
         ("fork of", shown["forked_from"]),
         *(("child", f"{child['id']}  {child['title']}") for child in shown["children"]),
-        ("skipped", shown["skipped"] and f"{counted(shown['skipped'], 'line')} that could not be read"),
+        (
+            "skipped",
+            shown["skipped"] and f"{pluralize(shown['skipped'], 'line')} that could not be read",
+        ),
         ("summary", session.closing_summary),
-        *(("note", f"{note['text']} ({when.age(note['time'])})") for note in session.notes),
+        *(("note", f"{note['text']} ({when.format_age(note['time'])})") for note in session.notes),
     ]
-    yield from (f"{style(f'{name:8}', dim=True)} {one_line(value)}" for name, value in facts if value)
+    yield from (
+        f"{style(f'{name:8}', dim=True)} {one_line(value)}" for name, value in facts if value
+    )
     yield ""
     yield from digest(session.text)
     for found in shown["frames"]:
@@ -69,4 +80,7 @@ def whole(session: Session, shown: Body) -> Iterator[str]:
 
 
 def digest(text: str) -> Iterator[str]:
-    return (f"  {style(line, bold=True) if line[:1] == '#' else line}".rstrip() for line in plain(text).split("\n"))
+    return (
+        f"  {style(line, bold=True) if line[:1] == '#' else line}".rstrip()
+        for line in strip_controls(text).split("\n")
+    )

@@ -10,10 +10,10 @@ import click
 
 from git_cairn.cli import session_lines, terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.records.format import Record
+from git_cairn.records.format import RawRecord
 from git_cairn.sessions import lookup
 from git_cairn.store.store import Store
-from git_cairn.text import counted, one_line
+from git_cairn.text import one_line, pluralize
 
 if TYPE_CHECKING:
     from git_cairn.sessions.publication import Publication
@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("names", nargs=-1, required=True, metavar="SESSION...")
-@click.option("--full", is_flag=True, help="Its frames too: every prompt, answer and tool output, as redacted.")
+@click.option(
+    "--full",
+    is_flag=True,
+    help="Its frames too: every prompt, answer and tool output, as redacted.",
+)
 @click.option("--dry-run", is_flag=True, help="Only show what would leave.")
 @click.option("--yes", is_flag=True, help="On a terminal, do not ask.")
 @json_flag
@@ -48,7 +52,7 @@ def publish(names: tuple[str, ...], full: bool, dry_run: bool, yes: bool, as_jso
     if as_json:
         terminal.print_json([one.as_json() | {"remote": remote} for one in prepared])
     elif records:
-        count = counted(sum(bool(one.records) for one in prepared), "session")
+        count = pluralize(sum(bool(one.records) for one in prepared), "session")
         done = f"published {count}; `git cairn sync` or the next push sends this to {remote}"
         terminal.say(f"would publish {count} to {remote}" if dry_run else done)
 
@@ -59,14 +63,16 @@ def _lines(publication: Publication) -> Iterator[str]:
         yield f"{name} is published already"
         return
     frames = (
-        f"all {counted(publication.frames, 'frame')} that `session show` prints" if publication.frames else "no frames"
+        f"all {pluralize(publication.frames, 'frame')} that `session show` prints"
+        if publication.frames
+        else "no frames"
     )
     yield f"{name}: this will leave, with its branch, times and commits, and {frames}"
     yield from session_lines.digest(publication.text)
     yield ""
 
 
-def offer(store: Store, records: list[Record]) -> None:
+def offer(store: Store, records: list[RawRecord]) -> None:
     """For what `cairn.session.publish` sends without being asked."""
     if records:
         from git_cairn.sync import background, transcripts

@@ -28,9 +28,17 @@ def task() -> None:
 
 @task.command()
 @click.argument("text", metavar="TEXT|-")
-@click.option("--link", "links", multiple=True, metavar="ID", help="A memory that bears on it; may be repeated.")
+@click.option(
+    "--link",
+    "links",
+    multiple=True,
+    metavar="ID",
+    help="A memory that bears on it; may be repeated.",
+)
 @click.option("--tag", "tags", multiple=True, metavar="T", help="A tag; may be repeated.")
-@click.option("--on", multiple=True, metavar="ANCHOR", help="The code that it is about, as for `remember`.")
+@click.option(
+    "--on", multiple=True, metavar="ANCHOR", help="The code that it is about, as for `remember`."
+)
 @click.option("--scope", metavar="S", help="shared (the default), personal, or a private scope.")
 @click.option("--everywhere", is_flag=True, help="Visible on every branch.")
 @click.option("--redact", is_flag=True, help="Replace likely secrets instead of refusing them.")
@@ -43,30 +51,50 @@ def add(text: str, links: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """
     given = {name: value for name, value in flags.items() if value != ()}
     with terminal.opened() as store:
-        added = tasks.add(store, Draft(terminal.read_stdin(8 * MAX_TEXT) if text == "-" else text, **given), links)
+        added = tasks.add(
+            store, Draft(terminal.read_stdin(8 * MAX_TEXT) if text == "-" else text, **given), links
+        )
     _report("added", added, as_json)
 
 
 @task.command("list")
 @click.option(
-    "--status", type=click.Choice(STATUSES, case_sensitive=False), default="open", help="The default is open."
+    "--status",
+    type=click.Choice(STATUSES, case_sensitive=False),
+    default="open",
+    help="The default is open.",
 )
 @click.option("--all", "every", is_flag=True, help="The same as --status all.")
 @click.option("--tag", "tags", multiple=True, metavar="T", help="Only with this tag.")
-@click.option("--path", "paths", multiple=True, metavar="P", help="Only anchored to this file or folder.")
+@click.option(
+    "--path", "paths", multiple=True, metavar="P", help="Only anchored to this file or folder."
+)
 @click.option("--scope", "scopes", multiple=True, metavar="S", help="Only in this scope.")
-@click.option("--author", metavar="A", help="Only those last changed by an author whose name or address holds this.")
+@click.option(
+    "--author",
+    metavar="A",
+    help="Only those last changed by an author whose name or address holds this.",
+)
 @view_flags
 @json_flag
-def list_(status: str, every: bool, at: str | None, all_branches: bool, as_json: bool, **typed: Any) -> None:
+def list_(
+    status: str, every: bool, at: str | None, all_branches: bool, as_json: bool, **typed: Any
+) -> None:
     """List the open tasks, oldest first."""
     with terminal.opened() as store:
-        view, filters = selection.view(store, at, all_branches), selection.filters(store, **typed)
-        found = tasks.listing(store, view, "all" if every else status, filters)
+        view, filters = (
+            selection.choose_view(store, at, all_branches),
+            selection.build_filters(store, **typed),
+        )
+        found = tasks.list_tasks(store, view, "all" if every else status, filters)
     if as_json:
         return terminal.print_json([one.as_json() for one in found])
     if not found:
-        terminal.hint("no tasks" if every or status == "all" else f"no task is {status}; --all shows every one")
+        terminal.hint(
+            "no tasks"
+            if every or status == "all"
+            else f"no task is {status}; --all shows every one"
+        )
     return terminal.page(_lines(found))
 
 
@@ -87,7 +115,9 @@ def done(ids: tuple[str, ...], undo: bool, as_json: bool) -> None:
 @task.command()
 @click.argument("task_id", metavar="TASK")
 @click.argument("ids", nargs=-1, required=True, metavar="MEMORY...")
-@click.option("--relation", type=click.Choice(RELATIONS), default="related", help="The default is related.")
+@click.option(
+    "--relation", type=click.Choice(RELATIONS), default="related", help="The default is related."
+)
 @json_flag
 def link(task_id: str, ids: tuple[str, ...], relation: str, as_json: bool) -> None:
     """Link a task to memories or to other tasks."""
@@ -106,4 +136,7 @@ def _lines(found: Sequence[Task]) -> Iterator[str]:
     for one in found:
         first, *rest = listing.entry_lines(one.entry)
         yield from (f"[{'x' if one.status == tasks.DONE else ' '}] {first}", *rest)
-        yield from (f"    see {click.style(other.id, fg='yellow')}  {one_line(other.text, 80)}" for other in one.links)
+        yield from (
+            f"    see {click.style(other.id, fg='yellow')}  {one_line(other.text, 80)}"
+            for other in one.links
+        )

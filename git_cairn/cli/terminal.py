@@ -12,10 +12,10 @@ from functools import cache
 
 import click
 
-from git_cairn.errors import WrongUsage, rejected
+from git_cairn.errors import WrongUsage, make_rejection
 from git_cairn.records.entry import Entry
 from git_cairn.store.store import Store
-from git_cairn.text import decode, one_line, plain
+from git_cairn.text import decode, one_line, strip_controls
 
 MAX_INPUT_BYTES = 512 << 20
 
@@ -32,7 +32,9 @@ def opened() -> Iterator[Store]:
 
 
 def colourful() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return (
+        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
 
 
 def say(line: str = "") -> None:
@@ -51,7 +53,7 @@ def page(lines: Iterable[str]) -> None:
 
 
 def hint(message: str) -> None:
-    click.echo(plain(message), err=True)
+    click.echo(strip_controls(message), err=True)
 
 
 def warn(message: str) -> None:
@@ -62,7 +64,11 @@ def json_line(value: object, indent: int | None = None) -> str:
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     # JSON lets these stand as they are, but terminals obey them and some readers break lines at them.
     unsafe = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
-    return text if text.isascii() and "\x7f" not in text else re.sub(unsafe, lambda m: f"\\u{ord(m[0]):04x}", text)
+    return (
+        text
+        if text.isascii() and "\x7f" not in text
+        else re.sub(unsafe, lambda m: f"\\u{ord(m[0]):04x}", text)
+    )
 
 
 def print_json(value: object) -> None:
@@ -74,7 +80,10 @@ def report(verb: str, entries: Iterable[Entry], as_json: bool) -> None:
     if as_json:
         print_json([entry.as_json() for entry in entries])
     else:
-        page(f"{verb} {click.style(entry.id, fg='yellow')}  {one_line(entry.text, 80)}" for entry in entries)
+        page(
+            f"{verb} {click.style(entry.id, fg='yellow')}  {one_line(entry.text, 80)}"
+            for entry in entries
+        )
 
 
 @cache
@@ -82,7 +91,7 @@ def read_stdin(limit: int = MAX_INPUT_BYTES) -> str:
     """Kept, since a command is run again after a damaged index has been thrown away."""
     data = sys.stdin.buffer.read(limit + 1)
     if len(data) > limit:
-        raise rejected("size", f"the input is larger than {limit:,} bytes; split it")
+        raise make_rejection("size", f"the input is larger than {limit:,} bytes; split it")
     return decode(data)
 
 
@@ -91,4 +100,4 @@ def confirm(question: str, yes: bool) -> None:
     if not yes and not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise WrongUsage("there is no terminal to ask on; pass --yes")
     if not yes:
-        click.confirm(plain(question), abort=True, err=True)
+        click.confirm(strip_controls(question), abort=True, err=True)

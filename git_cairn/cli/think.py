@@ -14,12 +14,14 @@ from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.reasoning import MAIN, STATUSES, Reasoning
 from git_cairn.store.validation import MAX_TEXT
-from git_cairn.text import counted, one_line
+from git_cairn.text import one_line, pluralize
 
 _id = click.argument("typed_id", metavar="ID")
 _text = click.argument("text", metavar="TEXT|-")
 _fork = click.option("--fork", metavar="NAME", help="On this fork instead of main.")
-_redact = click.option("--redact", is_flag=True, help="Replace likely secrets instead of refusing them.")
+_redact = click.option(
+    "--redact", is_flag=True, help="Replace likely secrets instead of refusing them."
+)
 
 
 @click.group()
@@ -56,13 +58,23 @@ def add(typed_id: str, text: str, as_json: bool, **flags: Any) -> None:
     """Add the next thought."""
     with terminal.opened() as store:
         found = reasoning.add(store, typed_id, _read(text), **flags)
-    _report(found, f"added thought {found.thoughts[-1].n} to {_styled(found.id)} ({found.thoughts[-1].fork})", as_json)
+    _report(
+        found,
+        f"added thought {found.thoughts[-1].n} to {_styled(found.id)} ({found.thoughts[-1].fork})",
+        as_json,
+    )
 
 
 @think.command()
 @_id
 @_text
-@click.option("--from", "after", type=int, metavar="N", help="The thought to fork from. The default is main's last.")
+@click.option(
+    "--from",
+    "after",
+    type=int,
+    metavar="N",
+    help="The thought to fork from. The default is main's last.",
+)
 @click.option("--name", metavar="NAME", help="The default is fork-1, fork-2 and so on.")
 @_redact
 @json_flag
@@ -71,15 +83,23 @@ def fork(typed_id: str, text: str, as_json: bool, **flags: Any) -> None:
     with terminal.opened() as store:
         found = reasoning.fork(store, typed_id, _read(text), **flags)
     last = found.thoughts[-1]
-    _report(found, f"added thought {last.n} to {_styled(found.id)} ({last.fork}, forked from {last.after})", as_json)
+    _report(
+        found,
+        f"added thought {last.n} to {_styled(found.id)} ({last.fork}, forked from {last.after})",
+        as_json,
+    )
 
 
 @think.command()
 @_id
 @_text
 @_fork
-@click.option("--tag", "tags", multiple=True, metavar="T", help="A tag for the decision; may be repeated.")
-@click.option("--on", multiple=True, metavar="ANCHOR", help="The code that it is about, as for `remember`.")
+@click.option(
+    "--tag", "tags", multiple=True, metavar="T", help="A tag for the decision; may be repeated."
+)
+@click.option(
+    "--on", multiple=True, metavar="ANCHOR", help="The code that it is about, as for `remember`."
+)
 @click.option("--scope", metavar="S", help="The decision's scope. The default is the reasoning's.")
 @_redact
 @json_flag
@@ -88,22 +108,35 @@ def conclude(typed_id: str, text: str, fork: str | None, as_json: bool, **flags:
     draft = Draft(_read(text), **{name: value for name, value in flags.items() if value != ()})
     with terminal.opened() as store:
         found = reasoning.conclude(store, typed_id, draft, fork=fork)
-    _report(found, f"concluded {_styled(found.id)}; remembered the decision {_styled(found.decision)}", as_json)
+    _report(
+        found,
+        f"concluded {_styled(found.id)}; remembered the decision {_styled(found.decision)}",
+        as_json,
+    )
 
 
 @think.command("list")
-@click.option("--status", type=click.Choice(STATUSES, case_sensitive=False), default="all", help="The default is all.")
+@click.option(
+    "--status",
+    type=click.Choice(STATUSES, case_sensitive=False),
+    default="all",
+    help="The default is all.",
+)
 @view_flags
 @json_flag
 def list_(status: str, at: str | None, all_branches: bool, as_json: bool) -> None:
     """List the reasonings, the latest first."""
     with terminal.opened() as store:
-        found = reasoning.listing(store, selection.view(store, at, all_branches), status)
+        found = reasoning.list_reasonings(
+            store, selection.choose_view(store, at, all_branches), status
+        )
     if as_json:
         return terminal.print_json([one.as_json() for one in found])
     if not found:
         terminal.hint('nothing here; begin with `git cairn think start "GOAL"`')
-    return terminal.page(line for one in found for line in (_heading(one), *listing.indented(one.goal, whole=False)))
+    return terminal.page(
+        line for one in found for line in (_heading(one), *listing.indented(one.goal, whole=False))
+    )
 
 
 @think.command()
@@ -142,7 +175,12 @@ def _report(found: Reasoning, line: str, as_json: bool) -> None:
 
 
 def _heading(found: Reasoning) -> str:
-    facts = [found.status, counted(len(found.thoughts), "thought"), when.age(found.updated), found.head.writer]
+    facts = [
+        found.status,
+        pluralize(len(found.thoughts), "thought"),
+        when.format_age(found.updated),
+        found.head.writer,
+    ]
     return f"{_styled(found.id)}  {click.style(one_line(' · '.join(facts), 120), dim=True)}"
 
 
@@ -156,4 +194,7 @@ def _lines(found: Reasoning) -> Iterator[str]:
             one.decision and f"conclusion, remembered as {one.decision}",
         ]
         remark = click.style(" · ".join(note for note in notes if note), fg="cyan")
-        yield from (f"{one.n}.  {remark}" if any(notes) else f"{one.n}.", *listing.indented(one.entry.text))
+        yield from (
+            f"{one.n}.  {remark}" if any(notes) else f"{one.n}.",
+            *listing.indented(one.entry.text),
+        )

@@ -15,25 +15,37 @@ from git_cairn.insights import topics as grouping
 from git_cairn.memories import selection
 from git_cairn.records.entry import SHARED, Entry
 from git_cairn.store.validation import MAX_TEXT
-from git_cairn.text import counted, one_line
+from git_cairn.text import one_line, pluralize
 
 _SHOWN_MEMBERS = 3
 _DONE = {"merge": "merged", "retire": "retired", "fold": "folded"}
 
 
 @click.command()
-@click.option("--topic", type=click.IntRange(1), metavar="N", help="Only this topic, with all its memories.")
-@click.option("--min-size", type=click.IntRange(2), metavar="N", help="The fewest memories that make a topic.")
+@click.option(
+    "--topic", type=click.IntRange(1), metavar="N", help="Only this topic, with all its memories."
+)
+@click.option(
+    "--min-size", type=click.IntRange(2), metavar="N", help="The fewest memories that make a topic."
+)
 @filter_flags
 @view_flags
 @json_flag
 def insights(
-    topic: int | None, min_size: int | None, at: str | None, all_branches: bool, as_json: bool, **typed: Any
+    topic: int | None,
+    min_size: int | None,
+    at: str | None,
+    all_branches: bool,
+    as_json: bool,
+    **typed: Any,
 ) -> None:
     """Group the memories into topics, and see which are going stale."""
     with terminal.opened() as store:
-        view, filters = selection.view(store, at, all_branches), selection.filters(store, **typed)
-        found = grouping.insights(store, view, filters, min_size=min_size)
+        view, filters = (
+            selection.choose_view(store, at, all_branches),
+            selection.build_filters(store, **typed),
+        )
+        found = grouping.compute_insights(store, view, filters, min_size=min_size)
     if topic and topic > len(found.topics):
         raise click.UsageError(f"there is no topic {topic}; there are {len(found.topics)}")
     if as_json:
@@ -42,22 +54,42 @@ def insights(
         terminal.page(_topic_lines(found.topics[topic - 1], None))
     else:
         terminal.page(line for one in found.topics for line in _topic_lines(one, _SHOWN_MEMBERS))
-        total = f"{counted(found.memories, 'memory', 'memories')}, {found.stale:,} stale"
-        advice = f"{len(found.unclustered):,} in no topic; --topic N lists one" if found.topics else "too few are alike"
-        terminal.hint(f"{counted(len(found.topics), 'topic')} in {total}" + (f"; {advice}" if found.memories else ""))
+        total = f"{pluralize(found.memories, 'memory', 'memories')}, {found.stale:,} stale"
+        advice = (
+            f"{len(found.unclustered):,} in no topic; --topic N lists one"
+            if found.topics
+            else "too few are alike"
+        )
+        terminal.hint(
+            f"{pluralize(len(found.topics), 'topic')} in {total}"
+            + (f"; {advice}" if found.memories else "")
+        )
 
 
 @click.command()
 @click.argument("ids", nargs=-1, metavar="[ID...]")
-@click.option("--summary", metavar="TEXT|-", help="Fold the memories that are named into one with this text.")
-@click.option("--scope", metavar="S", help="Where the summary goes. The default is shared if any of them is.")
+@click.option(
+    "--summary", metavar="TEXT|-", help="Fold the memories that are named into one with this text."
+)
+@click.option(
+    "--scope", metavar="S", help="Where the summary goes. The default is shared if any of them is."
+)
 @click.option("--type", type=TYPE, metavar="T", help="The summary's type. The default is theirs.")
-@click.option("--redact", is_flag=True, help="Replace likely secrets in the summary instead of refusing them.")
-@click.option("--only", type=click.Choice(REASONS), multiple=True, help="Propose only for this reason.")
+@click.option(
+    "--redact", is_flag=True, help="Replace likely secrets in the summary instead of refusing them."
+)
+@click.option(
+    "--only", type=click.Choice(REASONS), multiple=True, help="Propose only for this reason."
+)
 @click.option("--apply", is_flag=True, help="Do it. Without this, nothing changes.")
 @json_flag
 def consolidate(
-    ids: tuple[str, ...], summary: str | None, only: tuple[str, ...], apply: bool, as_json: bool, **flags: Any
+    ids: tuple[str, ...],
+    summary: str | None,
+    only: tuple[str, ...],
+    apply: bool,
+    as_json: bool,
+    **flags: Any,
 ) -> None:
     """Merge near-duplicates, and retire what is stale or expired.
 
@@ -69,7 +101,9 @@ def consolidate(
     git cairn consolidate 9f3c 41d0 --summary "Uploads retry three times" --scope shared --apply
     """
     if summary is None and any(flags.values()):
-        raise click.UsageError("--scope, --type and --redact describe a summary; give --summary too")
+        raise click.UsageError(
+            "--scope, --type and --redact describe a summary; give --summary too"
+        )
     with terminal.opened() as store:
         if summary is None:
             proposals = consolidating.propose(store, ids, only=only)
@@ -81,9 +115,14 @@ def consolidate(
         return terminal.print_json([proposal.as_json() for proposal in proposals])
     terminal.page(_proposal_lines(proposals))
     if summary is not None and proposals[0].scope != SHARED and not flags["scope"]:
-        terminal.hint(f"the summary is in the scope {proposals[0].scope}; --scope shared gives it to the team")
+        terminal.hint(
+            f"the summary is in the scope {proposals[0].scope}; --scope shared gives it to the team"
+        )
     if not proposals:
-        terminal.hint("nothing to consolidate" + ("; with --summary TEXT they are folded into one" if ids[1:] else ""))
+        terminal.hint(
+            "nothing to consolidate"
+            + ("; with --summary TEXT they are folded into one" if ids[1:] else "")
+        )
     elif not apply and any(proposal.action != "review" for proposal in proposals):
         terminal.hint("nothing has changed; add --apply to do this")
     return None
@@ -96,8 +135,12 @@ def _brief(entry: Entry) -> str:
 
 def _topic_lines(topic: grouping.Topic, limit: int | None) -> Iterator[str]:
     size = len(topic.members)
-    stale = click.style(f"  {topic.stale:,} stale ({topic.stale / size:.0%})", fg="red") if topic.stale else ""
-    count = click.style(counted(size, "memory", "memories"), dim=True)
+    stale = (
+        click.style(f"  {topic.stale:,} stale ({topic.stale / size:.0%})", fg="red")
+        if topic.stale
+        else ""
+    )
+    count = click.style(pluralize(size, "memory", "memories"), dim=True)
     yield f"{topic.id}. {click.style(one_line(topic.label), bold=True)}  {count}{stale}"
     yield from listing.indented(topic.summary) if topic.summary else ()
     yield from map(_brief, topic.members[:limit])

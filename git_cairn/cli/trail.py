@@ -8,12 +8,19 @@ import click
 
 from git_cairn.cli import listing, session_lines, terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.sessions.trail import Step, recent
+from git_cairn.sessions.trail import Step, list_recent
 from git_cairn.text import one_line
 
 
 @click.command()
-@click.option("-n", "--limit", type=click.IntRange(1), default=10, metavar="N", help="The newest N (default 10).")
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1),
+    default=10,
+    metavar="N",
+    help="The newest N (default 10).",
+)
 @json_flag
 def trail(limit: int, as_json: bool) -> None:
     """Show the recent sessions on this line of history.
@@ -23,13 +30,15 @@ def trail(limit: int, as_json: bool) -> None:
     """
     with terminal.opened() as store:
         _ = store.repo
-        steps = recent(store, limit)
+        steps = list_recent(store, limit)
     if as_json:
         terminal.print_json([step.as_json() for step in steps])
     elif steps:
         terminal.page(line for step in steps for line in _lines(step))
     else:
-        terminal.hint("no session on this line of history; `git cairn session import` takes in your agents' history")
+        terminal.hint(
+            "no session on this line of history; `git cairn session import` takes in your agents' history"
+        )
 
 
 def _lines(step: Step) -> Iterator[str]:

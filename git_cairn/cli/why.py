@@ -36,7 +36,7 @@ def why(place: str, limit: int, as_json: bool) -> None:
       git cairn why src/gateway.py::Gateway.refresh
     """
     with terminal.opened() as store:
-        found = asking.why(store, place, limit)
+        found = asking.explain_code(store, place, limit)
     if as_json:
         terminal.print_json(found.as_json())
         return
@@ -46,7 +46,9 @@ def why(place: str, limit: int, as_json: bool) -> None:
         "Sessions that made its commits": list(_session_lines(found)),
         "Commits that last touched it": list(_commit_lines(found)),
     }
-    blocks = [["", click.style(title, bold=True), *lines] for title, lines in sections.items() if lines]
+    blocks = [
+        ["", click.style(title, bold=True), *lines] for title, lines in sections.items() if lines
+    ]
     terminal.page([line for block in blocks for line in block][1:])
     if found.sessions:
         terminal.hint(f"to read one: git cairn session show {one_line(found.sessions[0].id)}")
@@ -58,13 +60,15 @@ def why(place: str, limit: int, as_json: bool) -> None:
 
 def _session_lines(found: asking.Why) -> Iterator[str]:
     for entry in found.sessions:
-        yield f"{click.style(one_line(entry.id), fg='yellow')}  {click.style(when.age(entry.updated), dim=True)}"
-        yield from listing.indented(f"{entry.body['title']}\n{entry.body.get('summary', '')}", whole=False)
+        yield f"{click.style(one_line(entry.id), fg='yellow')}  {click.style(when.format_age(entry.updated), dim=True)}"
+        yield from listing.indented(
+            f"{entry.body['title']}\n{entry.body.get('summary', '')}", whole=False
+        )
 
 
 def _commit_lines(found: asking.Why) -> Iterator[str]:
     for commit in found.commits:
-        about = f"{when.age(commit.time)} · {one_line(commit.author.partition(' <')[0], 60)}"
+        about = f"{when.format_age(commit.time)} · {one_line(commit.author.partition(' <')[0], 60)}"
         yield f"{click.style(commit.id[:8], fg='yellow')}  {click.style(about, dim=True)}"
         yield from listing.indented(commit.subject)
         if commit.body:

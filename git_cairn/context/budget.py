@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from git_cairn.context.quotes import block, clipped, defused, quoted
+from git_cairn.context.quotes import clip, defuse, quote, wrap_in_block
 from git_cairn.text import one_line
 
 # Past this, Claude Code swaps the text for a preview and Codex drops its middle.
-MOST_BYTES = 10_000
+MAX_BYTES = 10_000
 BYTES_PER_TOKEN = 4
-_LONGEST_MEMORY = 1_200
+_MAX_MEMORY_LENGTH = 1_200
 _WORTH_SHOWING, _ROOM_FOR_A_NOTICE = 40, 600
 _NO_ROOM = "{} more did not fit: see `git cairn context --last`."
 
@@ -51,28 +51,40 @@ def _size(text: str) -> int:
 
 def _rendered(item: Item, room: int, *, may_cut: bool = False) -> str:
     """Empty if it does not fit. What is said is never said again, so it is better left for later than cut."""
-    heading = defused(one_line(item.heading))
+    heading = defuse(one_line(item.heading))
     room -= _size(heading) + 1
     if not (item.text or item.fit):
         return heading if room >= 0 else ""
-    whole = item.fit(room) if item.fit else clipped(quoted(item.text[: 2 * _LONGEST_MEMORY]), _LONGEST_MEMORY)
-    text = clipped(whole, room)
-    return f"{heading}\n{text}" if text and (text == whole or (may_cut and room >= _WORTH_SHOWING)) else ""
+    whole = (
+        item.fit(room)
+        if item.fit
+        else clip(quote(item.text[: 2 * _MAX_MEMORY_LENGTH]), _MAX_MEMORY_LENGTH)
+    )
+    text = clip(whole, room)
+    return (
+        f"{heading}\n{text}"
+        if text and (text == whole or (may_cut and room >= _WORTH_SHOWING))
+        else ""
+    )
 
 
 def pack(items: Sequence[Item], budget: int) -> Injection:
     """The items in their order, as far as `budget` tokens reach."""
-    room = min(budget * BYTES_PER_TOKEN, MOST_BYTES) - _size(block(""))
+    room = min(budget * BYTES_PER_TOKEN, MAX_BYTES) - _size(wrap_in_block(""))
     texts, notice = _fitted(items, room), ""
     if _crowded_out(items, texts) and room >= _ROOM_FOR_A_NOTICE:
         texts = _fitted(items, room - _size(_NO_ROOM.format(len(items))) - 2)
         notice = _NO_ROOM.format(_crowded_out(items, texts))
     verdicts, keys = [], list[str]()
     for item, text in zip(items, texts, strict=True):
-        why = item.why if text else f"{item.why}, but {item.withheld or 'it is over cairn.inject.budget'}"
+        why = (
+            item.why
+            if text
+            else f"{item.why}, but {item.withheld or 'it is over cairn.inject.budget'}"
+        )
         verdicts.append(Verdict(item.id, item.kind, bool(text), why))
         keys += item.keys if text else ()
-    said = block("\n\n".join(filter(None, [*texts, notice]))) if any(texts) else ""
+    said = wrap_in_block("\n\n".join(filter(None, [*texts, notice]))) if any(texts) else ""
     return Injection(said, tuple(verdicts), tuple(keys))
 
 
@@ -92,4 +104,4 @@ def _crowded_out(items: Sequence[Item], texts: Sequence[str]) -> int:
 def _kept_for(later: Sequence[Item], room: int) -> int:
     """A long item leaves those after it what they need, up to a third of the room, unless room is very short."""
     needed = sum(_size(_rendered(item, room)) + 2 for item in later[:50] if not item.withheld)
-    return max(0, min(needed, room // 3, room - _LONGEST_MEMORY))
+    return max(0, min(needed, room // 3, room - _MAX_MEMORY_LENGTH))

@@ -21,17 +21,26 @@ def observe(repo: Repository, state: Conversation, moment: Moment) -> None:
     except Exception as error:
         from git_cairn.store import failures
 
-        failures.note(os.path.join(repo.common_dir, "cairn"), "hook", f"capture at {moment.event}", describe(error))
+        failures.note(
+            os.path.join(repo.common_dir, "cairn"),
+            "hook",
+            f"capture at {moment.event}",
+            describe(error),
+        )
 
 
 def _log(repo: Repository, state: Conversation, moment: Moment) -> None:
     from git_cairn.sessions import hook_log
 
     agent = moment.host.name
-    if not hook_log.are_needed(agent, moment.transcript):
+    if not hook_log.is_needed(agent, moment.transcript):
         return
     # One event comes twice where a host also runs another's hooks.
-    digest = crc32(ascii((moment.event, moment.prompt, moment.answer, moment.tool and moment.tool[:2])).encode())
+    digest = crc32(
+        ascii(
+            (moment.event, moment.prompt, moment.answer, moment.tool and moment.tool[:2])
+        ).encode()
+    )
     echo, state.last_logged = digest == state.last_logged, digest
     if echo:
         return

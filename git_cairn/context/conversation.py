@@ -54,7 +54,7 @@ def held(folder: str, name: str) -> Iterator[Conversation]:
         try:
             if path:
                 os.makedirs(folder, mode=0o700, exist_ok=True)
-                stack.enter_context(system.locked(path))
+                stack.enter_context(system.hold_lock(path))
         except OSError:
             path = None
         conversation = _load(path) if path else Conversation()

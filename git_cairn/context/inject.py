@@ -30,7 +30,9 @@ def _news(item: Item, known: set[str]) -> Item:
     if known.issuperset(item.keys):
         return item._replace(withheld="this conversation has it already")
     if item.keys[0] in known:
-        return item._replace(why="its code has changed since it was shown", heading=item.update, text="")
+        return item._replace(
+            why="its code has changed since it was shown", heading=item.update, text=""
+        )
     return item
 
 
@@ -44,7 +46,10 @@ def preview(store: Store, prompt: str | None = None, paths: Sequence[str] = ()) 
 
         items = opening(store)
     return compose(
-        store, [item._replace(withheld="the mode is off") for item in items] if store.mode == "off" else items
+        store,
+        [item._replace(withheld="the mode is off") for item in items]
+        if store.mode == "off"
+        else items,
     )
 
 
@@ -56,14 +61,22 @@ def as_json(injection: Injection) -> dict[str, Any]:
     return {"text": injection.text, "items": [verdict._asdict() for verdict in injection.verdicts]}
 
 
-def note_last(store: Store, injection: Injection, agent: str, event: str, session: str | None) -> None:
-    record = {"time": when.shown(when.now()), "agent": agent, "event": event, "session": session, **as_json(injection)}
+def note_last(
+    store: Store, injection: Injection, agent: str, event: str, session: str | None
+) -> None:
+    record = {
+        "time": when.format_shown(when.now()),
+        "agent": agent,
+        "event": event,
+        "session": session,
+        **as_json(injection),
+    }
     path = _last_path(store)
     with suppress(OSError):
         write_atomically(path, json.dumps(record).encode())
 
 
-def last(store: Store) -> dict[str, Any] | None:
+def load_last(store: Store) -> dict[str, Any] | None:
     with suppress(OSError, ValueError), open(_last_path(store), "rb") as file:
         return dict(json.load(file))
     return None
@@ -71,4 +84,6 @@ def last(store: Store) -> dict[str, Any] | None:
 
 def _last_path(store: Store) -> str:
     """It holds the text of memories, so it lives with the index, which `purge` erases."""
-    return os.path.join(store.folder, f"last-context-{store.repo.worktree if store.in_repository else ''}.json")
+    return os.path.join(
+        store.folder, f"last-context-{store.repo.worktree if store.in_repository else ''}.json"
+    )

@@ -5,20 +5,31 @@ import re
 import shlex
 
 from git_cairn.agents.dialect import ToolUse
-from git_cairn.transcripts.calls import understand
-from git_cairn.transcripts.values import decoded, local_path, string, table
+from git_cairn.transcripts.calls import parse_call
+from git_cairn.transcripts.values import decode_json, local_path, string, table
 
-MOST_FILES = 20
-_LONGEST_COMMAND = 4_000
-_READ_KEYS = ("file_path", "absolute_path", "AbsolutePath", "notebook_path", "target_file", "filePath", "path", "Path")
+MAX_FILES = 20
+_MAX_COMMAND_LENGTH = 4_000
+_READ_KEYS = (
+    "file_path",
+    "absolute_path",
+    "AbsolutePath",
+    "notebook_path",
+    "target_file",
+    "filePath",
+    "path",
+    "Path",
+)
 # Codex has no tool for reading: it runs one of these.
-_OPENS_FILES = r"(?:^|[\s;&|(])(cat|sed|head|tail|nl|less|bat|awk|grep|rg|perl|tee|echo|printf|rm|mv)\s"
+_OPENS_FILES = (
+    r"(?:^|[\s;&|(])(cat|sed|head|tail|nl|less|bat|awk|grep|rg|perl|tee|echo|printf|rm|mv)\s"
+)
 
 
 def files(use: ToolUse, cwd: str, root: str) -> list[str]:
     """As git names them."""
-    arguments = {key: _once_more(value) for key, value in table(decoded(use.arguments)).items()}
-    call = understand(use.name, arguments or use.arguments)
+    arguments = {key: _once_more(value) for key, value in table(decode_json(use.arguments)).items()}
+    call = parse_call(use.name, arguments or use.arguments)
     if call.files:
         named = list(call.files)
     elif call.command:
@@ -27,18 +38,22 @@ def files(use: ToolUse, cwd: str, root: str) -> list[str]:
         named = [local_path(path) for key in _READ_KEYS if (path := string(arguments.get(key)))][:1]
     else:
         named = []
-    paths = (os.path.realpath(os.path.join(cwd, path)) for path in named[:MOST_FILES] if path.isprintable())
+    paths = (
+        os.path.realpath(os.path.join(cwd, path))
+        for path in named[:MAX_FILES]
+        if path.isprintable()
+    )
     inside = (path for path in paths if path.startswith(root + os.sep) and not os.path.isdir(path))
     return list(dict.fromkeys(os.path.relpath(path, root) for path in inside))
 
 
 def _once_more(value: object) -> object:
     """Antigravity may encode each argument as JSON a second time."""
-    return decoded(value) if string(value).startswith('"') else value
+    return decode_json(value) if string(value).startswith('"') else value
 
 
 def _in_command(command: str, cwd: str) -> list[str]:
-    command = command[:_LONGEST_COMMAND].partition("<<")[0]
+    command = command[:_MAX_COMMAND_LENGTH].partition("<<")[0]
     programs = set(re.findall(_OPENS_FILES, command))
     if not programs:
         return []
@@ -53,4 +68,6 @@ def _in_command(command: str, cwd: str) -> list[str]:
     paths = [os.path.join(cwd, word) for word in words]
     # What was just removed is no longer there to be recognised as a file.
     removed = bool(programs & {"rm", "mv"})
-    return [path for path in paths if os.path.isfile(path) or (removed and os.path.splitext(path)[1])]
+    return [
+        path for path in paths if os.path.isfile(path) or (removed and os.path.splitext(path)[1])
+    ]

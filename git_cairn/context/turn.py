@@ -33,10 +33,12 @@ class Reply(NamedTuple):
 def respond(moment: Moment) -> Reply:
     here = survey(moment.cwd)
     repo = here.repository
-    mode = writer.mode(repo) if repo else "on"
+    mode = writer.read_mode(repo) if repo else "on"
     if mode == "off":
         return Reply()
-    folder = os.path.join(os.path.join(repo.common_dir, "cairn") if repo else data_folder(), "conversations")
+    folder = os.path.join(
+        os.path.join(repo.common_dir, "cairn") if repo else data_folder(), "conversations"
+    )
     if moment.event == "session-start":
         conversation.drop_old(folder)
     # The host is left out of the name, since two of them may report one conversation.
@@ -49,12 +51,18 @@ def respond(moment: Moment) -> Reply:
         if moment.event in ("pre-compact", "post-compact"):
             guides = moment.event == "pre-compact" and moment.host.guides_summary
             return Reply(summary_guidance=SUMMARY_GUIDANCE if guides else "")
-        with Store(here, hurry=True) as store:
+        with Store(here, nonblocking=True) as store:
             injection = _tell(store, state, moment)
         if moment.event in moment.host.listens:
-            state.told, state.owed_opening, state.owed_memories = [*state.told, *injection.keys], "", {}
+            state.told, state.owed_opening, state.owed_memories = (
+                [*state.told, *injection.keys],
+                "",
+                {},
+            )
             return Reply(injection.text)
-        state.owed_memories |= {verdict.id: verdict.why for verdict in injection.verdicts if verdict.injected}
+        state.owed_memories |= {
+            verdict.id: verdict.why for verdict in injection.verdicts if verdict.injected
+        }
         return Reply()
 
 
@@ -105,9 +113,11 @@ def _wind_down(here: Surroundings, state: Conversation, moment: Moment) -> Reply
     from git_cairn.sync import background
 
     # Opening the store takes in whatever a sandboxed command had to leave in the spool.
-    with Store(here, hurry=True) as store:
+    with Store(here, nonblocking=True) as store:
         background.publish(store)
-        may_ask = moment.event == "stop" and moment.may_continue and moment.session and store.mode == "on"
+        may_ask = (
+            moment.event == "stop" and moment.may_continue and moment.session and store.mode == "on"
+        )
     if may_ask and not state.asked_to_save and here.settings.switch("inject.askOnStop"):
         state.asked_to_save = True
         return Reply(another_turn=UNSAVED_DECISIONS)

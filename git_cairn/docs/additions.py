@@ -8,8 +8,8 @@ from typing import TypedDict, Unpack
 
 from git_cairn.docs import adr, library, page_text, writer
 from git_cairn.docs.doc import Added
-from git_cairn.markdown.sections import spelled_type
-from git_cairn.records.format import derived_id, new_id
+from git_cairn.markdown.sections import normalize_type
+from git_cairn.records.format import derive_id, new_id
 from git_cairn.store import placement, scopes
 from git_cairn.store.store import Store
 
@@ -22,19 +22,34 @@ class Labels(TypedDict, total=False):
 
 
 def add_text(
-    store: Store, text: str, *, source: str | None = None, redact: bool = False, **labels: Unpack[Labels]
+    store: Store,
+    text: str,
+    *,
+    source: str | None = None,
+    redact: bool = False,
+    **labels: Unpack[Labels],
 ) -> Added:
     return _add(store, replace(_blank(store, labels), text=text, source=source), redact)
 
 
 def add_html(
-    store: Store, html: str | bytes, *, source: str | None = None, redact: bool = False, **labels: Unpack[Labels]
+    store: Store,
+    html: str | bytes,
+    *,
+    source: str | None = None,
+    redact: bool = False,
+    **labels: Unpack[Labels],
 ) -> Added:
     return _add(store, _page(_blank(store, labels), source, page_text.main_text(html)), redact)
 
 
 def add_url(
-    store: Store, url: str, *, public_only: bool = True, redact: bool = False, **labels: Unpack[Labels]
+    store: Store,
+    url: str,
+    *,
+    public_only: bool = True,
+    redact: bool = False,
+    **labels: Unpack[Labels],
 ) -> Added:
     """Only for a URL that the user typed on this machine may `public_only` be off."""
     from git_cairn.docs import download
@@ -47,15 +62,24 @@ def add_url(
 
 
 def _blank(store: Store, labels: Labels) -> writer.Text:
-    scope, type = scopes.resolve(store, labels.get("scope")), spelled_type(labels.get("type"))
-    return writer.Text(new_id(), "", "text", scope, labels.get("title"), type, labels.get("tags", ()))
+    scope, type = scopes.resolve(store, labels.get("scope")), normalize_type(labels.get("type"))
+    return writer.Text(
+        new_id(), "", "text", scope, labels.get("title"), type, labels.get("tags", ())
+    )
 
 
 def _page(blank: writer.Text, url: str | None, page: page_text.Page) -> writer.Text:
     """A page is known by its URL, so adding it again revises it."""
     url = url and url.partition("#")[0]
-    page_id = derived_id("page", blank.scope, url) if url else blank.id
-    return replace(blank, id=page_id, origin="page", source=url, text=page.text, title=blank.title or page.title)
+    page_id = derive_id("page", blank.scope, url) if url else blank.id
+    return replace(
+        blank,
+        id=page_id,
+        origin="page",
+        source=url,
+        text=page.text,
+        title=blank.title or page.title,
+    )
 
 
 def _add(store: Store, given: writer.Text, redact: bool) -> Added:
@@ -69,6 +93,10 @@ def _add(store: Store, given: writer.Text, redact: bool) -> Added:
             if old.origin != "text" or text.origin != "text":
                 return Added([old])
             text = replace(
-                text, id=twin, text=old.text, title=text.title or old.title, source=text.source or old.source
+                text,
+                id=twin,
+                text=old.text,
+                title=text.title or old.title,
+                source=text.source or old.source,
             )
-        return writer.write(store, [text], placement.here(store))
+        return writer.write(store, [text], placement.place_here(store))

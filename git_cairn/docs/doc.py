@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from git_cairn import when
 from git_cairn.records.entry import Entry
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +47,19 @@ class Doc:
     def updated(self) -> str:
         return max(section.updated for section in self.sections)
 
-    def as_json(self, *, whole: bool = False) -> Body:
+    def as_json(self, *, whole: bool = False) -> JsonObject:
         head = self.head.as_json()
-        outline = [{"id": one.id, "title": one.body["title"], "line": one.body["line"]} for one in self.sections]
+        outline = [
+            {"id": one.id, "title": one.body["title"], "line": one.body["line"]}
+            for one in self.sections
+        ]
         return {
             "id": self.id,
-            **{key: head[key] for key in ("kind", "title", "type", "source", "scope", "tags", "author", "created")},
-            "updated": when.shown(self.updated),
+            **{
+                key: head[key]
+                for key in ("kind", "title", "type", "source", "scope", "tags", "author", "created")
+            },
+            "updated": when.format_shown(self.updated),
             "origin": self.origin,
             "superseded": self.superseded,
             "sections": len(self.sections),
@@ -74,13 +80,19 @@ class Added:
         return len(self.docs) - self.added - self.updated
 
     def __add__(self, other: Added) -> Added:
-        counts = (self.added + other.added, self.updated + other.updated, self.removed + other.removed)
+        counts = (
+            self.added + other.added,
+            self.updated + other.updated,
+            self.removed + other.removed,
+        )
         return Added([*self.docs, *other.docs], *counts, [*self.skipped, *other.skipped])
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return {
             **(self.docs[0].as_json() if len(self.docs) == 1 else {}),
-            "counts": {key: getattr(self, key) for key in ("added", "updated", "unchanged", "removed")},
+            "counts": {
+                key: getattr(self, key) for key in ("added", "updated", "unchanged", "removed")
+            },
             "skipped": list(self.skipped),
             "docs": [doc.as_json() for doc in self.docs],
         }
@@ -95,4 +107,7 @@ def assembled(sections: Iterable[Entry]) -> list[Doc]:
     grouped: dict[str, list[Entry]] = {}
     for section in sorted(sections, key=lambda section: section.body["part"]):
         grouped.setdefault(doc_id(section), []).append(section)
-    return sorted((Doc(*pair) for pair in grouped.items()), key=lambda doc: (doc.origin, doc.source, doc.title, doc.id))
+    return sorted(
+        (Doc(*pair) for pair in grouped.items()),
+        key=lambda doc: (doc.origin, doc.source, doc.title, doc.id),
+    )

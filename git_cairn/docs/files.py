@@ -32,24 +32,44 @@ def holders(path: str) -> Iterable[str]:
 def at(git: Git, commit: str, named: Collection[str]) -> dict[str, str]:
     """By path, the blob of each doc in these folders, and of any file that is named outright. Links are left out."""
     wanted, found = set(named), {}
-    for item in git.fields("--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", commit, "--", *_tops(wanted)):
+    for item in git.fields(
+        "--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", commit, "--", *_tops(wanted)
+    ):
         facts, _, path = item.partition("\t")
-        if facts.startswith("100") and (path in wanted or (is_doc(path) and not wanted.isdisjoint(holders(path)))):
+        if facts.startswith("100") and (
+            path in wanted or (is_doc(path) and not wanted.isdisjoint(holders(path)))
+        ):
             found[path] = facts.rpartition(" ")[2]
     return found
 
 
 def last_changes(git: Git, commit: str, paths: Collection[str]) -> dict[str, Commit]:
     """Walks back only as far as it must."""
-    options = ("--no-renames", "--no-show-signature", "--no-follow", "--name-only", "--format=%x00%at %aN <%aE>")
+    options = (
+        "--no-renames",
+        "--no-show-signature",
+        "--no-follow",
+        "--name-only",
+        "--format=%x00%at %aN <%aE>",
+    )
     wanted, found, change = set(paths), dict[str, Commit](), Commit("unknown <>", 0)
-    command = ("-c", "core.quotePath=false", "-c", "log.showRoot=true", "--literal-pathspecs", "log", *options)
+    command = (
+        "-c",
+        "core.quotePath=false",
+        "-c",
+        "log.showRoot=true",
+        "--literal-pathspecs",
+        "log",
+        *options,
+    )
     with git.start(*command, commit, "--", *_tops(wanted)) as log:
         for raw in log.stdout or ():
             line = raw.decode(errors="replace").rstrip("\n")
             if line.startswith("\0"):
                 seconds, _, author = line[1:].partition(" ")
-                change = Commit(author[:200], min(int(seconds), 2**33) if seconds.isdecimal() else 0)
+                change = Commit(
+                    author[:200], min(int(seconds), 2**33) if seconds.isdecimal() else 0
+                )
             elif line in wanted and line not in found:
                 found[line] = change
                 if len(found) == len(wanted):

@@ -9,10 +9,10 @@ from dataclasses import replace
 from git_cairn.docs import adr, files, library, mirrors, page_text, writer
 from git_cairn.docs.doc import Added
 from git_cairn.docs.mirrors import Mirror
-from git_cairn.errors import CairnError, Problem, Rejected, rejected
-from git_cairn.markdown.sections import spelled_type
+from git_cairn.errors import CairnError, Problem, Rejected, make_rejection
+from git_cairn.markdown.sections import normalize_type
 from git_cairn.records.entry import PERSONAL
-from git_cairn.records.format import derived_id
+from git_cairn.records.format import derive_id
 from git_cairn.store import placement, scopes
 from git_cairn.store.index.intake import is_purged
 from git_cairn.store.store import Store
@@ -36,19 +36,23 @@ def mirror(
     store.check_may_write()
     path = os.path.realpath(typed)
     if not (os.path.isdir(path) or os.path.isfile(path)):
-        raise CairnError(f"there is no file or folder {typed}; give a path, an http(s) URL, or - for stdin")
+        raise CairnError(
+            f"there is no file or folder {typed}; give a path, an http(s) URL, or - for stdin"
+        )
     old = mirrors.of(store, path) or Mirror(path, SCOPE if store.in_repository else PERSONAL)
     chosen = Mirror(
         path,
         scopes.resolve(store, scope) if scope else old.scope,
-        spelled_type(type) or old.type,
+        normalize_type(type) or old.type,
         list(tags) or old.tags,
         (title or old.title) if os.path.isfile(path) else None,
         redact or old.redact,
     )
     added = _follow(store, chosen)
     if not (added.docs or added.skipped or added.removed):
-        raise CairnError(f"there is no doc in {typed}; a doc's name ends in {', '.join(files.SUFFIXES)}")
+        raise CairnError(
+            f"there is no doc in {typed}; a doc's name ends in {', '.join(files.SUFFIXES)}"
+        )
     mirrors.keep(store, chosen)
     return added
 
@@ -59,8 +63,12 @@ def refresh(store: Store) -> Added:
     total = Added()
     for one in mirrors.listing(store):
         if not os.path.exists(one.path):
-            total += Added(skipped=[f"{one.path}: it is missing; `git cairn doc rm` with that path forgets its docs"])
-        elif one.scope not in scopes.names(store):
+            total += Added(
+                skipped=[
+                    f"{one.path}: it is missing; `git cairn doc rm` with that path forgets its docs"
+                ]
+            )
+        elif one.scope not in scopes.list_names(store):
             mirrors.drop(store, one)
         else:
             total += _follow(store, one)
@@ -73,7 +81,11 @@ def _follow(store: Store, one: Mirror) -> Added:
     old, present = library.mirrored(store, one), {text.id for text in texts}
     gone = [doc for doc in old if doc.id not in present and doc.source not in skipped]
     leaving, known = {doc.id for doc in gone} | present, {doc.id for doc in old}
-    twins = {digest: twin for digest, twin in writer.twins(store, one.scope).items() if twin not in leaving}
+    twins = {
+        digest: twin
+        for digest, twin in writer.twins(store, one.scope).items()
+        if twin not in leaving
+    }
     twins |= {text.digest: text.id for text in texts if text.id in known}
     kept = []
     for text in texts:
@@ -95,13 +107,16 @@ def _read(store: Store, one: Mirror) -> tuple[list[writer.Text], dict[str, str]]
     for path in [one.path] if os.path.isfile(one.path) else sorted(_walk(one.path)):
         name = os.path.relpath(path, os.path.dirname(one.path)).encode(errors="replace").decode()
         try:
-            page, doc_id = _page(path), derived_id(one.key, one.scope, name)
+            page, doc_id = _page(path), derive_id(one.key, one.scope, name)
             labels = (one.title or page.title, one.type, one.tags or (), name)
             text = writer.Text(doc_id, page.text, "mirror", one.scope, *labels, mirror=one.key)
             texts.append(writer.checked(store, text, one.redact))
         except Rejected as error:
             if path == one.path or error.problems[0].rule in ("secret", "tags"):
-                problems += (problem._replace(message=f"{name}: {problem.message}") for problem in error.problems)
+                problems += (
+                    problem._replace(message=f"{name}: {problem.message}")
+                    for problem in error.problems
+                )
             elif error.problems[0].rule != "empty":
                 skipped[name] = error.problems[0].message
         except PermissionError:
@@ -117,7 +132,7 @@ def _page(path: str) -> page_text.Page:
     if path.lower().endswith((".html", ".htm")):
         return page_text.main_text(data)
     if len(data) > files.MAX_BYTES:
-        raise rejected("size", f"it is larger than {files.MAX_BYTES >> 20} MB; split it")
+        raise make_rejection("size", f"it is larger than {files.MAX_BYTES >> 20} MB; split it")
     return page_text.Page(decode(data), None)
 
 
@@ -129,9 +144,18 @@ def _walk(folder: str) -> Iterator[str]:
         raise error
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
-        for path in (os.path.join(parent, name) for name in names if files.is_doc(name) and not name.startswith(".")):
+        folders[:] = [
+            name for name in folders if not name.startswith(".") and name != "node_modules"
+        ]
+        for path in (
+            os.path.join(parent, name)
+            for name in names
+            if files.is_doc(name) and not name.startswith(".")
+        ):
             if os.path.isfile(path) and not os.path.islink(path):
                 if (count := count + 1) > files.MAX_FILES:
-                    raise rejected("size", f"{folder} holds more than {files.MAX_FILES:,} docs; add smaller folders")
+                    raise make_rejection(
+                        "size",
+                        f"{folder} holds more than {files.MAX_FILES:,} docs; add smaller folders",
+                    )
                 yield path

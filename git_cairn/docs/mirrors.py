@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from git_cairn.records.format import derived_id
+from git_cairn.records.format import derive_id
 from git_cairn.store import json_lists
 from git_cairn.store.store import Store
 
@@ -21,7 +21,7 @@ class Mirror(NamedTuple):
     @property
     def key(self) -> str:
         """What its docs carry instead of the path, which is nobody else's business."""
-        return derived_id("mirror", self.path)
+        return derive_id("mirror", self.path)
 
 
 def listing(store: Store) -> list[Mirror]:
@@ -33,12 +33,12 @@ def of(store: Store, path: str) -> Mirror | None:
 
 
 def keep(store: Store, mirror: Mirror) -> None:
-    with json_lists.edited(_file(store), Mirror) as mirrors:
+    with json_lists.edit(_file(store), Mirror) as mirrors:
         mirrors[:] = [*(other for other in mirrors if other.path != mirror.path), mirror]
 
 
 def drop(store: Store, mirror: Mirror) -> None:
-    with json_lists.edited(_file(store), Mirror) as mirrors:
+    with json_lists.edit(_file(store), Mirror) as mirrors:
         mirrors[:] = [other for other in mirrors if other.path != mirror.path]
 
 

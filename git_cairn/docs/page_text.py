@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from git_cairn.errors import rejected
+from git_cairn.errors import make_rejection
 
 MAX_BYTES = 5 << 20
 
@@ -16,7 +16,10 @@ class Page(NamedTuple):
 
 def main_text(html: str | bytes) -> Page:
     if len(html) > MAX_BYTES:
-        raise rejected("size", f"the page is larger than {MAX_BYTES >> 20} MB; add the part that matters as text")
+        raise make_rejection(
+            "size",
+            f"the page is larger than {MAX_BYTES >> 20} MB; add the part that matters as text",
+        )
     import logging
     import warnings
 
@@ -25,9 +28,17 @@ def main_text(html: str | bytes) -> Page:
         import trafilatura
 
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
-    tree = trafilatura.load_html(html.encode(errors="replace").decode() if isinstance(html, str) else html)
+    tree = trafilatura.load_html(
+        html.encode(errors="replace").decode() if isinstance(html, str) else html
+    )
     title = None if tree is None else tree.findtext(".//head/title")
-    text = None if tree is None else trafilatura.extract(tree, output_format="markdown", include_comments=False)
+    text = (
+        None
+        if tree is None
+        else trafilatura.extract(tree, output_format="markdown", include_comments=False)
+    )
     if not text:
-        raise rejected("empty", "the page has no main text; if scripts draw it, copy its text and add that")
+        raise make_rejection(
+            "empty", "the page has no main text; if scripts draw it, copy its text and add that"
+        )
     return Page(text, " ".join((title or "").split())[:1000] or None)

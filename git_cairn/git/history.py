@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from git_cairn.git import objects
-from git_cairn.git.process import Git, lines
+from git_cairn.git.process import Git, join_lines
 
 
 class Move(NamedTuple):
@@ -18,29 +18,41 @@ class Move(NamedTuple):
     left_a_merge: bool = False
 
 
-def present(git: Git, commits: Iterable[str]) -> set[str]:
-    return {name for name, info in objects.describe(git, commits).items() if info.type == "commit" and info.id == name}
+def filter_present(git: Git, commits: Iterable[str]) -> set[str]:
+    return {
+        name
+        for name, info in objects.describe(git, commits).items()
+        if info.type == "commit" and info.id == name
+    }
 
 
-def walk(git: Git, tips: Collection[str], excluding: Iterable[str] = (), *options: str) -> list[list[str]]:
+def walk(
+    git: Git, tips: Collection[str], excluding: Iterable[str] = (), *options: str
+) -> list[list[str]]:
     """The words of each line that `rev-list` prints. Every commit given must be here."""
     if not tips:
         return []
-    listing = git.text("rev-list", *options, "--stdin", input=lines([*tips, *(f"^{commit}" for commit in excluding)]))
+    listing = git.text(
+        "rev-list",
+        *options,
+        "--stdin",
+        input=join_lines([*tips, *(f"^{commit}" for commit in excluding)]),
+    )
     return [line.split(" ") for line in listing.split("\n") if line]
 
 
-def between(git: Git, tips: Collection[str], excluding: Iterable[str] = ()) -> list[str]:
+def list_between(git: Git, tips: Collection[str], excluding: Iterable[str] = ()) -> list[str]:
     """Newest first."""
     return [words[0] for words in walk(git, tips, excluding)]
 
 
-def move(git: Git, old: Collection[str], new: Collection[str]) -> Move:
+def compare_histories(git: Git, old: Collection[str], new: Collection[str]) -> Move:
     options = ("--timestamp", "--parents")
     if len(old) == len(new) == 1:
         both = walk(git, ["...".join([*old, *new])], (), "--left-right", *options)
         left, entered = (
-            [[time, commit[1:], *parents] for time, commit, *parents in both if commit[0] == side] for side in "<>"
+            [[time, commit[1:], *parents] for time, commit, *parents in both if commit[0] == side]
+            for side in "<>"
         )
     else:
         left, entered = walk(git, old, new, *options), walk(git, new, old, *options)
@@ -55,7 +67,7 @@ def is_ancestor(git: Git, older: str, newer: str) -> bool:
     return git.maybe("merge-base", "--is-ancestor", older, newer) is not None
 
 
-def ancestors_among(graph: dict[str, list[str]], tip: str) -> set[str]:
+def find_ancestors_among(graph: dict[str, list[str]], tip: str) -> set[str]:
     """`tip` and all that it leads to, as far as `graph` goes."""
     found, pending = set(), [tip]
     while pending:

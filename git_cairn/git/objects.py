@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from git_cairn.git.process import Git, GitError, lines
+from git_cairn.git.process import Git, GitError, join_lines
 
 
 class Info(NamedTuple):
@@ -24,7 +24,7 @@ def describe(git: Git, names: Iterable[str]) -> dict[str, Info]:
     """The objects that are here, by the names that were asked for (`id` or `rev:path`)."""
     pending, found = list(dict.fromkeys(names)), {}
     while pending:
-        done = git.call("cat-file", "--batch-check", input=lines(pending))
+        done = git.call("cat-file", "--batch-check", input=join_lines(pending))
         answers = done.stdout.decode(errors="replace").split("\n")[:-1]
         for name, answer in zip(pending, answers, strict=False):
             if answer[-1].isdigit():
@@ -41,7 +41,11 @@ def _present(git: Git, names: list[str]) -> list[str]:
     """Drops the ids that are absent, so that each does not cost a process of its own."""
     if len(names) < 20:
         return names
-    stored = set(git.text("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)").split())
+    stored = set(
+        git.text(
+            "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"
+        ).split()
+    )
     return [name for name in names if name in stored or not name.isalnum()]
 
 
@@ -51,7 +55,12 @@ def read(git: Git, infos: Sequence[Info], batch_bytes: int = 16 << 20) -> Iterat
     for end, info in enumerate(infos, 1):
         total += info.size
         if total >= batch_bytes or end == len(infos):
-            output = git.run("cat-file", "--batch", "--buffer", input=lines(one.id for one in infos[start:end]))
+            output = git.run(
+                "cat-file",
+                "--batch",
+                "--buffer",
+                input=join_lines(one.id for one in infos[start:end]),
+            )
             position = 0
             for one in infos[start:end]:
                 position = output.index(b"\n", position) + 1

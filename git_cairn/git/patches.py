@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 from zlib import crc32
 
-from git_cairn.git.process import Git, lines
+from git_cairn.git.process import Git, join_lines
 from git_cairn.records.stamp import Stamp
 
 # The options of the patch-id are part of the stored format.
@@ -37,13 +37,23 @@ class Change(NamedTuple):
         return bool(self.paths & other.paths) and 2 * len(mine & other.lines) >= len(mine)
 
 
-def summaries(git: Git, commits: Collection[str]) -> dict[str, Summary]:
+def summarize_commits(git: Git, commits: Collection[str]) -> dict[str, Summary]:
     if not commits:
         return {}
     # No path is empty, so an empty field marks the start of a commit.
     layout = "--format=%x00%H%x00%P%x00%an <%ae>%x00%at %ct%x00%s%x00%B"
-    options = ("--stdin", "--always", "--root", "-r", "-z", "--name-only", "--no-renames", "--encoding=UTF-8", layout)
-    fields = git.fields("diff-tree", *options, input=lines(commits))
+    options = (
+        "--stdin",
+        "--always",
+        "--root",
+        "-r",
+        "-z",
+        "--name-only",
+        "--no-renames",
+        "--encoding=UTF-8",
+        layout,
+    )
+    fields = git.fields("diff-tree", *options, input=join_lines(commits))
     found, position = {}, 0
     while position < len(fields):
         _, commit, parents, author, times, subject, message = fields[position : position + 7]
@@ -56,12 +66,14 @@ def summaries(git: Git, commits: Collection[str]) -> dict[str, Summary]:
         time, committed = (int(part) % 2**53 if part.isdigit() else 0 for part in times.split(" "))
         parent = parents.partition(" ")[0] or None
         stamp = Stamp(commit, author, time, committed, subject[:200], f"{mask:016x}", parent)
-        quoted = re.findall(_SQUASHED if "Squashed commit of the following:" in message else _QUOTED, message)
+        quoted = re.findall(
+            _SQUASHED if "Squashed commit of the following:" in message else _QUOTED, message
+        )
         found[commit] = Summary(stamp, paths, quoted)
     return found
 
 
-def patch_ids(git: Git, commits: Collection[str]) -> tuple[dict[str, str], bool]:
+def compute_patch_ids(git: Git, commits: Collection[str]) -> tuple[dict[str, str], bool]:
     """The patch-id of each commit that has one, and whether git had every blob that it needed.
 
     `"HEAD BASE"` in place of a commit gives, under HEAD, the patch-id of all that lies between the two.
@@ -75,7 +87,7 @@ def patch_ids(git: Git, commits: Collection[str]) -> tuple[dict[str, str], bool]
 
         assert reader.stdin and reader.stdout
         reader.stdin.close()
-        feeder = Thread(target=writer.communicate, args=[lines(commits).encode()], daemon=True)
+        feeder = Thread(target=writer.communicate, args=[join_lines(commits).encode()], daemon=True)
         feeder.start()
         pairs = [line.split() for line in reader.stdout.read().decode().splitlines()]
         feeder.join()
@@ -83,10 +95,14 @@ def patch_ids(git: Git, commits: Collection[str]) -> tuple[dict[str, str], bool]
     return {commit: patch for patch, commit in (pairs if complete else pairs[:-1])}, complete
 
 
-def change(git: Git, old: str, new: str | None) -> Change:
+def describe_change(git: Git, old: str, new: str | None) -> Change:
     """From one commit to another, or to the work tree."""
     command = ("diff-tree", "-r", old, new) if new else ("diff-index", old)
     paths = git.fields(command[0], "-z", "--name-only", "--no-renames", *command[1:], "--")
     patch = git.maybe(command[0], *PATCH, *command[1:], "--") or ""
-    changed = (line for line in patch.split("\n") if line[:1] in "+-" and not line.startswith(("+++ ", "--- ")))
+    changed = (
+        line
+        for line in patch.split("\n")
+        if line[:1] in "+-" and not line.startswith(("+++ ", "--- "))
+    )
     return Change(set(paths), {line[0] + line[1:].strip() for line in changed if line[1:].strip()})

@@ -12,7 +12,13 @@ from git_cairn.errors import CairnError
 
 # What git exports to a hook about its own repository. Another repository must not inherit it.
 _PATHS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
-_LOCAL = (*_PATHS, "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_PREFIX", "GIT_SHALLOW_FILE")
+_LOCAL = (
+    *_PATHS,
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_PREFIX",
+    "GIT_SHALLOW_FILE",
+)
 # A partial clone fetches what it lacks unless told not to. Git before 2.45 obeys only the second.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
@@ -23,20 +29,25 @@ class GitError(CairnError):
     def __init__(self, command: str, stderr: bytes) -> None:
         self.stderr = stderr.decode(errors="replace")
         said = [line for line in self.stderr.splitlines() if line.strip()]
-        causes = [line.partition(": ")[2] for line in said if line.startswith(("fatal: ", "error: "))]
+        causes = [
+            line.partition(": ")[2] for line in said if line.startswith(("fatal: ", "error: "))
+        ]
         super().__init__(f"git {command} failed: {(causes or said or ['it gave no reason'])[0]}")
 
 
 def inherited_environment() -> dict[str, str]:
     """For the repository that this process was started in, from whichever directory."""
-    return {**os.environ, **{key: os.path.abspath(os.environ[key]) for key in _PATHS if os.environ.get(key)}}
+    return {
+        **os.environ,
+        **{key: os.path.abspath(os.environ[key]) for key in _PATHS if os.environ.get(key)},
+    }
 
 
 def clean_environment() -> dict[str, str]:
     return {key: value for key, value in os.environ.items() if key not in _LOCAL}
 
 
-def lines(items: Iterable[str]) -> str:
+def join_lines(items: Iterable[str]) -> str:
     return "".join(f"{item}\n" for item in items)
 
 
@@ -46,21 +57,34 @@ class Git:
     def __init__(self, cwd: str, env: Mapping[str, str], *, offline: bool = True) -> None:
         self.cwd = cwd
         self._given = env
-        self.env = {**env, "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "C", **(_OFFLINE if offline else {})}
+        self.env = {
+            **env,
+            "GIT_OPTIONAL_LOCKS": "0",
+            "LANGUAGE": "C",
+            **(_OFFLINE if offline else {}),
+        }
 
     def online(self, **env: str) -> Git:
         return Git(self.cwd, {**self._given, **env}, offline=False)
 
     def start(self, *args: str, **options: Any) -> subprocess.Popen[bytes]:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        streams = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
         try:
-            return subprocess.Popen(["git", *args], cwd=self.cwd, env=self.env, **{**streams, **options})
+            return subprocess.Popen(
+                ["git", *args], cwd=self.cwd, env=self.env, **{**streams, **options}
+            )
         except FileNotFoundError as error:
             if error.filename != "git":
                 raise
             raise CairnError("git is not on PATH; install git 2.31 or later") from None
 
-    def call(self, *args: str, input: Input = None, timeout: float | None = None) -> subprocess.CompletedProcess[bytes]:
+    def call(
+        self, *args: str, input: Input = None, timeout: float | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
         """Whatever its exit code. With a timeout it has no terminal to prompt on, and its children end with it."""
         data = input.encode(errors="surrogateescape") if isinstance(input, str) else input
         stdin = subprocess.DEVNULL if data is None else subprocess.PIPE
@@ -72,7 +96,9 @@ class Git:
                 if timeout is not None:
                     system.end_group(process.pid, gently=True)
                 if isinstance(error, subprocess.TimeoutExpired):
-                    raise GitError(_command(args), f"no answer within {timeout:g} s".encode()) from None
+                    raise GitError(
+                        _command(args), f"no answer within {timeout:g} s".encode()
+                    ) from None
                 raise
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 

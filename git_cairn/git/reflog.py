@@ -26,8 +26,12 @@ class Step(NamedTuple):
 
     @property
     def made_a_commit(self) -> bool:
-        copied = self.action in ("cherry-pick", "revert", "am") and not self.message.endswith(": fast-forward")
-        return copied or self.action.partition(" ")[0] == "commit" or self.rebase_stage == "continue"
+        copied = self.action in ("cherry-pick", "revert", "am") and not self.message.endswith(
+            ": fast-forward"
+        )
+        return (
+            copied or self.action.partition(" ")[0] == "commit" or self.rebase_stage == "continue"
+        )
 
     @property
     def rebase_stage(self) -> str | None:
@@ -62,25 +66,34 @@ def read(git: Git, ref: str = "HEAD", depth: int = DEPTH) -> list[Step]:
     for line in reversed((git.maybe("log", *options, ref, "--") or "").split("\n")):
         if line:
             commit, selector, message = line.split(" ", 2)
-            steps.append(Step(steps[-1].new if steps else None, commit, int(selector.rpartition("{")[2][:-1]), message))
+            steps.append(
+                Step(
+                    steps[-1].new if steps else None,
+                    commit,
+                    int(selector.rpartition("{")[2][:-1]),
+                    message,
+                )
+            )
     return steps
 
 
 def read_back_to(git: Git, marks: Collection[str]) -> list[Step]:
     """Enough of HEAD's steps to hold these marks. They are nearly always among the last few."""
     steps = read(git, depth=_FEW)
-    if len(steps) == _FEW and any((position(steps, marked) or 0) < _WINDOW for marked in marks):
+    if len(steps) == _FEW and any((find_mark(steps, marked) or 0) < _WINDOW for marked in marks):
         return read(git)
     return steps
 
 
-def mark(steps: list[Step]) -> str:
+def make_mark(steps: list[Step]) -> str:
     """Names the point after the last step. Steps have no ids and their times can repeat, so it hashes a few."""
     window = "\n".join(f"{step.new} {step.time} {step.message}" for step in steps[-_WINDOW:])
     return f"{crc32(window.encode()):08x}"
 
 
-def position(steps: list[Step], marked: str) -> int | None:
+def find_mark(steps: list[Step], marked: str) -> int | None:
     """How many steps lie before the mark; None if it has expired."""
     ends = range(len(steps), -1, -1)
-    return next((end for end in ends if mark(steps[max(0, end - _WINDOW) : end]) == marked), None)
+    return next(
+        (end for end in ends if make_mark(steps[max(0, end - _WINDOW) : end]) == marked), None
+    )

@@ -4,20 +4,29 @@ import os
 from functools import cached_property
 from typing import NamedTuple
 
-from git_cairn.errors import CairnError, rejected
+from git_cairn.errors import CairnError, make_rejection
 from git_cairn.git import settings
 from git_cairn.git.process import Git, GitError, clean_environment, inherited_environment
 
 _REFS = ("--glob=refs/cairn*", "--glob=refs/notes/cairn*", "HEAD")
 # One process answers all of this, since a hook has time for only a few.
 _SURVEY = (
-    *("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--is-inside-work-tree", "--show-cdup"),
+    *(
+        "rev-parse",
+        "--path-format=absolute",
+        "--git-dir",
+        "--git-common-dir",
+        "--is-inside-work-tree",
+        "--show-cdup",
+    ),
     *("--revs-only", *_REFS, "--symbolic-full-name", *_REFS),
 )
 
 
 class Repository:
-    def __init__(self, git: Git, cwd: str, root: str | None, git_dir: str, common_dir: str, config: bytes) -> None:
+    def __init__(
+        self, git: Git, cwd: str, root: str | None, git_dir: str, common_dir: str, config: bytes
+    ) -> None:
         self.git = git
         """Runs at the root."""
         self.cwd = cwd
@@ -37,8 +46,14 @@ class Repository:
 
     def worktree_git(self, worktree: str) -> Git | None:
         """Git with the HEAD of any work tree, if it still exists."""
-        git_dir = os.path.join(self.common_dir, "worktrees", worktree) if worktree else self.common_dir
-        return Git(git_dir, {**clean_environment(), "GIT_DIR": git_dir}) if os.path.isdir(git_dir) else None
+        git_dir = (
+            os.path.join(self.common_dir, "worktrees", worktree) if worktree else self.common_dir
+        )
+        return (
+            Git(git_dir, {**clean_environment(), "GIT_DIR": git_dir})
+            if os.path.isdir(git_dir)
+            else None
+        )
 
     @property
     def shallowness(self) -> str:
@@ -67,13 +82,20 @@ class Repository:
         return self.refs("refs/cairn", "refs/cairn-*/**", "refs/notes/cairn")
 
     def resolve(self, rev: str) -> str:
-        commit = self.git.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{rev}^{{commit}}")
+        commit = self.git.maybe(
+            "rev-parse", "-q", "--verify", "--end-of-options", f"{rev}^{{commit}}"
+        )
         if not commit or commit.startswith("^"):
             raise CairnError(f"{rev!r} is not a commit here; see `git log --oneline`, or fetch it")
         return commit
 
     def branch_named_by(self, rev: str) -> str | None:
-        name = self.git.maybe("rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options", rev) or ""
+        name = (
+            self.git.maybe(
+                "rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options", rev
+            )
+            or ""
+        )
         return name.removeprefix("refs/heads/") if name.startswith("refs/heads/") else None
 
     def range(self, typed: str) -> tuple[str, str]:
@@ -82,7 +104,9 @@ class Repository:
         old, new = self.resolve(left), self.resolve(right)
         base = old if dots == ".." else self.git.maybe("merge-base", old, new)
         if not base:
-            raise CairnError(f"the ends of {typed!r} share no history here; if this clone is shallow, deepen it")
+            raise CairnError(
+                f"the ends of {typed!r} share no history here; if this clone is shallow, deepen it"
+            )
         return base, new
 
     def path_from_root(self, typed: str) -> str:
@@ -92,7 +116,9 @@ class Repository:
         if os.path.commonpath([root, path]) != root:
             path = os.path.realpath(path)
         if os.path.commonpath([root, path]) != root:
-            raise rejected("path", f"{typed} is outside the repository; give a path inside it")
+            raise make_rejection(
+                "path", f"{typed} is outside the repository; give a path inside it"
+            )
         return os.path.relpath(path, root)
 
     @property
@@ -107,11 +133,23 @@ class Repository:
     @cached_property
     def _default(self) -> tuple[str | None, list[str]]:
         theirs, ours = f"refs/remotes/{self.settings.remote}/", "refs/heads/"
-        listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname) %(symref)", theirs, ours)
-        refs = {ref: rest for ref, *rest in (line.split(" ") for line in listing.split("\n") if line)}
-        chosen = self.settings.text("defaultBranch") or refs.get(theirs + "HEAD", ["", ""])[1].removeprefix(theirs)
-        for name in [chosen] if chosen else [self.settings.git_value("init.defaultbranch"), "main", "master"]:
-            tips = [refs[place + name][0] for place in (theirs, ours) if name and place + name in refs]
+        listing = self.git.text(
+            "for-each-ref", "--format=%(refname) %(objectname) %(symref)", theirs, ours
+        )
+        refs = {
+            ref: rest for ref, *rest in (line.split(" ") for line in listing.split("\n") if line)
+        }
+        chosen = self.settings.text("defaultBranch") or refs.get(theirs + "HEAD", ["", ""])[
+            1
+        ].removeprefix(theirs)
+        for name in (
+            [chosen]
+            if chosen
+            else [self.settings.git_value("init.defaultbranch"), "main", "master"]
+        ):
+            tips = [
+                refs[place + name][0] for place in (theirs, ours) if name and place + name in refs
+            ]
             if tips or chosen:
                 return name, list(dict.fromkeys(tips))
         return None, []
@@ -155,7 +193,11 @@ def _located(answers: list[str], cwd: str, env: dict[str, str], config: bytes) -
     else:
         head_ref = repository.git.maybe("symbolic-ref", "-q", "HEAD") or "HEAD"
     repository.branch = None if head_ref == "HEAD" else head_ref.removeprefix("refs/heads/")
-    refs = dict(zip(names, values, strict=True)) if len(names) == len(values) else repository.cairn_refs()
+    refs = (
+        dict(zip(names, values, strict=True))
+        if len(names) == len(values)
+        else repository.cairn_refs()
+    )
     return Surroundings(repository, repository.settings, refs)
 
 

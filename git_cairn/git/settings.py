@@ -44,7 +44,9 @@ class Settings:
             return [twin]
         subsection, dot, name = key.rpartition(".")
         full = f"cairn.{subsection}{dot}{name.lower()}"
-        return self.config.get(full) or (self._tracked.get(full, []) if key.lower() in HARMLESS else [])
+        return self.config.get(full) or (
+            self._tracked.get(full, []) if key.lower() in HARMLESS else []
+        )
 
     def text(self, key: str, default: str = "") -> str:
         return (self.all(key) or [default])[-1]

@@ -9,28 +9,38 @@ from git_cairn.git.process import Git
 OWN_FOLDER = ".cairn"
 
 
-def changed(git: Git) -> list[str]:
+def list_changed(git: Git) -> list[str]:
     """Tracked paths, staged or not."""
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty")
+    options = (
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        "--untracked-files=no",
+        "--ignore-submodules=dirty",
+    )
     return _theirs(entry[3:] for entry in git.fields("status", *options))
 
 
-def untracked(git: Git) -> list[str]:
+def list_untracked(git: Git) -> list[str]:
     """A folder that is untracked as a whole is one path."""
-    listed = git.fields("ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+    listed = git.fields(
+        "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"
+    )
     return _theirs(path.rstrip("/") for path in listed)
 
 
-def stashed(git: Git, depth: int = 5) -> list[str]:
+def list_stashed(git: Git, depth: int = 5) -> list[str]:
     """The paths that the latest stashes hold, untracked ones included."""
     paths: list[str] = []
     for stash in (git.maybe("rev-list", "-g", f"-n{depth}", "refs/stash", "--") or "").split():
         paths += git.fields("diff-tree", "-r", "-z", "--name-only", f"{stash}^1", stash, "--")
-        paths += (git.maybe("ls-tree", "-r", "-z", "--name-only", f"{stash}^3") or "").split("\0")[:-1]
+        paths += (git.maybe("ls-tree", "-r", "-z", "--name-only", f"{stash}^3") or "").split("\0")[
+            :-1
+        ]
     return paths
 
 
-def overlap(some: Iterable[str], others: Iterable[str]) -> bool:
+def paths_overlap(some: Iterable[str], others: Iterable[str]) -> bool:
     """Whether a path of one list is, holds or lies under a path of the other."""
     mine, theirs = set(some), set(others)
     return not (mine.isdisjoint(_with_folders(theirs)) and theirs.isdisjoint(_with_folders(mine)))

@@ -19,15 +19,27 @@ def list_work_trees(git: Git) -> list[WorkTree]:
     found = []
     listing = os.fsdecode(git.run("worktree", "list", "--porcelain"))
     for block in listing.strip("\n").split("\n\n"):
-        fields = {key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))}
+        fields = {
+            key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))
+        }
         if "worktree" not in fields or "bare" in fields:
             continue
         branch = fields.get("branch", "").removeprefix("refs/heads/")
         head = fields.get("HEAD", "")
-        found.append(WorkTree(os.path.realpath(fields["worktree"]), branch or None, head if head.strip("0") else None))
+        found.append(
+            WorkTree(
+                os.path.realpath(fields["worktree"]),
+                branch or None,
+                head if head.strip("0") else None,
+            )
+        )
     return found
 
 
-def roots(git: Git) -> list[str]:
+def list_roots(git: Git) -> list[str]:
     """Returns the roots of the work trees that still exist."""
-    return [tree.folder for tree in list_work_trees(git) if os.path.exists(os.path.join(tree.folder, ".git"))]
+    return [
+        tree.folder
+        for tree in list_work_trees(git)
+        if os.path.exists(os.path.join(tree.folder, ".git"))
+    ]

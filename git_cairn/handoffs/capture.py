@@ -7,16 +7,19 @@ from typing import Any
 from git_cairn.git.repository import Repository
 from git_cairn.git.worktree import OWN_FOLDER
 from git_cairn.handoffs.places import Places
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
 MAX_PATHS, MAX_TREES, MAX_STASHES, RECENT_COMMITS = 200, 20, 10, 5
 
 
-def capture(store: Store, *, gh: bool = True) -> Body:
+def capture(store: Store, *, gh: bool = True) -> JsonObject:
     repo, places = store.repo, Places(store)
-    changes, others = uncommitted(repo), [tree for tree in places.trees if tree.folder != places.root]
+    changes, others = (
+        uncommitted(repo),
+        [tree for tree in places.trees if tree.folder != places.root],
+    )
     stashes = (
         repo.git.maybe("log", "-g", "--no-show-signature", "--format=%gs", "refs/stash", "--") or ""
     ).splitlines()
@@ -28,11 +31,14 @@ def capture(store: Store, *, gh: bool = True) -> Body:
         "unpushed": unpushed(repo),
         "stashes": stashes[:MAX_STASHES],
         "stash_count": len(stashes),
-        "uncommitted": [{"path": path, "status": changes[path]} for path in list(changes)[:MAX_PATHS]],
+        "uncommitted": [
+            {"path": path, "status": changes[path]} for path in list(changes)[:MAX_PATHS]
+        ],
         "uncommitted_count": len(changes),
         "commits": _recent(repo),
         "worktrees": [
-            {"path": places.name(tree.folder), "branch": tree.branch, "head": tree.head} for tree in others[:MAX_TREES]
+            {"path": places.name(tree.folder), "branch": tree.branch, "head": tree.head}
+            for tree in others[:MAX_TREES]
         ],
         "pull_requests": None,
     }
@@ -45,27 +51,58 @@ def capture(store: Store, *, gh: bool = True) -> Body:
 
 def uncommitted(repo: Repository) -> dict[str, str]:
     """Each path with git's two-letter status. Git lists the tracked ones first."""
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+    options = (
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        "--untracked-files=all",
+        "--ignore-submodules=dirty",
+    )
     listed = repo.git.fields("status", *options) if repo.root else []
-    return {line[3:].rstrip("/"): line[:2] for line in listed if not line.startswith(f"{OWN_FOLDER}/", 3)}
+    return {
+        line[3:].rstrip("/"): line[:2]
+        for line in listed
+        if not line.startswith(f"{OWN_FOLDER}/", 3)
+    }
 
 
 def unpushed(repo: Repository) -> int:
     """How many of HEAD's commits no remote is known to have."""
-    return int(repo.git.text("rev-list", "--count", repo.head, "--not", "--remotes", "--")) if repo.head else 0
+    return (
+        int(repo.git.text("rev-list", "--count", repo.head, "--not", "--remotes", "--"))
+        if repo.head
+        else 0
+    )
 
 
-def _upstream(repo: Repository) -> Body:
-    name = repo.git.maybe("rev-parse", "--abbrev-ref", "@{upstream}") if repo.branch and repo.head else None
-    counts = repo.git.maybe("rev-list", "--left-right", "--count", "HEAD...@{upstream}", "--") if name else None
+def _upstream(repo: Repository) -> JsonObject:
+    name = (
+        repo.git.maybe("rev-parse", "--abbrev-ref", "@{upstream}")
+        if repo.branch and repo.head
+        else None
+    )
+    counts = (
+        repo.git.maybe("rev-list", "--left-right", "--count", "HEAD...@{upstream}", "--")
+        if name
+        else None
+    )
     ahead, behind = map(int, counts.split()) if counts else (None, None)
     return {"upstream": name, "ahead": ahead, "behind": behind}
 
 
-def _recent(repo: Repository) -> list[Body]:
-    options = (f"-n{RECENT_COMMITS}", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %s")
+def _recent(repo: Repository) -> list[JsonObject]:
+    options = (
+        f"-n{RECENT_COMMITS}",
+        "-z",
+        "--no-show-signature",
+        "--encoding=UTF-8",
+        "--format=%H %s",
+    )
     listed = repo.git.fields("log", *options, repo.head, "--") if repo.head else []
-    return [{"id": commit, "subject": subject} for commit, _, subject in (line.partition(" ") for line in listed)]
+    return [
+        {"id": commit, "subject": subject}
+        for commit, _, subject in (line.partition(" ") for line in listed)
+    ]
 
 
 def _cleaned(value: Any, store: Store, places: Places, field: str = "") -> Any:

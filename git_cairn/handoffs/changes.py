@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from git_cairn.errors import Behind
+from git_cairn.errors import IndexOutOfDate
 from git_cairn.handoffs import capture
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.handoffs.places import ABSENT, Places
 from git_cairn.records.entry import Entry
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.store import Store
-from git_cairn.text import counted, one_line
+from git_cairn.text import one_line, pluralize
 
 MAX_DETAILS = 10
 _MAX_COMMITS = 2000
@@ -44,7 +44,13 @@ def as_name(text: str | None) -> str:
 
 def _listed(kind: str, warning: bool, summary: str, details: Sequence[str]) -> Iterator[Change]:
     if details:
-        yield Change(kind, warning, summary, [one_line(one, 200) for one in details[:MAX_DETAILS]], len(details))
+        yield Change(
+            kind,
+            warning,
+            summary,
+            [one_line(one, 200) for one in details[:MAX_DETAILS]],
+            len(details),
+        )
 
 
 class _Comparison:
@@ -61,10 +67,17 @@ class _Comparison:
     def changes(self) -> Iterator[Change]:
         handoff = self.handoff
         if handoff.replaced_by:
-            yield Change("replaced", True, f"a newer handoff, {as_name(handoff.replaced_by)}, replaces this one")
+            yield Change(
+                "replaced",
+                True,
+                f"a newer handoff, {as_name(handoff.replaced_by)}, replaces this one",
+            )
         rivals = [f"{rival.id} by {rival.writer}: {rival.title}" for rival in handoff.rivals]
         yield from _listed(
-            "conflict", True, "another clone saved the same task; see `git cairn handoff show ID`", rivals
+            "conflict",
+            True,
+            "another clone saved the same task; see `git cairn handoff show ID`",
+            rivals,
         )
         if self.store.in_repository and self.state:
             yield from self._branch()
@@ -75,7 +88,7 @@ class _Comparison:
             yield from self._key_files()
         if self.store.db.execute("SELECT 1 FROM records WHERE kind = 'memory'").fetchone():
             yield from _listed("memories-added", False, "memories added", self._added())
-            with suppress(Behind):
+            with suppress(IndexOutOfDate):
                 yield from _listed("memories-stale", False, "memories gone stale", self._stale())
 
     def _branch(self) -> Iterator[Change]:
@@ -97,14 +110,14 @@ class _Comparison:
                 yield Change("rewritten", True, summary)
                 saved, sides = home, copied
             elif sides is None:
-                summary = (
-                    f"this clone does not have its commit {saved[:9]}: it is not pushed, not fetched, or rewritten"
-                )
+                summary = f"this clone does not have its commit {saved[:9]}: it is not pushed, not fetched, or rewritten"
                 yield Change("missing-commit", True, summary)
             else:
                 cause = "history was rewritten or has diverged" if sides[1] else "HEAD is behind it"
                 lacks = f"{cause}: HEAD lacks {_commits(sides[0])} that it was saved on"
-                yield from _listed("rewritten" if sides[1] else "behind", True, lacks, _abbreviated(sides[0]))
+                yield from _listed(
+                    "rewritten" if sides[1] else "behind", True, lacks, _abbreviated(sides[0])
+                )
         if sides is not None:
             self.base, self.new_commits = saved, [line.partition(" ")[0] for line in sides[1]]
             yield from _listed("commits", False, _commits(sides[1], "new "), _abbreviated(sides[1]))
@@ -113,20 +126,35 @@ class _Comparison:
         """The commits that only it has, and those that only HEAD has. None if it is not here."""
         repo = self.store.repo
         ends = "...".join(end for end in (commit, repo.head) if end)
-        options = (f"-n{_MAX_COMMITS}", "-z", "--no-show-signature", "--encoding=UTF-8", "--left-right")
-        listing = repo.git.maybe("log", *options, "--format=%m%H %s", ends, "--") if repo.head else None
+        options = (
+            f"-n{_MAX_COMMITS}",
+            "-z",
+            "--no-show-signature",
+            "--encoding=UTF-8",
+            "--left-right",
+        )
+        listing = (
+            repo.git.maybe("log", *options, "--format=%m%H %s", ends, "--") if repo.head else None
+        )
         if listing is None:
             return None
         lines = listing.split("\0")[:-1]
-        return [line[1:] for line in lines if line[0] == "<"], [line[1:] for line in lines if line[0] != "<"]
+        return [line[1:] for line in lines if line[0] == "<"], [
+            line[1:] for line in lines if line[0] != "<"
+        ]
 
     def _files(self) -> Iterator[Change]:
         repo, digests = self.store.repo, self.state.get("digests", {})
-        then, now = [change["path"] for change in self.state.get("uncommitted", ())], capture.uncommitted(repo)
+        then, now = (
+            [change["path"] for change in self.state.get("uncommitted", ())],
+            capture.uncommitted(repo),
+        )
         same = {path for path in then if digests.get(path) == self.places.digest(path)}
         self.edited = [path for path in now if path not in same]
         in_clone = self.state.get("clone", self.places.identity) == self.places.identity
-        was_here = in_clone and (not then or self.state.get("worktree") in (None, self.places.name(self.places.root)))
+        was_here = in_clone and (
+            not then or self.state.get("worktree") in (None, self.places.name(self.places.root))
+        )
         # Work that differs where it was done has only gone on; elsewhere, it never arrived.
         absent = [path for path in then if path not in same and not (was_here and path in now)]
         committed = self._committed(by_anyone=was_here) if absent else set()
@@ -139,22 +167,49 @@ class _Comparison:
             summary = "uncommitted work that this clone does not have"
         yield from _listed("missing-work", True, summary, lost)
         known, kept = set(then), [path for path in then if path not in lost]
-        yield from _listed("still-modified", False, "still modified", [path for path in kept if path in now])
+        yield from _listed(
+            "still-modified", False, "still modified", [path for path in kept if path in now]
+        )
         if self.state.get("uncommitted_count", 0) <= len(then):
-            yield from _listed("newly-modified", False, "newly modified", [path for path in now if path not in known])
+            yield from _listed(
+                "newly-modified",
+                False,
+                "newly modified",
+                [path for path in now if path not in known],
+            )
         clean = [path for path in (then if was_here else kept) if path not in now]
         yield from _listed("no-longer-modified", False, "no longer modified", clean)
         if not in_clone and (count := self.state.get("stash_count")):
-            yield Change("stashes", False, f"the clone that saved it had {counted(count, 'stash', 'stashes')}")
+            yield Change(
+                "stashes",
+                False,
+                f"the clone that saved it had {pluralize(count, 'stash', 'stashes')}",
+            )
 
     def _committed(self, *, by_anyone: bool) -> set[str]:
         """The paths that the new commits touch. Elsewhere, only the writer had the work to commit."""
-        commits = [*self.new_commits, *([self.base] if self.base and self.base != self.saved else [])]
+        commits = [
+            *self.new_commits,
+            *([self.base] if self.base and self.base != self.saved else []),
+        ]
         if not commits:
             return set()
-        options = ("--stdin", "--no-walk", "--root", "-z", "--name-only", "--no-renames", "--no-relative", "--format=")
+        options = (
+            "--stdin",
+            "--no-walk",
+            "--root",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            "--no-relative",
+            "--format=",
+        )
         mail = "<" + one_line(self.handoff.body["author"]).rpartition("<")[2]
-        author = () if by_anyone else ("--no-mailmap", "--fixed-strings", "--regexp-ignore-case", f"--author={mail}")
+        author = (
+            ()
+            if by_anyone
+            else ("--no-mailmap", "--fixed-strings", "--regexp-ignore-case", f"--author={mail}")
+        )
         git, given = self.store.repo.git, "".join(f"{commit}\n" for commit in commits)
         return set(git.fields("log", "--no-show-signature", *options, *author, "--", input=given))
 
@@ -167,11 +222,15 @@ class _Comparison:
                 ("worktree", "work trees that moved or vanished"),
                 ("pipeline", "pipelines that vanished"),
             ):
-                yield from _listed(kind, True, noun, [fate for its_kind, fate in found if its_kind == kind])
+                yield from _listed(
+                    kind, True, noun, [fate for its_kind, fate in found if its_kind == kind]
+                )
 
     def _key_files(self) -> Iterator[Change]:
         now = {path: self.places.digest(path) for path in self.handoff.body.get("files", {})}
-        changed = [path for path, digest in now.items() if digest != self.handoff.body["files"][path]]
+        changed = [
+            path for path, digest in now.items() if digest != self.handoff.body["files"][path]
+        ]
         details = [f"{path} (gone)" if now[path] == ABSENT else path for path in changed]
         yield from _listed("key-files", False, "key files that changed", details)
 
@@ -179,15 +238,23 @@ class _Comparison:
         """Those written since, and older ones that the new commits brought."""
         created = self.handoff.created
         later = "SELECT seq FROM records WHERE kind = 'memory' AND time > ? AND created > ?"
-        brought = f"SELECT seq FROM records WHERE commit_id {AMONG} AND +kind = 'memory' AND created = time"
+        brought = f"SELECT seq FROM records WHERE commit_id {IN_JSON_ARRAY} AND +kind = 'memory' AND created = time"
         query = f"SELECT seq FROM records WHERE seq IN ({later} UNION {brought}) ORDER BY time DESC LIMIT 1000"
-        seqs = [seq for (seq,) in self.store.db.execute(query, [created, created, listed(self.new_commits)])]
+        seqs = [
+            seq
+            for (seq,) in self.store.db.execute(
+                query, [created, created, to_json_array(self.new_commits)]
+            )
+        ]
         if not seqs:
             return []
         from git_cairn.store import entries
         from git_cairn.store.entries import Filters
 
-        return [_line(entry) for _, entry in entries.current(self.store, self.store.view, seqs, Filters())]
+        return [
+            _line(entry)
+            for _, entry in entries.iter_current(self.store, self.store.view, seqs, Filters())
+        ]
 
     def _stale(self) -> list[str]:
         head = self.store.repo.head if self.store.in_repository else None
@@ -195,17 +262,21 @@ class _Comparison:
             return []
         from git_cairn.code.drift import stale
 
-        found = stale.incoming(self.store, self.base, head) if self.base else []
-        found += stale.edited(self.store, self.edited[: capture.MAX_PATHS]) if self.edited else []
+        found = stale.list_incoming(self.store, self.base, head) if self.base else []
+        found += (
+            stale.list_edited(self.store, self.edited[: capture.MAX_PATHS]) if self.edited else []
+        )
         return list(dict.fromkeys(map(_line, found)))
 
 
 def _commits(lines: list[str], adjective: str = "") -> str:
-    return "at least " * (len(lines) == _MAX_COMMITS) + counted(len(lines), f"{adjective}commit")
+    return "at least " * (len(lines) == _MAX_COMMITS) + pluralize(len(lines), f"{adjective}commit")
 
 
 def _abbreviated(lines: list[str]) -> list[str]:
-    return [f"{commit[:9]} {subject}" for commit, _, subject in (line.partition(" ") for line in lines)]
+    return [
+        f"{commit[:9]} {subject}" for commit, _, subject in (line.partition(" ") for line in lines)
+    ]
 
 
 def _line(entry: Entry) -> str:

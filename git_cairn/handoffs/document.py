@@ -54,7 +54,9 @@ def _comment_block(state: StateBlock, start: int, end: int, silent: bool) -> boo
 
 
 _MARKDOWN = MarkdownIt("commonmark")
-_MARKDOWN.block.ruler.at("html_block", _comment_block, {"alt": ["paragraph", "reference", "blockquote"]})
+_MARKDOWN.block.ruler.at(
+    "html_block", _comment_block, {"alt": ["paragraph", "reference", "blockquote"]}
+)
 _COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 _REMARK = r"(?<=\S)\s+(?:[(#—–]|- )"
 """Where a path that may hold spaces ends."""
@@ -83,13 +85,21 @@ class Section(NamedTuple):
     def items(self) -> list[Token]:
         """The first words of each list item that has any, be they a paragraph or code."""
         triples = zip(self.tokens, self.tokens[1:], self.tokens[2:], strict=False)
-        firsts = (one if one.content else two for item, one, two in triples if item.type == "list_item_open")
+        firsts = (
+            one if one.content else two
+            for item, one, two in triples
+            if item.type == "list_item_open"
+        )
         return list(filter(_says_something, firsts))
 
     @property
     def is_empty(self) -> bool:
         pairs = zip([None, *self.tokens], self.tokens, strict=False)
-        return not any(_says_something(one) for before, one in pairs if not (before and before.type == "heading_open"))
+        return not any(
+            _says_something(one)
+            for before, one in pairs
+            if not (before and before.type == "heading_open")
+        )
 
 
 class Document(NamedTuple):
@@ -107,11 +117,22 @@ class Document(NamedTuple):
     def key_files(self) -> list[str]:
         """Whatever might be a path; the work tree tells which are."""
         words: list[str] = []
-        for text in (token for section in self.sections if section.name == FILES for token in section.tokens):
+        for text in (
+            token for section in self.sections if section.name == FILES for token in section.tokens
+        ):
             words += [child.content for child in text.children or () if child.type == "code_inline"]
-            words += [str(child.attrs["href"]) for child in text.children or () if child.type == "link_open"]
-            words += [re.split(_REMARK, text.content)[0], *re.split(r"[\s,;|`*\"“”]+", text.content)]
-        return list(dict.fromkeys(re.sub(r"(?::|#L).*", "", word).rstrip(".") for word in words if word))
+            words += [
+                str(child.attrs["href"])
+                for child in text.children or ()
+                if child.type == "link_open"
+            ]
+            words += [
+                re.split(_REMARK, text.content)[0],
+                *re.split(r"[\s,;|`*\"“”]+", text.content),
+            ]
+        return list(
+            dict.fromkeys(re.sub(r"(?::|#L).*", "", word).rstrip(".") for word in words if word)
+        )
 
     @property
     def workspace(self) -> Iterator[tuple[str, str]]:
@@ -149,34 +170,52 @@ def parse(text: str) -> Document:
             sections[-1].tokens.append(token)
     span = None if title is None else tokens[title].map
     lines = (span[0], span[1]) if span else None
-    return Document("" if title is None else headings[title], lines, sections, dict(_swallowed(tokens)))
+    return Document(
+        "" if title is None else headings[title], lines, sections, dict(_swallowed(tokens))
+    )
 
 
 def with_title(text: str, title: str) -> str:
     lines, span = text.split("\n"), parse(text).title_lines
-    return "\n".join([*lines[: span[0]], f"# {title}", *lines[span[1] :]] if span else [f"# {title}", "", *lines])
+    return "\n".join(
+        [*lines[: span[0]], f"# {title}", *lines[span[1] :]] if span else [f"# {title}", "", *lines]
+    )
 
 
 def too_long(text: str) -> list[Problem]:
     message = f"it has {len(text):,} characters; shorten it to {MAX_CHARACTERS:,}"
-    return [Problem(text.count("\n", 0, MAX_CHARACTERS) + 1, "size", message)] if len(text) > MAX_CHARACTERS else []
+    return (
+        [Problem(text.count("\n", 0, MAX_CHARACTERS) + 1, "size", message)]
+        if len(text) > MAX_CHARACTERS
+        else []
+    )
 
 
 def problems(document: Document, title: str | None = None) -> Iterator[Problem]:
     if not (title or document.title):
         line = document.title_lines[0] + 1 if document.title_lines else 1
-        yield Problem(line, "title", "there is no title; start with `# ` and a few words, or pass --title")
+        yield Problem(
+            line, "title", "there is no title; start with `# ` and a few words, or pass --title"
+        )
     for name in REQUIRED:
         found = [section for section in document.sections if section.name == name]
         if not found and name in document.swallowed:
             message = f"`{name}` is inside the code block or comment that opens here; close it, or move the heading out"
             yield Problem(document.swallowed[name], "missing-section", message)
         elif not found:
-            yield Problem(1, "missing-section", f"add `## {name}`; `git cairn handoff template` shows the form")
+            yield Problem(
+                1,
+                "missing-section",
+                f"add `## {name}`; `git cairn handoff template` shows the form",
+            )
         elif all(section.is_empty for section in found):
             yield Problem(found[0].line, "empty-section", f"write something under `{name}`")
         elif name == STEPS and not document.items(STEPS):
-            yield Problem(found[0].line, "next-steps", f"write `{name}` as a list, each item starting `- ` or `1. `")
+            yield Problem(
+                found[0].line,
+                "next-steps",
+                f"write `{name}` as a list, each item starting `- ` or `1. `",
+            )
 
 
 def warnings(document: Document, text: str) -> Iterator[Problem]:

@@ -6,13 +6,18 @@ from typing import Any, NamedTuple
 
 from git_cairn import when
 from git_cairn.records.entry import SHARED, Entry, Row
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 
 PRIVATE = "private"
 """The scope of one that never leaves this clone."""
 
 GOAL, STATE, STEPS = REQUIRED = ("Goal", "Current state", "Next steps")
-DECISIONS, TRIED, QUESTIONS, FILES = ADVISED = ("Decisions", "Tried / didn't work", "Open questions", "Key files")
+DECISIONS, TRIED, QUESTIONS, FILES = ADVISED = (
+    "Decisions",
+    "Tried / didn't work",
+    "Open questions",
+    "Key files",
+)
 WORKSPACE = "Workspace"
 
 
@@ -27,7 +32,7 @@ class Handoff(NamedTuple):
     """Others of the same task, saved by clones that did not know of each other's."""
 
     @property
-    def body(self) -> Body:
+    def body(self) -> JsonObject:
         return self.entry.body
 
     @property
@@ -67,7 +72,7 @@ class Handoff(NamedTuple):
         return self.entry.scope != SHARED
 
     @property
-    def state(self) -> Body:
+    def state(self) -> JsonObject:
         """What git said at the save; empty outside git."""
         return dict(self.body.get("state", {}))
 
@@ -82,7 +87,7 @@ class Handoff(NamedTuple):
             return "replaced" if self.replaced_by else "removed"
         return "resumed" if self.resumes else "open"
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         body, last = self.body, self.resumes[-1].body if self.resumes else None
         return {
             "id": self.id,
@@ -93,8 +98,8 @@ class Handoff(NamedTuple):
             "branch": self.branch,
             "commit": self.entry.commit or self.state.get("head"),
             **{field: body.get(field) for field in ("author", "agent", "session")},
-            "created": when.shown(self.created),
-            "resumed": last and when.shown(last["time"]),
+            "created": when.format_shown(self.created),
+            "resumed": last and when.format_shown(last["time"]),
             "resumed_by": last and last["author"],
             "replaced_by": self.replaced_by,
             "expired": self.expired,
@@ -102,7 +107,10 @@ class Handoff(NamedTuple):
             "conflict": bool(self.rivals),
             "conflicts": [rival.as_json() for rival in self.rivals],
             "text": self.text,
-            "state": {key: value for key, value in self.state.items() if key not in ("clone", "digests")} or None,
+            "state": {
+                key: value for key, value in self.state.items() if key not in ("clone", "digests")
+            }
+            or None,
             "workspace": body.get("workspace", []),
         }
 

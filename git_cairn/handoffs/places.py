@@ -8,17 +8,19 @@ import stat
 from functools import cached_property, partial
 
 from git_cairn.git.worktree_list import WorkTree, list_work_trees
-from git_cairn.records.format import derived_id, name_of
+from git_cairn.records.format import derive_id, name_of
 from git_cairn.store.store import Store
 
-_LARGEST_READ = 8 << 20
+_MAX_READ = 8 << 20
 ABSENT, FOLDER = "", "folder"
 
 
 class Places:
     def __init__(self, store: Store) -> None:
         self._repo = store.repo if store.in_repository else None
-        self.root = os.path.realpath((self._repo.root or self._repo.cwd) if self._repo else os.getcwd())
+        self.root = os.path.realpath(
+            (self._repo.root or self._repo.cwd) if self._repo else os.getcwd()
+        )
         """This work tree; outside git, the current directory."""
 
     @cached_property
@@ -37,12 +39,14 @@ class Places:
     def identity(self) -> str:
         """Tells this clone or, outside git, this directory from any other."""
         if self._repo is None:
-            return derived_id(self.root)
-        return derived_id(self._repo.common_dir, str(os.stat(self._repo.common_dir).st_ino))
+            return derive_id(self.root)
+        return derive_id(self._repo.common_dir, str(os.stat(self._repo.common_dir).st_ino))
 
     def holds(self, folder: str) -> bool:
         """Nothing that a record names is looked at unless it is in one of the work trees."""
-        return any(_is_under(folder, top) for top in (self.root, *(tree.folder for tree in self.trees)))
+        return any(
+            _is_under(folder, top) for top in (self.root, *(tree.folder for tree in self.trees))
+        )
 
     def name(self, folder: str) -> str:
         """A folder that shares nothing with the project but the file system's root keeps only its last part."""
@@ -52,7 +56,9 @@ class Places:
 
     def folder(self, name: str) -> str:
         named = (tree.folder for tree in self.trees if self.name(tree.folder) == name)
-        return next(named, None) or os.path.realpath(os.path.join(self.project, name.replace("\0", "")))
+        return next(named, None) or os.path.realpath(
+            os.path.join(self.project, name.replace("\0", ""))
+        )
 
     def relative(self, text: str) -> str:
         """With the paths of the work trees made relative, and the home directory as `~`."""
@@ -78,7 +84,7 @@ class Places:
             status = os.stat(full)
             if not stat.S_ISREG(status.st_mode):
                 return FOLDER
-            if status.st_size > _LARGEST_READ:
+            if status.st_size > _MAX_READ:
                 return f"{status.st_size} bytes"
             with open(full, "rb") as file:
                 return name_of(file.read().replace(b"\r\n", b"\n"))[:12]

@@ -19,12 +19,20 @@ _MARKS = f"""
     UNION ALL SELECT r.name, r.kind, r.about, r.time, NULL FROM records r WHERE r.kind = 'resume' AND {IS_SHAREABLE}"""
 
 
-def publishable(store: Store, branches: Collection[str], view: View, published: Container[str]) -> set[str]:
+def select_publishable(
+    store: Store, branches: Collection[str], view: View, published: Container[str]
+) -> set[str]:
     """Names of records, given the remote's branches, what its tips see, and the records that it has."""
     marks, there = store.db.execute(_MARKS).fetchall(), set(branches)
-    removed = {handoff_id for _, kind, handoff_id, _, successor in marks if kind == "forget" and successor is None}
+    removed = {
+        handoff_id
+        for _, kind, handoff_id, _, successor in marks
+        if kind == "forget" and successor is None
+    }
     names, keys, settled = set[str](), dict[str, str](), dict[str, str]()
-    for name, handoff_id, time, commit, key, branch, push, unpushed, ended in store.db.execute(_HANDOFFS):
+    for name, handoff_id, time, commit, key, branch, push, unpushed, ended in store.db.execute(
+        _HANDOFFS
+    ):
         # A new branch starts on a commit that the remote has, so the commit counts only if it has arrived since.
         arrived = commit is not None and (unpushed or branch is None) and view.sees(commit, None)
         if name in published or ((push or branch in there or arrived) and not ended):

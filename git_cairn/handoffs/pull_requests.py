@@ -7,14 +7,24 @@ import os
 import subprocess
 
 from git_cairn import system
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.store.store import Store
 
 SECONDS, MAX_PULL_REQUESTS = 3, 10
-_COMMAND = ("gh", "pr", "list", "--state", "open", "--limit", "100", "--json", "number,title,url,headRefName,isDraft")
+_COMMAND = (
+    "gh",
+    "pr",
+    "list",
+    "--state",
+    "open",
+    "--limit",
+    "100",
+    "--json",
+    "number,title,url,headRefName,isDraft",
+)
 
 
-def open_pull_requests(store: Store) -> list[Body] | None:
+def open_pull_requests(store: Store) -> list[JsonObject] | None:
     """This branch's first. None if they cannot be known."""
     try:
         found = [
@@ -28,7 +38,9 @@ def open_pull_requests(store: Store) -> list[Body] | None:
             for one in json.loads(_ask(store.repo.git.cwd))
         ]
     except subprocess.TimeoutExpired:
-        store.warnings.append(f"gh gave no answer within {SECONDS} s, so no pull request is listed; --no-gh skips it")
+        store.warnings.append(
+            f"gh gave no answer within {SECONDS} s, so no pull request is listed; --no-gh skips it"
+        )
         return None
     except (OSError, ValueError, KeyError, TypeError, OverflowError):
         return None
@@ -45,7 +57,13 @@ def _ask(folder: str) -> bytes:
     }
     null = subprocess.DEVNULL
     with subprocess.Popen(
-        _COMMAND, cwd=folder, env=env, stdin=null, stdout=subprocess.PIPE, stderr=null, start_new_session=True
+        _COMMAND,
+        cwd=folder,
+        env=env,
+        stdin=null,
+        stdout=subprocess.PIPE,
+        stderr=null,
+        start_new_session=True,
     ) as gh:
         try:
             answer = gh.communicate(timeout=SECONDS)[0]

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from git_cairn.handoffs import lookup
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.records.entry import SHARED, Row
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.store import placement
 from git_cairn.store.ledger.locations import HANDOFFS
 from git_cairn.store.store import Store
 
-Item = tuple[str, Body, placement.Place]
+Item = tuple[str, JsonObject, placement.Place]
 
 
-def matching(store: Store, typed: Sequence[str]) -> list[Handoff]:
+def find_matching(store: Store, typed: Sequence[str]) -> list[Handoff]:
     """A task names all that are current for it; an ID, only that one. Raises NoMatch if any name fails."""
     found: list[Handoff] = []
     for name in typed:
@@ -25,13 +25,18 @@ def matching(store: Store, typed: Sequence[str]) -> list[Handoff]:
 
 
 def remove(store: Store, handoffs: Sequence[Handoff]) -> list[Handoff]:
-    items = [ending(handoff.id, handoff.entry.row.name, handoff.entry.scope, {}) for handoff in handoffs]
+    items = [
+        ending(handoff.id, handoff.entry.row.name, handoff.entry.scope, {}) for handoff in handoffs
+    ]
     records = placement.write_each(store, items, HANDOFFS)
     endings = (Row(0, record.name, None, None, record.body) for record in records)
-    return [handoff._replace(ending=row, rivals=()) for handoff, row in zip(handoffs, endings, strict=True)]
+    return [
+        handoff._replace(ending=row, rivals=())
+        for handoff, row in zip(handoffs, endings, strict=True)
+    ]
 
 
-def replacements(store: Store, successor: Body) -> list[Item]:
+def replacements(store: Store, successor: JsonObject) -> list[Item]:
     """What ends the earlier handoffs of the successor's key.
 
     A private save hides the shared ones from this clone only, so a later shared save ends them again, for the team.
@@ -47,5 +52,9 @@ def replacements(store: Store, successor: Body) -> list[Item]:
     ]
 
 
-def ending(handoff_id: str, name: str, scope: str, fields: Body) -> Item:
-    return "forget", {**fields, "id": handoff_id, "scope": scope, "supersedes": [name]}, placement.EVERYWHERE
+def ending(handoff_id: str, name: str, scope: str, fields: JsonObject) -> Item:
+    return (
+        "forget",
+        {**fields, "id": handoff_id, "scope": scope, "supersedes": [name]},
+        placement.EVERYWHERE,
+    )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from git_cairn.handoffs.changes import Change, since
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.records.entry import PERSONAL, Row
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.store.ledger.locations import HANDOFFS, Shelf
 from git_cairn.store.store import Store
 
@@ -22,17 +22,21 @@ class Resumption(NamedTuple):
     def warnings(self) -> list[Change]:
         return [change for change in self.changes if change.warning]
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return {
             **self.handoff.as_json(),
-            "changes": [{**change._asdict(), "details": list(change.details)} for change in self.changes],
+            "changes": [
+                {**change._asdict(), "details": list(change.details)} for change in self.changes
+            ],
             "warnings": [change.summary for change in self.warnings],
         }
 
 
 def resume(store: Store, handoff: Handoff, *, peek: bool = False) -> Resumption:
     """An agent that may not write here still gets the handoff, which then stays open."""
-    found = Resumption(handoff, since(store, handoff), handoff.resumes[-1] if handoff.resumes else None)
+    found = Resumption(
+        handoff, since(store, handoff), handoff.resumes[-1] if handoff.resumes else None
+    )
     if peek or handoff.ending or (store.agent and store.mode != "on"):
         return found
     scope = handoff.entry.scope

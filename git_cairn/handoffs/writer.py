@@ -11,12 +11,12 @@ from git_cairn.handoffs import capture, document, lookup, removal, workspace
 from git_cairn.handoffs.handoff import PRIVATE, Handoff
 from git_cairn.handoffs.places import ABSENT, FOLDER, Places
 from git_cairn.records.entry import PERSONAL, SHARED, Entry, Row
-from git_cairn.records.format import Body, new_id
+from git_cairn.records.format import JsonObject, new_id
 from git_cairn.search.warmup import warm
 from git_cairn.store import placement
 from git_cairn.store.ledger.locations import HANDOFFS
 from git_cairn.store.store import Store
-from git_cairn.text import counted, one_line, plain
+from git_cairn.text import one_line, pluralize, strip_controls
 
 MAX_TASK, MAX_KEY_FILES = 200, 100
 
@@ -43,9 +43,13 @@ class Saved(NamedTuple):
     warnings: list[Problem]
     replaced: list[Handoff]
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         replaced = [handoff.id for handoff in self.replaced]
-        return {**self.handoff.as_json(), "replaced": replaced, "warnings": list(map(str, self.warnings))}
+        return {
+            **self.handoff.as_json(),
+            "replaced": replaced,
+            "warnings": list(map(str, self.warnings)),
+        }
 
 
 def save(store: Store, text: str, options: Options) -> Saved:
@@ -70,28 +74,36 @@ def save(store: Store, text: str, options: Options) -> Saved:
         state = capture.capture(store, gh=options.gh)
         digests = {change["path"]: places.digest(change["path"]) for change in state["uncommitted"]}
         fields["state"] = {**state, "clone": places.identity, "digests": digests}
-    place = placement.at_head(store)._replace(branch=branch)
+    place = placement.place_at_head(store)._replace(branch=branch)
     renamed = repo.former_names if repo and not content["task"] else []
     keys = [fields["key"], *(lookup.key_of(store, None, name) for name in renamed)]
     with store.index.lock():
         # Another process may have saved this task since the store was opened.
         store.refresh()
-        earlier = (lookup.current(store, f"{lookup.KEY} = ?", [key], expired=None) for key in keys)
-        replaced = [one for found in earlier for newest in found for one in (newest, *newest.rivals)]
+        earlier = (
+            lookup.iter_current(store, f"{lookup.KEY} = ?", [key], expired=None) for key in keys
+        )
+        replaced = [
+            one for found in earlier for newest in found for one in (newest, *newest.rivals)
+        ]
         if options.dry_run:
             record = store.record("handoff", **{**fields, **place.fields()})
             row = Row(0, record.name, place.stamp.id if place.stamp else None, None, record.body)
             return Saved(Handoff(Entry(row, commit=row.commit)), warnings, replaced)
-        endings = [ending for key in keys for ending in removal.replacements(store, {**fields, "key": key})]
+        endings = [
+            ending for key in keys for ending in removal.replacements(store, {**fields, "key": key})
+        ]
         placement.write_each(store, [("handoff", fields, place), *endings], HANDOFFS)
         saved = lookup.choose(store, fields["id"])
     warm(store)
     return Saved(saved, warnings, replaced)
 
 
-def checked(store: Store, places: Places, text: str, options: Options) -> tuple[Body, document.Document, list[Problem]]:
+def checked(
+    store: Store, places: Places, text: str, options: Options
+) -> tuple[JsonObject, document.Document, list[Problem]]:
     """What the writer gave, as fields of the record, with its parse and its warnings. Raises Rejected."""
-    text = plain(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    text = strip_controls(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     problems = document.too_long(text)
     # What is only a little too long has its other problems named in the same round.
     if len(text) > 4 * document.MAX_CHARACTERS:
@@ -114,12 +126,15 @@ def checked(store: Store, places: Places, text: str, options: Options) -> tuple[
         "text": text,
         "title": one_line(parsed.title, document.MAX_TITLE),
         "task": store.secrets.redact(task) or None,
-        "sections": [{"name": one_line(section.name, 100), "line": section.line} for section in parsed.sections],
+        "sections": [
+            {"name": one_line(section.name, 100), "line": section.line}
+            for section in parsed.sections
+        ],
     }
     return content, parsed, warnings
 
 
-def new_fields(store: Store, task: str | None, branch: str | None, *, private: bool) -> Body:
+def new_fields(store: Store, task: str | None, branch: str | None, *, private: bool) -> JsonObject:
     return {
         "id": new_id(),
         "key": lookup.key_of(store, task, branch),
@@ -132,7 +147,7 @@ def new_fields(store: Store, task: str | None, branch: str | None, *, private: b
     }
 
 
-def fate(store: Store, handoff: Handoff) -> str:
+def describe_publication(store: Store, handoff: Handoff) -> str:
     """When it leaves this machine, which may be ahead of the code that it is about."""
     if not store.in_repository:
         return "it is in your personal store, for this directory, and stays on this machine"
@@ -141,24 +156,32 @@ def fate(store: Store, handoff: Handoff) -> str:
     remote, branch = store.settings.remote, handoff.branch
     if handoff.body.get("push"):
         return f"it is published to {remote} at once"
-    if branch and store.repo.git.maybe("rev-parse", "-q", "--verify", f"refs/remotes/{remote}/{branch}"):
+    if branch and store.repo.git.maybe(
+        "rev-parse", "-q", "--verify", f"refs/remotes/{remote}/{branch}"
+    ):
         moment = f"at the next sync, since {remote} has {branch}"
     else:
         moment = f"once {branch or 'its commit'} is on {remote}"
-    return f"it will be published {moment}, even ahead of uncommitted work; --private keeps one here"
+    return (
+        f"it will be published {moment}, even ahead of uncommitted work; --private keeps one here"
+    )
 
 
-def left_behind(handoff: Handoff) -> list[str]:
+def describe_unshared_work(handoff: Handoff) -> list[str]:
     """The work that another clone will lack when it resumes this handoff."""
     state, found = handoff.state, []
     if count := state.get("unpushed"):
-        subjects = [f"{commit['id'][:9]} {commit['subject']}" for commit in state["commits"][:count]]
-        found.append(f"{counted(count, 'commit')} not pushed: {_some(subjects, count)}")
+        subjects = [
+            f"{commit['id'][:9]} {commit['subject']}" for commit in state["commits"][:count]
+        ]
+        found.append(f"{pluralize(count, 'commit')} not pushed: {_some(subjects, count)}")
     if count := state.get("uncommitted_count"):
         paths = [change["path"] for change in state["uncommitted"][:10]]
-        found.append(f"{counted(count, 'file')} uncommitted, and so not pushed: {_some(paths, count)}")
+        found.append(
+            f"{pluralize(count, 'file')} uncommitted, and so not pushed: {_some(paths, count)}"
+        )
     if count := state.get("stash_count"):
-        found.append(f"{counted(count, 'stash', 'stashes')}, which git does not push")
+        found.append(f"{pluralize(count, 'stash', 'stashes')}, which git does not push")
     return found
 
 
@@ -170,7 +193,11 @@ def _key_files(places: Places, parsed: document.Document, cwd: str) -> dict[str,
     """A path may be written from the root or from the current directory."""
     found = {}
     for word in parsed.key_files:
-        paths = (os.path.normpath(word), os.path.relpath(os.path.join(cwd, word), places.root)) if word else ()
+        paths = (
+            (os.path.normpath(word), os.path.relpath(os.path.join(cwd, word), places.root))
+            if word
+            else ()
+        )
         digests = ((path, places.digest(path)) for path in paths if not os.path.isabs(path))
         if known := next((pair for pair in digests if pair[1] not in (ABSENT, FOLDER)), None):
             found[known[0]] = known[1]

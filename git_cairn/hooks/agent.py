@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 
 from git_cairn.agents import hosts
-from git_cairn.agents.dialect import EVENTS, MOST_BYTES, Host, Moment, load_host, parse
+from git_cairn.agents.dialect import EVENTS, MAX_BYTES, Host, Moment, load_host, parse
 from git_cairn.errors import WrongUsage
 from git_cairn.hooks.guard import guarded
 
@@ -21,15 +21,22 @@ def run(args: list[str]) -> None:
     reply = load_host(agent).empty_reply(event) if agent in hosts.NAMES else "{}"
     with guarded(name, seconds=_STDIN_SECONDS):
         # Even when hooks are off: a host whose write meets a closed pipe reports an error.
-        data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(MOST_BYTES + 1)
+        data = (
+            b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(MAX_BYTES + 1)
+        )
         if os.environ.get("CAIRN_HOOK", "").lower() != "off":
             moment = parse(_host(agent, event), event, data)
     if moment:
-        with guarded(name, moment.cwd, _ENDING_SECONDS if event == "session-end" else _USUAL_SECONDS):
+        with guarded(
+            name, moment.cwd, _ENDING_SECONDS if event == "session-end" else _USUAL_SECONDS
+        ):
             # Outside git, a handoff belongs to the current directory.
             os.chdir(moment.cwd or ".")
             reply = _answer(load_host(agent), moment) or reply
-    with suppress(OSError), open(1, "w", encoding="utf-8", errors="replace", closefd=False) as stdout:
+    with (
+        suppress(OSError),
+        open(1, "w", encoding="utf-8", errors="replace", closefd=False) as stdout,
+    ):
         stdout.write(reply and f"{reply}\n")
 
 

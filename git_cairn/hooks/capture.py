@@ -13,10 +13,10 @@ def run(args: list[str]) -> None:
     with Store.open() as store:
         # The hook has checked the mode of its own work tree, which need not be this one.
         store.agent = store.session = None
-        changed = worker.work(store)
-        if records := publication.automatic(store, changed):
+        changed = worker.run_jobs(store)
+        if records := publication.prepare_automatic(store, changed):
             transcripts.offer(store, records)
             background.publish(store)
         if changed:
-            frame_index.level(store)
+            frame_index.catch_up(store)
             warm(store)

@@ -13,5 +13,5 @@ from git_cairn.upkeep import warm
 def run(args: list[str]) -> None:
     with Store.open() as store, suppress(BlockingIOError):
         if store.index.writable:
-            with system.locked(os.path.join(store.home, "level.lock"), patience=0):
+            with system.hold_lock(os.path.join(store.home, "level.lock"), patience=0):
                 warm(store)

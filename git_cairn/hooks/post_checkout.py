@@ -10,15 +10,19 @@ _FROM_THE_FRAMEWORK = ("PRE_COMMIT_FROM_REF", "PRE_COMMIT_TO_REF", "PRE_COMMIT_C
 
 
 def run(args: list[str]) -> None:
-    old, _, of_a_branch = (args + [""] * 3)[:3] if args else (os.environ.get(name, "") for name in _FROM_THE_FRAMEWORK)
+    old, _, of_a_branch = (
+        (args + [""] * 3)[:3]
+        if args
+        else (os.environ.get(name, "") for name in _FROM_THE_FRAMEWORK)
+    )
     if of_a_branch != "1":
         return
-    with Store.open(hurry=True) as store:
+    with Store.open(nonblocking=True) as store:
         if not old.strip("0"):
             from git_cairn.setup import githooks
 
             githooks.extend_to_new_work_tree(store.repo)
         githooks.restore(store.repo)
         # A rebase and a bisection detach HEAD, and there the reminders are silent.
-        if said := reminders.after_a_move(store, old, "this checkout"):
+        if said := reminders.describe_news(store, old, "this checkout"):
             print(said, file=sys.stderr)

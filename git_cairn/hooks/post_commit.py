@@ -11,11 +11,14 @@ SQUASHED_FLAG = "squashed"
 
 
 def run(args: list[str]) -> None:
-    with Store.open(hurry=True) as store:
-        with suppress(FileNotFoundError), open(os.path.join(store.home, SQUASHED_FLAG), "rb") as file:
+    with Store.open(nonblocking=True) as store:
+        with (
+            suppress(FileNotFoundError),
+            open(os.path.join(store.home, SQUASHED_FLAG), "rb") as file,
+        ):
             os.unlink(file.name)
             from git_cairn.store.links import rewrites
 
-            rewrites.squashed(store.index, store.repo, file.read().decode(errors="replace"))
+            rewrites.link_squashed(store.index, store.repo, file.read().decode(errors="replace"))
         githooks.restore(store.repo)
         _ = store.view

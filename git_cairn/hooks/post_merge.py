@@ -11,13 +11,13 @@ from git_cairn.sync import pulls, reminders
 
 def run(args: list[str]) -> None:
     squashed = (args or [os.environ.get("PRE_COMMIT_IS_SQUASH_MERGE", "")])[0] == "1"
-    with Store.open(hurry=True) as store:
+    with Store.open(nonblocking=True) as store:
         githooks.restore(store.repo)
         if squashed:
             with open(os.path.join(store.home, SQUASHED_FLAG), "wb"):
                 return
         try:
-            if said := reminders.after_a_move(store, "ORIG_HEAD", reminders.MERGE):
+            if said := reminders.describe_news(store, "ORIG_HEAD", reminders.MERGE):
                 print(said, file=sys.stderr)
         finally:
             pulls.follow(store)

@@ -16,13 +16,15 @@ _LISTS = ("rebase-merge/rewritten-list", "rebase-apply/rewritten")
 def run(args: list[str]) -> None:
     command = (args or [os.environ.get("PRE_COMMIT_REWRITE_COMMAND", "")])[0]
     report = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
-    with Store.open(hurry=True) as store:
+    with Store.open(nonblocking=True) as store:
         repo = store.repo
         for name in _LISTS if command == "rebase" and not report else ():
             with suppress(OSError), open(os.path.join(repo.git_dir, name), "rb") as file:
                 report = file.read()
-        pairs = re.findall(r"(?m)^([0-9a-f]{40,64}) ([0-9a-f]{40,64})", report.decode(errors="replace"))
-        rewrites.reported(store.index, repo, command, pairs)
+        pairs = re.findall(
+            r"(?m)^([0-9a-f]{40,64}) ([0-9a-f]{40,64})", report.decode(errors="replace")
+        )
+        rewrites.link_reported(store.index, repo, command, pairs)
         store.changed()
         if command == "rebase" or repo.branch:
             _ = store.view

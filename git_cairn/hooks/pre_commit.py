@@ -24,11 +24,16 @@ def run(args: list[str]) -> int:
         return 0
     blocks = "--strict" in args or surroundings.settings.switch("drift.block")
     # Whoever asks for blocking would rather wait than have a commit slip through.
-    with system.deadline(BLOCKING_SECONDS) if blocks else nullcontext(), Store(surroundings, hurry=not blocks) as store:
+    with (
+        system.deadline(BLOCKING_SECONDS) if blocks else nullcontext(),
+        Store(surroundings, nonblocking=not blocks) as store,
+    ):
         # Nothing is staged by the time that this is read if the commit is made, or if it was `commit -a` or
         # `commit PATH`, which stage in a lock file of their own.
         stays = blocks and not os.environ.get("GIT_INDEX_FILE", "").endswith(".lock")
-        notice = stale.notice(stale.staged(store), "this commit", "git cairn drift" + " --staged" * stays)
+        notice = stale.format_notice(
+            stale.list_staged(store), "this commit", "git cairn drift" + " --staged" * stays
+        )
         if not notice or (_was_told(store, notice) and not blocks):
             return 0
     print(notice, *[_STOPPED] * blocks, sep="\n", file=sys.stderr)
@@ -37,9 +42,9 @@ def run(args: list[str]) -> int:
 
 def _was_told(store: Store, notice: str) -> bool:
     """The pre-commit framework runs the hook that it found installed, which may be this one, and then its own."""
-    told = database.get(store.db, _TOLD)
+    told = database.get_meta(store.db, _TOLD)
     by_framework = "PRE_COMMIT" in os.environ
     saying = f"{store.repo.head} {hash_of([notice])}"
     if "PRE_COMMIT_RUNNING_LEGACY" in os.environ or told:
-        database.put(store.db, _TOLD, None if by_framework else saying)
+        database.put_meta(store.db, _TOLD, None if by_framework else saying)
     return by_framework and told == saying

@@ -15,13 +15,13 @@ from sklearn.decomposition import PCA, TruncatedSVD  # type: ignore[import-untyp
 from sklearn.feature_extraction.text import TfidfVectorizer  # type: ignore[import-untyped]
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from git_cairn.search.words import EVERYDAY, stems, words
+from git_cairn.search.words import EVERYDAY, split_words, stem_words
 
 Points = NDArray[np.float32]
 
-MOST_CLUSTERED = 10_000
+MAX_CLUSTERED = 10_000
 """HDBSCAN's time is quadratic, so of more texts it sees a sample, and the rest join the nearest topic."""
-_WORD_DIMENSIONS, _DIMENSIONS, _MOST_NEIGHBOURS, _ROUNDS, _BLOCK = 96, 24, 15, 2, 1000
+_WORD_DIMENSIONS, _DIMENSIONS, _MAX_NEIGHBOURS, _ROUNDS, _BLOCK = 96, 24, 15, 2, 1000
 # Texts that are less alike than this are no neighbours, and a text so far from a topic is not of it.
 _LEAST_COSINE = 0.15
 # The same for points that have not been centred, and so all lie closer together.
@@ -38,13 +38,13 @@ class Cluster(NamedTuple):
 
 
 def default_size(count: int) -> int:
-    return max(3, round(sqrt(min(count, MOST_CLUSTERED)) / 3))
+    return max(3, round(sqrt(min(count, MAX_CLUSTERED)) / 3))
 
 
 def clusters(texts: Sequence[str], meanings: Points | None, min_size: int) -> list[Cluster]:
     """The largest first. The same texts in the same order always give the same answer."""
-    said = [words(text[:2000]) for text in texts]
-    term_of = stems(word for one in said for word in one)
+    said = [split_words(text[:2000]) for text in texts]
+    term_of = stem_words(word for one in said for word in one)
     terms = [[term_of[word] for word in one] for one in said]
     # At this size more threads only wait for each other, and on a busy machine they wait for long.
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
@@ -54,12 +54,20 @@ def clusters(texts: Sequence[str], meanings: Points | None, min_size: int) -> li
         points = _unit(np.hstack(parts))
         groups = _grouped(points, min_size)
         places = _map(np.array([points[group].mean(0) for group in groups]))
-    spelling = {term_of[word]: word for word, _ in reversed(Counter(w for one in said for w in one).most_common())}
+    spelling = {
+        term_of[word]: word
+        for word, _ in reversed(Counter(w for one in said for w in one).most_common())
+    }
     holding = Counter(term for one in terms for term in set(one))
-    dull = set(stems(EVERYDAY.split()).values())
+    dull = set(stem_words(EVERYDAY.split()).values())
     return [
         Cluster(
-            group, [spelling[term] for term in _keywords([terms[n] for n in group], holding, len(texts), dull)], *xy
+            group,
+            [
+                spelling[term]
+                for term in _keywords([terms[n] for n in group], holding, len(texts), dull)
+            ],
+            *xy,
         )
         for group, xy in zip(groups, places, strict=True)
     ]
@@ -69,7 +77,9 @@ def _by_words(terms: list[list[str]]) -> Points | None:
     """Latent semantic analysis. It tells apart a project's own terms, which a general model lumps together."""
     if sum(count > 1 for count in Counter(term for one in terms for term in set(one)).values()) < 2:
         return None
-    weights = TfidfVectorizer(analyzer=list, sublinear_tf=True, min_df=2, dtype=np.float32).fit_transform(terms)
+    weights = TfidfVectorizer(
+        analyzer=list, sublinear_tf=True, min_df=2, dtype=np.float32
+    ).fit_transform(terms)
     dimensions = min(_WORD_DIMENSIONS, max(len(terms) // 2, 2), weights.shape[1])
     return _unit(TruncatedSVD(dimensions, random_state=0).fit_transform(weights))
 
@@ -78,9 +88,9 @@ def _grouped(given: Points, min_size: int) -> list[list[int]]:
     known = np.flatnonzero(given.any(1))
     if len(known) < min_size:
         return []
-    sample = np.sort(np.random.default_rng(0).permutation(known)[:MOST_CLUSTERED])
+    sample = np.sort(np.random.default_rng(0).permutation(known)[:MAX_CLUSTERED])
     points = _unit(given - given[sample].mean(0))
-    smooth = _smoothed(points[sample], min(min_size, _MOST_NEIGHBOURS, len(sample) - 1))
+    smooth = _smoothed(points[sample], min(min_size, _MAX_NEIGHBOURS, len(sample) - 1))
     reduced = _unit(PCA(min(_DIMENSIONS, *smooth.shape), random_state=0).fit_transform(smooth))
     fitted = HDBSCAN(min_size, min_samples=min(min_size, 5), copy=False).fit(reduced)
     found, firmness = fitted.labels_, fitted.probabilities_
@@ -105,7 +115,10 @@ def _grouped(given: Points, min_size: int) -> list[list[int]]:
         close = joining_fit >= np.quantile(fit, 0.1)
         ranked = sorted(zip([*-fit, *-joining_fit[close]], [*own, *joining[close]], strict=True))
         groups.append([int(place) for misfit, place in ranked if -misfit >= least])
-    return sorted((group for group in groups if len(group) >= min_size), key=lambda group: (-len(group), group[0]))
+    return sorted(
+        (group for group in groups if len(group) >= min_size),
+        key=lambda group: (-len(group), group[0]),
+    )
 
 
 def _smoothed(points: Points, count: int) -> Points:
@@ -129,7 +142,9 @@ def _map(centres: Points) -> list[tuple[float, float]]:
     return [(round(float(x), 3), round(float(y), 3)) for x, y in flat]
 
 
-def _keywords(members: list[list[str]], holding: Counter[str], total: int, dull: set[str]) -> list[str]:
+def _keywords(
+    members: list[list[str]], holding: Counter[str], total: int, dull: set[str]
+) -> list[str]:
     """The terms that many of them hold, and few of the others."""
     here = Counter(term for one in members for term in dict.fromkeys(one))
 
@@ -141,4 +156,6 @@ def _keywords(members: list[list[str]], holding: Counter[str], total: int, dull:
 
 
 def _unit(rows: Points) -> Points:
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6), np.float32)
+    return np.asarray(
+        rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6), np.float32
+    )

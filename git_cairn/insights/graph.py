@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from git_cairn.memories.selection import checked
+from git_cairn.memories.selection import with_drift
 from git_cairn.recall.show import SHOWN_KINDS
 from git_cairn.records.entry import Entry
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
@@ -24,20 +24,29 @@ class Graph(NamedTuple):
     nodes: list[Entry]
     edges: list[Edge]
 
-    def as_json(self) -> Body:
-        return {"nodes": [node.as_json() for node in self.nodes], "edges": [edge._asdict() for edge in self.edges]}
+    def as_json(self) -> JsonObject:
+        return {
+            "nodes": [node.as_json() for node in self.nodes],
+            "edges": [edge._asdict() for edge in self.edges],
+        }
 
 
-def graph(store: Store, view: View, around: str | None = None) -> Graph:
+def build_graph(store: Store, view: View, around: str | None = None) -> Graph:
     """Every relation whose two ends the view sees or, `around` a typed ID, those connected to that entry."""
-    stating = entries.newest(store, view, Filters(), "r.seq IN (SELECT seq FROM edges WHERE role = 'relates')")
-    edges = [Edge(entry.id, one["id"], one["relation"]) for entry in stating for one in entry.body.get("relates", ())]
-    start = {entries.resolve(store, around, SHOWN_KINDS)} if around else set()
-    ends = entries.by_ids(store, view, start | _ends(edges))
+    stating = entries.iter_newest(
+        store, view, Filters(), "r.seq IN (SELECT seq FROM edges WHERE role = 'relates')"
+    )
+    edges = [
+        Edge(entry.id, one["id"], one["relation"])
+        for entry in stating
+        for one in entry.body.get("relates", ())
+    ]
+    start = {entries.resolve_id(store, around, SHOWN_KINDS)} if around else set()
+    ends = entries.load_by_ids(store, view, start | _ends(edges))
     living = {entry.id: entry for entry in ends.values() if not (entry.forgotten or entry.expired)}
     edges = [edge for edge in edges if edge.source in living and edge.target in living]
     kept = _connected(edges, start) if around else _ends(edges)
-    nodes = checked(store, view, (living[one] for one in sorted(kept) if one in living))
+    nodes = with_drift(store, view, (living[one] for one in sorted(kept) if one in living))
     return Graph(nodes, [edge for edge in edges if edge.source in kept])
 
 

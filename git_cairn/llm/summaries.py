@@ -18,14 +18,23 @@ _SUMMARIZE = (
 )
 
 
-def narrative(store: Store, digest: str) -> str | None:
+def summarize_session(store: Store, digest: str) -> str | None:
     if not (is_on(store, "narrate") and digest.strip()):
         return None
-    return client.said(store, client.ask(store, _NARRATE, {"digest": digest}, 12_000).get("narrative"), 1000) or None
+    return (
+        client.said(
+            store, client.ask(store, _NARRATE, {"digest": digest}, 12_000).get("narrative"), 1000
+        )
+        or None
+    )
 
 
-def topic_summary(store: Store, texts: Sequence[str]) -> tuple[str, str] | None:
+def summarize_topic(store: Store, texts: Sequence[str]) -> tuple[str, str] | None:
     """A label, which may be empty, and a summary."""
-    answer = client.ask(store, _SUMMARIZE, {"notes": list(texts)}, 600) if is_on(store, "summarize") else {}
+    answer = (
+        client.ask(store, _SUMMARIZE, {"notes": list(texts)}, 600)
+        if is_on(store, "summarize")
+        else {}
+    )
     summary = client.said(store, answer.get("summary"), 500)
     return (client.said(store, answer.get("label"), 60), summary) if summary else None

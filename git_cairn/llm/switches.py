@@ -11,7 +11,7 @@ USES = ("classify", "relate", "conflicts", "expand", "check", "narrate", "summar
 def is_on(store: Store, use: str) -> bool:
     """Never in a hurry: no hook waits for a model."""
     try:
-        return not store.index.hurry and store.settings.switch(f"llm.{use}")
+        return not store.index.nonblocking and store.settings.switch(f"llm.{use}")
     except CairnError as error:
         store.warnings.append(str(error))
         return False

@@ -23,6 +23,11 @@ def _fields(block: str) -> dict[str, str]:
     with suppress(yaml.YAMLError, RecursionError):
         if isinstance(loaded := yaml.load(block, yaml.BaseLoader), dict):
             maps = [*(value for value in loaded.values() if isinstance(value, dict)), loaded]
-            return {key.lower(): value.strip() for one in maps for key, value in one.items() if isinstance(value, str)}
+            return {
+                key.lower(): value.strip()
+                for one in maps
+                for key, value in one.items()
+                if isinstance(value, str)
+            }
     # People and agents leave colons unquoted in a value, which YAML forbids.
     return {key.lower(): value.strip() for key, value in _FIELD.findall(block)}

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 TYPES = ("brief", "prd", "plan", "primer", "write-up", "guide")
 LONGEST = 2000
 """Characters in a section: as many as the embedding model reads."""
-MOST_HEADINGS, MOST_LINES = 2000, 50_000
+MAX_HEADINGS, MAX_LINES = 2000, 50_000
 """Past these, a document is cut by length alone."""
 _TITLE, _TRAILING = 150, 100
 _ADORNMENT = re.compile(r"([=\-~^\"'`#*+])\1{2,}")
@@ -41,7 +41,7 @@ class _Heading(NamedTuple):
     words: str
 
 
-def spelled_type(typed: str | None) -> str | None:
+def normalize_type(typed: str | None) -> str | None:
     known = {name.replace("-", ""): name for name in TYPES}
     if typed and (name := re.sub(r"[-_ ]", "", typed.lower())) not in known:
         raise WrongUsage(f"the type of a doc is one of {', '.join(TYPES)}")
@@ -55,12 +55,17 @@ def split(text: str, name: str = "", title: str | None = None) -> list[Section]:
     skipped = len(lines) - 1 - rest.count("\n")
     stem, _, suffix = name.rpartition("/")[2].rpartition(".")
     reader = {"rst": _underlined, "adoc": _asciidoc}.get(suffix.lower(), _markdown)
-    headings = list(islice(reader(([""] * skipped + rest.split("\n"))[:MOST_LINES]), MOST_HEADINGS))
+    headings = list(islice(reader(([""] * skipped + rest.split("\n"))[:MAX_LINES]), MAX_HEADINGS))
     opening = [
-        first.words for first in headings[:1] if first.level == 1 or not (name or any(lines[skipped : first.start]))
+        first.words
+        for first in headings[:1]
+        if first.level == 1 or not (name or any(lines[skipped : first.start]))
     ]
     first_line = rest.lstrip().partition("\n")[0]
-    title = one_line(next(filter(None, (title, fields.get("title"), *opening, stem, suffix, first_line)), ""), _TITLE)
+    title = one_line(
+        next(filter(None, (title, fields.get("title"), *opening, stem, suffix, first_line)), ""),
+        _TITLE,
+    )
 
     offsets = [0, *accumulate(len(line) + 1 for line in lines)]
     starts, trails, above, prose_from = [0], [title], list[_Heading](), skipped
@@ -77,17 +82,20 @@ def split(text: str, name: str = "", title: str | None = None) -> list[Section]:
     sections: list[Section] = []
     line = 1
     for trail, (start, end) in zip(trails, pairwise([*starts, len(text)]), strict=True):
-        for piece in pieces(text[start:end], LONGEST):
+        for piece in split_long_text(text[start:end], LONGEST):
             sections.append(Section(trail if sections else title, piece, line))
             line += piece.count("\n")
     return sections
 
 
-def pieces(text: str, longest: int) -> Iterator[str]:
+def split_long_text(text: str, longest: int) -> Iterator[str]:
     """Cut between paragraphs if it can be, else between lines, sentences or words."""
     start, end = 0, max(len(text.rstrip()), len(text) - _TRAILING)
     while end - start > longest:
-        found = ((text.rfind(gap, start + longest // 4, start + longest), gap) for gap in ("\n\n", "\n", ". ", " "))
+        found = (
+            (text.rfind(gap, start + longest // 4, start + longest), gap)
+            for gap in ("\n\n", "\n", ". ", " ")
+        )
         cut = next((place + len(gap) for place, gap in found if place > 0), start + longest)
         yield text[start:cut]
         start = cut
@@ -99,7 +107,9 @@ def _markdown(lines: list[str]) -> Iterator[_Heading]:
     shallow = (_NESTING.sub(r"\1\2", line.expandtabs(4), count=1) for line in lines)
     for token, inside in pairwise(_parser().parse("\n".join(shallow))):
         if token.type == "heading_open" and token.level == 0 and token.map:
-            words = re.sub(r"\[([^\[\]]*)\]\([^()]*\)|\{#[\w-]+\}|[`*¶]", r"\1", inside.content[: 4 * _TITLE])
+            words = re.sub(
+                r"\[([^\[\]]*)\]\([^()]*\)|\{#[\w-]+\}|[`*¶]", r"\1", inside.content[: 4 * _TITLE]
+            )
             yield _Heading(token.map[0], token.map[1], int(token.tag[1]), words)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from git_cairn.context.quotes import quoted
+from git_cairn.context.quotes import quote
 from git_cairn.errors import WrongUsage
 from git_cairn.handoffs import briefing, lookup, resumption, writer
 from git_cairn.mcp import results
@@ -28,16 +28,21 @@ def handoff(
         raise WrongUsage(f"{action} takes no text; to save it, use the action save")
     if action == "list":
         found = [
-            results.attributed(f"{briefing.heading(one)}; {one.status}", one.title) for one in lookup.listing(store)
+            results.attributed(f"{briefing.format_heading(one)}; {one.status}", one.title)
+            for one in lookup.list_handoffs(store)
         ]
         return results.enclosed(found) if found else results.line("there is no handoff")
     resumed = resumption.resume(store, lookup.choose(store, task or None), peek=action == "peek")
-    return results.enclosed([briefing.whole(resumed, quoted)])
+    return results.enclosed([briefing.format_in_full(resumed, quote)])
 
 
 def _save(store: Store, text: str, task: str, private: bool) -> Ready:
     store.check_may_write()
     saved = writer.save(store, text, writer.Options(task=task or None, private=private))
     background.publish(store)
-    notes = [f"saved {saved.handoff.id}", writer.fate(store, saved.handoff), *(f"warning: {w}" for w in saved.warnings)]
+    notes = [
+        f"saved {saved.handoff.id}",
+        writer.describe_publication(store, saved.handoff),
+        *(f"warning: {w}" for w in saved.warnings),
+    ]
     return Ready("\n".join(map(results.line, notes)))

@@ -21,9 +21,9 @@ from git_cairn.recall import why as explaining
 from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, Query
 from git_cairn.store import scopes
 from git_cairn.store.store import Store
-from git_cairn.text import counted
+from git_cairn.text import pluralize
 
-_MOST_RESULTS, _MOST_STALE, _MOST_REVISIONS = 50, 20, 10
+_MAX_RESULTS, _MAX_STALE, _MAX_REVISIONS = 50, 20, 10
 
 
 def recall(
@@ -43,12 +43,16 @@ def recall(
     newest. exact matches a literal string, such as an error. since is like 3d or a date."""
     kinds = tuple(one for name, one in KINDS.items() if kind in ("all", name))
     types, paths, named = ([value] if value else [] for value in (type.lower(), path, scope))
-    wanted = selection.filters(store, kinds=kinds, types=types, tags=tags, paths=paths, scopes=named, since=since)
-    asked = Query(query, min(limit, _MOST_RESULTS), wanted, match="exact" if exact else "words")
-    view = selection.view(store, all_branches=all_branches)
+    wanted = selection.build_filters(
+        store, kinds=kinds, types=types, tags=tags, paths=paths, scopes=named, since=since
+    )
+    asked = Query(query, min(limit, _MAX_RESULTS), wanted, match="exact" if exact else "words")
+    view = selection.choose_view(store, all_branches=all_branches)
     found = recalling.recall(store, view, asked)
     return (
-        results.enclosed(map(results.entry, found)) if found else results.line(recalling.why_empty(store, view, asked))
+        results.enclosed(map(results.entry, found))
+        if found
+        else results.line(recalling.explain_no_results(store, view, asked))
     )
 
 
@@ -74,28 +78,36 @@ def remember(
     verbs = ("revised", "unchanged") if id else ("remembered", "already remembered as")
     entry = written.entry
     places = f", on {', '.join(anchor.spec for anchor in entry.anchors)}" if entry.anchors else ""
-    done = results.line(f"{verbs[not written.added]} {entry.id} ({entry.type}, {entry.scope}{places})")
+    done = results.line(
+        f"{verbs[not written.added]} {entry.id} ({entry.type}, {entry.scope}{places})"
+    )
     if not written.similar:
         return done
-    similar = selection.checked(store, store.view, written.similar)
+    similar = selection.with_drift(store, store.view, written.similar)
     advice = "These are similar. If one says the same, revise it and forget the new one."
     return Ready(f"{done}\n{results.enclosed([advice, *map(results.entry, similar)])}")
 
 
 def show(store: Store, id: str) -> Ready:
     """One memory, handoff, session or doc in full, with its revisions and relations."""
-    story = recall_show.story(store, id)
-    parts = [results.entry(story.entry, results.MOST_BYTES * 2 // 3)]
+    story = recall_show.load_story(store, id)
+    parts = [results.entry(story.entry, results.MAX_BYTES * 2 // 3)]
     parts += [] if story.visible else ["It belongs to another branch."]
     parts += [f"Conflicting revision: {results.entry(rival)}" for rival in story.rivals]
     for relation in story.relations:
         ends = ("this", relation.id) if relation.outgoing else (relation.id, "this")
         parts.append(results.line(f"Relation: {ends[0]} {relation.relation} {ends[1]}"))
     earlier = [event for event in story.revisions if event.row.name != story.entry.row.name]
-    for event in reversed(earlier[-_MOST_REVISIONS:]):
-        said = event.row.body.get("why", "") if event.name in ("forgotten", "restored") else event.entry.text
+    for event in reversed(earlier[-_MAX_REVISIONS:]):
+        said = (
+            event.row.body.get("why", "")
+            if event.name in ("forgotten", "restored")
+            else event.entry.text
+        )
         parts.append(
-            results.attributed(f"History: {event.name} by {event.writer}, {event.row.body['time'][:10]}", said)
+            results.attributed(
+                f"History: {event.name} by {event.writer}, {event.row.body['time'][:10]}", said
+            )
         )
     return results.enclosed(parts)
 
@@ -108,20 +120,29 @@ def forget(store: Store, id: str, why: str = "") -> Ready:
 def confirm(store: Store, id: str, on: Sequence[str] = ()) -> Ready:
     """After reading the code: say that a stale memory is still true. on gives the code's new place, if any."""
     (written,) = confirming.confirm(store, [id], on or None)
-    return results.line(f"{'confirmed' if written.added else 'nothing to confirm in'} {written.entry.id}")
+    return results.line(
+        f"{'confirmed' if written.added else 'nothing to confirm in'} {written.entry.id}"
+    )
 
 
 def why(store: Store, path: str) -> Ready:
     """The memories, conversations and commits behind some code: PATH, PATH:LINE or PATH::Symbol."""
-    found = explaining.why(store, path)
-    parts = [results.entry(entry) for entry in (*found.anchored, *found.from_commits, *found.sessions)]
+    found = explaining.explain_code(store, path)
+    parts = [
+        results.entry(entry) for entry in (*found.anchored, *found.from_commits, *found.sessions)
+    ]
     parts += [
         results.attributed(
-            f"commit {one.id[:12]} by {one.author.partition(' <')[0]}, {one.time[:10]}", f"{one.subject}\n{one.body}"
+            f"commit {one.id[:12]} by {one.author.partition(' <')[0]}, {one.time[:10]}",
+            f"{one.subject}\n{one.body}",
         )
         for one in found.commits
     ]
-    return results.enclosed(parts) if parts else results.line(f"nothing is known about {found.place.spec}")
+    return (
+        results.enclosed(parts)
+        if parts
+        else results.line(f"nothing is known about {found.place.spec}")
+    )
 
 
 def drift(store: Store, range: str = "", staged: bool = False) -> Ready:
@@ -131,14 +152,21 @@ def drift(store: Store, range: str = "", staged: bool = False) -> Ready:
         raise WrongUsage("give range or staged, not both")
     if range:
         old, new = store.repo.range(range)
-        view, found = store.view_at(new), stale.between(store, old, new)
+        view, found = store.view_at(new), stale.list_between(store, old, new)
     else:
-        view, found = store.view, stale.staged(store) if staged else stale.everything(store, store.view)
+        view, found = (
+            store.view,
+            stale.list_staged(store) if staged else stale.list_all(store, store.view),
+        )
     parts = []
-    for one in stale.explain(store, view, found[:_MOST_STALE], staged=staged):
-        diffs = (results.attributed(f"Change in {c.anchor.spec}:", "\n".join(c.diff)) for c in one.changes if c.diff)
+    for one in stale.explain(store, view, found[:_MAX_STALE], staged=staged):
+        diffs = (
+            results.attributed(f"Change in {c.anchor.spec}:", "\n".join(c.diff))
+            for c in one.changes
+            if c.diff
+        )
         parts.append("\n".join([results.entry(one.entry), *diffs]))
-    parts += [f"{len(found) - _MOST_STALE} more are stale."] if found[_MOST_STALE:] else []
+    parts += [f"{len(found) - _MAX_STALE} more are stale."] if found[_MAX_STALE:] else []
     return results.enclosed(parts) if parts else results.line("no memory is stale")
 
 
@@ -147,13 +175,15 @@ def scope(store: Store, action: Literal["list", "add"] = "list", name: str = "")
     if action == "add":
         store.check_may_write()
         return results.line(f"added the private scope {scopes.add(store, name)}")
-    counts = scopes.counts(store).items()
-    return results.line("; ".join(f"{one}: {counted(count, 'memory', 'memories')}" for one, count in counts))
+    counts = scopes.count_memories(store).items()
+    return results.line(
+        "; ".join(f"{one}: {pluralize(count, 'memory', 'memories')}" for one, count in counts)
+    )
 
 
 def status(store: Store) -> object:
     """How many memories are visible, waiting, unpublished or stale; the last fetch and failure."""
-    return reporting.report(store).as_json()
+    return reporting.build_report(store).as_json()
 
 
 TOOLS = [

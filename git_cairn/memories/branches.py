@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.store.store import Store
 
 _KINDS = {"heads": "branch", "remotes": "remote", "tags": "tag"}
@@ -16,16 +16,18 @@ class Branch(NamedTuple):
     kind: str
     current: bool
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return self._asdict()
 
 
-def listing(store: Store) -> list[Branch]:
+def list_branches(store: Store) -> list[Branch]:
     """Local branches, remote ones and tags, most recent first."""
     if not store.in_repository:
         return []
     form = "--format=%(refname) %(refname:short) %(symref)"
-    refs = store.repo.git.text("for-each-ref", "--sort=-creatordate", form, *(f"refs/{place}" for place in _KINDS))
+    refs = store.repo.git.text(
+        "for-each-ref", "--sort=-creatordate", form, *(f"refs/{place}" for place in _KINDS)
+    )
     return [
         Branch(short, _KINDS[ref.split("/")[1]], ref == f"refs/heads/{store.repo.branch}")
         for ref, short, target in (line.split(" ") for line in refs.split("\n") if line)

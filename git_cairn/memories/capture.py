@@ -10,17 +10,17 @@ from git_cairn.memories.remember import Written, remember
 from git_cairn.records.entry import TYPES
 from git_cairn.store.store import Store
 
-LONGEST_MEMORY = 2000
+MAX_MEMORY_LENGTH = 2000
 
 
 def suits_a_memory(text: str, type: str | None = None) -> bool:
     """A type settles it, since memories and docs have none in common."""
     if type:
         return type.strip().lower() in TYPES
-    return len(text) <= LONGEST_MEMORY and not re.search(r"^\ufeff?#{1,6} ", text, re.MULTILINE)
+    return len(text) <= MAX_MEMORY_LENGTH and not re.search(r"^\ufeff?#{1,6} ", text, re.MULTILINE)
 
 
-def as_memory(
+def save_as_memory(
     store: Store,
     text: str,
     *,
@@ -33,4 +33,6 @@ def as_memory(
 ) -> Written:
     """A memory has no title, so one is put before the text. Names in outside text are not taken for our code's."""
     whole = f"{title.strip()}\n\n{text}" if title and title.strip() and text.strip() else text
-    return remember(store, Draft(whole, type, tags, on=(), scope=scope, source=source, redact=redact))
+    return remember(
+        store, Draft(whole, type, tags, on=(), scope=scope, source=source, redact=redact)
+    )

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.errors import NeedsRepository, Rejected, WrongUsage, rejected
+from git_cairn.errors import NeedsRepository, Rejected, WrongUsage, make_rejection
 from git_cairn.records.entry import PERSONAL, RELATIONS
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.store import entries, placement, scopes
 from git_cairn.store.store import Store
 from git_cairn.store.validation import (
     MAX_ANCHORS,
-    problems,
-    redacted,
-    secrets,
-    tidied,
+    find_problems,
+    find_secrets,
+    normalize_content,
+    redact_content,
 )
 
 
@@ -38,45 +38,57 @@ class Draft(NamedTuple):
     redact: bool = False
 
 
-def applied(store: Store, draft: Draft, before: Body) -> Body:
+def apply_draft(store: Store, draft: Draft, before: JsonObject) -> JsonObject:
     """The content that the draft makes of `before`, but for its anchors. Raises Rejected."""
-    given: Body = {
+    given: JsonObject = {
         "text": draft.text,
         "type": draft.type,
         "tags": draft.tags,
         "source": draft.source,
         "pinned": draft.pin,
-        "expires": draft.expires and ("" if draft.expires.lower() == "never" else when.ahead(draft.expires)),
+        "expires": draft.expires
+        and ("" if draft.expires.lower() == "never" else when.parse_future(draft.expires)),
         "relates": draft.relates and [_relation(store, typed) for typed in draft.relates if typed],
         "scope": scopes.resolve(store, draft.scope) if draft.scope or not before else None,
     }
-    content = tidied({**before, **{key: value for key, value in given.items() if value is not None}})
+    content = normalize_content(
+        {**before, **{key: value for key, value in given.items() if value is not None}}
+    )
     if draft.redact:
-        content = redacted(content, store.secrets.redact)
-    if found := problems(content) or secrets(store, content):
+        content = redact_content(content, store.secrets.redact)
+    if found := find_problems(content) or find_secrets(store, content):
         raise Rejected(found)
     if content["scope"] == PERSONAL and (any(draft.on or ()) or draft.commit):
         if not store.in_repository:
             raise NeedsRepository
-        raise rejected("scope", "a personal memory belongs to no repository, so it takes no --on or --commit")
+        raise make_rejection(
+            "scope", "a personal memory belongs to no repository, so it takes no --on or --commit"
+        )
     if len(draft.on or ()) > MAX_ANCHORS:
-        raise rejected("anchors", f"a memory has at most {MAX_ANCHORS} anchors; anchor it to their folder")
+        raise make_rejection(
+            "anchors", f"a memory has at most {MAX_ANCHORS} anchors; anchor it to their folder"
+        )
     return content
 
 
-def place(store: Store, draft: Draft, content: Body) -> placement.Place:
+def choose_place(store: Store, draft: Draft, content: JsonObject) -> placement.Place:
     if draft.commit and draft.everywhere:
         raise WrongUsage("give --commit or --everywhere, not both")
     if draft.everywhere or content["scope"] == PERSONAL:
         return placement.EVERYWHERE
     if draft.commit:
-        return placement.at(store, draft.commit)
-    return placement.here(store, [anchor["path"] for anchor in content.get("anchors", ())])
+        return placement.place_at(store, draft.commit)
+    return placement.place_here(store, [anchor["path"] for anchor in content.get("anchors", ())])
 
 
-def _relation(store: Store, typed: str) -> Body:
+def _relation(store: Store, typed: str) -> JsonObject:
     relation, _, other = typed.partition(":")
     relation = relation.strip().lower().replace("-", "_")
     if relation not in RELATIONS or not other:
-        raise WrongUsage(f"give a relation as RELATION:ID, where RELATION is one of {', '.join(RELATIONS)}")
-    return {"relation": relation, "id": entries.resolve(store, other.strip(), ("memory", "doc", "handoff", "session"))}
+        raise WrongUsage(
+            f"give a relation as RELATION:ID, where RELATION is one of {', '.join(RELATIONS)}"
+        )
+    return {
+        "relation": relation,
+        "id": entries.resolve_id(store, other.strip(), ("memory", "doc", "handoff", "session")),
+    }

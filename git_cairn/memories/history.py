@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from git_cairn import when
 from git_cairn.git.repository import split_range
-from git_cairn.records.entry import Entry, Row, fold, newest_last
-from git_cairn.records.format import Body
+from git_cairn.records.entry import Entry, Row, fold, time_order
+from git_cairn.records.format import JsonObject
 from git_cairn.store import entries, rows
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
@@ -35,13 +35,13 @@ class Event(NamedTuple):
     def writer(self) -> str:
         return Entry(self.row).writer
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         body = self.row.body
         return {
             **self.entry.as_json(),
             "event": self.name,
             "record": self.row.name,
-            "time": when.shown(body["time"]),
+            "time": when.format_shown(body["time"]),
             "why": body.get("why"),
             **{field: body.get(field) for field in ("author", "agent", "session", "branch")},
             "commit": self.entry.commit,
@@ -55,7 +55,7 @@ class Relation(NamedTuple):
     id: str
     entry: Entry | None
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         direction = "out" if self.outgoing else "in"
         return {
             "relation": self.relation,
@@ -65,25 +65,39 @@ class Relation(NamedTuple):
         }
 
 
-def log(store: Store, new: View, old: View | None = None, limit: int | None = None) -> list[Event]:
+def list_events(
+    store: Store, new: View, old: View | None = None, limit: int | None = None
+) -> list[Event]:
     """What `new` sees and `old` does not, newest first."""
-    places = store.db.execute(f"SELECT seq, commit_id, wait FROM records r WHERE {_OF_MEMORIES} ORDER BY time DESC")
-    seqs = [seq for seq, commit, wait in places if new.sees(commit, wait) and not (old and old.sees(commit, wait))]
-    found = sorted(rows.select(store.db, f"r.seq {AMONG}", [listed(seqs[:limit])]), key=newest_last, reverse=True)
-    return events_of(store, new, found)
+    places = store.db.execute(
+        f"SELECT seq, commit_id, wait FROM records r WHERE {_OF_MEMORIES} ORDER BY time DESC"
+    )
+    seqs = [
+        seq
+        for seq, commit, wait in places
+        if new.sees(commit, wait) and not (old and old.sees(commit, wait))
+    ]
+    found = sorted(
+        rows.select(store.db, f"r.seq {IN_JSON_ARRAY}", [to_json_array(seqs[:limit])]),
+        key=time_order,
+        reverse=True,
+    )
+    return make_events(store, new, found)
 
 
-def log_of_range(store: Store, typed: str | None, limit: int | None = None) -> list[Event]:
+def list_events_in_range(store: Store, typed: str | None, limit: int | None = None) -> list[Event]:
     if typed is None:
-        return log(store, store.view, limit=limit)
+        return list_events(store, store.view, limit=limit)
     old, new = store.repo.range(typed)
     # A range that is left open reaches the work tree, and what waits there.
     upper = store.view if not split_range(typed)[1] or typed.endswith("..") else store.view_at(new)
-    return log(store, upper, store.view_at(old), limit)
+    return list_events(store, upper, store.view_at(old), limit)
 
 
-def events_of(store: Store, view: View, found: list[Row]) -> list[Event]:
-    subjects = entries.by_ids(store, view, {row.body["id"] for row in found if row.kind in ("forget", "unforget")})
+def make_events(store: Store, view: View, found: list[Row]) -> list[Event]:
+    subjects = entries.load_by_ids(
+        store, view, {row.body["id"] for row in found if row.kind in ("forget", "unforget")}
+    )
     events = []
     for row in found:
         entry = subjects.get(row.body["id"]) if row.kind in ("forget", "unforget") else fold([row])
@@ -93,11 +107,14 @@ def events_of(store: Store, view: View, found: list[Row]) -> list[Event]:
     return events
 
 
-def relations_of(store: Store, view: View, entry: Entry) -> list[Relation]:
+def list_relations(store: Store, view: View, entry: Entry) -> list[Relation]:
     query = "SELECT id FROM edges JOIN records USING (seq) WHERE role = 'relates' AND key = ?"
     stated = entry.body.get("relates", ())
-    ids = [*(one["id"] for one in stated), *(other for (other,) in store.db.execute(query, [entry.id]))]
-    others = entries.by_ids(store, view, ids)
+    ids = [
+        *(one["id"] for one in stated),
+        *(other for (other,) in store.db.execute(query, [entry.id])),
+    ]
+    others = entries.load_by_ids(store, view, ids)
     outgoing = [Relation(one["relation"], True, one["id"], others.get(one["id"])) for one in stated]
     return outgoing + [
         Relation(one["relation"], False, other.id, other)

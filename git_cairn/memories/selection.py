@@ -14,13 +14,13 @@ from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
 
-def view(store: Store, at: str | None = None, all_branches: bool = False) -> View:
+def choose_view(store: Store, at: str | None = None, all_branches: bool = False) -> View:
     if at and all_branches:
         raise WrongUsage("give --at or --all-branches, not both")
     return store.view_at(at) if at else store.view_everything() if all_branches else store.view
 
 
-def filters(
+def build_filters(
     store: Store,
     *,
     kinds: Sequence[str] = ("memory",),
@@ -36,23 +36,35 @@ def filters(
 ) -> Filters:
     """Paths, scopes and times are as they were typed."""
     if scopes:
-        from git_cairn.store.scopes import PRIVATE, resolve, spelled
+        from git_cairn.store.scopes import PRIVATE, normalize_name, resolve
 
-        scopes = [PRIVATE if spelled(scope) == PRIVATE else resolve(store, scope) for scope in scopes]
+        scopes = [
+            PRIVATE if normalize_name(scope) == PRIVATE else resolve(store, scope)
+            for scope in scopes
+        ]
     paths, moved = [store.repo.path_from_root(path) for path in paths], frozenset[str]()
     if paths:
-        from git_cairn.code.drift.stale import at_paths
+        from git_cairn.code.drift.stale import list_at_paths
 
-        moved = frozenset(entry.id for entry in at_paths(store, store.view, paths))
+        moved = frozenset(entry.id for entry in list_at_paths(store, store.view, paths))
     return Filters(
-        *(kinds, types, [tag.removeprefix("#") for tag in tags], paths, scopes, author, agent, session),
+        *(
+            kinds,
+            types,
+            [tag.removeprefix("#") for tag in tags],
+            paths,
+            scopes,
+            author,
+            agent,
+            session,
+        ),
         moved=moved,
-        since=when.span(since).start if since else None,
-        until=when.until(until) if until else None,
+        since=when.parse_span(since).start if since else None,
+        until=when.parse_until(until) if until else None,
     )
 
 
-def checked(store: Store, view: View, found: Iterable[Entry]) -> list[Entry]:
+def with_drift(store: Store, view: View, found: Iterable[Entry]) -> list[Entry]:
     """With the state of their anchors. Whatever is shown goes through this."""
     shown = list(found)
     if not (store.in_repository and any(entry.anchors for entry in shown)):
@@ -62,7 +74,7 @@ def checked(store: Store, view: View, found: Iterable[Entry]) -> list[Entry]:
     return check(store, view, shown)
 
 
-def listing(
+def list_memories(
     store: Store,
     view: View,
     wanted: Filters,
@@ -72,14 +84,25 @@ def listing(
     limit: int | None = None,
 ) -> list[Entry]:
     """Newest first."""
-    return narrowed(store, view, entries.newest(store, view, wanted), stale, unanchored, limit)
+    return filter_by_drift(
+        store, view, entries.iter_newest(store, view, wanted), stale, unanchored, limit
+    )
 
 
-def narrowed(
-    store: Store, view: View, found: Iterable[Entry], stale: bool, unanchored: bool, limit: int | None
+def filter_by_drift(
+    store: Store,
+    view: View,
+    found: Iterable[Entry],
+    stale: bool,
+    unanchored: bool,
+    limit: int | None,
 ) -> list[Entry]:
     if unanchored:
         found = (entry for entry in found if not entry.anchors)
     if stale:
-        return [entry for entry in checked(store, view, (one for one in found if one.anchors)) if entry.stale][:limit]
-    return checked(store, view, islice(found, limit))
+        return [
+            entry
+            for entry in with_drift(store, view, (one for one in found if one.anchors))
+            if entry.stale
+        ][:limit]
+    return with_drift(store, view, islice(found, limit))

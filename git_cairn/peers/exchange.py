@@ -12,17 +12,19 @@ from git_cairn.peers.threads import Round
 from git_cairn.text import one_line
 from git_cairn.transcripts import calls
 from git_cairn.transcripts.frames import NOTICE, Frame
-from git_cairn.transcripts.recorder import Recorder, storable
+from git_cairn.transcripts.recorder import Recorder, replace_surrogates
 
 MAX_ANSWER = 1_000_000
 # In characters. The session keeps the start and the end of a longer round; the log keeps it all.
 _HEAD, _TAIL = 300_000, 700_000
 _EACH_FRAME = 400
-_MOST_OPEN_CALLS = 200
+_MAX_OPEN_CALLS = 200
 
 
 def described(call: Called) -> str:
-    return storable(one_line(calls.understand(call.tool, call.arguments).heading[:2000], 300))
+    return replace_surrogates(
+        one_line(calls.parse_call(call.tool, call.arguments).heading[:2000], 300)
+    )
 
 
 class _Slot(Recorder):
@@ -50,10 +52,14 @@ class Exchange:
     @property
     def answer(self) -> str:
         """The last thing that the agent has said."""
-        return storable("".join(self._pieces).strip() or self._answer)
+        return replace_surrogates("".join(self._pieces).strip() or self._answer)
 
     def take(self, event: Event) -> None:
-        self.trouble = storable(one_line(event.text[:2000], 300)) if isinstance(event, Trouble) else None
+        self.trouble = (
+            replace_surrogates(one_line(event.text[:2000], 300))
+            if isinstance(event, Trouble)
+            else None
+        )
         match event:
             case Began():
                 self.began = event
@@ -84,7 +90,7 @@ class Exchange:
         return replace(
             round_,
             conversation=began.conversation if is_fit else round_.conversation,
-            reported_model=storable(one_line(began.model[:200])) or None,
+            reported_model=replace_surrogates(one_line(began.model[:200])) or None,
             tool_calls=self.tool_calls,
             last_call=self._last_call,
             trouble=self.trouble,
@@ -98,7 +104,11 @@ class Exchange:
         self._join_pieces()
         gap = Recorder()
         if self._dropped:
-            gap.aside(NOTICE, f"{self._dropped:,} frames are left out here; the thread's event log has them.", None)
+            gap.aside(
+                NOTICE,
+                f"{self._dropped:,} frames are left out here; the thread's event log has them.",
+                None,
+            )
         return [frame for one in (*self._head, gap, *self._tail) for frame in one.frames]
 
     def _join_pieces(self) -> None:
@@ -109,18 +119,18 @@ class Exchange:
         if text := text.strip():
             self._answer = text[:MAX_ANSWER]
             slot = self._new_slot()
-            slot.answer(text, when.shown(when.now()))
+            slot.answer(text, when.format_shown(when.now()))
             self._weigh(slot)
 
     def _call(self, call: Called) -> None:
         self.tool_calls += 1
         self._last_call = described(call)
         slot = self._open[call.id] = self._new_slot()
-        slot.call(call.tool[:200], call.arguments, when.shown(when.now()), call.id)
+        slot.call(call.tool[:200], call.arguments, when.format_shown(when.now()), call.id)
         if call.files:
             slot.edited(call.id, list(call.files))
         self._weigh(slot)
-        if len(self._open) > _MOST_OPEN_CALLS:
+        if len(self._open) > _MAX_OPEN_CALLS:
             self._open.popitem(last=False)
 
     def _new_slot(self) -> _Slot:
@@ -130,7 +140,9 @@ class Exchange:
         return slot
 
     def _weigh(self, slot: _Slot) -> None:
-        texts = (text for frame in slot.frames for text in (frame.text, frame.command, *frame.files))
+        texts = (
+            text for frame in slot.frames for text in (frame.text, frame.command, *frame.files)
+        )
         grown = _EACH_FRAME + sum(map(len, texts)) - slot.size
         slot.size += grown
         if slot.in_tail:

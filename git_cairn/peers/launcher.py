@@ -65,18 +65,24 @@ def start(repo: Repository, request: Request) -> Started:
     thread = threads.find(home, request.resume) if request.resume else Thread(home, new_id())
     with ExitStack() as held:
         lock = _locked(thread, held) if request.resume else None
-        round_, env = _planned(repo, request, thread, _last(repo, thread) if request.resume else None)
+        round_, env = _planned(
+            repo, request, thread, _last(repo, thread) if request.resume else None
+        )
         lock = _locked(thread, held) if lock is None else lock
         with suppress(FileNotFoundError):
             os.remove(thread.stop_flag)
-        with open(thread.path(f"{round_.number}.prompt"), "w", encoding="utf-8", errors="replace") as file:
+        with open(
+            thread.path(f"{round_.number}.prompt"), "w", encoding="utf-8", errors="replace"
+        ) as file:
             file.write(request.prompt)
         open(thread.log, "ab").close()
         thread.save(round_)
         # The lock is its standard input, so that the thread is not free for a moment in between.
         with open(thread.path(f"{round_.number}.stderr"), "ab") as errors:
             argv = system.own_command("invoke", "supervise", thread.id)
-            supervisor = system.start_apart(argv, repo.root or repo.cwd, env, lock, subprocess.DEVNULL, errors.fileno())
+            supervisor = system.start_apart(
+                argv, repo.root or repo.cwd, env, lock, subprocess.DEVNULL, errors.fileno()
+            )
     return Started(thread, round_.number, supervisor)
 
 
@@ -90,11 +96,15 @@ def _locked(thread: Thread, held: ExitStack) -> int:
     try:
         # The log is not redacted.
         os.makedirs(thread.path(), 0o700, exist_ok=True)
-        return held.enter_context(system.locked(thread.lock, patience=1))
+        return held.enter_context(system.hold_lock(thread.lock, patience=1))
     except BlockingIOError:
-        raise CairnError(f"{thread.id} is still running; run `git cairn invoke wait {thread.id}` first") from None
+        raise CairnError(
+            f"{thread.id} is still running; run `git cairn invoke wait {thread.id}` first"
+        ) from None
     except OSError as error:
-        raise CairnError(f"cannot write to {thread.home} ({error.strerror}); run this outside any sandbox") from None
+        raise CairnError(
+            f"cannot write to {thread.home} ({error.strerror}); run this outside any sandbox"
+        ) from None
 
 
 def _last(repo: Repository, thread: Thread) -> Round:
@@ -105,14 +115,19 @@ def _last(repo: Repository, thread: Thread) -> Round:
     return last
 
 
-def _planned(repo: Repository, request: Request, thread: Thread, last: Round | None) -> tuple[Round, dict[str, str]]:
+def _planned(
+    repo: Repository, request: Request, thread: Thread, last: Round | None
+) -> tuple[Round, dict[str, str]]:
     agent, settings = programs.AGENTS[request.agent], repo.settings
-    caller_agent, caller = writer.from_environment()
+    caller_agent, caller = writer.detect_writer()
     if last:
         _check_resumable(request, last)
-    profile = profiles.resolve(settings, request.profile or (last.profile if last else REVIEW), agent)
+    profile = profiles.resolve(
+        settings, request.profile or (last.profile if last else REVIEW), agent
+    )
     model, effort, billing = (
-        getattr(request, name) or getattr(last, name, None) for name in ("model", "effort", "billing")
+        getattr(request, name) or getattr(last, name, None)
+        for name in ("model", "effort", "billing")
     )
     check_choices(agent, model, effort, billing)
     _check_nesting(profile)
@@ -121,7 +136,10 @@ def _planned(repo: Repository, request: Request, thread: Thread, last: Round | N
         profile.extra,
         last.cwd if last else request.cwd or repo.root or repo.cwd,
         thread.path(agent.scratch_name),
-        request.timeout or user_input.seconds(settings.text("invoke.timeout", DEFAULT_TIMEOUT), "cairn.invoke.timeout"),
+        request.timeout
+        or user_input.parse_duration(
+            settings.text("invoke.timeout", DEFAULT_TIMEOUT), "cairn.invoke.timeout"
+        ),
         model,
         effort,
         last.conversation if last else None,
@@ -133,7 +151,9 @@ def _planned(repo: Repository, request: Request, thread: Thread, last: Round | N
         thread=thread.id,
         number=last.number + 1 if last else 1,
         agent=agent.name,
-        title=last.title if last else one_line(request.prompt[:2000].encode(errors="replace").decode(), 100),
+        title=last.title
+        if last
+        else one_line(request.prompt[:2000].encode(errors="replace").decode(), 100),
         owner=last.owner if last else _label(request.owner) or caller_agent or settings.email,
         caller=caller,
         cwd=launch.cwd,
@@ -158,14 +178,20 @@ def check_choices(agent: Agent, model: str | None, effort: str | None, billing: 
     if model and not (re.match(r"\w", model) and model.isprintable() and len(model) <= 200):
         raise WrongUsage(f"{model[:40]!r} is not a model's name")
     if effort and not agent.has_effort:
-        raise WrongUsage(f"{agent.name} has no flag for effort; leave it out, or choose another model")
+        raise WrongUsage(
+            f"{agent.name} has no flag for effort; leave it out, or choose another model"
+        )
     if effort and not re.fullmatch("[a-z]{1,20}", effort):
-        raise WrongUsage(f"{effort[:40]!r} is not an effort; give a word that {agent.name} knows, such as low or high")
+        raise WrongUsage(
+            f"{effort[:40]!r} is not an effort; give a word that {agent.name} knows, such as low or high"
+        )
     if billing and not agent.billing_routes:
         able = " or ".join(name for name, other in programs.AGENTS.items() if other.billing_routes)
         raise WrongUsage(f"only {able} has a choice of billing; leave it out for {agent.name}")
     if billing and billing not in agent.billing_routes:
-        raise WrongUsage(f"{billing[:40]!r} is not a route for billing; use {', '.join(agent.billing_routes)}")
+        raise WrongUsage(
+            f"{billing[:40]!r} is not a route for billing; use {', '.join(agent.billing_routes)}"
+        )
 
 
 def _check_prompt(prompt: str) -> None:
@@ -179,20 +205,32 @@ def _check_prompt(prompt: str) -> None:
 
 def _check_resumable(request: Request, last: Round) -> None:
     if request.agent != last.agent:
-        raise WrongUsage(f"{last.thread} is a thread with {last.agent}; run `git cairn invoke {last.agent} --resume …`")
+        raise WrongUsage(
+            f"{last.thread} is a thread with {last.agent}; run `git cairn invoke {last.agent} --resume …`"
+        )
     if _label(request.owner) not in (None, last.owner):
-        raise WrongUsage(f"the owner of {last.thread} is {last.owner!r}, which cannot change; leave out --owner")
+        raise WrongUsage(
+            f"the owner of {last.thread} is {last.owner!r}, which cannot change; leave out --owner"
+        )
     if not last.conversation:
-        raise CairnError(f"{last.agent} never began a conversation in {last.thread}; ask again without --resume")
+        raise CairnError(
+            f"{last.agent} never began a conversation in {last.thread}; ask again without --resume"
+        )
     if not os.path.isdir(last.cwd):
-        raise CairnError(f"{last.thread} ran in {last.cwd}, which is gone; ask again without --resume")
+        raise CairnError(
+            f"{last.thread} ran in {last.cwd}, which is gone; ask again without --resume"
+        )
 
 
 def _check_nesting(profile: Profile) -> None:
     if len(os.environ.get(ANCESTORS, "").split(",")) >= _DEEPEST:
         raise CairnError(f"peers may ask peers only {_DEEPEST} deep; answer with what you have")
-    if (ceiling := os.environ.get(CEILING)) in BASES and BASES.index(profile.base) > BASES.index(ceiling):
-        raise CairnError(f"a peer with the profile {ceiling} cannot start one with {profile.base}; use {ceiling}")
+    if (ceiling := os.environ.get(CEILING)) in BASES and BASES.index(profile.base) > BASES.index(
+        ceiling
+    ):
+        raise CairnError(
+            f"a peer with the profile {ceiling} cannot start one with {profile.base}; use {ceiling}"
+        )
 
 
 def _label(owner: str | None) -> str | None:

@@ -8,7 +8,7 @@ from typing import IO
 from git_cairn.agents.program import Event
 from git_cairn.peers.programs import AGENTS
 from git_cairn.peers.threads import Round
-from git_cairn.transcripts.values import decoded
+from git_cairn.transcripts.values import decode_json
 
 LINE_LIMIT = 4 << 20
 _BATCH_BYTES = 1 << 20
@@ -32,7 +32,9 @@ class Log:
         self.is_level = False
         while self._position < stop:
             line = self._file.readline(
-                LINE_LIMIT if self.end is None else min(LINE_LIMIT, max(0, self.end - self._position))
+                LINE_LIMIT
+                if self.end is None
+                else min(LINE_LIMIT, max(0, self.end - self._position))
             )
             is_cut = len(line) == LINE_LIMIT and not line.endswith(b"\n")
             if not line or not (is_cut or line.endswith(b"\n") or self.end is not None):
@@ -46,7 +48,7 @@ class Log:
                 yield from self._events(line)
 
     def _events(self, line: bytes) -> Iterator[Event]:
-        if isinstance(record := decoded(line), dict):
+        if isinstance(record := decode_json(line), dict):
             self.events += 1
             yield from self._read(record)
         else:

@@ -19,7 +19,7 @@ from git_cairn.peers.threads import LOST, RUNNING, Round, Thread
 from git_cairn.store import writer
 
 _PAUSE = 0.05
-_MOST_OPEN_CALLS = 200
+_MAX_OPEN_CALLS = 200
 
 
 class Step(NamedTuple):
@@ -33,8 +33,11 @@ class Step(NamedTuple):
     """None until it has returned."""
 
 
-def see_through(
-    repo: Repository, started: Started, interrupted: Callable[[], bool], tell: Callable[[Round], None] | None = None
+def follow_to_end(
+    repo: Repository,
+    started: Started,
+    interrupted: Callable[[], bool],
+    tell: Callable[[Round], None] | None = None,
 ) -> Round:
     """Stays until the round has ended, and passes an interruption on to it."""
     thread = started.thread
@@ -52,7 +55,9 @@ def wait(repo: Repository, rounds: Sequence[Round], patience: int | None = None)
     until, found = patience and time.monotonic() + patience, []
     for one in rounds:
         thread = Thread(home_of(repo), one.thread)
-        while thread.round(one.number).state == RUNNING and not (until and time.monotonic() >= until):
+        while thread.round(one.number).state == RUNNING and not (
+            until and time.monotonic() >= until
+        ):
             time.sleep(2 * _PAUSE)
         found.append(thread.round(one.number))
     return found
@@ -69,31 +74,42 @@ def remove(found: Sequence[Thread]) -> None:
     """Their logs go; their sessions stay."""
     for thread in found:
         if thread.round().state in (RUNNING, LOST):
-            raise CairnError(f"{thread.id} has not ended; run `git cairn invoke stop {thread.id}` first")
+            raise CairnError(
+                f"{thread.id} has not ended; run `git cairn invoke stop {thread.id}` first"
+            )
     for thread in found:
         shutil.rmtree(thread.path())
 
 
-def calling_session(typed: str | None) -> str:
+def resolve_caller(typed: str | None) -> str:
     if typed and typed != "current":
         return typed
-    if not (current := writer.from_environment()[1]):
-        raise WrongUsage("this is no agent's shell, so there is no calling session; name a thread, or pass --all")
+    if not (current := writer.detect_writer()[1]):
+        raise WrongUsage(
+            "this is no agent's shell, so there is no calling session; name a thread, or pass --all"
+        )
     return current
 
 
-def chosen(repo: Repository, caller: str | None = None, owner: str | None = None) -> list[Round]:
+def select_rounds(
+    repo: Repository, caller: str | None = None, owner: str | None = None
+) -> list[Round]:
     """The last round of each thread, newest first. `caller` may be the start of a session's ID."""
-    return [one for one in threads.latest(home_of(repo)) if owner in (None, one.owner) and is_of(one.caller, caller)]
+    return [
+        one
+        for one in threads.list_latest_rounds(home_of(repo))
+        if owner in (None, one.owner) and is_of(one.caller, caller)
+    ]
 
 
 def is_of(session: str | None, typed: str | None) -> bool:
     return typed is None or (
-        session is not None and any(n.startswith(typed) for n in (session, session.partition(":")[2]))
+        session is not None
+        and any(n.startswith(typed) for n in (session, session.partition(":")[2]))
     )
 
 
-def steps(thread: Thread, number: int, *, follow: bool = False) -> Iterator[Step]:
+def iter_steps(thread: Thread, number: int, *, follow: bool = False) -> Iterator[Step]:
     """Each call as it is made, and again as it returns."""
     round_, made, waiting = thread.round(number), 0, dict[str, Step]()
     with open(thread.log, "rb") as file:
@@ -104,7 +120,7 @@ def steps(thread: Thread, number: int, *, follow: bool = False) -> Iterator[Step
                     made += 1
                     waiting[event.id] = Step(number, made, event.tool[:200], described(event))
                     yield waiting[event.id]
-                    if len(waiting) > _MOST_OPEN_CALLS:
+                    if len(waiting) > _MAX_OPEN_CALLS:
                         del waiting[next(iter(waiting))]
                 elif isinstance(event, Returned) and event.id in waiting:
                     yield waiting.pop(event.id)._replace(failed=event.failed)
@@ -116,9 +132,9 @@ def steps(thread: Thread, number: int, *, follow: bool = False) -> Iterator[Step
                 log.end = round_.log_end
 
 
-def last_steps(thread: Thread, number: int, count: int) -> list[Step]:
+def read_last_steps(thread: Thread, number: int, count: int) -> list[Step]:
     kept: dict[int, Step] = {}
-    for step in steps(thread, number):
+    for step in iter_steps(thread, number):
         if step.failed is None or step.n in kept:
             kept[step.n] = step
         if len(kept) > count:
@@ -134,6 +150,6 @@ def _ask_to_stop(thread: Thread) -> None:
 def _settled(repo: Repository, thread: Thread, number: int) -> Round:
     if (found := thread.round(number)).state != LOST:
         return found
-    with system.locked(thread.lock):
+    with system.hold_lock(thread.lock):
         found = thread.recorded(number)
         return outcome.salvage(repo, thread, found) if found.state == RUNNING else found

@@ -18,27 +18,38 @@ class Profile(NamedTuple):
     extra: Sequence[str] = ()
 
 
-def subsections(settings: Settings, section: str) -> list[str]:
+def list_subsections(settings: Settings, section: str) -> list[str]:
     """Each NAME of a `cairn.SECTION.NAME.KEY` in git config."""
     prefix = f"cairn.{section}."
-    names = (key.removeprefix(prefix).rpartition(".")[0] for key in settings.config if key.startswith(prefix))
+    names = (
+        key.removeprefix(prefix).rpartition(".")[0]
+        for key in settings.config
+        if key.startswith(prefix)
+    )
     return sorted(set(filter(None, names)))
 
 
 def resolve(settings: Settings, name: str, agent: Agent) -> Profile:
     if name.lower() in BASES:
         return Profile(name.lower(), name.lower())
-    if name not in (defined := subsections(settings, "profile")):
-        raise WrongUsage(f"there is no profile {name!r}; use {', '.join(dict.fromkeys([*BASES, *defined]))}")
+    if name not in (defined := list_subsections(settings, "profile")):
+        raise WrongUsage(
+            f"there is no profile {name!r}; use {', '.join(dict.fromkeys([*BASES, *defined]))}"
+        )
     key = f"profile.{name}"
     for other in settings.config:
-        if other.rpartition(".")[0] == f"cairn.{key}" and other.rpartition(".")[2] not in ("base", *AGENTS):
-            raise WrongUsage(f"{other} means nothing; a profile has `base`, and arguments under {', '.join(AGENTS)}")
+        if other.rpartition(".")[0] == f"cairn.{key}" and other.rpartition(".")[2] not in (
+            "base",
+            *AGENTS,
+        ):
+            raise WrongUsage(
+                f"{other} means nothing; a profile has `base`, and arguments under {', '.join(AGENTS)}"
+            )
     base = settings.text(f"{key}.base", REVIEW).strip().lower()
     if base not in BASES:
         raise WrongUsage(f"cairn.{key}.base is {base!r}; set it to {', '.join(BASES)}")
     where = f"cairn.{key}.{agent.name}"
-    extra = user_input.argument_list(settings.text(f"{key}.{agent.name}", "[]"), where)
+    extra = user_input.parse_argument_list(settings.text(f"{key}.{agent.name}", "[]"), where)
     if fault := _fault(agent, base, extra):
         raise WrongUsage(f"{where}: {fault}")
     return Profile(name, base, extra)
@@ -64,7 +75,9 @@ def _fault(agent: Agent, base: str, extra: Sequence[str]) -> str | None:
             reserved, harmless = name in agent.reserved_keys, name in agent.harmless_keys
         else:
             # Gemini reads `--approvalMode` as `--approval-mode`, and `agy` reads `-mode` as `--mode`.
-            reserved = not {_bare(name), _bare(word.partition("=")[0])}.isdisjoint(map(_bare, agent.reserved))
+            reserved = not {_bare(name), _bare(word.partition("=")[0])}.isdisjoint(
+                map(_bare, agent.reserved)
+            )
             harmless = name in agent.harmless and (value is None or agent.harmless[name])
         if reserved:
             return f"cairn sets {name} itself, or relies on its absence; take it out"

@@ -10,10 +10,12 @@ from git_cairn.agents.program import Agent
 from git_cairn.errors import CairnError
 from git_cairn.git.settings import Settings
 
-AGENTS: dict[str, Agent] = {name: hosts.load_part(name, "program").AGENT for name in hosts.with_part("program")}
+AGENTS: dict[str, Agent] = {
+    name: hosts.load_part(name, "program").AGENT for name in hosts.list_hosts_with("program")
+}
 
 
-def located(name: str) -> str | None:
+def find_program(name: str) -> str | None:
     """A relative entry of PATH would let the work tree supply the program."""
     folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     found = shutil.which(os.path.expanduser(name), path=folders)
@@ -23,8 +25,10 @@ def located(name: str) -> str | None:
 def program(agent: Agent, settings: Settings) -> str:
     key = f"invoke.{agent.name}.program"
     chosen = settings.text(key)
-    if found := located(chosen or agent.program):
+    if found := find_program(chosen or agent.program):
         return found
     if chosen:
-        raise CairnError(f"cairn.{key} is {chosen!r}, which cannot be run; set it to a program's full path")
+        raise CairnError(
+            f"cairn.{key} is {chosen!r}, which cannot be run; set it to a program's full path"
+        )
     raise CairnError(f"`{agent.program}` is not on PATH; {agent.install}, or set cairn.{key}")

@@ -27,14 +27,16 @@ def read(path: str, kind: type[Value]) -> Value:
         raise CairnError(f"{path} is damaged; delete it") from None
 
 
-def names(folder: str) -> list[str]:
+def list_names(folder: str) -> list[str]:
     return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
 
 
-def last_lines(path: str, count: int, reach: int = 16_000) -> list[str]:
+def read_last_lines(path: str, count: int, reach: int = 16_000) -> list[str]:
     """Those that are not blank, among its last `reach` bytes."""
     if not os.path.isfile(path):
         return []
     with open(path, "rb") as file:
         file.seek(max(0, os.path.getsize(path) - reach))
-        return [line for line in file.read(reach).decode(errors="replace").split("\n") if line.strip()][-count:]
+        return [
+            line for line in file.read(reach).decode(errors="replace").split("\n") if line.strip()
+        ][-count:]

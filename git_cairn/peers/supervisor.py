@@ -33,18 +33,25 @@ _CALLERS = [variable for name in hosts.NAMES for variable in load_host(name).she
 
 def supervise(repo: Repository, thread: Thread) -> None:
     """The thread's lock is held already."""
-    with system.interrupts_deferred() as interrupted:
+    with system.defer_interrupts() as interrupted:
         run = _Run(repo, thread)
         try:
             run.to_its_end(lambda: interrupted() or os.path.exists(thread.stop_flag))
         except Exception as error:  # nobody watches this process, so only the record can tell
-            run.round = replace(run.round, state=FAILED, error=f"could not run {run.round.agent}: {describe(error)}")
+            run.round = replace(
+                run.round, state=FAILED, error=f"could not run {run.round.agent}: {describe(error)}"
+            )
         outcome.finish(repo, thread, run.round, run.exchange)
 
 
 class _Run:
     def __init__(self, repo: Repository, thread: Thread) -> None:
-        self.repo, self.thread, self.round, self.exchange = repo, thread, thread.recorded(), Exchange()
+        self.repo, self.thread, self.round, self.exchange = (
+            repo,
+            thread,
+            thread.recorded(),
+            Exchange(),
+        )
         self.agent = AGENTS[self.round.agent]
         self.errors = thread.path(f"{self.round.number}.stderr")
 
@@ -52,7 +59,7 @@ class _Run:
         with ExitStack() as stack:
             process = self._started(stack)
             try:
-                self._save(pid=process.pid, birth=system.birth(process.pid))
+                self._save(pid=process.pid, birth=system.get_start_time(process.pid))
                 log = Log(stack.enter_context(open(self.thread.log, "rb")), self.round)
                 cut_short = self._watch(process, log, is_stopped)
             finally:
@@ -72,7 +79,9 @@ class _Run:
                 scratch.write(text)
         with open(self.thread.log, "ab") as log, open(self.errors, "ab") as errors:
             streams = given.fileno(), log.fileno(), errors.fileno()
-            return system.start_apart(self.round.argv, self.round.cwd, self._environment(), *streams)
+            return system.start_apart(
+                self.round.argv, self.round.cwd, self._environment(), *streams
+            )
 
     def _prompt(self) -> str:
         prompt = outcome.prompt_of(self.thread, self.round)
@@ -82,7 +91,9 @@ class _Run:
             with Store.open(self.repo.cwd) as store:
                 told = inject.preview(store, prompt[:_SEARCHED])
         except Exception as error:
-            self.round = replace(self.round, warnings=[f"no memories went with the prompt: {describe(error)}"])
+            self.round = replace(
+                self.round, warnings=[f"no memories went with the prompt: {describe(error)}"]
+            )
             return prompt
         self.round = replace(self.round, memories=[one.id for one in told.verdicts if one.injected])
         # After the prompt, since an agent knows a slash command only at the start.
@@ -96,11 +107,15 @@ class _Run:
             "CAIRN_HOOK": "off",
             "CAIRN_AGENT": self.round.agent,
             "CAIRN_SESSION": self.round.session_id,
-            launcher.ANCESTORS: ",".join(filter(None, [os.environ.get(launcher.ANCESTORS), self.thread.id])),
+            launcher.ANCESTORS: ",".join(
+                filter(None, [os.environ.get(launcher.ANCESTORS), self.thread.id])
+            ),
             launcher.CEILING: self.round.base,
         }
 
-    def _watch(self, process: Popen[bytes], log: Log, is_stopped: Callable[[], bool]) -> tuple[str, str] | None:
+    def _watch(
+        self, process: Popen[bytes], log: Log, is_stopped: Callable[[], bool]
+    ) -> tuple[str, str] | None:
         """The state and the reason, if it must be cut short."""
         name, deadline, saved_at = self.agent.name, time.monotonic() + self.round.timeout, 0.0
         while process.poll() is None:
@@ -113,15 +128,25 @@ class _Run:
             if is_stopped():
                 return INTERRUPTED, f"{name} was stopped"
             if time.monotonic() >= deadline:
-                last = f" (its last trouble: {self.exchange.trouble})" if self.exchange.trouble else ""
-                return TIMEOUT, f"{name} did not finish within {user_input.length(self.round.timeout)}{last}"
+                last = (
+                    f" (its last trouble: {self.exchange.trouble})" if self.exchange.trouble else ""
+                )
+                return (
+                    TIMEOUT,
+                    f"{name} did not finish within {user_input.format_duration(self.round.timeout)}{last}",
+                )
             if self.exchange.ending and self.exchange.ending.hopeless:
                 return None
             if (
-                os.path.getsize(self.thread.log) - self.round.log_start + os.path.getsize(self.errors)
+                os.path.getsize(self.thread.log)
+                - self.round.log_start
+                + os.path.getsize(self.errors)
                 > MAX_OUTPUT_BYTES
             ):
-                return FAILED, f"{name} printed more than {MAX_OUTPUT_BYTES >> 30} GB; see {self.thread.path()}"
+                return (
+                    FAILED,
+                    f"{name} printed more than {MAX_OUTPUT_BYTES >> 30} GB; see {self.thread.path()}",
+                )
             if log.is_level:
                 time.sleep(_PAUSE)
         # A service manager signals the agent and this process at once.

@@ -12,9 +12,16 @@ from datetime import UTC, datetime
 from git_cairn import system, when
 from git_cairn.errors import CairnError, NoMatch
 from git_cairn.peers import state_files
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 
-RUNNING, DONE, FAILED, TIMEOUT, INTERRUPTED, LOST = "running", "done", "failed", "timeout", "interrupted", "lost"
+RUNNING, DONE, FAILED, TIMEOUT, INTERRUPTED, LOST = (
+    "running",
+    "done",
+    "failed",
+    "timeout",
+    "interrupted",
+    "lost",
+)
 _QUIET_SECONDS = 300
 _MIN_PREFIX = 4
 _INTERNAL = ("log_start", "log_end", "pid", "birth", "with_context", "thread", "number")
@@ -77,7 +84,10 @@ class Round:
 
     @property
     def seconds(self) -> float:
-        return _between(self.started, self.ended or (self.last_event or self.started if self.state == LOST else None))
+        return _between(
+            self.started,
+            self.ended or (self.last_event or self.started if self.state == LOST else None),
+        )
 
     @property
     def health(self) -> str | None:
@@ -88,11 +98,21 @@ class Round:
             return "quiet"
         return "retrying" if self.trouble else "working" if self.events else "starting"
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         fields = {key: value for key, value in asdict(self).items() if key not in _INTERNAL}
-        times = {key: fields[key] and when.shown(fields[key]) for key in ("started", "last_event", "ended")}
+        times = {
+            key: fields[key] and when.format_shown(fields[key])
+            for key in ("started", "last_event", "ended")
+        }
         derived = {"health": self.health, "seconds": round(self.seconds, 1)}
-        return {"id": self.thread, "kind": "peer", "round": self.number, **fields, **times, **derived}
+        return {
+            "id": self.thread,
+            "kind": "peer",
+            "round": self.number,
+            **fields,
+            **times,
+            **derived,
+        }
 
 
 @dataclass(frozen=True)
@@ -121,7 +141,11 @@ class Thread:
         return system.is_locked(self.lock)
 
     def numbers(self) -> list[int]:
-        return sorted(int(name[:-5]) for name in state_files.names(self.path()) if re.fullmatch(r"\d+\.json", name))
+        return sorted(
+            int(name[:-5])
+            for name in state_files.list_names(self.path())
+            if re.fullmatch(r"\d+\.json", name)
+        )
 
     def recorded(self, number: int | None = None) -> Round:
         """By default the last, as it was saved."""
@@ -131,7 +155,11 @@ class Thread:
         """As it stands."""
         found = self.recorded(number)
         # It may have ended between the first reading and the look at the lock.
-        if found.state == RUNNING and not self.is_busy and (found := self.recorded(found.number)).state == RUNNING:
+        if (
+            found.state == RUNNING
+            and not self.is_busy
+            and (found := self.recorded(found.number)).state == RUNNING
+        ):
             cause = f"cairn was killed while {found.agent} ran; `git cairn invoke stop {self.id}` keeps what there is"
             return replace(found, state=LOST, error=cause)
         return found
@@ -140,15 +168,17 @@ class Thread:
         state_files.write(self.path(f"{round_.number}.json"), round_)
 
 
-def every(home: str) -> Iterator[Thread]:
-    found = (Thread(home, name) for name in state_files.names(os.path.join(home, "peers")))
-    return (thread for thread in found if re.fullmatch("[0-9a-f]{12}", thread.id) and thread.numbers())
+def iter_threads(home: str) -> Iterator[Thread]:
+    found = (Thread(home, name) for name in state_files.list_names(os.path.join(home, "peers")))
+    return (
+        thread for thread in found if re.fullmatch("[0-9a-f]{12}", thread.id) and thread.numbers()
+    )
 
 
-def latest(home: str) -> list[Round]:
+def list_latest_rounds(home: str) -> list[Round]:
     """The last round of each thread, newest first."""
     found = []
-    for thread in every(home):
+    for thread in iter_threads(home):
         with suppress(CairnError, OSError):
             found.append(thread.round())
     return sorted(found, key=lambda one: one.started, reverse=True)
@@ -159,15 +189,21 @@ def find(home: str, typed: str) -> Thread:
     name = typed.strip().lower().rpartition(":")[2]
     found: list[Thread] = []
     if len(prefix := name.partition(".")[0]) >= _MIN_PREFIX:
-        found = [thread for thread in every(home) if thread.id.startswith(prefix)] or [
-            Thread(home, one.thread) for one in latest(home) if (one.conversation or "").lower().startswith(name)
+        found = [thread for thread in iter_threads(home) if thread.id.startswith(prefix)] or [
+            Thread(home, one.thread)
+            for one in list_latest_rounds(home)
+            if (one.conversation or "").lower().startswith(name)
         ]
     if len(found) > 1:
-        raise NoMatch(f"{typed} could be more than one thread: {', '.join(thread.id for thread in found[:10])}")
+        raise NoMatch(
+            f"{typed} could be more than one thread: {', '.join(thread.id for thread in found[:10])}"
+        )
     if not found:
         raise NoMatch(f"there is no thread {typed!r}; see `git cairn invoke list`")
     return found[0]
 
 
 def _between(start: str, end: str | None) -> float:
-    return ((datetime.fromisoformat(end) if end else datetime.now(UTC)) - datetime.fromisoformat(start)).total_seconds()
+    return (
+        (datetime.fromisoformat(end) if end else datetime.now(UTC)) - datetime.fromisoformat(start)
+    ).total_seconds()

@@ -13,15 +13,15 @@ from git_cairn.memories import selection
 from git_cairn.recall import search as recalling
 from git_cairn.recall.query import Query
 from git_cairn.records.entry import PERSONAL, Entry
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.repos import registry
-from git_cairn.repos.registry import Repo, opened
+from git_cairn.repos.registry import Repo, open_store
 from git_cairn.search import ranking
 from git_cairn.search.corpus import Corpus
-from git_cairn.search.document import documents
-from git_cairn.search.forms import terms_for
-from git_cairn.search.penalties import lowered
-from git_cairn.search.words import stems, words
+from git_cairn.search.document import build_documents
+from git_cairn.search.forms import expand_words
+from git_cairn.search.penalties import lower_score
+from git_cairn.search.words import split_words, stem_words
 from git_cairn.store.store import Store
 
 # Where only meaning matched, keywords give no measure of how well.
@@ -33,7 +33,7 @@ class Found(NamedTuple):
     """None for a personal memory."""
     entry: Entry
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return {**self.entry.as_json(), "repo": self.repo}
 
 
@@ -54,17 +54,21 @@ def recall(
     all_branches: bool = False,
 ) -> list[Found]:
     """In these repositories, or in all. `typed` are the arguments of `selecting.filters`; paths are from each root."""
-    repos = registry.named(names) or _all(store)
+    repos = registry.find_named(names) or _all(store)
     answers, failures = [], list[tuple[Repo, CairnError]]()
     given: set[tuple[str, str]] = set()
     for repo in repos:
         with ExitStack() as stack:
             try:
-                theirs = stack.enter_context(opened(store, repo))
+                theirs = stack.enter_context(open_store(store, repo))
                 if not (store.agent and theirs.mode == "off"):
-                    filters = selection.filters(theirs, **{"kinds": query.filters.kinds, **(typed or {})})
+                    filters = selection.build_filters(
+                        theirs, **{"kinds": query.filters.kinds, **(typed or {})}
+                    )
                     asked = query._replace(filters=filters) if typed else query
-                    found = recalling.recall(theirs, selection.view(theirs, None, all_branches), asked)
+                    found = recalling.recall(
+                        theirs, selection.choose_view(theirs, None, all_branches), asked
+                    )
                     # Two work trees of one repository may both be listed.
                     found = [entry for entry in found if (theirs.home, entry.id) not in given]
                     given.update((theirs.home, entry.id) for entry in found)
@@ -79,21 +83,31 @@ def recall(
 
 def _all(store: Store) -> list[Repo]:
     """With the current one, whether or not it has been added."""
-    repos = registry.listing()
+    repos = registry.list_repos()
     if not repos:
         raise CairnError("no repository has been added; run `git cairn repo add FOLDER`")
     if not (store.in_repository and (root := store.repo.root)):
         return repos
-    own = next((one for one in repos if one.path in (root, os.path.dirname(store.repo.common_dir))), None)
+    own = next(
+        (one for one in repos if one.path in (root, os.path.dirname(store.repo.common_dir))), None
+    )
     return [Repo(own.name if own else ".", root), *(one for one in repos if one is not own)]
 
 
 def _answer(store: Store, repo: Repo, query: Query, found: list[Entry]) -> _Answer:
-    said = words(query.text, asking=True) if query.match == "words" and query.rank != "vector" else []
+    said = (
+        split_words(query.text, asking=True)
+        if query.match == "words" and query.rank != "vector"
+        else []
+    )
     if not said:
         return _Answer(repo.name, found, 0, {}, {})
-    corpus, word_of = Corpus(store.db), {term: word for word, term in stems(said).items()}
-    forms = {term: one.forms for term, word in word_of.items() for one in terms_for(corpus, [word], {})}
+    corpus, word_of = Corpus(store.db), {term: word for word, term in stem_words(said).items()}
+    forms = {
+        term: one.forms
+        for term, word in word_of.items()
+        for one in expand_words(corpus, [word], {})
+    }
     return _Answer(repo.name, found, corpus.size, corpus.holding(word_of), forms)
 
 
@@ -102,18 +116,25 @@ def _scaled(answers: list[_Answer]) -> list[Found]:
     size, holding = sum(answer.size for answer in answers), Counter[str]()
     for answer in answers:
         holding.update(answer.holding)
-    made = [documents([entry.body for entry in answer.found])[0] for answer in answers]
+    made = [build_documents([entry.body for entry in answer.found])[0] for answer in answers]
     lengths = [document.length for own in made for document in own]
     mean_length, strengths = {"": max(sum(lengths) / max(len(lengths), 1), 1)}, []
     for answer, own in zip(answers, made, strict=True):
-        terms = [ranking.Term(ranking.idf(holding[term], size), forms) for term, forms in answer.forms.items()]
-        candidates = {n: ranking.Candidate("", "", 0, document, {}) for n, document in enumerate(own)}
-        strengths.append(max(ranking.keyword_scores(terms, candidates, mean_length).values(), default=0.0))
+        terms = [
+            ranking.Term(ranking.idf(holding[term], size), forms)
+            for term, forms in answer.forms.items()
+        ]
+        candidates = {
+            n: ranking.Candidate("", "", 0, document, {}) for n, document in enumerate(own)
+        }
+        strengths.append(
+            max(ranking.score_keywords(terms, candidates, mean_length).values(), default=0.0)
+        )
     best = max(strengths, default=0.0)
     return [
         Found(
             None if entry.scope == PERSONAL else answer.repo,
-            lowered(entry, strength / best or _LEAST_SCALE) if best else entry,
+            lower_score(entry, strength / best or _LEAST_SCALE) if best else entry,
         )
         for answer, strength in zip(answers, strengths, strict=True)
         for entry in answer.found
@@ -123,7 +144,9 @@ def _scaled(answers: list[_Answer]) -> list[Found]:
 def _packed(found: list[Found], query: Query) -> list[Found]:
     """Every store reads the personal memories, and each is shown once."""
     once: dict[tuple[str | None, str], Found] = {}
-    for one in sorted(found, key=lambda one: (one.entry.score or 0, one.entry.updated), reverse=True):
+    for one in sorted(
+        found, key=lambda one: (one.entry.score or 0, one.entry.updated), reverse=True
+    ):
         once.setdefault((one.repo, one.entry.id), one)
     fitting = {id(entry) for entry in recalling.packed([one.entry for one in once.values()], query)}
     return [one for one in once.values() if id(one.entry) in fitting]

@@ -9,7 +9,7 @@ KINDS = {"memories": "memory", "handoffs": "handoff", "sessions": "session", "do
 RANKS = ("hybrid", "keyword", "vector")
 MATCHES = ("words", "exact", "regex")
 DEFAULT_LIMIT = 8
-LONGEST_QUERY = 100_000
+MAX_QUERY_LENGTH = 100_000
 
 
 class Query(NamedTuple):
@@ -29,9 +29,12 @@ class Query(NamedTuple):
 
 def checked(query: Query) -> Query:
     if query.rank not in RANKS or query.match not in MATCHES:
-        raise WrongUsage(f"rank must be one of {', '.join(RANKS)}, and match one of {', '.join(MATCHES)}")
+        raise WrongUsage(
+            f"rank must be one of {', '.join(RANKS)}, and match one of {', '.join(MATCHES)}"
+        )
     if query.limit < 1 or (query.budget is not None and query.budget < 1):
         raise WrongUsage("the number of results and the budget must be at least 1")
     return query._replace(
-        text=query.text[:LONGEST_QUERY].encode(errors="replace").decode(), limit=min(query.limit, 10**6)
+        text=query.text[:MAX_QUERY_LENGTH].encode(errors="replace").decode(),
+        limit=min(query.limit, 10**6),
     )

@@ -11,11 +11,13 @@ from git_cairn.records.entry import SHARED, Entry
 from git_cairn.store.store import Store
 
 
-def seeds(store: Store, scope: str | None, query: str | None, tags: Sequence[str], limit: int | None) -> list[Entry]:
+def choose_seeds(
+    store: Store, scope: str | None, query: str | None, tags: Sequence[str], limit: int | None
+) -> list[Entry]:
     """None unless something is asked for."""
     if not (scope or query or tags or limit):
         return []
-    wanted = selection.filters(store, scopes=[scope or SHARED], tags=tags)
+    wanted = selection.build_filters(store, scopes=[scope or SHARED], tags=tags)
     if query:
         return recall(store, store.view, Query(query, limit or Query().limit, wanted))
-    return selection.listing(store, store.view, wanted, limit=limit)
+    return selection.list_memories(store, store.view, wanted, limit=limit)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from git_cairn.memories.history import Event, Relation, events_of, relations_of
-from git_cairn.memories.selection import checked
+from git_cairn.memories.history import Event, Relation, list_relations, make_events
+from git_cairn.memories.selection import with_drift
 from git_cairn.records.entry import Entry, fold
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.sessions import trail
 from git_cairn.sessions.session import Session
 from git_cairn.store import entries, rows
@@ -29,7 +29,7 @@ class Story(NamedTuple):
     def rivals(self) -> list[Entry]:
         return [entry for row in self.entry.rivals if (entry := fold([row]))]
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return {
             **self.entry.as_json(),
             "visible": self.visible,
@@ -40,12 +40,12 @@ class Story(NamedTuple):
         }
 
 
-def story(store: Store, typed_id: str) -> Story:
+def load_story(store: Store, typed_id: str) -> Story:
     """Of a memory of any branch; one that the work tree sees is told as it sees it."""
     entry = entries.find(store, typed_id, SHOWN_KINDS, anywhere=True)
-    visible = entries.one(store, store.view, entry.id) is not None
+    visible = entries.load_by_id(store, store.view, entry.id) is not None
     view = store.view if visible else store.view_everything()
-    seen = [row for row in rows.history(store.db, entry.id) if view.sees(row.commit, row.wait)]
-    sessions = trail.of_memory(store, entry) if entry.kind != "session" else []
-    events, relations = events_of(store, view, seen), relations_of(store, view, entry)
-    return Story(checked(store, view, [entry])[0], visible, events, relations, sessions)
+    seen = [row for row in rows.load_history(store.db, entry.id) if view.sees(row.commit, row.wait)]
+    sessions = trail.find_by_memory(store, entry) if entry.kind != "session" else []
+    events, relations = make_events(store, view, seen), list_relations(store, view, entry)
+    return Story(with_drift(store, view, [entry])[0], visible, events, relations, sessions)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 
 SHARED, PERSONAL = "shared", "personal"
 TYPES = (
@@ -19,7 +19,19 @@ UNPLACED = ""
 
 # Who wrote a record, when and where; the rest of a revision is its content.
 PROVENANCE = frozenset(
-    ("v", "kind", "nonce", "author", "time", "agent", "session", "supersedes", "commit", "everywhere", "branch")
+    (
+        "v",
+        "kind",
+        "nonce",
+        "author",
+        "time",
+        "agent",
+        "session",
+        "supersedes",
+        "commit",
+        "everywhere",
+        "branch",
+    )
 ) | {"branch_hash"}
 
 
@@ -30,14 +42,14 @@ class Row(NamedTuple):
     name: str
     commit: str | None
     wait: int | None
-    body: Body
+    body: JsonObject
 
     @property
     def kind(self) -> str:
         return str(self.body["kind"])
 
     @property
-    def content(self) -> Body:
+    def content(self) -> JsonObject:
         return {key: value for key, value in self.body.items() if key not in PROVENANCE}
 
 
@@ -53,7 +65,13 @@ class Anchor(NamedTuple):
     def spec(self) -> str:
         """As it would be typed at the root."""
         lines = "-".join(map(str, dict.fromkeys(self.lines or ())))
-        return f"{self.path}::{self.symbol}" if self.symbol else f"{self.path}:{lines}" if lines else self.path
+        return (
+            f"{self.path}::{self.symbol}"
+            if self.symbol
+            else f"{self.path}:{lines}"
+            if lines
+            else self.path
+        )
 
 
 class Entry(NamedTuple):
@@ -69,7 +87,7 @@ class Entry(NamedTuple):
     contradicted_by: tuple[str, ...] = ()
 
     @property
-    def body(self) -> Body:
+    def body(self) -> JsonObject:
         return self.row.body
 
     @property
@@ -120,17 +138,25 @@ class Entry(NamedTuple):
 
     @property
     def drift(self) -> str | None:
-        return max((anchor.state for anchor in self.anchors if anchor.state), key=STATES.index, default=None)
+        return max(
+            (anchor.state for anchor in self.anchors if anchor.state),
+            key=STATES.index,
+            default=None,
+        )
 
     @property
     def stale(self) -> bool:
         return self.drift in STALE
 
-    def _section_json(self) -> Body:
+    def _section_json(self) -> JsonObject:
         body = self.body
-        return {"doc": body.get("about", self.id), "line": body.get("line"), "superseded": "superseded" in body}
+        return {
+            "doc": body.get("about", self.id),
+            "line": body.get("line"),
+            "superseded": "superseded" in body,
+        }
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         """The public form, the same through every door."""
         body = self.body
         return {
@@ -147,9 +173,9 @@ class Entry(NamedTuple):
             "author": body["author"],
             "agent": body.get("agent"),
             "session": body.get("session"),
-            "created": when.shown(self.created),
-            "updated": when.shown(self.updated),
-            "expires": when.shown(body["expires"]) if "expires" in body else None,
+            "created": when.format_shown(self.created),
+            "updated": when.format_shown(self.updated),
+            "expires": when.format_shown(body["expires"]) if "expires" in body else None,
             "commit": self.commit,
             "branch": body.get("branch"),
             "everywhere": self.row.commit is None,
@@ -171,9 +197,14 @@ def fold(rows: Sequence[Row]) -> Entry | None:
     revisions = [row for row in rows if row.kind not in ("forget", "unforget")]
     revised = {name for row in revisions for name in row.body["supersedes"]}
     forgotten = {
-        name for row in rows if row.kind == "forget" and row.name not in undone for name in row.body["supersedes"]
+        name
+        for row in rows
+        if row.kind == "forget" and row.name not in undone
+        for name in row.body["supersedes"]
     }
-    heads = sorted((row for row in revisions if row.name not in revised), key=newest_last, reverse=True)
+    heads = sorted(
+        (row for row in revisions if row.name not in revised), key=time_order, reverse=True
+    )
     if not heads:
         return None
     live = [row for row in heads if row.name not in forgotten]
@@ -190,10 +221,10 @@ def fold(rows: Sequence[Row]) -> Entry | None:
     )
 
 
-def lineage(rows: Sequence[Row]) -> list[str]:
+def list_lineage(rows: Sequence[Row]) -> list[str]:
     """What a record that follows these must supersede: them and all before them, which a reader may lack."""
     return sorted({name for row in rows for name in (row.name, *row.body.get("supersedes", ()))})
 
 
-def newest_last(row: Row) -> tuple[str, str]:
+def time_order(row: Row) -> tuple[str, str]:
     return row.body["time"], row.name

@@ -28,22 +28,46 @@ SHAPES = (
         # One that is cut short has no end, and a listing or a diff may put a mark before each of its lines.
         r"|(?:(?:\s|\\[nr])++(?:\S{0,80}[→:|#>\t-] ?)?[A-Za-z0-9+/=]{16,})*)",
     ),
-    ("aws-key", ("akia", "asia", "abia", "acca"), _START + r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
-    ("github-token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), _START + r"gh[pousr]_[A-Za-z0-9]{30,}"),
+    (
+        "aws-key",
+        ("akia", "asia", "abia", "acca"),
+        _START + r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])",
+    ),
+    (
+        "github-token",
+        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"),
+        _START + r"gh[pousr]_[A-Za-z0-9]{30,}",
+    ),
     ("github-token", ("github_pat_",), _START + r"github_pat_\w{22,}"),
     ("gitlab-token", ("glpat-",), _START + r"glpat-[\w-]{20,}"),
     ("slack-token", ("xox", "xapp-"), _START + r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{10,}"),
-    ("slack-webhook", ("hooks.slack.com",), r"hooks\.slack\.com/(?:services|workflows)/([A-Za-z0-9/]{24,})"),
+    (
+        "slack-webhook",
+        ("hooks.slack.com",),
+        r"hooks\.slack\.com/(?:services|workflows)/([A-Za-z0-9/]{24,})",
+    ),
     ("anthropic-key", ("sk-ant-",), _START + r"sk-ant-[\w-]{20,}"),
     ("openai-key", ("sk-",), _START + r"sk-(?:(?:proj|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{20,})"),
     ("stripe-key", ("k_live_",), _START + r"[sr]k_live_[A-Za-z0-9]{16,}"),
-    ("google-key", ("aiza", "gocspx-", "ya29."), _START + r"(?:AIza[\w-]{35,}|GOCSPX-[\w-]{20,}|ya29\.[\w-]{30,})"),
+    (
+        "google-key",
+        ("aiza", "gocspx-", "ya29."),
+        _START + r"(?:AIza[\w-]{35,}|GOCSPX-[\w-]{20,}|ya29\.[\w-]{30,})",
+    ),
     ("huggingface-token", ("hf_",), _START + r"hf_[A-Za-z0-9]{30,}"),
     ("npm-token", ("npm_",), _START + r"npm_[A-Za-z0-9]{36}(?![A-Za-z0-9])"),
     ("pypi-token", ("pypi-ag",), _START + r"pypi-Ag[\w-]{50,}"),
     ("jwt", ("eyj",), r"(?a)(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
-    ("url-password", ("://",), r"://[^\s/:@]{0,100}:([^\s/@]{1,200}(?:@[^\s/@\"',;]{1,200}){0,3})@[\w\[]"),
-    ("bearer-token", ("authorization",), rf"(?i)authorization{_QUOTE}: ?{_QUOTE}(?:bearer|basic) ([\w.~+/=-]{{16,}})"),
+    (
+        "url-password",
+        ("://",),
+        r"://[^\s/:@]{0,100}:([^\s/@]{1,200}(?:@[^\s/@\"',;]{1,200}){0,3})@[\w\[]",
+    ),
+    (
+        "bearer-token",
+        ("authorization",),
+        rf"(?i)authorization{_QUOTE}: ?{_QUOTE}(?:bearer|basic) ([\w.~+/=-]{{16,}})",
+    ),
     (
         "password",
         ("pass", "pwd", "secret", "key", "token"),
@@ -79,24 +103,33 @@ class Rules(NamedTuple):
             for match in _compile(pattern, "pattern").finditer(text)
             if match[0]
         )
-        return merged(found for found in (*_by_shape(text), *own) if not self.allows(text[found.start : found.end]))
+        return merge_findings(
+            found
+            for found in (*_by_shape(text), *own)
+            if not self.allows(text[found.start : found.end])
+        )
 
     def allows(self, value: str) -> bool:
         return any(_compile(pattern, "allow").search(value) for pattern in self.allowed)
 
     def redact(self, text: str) -> str:
-        return redacted(text, self.find(text))
+        return redact_findings(text, self.find(text))
 
     def problems(self, text: str, line: int | None = None) -> list[Problem]:
         """One for each likely secret, at its line of the text or at `line`. None shows the value."""
-        return [problem(found.kind, line or text.count("\n", 0, found.start) + 1) for found in self.find(text)]
+        return [
+            make_problem(found.kind, line or text.count("\n", 0, found.start) + 1)
+            for found in self.find(text)
+        ]
 
 
-def problem(kind: str, line: int) -> Problem:
-    return Problem(line, "secret", f"this looks like a secret ({kind}); remove it, or pass --redact")
+def make_problem(kind: str, line: int) -> Problem:
+    return Problem(
+        line, "secret", f"this looks like a secret ({kind}); remove it, or pass --redact"
+    )
 
 
-def merged(findings: Iterable[Finding]) -> list[Finding]:
+def merge_findings(findings: Iterable[Finding]) -> list[Finding]:
     """In order and without overlaps. Of those that start together, the first given names the kind."""
     kept: list[Finding] = []
     for found in sorted(findings, key=lambda found: found.start):
@@ -107,7 +140,7 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
     return kept
 
 
-def redacted(text: str, findings: Sequence[Finding]) -> str:
+def redact_findings(text: str, findings: Sequence[Finding]) -> str:
     pieces, position = [], 0
     for found in findings:
         pieces += [text[position : found.start], f"[REDACTED:{found.kind}]"]
@@ -140,7 +173,12 @@ def _is_a_value(match: re.Match[str]) -> bool:
         return False
     if not lead.startswith(("pass", "pwd")):
         # `token` and `key` have many harmless senses, so the value must look generated as well.
-        generated = len(value) >= 12 and " " not in value and bool(re.search(r"\d", value)) and not value.isdigit()
+        generated = (
+            len(value) >= 12
+            and " " not in value
+            and bool(re.search(r"\d", value))
+            and not value.isdigit()
+        )
         return generated and not (lead.startswith("token") and re.search(_ID, value))
     return quoted or "=" in lead or not re.fullmatch(r"[^\W\d]+(?:[-'’/][^\W\d]+)*", value)
 

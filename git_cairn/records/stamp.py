@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 
 
 class Stamp(NamedTuple):
@@ -21,7 +21,7 @@ class Stamp(NamedTuple):
         """What a rebase, an amend and a cherry-pick keep."""
         return self.author, self.time, self.subject
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return {key: value for key, value in self._asdict().items() if value is not None}
 
     def overlaps(self, other: "Stamp") -> bool:
@@ -29,5 +29,5 @@ class Stamp(NamedTuple):
         return bool(mine & theirs) or mine == theirs
 
 
-def stamp_from(body: Body) -> Stamp:
+def parse_stamp(body: JsonObject) -> Stamp:
     return Stamp._make(body.get(field) for field in Stamp._fields)

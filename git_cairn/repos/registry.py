@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from git_cairn.errors import CairnError, NoMatch, WrongUsage
 from git_cairn.git.repository import survey
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.store import json_lists
 from git_cairn.store.ledger.locations import data_folder
 from git_cairn.store.store import Store
@@ -28,22 +28,22 @@ class Repo(NamedTuple):
     def present(self) -> bool:
         return os.path.exists(os.path.join(self.path, ".git"))
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return {**self._asdict(), "present": self.present}
 
 
-def listing() -> list[Repo]:
+def list_repos() -> list[Repo]:
     return sorted(json_lists.read(_file(), Repo))
 
 
-def under(folder: str) -> list[Repo]:
+def find_under(folder: str) -> list[Repo]:
     top = os.path.realpath(folder)
-    return [repo for repo in listing() if os.path.commonpath([top, repo.path]) == top]
+    return [repo for repo in list_repos() if os.path.commonpath([top, repo.path]) == top]
 
 
-def named(names: Sequence[str]) -> list[Repo]:
+def find_named(names: Sequence[str]) -> list[Repo]:
     """A path will do for a name."""
-    known, found = listing(), []
+    known, found = list_repos(), []
     for name in names:
         path = "" if "\0" in name else os.path.realpath(name)
         matches = [one for one in known if one.name.casefold() == name.casefold()] or [
@@ -51,7 +51,9 @@ def named(names: Sequence[str]) -> list[Repo]:
         ]
         if not matches:
             choices = f"use {', '.join(one.name for one in known[:20])}, or " if known else ""
-            raise NoMatch(f"no repository is called {name[:80]!r}; {choices}run `git cairn repo add FOLDER`")
+            raise NoMatch(
+                f"no repository is called {name[:80]!r}; {choices}run `git cairn repo add FOLDER`"
+            )
         found.append(matches[0])
     return list(dict.fromkeys(found))
 
@@ -60,15 +62,23 @@ def add(folders: Sequence[str], name: str | None = None) -> list[tuple[Repo, boo
     """The repositories at or under these folders, each with whether it is new."""
     paths = list(dict.fromkeys(path for folder in folders for path in _found(folder)))
     if name and not (len(paths) == 1 and re.fullmatch(_NAME, name)):
-        raise WrongUsage("--name names one repository, with up to 64 letters, digits, dots, hyphens and underscores")
+        raise WrongUsage(
+            "--name names one repository, with up to 64 letters, digits, dots, hyphens and underscores"
+        )
     added = []
-    with json_lists.edited(_file(), Repo) as repos:
+    with json_lists.edit(_file(), Repo) as repos:
         for path in paths:
             old = next((repo for repo in repos if repo.path == path), None)
             taken = {repo.name.casefold() for repo in repos if repo is not old}
             if name and name.casefold() in taken:
-                raise CairnError(f"another repository is called {name}; choose another name, or `git cairn repo rm` it")
-            chosen = name or (old.name if old else next(one for one in _names(path) if one.casefold() not in taken))
+                raise CairnError(
+                    f"another repository is called {name}; choose another name, or `git cairn repo rm` it"
+                )
+            chosen = name or (
+                old.name
+                if old
+                else next(one for one in _names(path) if one.casefold() not in taken)
+            )
             repos[:] = [*(repo for repo in repos if repo is not old), Repo(chosen, path)]
             added.append((repos[-1], old is None))
     return added
@@ -76,8 +86,8 @@ def add(folders: Sequence[str], name: str | None = None) -> list[tuple[Repo, boo
 
 def remove(names: Sequence[str]) -> list[Repo]:
     """From the list. Their memories stay where they are."""
-    gone = named(names)
-    with json_lists.edited(_file(), Repo) as repos:
+    gone = find_named(names)
+    with json_lists.edit(_file(), Repo) as repos:
         repos[:] = [repo for repo in repos if repo not in gone]
     return gone
 
@@ -87,7 +97,10 @@ def _file() -> str:
 
 
 def _names(path: str) -> Iterator[str]:
-    parent, own = (re.sub(r"[^\w.-]+", "-", part).strip(".-")[:28] or "repo" for part in ("", *path.split(os.sep))[-2:])
+    parent, own = (
+        re.sub(r"[^\w.-]+", "-", part).strip(".-")[:28] or "repo"
+        for part in ("", *path.split(os.sep))[-2:]
+    )
     yield from (own, f"{parent}-{own}")
     yield from (f"{own}-{n}" for n in range(2, 10**6))
 
@@ -106,7 +119,9 @@ def _found(folder: str) -> list[str]:
         if repo and repo.root and (repo.common_dir not in by_store or not repo.worktree):
             by_store[repo.common_dir] = repo.root
     if not by_store:
-        raise CairnError(f"there is no repository with a work tree in {folder}, or up to {DEPTH} levels under it")
+        raise CairnError(
+            f"there is no repository with a work tree in {folder}, or up to {DEPTH} levels under it"
+        )
     return list(by_store.values())
 
 
@@ -116,15 +131,21 @@ def _walk(folder: str, depth: int) -> Iterator[str]:
         yield folder
     elif depth and os.access(folder, os.R_OK | os.X_OK):
         for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-            if entry.is_dir(follow_symlinks=False) and entry.name[0] != "." and entry.name not in _NOT_OURS:
+            if (
+                entry.is_dir(follow_symlinks=False)
+                and entry.name[0] != "."
+                and entry.name not in _NOT_OURS
+            ):
                 yield from _walk(entry.path, depth - 1)
 
 
 @contextmanager
-def opened(beside: Store, repo: Repo) -> Iterator[Store]:
+def open_store(beside: Store, repo: Repo) -> Iterator[Store]:
     """Another repository's store, for the same writer."""
     if not repo.present:
-        raise CairnError(f"{repo.path} is no longer a repository; run `git cairn repo rm {repo.name}`")
+        raise CairnError(
+            f"{repo.path} is no longer a repository; run `git cairn repo rm {repo.name}`"
+        )
     with Store.open(repo.path) as store:
         store.agent, store.session = beside.agent, beside.session
         try:

@@ -8,10 +8,10 @@ from git_cairn.errors import CairnError, Rejected
 from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.forget import forget
-from git_cairn.memories.remember import as_written
-from git_cairn.memories.revise import living
-from git_cairn.records.entry import PERSONAL, SHARED, Entry, lineage
-from git_cairn.records.format import Body, derived_id
+from git_cairn.memories.remember import load_written
+from git_cairn.memories.revise import find_live_memory
+from git_cairn.records.entry import PERSONAL, SHARED, Entry, list_lineage
+from git_cairn.records.format import JsonObject, derive_id
 from git_cairn.repos import registry
 from git_cairn.store import entries, placement, removal, rows, scopes, validation
 from git_cairn.store.store import Store
@@ -22,19 +22,21 @@ class Moved(NamedTuple):
     entry: Entry
     dropped_anchors: list[str]
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return {**self.entry.as_json(), "repo": self.repo, "dropped_anchors": self.dropped_anchors}
 
 
 def move(store: Store, typed_id: str, name: str) -> Moved:
     """It keeps its ID, author, age and scope, and those anchors and relations that mean something there."""
     store.check_may_write()
-    entry, [repo] = living(store, typed_id), registry.named([name])
+    entry, [repo] = find_live_memory(store, typed_id), registry.find_named([name])
     if entry.scope == PERSONAL:
         raise CairnError(f"{entry.id} is personal, so every repository sees it already")
     if entry.rivals:
-        raise CairnError(f"{entry.id} has conflicting revisions; settle them with `git cairn revise {entry.id}` first")
-    with registry.opened(store, repo) as target:
+        raise CairnError(
+            f"{entry.id} has conflicting revisions; settle them with `git cairn revise {entry.id}` first"
+        )
+    with registry.open_store(store, repo) as target:
         if target.repo.common_dir == store.repo.common_dir:
             raise CairnError(f"{entry.id} is in {repo.name} already; name another repository")
         moved = _write(target, repo.name, entry)
@@ -47,7 +49,7 @@ def _write(target: Store, name: str, entry: Entry) -> Moved:
 
     target.check_may_write()
     content = {key: value for key, value in entry.row.content.items() if key != "copy_of"}
-    if problems := validation.secrets(target, content):
+    if problems := validation.find_secrets(target, content):
         raise Rejected(problems)
     anchorer, anchors, dropped = Anchorer(target), [], []
     for stored, anchor in zip(entry.body.get("anchors", ()), entry.anchors, strict=True):
@@ -57,15 +59,27 @@ def _write(target: Store, name: str, entry: Entry) -> Moved:
             anchors.append(stored)
         except Rejected:
             dropped.append(anchor.spec)
-    known = entries.by_ids(target, target.view, (one["id"] for one in content.get("relates", ())))
-    content |= {"anchors": anchors, "relates": [one for one in content.get("relates", ()) if one["id"] in known]}
+    known = entries.load_by_ids(
+        target, target.view, (one["id"] for one in content.get("relates", ()))
+    )
+    content |= {
+        "anchors": anchors,
+        "relates": [one for one in content.get("relates", ()) if one["id"] in known],
+    }
     # An imported ID, such as 1, may be another memory's there.
-    if any(row.body.get("created", entry.created) != entry.created for row in rows.history(target.db, entry.id)):
-        content["id"] = derived_id(entry.id, entry.created)
+    if any(
+        row.body.get("created", entry.created) != entry.created
+        for row in rows.load_history(target.db, entry.id)
+    ):
+        content["id"] = derive_id(entry.id, entry.created)
     if entry.scope != SHARED:
         scopes.ensure(target, entry.scope)
     writer = {key: entry.body.get(key) for key in ("author", "agent", "session")}
-    fields = {**validation.tidied(content), **writer, "supersedes": lineage(removal.seen(target, content["id"]))}
+    fields = {
+        **validation.normalize_content(content),
+        **writer,
+        "supersedes": list_lineage(removal.list_visible_rows(target, content["id"])),
+    }
     draft = Draft(everywhere=entry.row.commit is None)
-    placement.write(target, [("memory", fields)], drafts.place(target, draft, content))
-    return Moved(name, as_written(target, draft, content["id"]), dropped)
+    placement.write(target, [("memory", fields)], drafts.choose_place(target, draft, content))
+    return Moved(name, load_written(target, draft, content["id"]), dropped)

@@ -10,7 +10,7 @@ from git_cairn.handoffs.handoff import GOAL, STEPS, Handoff
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.review.markdown import code, fenced, inline, quotation
 from git_cairn.review.report import Forgetting, Review, Revision
-from git_cairn.text import counted
+from git_cairn.text import pluralize
 
 if TYPE_CHECKING:
     from git_cairn.code.drift.explanation import Change, Stale
@@ -32,7 +32,7 @@ class Section(NamedTuple):
     most: int | None = None
 
 
-def comment(review: Review, size: int = MAX_SIZE) -> str:
+def render_comment(review: Review, size: int = MAX_SIZE) -> str:
     """Empty if there is nothing to say."""
     sections = [
         Section(
@@ -42,27 +42,37 @@ def comment(review: Review, size: int = MAX_SIZE) -> str:
         Section("Added", "added", review.added, _memory),
         Section("Revised", "revised", review.revised, _revision),
         Section("Forgotten", "forgotten", review.forgotten, _forgetting),
-        Section("Still valid, about this code", "related", review.related, _memory, most=RELATED_SHOWN),
+        Section(
+            "Still valid, about this code", "related", review.related, _memory, most=RELATED_SHOWN
+        ),
         Section("Handoff", "handoff", review.handoffs, _handoff),
         Section("Conversations", "conversation", review.sessions, _digest),
     ]
     rest = f"`git cairn review {review.base[:12]}..{review.head[:12]} --json`"
-    return "" if review.is_empty else _packed(headline(review), sections, size, rest)
+    return "" if review.is_empty else _packed(render_headline(review), sections, size, rest)
 
 
 def stranded(found: Sequence[Entry], size: int = MAX_SIZE) -> str:
-    lead = f"this pull request was closed unmerged, which strands {counted(len(found), 'memory', 'memories')}."
-    advice = "Dead ends are worth keeping. To keep one, run `git cairn attach ID` on the default branch."
+    lead = f"this pull request was closed unmerged, which strands {pluralize(len(found), 'memory', 'memories')}."
+    advice = (
+        "Dead ends are worth keeping. To keep one, run `git cairn attach ID` on the default branch."
+    )
     section = Section("Stranded", "stranded", found, _memory, advice)
     return _packed(lead, [section], size, "`git cairn list --all-branches`") if found else ""
 
 
-def headline(review: Review) -> str:
+def render_headline(review: Review) -> str:
     counts = review.counts
-    said = [f"makes {counted(counts['stale'], 'memory', 'memories')} stale"] if review.stale else []
+    said = (
+        [f"makes {pluralize(counts['stale'], 'memory', 'memories')} stale"] if review.stale else []
+    )
     for verb, name in (("adds", "added"), ("revises", "revised"), ("forgets", "forgotten")):
         if counts[name]:
-            said.append(f"{verb} {counts[name]:,}" if said else f"{verb} {counted(counts[name], 'memory', 'memories')}")
+            said.append(
+                f"{verb} {counts[name]:,}"
+                if said
+                else f"{verb} {pluralize(counts[name], 'memory', 'memories')}"
+            )
     if not said:
         return "this change makes no memory stale."
     return f"this change {', '.join(said[:-1])}{' and ' * (len(said) > 1)}{said[-1]}."
@@ -77,7 +87,9 @@ def _packed(lead: str, sections: list[Section], size: int, rest: str) -> str:
         for section, texts in zip(sections, shown, strict=True):
             for item in section.items[: section.most][len(texts) : most]:
                 text = section.render(item)
-                cost = _cost(text) + (0 if texts else _cost(f"### {section.heading}") + _cost(section.advice))
+                cost = _cost(text) + (
+                    0 if texts else _cost(f"### {section.heading}") + _cost(section.advice)
+                )
                 if cost > room:
                     break
                 room -= cost
@@ -89,9 +101,12 @@ def _packed(lead: str, sections: list[Section], size: int, rest: str) -> str:
 
 
 def _left_out(sections: list[Section], shown: list[list[str]], rest: str) -> str:
-    missing = ((len(section.items) - len(texts), section.noun) for section, texts in zip(sections, shown, strict=True))
+    missing = (
+        (len(section.items) - len(texts), section.noun)
+        for section, texts in zip(sections, shown, strict=True)
+    )
     counts = [
-        counted(count, noun) if noun in ("handoff", "conversation") else f"{count:,} {noun}"
+        pluralize(count, noun) if noun in ("handoff", "conversation") else f"{count:,} {noun}"
         for count, noun in missing
         if count
     ]
@@ -121,7 +136,11 @@ def _memory(entry: Entry) -> str:
 
 
 def _stale(found: Stale) -> str:
-    more = [f"… and {counted(len(found.changes) - _PLACES, 'more place')}"] if found.changes[_PLACES:] else []
+    more = (
+        [f"… and {pluralize(len(found.changes) - _PLACES, 'more place')}"]
+        if found.changes[_PLACES:]
+        else []
+    )
     memory = f"{_byline(found.entry)}\n{quotation(found.entry.text, _TEXT)}"
     return "\n\n".join([memory, *map(_change, found.changes[:_PLACES]), *more])
 
@@ -136,9 +155,7 @@ def _change(change: Change) -> str:
 
 def _revision(revision: Revision) -> str:
     if not revision.reworded:
-        return (
-            f"{_byline(revision.entry)}{_places(revision.entry)}; same words\n{quotation(revision.entry.text, _TEXT)}"
-        )
+        return f"{_byline(revision.entry)}{_places(revision.entry)}; same words\n{quotation(revision.entry.text, _TEXT)}"
     return f"{_memory(revision.entry)}\n\nIt said:\n{quotation(revision.before.text, _TEXT // 2)}"
 
 
@@ -151,7 +168,9 @@ def _forgetting(found: Forgetting) -> str:
 def _handoff(handoff: Handoff) -> str:
     about = f"{code(handoff.id)} by {inline(handoff.writer, 80)}, {handoff.created[:10]}, {handoff.status}"
     essentials = (
-        f"{name}:\n{quotation(text, _TEXT // 2)}" for name in (GOAL, STEPS) if (text := briefing.section(handoff, name))
+        f"{name}:\n{quotation(text, _TEXT // 2)}"
+        for name in (GOAL, STEPS)
+        if (text := briefing.read_section(handoff, name))
     )
     return "\n\n".join([f"**handoff** {about}: {inline(handoff.title, 200)}", *essentials])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from git_cairn.text import one_line, plain
+from git_cairn.text import one_line, strip_controls
 
 # Entities rather than backslashes, which an autolink would swallow, leaving the next character live.
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
@@ -23,7 +23,10 @@ def inline(text: str, width: int | None = None) -> str:
     """On one line. Its own code spans stay, and its addresses become code."""
     text, pieces, position = one_line(text, width), list[str](), 0
     for found in _CODE.finditer(text):
-        pieces += [_escaped(text[position : found.start()]) or _BREAK * bool(pieces), code(found[1] or found[2])]
+        pieces += [
+            _escaped(text[position : found.start()]) or _BREAK * bool(pieces),
+            code(found[1] or found[2]),
+        ]
         position = found.end()
     return "".join(pieces) + _escaped(text[position:])
 
@@ -34,14 +37,14 @@ def code(text: str, width: int = 300) -> str:
 
 
 def quotation(text: str, width: int, height: int = 12) -> str:
-    lines = [line for line in plain(text[: width + 1]).split("\n") if line.strip()]
+    lines = [line for line in strip_controls(text[: width + 1]).split("\n") if line.strip()]
     is_cut = len(text) > width or len(lines) > height
     kept = [_OPENS_A_BLOCK.sub(_entity, inline(line)) for line in lines[:height]]
     return "\n".join(f"> {line}" for line in kept) + " …" * is_cut
 
 
 def fenced(lines: Iterable[str], language: str = "") -> str:
-    body = "\n".join(plain(line).replace("\n", " ") for line in lines)
+    body = "\n".join(strip_controls(line).replace("\n", " ") for line in lines)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
     return f"{fence}{language}\n{body}\n{fence}"
 

@@ -24,16 +24,24 @@ def still_valid(store: Store, view: View, base: str, head: str) -> list[Entry]:
     git = store.repo.git
     changed = git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", base, head, "--")
     paths = {path for path in changed if not path.startswith(f"{OWN_FOLDER}/")}
-    found = [entry for entry in stale.at_paths(store, view, paths) if not entry.stale]
-    hunks = _hunks(git, base, head, {one.path for entry in found for one in entry.anchors if one.lines} & paths)
+    found = [entry for entry in stale.list_at_paths(store, view, paths) if not entry.stale]
+    hunks = _hunks(
+        git, base, head, {one.path for entry in found for one in entry.anchors if one.lines} & paths
+    )
     # The root holds every change, so a memory about it says nothing of this one.
     folders = {path[:end] for path in paths for end, letter in enumerate(path) if letter == "/"}
     ranked = []
     for entry in found:
-        near = [_distance(one, paths, hunks) for one in entry.anchors if one.path in paths or one.path in folders]
+        near = [
+            _distance(one, paths, hunks)
+            for one in entry.anchors
+            if one.path in paths or one.path in folders
+        ]
         if near:
             tier, distance = min(near)
-            ranked.append(((tier, not entry.body.get("pinned"), entry.type not in _WEIGHTY, distance), entry))
+            ranked.append(
+                ((tier, not entry.body.get("pinned"), entry.type not in _WEIGHTY, distance), entry)
+            )
     return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
 
 
@@ -44,7 +52,10 @@ def _distance(anchor: Anchor, paths: Collection[str], hunks: Hunks) -> tuple[int
     if not anchor.lines:
         return 1, 0
     first, last = anchor.lines
-    gap = min((max(start - last, first - end, 0) for start, end in hunks.get(anchor.path, ())), default=10**6)
+    gap = min(
+        (max(start - last, first - end, 0) for start, end in hunks.get(anchor.path, ())),
+        default=10**6,
+    )
     return 0 if gap == 0 else 2 if gap <= 20 else 3, gap
 
 
@@ -54,9 +65,26 @@ def _hunks(git: Git, base: str, head: str, paths: set[str]) -> Hunks:
     if not paths:
         return found
     # With other signs for added and removed lines, none of them can pass for a header.
-    options = ("-p", "-U0", "--no-renames", "--no-prefix", "--output-indicator-new=>", "--output-indicator-old=<")
+    options = (
+        "-p",
+        "-U0",
+        "--no-renames",
+        "--no-prefix",
+        "--output-indicator-new=>",
+        "--output-indicator-old=<",
+    )
     wanted = sorted(paths) if len(paths) <= _MAX_PATHSPECS else []
-    command = ("--literal-pathspecs", "-c", "core.quotePath=false", "diff-tree", *options, base, head, "--", *wanted)
+    command = (
+        "--literal-pathspecs",
+        "-c",
+        "core.quotePath=false",
+        "diff-tree",
+        *options,
+        base,
+        head,
+        "--",
+        *wanted,
+    )
     with git.start(*command, stderr=subprocess.DEVNULL) as diff:
         path = ""
         for line in diff.stdout or ():

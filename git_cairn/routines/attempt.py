@@ -43,9 +43,15 @@ def plan(book: Book, routine: Routine, template: str, stamp: Stamp, *, force: bo
     number = max((one.number for one in stamp.attempts), default=0) + 1
     folder = book.attempt_folder(stamp.day, number)
     known = definition.values(routine, stamp.day, folder)
-    prepare, validate = ([variables.rendered(w, known) for w in argv] for argv in (routine.prepare, routine.validate))
-    budget = routine.budget and max(0, round(routine.budget - (0 if force else stamps.cost(stamp.open)), 6))
-    return Plan(stamp.day, number, folder, variables.rendered(template, known), prepare, validate, budget)
+    prepare, validate = (
+        [variables.rendered(w, known) for w in argv] for argv in (routine.prepare, routine.validate)
+    )
+    budget = routine.budget and max(
+        0, round(routine.budget - (0 if force else stamps.cost(stamp.open)), 6)
+    )
+    return Plan(
+        stamp.day, number, folder, variables.rendered(template, known), prepare, validate, budget
+    )
 
 
 def request(routine: Routine, planned: Plan, seconds: float) -> launcher.Request:
@@ -66,18 +72,30 @@ def request(routine: Routine, planned: Plan, seconds: float) -> launcher.Request
 
 
 class Attempting:
-    def __init__(self, repo: Repository, routine: Routine, planned: Plan, interrupted: Callable[[], bool]) -> None:
-        self._repo, self._routine, self._plan, self._book = repo, routine, planned, Book.of(repo, routine.name)
+    def __init__(
+        self, repo: Repository, routine: Routine, planned: Plan, interrupted: Callable[[], bool]
+    ) -> None:
+        self._repo, self._routine, self._plan, self._book = (
+            repo,
+            routine,
+            planned,
+            Book.of(repo, routine.name),
+        )
         self._limits = steps.Limits(routine.timeout, time.monotonic(), interrupted)
-        self._attempt = Attempt(planned.day, planned.number, when.shown(when.now()), planned.folder)
+        self._attempt = Attempt(
+            planned.day, planned.number, when.format_shown(when.now()), planned.folder
+        )
         self._digests = definition.values(routine, planned.day, planned.folder)["DIGEST_DIR"]
 
     def to_its_end(self) -> Attempt:
         try:
             state, error = self._through_the_steps(), None
         except (CairnError, OSError) as failure:
-            state, error = INTERRUPTED if isinstance(failure, steps.Stopped) else FAILED, describe(failure)
-        self._save(state=state, error=error, ended=when.shown(when.now()))
+            state, error = (
+                INTERRUPTED if isinstance(failure, steps.Stopped) else FAILED,
+                describe(failure),
+            )
+        self._save(state=state, error=error, ended=when.format_shown(when.now()))
         return self._attempt
 
     def _through_the_steps(self) -> str:
@@ -85,11 +103,15 @@ class Attempting:
         if self._plan.budget is not None and self._plan.budget < _LEAST_DOLLARS:
             self._save(step="invoke")
             raise CairnError(f"the day's budget of ${self._routine.budget:g} is spent")
-        if self._plan.prepare and not (self._passes("prepare", self._plan.prepare, may_be_empty=True) and self._sift()):
+        if self._plan.prepare and not (
+            self._passes("prepare", self._plan.prepare, may_be_empty=True) and self._sift()
+        ):
             return EMPTY
         self._invoke()
         opted_in = self._routine.validate_empty
-        if self._plan.validate and not self._passes("validate", self._plan.validate, may_be_empty=opted_in):
+        if self._plan.validate and not self._passes(
+            "validate", self._plan.validate, may_be_empty=opted_in
+        ):
             return EMPTY
         return DONE
 
@@ -115,8 +137,8 @@ class Attempting:
 
     def _sift(self) -> bool:
         """False if all the digests were of routines' own rounds, on which a journal would otherwise feed for ever."""
-        found = state_files.names(self._digests)
-        rounds = threads.latest(self._book.home) if found else []
+        found = state_files.list_names(self._digests)
+        rounds = threads.list_latest_rounds(self._book.home) if found else []
         own = {f"{one.agent}-{one.thread}" for one in rounds if one.routine}
         dropped = [name for name in found if name.partition(".")[0] in own]
         for name in dropped:
@@ -125,9 +147,11 @@ class Attempting:
 
     def _invoke(self) -> None:
         self._save(step="invoke")
-        started = launcher.start(self._repo, request(self._routine, self._plan, self._limits.left()))
+        started = launcher.start(
+            self._repo, request(self._routine, self._plan, self._limits.left())
+        )
         self._save(thread=started.thread.id)
-        ended = monitor.see_through(self._repo, started, self._limits.interrupted)
+        ended = monitor.follow_to_end(self._repo, started, self._limits.interrupted)
         self._save(cost_usd=ended.cost_usd)
         self._keep("answer.md", ended.answer + "\n" if ended.answer else "")
         self._keep_arguments(ended.argv)
@@ -135,8 +159,13 @@ class Attempting:
             raise (steps.Stopped if ended.state == INTERRUPTED else CairnError)(ended.error)
 
     def _keep_arguments(self, invoke: Sequence[str] | None) -> None:
-        lists = {key: asdict(self._plan)[key] for key in ("prepare", "validate")} | {"invoke": invoke}
-        self._keep("arguments.json", json.dumps({"directory": self._routine.directory, **lists}, indent=1) + "\n")
+        lists = {key: asdict(self._plan)[key] for key in ("prepare", "validate")} | {
+            "invoke": invoke
+        }
+        self._keep(
+            "arguments.json",
+            json.dumps({"directory": self._routine.directory, **lists}, indent=1) + "\n",
+        )
 
     def _keep(self, name: str, text: str) -> None:
         """The agent may write in this folder, and may have left a link under that name."""

@@ -21,10 +21,12 @@ def fields(repo: Repository, name: str) -> dict[str, list[str]]:
     present = (
         agent.name
         for agent in programs.AGENTS.values()
-        if programs.located(repo.settings.text(f"invoke.{agent.name}.program", agent.program))
+        if programs.find_program(repo.settings.text(f"invoke.{agent.name}.program", agent.program))
     )
     prepare = system.own_command("session", "digest", "{{DAY}}", "--out", "{{DIGEST_DIR}}")
-    validate = system.own_command("routine", "propose", "{{ATTEMPT_DIR}}/answer.md", "--source", "journal of {{DAY}}")
+    validate = system.own_command(
+        "routine", "propose", "{{ATTEMPT_DIR}}/answer.md", "--source", "journal of {{DAY}}"
+    )
     return {
         "agent": [next(present, hosts.DEFAULT)],
         "promptFile": [os.path.join(os.path.dirname(__file__), "journal.md")],

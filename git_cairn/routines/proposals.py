@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import re
 
-from git_cairn.errors import WrongUsage, rejected
+from git_cairn.errors import WrongUsage, make_rejection
 from git_cairn.memories.importers import batch
 from git_cairn.memories.importers.jsonl import Line
 from git_cairn.records.entry import PERSONAL, SHARED, TYPES
 from git_cairn.store import scopes
 from git_cairn.store.store import Store
-from git_cairn.transcripts.values import decoded, string, table, texts
+from git_cairn.transcripts.values import decode_json, string, table, texts
 
 TAG = "proposed"
 MOST = 50
 
 
 def propose(store: Store, answer: str, scope: str, source: str) -> batch.Imported:
-    if scopes.spelled(scope) in (SHARED, PERSONAL, ""):
+    if scopes.normalize_name(scope) in (SHARED, PERSONAL, ""):
         raise WrongUsage("proposals go to a private scope; name one, or leave out --scope")
     items = _items(answer)
     if len(items) > MOST:
-        raise rejected("size", f"there are {len(items):,} proposals; ask for at most {MOST}")
+        raise make_rejection("size", f"there are {len(items):,} proposals; ask for at most {MOST}")
     fixed = {"scope": scope, "source": source, "everywhere": True}
     lines = [Line(number, {**_said(item), **fixed}) for number, item in enumerate(items, 1)]
     return batch.import_lines(store, lines, redact=True)
@@ -39,6 +39,6 @@ def _items(answer: str) -> list[object]:
     """Models put a fence or a sentence around what they were told to give bare."""
     fenced = re.split(r"(?m)^[ \t]*```\w*[ \t]*$", answer)[1::2][::-1]
     for candidate in (answer, *fenced, answer[answer.find("[") : answer.rfind("]") + 1]):
-        if isinstance(items := decoded(candidate), list):
+        if isinstance(items := decode_json(candidate), list):
             return items
-    raise rejected("json", 'the answer holds no valid JSON array, such as [{"text": "…"}]')
+    raise make_rejection("json", 'the answer holds no valid JSON array, such as [{"text": "…"}]')

@@ -17,15 +17,25 @@ _CHUNK = 1 << 20
 
 def erase(home: str, ids: Collection[str], text: str | None = None) -> int:
     """Each thread or attempt that names one of the IDs, or holds the text, goes whole. Returns how many did."""
-    spellings = [text, *(json.dumps(text, ensure_ascii=flag)[1:-1] for flag in (True, False))] if text else []
+    spellings = (
+        [text, *(json.dumps(text, ensure_ascii=flag)[1:-1] for flag in (True, False))]
+        if text
+        else []
+    )
     needles = [word.encode(errors="replace") for word in {*spellings, *ids}]
-    gone = [thread for thread in threads.every(home) if _holds(thread.path(), needles)]
+    gone = [thread for thread in threads.iter_threads(home) if _holds(thread.path(), needles)]
     folders, names = [thread.path() for thread in gone], {thread.id for thread in gone}
-    for book in (Book(home, name) for name in state_files.names(os.path.join(home, "routines"))):
+    for book in (
+        Book(home, name) for name in state_files.list_names(os.path.join(home, "routines"))
+    ):
         for day in book.days():
             with suppress(CairnError):
                 attempts = (one for one in book.stamp(day).attempts if os.path.isdir(one.folder))
-                folders += [one.folder for one in attempts if one.thread in names or _holds(one.folder, needles)]
+                folders += [
+                    one.folder
+                    for one in attempts
+                    if one.thread in names or _holds(one.folder, needles)
+                ]
     for folder in folders:
         shutil.rmtree(folder)
     return len(folders)

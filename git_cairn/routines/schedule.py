@@ -22,7 +22,14 @@ from git_cairn.routines.stamps import Book
 SCHEDULERS: dict[str, Scheduler] = {systemd.NAME: systemd, launchd.NAME: launchd, cron.NAME: cron}
 # Where things are, and never a key: these end up in a file.
 _CARRIED = (
-    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "GIT_CONFIG_GLOBAL", "HF_HOME"),
+    *(
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+        "XDG_STATE_HOME",
+        "XDG_CACHE_HOME",
+        "GIT_CONFIG_GLOBAL",
+        "HF_HOME",
+    ),
     *(variable for name in hosts.NAMES for variable in load_host(name).home_variables),
     *("CAIRN_MODEL", "LANG"),
 )
@@ -33,7 +40,9 @@ class Installed(NamedTuple):
     files: dict[str, str]
 
 
-def install(repo: Repository, routine: Routine, wanted: str | None = None, *, dry_run: bool = False) -> Installed:
+def install(
+    repo: Repository, routine: Routine, wanted: str | None = None, *, dry_run: bool = False
+) -> Installed:
     book = Book.of(repo, routine.name)
     if routine.agent:
         runner.check(repo, routine)
@@ -68,7 +77,9 @@ def uninstall(book: Book) -> str | None:
 
 def kickstart(book: Book) -> str:
     if not (scheduler := scheduler_of(book)):
-        raise CairnError(f"{book.name} is not installed; run `git cairn routine install {book.name}`, or `routine run`")
+        raise CairnError(
+            f"{book.name} is not installed; run `git cairn routine install {book.name}`, or `routine run`"
+        )
     scheduler.kickstart(book)
     return scheduler.NAME
 
@@ -77,24 +88,34 @@ def scheduler_of(book: Book) -> Scheduler | None:
     return next((one for one in SCHEDULERS.values() if one.is_installed(book)), None)
 
 
-def installed(repo: Repository) -> list[str]:
+def list_installed(repo: Repository) -> list[str]:
     """Whether or not git config still defines them."""
     return [
-        name for name in state_files.names(os.path.join(home_of(repo), "routines")) if scheduler_of(Book.of(repo, name))
+        name
+        for name in state_files.list_names(os.path.join(home_of(repo), "routines"))
+        if scheduler_of(Book.of(repo, name))
     ]
 
 
 def _available() -> Scheduler:
     if found := next((one for one in SCHEDULERS.values() if one.is_available()), None):
         return found
-    raise CairnError("there is no systemd user session, launchd or cron here; start `git cairn routine run` yourself")
+    raise CairnError(
+        "there is no systemd user session, launchd or cron here; start `git cairn routine run` yourself"
+    )
 
 
 def _job(repo: Repository, routine: Routine, book: Book) -> Job:
     folders = filter(os.path.isabs, [*os.get_exec_path(), os.path.dirname(sys.executable)])
-    env = {"PATH": os.pathsep.join(dict.fromkeys(folders))} | {k: v for k in _CARRIED if (v := os.environ.get(k))}
+    env = {"PATH": os.pathsep.join(dict.fromkeys(folders))} | {
+        k: v for k in _CARRIED if (v := os.environ.get(k))
+    }
     argv = system.own_command("routine", "run", routine.name)
     job = Job(book, argv, repo.root or repo.cwd, env, routine.hour, routine.minute)
-    if unfit := [text for text in (*argv, job.directory, book.log, *env.values()) if not text.isprintable()]:
-        raise CairnError(f"{unfit[0]!r} holds a character that a scheduler's file cannot; rename it")
+    if unfit := [
+        text for text in (*argv, job.directory, book.log, *env.values()) if not text.isprintable()
+    ]:
+        raise CairnError(
+            f"{unfit[0]!r} holds a character that a scheduler's file cannot; rename it"
+        )
     return job

@@ -16,8 +16,8 @@ from git_cairn.git.repository import Repository
 from git_cairn.peers import state_files
 from git_cairn.peers.launcher import home_of
 from git_cairn.peers.threads import DONE, FAILED, RUNNING
-from git_cairn.records.format import Body
-from git_cairn.routines.definition import MOST_DAYS, Routine
+from git_cairn.records.format import JsonObject
+from git_cairn.routines.definition import MAX_DAYS, Routine
 
 EMPTY, ABANDONED, PENDING = "empty", "abandoned", "pending"
 ATTEMPTS = 3
@@ -64,11 +64,18 @@ class Stamp(NamedTuple):
             return RUNNING
         if self.failures:
             return ABANDONED if self.failures >= ATTEMPTS else FAILED
-        return next((one.state for one in reversed(self.counted) if one.state in (DONE, EMPTY)), PENDING)
+        return next(
+            (one.state for one in reversed(self.counted) if one.state in (DONE, EMPTY)), PENDING
+        )
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         attempts = [vars(one) for one in self.attempts]
-        return {"day": self.day, "state": self.state, "cost_usd": cost(self.attempts), "attempts": attempts}
+        return {
+            "day": self.day,
+            "state": self.state,
+            "cost_usd": cost(self.attempts),
+            "attempts": attempts,
+        }
 
 
 class Book(NamedTuple):
@@ -100,13 +107,23 @@ class Book(NamedTuple):
     def attempt_folder(self, day: str, number: int) -> str:
         """Outside `.git`, where the agents' sandboxes would let nothing be written."""
         state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-        return os.path.abspath(os.path.join(state, "git-cairn", "routines", self.label, day, str(number)))
+        return os.path.abspath(
+            os.path.join(state, "git-cairn", "routines", self.label, day, str(number))
+        )
 
     def days(self) -> list[str]:
-        return [name for name in state_files.names(self.path("days")) if re.fullmatch(r"\d{4}-\d\d-\d\d", name)]
+        return [
+            name
+            for name in state_files.list_names(self.path("days"))
+            if re.fullmatch(r"\d{4}-\d\d-\d\d", name)
+        ]
 
     def stamp(self, day: str) -> Stamp:
-        names = (name for name in state_files.names(self.path("days", day)) if name.endswith(".json"))
+        names = (
+            name
+            for name in state_files.list_names(self.path("days", day))
+            if name.endswith(".json")
+        )
         attempts = (state_files.read(self.path("days", day, name), Attempt) for name in names)
         return Stamp(day, sorted(attempts, key=lambda one: one.number))
 
@@ -118,7 +135,7 @@ class Book(NamedTuple):
         if os.path.exists(self.log) and os.path.getsize(self.log) > _LOG_BYTES:
             os.replace(self.log, f"{self.log}.old")
         with open(self.log, "a", encoding="utf-8", errors="replace") as file:
-            file.write(f"{when.shown(when.now())} {line}\n")
+            file.write(f"{when.format_shown(when.now())} {line}\n")
 
 
 def cost(attempts: Sequence[Attempt]) -> float:
@@ -133,20 +150,24 @@ def days_back(count: int) -> list[str]:
 def due(book: Book, routine: Routine, day: str | None = None, *, force: bool = False) -> list[str]:
     """A day that has failed keeps its attempts even once the window has moved on."""
     window = [day] if day else days_back(routine.catch_up)
-    earlier = [] if day else [one for one in days_back(MOST_DAYS + ATTEMPTS) if one < window[0]]
+    earlier = [] if day else [one for one in days_back(MAX_DAYS + ATTEMPTS) if one < window[0]]
     return [one for one in earlier if book.stamp(one).state == FAILED] + [
         one for one in window if force or book.stamp(one).state in (PENDING, FAILED)
     ]
 
 
-def abandoned(book: Book, routine: Routine, day: str | None = None) -> list[str]:
-    return [one for one in ([day] if day else days_back(routine.catch_up)) if book.stamp(one).state == ABANDONED]
+def list_abandoned(book: Book, routine: Routine, day: str | None = None) -> list[str]:
+    return [
+        one
+        for one in ([day] if day else days_back(routine.catch_up))
+        if book.stamp(one).state == ABANDONED
+    ]
 
 
-def day_of(typed: str) -> str:
+def parse_day(typed: str) -> str:
     named = {"today": _today(), "yesterday": _today() - timedelta(days=1)}
     try:
-        day = named.get(typed.strip().lower()) or when.moment(typed).date()
+        day = named.get(typed.strip().lower()) or when.parse_moment(typed).date()
     except (ValueError, OverflowError) as error:
         raise WrongUsage(f"{error}; give --day as 2026-03-01, yesterday or today") from None
     if day > _today():

@@ -9,14 +9,14 @@ from git_cairn.errors import CairnError
 from git_cairn.git.repository import Repository
 from git_cairn.peers import state_files
 from git_cairn.peers.threads import FAILED, RUNNING
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.routines import definition, schedule, stamps
 from git_cairn.routines.stamps import Book, Stamp
 
 _LOG_LINES = 10
 
 
-def summary(repo: Repository, name: str) -> Body:
+def load_summary(repo: Repository, name: str) -> JsonObject:
     """One that is wrongly defined is listed too, with its `error`."""
     book = Book.of(repo, name)
     scheduler, days = schedule.scheduler_of(book), book.days()
@@ -33,21 +33,31 @@ def summary(repo: Repository, name: str) -> Body:
     }
 
 
-def whole(repo: Repository, name: str) -> Body:
+def load_status(repo: Repository, name: str) -> JsonObject:
     routine = definition.load(repo, name)
     book = Book.of(repo, routine.name)
     window = stamps.days_back(routine.catch_up) if routine.agent else []
     found = [_stamp(book, day) for day in sorted({*book.days(), *window})]
-    return summary(repo, routine.name) | {
+    return load_summary(repo, routine.name) | {
         "days": [stamp.as_json() for stamp in found],
         "cost_usd": stamps.cost([attempt for stamp in found for attempt in stamp.attempts]),
         "log": book.log,
-        "log_tail": state_files.last_lines(book.log, _LOG_LINES),
+        "log_tail": state_files.read_last_lines(book.log, _LOG_LINES),
     }
 
 
 def _stamp(book: Book, day: str) -> Stamp:
     stamp = book.stamp(day)
-    if stamp.state == RUNNING and not system.is_locked(book.lock) and (stamp := book.stamp(day)).state == RUNNING:
-        return Stamp(day, [*stamp.attempts[:-1], replace(stamp.attempts[-1], state=FAILED, error="the run was killed")])
+    if (
+        stamp.state == RUNNING
+        and not system.is_locked(book.lock)
+        and (stamp := book.stamp(day)).state == RUNNING
+    ):
+        return Stamp(
+            day,
+            [
+                *stamp.attempts[:-1],
+                replace(stamp.attempts[-1], state=FAILED, error="the run was killed"),
+            ],
+        )
     return stamp

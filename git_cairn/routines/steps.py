@@ -33,11 +33,15 @@ class Limits(NamedTuple):
         if self.interrupted():
             raise Stopped("it was interrupted")
         if (left := self.began + self.seconds - time.monotonic()) <= 0:
-            raise CairnError(f"the timeout of {user_input.length(self.seconds)} has passed")
+            raise CairnError(
+                f"the timeout of {user_input.format_duration(self.seconds)} has passed"
+            )
         return left
 
 
-def run(argv: Sequence[str], cwd: str, log: str, limits: Limits, env: Mapping[str, str] | None = None) -> int:
+def run(
+    argv: Sequence[str], cwd: str, log: str, limits: Limits, env: Mapping[str, str] | None = None
+) -> int:
     """Its exit code. What it prints is added to `log`."""
     limits.left()
     # So that `git cairn` is this installation, whatever PATH a scheduler gives.
@@ -45,7 +49,9 @@ def run(argv: Sequence[str], cwd: str, log: str, limits: Limits, env: Mapping[st
     environment = {**clean_environment(), "PATH": path, "PWD": cwd, **(env or {})}
     with open(log, "ab") as output:
         try:
-            process = system.start_apart(argv, cwd, environment, subprocess.DEVNULL, output.fileno(), output.fileno())
+            process = system.start_apart(
+                argv, cwd, environment, subprocess.DEVNULL, output.fileno(), output.fileno()
+            )
         except OSError as error:
             raise CairnError(f"cannot run {describe(error)}") from None
     try:
@@ -60,5 +66,5 @@ def run(argv: Sequence[str], cwd: str, log: str, limits: Limits, env: Mapping[st
 
 
 def failure(code: int, log: str) -> CairnError:
-    said = one_line("".join(state_files.last_lines(log, 1)), 300)
+    said = one_line("".join(state_files.read_last_lines(log, 1)), 300)
     return CairnError(f"it exited with {code}" + (f" ({said})" if said else ""))

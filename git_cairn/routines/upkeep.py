@@ -34,7 +34,12 @@ def run(repo: Repository, routine: Routine, tell: Callable[[Chore], None]) -> No
     book, failed = Book.of(repo, routine.name), []
     with runner.alone(book) as interrupted:
         for step in CHORES:
-            chore = _done(repo, book, step, steps.Limits(routine.timeout // len(CHORES), time.monotonic(), interrupted))
+            chore = _done(
+                repo,
+                book,
+                step,
+                steps.Limits(routine.timeout // len(CHORES), time.monotonic(), interrupted),
+            )
             book.note(str(chore))
             tell(chore)
             failed += [chore] if chore.state == FAILED else []
@@ -46,7 +51,7 @@ def embed(store: Store) -> None:
     from git_cairn.sessions import frame_index
     from git_cairn.upkeep import warm
 
-    frame_index.level(store)
+    frame_index.catch_up(store)
     warm(store)
 
 

@@ -13,7 +13,13 @@ _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
-_DAYS_BACK = {"today": (0, 0), "yesterday": (1, 1), "this week": (7, 0), "last week": (14, 1), "last month": (61, 7)}
+_DAYS_BACK = {
+    "today": (0, 0),
+    "yesterday": (1, 1),
+    "this week": (7, 0),
+    "last week": (14, 1),
+    "last month": (61, 7),
+}
 _DAY = r"([0-3]?\d)(?:st|nd|rd|th)?"
 _SPELLED = rf"\b(?:(in|during) |{_DAY} (?:of )?)?({'|'.join(_MONTHS)})\b(?: {_DAY}\b)?(?:,? ([12]\d\d\d)\b)?"
 _ISO = r"\b([12]\d\d\d)-(\d\d)(?:-(\d\d))?\b"
@@ -38,14 +44,14 @@ class Period(NamedTuple):
         return self.first <= day <= self.last
 
 
-def only_a_time(query: str) -> when.Span | None:
+def parse_time_only_query(query: str) -> when.Span | None:
     """The time that a query names, if it says nothing else: "yesterday", "what did we do last week"."""
     said = " ".join(query.lower().split()).removesuffix("?")
     # Most queries end otherwise, and are spared compiling the pattern.
     likely = said.endswith(("day", "days", "hour", "hours", "week", "weeks", "month", "months"))
     found = (likely or any(map(str.isdigit, said[-2:]))) and re.fullmatch(_ONLY_A_TIME, said)
     try:
-        return when.span(found[1]) if found else None
+        return when.parse_span(found[1]) if found else None
     except WrongUsage:
         return None
 
@@ -62,7 +68,9 @@ def period_in(query: str, today: date) -> Period | None:
                 return _around(year, _MONTHS.index(month) + 1, day_before or day_after)
     for phrase, (first, last) in _DAYS_BACK.items():
         if phrase in query:
-            return Period(today - timedelta(days=first) - _EARLY, today - timedelta(days=last) + _EARLY)
+            return Period(
+                today - timedelta(days=first) - _EARLY, today - timedelta(days=last) + _EARLY
+            )
     return None
 
 
@@ -71,4 +79,6 @@ def _around(year: str, month: int, day: str | None) -> Period | None:
         first = date(int(year or 2024), month, int(day or 1))
     except ValueError:
         return None
-    return Period(first - _EARLY, first + timedelta(days=0 if day else 30) + _LATE, any_year=not year)
+    return Period(
+        first - _EARLY, first + timedelta(days=0 if day else 30) + _LATE, any_year=not year
+    )

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_cairn.records.format import Body
-from git_cairn.search.words import stems, words
+from git_cairn.records.format import JsonObject
+from git_cairn.search.words import split_words, stem_words
 
 _LABEL = r"[^\n:]{1,40}:\s"
 
@@ -20,10 +20,18 @@ class Document(NamedTuple):
     """It ends in a question, which the next entry probably answers."""
 
 
-def documents(bodies: Sequence[Body]) -> tuple[list[Document], dict[str, str]]:
+def build_documents(bodies: Sequence[JsonObject]) -> tuple[list[Document], dict[str, str]]:
     """The documents, and the term of each word in them."""
-    parsed = [(words(body.get("text", "")), words(_stressed(body)), _subjects(body)) for body in bodies]
-    term = stems(word for text, stressed, subjects in parsed for part in (text, stressed, *subjects) for word in part)
+    parsed = [
+        (split_words(body.get("text", "")), split_words(_stressed(body)), _subjects(body))
+        for body in bodies
+    ]
+    term = stem_words(
+        word
+        for text, stressed, subjects in parsed
+        for part in (text, stressed, *subjects)
+        for word in part
+    )
 
     def spelled(part: list[str]) -> str:
         return " ".join(map(term.__getitem__, part))
@@ -40,18 +48,27 @@ def documents(bodies: Sequence[Body]) -> tuple[list[Document], dict[str, str]]:
     return made, term
 
 
-def prose(body: Body) -> str:
+def extract_prose(body: JsonObject) -> str:
     """What a model reads of a record."""
     return f"{body.get('title') or ''}\n{body.get('text', '')}".strip()
 
 
-def _stressed(body: Body) -> str:
+def _stressed(body: JsonObject) -> str:
     first_line, more, _ = body.get("text", "").strip().partition("\n")
-    places = {anchor.get(key) or "": None for anchor in body.get("anchors", ()) for key in ("path", "symbol")}
-    return " ".join([body.get("title") or (first_line if more else ""), *body.get("tags", ()), *places])
+    places = {
+        anchor.get(key) or "": None
+        for anchor in body.get("anchors", ())
+        for key in ("path", "symbol")
+    }
+    return " ".join(
+        [body.get("title") or (first_line if more else ""), *body.get("tags", ()), *places]
+    )
 
 
-def _subjects(body: Body) -> list[list[str]]:
+def _subjects(body: JsonObject) -> list[list[str]]:
     label = re.match(_LABEL, body.get("text", ""))
-    named = [words(name, asking=True) for name in (*body.get("tags", ()), label[0] if label else "")]
+    named = [
+        split_words(name, asking=True)
+        for name in (*body.get("tags", ()), label[0] if label else "")
+    ]
     return [subject for subject in named if subject]

@@ -6,14 +6,16 @@ import os
 import re
 
 from git_cairn.errors import CairnError
-from git_cairn.system import locked
+from git_cairn.system import hold_lock
 from git_cairn.text import one_line
 
 _HUB_NAME = r"\w[\w.-]*/\w[\w.-]*"
 
 
 def cache() -> str:
-    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "git-cairn", "models")
+    return os.path.join(
+        os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "git-cairn", "models"
+    )
 
 
 def on_hub(name: str) -> bool:
@@ -22,7 +24,9 @@ def on_hub(name: str) -> bool:
 
 
 def folder_of(name: str) -> str:
-    return os.path.join(cache(), name.replace("/", "--")) if on_hub(name) else os.path.expanduser(name)
+    return (
+        os.path.join(cache(), name.replace("/", "--")) if on_hub(name) else os.path.expanduser(name)
+    )
 
 
 def obtain(name: str, files: list[str], remedy: str) -> str:
@@ -37,11 +41,15 @@ def obtain(name: str, files: list[str], remedy: str) -> str:
     huggingface_hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     try:
         os.makedirs(cache(), exist_ok=True)
-        with locked(f"{folder}.lock"):
+        with hold_lock(f"{folder}.lock"):
             if not os.path.isdir(folder):
                 _download(name, files, folder)
-    except Exception as error:  # the client raises its own, httpx's and the system's, with no common base
-        raise CairnError(f"could not download {name} ({one_line(str(error), 120)}); {remedy}") from error
+    except (
+        Exception
+    ) as error:  # the client raises its own, httpx's and the system's, with no common base
+        raise CairnError(
+            f"could not download {name} ({one_line(str(error), 120)}); {remedy}"
+        ) from error
     return folder
 
 
@@ -51,4 +59,7 @@ def _download(name: str, files: list[str], folder: str) -> None:
     from huggingface_hub import snapshot_download
 
     with TemporaryDirectory(dir=cache()) as scratch:
-        os.rename(snapshot_download(name, allow_patterns=files, local_dir=os.path.join(scratch, "model")), folder)
+        os.rename(
+            snapshot_download(name, allow_patterns=files, local_dir=os.path.join(scratch, "model")),
+            folder,
+        )

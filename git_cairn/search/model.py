@@ -14,7 +14,7 @@ from typing import NamedTuple
 from git_cairn.errors import CairnError
 from git_cairn.git.settings import Settings
 from git_cairn.search import hub, wordpiece
-from git_cairn.system import locked
+from git_cairn.system import hold_lock
 from git_cairn.text import one_line
 
 DEFAULT = "minishlab/potion-base-8M"
@@ -25,7 +25,9 @@ FEW_TEXTS = 100
 _TABLE_VERSION = 1
 _FILES = ("model.safetensors", "tokenizer.json", "config.json", "config_sentence_transformers.json")
 _PATHS = [*_FILES, *(f"0_StaticEmbedding/{file}" for file in _FILES[:2])]
-_REMEDY = "set cairn.model to a model2vec folder, a hub name or none, and run `git cairn doctor --fix`"
+_REMEDY = (
+    "set cairn.model to a model2vec folder, a hub name or none, and run `git cairn doctor --fix`"
+)
 
 
 class ModelState(NamedTuple):
@@ -60,11 +62,13 @@ class Model(NamedTuple):
         found: dict[str, dict[str, float]] = {}
         with closing(sqlite3.connect(self.table)) as db:
             for word in words:
-                found[word] = dict(db.execute("SELECT term, cosine FROM related WHERE word = ?", (word,)))
+                found[word] = dict(
+                    db.execute("SELECT term, cosine FROM related WHERE word = ?", (word,))
+                )
         return found
 
 
-def state(settings: Settings) -> ModelState:
+def get_state(settings: Settings) -> ModelState:
     """Reads no model and uses no network."""
     name = _name(settings)
     if name == "none":
@@ -73,8 +77,14 @@ def state(settings: Settings) -> ModelState:
         return ModelState(name, "ready", name)
     if hub.on_hub(name):
         remedy = "`git cairn doctor --fix` downloads it"
-        return ModelState(name, "missing", f"the model {name} is not downloaded, so search is by keyword; {remedy}")
-    return ModelState(name, "missing", f"there is no model in {name}, so search is by keyword; {_REMEDY}")
+        return ModelState(
+            name,
+            "missing",
+            f"the model {name} is not downloaded, so search is by keyword; {remedy}",
+        )
+    return ModelState(
+        name, "missing", f"there is no model in {name}, so search is by keyword; {_REMEDY}"
+    )
 
 
 def install(settings: Settings) -> ModelState:
@@ -84,7 +94,7 @@ def install(settings: Settings) -> ModelState:
         hub.obtain(name, _PATHS, f"search is by keyword until you {_REMEDY}")
         if load(settings) is None:
             raise CairnError(f"{name} is not a model2vec model; {_REMEDY}")
-    return state(settings)
+    return get_state(settings)
 
 
 def load(settings: Settings) -> Model | None:
@@ -96,11 +106,13 @@ def load(settings: Settings) -> Model | None:
 
         try:
             os.makedirs(hub.cache(), exist_ok=True)
-            with locked(f"{model.table}.lock"):
+            with hold_lock(f"{model.table}.lock"):
                 if not _intact(model.table):
                     write_table(model.folder, model.table, RELATED_COSINE)
         except Exception as error:  # safetensors and tokenizers raise bare Exceptions
-            raise CairnError(f"could not load the model {name} ({one_line(str(error), 120)}); {_REMEDY}") from error
+            raise CairnError(
+                f"could not load the model {name} ({one_line(str(error), 120)}); {_REMEDY}"
+            ) from error
     return model
 
 
@@ -114,7 +126,9 @@ def _present(name: str) -> Model | None:
     files = [os.stat(path) for file in _PATHS if os.path.isfile(path := os.path.join(folder, file))]
     if len(files) < 3:
         return None
-    described = ascii((_TABLE_VERSION, folder, [(file.st_size, file.st_mtime_ns) for file in files])).encode()
+    described = ascii(
+        (_TABLE_VERSION, folder, [(file.st_size, file.st_mtime_ns) for file in files])
+    ).encode()
     return Model(folder, f"{zlib.crc32(described):08x}{zlib.adler32(described):08x}")
 
 
@@ -138,7 +152,10 @@ def _embed_from(db: sqlite3.Connection, texts: Sequence[str]) -> list[bytes]:
     zeros = array("f", bytes(db.execute("SELECT length(vector) FROM tokens LIMIT 1").fetchone()[0]))
     vectors = []
     for text in texts:
-        rows = [row(token) or zeros for token in wordpiece.pieces(text, lambda token: row(token) is not None)]
+        rows = [
+            row(token) or zeros
+            for token in wordpiece.pieces(text, lambda token: row(token) is not None)
+        ]
         total = list(map(sum, zip(zeros, *rows, strict=True)))
         scale = 127 / (max(map(abs, total)) or 1)
         vectors.append(array("b", [round(value * scale) for value in total]).tobytes())

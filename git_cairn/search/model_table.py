@@ -13,7 +13,7 @@ import numpy as np
 from model2vec import StaticModel
 
 from git_cairn.search import wordpiece
-from git_cairn.search.words import BASE_FORMS, STOP_WORDS, stems
+from git_cairn.search.words import BASE_FORMS, STOP_WORDS, stem_words
 
 # Vocabularies list frequent words first, and comparing every pair takes time by the square.
 COMMON_WORDS = 16_000
@@ -28,16 +28,25 @@ def write_table(folder: str, table: str, min_cosine: float) -> None:
         os.remove(draft)
     with closing(sqlite3.connect(draft)) as db, db:
         db.execute("CREATE TABLE tokens(token TEXT PRIMARY KEY, vector BLOB)")
-        db.execute("CREATE TABLE related(word TEXT, term TEXT, cosine REAL, PRIMARY KEY(word, term)) WITHOUT ROWID")
+        db.execute(
+            "CREATE TABLE related(word TEXT, term TEXT, cosine REAL, PRIMARY KEY(word, term)) WITHOUT ROWID"
+        )
         db.executemany("INSERT INTO tokens VALUES (?, ?)", _token_rows(static))
-        db.executemany("INSERT OR IGNORE INTO related VALUES (?, ?, ?)", _related_rows(static, min_cosine))
+        db.executemany(
+            "INSERT OR IGNORE INTO related VALUES (?, ?, ?)", _related_rows(static, min_cosine)
+        )
     os.replace(draft, table)
 
 
 def embed_in_bulk(folder: str, texts: Sequence[str]) -> list[bytes]:
-    vectors = _loaded(folder).encode(list(texts), max_length=None, normalize=True).astype(np.float32)
+    vectors = (
+        _loaded(folder).encode(list(texts), max_length=None, normalize=True).astype(np.float32)
+    )
     largest = np.abs(vectors).max(axis=1, keepdims=True)
-    return [row.tobytes() for row in np.rint(vectors * 127 / np.where(largest > 0, largest, 1)).astype(np.int8)]
+    return [
+        row.tobytes()
+        for row in np.rint(vectors * 127 / np.where(largest > 0, largest, 1)).astype(np.int8)
+    ]
 
 
 @lru_cache(maxsize=1)
@@ -50,21 +59,32 @@ def _token_rows(static: StaticModel) -> Iterator[tuple[str, bytes]]:
     if not wordpiece.fits(json.loads(static.tokenizer.to_str())):
         return
     for token, number in static.tokenizer.get_vocab().items():
-        row = static.embedding[number if static.token_mapping is None else static.token_mapping[number]]
+        row = static.embedding[
+            number if static.token_mapping is None else static.token_mapping[number]
+        ]
         weight = 1.0 if static.weights is None else float(static.weights[number])
         yield token, (row.astype(np.float32) * weight).tobytes()
 
 
 def _related_rows(static: StaticModel, min_cosine: float) -> Iterator[tuple[str, str, float]]:
     spelled = dict.fromkeys(token.lstrip("▁Ġ").lower() for token in static.tokens)
-    words = [word for word in spelled if len(word) > 2 and word.isalpha() and word not in STOP_WORDS][:COMMON_WORDS]
+    words = [
+        word for word in spelled if len(word) > 2 and word.isalpha() and word not in STOP_WORDS
+    ][:COMMON_WORDS]
     if not words:
         return
-    term_of = stems(BASE_FORMS.get(word, word) for word in words)
+    term_of = stem_words(BASE_FORMS.get(word, word) for word in words)
     terms = [term_of[BASE_FORMS.get(word, word)] for word in words]
     vectors = static.encode(words, normalize=True).astype(np.float32)
     for start in range(0, len(words), _BLOCK):
         for place, cosines in enumerate(vectors[start : start + _BLOCK] @ vectors.T, start):
             near = np.flatnonzero(cosines > min_cosine)
-            others = [other for other in near[np.argsort(-cosines[near])][:50] if terms[other] != terms[place]]
-            yield from ((words[place], terms[other], float(cosines[other])) for other in others[:RELATED_WORDS])
+            others = [
+                other
+                for other in near[np.argsort(-cosines[near])][:50]
+                if terms[other] != terms[place]
+            ]
+            yield from (
+                (words[place], terms[other], float(cosines[other]))
+                for other in others[:RELATED_WORDS]
+            )

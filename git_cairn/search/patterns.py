@@ -12,37 +12,39 @@ from collections.abc import Callable, Sequence
 
 from git_cairn.errors import CairnError, WrongUsage
 
-LONGEST_PATTERN = 1000
+MAX_PATTERN_LENGTH = 1000
 PATIENCE = 2.0
 
 Matcher = Callable[[Sequence[str]], list[int]]
 """Gives the places of the texts that match."""
 
 
-def exact(wanted: str) -> Matcher:
+def match_exact(wanted: str) -> Matcher:
     if wanted == wanted.lower():
         return lambda texts: [place for place, text in enumerate(texts) if wanted in text.lower()]
     return lambda texts: [place for place, text in enumerate(texts) if wanted in text]
 
 
-def phrase(wanted: str) -> Matcher:
+def match_phrase(wanted: str) -> Matcher:
     """Whole words in any case: for a query of which nothing is indexed, such as `to be` or `=>`."""
-    said = r"\s+".join(map(re.escape, wanted[:LONGEST_PATTERN].split()))
+    said = r"\s+".join(map(re.escape, wanted[:MAX_PATTERN_LENGTH].split()))
     before, after = (r"\b" if end.isalnum() else "" for end in (said[:1], said[-1:]))
     search = re.compile(before + said + after, re.IGNORECASE).search
     return lambda texts: [place for place, text in enumerate(texts) if search(text)]
 
 
-def regex(pattern: str) -> Matcher:
-    if len(pattern) > LONGEST_PATTERN:
-        raise WrongUsage(f"the regex is longer than {LONGEST_PATTERN:,} characters; shorten it")
+def match_regex(pattern: str) -> Matcher:
+    if len(pattern) > MAX_PATTERN_LENGTH:
+        raise WrongUsage(f"the regex is longer than {MAX_PATTERN_LENGTH:,} characters; shorten it")
     letters = re.sub(r"\\.|\(\?P", "", pattern)
     flags = re.MULTILINE | (re.IGNORECASE if letters == letters.lower() else 0)
     try:
         with warnings.catch_warnings(action="error"):
             re.compile(pattern, flags)
     except (re.error, OverflowError, RecursionError, ValueError, Warning) as error:
-        raise WrongUsage(f"bad regex: {error}; write it in Python's syntax, or use -F for exact text") from None
+        raise WrongUsage(
+            f"bad regex: {error}; write it in Python's syntax, or use -F for exact text"
+        ) from None
     return lambda texts: _scanned(pattern, flags, texts)
 
 

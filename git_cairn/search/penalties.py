@@ -9,7 +9,7 @@ from git_cairn.records.entry import Entry
 from git_cairn.search import ranking
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
@@ -18,36 +18,46 @@ MEMORIES = Filters()
 
 def with_contradictions(store: Store, view: View, scored: Sequence[Entry]) -> list[Entry]:
     """Best first, after marking and lowering each that a memory of this view contradicts."""
-    query = f"SELECT seq, key FROM edges WHERE role = 'relates' AND key {AMONG} AND +value = 'contradicts'"
-    edges = store.db.execute(query, [listed(entry.id for entry in scored)]).fetchall()
-    standing = dict(entries.current(store, view, [seq for seq, _ in edges], MEMORIES))
+    query = f"SELECT seq, key FROM edges WHERE role = 'relates' AND key {IN_JSON_ARRAY} AND +value = 'contradicts'"
+    edges = store.db.execute(query, [to_json_array(entry.id for entry in scored)]).fetchall()
+    standing = dict(entries.iter_current(store, view, [seq for seq, _ in edges], MEMORIES))
     critics: dict[str, set[str]] = {}
     for seq, target in edges:
         if seq in standing:
             critics.setdefault(target, set()).add(standing[seq].id)
-    return best_first(
-        lowered(entry._replace(contradicted_by=tuple(sorted(critics[entry.id]))), ranking.CONTRADICTED)
+    return sort_best_first(
+        lower_score(
+            entry._replace(contradicted_by=tuple(sorted(critics[entry.id]))), ranking.CONTRADICTED
+        )
         if entry.id in critics
         else entry
         for entry in scored
     )
 
 
-def across_kinds(scored: Iterable[Entry]) -> list[Entry]:
+def rank_across_kinds(scored: Iterable[Entry]) -> list[Entry]:
     """Best first. Each further handoff, session or doc counts for less, so that they cannot crowd out the memories."""
     seen = Counter[str]()
     weighed = []
-    for entry in best_first(lowered(e, ranking.SUPERSEDED) if e.body.get("superseded") else e for e in scored):
-        repeats = 0 if entry.kind == "memory" else min(seen[entry.kind], ranking.MOST_REPEATS)
-        weighed.append(lowered(entry, ranking.KINDS[entry.kind] * ranking.REPEATED_KIND**repeats))
+    for entry in sort_best_first(
+        lower_score(e, ranking.SUPERSEDED) if e.body.get("superseded") else e for e in scored
+    ):
+        repeats = 0 if entry.kind == "memory" else min(seen[entry.kind], ranking.MAX_REPEATS)
+        weighed.append(
+            lower_score(entry, ranking.KINDS[entry.kind] * ranking.REPEATED_KIND**repeats)
+        )
         seen[entry.kind] += 1
-    return best_first(weighed)
+    return sort_best_first(weighed)
 
 
-def lowered(entry: Entry, factor: float) -> Entry:
+def lower_score(entry: Entry, factor: float) -> Entry:
     return entry._replace(score=(entry.score or 0.0) * factor)
 
 
-def best_first(scored: Iterable[Entry]) -> list[Entry]:
+def sort_best_first(scored: Iterable[Entry]) -> list[Entry]:
     """Of two that score the same, the newer."""
-    return sorted(scored, key=lambda entry: (entry.score or 0.0, entry.created, entry.updated, entry.id), reverse=True)
+    return sorted(
+        scored,
+        key=lambda entry: (entry.score or 0.0, entry.created, entry.updated, entry.id),
+        reverse=True,
+    )

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from git_cairn.records.entry import Entry
 from git_cairn.search import ranking, tables
-from git_cairn.search.corpus import MOST_TERMS, Corpus
+from git_cairn.search.corpus import MAX_TERMS, Corpus
 from git_cairn.search.penalties import MEMORIES, with_contradictions
-from git_cairn.search.words import EVERYDAY, stems, words
+from git_cairn.search.words import EVERYDAY, split_words, stem_words
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
@@ -41,10 +41,16 @@ class Prompt:
     """Evidence is counted in rare words: one that a single entry holds is worth about 1."""
 
     def __init__(
-        self, passages: Sequence[Collection[str]], holding: Mapping[str, int], everyday: Collection[str], size: int
+        self,
+        passages: Sequence[Collection[str]],
+        holding: Mapping[str, int],
+        everyday: Collection[str],
+        size: int,
     ) -> None:
         whole = {term for passage in passages for term in passage}
-        self.telling = {term for term in whole if len(term) > 1 and not term.isdigit() and term not in everyday}
+        self.telling = {
+            term for term in whole if len(term) > 1 and not term.isdigit() and term not in everyday
+        }
         self.weight = {
             term: (1 - log(holding.get(term, 0) + 1) / log(size + SMOOTHING))
             * (1 if term in self.telling else EVERYDAY_WEIGHT)
@@ -56,7 +62,9 @@ class Prompt:
         # people put what they want, pay less.
         for place, passage in enumerate(passages if len(passages) > 1 else ()):
             from_an_end = min(place + 1, len(passages) - place)
-            self.readings.append((set(passage), BY_PASSAGES * log(min(len(passages), 6 * from_an_end))))
+            self.readings.append(
+                (set(passage), BY_PASSAGES * log(min(len(passages), 6 * from_an_end)))
+            )
 
     def is_met_by(self, held: set[str]) -> bool:
         """Whether an entry with these terms bears on it."""
@@ -67,7 +75,11 @@ class Prompt:
             shared = terms & common
             if shared.isdisjoint(self.telling):
                 continue
-            by_chance = CHANCE + CHANCE_BY_SIZE * self.size + CHANCE_BY_LENGTHS * sqrt(len(terms) * len(held))
+            by_chance = (
+                CHANCE
+                + CHANCE_BY_SIZE * self.size
+                + CHANCE_BY_LENGTHS * sqrt(len(terms) * len(held))
+            )
             share = PASSAGE_COVERAGE if toll else COVERAGE + COVERAGE_BY_SIZE * self.size
             most_of_it = max(share * self._worth(terms), FLOOR_BY_SIZE * self.size + toll)
             if self._worth(shared) >= min(by_chance + toll, most_of_it):
@@ -84,17 +96,22 @@ class Bearing(NamedTuple):
     """Those of the prompt that it holds, the most telling first."""
 
 
-def bearing_on(store: Store, view: View, prompt: str, limit: int = 5, filters: Filters = MEMORIES) -> list[Bearing]:
-    """Best first, with anchors not yet checked. In a hurry, it raises Behind if there is much to index."""
+def find_relevant(
+    store: Store, view: View, prompt: str, limit: int = 5, filters: Filters = MEMORIES
+) -> list[Bearing]:
+    """Best first, with anchors not yet checked. In a hurry, it raises IndexOutOfDate if there is much to index."""
     if len(prompt) > READ_CHARACTERS:
         prompt = f"{prompt[: READ_CHARACTERS // 2]}\n{prompt[-READ_CHARACTERS // 2 :]}"
-    sentences = [words(sentence, asking=True) for sentence in re.split(r"[.!?]\s|\n", prompt.replace("。", "\n"))]
+    sentences = [
+        split_words(sentence, asking=True)
+        for sentence in re.split(r"[.!?]\s|\n", prompt.replace("。", "\n"))
+    ]
     said = [word for sentence in sentences for word in sentence]
     if not said:
         return []
     tables.level(store)
     corpus, everyday = Corpus(store.db), EVERYDAY.split()
-    term_of = stems([*said, *everyday])
+    term_of = stem_words([*said, *everyday])
     holding = corpus.holding({term_of[word] for word in said})
     passages = [
         [term_of[word] for word in sentence[start : start + PASSAGE_WORDS]]
@@ -106,17 +123,25 @@ def bearing_on(store: Store, view: View, prompt: str, limit: int = 5, filters: F
         return []
 
     # Only so many terms can be looked up, and the numbers in a pasted log would take their places.
-    sought = holding if len(holding) <= MOST_TERMS else {term: holding[term] for term in asked.telling & holding.keys()}
+    sought = (
+        holding
+        if len(holding) <= MAX_TERMS
+        else {term: holding[term] for term in asked.telling & holding.keys()}
+    )
     found: dict[int, Entry] = {}
     for kind in corpus.sizes.keys() & filters.kinds:
         matches = corpus.best(sought, kind, 4 * POOL, EFFORT)
-        found.update(islice(entries.current(store, view, matches, filters), POOL))
+        found.update(islice(entries.iter_current(store, view, matches, filters), POOL))
     candidates = corpus.candidates(found)
     word_of = {term_of[word]: word for word in said if term_of[word] in holding}
     terms = [ranking.Term(ranking.idf(holding[term], corpus.size), {term: 1.0}) for term in word_of]
-    scores = ranking.keyword_scores(terms, candidates, corpus.mean_length)
+    scores = ranking.score_keywords(terms, candidates, corpus.mean_length)
     order = sorted(scores, key=lambda seq: (-scores[seq], -candidates[seq].moment))
-    found.update(entries.current(store, view, [seq for seq in order[:POOL] if seq not in found], filters))
+    found.update(
+        entries.iter_current(
+            store, view, [seq for seq in order[:POOL] if seq not in found], filters
+        )
+    )
     order = [seq for seq in order if seq in found][: max(limit, JUDGED)]
 
     held = {seq: set(candidates[seq].document.terms.split()) for seq in order}
@@ -124,11 +149,26 @@ def bearing_on(store: Store, view: View, prompt: str, limit: int = 5, filters: F
     if not passing:
         return []
     shown = {
-        found[seq].id: (found[seq]._replace(score=scores[seq] / scores[order[0]]), held[seq] & word_of.keys())
+        found[seq].id: (
+            found[seq]._replace(score=scores[seq] / scores[order[0]]),
+            held[seq] & word_of.keys(),
+        )
         for seq in order
-        if seq in passing or (scores[seq] >= ABOUT_AS_WELL * scores[passing[0]] and len(held[seq] & word_of.keys()) > 1)
+        if seq in passing
+        or (
+            scores[seq] >= ABOUT_AS_WELL * scores[passing[0]]
+            and len(held[seq] & word_of.keys()) > 1
+        )
     }
     return [
-        Bearing(entry, [word_of[term] for term in sorted(shown[entry.id][1], key=lambda t: (-asked.weight[t], t))])
-        for entry in with_contradictions(store, view, [entry for entry, _ in shown.values()])[:limit]
+        Bearing(
+            entry,
+            [
+                word_of[term]
+                for term in sorted(shown[entry.id][1], key=lambda t: (-asked.weight[t], t))
+            ],
+        )
+        for entry in with_contradictions(store, view, [entry for entry, _ in shown.values()])[
+            :limit
+        ]
     ]

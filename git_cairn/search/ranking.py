@@ -18,7 +18,7 @@ PERIOD = 1.0
 COSINE = 0.25
 KINDS = {"memory": 1.0, "handoff": 0.85, "doc": 0.75, "session": 0.6}
 STALE, CONTRADICTED, SUPERSEDED = 0.7, 0.5, 0.5
-REPEATED_KIND, MOST_REPEATS = 0.85, 4
+REPEATED_KIND, MAX_REPEATS = 0.85, 4
 
 
 class Term(NamedTuple):
@@ -47,7 +47,7 @@ def idf(holding: int, total: int) -> float:
     return log(1 + (total - holding + 0.5) / (holding + 0.5))
 
 
-def keyword_scores(
+def score_keywords(
     terms: Sequence[Term], candidates: Mapping[int, Candidate], mean_length: Mapping[str, float]
 ) -> dict[int, float]:
     """BM25 with context, for each candidate that holds a word of the query itself."""
@@ -55,7 +55,9 @@ def keyword_scores(
     for place, term in enumerate(terms):
         for form, worth in term.forms.items():
             forms.setdefault(form, []).append((place, worth))
-    own = {seq: _matches(forms, one.document, mean_length[one.kind]) for seq, one in candidates.items()}
+    own = {
+        seq: _matches(forms, one.document, mean_length[one.kind]) for seq, one in candidates.items()
+    }
     spelled = [term.closest for term in terms]
     scores = {}
     for seq, mine in own.items():
@@ -90,7 +92,9 @@ def matched(terms: Sequence[Term], document: Document) -> int:
 def in_period(
     scores: Mapping[int, float], candidates: Mapping[int, Candidate], holds: Callable[[float], bool]
 ) -> dict[int, float]:
-    return {seq: score * (1 + PERIOD * holds(candidates[seq].moment)) for seq, score in scores.items()}
+    return {
+        seq: score * (1 + PERIOD * holds(candidates[seq].moment)) for seq, score in scores.items()
+    }
 
 
 def blend(keywords: Mapping[int, float], cosines: Mapping[int, float]) -> dict[int, float]:
@@ -122,4 +126,6 @@ def _subject_terms(document: Document) -> list[str]:
 
 def _on_subject(document: Document, asked: Sequence[str]) -> float:
     subjects = [subject.split() for subject in document.subjects.split(",") if subject]
-    return max((sum(term in asked for term in subject) / len(subject) for subject in subjects), default=0.0)
+    return max(
+        (sum(term in asked for term in subject) / len(subject) for subject in subjects), default=0.0
+    )

@@ -21,7 +21,9 @@ _GRAPHS = ("onnx/model.onnx", "model.onnx")
 _REMEDY = "set cairn.rerank.model to a hub name or a folder with tokenizer.json and model.onnx, or leave out --rerank"
 
 
-def reranked(settings: Settings, query: str, texts: Sequence[str], scores: Sequence[float]) -> list[float]:
+def rerank(
+    settings: Settings, query: str, texts: Sequence[str], scores: Sequence[float]
+) -> list[float]:
     """New scores, between 0 and 1, for texts that have these."""
     judge = _cross_encoder(settings.text("rerank.model", DEFAULT))
     return [
@@ -35,7 +37,9 @@ def _cross_encoder(name: str) -> Callable[[str, str], float]:
     try:
         import onnxruntime  # type: ignore[import-untyped]
     except ImportError:
-        raise CairnError("--rerank needs onnxruntime; install git-cairn with its `rerank` extra") from None
+        raise CairnError(
+            "--rerank needs onnxruntime; install git-cairn with its `rerank` extra"
+        ) from None
     from tokenizers import Tokenizer
 
     folder = hub.obtain(name, ["tokenizer.json", *_GRAPHS], _REMEDY)
@@ -46,15 +50,23 @@ def _cross_encoder(name: str) -> Callable[[str, str], float]:
         tokenizer = Tokenizer.from_file(os.path.join(folder, "tokenizer.json"))
         session = onnxruntime.InferenceSession(graphs[0], providers=["CPUExecutionProvider"])
     except Exception as error:  # both libraries raise bare Exceptions
-        raise CairnError(f"could not load {name} ({one_line(str(error), 120)}); {_REMEDY}") from error
+        raise CairnError(
+            f"could not load {name} ({one_line(str(error), 120)}); {_REMEDY}"
+        ) from error
     tokenizer.enable_truncation(_TOKENS)
     tokenizer.no_padding()
 
     def judge(query: str, text: str) -> float:
         pair = tokenizer.encode(query, text)
-        offered = {"input_ids": pair.ids, "attention_mask": pair.attention_mask, "token_type_ids": pair.type_ids}
+        offered = {
+            "input_ids": pair.ids,
+            "attention_mask": pair.attention_mask,
+            "token_type_ids": pair.type_ids,
+        }
         return float(
-            session.run(None, {given.name: [offered[given.name]] for given in session.get_inputs()})[0].flat[-1]
+            session.run(
+                None, {given.name: [offered[given.name]] for given in session.get_inputs()}
+            )[0].flat[-1]
         )
 
     return judge

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from zlib import crc32
 
-from git_cairn.errors import Behind
-from git_cairn.records.format import Body
-from git_cairn.search.document import documents
+from git_cairn.errors import IndexOutOfDate
+from git_cairn.records.format import JsonObject
+from git_cairn.search.document import build_documents
 from git_cairn.search.ranking import KINDS
 from git_cairn.store.index import database
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.store import Store
 
 KIND_SPAN = 1 << 40
@@ -44,17 +44,19 @@ _TABLES = (
         DELETE FROM search_terms WHERE NOT holding AND term IN {_TERMS_OF_OLD};
     END""",
 )
-_PENDING = f"FROM records WHERE seq > ? AND +kind {AMONG} ORDER BY seq LIMIT ?"
+_PENDING = f"FROM records WHERE seq > ? AND +kind {IN_JSON_ARRAY} ORDER BY seq LIMIT ?"
 
 
 def level(store: Store) -> None:
-    """Index the words of what is new. In a hurry, it raises Behind if that is much."""
+    """Index the words of what is new. In a hurry, it raises IndexOutOfDate if that is much."""
     db = store.db
-    while (mark := database.get(db, _LEVEL)) is None or int(mark) < _last_seq(db):
-        if store.index.hurry:
-            sizes = db.execute(f"SELECT length(body) {_PENDING}", [int(mark or 0), listed(KINDS), _BATCH]).fetchall()
+    while (mark := database.get_meta(db, _LEVEL)) is None or int(mark) < _last_seq(db):
+        if store.index.nonblocking:
+            sizes = db.execute(
+                f"SELECT length(body) {_PENDING}", [int(mark or 0), to_json_array(KINDS), _BATCH]
+            ).fetchall()
             if len(sizes) > _HURRIED_RECORDS or sum(size for (size,) in sizes) > _HURRIED_BYTES:
-                raise Behind
+                raise IndexOutOfDate
         with store.index.lock(), database.transaction(db):
             _take_batch(db)
 
@@ -68,18 +70,20 @@ def _last_seq(db: sqlite3.Connection) -> int:
 
 
 def _take_batch(db: sqlite3.Connection) -> None:
-    mark = database.get(db, _LEVEL)
+    mark = database.get_meta(db, _LEVEL)
     if mark is None:
         for table in _TABLES:
             db.execute(table)
-    found = db.execute(f"SELECT seq, body {_PENDING}", [int(mark or 0), listed(KINDS), _BATCH]).fetchall()
+    found = db.execute(
+        f"SELECT seq, body {_PENDING}", [int(mark or 0), to_json_array(KINDS), _BATCH]
+    ).fetchall()
     if found:
         _insert(db, [seq for seq, _ in found], [json.loads(body) for _, body in found])
-    database.put(db, _LEVEL, str(found[-1][0] if len(found) == _BATCH else _last_seq(db)))
+    database.put_meta(db, _LEVEL, str(found[-1][0] if len(found) == _BATCH else _last_seq(db)))
 
 
-def _insert(db: sqlite3.Connection, seqs: Sequence[int], bodies: Sequence[Body]) -> None:
-    made, term_of = documents(bodies)
+def _insert(db: sqlite3.Connection, seqs: Sequence[int], bodies: Sequence[JsonObject]) -> None:
+    made, term_of = build_documents(bodies)
     holding = Counter[str]()
     for seq, body, document in zip(seqs, bodies, made, strict=True):
         kind, moment = body["kind"], datetime.fromisoformat(body["created"]).timestamp()
@@ -105,8 +109,12 @@ def _insert(db: sqlite3.Connection, seqs: Sequence[int], bodies: Sequence[Body])
     db.executemany("INSERT OR IGNORE INTO search_words (word, term) VALUES (?, ?)", term_of.items())
 
 
-def _thread(body: Body) -> int | None:
+def _thread(body: JsonObject) -> int | None:
     """The same for the memories that one writer wrote in one place."""
     if body["kind"] != "memory":
         return None
-    return crc32(ascii([body.get(field) for field in ("author", "agent", "session", "scope", "branch")]).encode())
+    return crc32(
+        ascii(
+            [body.get(field) for field in ("author", "agent", "session", "scope", "branch")]
+        ).encode()
+    )

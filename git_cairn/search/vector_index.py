@@ -16,7 +16,7 @@ from git_cairn.store.index import database
 from git_cairn.store.store import Store
 
 # Vectors that the file lacks are scanned. Adding is slow, so a search adds only so many, and only when it pays.
-LEAST_ADDED, MOST_ADDED = 200, 3000
+LEAST_ADDED, MAX_ADDED = 200, 3000
 _FILE, _SEAL = "vectors.usearch", "search.graph"
 
 
@@ -48,23 +48,33 @@ def stacked(vectors: Sequence[bytes], dimensions: int) -> NDArray[np.int8]:
     return np.frombuffer(bytearray().join(vectors), np.int8).reshape(-1, dimensions)
 
 
-def _caught_up(store: Store, model: Model, dimensions: int) -> tuple[Index, list[int], NDArray[np.int8]]:
+def _caught_up(
+    store: Store, model: Model, dimensions: int
+) -> tuple[Index, list[int], NDArray[np.int8]]:
     """The graph, and the keys and vectors that it still lacks."""
-    path, graph, last = os.path.join(store.folder, _FILE), Index(ndim=dimensions, metric="cos", dtype="i8"), 0
+    path, graph, last = (
+        os.path.join(store.folder, _FILE),
+        Index(ndim=dimensions, metric="cos", dtype="i8"),
+        0,
+    )
     # usearch trusts its file, so the index vouches for it: not damaged, nor left by another index or model.
     with suppress(OSError), open(path, "rb") as file:
         saved = file.read()
-        seal, _, sealed_last = (database.get(store.db, _SEAL) or "").rpartition(" ")
+        seal, _, sealed_last = (database.get_meta(store.db, _SEAL) or "").rpartition(" ")
         if seal == f"{model.fingerprint} {crc32(saved)}":
             graph.load(saved)
             last = int(sealed_last)
-    rows = store.db.execute("SELECT seq, vector FROM search_vectors WHERE seq > ? ORDER BY seq", [last]).fetchall()
+    rows = store.db.execute(
+        "SELECT seq, vector FROM search_vectors WHERE seq > ? ORDER BY seq", [last]
+    ).fetchall()
     seqs, rest = [seq for seq, _ in rows], stacked([vector for _, vector in rows], dimensions)
     if not store.index.writable or len(seqs) < (LEAST_ADDED if last else 1):
         return graph, seqs, rest
-    graph.add(np.array(seqs[:MOST_ADDED], np.uint64), rest[:MOST_ADDED])
+    graph.add(np.array(seqs[:MAX_ADDED], np.uint64), rest[:MAX_ADDED])
     saved = graph.save() or b""
     with store.index.lock(), open(path, "wb") as out:
         out.write(saved)
-        database.put(store.db, _SEAL, f"{model.fingerprint} {crc32(saved)} {seqs[:MOST_ADDED][-1]}")
-    return graph, seqs[MOST_ADDED:], rest[MOST_ADDED:]
+        database.put_meta(
+            store.db, _SEAL, f"{model.fingerprint} {crc32(saved)} {seqs[:MAX_ADDED][-1]}"
+        )
+    return graph, seqs[MAX_ADDED:], rest[MAX_ADDED:]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 from unicodedata import category, normalize
 
-LONGEST_WORD = 100
+MAX_WORD_LENGTH = 100
 _HAN = (
     (0x3400, 0x4DBF),
     (0x4E00, 0x9FFF),
@@ -15,8 +15,17 @@ _HAN = (
     (0x2A700, 0x2CEAF),
     (0x2F800, 0x2FA1F),
 )
-_NORMALIZER = {"type": "BertNormalizer", "clean_text": True, "handle_chinese_chars": True, "lowercase": True}
-_MODEL = {"type": "WordPiece", "continuing_subword_prefix": "##", "max_input_chars_per_word": LONGEST_WORD}
+_NORMALIZER = {
+    "type": "BertNormalizer",
+    "clean_text": True,
+    "handle_chinese_chars": True,
+    "lowercase": True,
+}
+_MODEL = {
+    "type": "WordPiece",
+    "continuing_subword_prefix": "##",
+    "max_input_chars_per_word": MAX_WORD_LENGTH,
+}
 
 
 def fits(tokenizer: dict[str, Any]) -> bool:
@@ -34,7 +43,7 @@ def fits(tokenizer: dict[str, Any]) -> bool:
 def pieces(text: str, known: Callable[[str], bool]) -> Iterator[str]:
     """The tokens of `text`. A word that the vocabulary cannot spell gives none, as in model2vec."""
     for word in "".join(map(_spaced, normalize("NFD", text))).split():
-        if len(word) <= LONGEST_WORD:
+        if len(word) <= MAX_WORD_LENGTH:
             yield from _spelled(word, known)
 
 
@@ -46,7 +55,11 @@ def _spaced(char: str) -> str:
         return ""
     if char.isascii():
         return char.lower() if char.isalnum() else f" {char} "
-    return f" {char} " if kind[0] == "P" or any(low <= ord(char) <= high for low, high in _HAN) else char.lower()
+    return (
+        f" {char} "
+        if kind[0] == "P" or any(low <= ord(char) <= high for low, high in _HAN)
+        else char.lower()
+    )
 
 
 def _spelled(word: str, known: Callable[[str], bool]) -> list[str]:

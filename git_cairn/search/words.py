@@ -32,7 +32,9 @@ overwrite overwrote overwritten,pay paid,person people,rebuild rebuilt,rewrite r
 see saw seen,sell sold,send sent,speak spoke spoken,spend spent,take took taken,teach taught,tell told,think thought,
 throw threw thrown,write wrote written
 """
-BASE_FORMS = {form: forms[0] for forms in map(str.split, _IRREGULAR.split(",")) for form in forms[1:]}
+BASE_FORMS = {
+    form: forms[0] for forms in map(str.split, _IRREGULAR.split(",")) for form in forms[1:]
+}
 
 # Programmers write one and ask for the other.
 ABBREVIATIONS = """
@@ -54,59 +56,79 @@ well work write wrong yes yet
 com github html http https org www
 """
 
-LONGEST_WORD = 64
+MAX_WORD_LENGTH = 64
 
 _ASCII_WORD = r"v?\d+(?:\.\d+)+|\w+"
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, which put no space between a word and the next or its ending.
-_UNSPACED = (
-    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
-)
+_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
 # `\w` leaves out the vowel signs of the Indic scripts.
 _ANY_WORD = rf"[{_UNSPACED}]+|v?\d+(?:\.\d+)+|(?:(?![{_UNSPACED}])[\w\u0900-\u0963\u0966-\u0dff])+"
 _ACCENTS = "[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065f]"
-_STROKES = {"ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i", "æ": "ae", "œ": "oe"}
+_STROKES = {
+    "ø": "o",
+    "Ø": "O",
+    "ł": "l",
+    "Ł": "L",
+    "đ": "d",
+    "Đ": "D",
+    "ı": "i",
+    "æ": "ae",
+    "œ": "oe",
+}
 _PART = r"[A-Z]{2,}s(?![a-z])|[A-Z][A-Z\d]*(?![a-z])|[A-Z]?[^\WA-Z_]+"
 
 
-def words(text: str, *, asking: bool = False) -> list[str]:
+def split_words(text: str, *, asking: bool = False) -> list[str]:
     """In order, folded, without stop words. An identifier or a version gives itself and then its parts.
 
     Unspaced scripts give overlapping pairs of characters, and in an entry (not `asking`) single characters too.
     """
-    text = text.replace("C++", "cpp").replace("c++", "cpp").replace("C#", "csharp").replace("c#", "csharp")
+    text = (
+        text.replace("C++", "cpp")
+        .replace("c++", "cpp")
+        .replace("C#", "csharp")
+        .replace("c#", "csharp")
+    )
     found: list[str] = []
     text = text if text.isascii() else _unaccented(text)
     # Compiling the pattern for all scripts takes a fifth of a hook's time, and a curly quote or emoji needs none of it.
     special = not text.isascii() and any(
-        "\u0900" <= c < "\u1800" or "\u3005" <= c <= "\ud7a3" or c >= "\U00020000" for c in set(text)
+        "\u0900" <= c < "\u1800" or "\u3005" <= c <= "\ud7a3" or c >= "\U00020000"
+        for c in set(text)
     )
     for word in re.findall(_ANY_WORD if special else _ASCII_WORD, text):
         if special and re.match(f"[{_UNSPACED}]", word):
             found += map(str.__add__, word, word[1:])
             found += word if len(word) == 1 or not asking else ()
         elif word.isalpha() and (word.islower() or word.istitle()):
-            found.append(word[:LONGEST_WORD].casefold())
+            found.append(word[:MAX_WORD_LENGTH].casefold())
         else:
-            found += (part[:LONGEST_WORD].casefold() for part in _whole_and_parts(word))
+            found += (part[:MAX_WORD_LENGTH].casefold() for part in _whole_and_parts(word))
     return [BASE_FORMS.get(word, word) for word in found if word not in STOP_WORDS]
 
 
-def stems(wanted: Iterable[str]) -> dict[str, str]:
+def stem_words(wanted: Iterable[str]) -> dict[str, str]:
     """Each word's term, by SQLite's own Porter stemmer."""
     found = {word: word for word in wanted}
     english = [word for word in found if word.isascii() and word.isalpha()]
     with closing(sqlite3.connect(":memory:")) as db:
-        db.execute("CREATE VIRTUAL TABLE said USING fts5(words, tokenize='porter ascii', content='', columnsize=0)")
+        db.execute(
+            "CREATE VIRTUAL TABLE said USING fts5(words, tokenize='porter ascii', content='', columnsize=0)"
+        )
         db.execute("CREATE VIRTUAL TABLE stemmed USING fts5vocab(said, instance)")
         db.execute("INSERT INTO said(rowid, words) VALUES (1, ?)", (" ".join(english),))
-        found.update((english[place], term) for term, place in db.execute("SELECT term, offset FROM stemmed"))
+        found.update(
+            (english[place], term) for term, place in db.execute("SELECT term, offset FROM stemmed")
+        )
     return found
 
 
 def _unaccented(text: str) -> str:
     from unicodedata import normalize
 
-    return normalize("NFC", re.sub(_ACCENTS, "", normalize("NFKD", text))).translate(str.maketrans(_STROKES))
+    return normalize("NFC", re.sub(_ACCENTS, "", normalize("NFKD", text))).translate(
+        str.maketrans(_STROKES)
+    )
 
 
 def _whole_and_parts(word: str) -> list[str]:
@@ -115,7 +137,12 @@ def _whole_and_parts(word: str) -> list[str]:
     if "." in word:
         whole = word.removeprefix("v")
         parts = whole.split(".")
-    elif name != word == whole and len(name) > 2 and name.isalpha() and name in (name.lower(), name.upper()):
+    elif (
+        name != word == whole
+        and len(name) > 2
+        and name.isalpha()
+        and name in (name.lower(), name.upper())
+    ):
         parts = [name, word[len(name) :]]
     else:
         parts = re.findall(_PART, word) if word.isascii() else word.split("_")

@@ -8,7 +8,7 @@ import sqlite3
 from git_cairn.sessions.session import Session, load
 from git_cairn.sessions.trail import WRITTEN_IN
 from git_cairn.store.index import database
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
@@ -34,28 +34,35 @@ _ALL = f"SELECT coalesce(id, about) FROM records WHERE kind IN {_KINDS}"
 
 def level(store: Store) -> None:
     db = store.db
-    if (mark := database.get(db, _LEVEL)) is not None and int(mark) >= _last_seq(db) and not _due(db):
+    if (
+        (mark := database.get_meta(db, _LEVEL)) is not None
+        and int(mark) >= _last_seq(db)
+        and not _due(db)
+    ):
         return
     with store.index.lock(), database.transaction(db):
-        if (mark := database.get(db, _LEVEL)) is None:
+        if (mark := database.get_meta(db, _LEVEL)) is None:
             for table in _TABLES:
                 db.execute(table)
-        changed = [name for (name,) in (db.execute(_ALL) if mark is None else db.execute(_NEW, [int(mark)]))]
+        changed = [
+            name
+            for (name,) in (db.execute(_ALL) if mark is None else db.execute(_NEW, [int(mark)]))
+        ]
         names, now = sorted({*changed, *_due(db)}), version(store) + 1
         for start in range(0, len(names), _BATCH):
             batch = names[start : start + _BATCH]
-            db.execute(f"DELETE FROM sessions WHERE id {AMONG}", [listed(batch)])
+            db.execute(f"DELETE FROM sessions WHERE id {IN_JSON_ARRAY}", [to_json_array(batch)])
             made = [_row(session, now) for session in load(store, batch).values()]
             db.executemany(f"INSERT INTO sessions VALUES ({', '.join('?' * 14)})", made)
         db.execute("DELETE FROM sessions_due")
-        database.put(db, _LEVEL, str(_last_seq(db)))
+        database.put_meta(db, _LEVEL, str(_last_seq(db)))
         if names:
-            database.put(db, "sessions.version", str(now))
+            database.put_meta(db, "sessions.version", str(now))
 
 
 def version(store: Store) -> int:
     """It rises whenever a session changes, and each row has the one at which it last did."""
-    return int(database.get(store.db, "sessions.version") or 0)
+    return int(database.get_meta(store.db, "sessions.version") or 0)
 
 
 def is_empty(store: Store) -> bool:
@@ -75,6 +82,11 @@ def _row(session: Session, now: int) -> tuple[object, ...]:
     return (
         *(session.id, session.agent, one_line(session.title, 100), session.started, session.ended),
         *(one_line(session.branch or "", 100) or None, session.prompts, session.parent),
-        *(session.subagent, session.closed, json.dumps(session.spells), origins and json.dumps(origins)),
+        *(
+            session.subagent,
+            session.closed,
+            json.dumps(session.spells),
+            origins and json.dumps(origins),
+        ),
         *(now, json.dumps(session.as_json())),
     )

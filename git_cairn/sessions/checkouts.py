@@ -64,5 +64,7 @@ class Past:
         return (
             steps,
             switches,
-            bisect_right(steps, datetime.fromisoformat(time).timestamp(), key=lambda step: step.time),
+            bisect_right(
+                steps, datetime.fromisoformat(time).timestamp(), key=lambda step: step.time
+            ),
         )

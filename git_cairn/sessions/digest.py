@@ -16,7 +16,9 @@ _TITLE_WIDTH = 80
 _HOUSEKEEPING = re.compile(
     r"/(?:clear|compact|compress|model|exit|quit|resume|login|logout|usage|cost|status|config)\b"
 )
-_TROUBLE = re.compile(r"error|fail|fatal|panic|exception|denied|not found|no such|cannot", re.IGNORECASE)
+_TROUBLE = re.compile(
+    r"error|fail|fatal|panic|exception|denied|not found|no such|cannot", re.IGNORECASE
+)
 _EXIT_CODE = re.compile(
     r"\s*(?:exit code|the command failed with exit code|process group|std(?:out|err):\s*$|output: \(empty\))",
     re.IGNORECASE,
@@ -65,7 +67,9 @@ def digest(
     memories: Sequence[Line] = (),
 ) -> Digest:
     requests = asked(frames)
-    opening = title or (requests[0].text if requests else next((frame.text for frame in frames), ""))
+    opening = title or (
+        requests[0].text if requests else next((frame.text for frame in frames), "")
+    )
     return Digest(
         one_line(opening[:2000], _TITLE_WIDTH) or "Untitled",
         requests,
@@ -78,11 +82,19 @@ def digest(
 
 
 def is_request(frame: Frame) -> bool:
-    return frame.role == "user" or frame.tool == BRIEF or (frame.tool == SLASH and not _HOUSEKEEPING.match(frame.text))
+    return (
+        frame.role == "user"
+        or frame.tool == BRIEF
+        or (frame.tool == SLASH and not _HOUSEKEEPING.match(frame.text))
+    )
 
 
 def asked(frames: Sequence[Frame]) -> list[Line]:
-    return [Line(n, frame.text) for n, frame in enumerate(frames, 1) if is_request(frame) and not frame.undone]
+    return [
+        Line(n, frame.text)
+        for n, frame in enumerate(frames, 1)
+        if is_request(frame) and not frame.undone
+    ]
 
 
 def concluded(frames: Sequence[Frame]) -> list[Line]:
@@ -110,40 +122,66 @@ def failed(frames: Sequence[Frame]) -> list[Line]:
     for n, frame in enumerate(frames, 1):
         if frame.command and frame.failed:
             reason = _reason(frame)
-            failures[frame.command] = Line(n, f"`{one_line(frame.command, 140)}`" + (f": {reason}" if reason else ""))
+            failures[frame.command] = Line(
+                n, f"`{one_line(frame.command, 140)}`" + (f": {reason}" if reason else "")
+            )
             passed.discard(frame.command)
         elif frame.command in failures:
             passed.add(frame.command)
     return sorted(
-        Line(line.frame, line.text + (PASSED_LATER if command in passed else "")) for command, line in failures.items()
+        Line(line.frame, line.text + (PASSED_LATER if command in passed else ""))
+        for command, line in failures.items()
     )
 
 
 def output_of(frame: Frame) -> str:
     heading = f"$ {frame.command}".rstrip()
-    return frame.text.removeprefix(heading) if frame.text.startswith(heading) else frame.text.partition("\n")[2]
+    return (
+        frame.text.removeprefix(heading)
+        if frame.text.startswith(heading)
+        else frame.text.partition("\n")[2]
+    )
 
 
 def _reason(frame: Frame) -> str:
-    lines = [line for line in output_of(frame).split("\n") if line.strip() and not _EXIT_CODE.match(line)]
+    lines = [
+        line for line in output_of(frame).split("\n") if line.strip() and not _EXIT_CODE.match(line)
+    ]
     troubled = [line for line in lines if _TROUBLE.search(line)]
     # A bare verdict, such as FAIL, says less than the line before it.
-    return one_line(([line for line in troubled if len(line.split()) > 1] or troubled or lines or [""])[-1], 200)
+    return one_line(
+        ([line for line in troubled if len(line.split()) > 1] or troubled or lines or [""])[-1], 200
+    )
 
 
 def memory_ids(frames: Sequence[Frame]) -> Iterator[Line]:
     """What may be a memory's ID, in the result of each call that wrote one."""
     for n, frame in enumerate(frames, 1):
-        if frame.tool and not frame.failed and (_REMEMBERS.search(frame.command) or _MEMORY_TOOL.fullmatch(frame.tool)):
+        if (
+            frame.tool
+            and not frame.failed
+            and (_REMEMBERS.search(frame.command) or _MEMORY_TOOL.fullmatch(frame.tool))
+        ):
             # The IDs after the first may be those of similar memories.
             output = output_of(frame)
-            yield from (Line(n, found) for found in _WRITTEN.findall(output) or _MEMORY_ID.findall(output)[:1])
+            yield from (
+                Line(n, found)
+                for found in _WRITTEN.findall(output) or _MEMORY_ID.findall(output)[:1]
+            )
 
 
 def open_steps(frames: Sequence[Frame]) -> list[Line]:
     """What the agent's own to-do list last had left to do."""
-    plans = [Line(n, frame.text) for n, frame in enumerate(frames, 1) if frame.tool == PLAN and not frame.undone]
-    return [Line(n, step) for n, plan in plans[-1:] for step in re.findall(r"^- \[ \] (.+)", plan, re.MULTILINE)]
+    plans = [
+        Line(n, frame.text)
+        for n, frame in enumerate(frames, 1)
+        if frame.tool == PLAN and not frame.undone
+    ]
+    return [
+        Line(n, step)
+        for n, plan in plans[-1:]
+        for step in re.findall(r"^- \[ \] (.+)", plan, re.MULTILINE)
+    ]
 
 
 def was_cut_short(frames: Sequence[Frame]) -> bool:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from git_cairn import when
 from git_cairn.errors import CairnError, WrongUsage
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.sessions import digest, lookup, parts
 from git_cairn.sessions.session import Session, load
 from git_cairn.store.store import Store
 from git_cairn.system import write_atomically
-from git_cairn.text import one_line, plain
+from git_cairn.text import one_line, strip_controls
 from git_cairn.transcripts import limits
 from git_cairn.transcripts.frames import PLAN, Frame
 
@@ -43,22 +43,24 @@ class Written(NamedTuple):
     files: list[str]
 
 
-def day_of(typed: str) -> date:
+def parse_day(typed: str) -> date:
     """The UTC day that a WHEN names. A length of time names the day that long ago."""
     words = typed.strip().lower()
     if words in _DAYS_BACK:
         return datetime.now(UTC).date() - timedelta(days=_DAYS_BACK[words])
     if words.startswith(("last ", "past ")):
-        raise WrongUsage(f"{typed!r} is more than a day; give today, yesterday, 3d (three days ago) or a date")
-    start = datetime.fromisoformat(when.span(typed).start)
+        raise WrongUsage(
+            f"{typed!r} is more than a day; give today, yesterday, 3d (three days ago) or a date"
+        )
+    start = datetime.fromisoformat(when.parse_span(typed).start)
     try:
-        moment = when.moment(typed)
+        moment = when.parse_moment(typed)
     except ValueError:
         return start.date()
     return start.date() if moment.tzinfo else moment.date()
 
 
-def on_day(store: Store, day: date, *, all_projects: bool = False) -> list[Excerpt]:
+def list_excerpts_on(store: Store, day: date, *, all_projects: bool = False) -> list[Excerpt]:
     """Oldest first. Raises EmptyDay."""
     span = when.Span(f"{day}T00:00:00.000000Z", f"{day}T23:59:59.999999Z")
     found = []
@@ -68,22 +70,36 @@ def on_day(store: Store, day: date, *, all_projects: bool = False) -> list[Excer
         if then or not any(frame.time for frame in frames):
             found.append(Excerpt(session, then or list(enumerate(frames, 1))))
     if not found:
-        raise EmptyDay(f"no session was active on {day} (UTC); `git cairn session import` takes in new ones")
+        raise EmptyDay(
+            f"no session was active on {day} (UTC); `git cairn session import` takes in new ones"
+        )
     return found
 
 
-def condensed(excerpt: Excerpt, day: date) -> str:
+def condense(excerpt: Excerpt, day: date) -> str:
     """Prompts and answers, a line for each call, and more of those that failed."""
     session = excerpt.session
-    lines = [_front_matter(session, day=str(day)), f"# {plain(session.title)}", *_annotations(session)]
+    lines = [
+        _front_matter(session, day=str(day)),
+        f"# {strip_controls(session.title)}",
+        *_annotations(session),
+    ]
     last_plan = max((n for n, frame in excerpt.frames if frame.tool == PLAN), default=0)
     for n, frame in excerpt.frames:
         if frame.tool == PLAN and n != last_plan:
             continue
-        if frame.role != "tool" or digest.is_request(frame) or frame.failed or frame.tool.startswith("("):
+        if (
+            frame.role != "tool"
+            or digest.is_request(frame)
+            or frame.failed
+            or frame.tool.startswith("(")
+        ):
             text = limits.clip(frame.text, _CONDENSED.get(frame.role, _CONDENSED_FAILURE))
         else:
-            text = one_line(f"$ {frame.command}" if frame.command else frame.text.partition("\n")[0], _CONDENSED_CALL)
+            text = one_line(
+                f"$ {frame.command}" if frame.command else frame.text.partition("\n")[0],
+                _CONDENSED_CALL,
+            )
         lines.append(_block(n, frame, text))
     return "\n\n".join([*lines, *([] if excerpt.frames else [_quoted(session.text)])]) + "\n"
 
@@ -92,8 +108,13 @@ def write_day(excerpts: Iterable[Excerpt], day: date, folder: str) -> list[Writt
     written = []
     for excerpt in excerpts:
         session = excerpt.session
-        lines = "".join(json.dumps(_hashed(session, n, frame)) + "\n" for n, frame in excerpt.frames)
-        files = [_write(folder, session, ".md", condensed(excerpt, day)), _write(folder, session, ".jsonl", lines)]
+        lines = "".join(
+            json.dumps(_hashed(session, n, frame)) + "\n" for n, frame in excerpt.frames
+        )
+        files = [
+            _write(folder, session, ".md", condense(excerpt, day)),
+            _write(folder, session, ".jsonl", lines),
+        ]
         written.append(Written(session.id, session.title, len(excerpt.frames), files))
     return written
 
@@ -102,47 +123,75 @@ def write_all(store: Store, folder: str, *, all_projects: bool = False) -> Itera
     """A file for each: front matter, the digest, then every frame."""
     for session, frames in _read(store, None, all_projects):
         blocks = [_block(n, frame, frame.text) for n, frame in enumerate(frames, 1)]
-        text = [_front_matter(session), plain(session.text), *_annotations(session)]
-        path = _write(folder, session, ".md", "\n\n".join([*text, *(["## Frames"] if blocks else []), *blocks]) + "\n")
+        text = [_front_matter(session), strip_controls(session.text), *_annotations(session)]
+        path = _write(
+            folder,
+            session,
+            ".md",
+            "\n\n".join([*text, *(["## Frames"] if blocks else []), *blocks]) + "\n",
+        )
         yield Written(session.id, session.title, len(frames), [path])
 
 
-def _read(store: Store, span: when.Span | None, all_projects: bool) -> Iterator[tuple[Session, list[Frame]]]:
+def _read(
+    store: Store, span: when.Span | None, all_projects: bool
+) -> Iterator[tuple[Session, list[Frame]]]:
     given: set[str] = set()
     with lookup.stores(store, personal=all_projects) as places:
         for place in places:
-            for row in reversed(lookup.listing(place, span, subagents=True, with_json=False)):
+            for row in reversed(lookup.list_sessions(place, span, subagents=True, with_json=False)):
                 if row.id not in given and (session := load(place, [row.id]).get(row.id)):
                     given.add(row.id)
                     yield session, parts.read(place, session)
 
 
-def _hashed(session: Session, n: int, frame: Frame) -> Body:
-    return {"session": session.id, **lookup.numbered(n, frame), "sha256": sha256(frame.text.encode()).hexdigest()}
+def _hashed(session: Session, n: int, frame: Frame) -> JsonObject:
+    return {
+        "session": session.id,
+        **lookup.numbered(n, frame),
+        "sha256": sha256(frame.text.encode()).hexdigest(),
+    }
 
 
 def _front_matter(session: Session, **more: str) -> str:
     import yaml
 
     known = session.as_json()
-    keys = ("id", "agent", "title", "cwd", "branch", "started", "ended", "prompts", "parent", "closed")
+    keys = (
+        "id",
+        "agent",
+        "title",
+        "cwd",
+        "branch",
+        "started",
+        "ended",
+        "prompts",
+        "parent",
+        "closed",
+    )
     fields = {key: known[key] for key in (*keys, "files", "commits", "memories")} | more
     return f"---\n{yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=10**6)}---"
 
 
 def _annotations(session: Session) -> list[str]:
     summary = ["## Summary", _quoted(session.closing_summary)] if session.closing_summary else []
-    return summary + (["## Notes", *(_quoted(note["text"]) for note in session.notes)] if session.notes else [])
+    return summary + (
+        ["## Notes", *(_quoted(note["text"]) for note in session.notes)] if session.notes else []
+    )
 
 
 def _block(n: int, frame: Frame, text: str) -> str:
-    marks = "".join(f" ({mark})" for mark, is_so in (("failed", frame.failed), ("undone", frame.undone)) if is_so)
+    marks = "".join(
+        f" ({mark})"
+        for mark, is_so in (("failed", frame.failed), ("undone", frame.undone))
+        if is_so
+    )
     return f"[#{n}] {frame.role}{marks}{f' {frame.time}' if frame.time else ''}\n{_quoted(text)}"
 
 
 def _quoted(text: str) -> str:
     """Stored text never starts at the margin, so it cannot pass for a frame's marker."""
-    return "\n".join(f"> {line}".rstrip() for line in plain(text).split("\n"))
+    return "\n".join(f"> {line}".rstrip() for line in strip_controls(text).split("\n"))
 
 
 def _write(folder: str, session: Session, suffix: str, text: str) -> str:

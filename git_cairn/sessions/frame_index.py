@@ -14,7 +14,7 @@ from git_cairn.search.words import STOP_WORDS
 from git_cairn.sessions import catalogue
 from git_cairn.sessions.session import Session, load
 from git_cairn.store.index import database
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.store import Store
 
 _FILE = "frames.sqlite"
@@ -38,7 +38,7 @@ _PATIENCE = 600
 LEAST_SHARE = 0.5
 """Of a query's words, each weighed by its rarity, that a frame must hold."""
 _TOOL_WEIGHT = 0.85
-_MOST_WORDS = 12
+_MAX_WORDS = 12
 _COMMON = 5000
 _FRAMES_EACH = 4
 _BATCH_CHARACTERS = 4_000_000
@@ -59,13 +59,22 @@ class _Part(NamedTuple):
 def opened(store: Store) -> Iterator[sqlite3.Connection]:
     """Level with the sessions. Frame 0 of each is its title, its summary and its notes."""
     catalogue.level(store)
-    path, lasting = os.path.join(store.folder, _FILE), os.path.join(database.folder_in(store.home), _FILE)
+    path, lasting = (
+        os.path.join(store.folder, _FILE),
+        os.path.join(database.folder_in(store.home), _FILE),
+    )
     if not store.index.writable and os.path.exists(lasting):
         import shutil
         from urllib.parse import quote
 
-        with closing(sqlite3.connect(f"file:{quote(os.fsencode(lasting))}?mode=ro", timeout=_PATIENCE, uri=True)) as db:
-            if database.has_tables(db) and database.get(db, "version") == str(catalogue.version(store)):
+        with closing(
+            sqlite3.connect(
+                f"file:{quote(os.fsencode(lasting))}?mode=ro", timeout=_PATIENCE, uri=True
+            )
+        ) as db:
+            if database.has_tables(db) and database.get_meta(db, "version") == str(
+                catalogue.version(store)
+            ):
                 yield db
                 return
         shutil.copyfile(lasting, path)
@@ -77,14 +86,14 @@ def opened(store: Store) -> Iterator[sqlite3.Connection]:
         yield db
 
 
-def level(store: Store) -> None:
+def catch_up(store: Store) -> None:
     if not catalogue.is_empty(store) or os.path.exists(os.path.join(store.folder, _FILE)):
         with opened(store):
             pass
 
 
 def _level(store: Store, db: sqlite3.Connection) -> None:
-    mark, now = int(database.get(db, "version") or 0), catalogue.version(store)
+    mark, now = int(database.get_meta(db, "version") or 0), catalogue.version(store)
     if mark == now:
         return
     held = dict(store.db.execute("SELECT id, version FROM sessions ORDER BY ended"))
@@ -94,17 +103,30 @@ def _level(store: Store, db: sqlite3.Connection) -> None:
             sessions = load(store, changed[start : start + _SESSIONS_TOGETHER]).values()
             newest = db.execute("SELECT coalesce(max(seq), 0) FROM frames").fetchone()[0]
             missing = [part for session in sessions for part in _outdate(db, session)]
-            newest = min(newest, db.execute("SELECT coalesce(max(seq), 0) FROM frames").fetchone()[0])
-            db.executemany("INSERT INTO frames VALUES (NULL, ?, 0, '', NULL, ?)", map(_opening, sessions))
+            newest = min(
+                newest, db.execute("SELECT coalesce(max(seq), 0) FROM frames").fetchone()[0]
+            )
+            db.executemany(
+                "INSERT INTO frames VALUES (NULL, ?, 0, '', NULL, ?)", map(_opening, sessions)
+            )
             for batch in _batches(missing):
                 _insert(store, db, batch)
-            db.execute("INSERT INTO said (rowid, text) SELECT seq, text FROM frames WHERE seq > ?", [newest])
+            db.execute(
+                "INSERT INTO said (rowid, text) SELECT seq, text FROM frames WHERE seq > ?",
+                [newest],
+            )
     with database.transaction(db):
-        gone = listed(name for (name,) in db.execute("SELECT DISTINCT session FROM frames") if name not in held)
-        db.execute(f"DELETE FROM parts WHERE session {AMONG}", [gone])
-        if db.execute(f"DELETE FROM frames WHERE session {AMONG}", [gone]).rowcount:
-            db.execute("INSERT INTO said (said) VALUES ('optimize')")  # or the words of a purged session would stay
-        database.put(db, "version", str(now))
+        gone = to_json_array(
+            name
+            for (name,) in db.execute("SELECT DISTINCT session FROM frames")
+            if name not in held
+        )
+        db.execute(f"DELETE FROM parts WHERE session {IN_JSON_ARRAY}", [gone])
+        if db.execute(f"DELETE FROM frames WHERE session {IN_JSON_ARRAY}", [gone]).rowcount:
+            db.execute(
+                "INSERT INTO said (said) VALUES ('optimize')"
+            )  # or the words of a purged session would stay
+        database.put_meta(db, "version", str(now))
 
 
 def _outdate(db: sqlite3.Connection, session: Session) -> list[_Part]:
@@ -123,7 +145,9 @@ def _outdate(db: sqlite3.Connection, session: Session) -> list[_Part]:
 
 
 def _opening(session: Session) -> tuple[str, str]:
-    return session.id, "\n".join([session.title, session.closing_summary, *(note["text"] for note in session.notes)])
+    return session.id, "\n".join(
+        [session.title, session.closing_summary, *(note["text"] for note in session.notes)]
+    )
 
 
 def _batches(missing: list[_Part]) -> Iterator[list[_Part]]:
@@ -158,8 +182,10 @@ class Hit(NamedTuple):
 
 
 def words_of(query: str) -> list[str]:
-    found = dict.fromkeys(word for word in re.findall(r"[^\W_]+", query.lower()) if word not in STOP_WORDS)
-    return list(found)[:_MOST_WORDS]
+    found = dict.fromkeys(
+        word for word in re.findall(r"[^\W_]+", query.lower()) if word not in STOP_WORDS
+    )
+    return list(found)[:_MAX_WORDS]
 
 
 def by_words(db: sqlite3.Connection, words: Sequence[str], most: int) -> list[Hit]:
@@ -170,14 +196,17 @@ def by_words(db: sqlite3.Connection, words: Sequence[str], most: int) -> list[Hi
     if not (present := [f'"{word}"' for word in words if holding[word]]):
         return []
     rare = [f'"{word}"' for word in words if 0 < holding[word] < _COMMON]
-    strength = _candidates(db, dict.fromkeys(filter(None, (" AND ".join(present), " OR ".join(rare)))), most)
+    strength = _candidates(
+        db, dict.fromkeys(filter(None, (" AND ".join(present), " OR ".join(rare)))), most
+    )
     # A word that no frame holds counts as a middling one: it is more often the asker's wording than the subject.
     weights = {word: idf(count, total) for word, count in holding.items() if count}
     whole = sum(weights.values()) * (1 + (len(words) - len(weights)) / len(weights) * 0.75)
     shares = dict.fromkeys(strength, 0.0)
     for word, weight in weights.items():
         for (seq,) in db.execute(
-            f"SELECT rowid FROM said WHERE said MATCH ? AND rowid {AMONG}", [f'"{word}"', listed(shares)]
+            f"SELECT rowid FROM said WHERE said MATCH ? AND rowid {IN_JSON_ARRAY}",
+            [f'"{word}"', to_json_array(shares)],
         ):
             shares[seq] += weight / whole
     best: dict[str, Hit] = {}
@@ -185,9 +214,14 @@ def by_words(db: sqlite3.Connection, words: Sequence[str], most: int) -> list[Hi
     for seq in (seq for seq, share in shares.items() if share >= LEAST_SHARE - 1e-9):
         hit = Hit(*db.execute(f"{_FRAME} WHERE seq = ?", [seq]).fetchone())
         score = (
-            min(1, shares[seq]) * (0.7 + 0.3 * strength[seq] / strongest) * (_TOOL_WEIGHT if hit.role == "tool" else 1)
+            min(1, shares[seq])
+            * (0.7 + 0.3 * strength[seq] / strongest)
+            * (_TOOL_WEIGHT if hit.role == "tool" else 1)
         )
-        if hit.session not in best or (score, -hit.n) > (best[hit.session].score, -best[hit.session].n):
+        if hit.session not in best or (score, -hit.n) > (
+            best[hit.session].score,
+            -best[hit.session].n,
+        ):
             best[hit.session] = hit._replace(score=score)
     ranked = sorted(best.values(), key=lambda hit: hit.score, reverse=True)[:most]
     return [hit._replace(text=_telling(hit.text, words)) for hit in ranked]
@@ -209,7 +243,11 @@ def _candidates(db: sqlite3.Connection, queries: dict[str, None], most: int) -> 
 
 
 def by_pattern(
-    db: sqlite3.Connection, sessions: Sequence[str], matcher: Matcher, most: int, exact: str | None = None
+    db: sqlite3.Connection,
+    sessions: Sequence[str],
+    matcher: Matcher,
+    most: int,
+    exact: str | None = None,
 ) -> list[Hit]:
     """The first match in each of these sessions, in their order."""
     found: dict[str, Hit] = {}
@@ -221,16 +259,26 @@ def by_pattern(
             break
     hits = list(found.values())[:most]
     pieces = [(at, piece) for at, hit in enumerate(hits) for piece in _pieces(hit.text)]
-    matching = dict(pieces[place] for place in reversed(matcher([piece for _, piece in pieces]))) if hits else {}
+    matching = (
+        dict(pieces[place] for place in reversed(matcher([piece for _, piece in pieces])))
+        if hits
+        else {}
+    )
     return [hit._replace(text=matching.get(at, hit.text[:_PIECE])) for at, hit in enumerate(hits)]
 
 
-def _hit_batches(db: sqlite3.Connection, sessions: Sequence[str], exact: str | None) -> Iterator[list[Hit]]:
+def _hit_batches(
+    db: sqlite3.Connection, sessions: Sequence[str], exact: str | None
+) -> Iterator[list[Hit]]:
     # The words at either end of an exact text may be parts of longer ones. Those between narrow the search.
-    between = re.findall(r"(?<=[ -/:-@\[-`{-~])[A-Za-z0-9]+(?=[ -/:-@\[-`{-~])", exact or "")[:_MOST_WORDS]
+    between = re.findall(r"(?<=[ -/:-@\[-`{-~])[A-Za-z0-9]+(?=[ -/:-@\[-`{-~])", exact or "")[
+        :_MAX_WORDS
+    ]
     if between:
         sql = "SELECT DISTINCT session FROM frames WHERE seq IN (SELECT rowid FROM said WHERE said MATCH ?)"
-        likely = {name for (name,) in db.execute(sql, [" AND ".join(f'"{word}"' for word in between)])}
+        likely = {
+            name for (name,) in db.execute(sql, [" AND ".join(f'"{word}"' for word in between)])
+        }
         sessions = [name for name in sessions if name in likely]
     batch, size = list[Hit](), 0
     for session in sessions:
@@ -247,7 +295,9 @@ def _pieces(text: str) -> list[str]:
     """Its lines, and overlapping stretches of those that are long."""
     step = _PIECE // 2
     lines = text.split("\n")
-    return [line[at : at + _PIECE] for line in lines for at in range(0, max(1, len(line) - step), step)]
+    return [
+        line[at : at + _PIECE] for line in lines for at in range(0, max(1, len(line) - step), step)
+    ]
 
 
 def _telling(text: str, words: Sequence[str]) -> str:

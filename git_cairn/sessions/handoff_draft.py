@@ -28,13 +28,13 @@ class Draft(NamedTuple):
     session: Session
 
 
-def handoff(store: Store, typed: str | None = None) -> Draft:
+def draft_handoff(store: Store, typed: str | None = None) -> Draft:
     """With no session named, the last one of this branch, or else of the repository."""
     try:
         session = _chosen(store, typed, "1w")
     except NoMatch:
         session = _chosen(store, typed, None)
-    frames = lookup.frames(store, session)
+    frames = lookup.read_frames(store, session)
     portable = portable_paths.portable(store, session)
     drafts = (_document(store, session, frames, portable, scale) for scale in (1.0, 0.6, 0.3, 0.1))
     return Draft(next(text for text in drafts if len(text) <= _LONGEST), session)
@@ -44,7 +44,7 @@ def _chosen(store: Store, typed: str | None, since: str | None) -> Session:
     # An agent that ran out of quota is often still open, so that no hook has reported its end.
     if store.index.writable:
         with suppress(CairnError):
-            importer.discovered(store, importer.Wanted(since=since, local_only=True))
+            importer.import_discovered(store, importer.Wanted(since=since, local_only=True))
     return lookup.find(store, typed) if typed else _last(store)
 
 
@@ -57,25 +57,49 @@ def _last(store: Store) -> Session:
     else:
         found = chain(one for one in held() if one.cwd == os.getcwd())
     if (last := next(found, None)) is None:
-        raise NoMatch("there is no conversation to draft from; import one with `git cairn session import FILE`")
+        raise NoMatch(
+            "there is no conversation to draft from; import one with `git cairn session import FILE`"
+        )
     # The conversation that asks may be the one taking over.
-    return (last.id == store.session and trail.last_unfinished(store, excluding=last.id)) or last
+    return (
+        last.id == store.session and trail.find_last_unfinished(store, excluding=last.id)
+    ) or last
 
 
-def _document(store: Store, session: Session, frames: list[Frame], portable: Callable[[str], str], scale: float) -> str:
+def _document(
+    store: Store,
+    session: Session,
+    frames: list[Frame],
+    portable: Callable[[str], str],
+    scale: float,
+) -> str:
     def said(text: str, width: int) -> str:
         # After a list's mark, a `#` or a fence would still open a block of its own.
-        line = store.secrets.redact(one_line(portable(text[: width * 4]), max(40, int(width * scale))))
+        line = store.secrets.redact(
+            one_line(portable(text[: width * 4]), max(40, int(width * scale)))
+        )
         return re.sub(_BLOCK_MARK, r"\g<0>\\", line, count=1) or "(empty)"
 
     def items(lines: Sequence[Line], width: int, most: int) -> list[str]:
-        return [f"- {said(text, width)} (frame {n})" for n, text in lines[-max(1, int(most * scale)) :]]
+        return [
+            f"- {said(text, width)} (frame {n})" for n, text in lines[-max(1, int(most * scale)) :]
+        ]
 
     asked = digest.asked(frames)
-    goal = next((line for line in asked if len(line.text) >= _SUBSTANTIAL), asked[0] if asked else None)
-    later = [line for line in asked if goal and line.frame > goal.frame and len(line.text) >= _SUBSTANTIAL]
+    goal = next(
+        (line for line in asked if len(line.text) >= _SUBSTANTIAL), asked[0] if asked else None
+    )
+    later = [
+        line
+        for line in asked
+        if goal and line.frame > goal.frame and len(line.text) >= _SUBSTANTIAL
+    ]
     failed = [line for line in digest.failed(frames) if not line.text.endswith(digest.PASSED_LATER)]
-    answers = [Line(n, one.text) for n, one in enumerate(frames, 1) if one.role == "assistant" and not one.undone]
+    answers = [
+        Line(n, one.text)
+        for n, one in enumerate(frames, 1)
+        if one.role == "assistant" and not one.undone
+    ]
     stamps = session.body.get("commits", [])[-max(1, int(5 * scale)) :]
     state = [
         *([f"- Summary: {said(session.closing_summary, 600)}"] if session.closing_summary else []),
@@ -87,15 +111,25 @@ def _document(store: Store, session: Session, frames: list[Frame], portable: Cal
     files = portable_paths.files_from_root(store, session)[-max(1, int(15 * scale)) :]
     memories = trail.memories_of(store, session)[-max(1, int(5 * scale)) :]
     sections = {
-        "Goal": [said(goal.text if goal else session.title, 900), *([""] if later else []), *items(later, 250, 4)],
+        "Goal": [
+            said(goal.text if goal else session.title, 900),
+            *([""] if later else []),
+            *items(later, 250, 4),
+        ],
         "Current state": state,
         "Decisions": [f"- {said(memory.text, 200)} (memory {memory.id})" for memory in memories],
         "Tried / didn't work": items(failed, 250, 5),
         "Next steps": _steps(frames, asked, failed, items),
-        "Open questions": items([Line(n, last) for n, text in answers[-1:] if (last := _question(text))], 300, 1),
+        "Open questions": items(
+            [Line(n, last) for n, text in answers[-1:] if (last := _question(text))], 300, 1
+        ),
         "Key files": [f"- {said(path, 200)}" for path in files],
     }
-    body = "".join(f"\n## {heading}\n" + "\n".join(lines) + "\n" for heading, lines in sections.items() if lines)
+    body = "".join(
+        f"\n## {heading}\n" + "\n".join(lines) + "\n"
+        for heading, lines in sections.items()
+        if lines
+    )
     return f"# {said(session.title, 80)}\n{body}"
 
 
@@ -112,12 +146,19 @@ def _question(answer: str) -> str:
 
 
 def _steps(
-    frames: list[Frame], asked: list[Line], failed: list[Line], items: Callable[[Sequence[Line], int, int], list[str]]
+    frames: list[Frame],
+    asked: list[Line],
+    failed: list[Line],
+    items: Callable[[Sequence[Line], int, int], list[str]],
 ) -> list[str]:
     steps = items(digest.open_steps(frames)[:8], 200, 8)
     if asked and digest.was_cut_short(frames):
-        request = next((line for line in reversed(asked) if len(line.text) >= _SUBSTANTIAL), asked[-1])
+        request = next(
+            (line for line in reversed(asked) if len(line.text) >= _SUBSTANTIAL), asked[-1]
+        )
         steps += items([Line(request.frame, f"Finish the last request: {request.text}")], 500, 1)
     if failed and asked and failed[-1].frame > asked[-1].frame:
-        steps += items([Line(failed[-1].frame, f"Look into the last failure: {failed[-1].text}")], 250, 1)
+        steps += items(
+            [Line(failed[-1].frame, f"Look into the last failure: {failed[-1].text}")], 250, 1
+        )
     return steps or ["- Check the work against the goal, then ask the user what comes next."]

@@ -18,18 +18,20 @@ if TYPE_CHECKING:
     from git_cairn.transcripts.frames import Frame
 
 
-def are_needed(agent: str, transcript: str | None) -> bool:
-    return agent not in hosts.with_part("transcripts") or not transcript
+def is_needed(agent: str, transcript: str | None) -> bool:
+    return agent not in hosts.list_hosts_with("transcripts") or not transcript
 
 
-def record_call(repo: Repository, agent: str, name: str, tool: str, arguments: object, output: object) -> None:
+def record_call(
+    repo: Repository, agent: str, name: str, tool: str, arguments: object, output: object
+) -> None:
     from git_cairn.transcripts.recorder import Recorder
-    from git_cairn.transcripts.values import decoded, output_text, table
+    from git_cairn.transcripts.values import decode_json, output_text, table
 
-    recorder, result = Recorder(), table(decoded(output))
+    recorder, result = Recorder(), table(decode_json(output))
     exited = any(result.get(key) for key in ("exit_code", "exitCode", "error", "is_error"))
     outcome = result.get("resultType") or result.get("result_type")
-    recorder.call(tool, arguments, when.shown(when.now()))
+    recorder.call(tool, arguments, when.format_shown(when.now()))
     recorder.result("", output_text(result or output), exited or outcome in ("failure", "denied"))
     _append(repo, agent, name, recorder.frames)
 
@@ -38,7 +40,7 @@ def record_text(repo: Repository, agent: str, name: str, role: str, text: str) -
     from git_cairn.transcripts.recorder import Recorder
 
     recorder = Recorder()
-    (recorder.prompt if role == "user" else recorder.answer)(text, when.shown(when.now()))
+    (recorder.prompt if role == "user" else recorder.answer)(text, when.format_shown(when.now()))
     _append(repo, agent, name, recorder.frames)
 
 
@@ -53,7 +55,11 @@ def claim(common_dir: str, session: str) -> list[str]:
     if os.path.exists(live := os.path.join(folder, f"{session}+live")):
         os.rename(live, os.path.join(folder, f"{session}+{time.time_ns()}"))
     names = sorted(queue.listed(common_dir, queue.EVENTS))
-    return [os.path.join(folder, name) for name in names if name.rpartition("+")[0] == session and name[-1].isdigit()]
+    return [
+        os.path.join(folder, name)
+        for name in names
+        if name.rpartition("+")[0] == session and name[-1].isdigit()
+    ]
 
 
 def _append(repo: Repository, agent: str, name: str, frames: list[Frame]) -> None:
@@ -67,7 +73,9 @@ def _append(repo: Repository, agent: str, name: str, frames: list[Frame]) -> Non
     os.makedirs(folder, exist_ok=True)
     path = os.path.join(folder, f"{queue.session_id(agent, name)}+live")
     # One unbuffered write for each line, so that the hooks of parallel calls cannot interleave.
-    with open(path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as log:
+    with open(
+        path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)
+    ) as log:
         for frame in redaction.frames_by_the_table(rules, frames):
             safe = frame._replace(key=os.urandom(8).hex())
             log.write(json.dumps({"cwd": repo.cwd, **safe.as_json()}).encode() + b"\n")
@@ -80,6 +88,6 @@ def drop_traces(store: Store, ids: Collection[str]) -> None:
     for session in set(ids).intersection(logged(common_dir)):
         for log in claim(common_dir, session):
             os.remove(log)
-    for job in queue.jobs(common_dir):
+    for job in queue.list_jobs(common_dir):
         if job.session in ids:
             queue.finish(common_dir, job)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from git_cairn import when
-from git_cairn.errors import NoMatch, Rejected, rejected
-from git_cairn.records.format import Record
+from git_cairn.errors import NoMatch, Rejected, make_rejection
+from git_cairn.records.format import RawRecord
 from git_cairn.sessions import catalogue, lookup, queue
 from git_cairn.sessions import session as stored
 from git_cairn.sessions.session import Session
@@ -17,7 +17,7 @@ from git_cairn.text import one_line
 MAX_TEXT = 10_000
 
 
-def note(store: Store, typed: str, text: str, *, redact: bool = False) -> Session:
+def add_note(store: Store, typed: str, text: str, *, redact: bool = False) -> Session:
     text = _checked(store, text, redact)
     session = lookup.find(store, typed)
     return _annotate(store, session, note=text)
@@ -30,27 +30,33 @@ def close(store: Store, typed: str, summary: str | None = None, *, redact: bool 
         session = lookup.find(store, typed)
     except NoMatch as error:
         name = lookup.spelled(store, typed)
-        is_whole = name == queue.session_id(*name.partition(":")[::2]) and not is_purged(store.db, name)
-        if isinstance(error, lookup.Ambiguous) or not (is_whole and (summary or name == store.session)):
+        is_whole = name == queue.session_id(*name.partition(":")[::2]) and not is_purged(
+            store.db, name
+        )
+        if isinstance(error, lookup.Ambiguous) or not (
+            is_whole and (summary or name == store.session)
+        ):
             raise
         _add(store, _placeholder(store, name, summary))
         session = lookup.find(store, name)
     if session.closed and summary in (None, session.closing_summary):
         return session
     if summary is None and session.frame_count:
-        from git_cairn.llm.summaries import narrative
+        from git_cairn.llm.summaries import summarize_session
 
         store.check_may_write()
-        summary = store.secrets.redact(narrative(store, session.text) or "") or None
+        summary = store.secrets.redact(summarize_session(store, session.text) or "") or None
     return _annotate(store, session, closed=True, summary=summary)
 
 
 def _checked(store: Store, text: str, redact: bool) -> str:
     text = text.strip()
     if not text:
-        raise rejected("empty", "there is no text; give some")
+        raise make_rejection("empty", "there is no text; give some")
     if len(text) > MAX_TEXT:
-        raise rejected("size", f"a note or a summary has at most {MAX_TEXT:,} characters; shorten it")
+        raise make_rejection(
+            "size", f"a note or a summary has at most {MAX_TEXT:,} characters; shorten it"
+        )
     if not redact and (problems := store.secrets.problems(text)):
         raise Rejected(problems)
     return store.secrets.redact(text)
@@ -63,12 +69,12 @@ def _annotate(store: Store, session: Session, **fields: object) -> Session:
         return stored.load(home, [session.id])[session.id]
 
 
-def _add(store: Store, record: Record) -> None:
+def _add(store: Store, record: RawRecord) -> None:
     store.add([record], shelf_of(stored.scope_in(store)), SESSIONS)
     catalogue.level(store)
 
 
-def _placeholder(store: Store, name: str, summary: str | None) -> Record:
+def _placeholder(store: Store, name: str, summary: str | None) -> RawRecord:
     title, now = one_line(summary or "Untitled", 80), when.now()
     fields = {"title": title, "text": f"# {title}", "created": now, "time": now}
     if store.in_repository:
@@ -76,5 +82,7 @@ def _placeholder(store: Store, name: str, summary: str | None) -> Record:
 
         repo = store.repo
         head = Past(repo).head_at(repo.root, now, repo.branch) if repo.root else None
-        return stored.revision(store, name, None, {**fields, "cwd": repo.cwd, "branch": repo.branch, "head": head})
+        return stored.revision(
+            store, name, None, {**fields, "cwd": repo.cwd, "branch": repo.branch, "head": head}
+        )
     return stored.revision(store, name, None, fields)

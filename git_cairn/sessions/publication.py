@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from git_cairn.errors import CairnError
-from git_cairn.records.entry import PERSONAL, SHARED, lineage
-from git_cairn.records.format import Body, Record
+from git_cairn.records.entry import PERSONAL, SHARED, list_lineage
+from git_cairn.records.format import JsonObject, RawRecord
 from git_cairn.sessions import parts, portable_paths
 from git_cairn.sessions.session import Session
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.store import Store
 
 # Every other field stays here, whatever a later version adds.
@@ -25,10 +25,10 @@ class Publication(NamedTuple):
     text: str
     frames: int
     """How many go with it."""
-    records: list[Record]
+    records: list[RawRecord]
     """Empty if just this has been published before."""
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         size = sum(len(record.data) for record in self.records)
         found = {"id": self.session.id, "text": self.text, "commits": self.session.commits}
         return {**found, "frames": self.frames, "bytes": size, "new": bool(self.records)}
@@ -38,32 +38,43 @@ def prepare(store: Store, session: Session, *, full: bool = False) -> Publicatio
     """It writes nothing."""
     _ = store.repo
     if session.entry.scope == PERSONAL:
-        raise CairnError(f"{session.id} is in the personal store; only this repository's sessions can be published")
+        raise CairnError(
+            f"{session.id} is in the personal store; only this repository's sessions can be published"
+        )
     if not session.is_local:
         raise CairnError(f"{session.id} was fetched, so it is published already")
     earlier = [row for row in session.revisions if row.body["scope"] == SHARED]
     fields = _fields(store, session, full)
-    same = next((row for row in earlier if all(row.body.get(key) == fields[key] for key in fields)), None)
+    same = next(
+        (row for row in earlier if all(row.body.get(key) == fields[key] for key in fields)), None
+    )
     text, count = fields["text"], session.frame_count if full else 0
     if same and not any(same.name in row.body["supersedes"] for row in earlier):
         return Publication(session, text, count, [])
     listing = session.body.get("parts", []) if full else []
-    held = store.db.execute(f"SELECT name FROM records WHERE name {AMONG}", [listed(one["name"] for one in listing)])
+    held = store.db.execute(
+        f"SELECT name FROM records WHERE name {IN_JSON_ARRAY}",
+        [to_json_array(one["name"] for one in listing)],
+    )
     sent = {name for (name,) in held} if earlier else set()
-    records = list(parts.each(store, session.id, [part for part in listing if part["name"] not in sent]))
-    records.append(store.record("session", **fields, supersedes=lineage(session.revisions)))
+    records = list(
+        parts.each(store, session.id, [part for part in listing if part["name"] not in sent])
+    )
+    records.append(store.record("session", **fields, supersedes=list_lineage(session.revisions)))
     return Publication(session, text, count, records)
 
 
-def automatic(store: Store, changed: Iterable[Session]) -> list[Record]:
+def prepare_automatic(store: Store, changed: Iterable[Session]) -> list[RawRecord]:
     """The digests that `cairn.session.publish` sends without being asked."""
     if not (store.in_repository and store.settings.switch("session.publish")):
         return []
-    own = (one for one in changed if one.is_local and one.entry.scope != PERSONAL and not one.subagent)
+    own = (
+        one for one in changed if one.is_local and one.entry.scope != PERSONAL and not one.subagent
+    )
     return [record for session in own for record in prepare(store, session).records]
 
 
-def _fields(store: Store, session: Session, full: bool) -> Body:
+def _fields(store: Store, session: Session, full: bool) -> JsonObject:
     portable, body = portable_paths.portable(store, session), session.body
 
     def cleaned(text: str) -> str:
@@ -88,8 +99,8 @@ def _fields(store: Store, session: Session, full: bool) -> Body:
 
 def _shared_memories(store: Store, session: Session) -> list[str]:
     names = session.body.get("memories", [])
-    query = f"SELECT id FROM records WHERE id {AMONG} GROUP BY id HAVING min(scope = ?)"
-    shared = {name for (name,) in store.db.execute(query, [listed(names), SHARED])}
+    query = f"SELECT id FROM records WHERE id {IN_JSON_ARRAY} GROUP BY id HAVING min(scope = ?)"
+    shared = {name for (name,) in store.db.execute(query, [to_json_array(names), SHARED])}
     return [name for name in names if name in shared]
 
 

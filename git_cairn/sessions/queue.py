@@ -41,9 +41,13 @@ def session_id(agent: str, name: str) -> str:
 
 
 def _safe(name: str) -> str:
-    safe = "".join(c if c.isascii() and (c.isalnum() or c in "._-") else "_" for c in name[:120]).lstrip(".-")
+    safe = "".join(
+        c if c.isascii() and (c.isalnum() or c in "._-") else "_" for c in name[:120]
+    ).lstrip(".-")
     # Two names must not become one.
-    return safe if safe == name != "" else f"{safe[:110]}_{crc32(name.encode(errors='replace')):08x}"
+    return (
+        safe if safe == name != "" else f"{safe[:110]}_{crc32(name.encode(errors='replace')):08x}"
+    )
 
 
 def folder(common_dir: str, name: str) -> str:
@@ -57,7 +61,7 @@ def listed(common_dir: str, name: str) -> list[str]:
 
 
 def has_work(common_dir: str) -> bool:
-    return bool(listed(common_dir, EVENTS) or jobs(common_dir))
+    return bool(listed(common_dir, EVENTS) or list_jobs(common_dir))
 
 
 def enqueue(repo: Repository, agent: str, name: str, transcript: str | None) -> None:
@@ -68,10 +72,14 @@ def enqueue(repo: Repository, agent: str, name: str, transcript: str | None) -> 
     _write(repo.common_dir, Job(session, root, path, time.time(), branch=repo.branch))
     # A host may remove the work tree that it made as soon as its conversation ends.
     parent, last = os.path.split(repo.common_dir)
-    system.detach(system.own_command("hook", "capture"), parent if last == ".git" else root, clean_environment())
+    system.detach(
+        system.own_command("hook", "capture"),
+        parent if last == ".git" else root,
+        clean_environment(),
+    )
 
 
-def jobs(common_dir: str) -> list[Job]:
+def list_jobs(common_dir: str) -> list[Job]:
     """Oldest first. One that has failed is dropped after a week."""
     found = []
     for name in listed(common_dir, QUEUE):

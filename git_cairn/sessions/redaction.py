@@ -11,16 +11,16 @@ from threading import Thread
 
 from git_cairn.records.secrets import SHAPES, Rules
 from git_cairn.store.ledger import scanner
-from git_cairn.text import plain
+from git_cairn.text import strip_controls
 from git_cairn.transcripts import limits
 from git_cairn.transcripts.frames import Frame
-from git_cairn.transcripts.recorder import kept, storable
+from git_cairn.transcripts.recorder import clip_for_storage, replace_surrogates
 
 # Each shape begins within this many characters before one of its words.
 _LEAD = 48
 _BETWEEN = "\n\n"
 
-MOST_FILES = 200
+MAX_FILES = 200
 _PATH_LIMIT = 500
 _NAME_LIMIT = 100
 # Dropping these would glue a secret to the word before it. In UTF-16, where every other byte is a NUL, that is wanted.
@@ -30,7 +30,7 @@ _BREAK = r"\r(?!\n)|(?<=[^\0]{2})\0(?=[^\0]{2})"
 @cache
 def starting() -> Thread:
     """The first time on a machine, Kingfisher compiles its rules for seconds. It can do so while a file is read."""
-    thread = Thread(target=scanner.engine)
+    thread = Thread(target=scanner.load_scanner)
     thread.start()
     return thread
 
@@ -39,7 +39,11 @@ def suspects(rules: Rules, texts: Sequence[str]) -> set[int]:
     """Their places. It has all in which `scanner.find` would find something, and a few more."""
     starting().join()
     found = {*_by_kingfisher(texts), *_by_shape(texts)}
-    return found | {at for at, text in enumerate(texts) if rules.find(text)} if rules.patterns else found
+    return (
+        found | {at for at, text in enumerate(texts) if rules.find(text)}
+        if rules.patterns
+        else found
+    )
 
 
 def _by_kingfisher(texts: Sequence[str]) -> Iterator[int]:
@@ -47,8 +51,10 @@ def _by_kingfisher(texts: Sequence[str]) -> Iterator[int]:
     encoded = [b"" if "\0" in text else text.encode(errors="replace") for text in texts]
     yield from (at for at, data in enumerate(encoded) if texts[at] and not data)
     ends = list(accumulate(len(data) + len(_BETWEEN) for data in encoded))
-    for finding in scanner.engine().scan(_BETWEEN.encode().join(encoded)):
-        first, last = (bisect_right(ends, finding.location[key]) for key in ("start_offset", "end_offset"))
+    for finding in scanner.load_scanner().scan(_BETWEEN.encode().join(encoded)):
+        first, last = (
+            bisect_right(ends, finding.location[key]) for key in ("start_offset", "end_offset")
+        )
         yield from range(first, min(last + 1, len(texts)))
 
 
@@ -88,11 +94,15 @@ def frames_by_the_table(rules: Rules, read: Sequence[Frame]) -> list[Frame]:
 def line(rules: Rules, text: str, limit: int) -> str:
     """A title, a path or the like."""
     starting().join()
-    return limits.finish(scanner.redact(rules, _legible(kept(text, limit))), limit)
+    return limits.finish(scanner.redact(rules, _legible(clip_for_storage(text, limit))), limit)
 
 
 def _frames(read: Sequence[Frame], redact: Callable[[list[str]], dict[str, str]]) -> list[Frame]:
-    written = (text for frame in read for text in (frame.text, frame.tool, frame.command, *frame.files[:MOST_FILES]))
+    written = (
+        text
+        for frame in read
+        for text in (frame.text, frame.tool, frame.command, *frame.files[:MAX_FILES])
+    )
     legible = {text: _legible(text) for text in dict.fromkeys(written)}
     redacted = redact(list(legible.values()))
     safe = {text: redacted.get(shown, shown) for text, shown in legible.items()}
@@ -104,15 +114,17 @@ def _frames(read: Sequence[Frame], redact: Callable[[list[str]], dict[str, str]]
             frame.role,
             frame.time,
             limits.finish(
-                safe[frame.text] if frame.role == "tool" else said.get(frame.text, safe[frame.text]),
+                safe[frame.text]
+                if frame.role == "tool"
+                else said.get(frame.text, safe[frame.text]),
                 limits.limit_of(frame.role, frame.tool),
             ),
             safe[frame.tool][:_NAME_LIMIT],
             limits.finish(safe[frame.command], limits.COMMAND_LIMIT),
             frame.failed,
-            frame.files and tuple(safe[path][:_PATH_LIMIT] for path in frame.files[:MOST_FILES]),
+            frame.files and tuple(safe[path][:_PATH_LIMIT] for path in frame.files[:MAX_FILES]),
             frame.undone,
-            storable(frame.key[:_NAME_LIMIT]),
+            replace_surrogates(frame.key[:_NAME_LIMIT]),
         )
         for frame in read
     ]
@@ -120,4 +132,4 @@ def _frames(read: Sequence[Frame], redact: Callable[[list[str]], dict[str, str]]
 
 def _legible(text: str) -> str:
     """Colours would hide a secret from the patterns, and an error message from a search."""
-    return plain(re.sub(_BREAK, "\n", text) if "\r" in text or "\0" in text else text)
+    return strip_controls(re.sub(_BREAK, "\n", text) if "\r" in text or "\0" in text else text)

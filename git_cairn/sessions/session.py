@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.records.entry import PERSONAL, SHARED, Entry, Row, fold, lineage, newest_last
-from git_cairn.records.format import Body, Record
+from git_cairn.records.entry import PERSONAL, SHARED, Entry, Row, fold, list_lineage, time_order
+from git_cairn.records.format import JsonObject, RawRecord
 from git_cairn.store import rows
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.ledger.locations import OWN
 from git_cairn.store.store import Store
 
@@ -24,7 +24,7 @@ class Session(NamedTuple):
     annotations: Sequence[Row] = ()
 
     @property
-    def body(self) -> Body:
+    def body(self) -> JsonObject:
         return self.entry.body
 
     @property
@@ -50,11 +50,11 @@ class Session(NamedTuple):
 
     @property
     def started(self) -> str:
-        return when.shown(self.entry.created)
+        return when.format_shown(self.entry.created)
 
     @property
     def ended(self) -> str:
-        return when.shown(self.entry.updated)
+        return when.format_shown(self.entry.updated)
 
     @property
     def spells(self) -> list[list[str]]:
@@ -97,9 +97,12 @@ class Session(NamedTuple):
         return [stamp["id"] for stamp in self.body.get("commits", ())]
 
     @property
-    def notes(self) -> list[Body]:
+    def notes(self) -> list[JsonObject]:
         noted = (row.body for row in self.annotations if "note" in row.body)
-        return [{"time": when.shown(one["time"]), "author": one["author"], "text": one["note"]} for one in noted]
+        return [
+            {"time": when.format_shown(one["time"]), "author": one["author"], "text": one["note"]}
+            for one in noted
+        ]
 
     @property
     def closed(self) -> bool:
@@ -107,7 +110,9 @@ class Session(NamedTuple):
 
     @property
     def closing_summary(self) -> str:
-        return next((row.body["summary"] for row in reversed(self.annotations) if "summary" in row.body), "")
+        return next(
+            (row.body["summary"] for row in reversed(self.annotations) if "summary" in row.body), ""
+        )
 
     @property
     def summary(self) -> str:
@@ -121,7 +126,7 @@ class Session(NamedTuple):
     def unfinished(self) -> bool:
         return "unfinished" in self.body and not self.closed
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return {
             "id": self.id,
             "kind": "session",
@@ -154,7 +159,7 @@ def scope_in(store: Store) -> str:
     return PRIVATE if store.in_repository else PERSONAL
 
 
-def revision(store: Store, name: str, before: Session | None, fields: Body) -> Record:
+def revision(store: Store, name: str, before: Session | None, fields: JsonObject) -> RawRecord:
     """No commit bounds it: what happened on a branch still happened once that branch is gone."""
     return store.record(
         "session",
@@ -164,17 +169,21 @@ def revision(store: Store, name: str, before: Session | None, fields: Body) -> R
         session=name,
         scope=scope_in(store),
         everywhere=True,
-        supersedes=lineage(before.revisions) if before else [],
+        supersedes=list_lineage(before.revisions) if before else [],
     )
 
 
 def load(store: Store, ids: Iterable[str]) -> dict[str, Session]:
     """Those that this store holds, on whichever branch, in the order asked for."""
     wanted = list(dict.fromkeys(ids))
-    revisions = rows.by_id(rows.select(store.db, f"r.id {AMONG} AND +r.kind = 'session'", [listed(wanted)]))
+    revisions = rows.group_by_id(
+        rows.select(
+            store.db, f"r.id {IN_JSON_ARRAY} AND +r.kind = 'session'", [to_json_array(wanted)]
+        )
+    )
     annotations: dict[str, list[Row]] = {}
-    own = f"r.about {AMONG} AND +r.kind = 'annotation' AND {_WRITTEN_HERE}"
-    for row in sorted(rows.select(store.db, own, [listed(revisions)]), key=newest_last):
+    own = f"r.about {IN_JSON_ARRAY} AND +r.kind = 'annotation' AND {_WRITTEN_HERE}"
+    for row in sorted(rows.select(store.db, own, [to_json_array(revisions)]), key=time_order):
         annotations.setdefault(row.body["about"], []).append(row)
     found = {}
     for name in filter(revisions.__contains__, wanted):

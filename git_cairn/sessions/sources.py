@@ -6,7 +6,7 @@ from git_cairn.agents import hosts
 from git_cairn.git.settings import Settings
 
 GRANOLA = "granola"
-AGENTS = (*hosts.with_part("transcripts"), GRANOLA)
+AGENTS = (*hosts.list_hosts_with("transcripts"), GRANOLA)
 
 
 def is_on(settings: Settings, agent: str) -> bool:

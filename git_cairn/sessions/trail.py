@@ -8,17 +8,17 @@ from typing import NamedTuple
 from git_cairn import when
 from git_cairn.git import history
 from git_cairn.records.entry import Entry
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.sessions.session import Session, load
 from git_cairn.store import entries
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.links import graph
 from git_cairn.store.store import Store
 
 WRITTEN_IN = "json_extract(body, '$.session')"
 _MAKERS = f"""
     SELECT r.id FROM edges e JOIN records r USING (seq)
-    WHERE e.role = 'mentions' AND e.key {AMONG} AND +r.kind = 'session' ORDER BY r.time DESC"""
+    WHERE e.role = 'mentions' AND e.key {IN_JSON_ARRAY} AND +r.kind = 'session' ORDER BY r.time DESC"""
 
 OFFERED_DAYS = 7
 _BATCH = 8
@@ -26,17 +26,17 @@ _HURRIED_SESSIONS = 100
 _RECENT_COMMITS = 5000
 
 
-def of_commits(store: Store, commits: Iterable[str]) -> list[Session]:
+def find_by_commits(store: Store, commits: Iterable[str]) -> list[Session]:
     """Those that made these commits, or commits whose work they now hold. Newest first."""
     _ = store.view  # making it finds the links of a rebase or a squash that no hook saw
-    made = store.db.execute(_MAKERS, [listed(graph.origins(store.db, commits))])
+    made = store.db.execute(_MAKERS, [to_json_array(graph.list_origins(store.db, commits))])
     return list(load(store, (name for (name,) in made)).values())
 
 
-def of_memory(store: Store, memory: Entry) -> list[Session]:
+def find_by_memory(store: Store, memory: Entry) -> list[Session]:
     """The conversation that wrote it, then those that made its commit."""
     writers = load(store, filter(None, [memory.body.get("session")]))
-    makers = of_commits(store, filter(None, [memory.commit, memory.row.commit]))
+    makers = find_by_commits(store, filter(None, [memory.commit, memory.row.commit]))
     return list((writers | {session.id: session for session in makers}).values())
 
 
@@ -50,25 +50,34 @@ class Step(NamedTuple):
     session: Session
     memories: list[Entry]
 
-    def as_json(self) -> Body:
-        return {**self.session.as_json(), "memories": [memory.as_json() for memory in self.memories]}
+    def as_json(self) -> JsonObject:
+        return {
+            **self.session.as_json(),
+            "memories": [memory.as_json() for memory in self.memories],
+        }
 
 
-def recent(store: Store, limit: int = 3, excluding: str | None = None) -> list[Step]:
+def list_recent(store: Store, limit: int = 3, excluding: str | None = None) -> list[Step]:
     """Newest first, each with those of its memories that the work tree sees."""
     found = (session for session in _on_this_line(store) if session.id != excluding)
-    return [Step(session, memories_of(store, session)) for session in islice(found, min(limit, 10**6))]
+    return [
+        Step(session, memories_of(store, session)) for session in islice(found, min(limit, 10**6))
+    ]
 
 
-def last_unfinished(store: Store, excluding: str | None = None) -> Session | None:
+def find_last_unfinished(store: Store, excluding: str | None = None) -> Session | None:
     """Of this branch, unless a later conversation has gone on to change something."""
     if not store.in_repository:
         return None
-    oldest = when.shown(when.now(-OFFERED_DAYS * 86400))
+    oldest = when.format_shown(when.now(-OFFERED_DAYS * 86400))
     for session in newest(store):
         if session.ended < oldest:
             break
-        if session.is_local and session.id != excluding and session.last_branch == store.repo.branch:
+        if (
+            session.is_local
+            and session.id != excluding
+            and session.last_branch == store.repo.branch
+        ):
             if session.unfinished:
                 return session
             if session.files or session.commits or session.closed:
@@ -77,18 +86,28 @@ def last_unfinished(store: Store, excluding: str | None = None) -> Session | Non
 
 
 def memories_of(store: Store, session: Session) -> list[Entry]:
-    names = list(dict.fromkeys([*session.body.get("memories", ()), *memories_by(store, session.id)]))
-    found = entries.by_ids(store, store.view, names)
-    return [one for name in names if (one := found.get(name)) and one.kind == "memory" and not one.forgotten]
+    names = list(
+        dict.fromkeys([*session.body.get("memories", ()), *memories_by(store, session.id)])
+    )
+    found = entries.load_by_ids(store, store.view, names)
+    return [
+        one
+        for name in names
+        if (one := found.get(name)) and one.kind == "memory" and not one.forgotten
+    ]
 
 
 def newest(store: Store) -> Iterator[Session]:
     """Lazily, by their last activity, without subagents."""
     query = "SELECT id FROM records WHERE kind = 'session' AND +type IS NULL ORDER BY time DESC, seq DESC LIMIT ?"
-    found = store.db.execute(query, [_HURRIED_SESSIONS * 10 if store.index.hurry else -1])
-    names = list(dict.fromkeys(name for (name,) in found))[: _HURRIED_SESSIONS if store.index.hurry else None]
+    found = store.db.execute(query, [_HURRIED_SESSIONS * 10 if store.index.nonblocking else -1])
+    names = list(dict.fromkeys(name for (name,) in found))[
+        : _HURRIED_SESSIONS if store.index.nonblocking else None
+    ]
     for start in range(0, len(names), _BATCH):
-        yield from (one for one in load(store, names[start : start + _BATCH]).values() if not one.subagent)
+        yield from (
+            one for one in load(store, names[start : start + _BATCH]).values() if not one.subagent
+        )
 
 
 def _on_this_line(store: Store) -> Iterator[Session]:
@@ -99,7 +118,10 @@ def _on_this_line(store: Store) -> Iterator[Session]:
     @cache
     def ancestors() -> set[str]:
         tips = [repo.head] if repo.head else []
-        return {commit for (commit,) in history.walk(repo.git, tips, (), f"--max-count={_RECENT_COMMITS}")}
+        return {
+            commit
+            for (commit,) in history.walk(repo.git, tips, (), f"--max-count={_RECENT_COMMITS}")
+        }
 
     def belongs(session: Session) -> bool:
         if repo.branch and session.last_branch == repo.branch:

@@ -18,17 +18,24 @@ _NOTES = ("notes.displayref", f"{NOTES}*")
 def refspec_steps(repo: Repository) -> list[Step]:
     name = repo.settings.remote
     # `git remote rename` leaves a refspec outside refs/remotes/ as it was.
-    outdated = [(key, value) for key, value in _refspecs(repo) if value != state.refspec(key[7:-6])]
-    steps = [Step(f"remove {value} from {key}", partial(_remove, repo, key, value)) for key, value in outdated]
-    if remote.configured(repo.settings, name) and not state.has_refspec(repo.settings):
-        key, value = f"remote.{name}.fetch", state.refspec(name)
+    outdated = [
+        (key, value) for key, value in _refspecs(repo) if value != state.make_refspec(key[7:-6])
+    ]
+    steps = [
+        Step(f"remove {value} from {key}", partial(_remove, repo, key, value))
+        for key, value in outdated
+    ]
+    if remote.is_configured(repo.settings, name) and not state.has_refspec(repo.settings):
+        key, value = f"remote.{name}.fetch", state.make_refspec(name)
         steps.append(Step(f"add {value} to {key}", partial(_add, repo, key, value)))
     return steps
 
 
 def add_the_refspec_once(repo: Repository) -> None:
     """For a remote that came after `init`. A refspec that the user has taken out stays out."""
-    if receipt.exists(repo) and f"remote.{repo.settings.remote}.fetch" not in receipt.read(repo, "config"):
+    if receipt.exists(repo) and f"remote.{repo.settings.remote}.fetch" not in receipt.read(
+        repo, "config"
+    ):
         for step in refspec_steps(repo):
             assert step.action
             step.action()
@@ -51,10 +58,15 @@ def undoing_steps(repo: Repository) -> list[Step]:
 
 
 def _refspecs(repo: Repository) -> list[tuple[str, str]]:
-    fetches = {key: values for key, values in repo.settings.config.items() if key.startswith("remote.")}
+    fetches = {
+        key: values for key, values in repo.settings.config.items() if key.startswith("remote.")
+    }
     ours = f"+{OWN}*:{FETCHED}"
     return [
-        (key, value) for key, values in fetches.items() for value in dict.fromkeys(values) if value.startswith(ours)
+        (key, value)
+        for key, values in fetches.items()
+        for value in dict.fromkeys(values)
+        if value.startswith(ours)
     ]
 
 

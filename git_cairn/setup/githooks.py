@@ -32,7 +32,9 @@ class Place:
 
 
 def places(repo: Repository) -> list[Place]:
-    roots = [Path(root) for root in dict.fromkeys([repo.git.cwd, *worktree_list.roots(repo.git)])]
+    roots = [
+        Path(root) for root in dict.fromkeys([repo.git.cwd, *worktree_list.list_roots(repo.git)])
+    ]
     found = [_place(repo, root, roots) for root in roots]
     return list({place.folder: place for place in reversed(found)}.values())[::-1]
 
@@ -47,21 +49,50 @@ def steps(repo: Repository, place: Place, *, force: bool = False) -> list[Step]:
                 by_hand.append(f"  {shown(repo, path)}:\n    {hook_file.line(hook).strip()}")
                 continue
             # Husky's own folder is never committed, nor is a new file that git is told to ignore.
-            edits = (place.kind == "husky" and path.parent != place.folder) or _is_tracked(place, path)
-            verb = "add a line to" if change is hook_file.insert else "chain" if change is hook_file.wrap else "write"
-            found.append(Step(f"{verb} {shown(repo, path)}", partial(_apply, repo, place, path, hook, change), edits))
+            edits = (place.kind == "husky" and path.parent != place.folder) or _is_tracked(
+                place, path
+            )
+            verb = (
+                "add a line to"
+                if change is hook_file.insert
+                else "chain"
+                if change is hook_file.wrap
+                else "write"
+            )
+            found.append(
+                Step(
+                    f"{verb} {shown(repo, path)}",
+                    partial(_apply, repo, place, path, hook, change),
+                    edits,
+                )
+            )
     if by_hand:
-        why = "other repositories may use this folder" if place.kind in ("outside", "global") else "not a shell script"
-        found.append(Step("\n".join([f"cairn leaves these hooks alone ({why}); have each run its line:", *by_hand])))
+        why = (
+            "other repositories may use this folder"
+            if place.kind in ("outside", "global")
+            else "not a shell script"
+        )
+        found.append(
+            Step(
+                "\n".join(
+                    [f"cairn leaves these hooks alone ({why}); have each run its line:", *by_hand]
+                )
+            )
+        )
     return found
 
 
 def undoing_steps(repo: Repository) -> list[Step]:
     """In a work tree only what this clone's `init` did: the same line may have come with the code."""
     paths = [Path(path) for path in receipt.read(repo, "hooks")]
-    for folder in {Path(repo.common_dir, "hooks"), *(place.folder for place in places(repo) if place.kind == "git")}:
+    for folder in {
+        Path(repo.common_dir, "hooks"),
+        *(place.folder for place in places(repo) if place.kind == "git"),
+    }:
         if folder.resolve().is_relative_to(repo.common_dir):
-            paths += [folder / f"{hook}{suffix}" for hook in HOOKS for suffix in ("", ".legacy", ".old")]
+            paths += [
+                folder / f"{hook}{suffix}" for hook in HOOKS for suffix in ("", ".legacy", ".old")
+            ]
     found = [
         Step(f"take cairn out of {shown(repo, path)}", partial(hook_file.undo, path))
         for path in dict.fromkeys(paths)
@@ -72,7 +103,12 @@ def undoing_steps(repo: Repository) -> list[Step]:
 
 def extend_to_new_work_tree(repo: Repository) -> None:
     """A relative `core.hooksPath` is a different folder in each work tree, and what git ignores is not checked out."""
-    if repo.root and repo.worktree and shims.folder(repo).is_dir() and repo.settings.git_value("core.hookspath"):
+    if (
+        repo.root
+        and repo.worktree
+        and shims.folder(repo).is_dir()
+        and repo.settings.git_value("core.hookspath")
+    ):
         place = _place(repo, Path(repo.root), [Path(repo.root)])
         for step in steps(repo, place):
             if step.action and not step.edits_the_project:
@@ -82,7 +118,11 @@ def extend_to_new_work_tree(repo: Repository) -> None:
 def restore_in_lefthooks(repo: Repository) -> None:
     for hook in HOOKS:
         path = Path(repo.common_dir, "hooks", hook)
-        if _LEFTHOOK in hook_file.read(path) and not hook_file.has_line(path, hook) and hook_file.takes_a_line(path):
+        if (
+            _LEFTHOOK in hook_file.read(path)
+            and not hook_file.has_line(path, hook)
+            and hook_file.takes_a_line(path)
+        ):
             hook_file.insert(path, hook)
 
 
@@ -96,7 +136,14 @@ def _changes(place: Place, hook: str, force: bool) -> Iterator[tuple[Path, Chang
         # Husky writes its own folder anew at each install, and from there runs the script in the folder above.
         script = place.folder.parent / hook
         if not hook_file.has_line(script, hook):
-            yield script, None if script.is_symlink() else hook_file.insert if script.exists() else hook_file.create
+            yield (
+                script,
+                None
+                if script.is_symlink()
+                else hook_file.insert
+                if script.exists()
+                else hook_file.create,
+            )
         if not os.path.lexists(path):
             yield path, hook_file.create
         return
@@ -123,14 +170,21 @@ def _apply(repo: Repository, place: Place, path: Path, hook: str, change: Change
         receipt.note(repo, "hooks", str(path))
     receipt.note(repo, "folders", *(str(folder) for folder in path.parents if not folder.exists()))
     change(path, hook)
-    if is_new and path.is_relative_to(place.root) and place.kind != "git" and path.parent == place.folder:
+    if (
+        is_new
+        and path.is_relative_to(place.root)
+        and place.kind != "git"
+        and path.parent == place.folder
+    ):
         _exclude(repo, f"/{path.relative_to(place.root)}")
 
 
 def _place(repo: Repository, root: Path, roots: list[Path]) -> Place:
     git = repo.git if str(root) == repo.git.cwd else Git(str(root), clean_environment())
     folder = (root / git.text("rev-parse", "--git-path", "hooks")).resolve()
-    scope, _, chosen = (git.maybe("config", "--show-scope", "--get", "core.hooksPath") or "").partition("\t")
+    scope, _, chosen = (
+        git.maybe("config", "--show-scope", "--get", "core.hooksPath") or ""
+    ).partition("\t")
     holder = next((one for one in (root, *roots) if folder.is_relative_to(one)), None)
     if scope in ("global", "system") and chosen.startswith(("/", "~", "%")):
         kind = "global"
@@ -145,7 +199,9 @@ def _place(repo: Repository, root: Path, roots: list[Path]) -> Place:
 
 def _is_tracked(place: Place, path: Path) -> bool:
     git = Git(str(place.root), clean_environment())
-    return place.kind == "project" and bool(git.maybe("--literal-pathspecs", "ls-files", "--", str(path)))
+    return place.kind == "project" and bool(
+        git.maybe("--literal-pathspecs", "ls-files", "--", str(path))
+    )
 
 
 def _exclude(repo: Repository, pattern: str) -> None:
@@ -167,5 +223,8 @@ def _tidy(repo: Repository) -> None:
 
 def restore(repo: Repository) -> None:
     """From any hook that is left, put cairn's line back into those that lefthook wrote."""
-    if all(os.path.exists(os.path.join(repo.common_dir, path)) for path in ("info/lefthook.checksum", "cairn/hooks")):
+    if all(
+        os.path.exists(os.path.join(repo.common_dir, path))
+        for path in ("info/lefthook.checksum", "cairn/hooks")
+    ):
         restore_in_lefthooks(repo)

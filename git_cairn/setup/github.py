@@ -45,13 +45,20 @@ def install(root: Path | None, *, force: bool = False, dry_run: bool = False) ->
         raise NeedsRepository("--for github writes to a work tree; change to one")
     path, source = root / PATH, action_source()
     if files.leaves(path, root):
-        return [Outcome("refused", f"left {PATH} alone: it links out of the work tree; remove the link")]
+        return [
+            Outcome("refused", f"left {PATH} alone: it links out of the work tree; remove the link")
+        ]
     outcomes = []
     if path.exists():
         if _is_ours(path):
             return []
         if not force:
-            return [Outcome("advice", f"left {PATH} alone: it has been edited; --force replaces it and keeps a .bak")]
+            return [
+                Outcome(
+                    "advice",
+                    f"left {PATH} alone: it has been edited; --force replaces it and keeps a .bak",
+                )
+            ]
         backup = files.backup_path(path)
         outcomes.append(Outcome("changed", f"keep the old {PATH} as {backup.name}"))
         if not dry_run:
@@ -60,7 +67,11 @@ def install(root: Path | None, *, force: bool = False, dry_run: bool = False) ->
         files.write(path, WORKFLOW.replace("ACTION", source))
     outcomes.append(Outcome("changed", f"add the workflow {PATH}"))
     if source == PLACEHOLDER:
-        outcomes.append(Outcome("advice", f"in {PATH}, replace {PLACEHOLDER} with the repository that has git cairn"))
+        outcomes.append(
+            Outcome(
+                "advice", f"in {PATH}, replace {PLACEHOLDER} with the repository that has git cairn"
+            )
+        )
     return outcomes
 
 
@@ -68,7 +79,11 @@ def uninstall(root: Path | None, *, dry_run: bool = False) -> list[Outcome]:
     if root is None or files.leaves(root / PATH, root) or not (root / PATH).is_file():
         return []
     if not _is_ours(root / PATH):
-        return [Outcome("advice", f"left {PATH} alone: it has been edited; delete it if it is not needed")]
+        return [
+            Outcome(
+                "advice", f"left {PATH} alone: it has been edited; delete it if it is not needed"
+            )
+        ]
     if not dry_run:
         files.delete(root / PATH, root)
     return [Outcome("changed", f"remove the workflow {PATH}")]
@@ -78,7 +93,9 @@ def action_source() -> str:
     """The commit on GitHub that this copy was installed from, if it was; installers record that (PEP 610)."""
     with suppress(metadata.PackageNotFoundError, ValueError, KeyError, TypeError):
         origin = json.loads(metadata.distribution("git-cairn").read_text("direct_url.json") or "")
-        place = re.fullmatch(r"\w+://(?:[^/]*@)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?", origin["url"])
+        place = re.fullmatch(
+            r"\w+://(?:[^/]*@)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?", origin["url"]
+        )
         if place and re.fullmatch("[0-9a-f]+", commit := origin["vcs_info"]["commit_id"]):
             return f"{place[1]}@{commit}"
     return PLACEHOLDER

@@ -25,7 +25,10 @@ def read(path: Path) -> bytes:
 
 
 def has_line(path: Path, hook: str) -> bool:
-    return re.search(rb"(?m)^[^#\n]*(/cairn/hooks/|cairn hook )%s\b" % hook.encode(), read(path)) is not None
+    return (
+        re.search(rb"(?m)^[^#\n]*(/cairn/hooks/|cairn hook )%s\b" % hook.encode(), read(path))
+        is not None
+    )
 
 
 def is_ours(path: Path) -> bool:
@@ -63,11 +66,18 @@ def wrap(path: Path, hook: str) -> None:
     os.rename(path, aside)
     links.mkdir(exist_ok=True)
     (links / path.name).unlink(missing_ok=True)
-    for name, target in {**{item.name: item.name for item in path.parent.iterdir()}, path.name: aside.name}.items():
+    for name, target in {
+        **{item.name: item.name for item in path.parent.iterdir()},
+        path.name: aside.name,
+    }.items():
         if not os.path.lexists(links / name):
             (links / name).symlink_to(Path("..", path.parent.name, target))
     theirs = f'"${{0%/*}}{_ASIDE}/{path.name}"'
-    _write(path, f'{_SHEBANG}{_OURS}{line(hook)}[ ! -x {theirs} ] || exec {theirs} "$@" {MARK}\n'.encode(), 0o755)
+    _write(
+        path,
+        f'{_SHEBANG}{_OURS}{line(hook)}[ ! -x {theirs} ] || exec {theirs} "$@" {MARK}\n'.encode(),
+        0o755,
+    )
 
 
 def is_changed(path: Path) -> bool:
@@ -97,7 +107,9 @@ def undo(path: Path) -> None:
 
 
 def _without_ours(text: bytes) -> bytes:
-    return re.sub(rb"(?m)^(cairn_hook=|\[ ! -x ).* %s\r?\n" % MARK.encode(), b"", text).replace(_OURS.encode(), b"")
+    return re.sub(rb"(?m)^(cairn_hook=|\[ ! -x ).* %s\r?\n" % MARK.encode(), b"", text).replace(
+        _OURS.encode(), b""
+    )
 
 
 def _links(path: Path) -> Path:

@@ -50,9 +50,9 @@ class Report:
 
     def hear(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
-            {"changed": self.changes, "advice": self.advice, "refused": self.refused}[outcome.kind].append(
-                outcome.message
-            )
+            {"changed": self.changes, "advice": self.advice, "refused": self.refused}[
+                outcome.kind
+            ].append(outcome.message)
 
 
 def init(store: Store, wishes: Wishes) -> Report:
@@ -68,16 +68,21 @@ def init(store: Store, wishes: Wishes) -> Report:
     if not wishes.user:
         _set_up_git(store, wishes, report)
         _fetch(store, report)
-    if wishes.model and model.state(store.settings).state == "missing":
+    if wishes.model and model.get_state(store.settings).state == "missing":
         try:
             report.take(
-                [Step(f"download the model {model.state(store.settings).name}", lambda: model.install(store.settings))]
+                [
+                    Step(
+                        f"download the model {model.get_state(store.settings).name}",
+                        lambda: model.install(store.settings),
+                    )
+                ]
             )
         except CairnError as error:
             report.advice.append(str(error))
     if not (wishes.dry_run or wishes.user):
         warm(store)
-        arrivals.take(store)
+        arrivals.take_new(store)
     return report
 
 
@@ -92,7 +97,9 @@ def deinit(store: Store, *, user: bool = False, dry_run: bool = False) -> Report
         report.hear(install.uninstall(root, dry_run=dry_run))
     for root in filter(Path.is_dir, map(Path, receipt.read(repo, "github"))):
         report.hear(github.uninstall(root, dry_run=dry_run))
-    report.take([*githooks.undoing_steps(repo), *shims.undoing_steps(repo), *gitconfig.undoing_steps(repo)])
+    report.take(
+        [*githooks.undoing_steps(repo), *shims.undoing_steps(repo), *gitconfig.undoing_steps(repo)]
+    )
     if not (dry_run or report.refused):
         receipt.discard(repo)
     return report
@@ -104,12 +111,16 @@ def _set_up_agents(store: Store, wishes: Wishes, report: Report) -> None:
         raise CairnError("--for github needs a work tree; run it in a clone that is not bare")
     outcomes = {}
     if names:
-        outcomes["agents"] = install.install(names, root, user=wishes.user, force=wishes.force, dry_run=wishes.dry_run)
+        outcomes["agents"] = install.install(
+            names, root, user=wishes.user, force=wishes.force, dry_run=wishes.dry_run
+        )
     if root and github.NAME in wishes.agents:
         outcomes["github"] = github.install(root, force=wishes.force, dry_run=wishes.dry_run)
     for topic, heard in outcomes.items():
         report.hear(heard)
-        if not (wishes.user or wishes.dry_run) and any(outcome.kind == "changed" for outcome in heard):
+        if not (wishes.user or wishes.dry_run) and any(
+            outcome.kind == "changed" for outcome in heard
+        ):
             receipt.note(store.repo, topic, str(root))
 
 
@@ -120,15 +131,21 @@ def _set_up_git(store: Store, wishes: Wishes, report: Report) -> None:
         receipt.note(repo, "asked", "hooks" if wishes.hooks else "no hooks")
     if not wishes.hooks:
         return
-    steps = [step for place in githooks.places(repo) for step in githooks.steps(repo, place, force=wishes.force)]
+    steps = [
+        step
+        for place in githooks.places(repo)
+        for step in githooks.steps(repo, place, force=wishes.force)
+    ]
     report.take([*shims.steps(repo), *steps])
     if any(step.edits_the_project for step in steps):
-        report.advice.append("commit the changed hooks: cairn's line does nothing in a clone where `init` has not run")
+        report.advice.append(
+            "commit the changed hooks: cairn's line does nothing in a clone where `init` has not run"
+        )
 
 
 def _fetch(store: Store, report: Report) -> None:
     try:
-        report.remote = remote.chosen(store.settings, None)
+        report.remote = remote.choose_remote(store.settings, None)
     except CairnError as error:
         report.advice.append(f"{error}; until then, memories stay in this clone")
         return

@@ -20,7 +20,9 @@ def read(repo: Repository, topic: str) -> list[str]:
 
 def note(repo: Repository, topic: str, *items: str) -> None:
     _path(repo).parent.mkdir(exist_ok=True)
-    _path(repo).write_text(json.dumps({**_whole(repo), topic: list(dict.fromkeys([*read(repo, topic), *items]))}))
+    _path(repo).write_text(
+        json.dumps({**_whole(repo), topic: list(dict.fromkeys([*read(repo, topic), *items]))})
+    )
 
 
 def discard(repo: Repository) -> None:

@@ -22,13 +22,18 @@ def folder(repo: Repository) -> Path:
 
 
 def shown(repo: Repository, path: Path) -> str:
-    return os.path.relpath(path, repo.root) if repo.root and path.is_relative_to(repo.root) else str(path)
+    return (
+        os.path.relpath(path, repo.root)
+        if repo.root and path.is_relative_to(repo.root)
+        else str(path)
+    )
 
 
 def steps(repo: Repository) -> list[Step]:
     source, target = Path(package_data.folder("githooks")), folder(repo)
     current = all(
-        (target / name).is_file() and (target / name).read_bytes() == (source / name).read_bytes() for name in _FILES
+        (target / name).is_file() and (target / name).read_bytes() == (source / name).read_bytes()
+        for name in _FILES
     )
     if current and ((target / _PROGRAM).exists() or not _program()):
         return []
@@ -37,7 +42,11 @@ def steps(repo: Repository) -> list[Step]:
 
 def undoing_steps(repo: Repository) -> list[Step]:
     target = folder(repo)
-    return [Step(f"remove {shown(repo, target)}", partial(shutil.rmtree, target))] if target.is_dir() else []
+    return (
+        [Step(f"remove {shown(repo, target)}", partial(shutil.rmtree, target))]
+        if target.is_dir()
+        else []
+    )
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -51,7 +60,16 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _program() -> str | None:
-    places = (sys.argv[0], os.path.join(sysconfig.get_path("scripts"), _PROGRAM), shutil.which(_PROGRAM) or "")
+    places = (
+        sys.argv[0],
+        os.path.join(sysconfig.get_path("scripts"), _PROGRAM),
+        shutil.which(_PROGRAM) or "",
+    )
     return next(
-        (os.path.abspath(path) for path in places if path.endswith(f"/{_PROGRAM}") and os.path.isfile(path)), None
+        (
+            os.path.abspath(path)
+            for path in places
+            if path.endswith(f"/{_PROGRAM}") and os.path.isfile(path)
+        ),
+        None,
     )

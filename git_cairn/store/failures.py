@@ -15,7 +15,7 @@ class Failure(NamedTuple):
     cause: str
 
     def __str__(self) -> str:
-        return f"{self.where}, {when.age(self.time)}: {self.cause}"
+        return f"{self.where}, {when.format_age(self.time)}: {self.cause}"
 
 
 def note(home: str, topic: str, where: str, cause: str) -> None:
@@ -23,10 +23,13 @@ def note(home: str, topic: str, where: str, cause: str) -> None:
     with suppress(OSError):
         os.makedirs(home, exist_ok=True)
         with open(_path(home, topic), "w", encoding="utf-8") as file:
-            json.dump(Failure(when.shown(when.now()), one_line(where, 100), one_line(cause, 500)), file)
+            json.dump(
+                Failure(when.format_shown(when.now()), one_line(where, 100), one_line(cause, 500)),
+                file,
+            )
 
 
-def last(home: str, topic: str) -> Failure | None:
+def load_last(home: str, topic: str) -> Failure | None:
     with suppress(OSError, ValueError, TypeError), open(_path(home, topic), "rb") as file:
         return Failure._make(json.load(file))
     return None

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from git_cairn.errors import CairnError
-from git_cairn.system import locked, write_atomically
+from git_cairn.system import hold_lock, write_atomically
 
 Item = TypeVar("Item", bound=NamedTuple)
 
@@ -21,14 +21,16 @@ def read(path: str, make: Callable[..., Item]) -> list[Item]:
     except FileNotFoundError:
         return []
     except (ValueError, TypeError):
-        raise CairnError(f"{path} is damaged; mend it, or delete it and add its folders again") from None
+        raise CairnError(
+            f"{path} is damaged; mend it, or delete it and add its folders again"
+        ) from None
 
 
 @contextmanager
-def edited(path: str, make: Callable[..., Item]) -> Iterator[list[Item]]:
+def edit(path: str, make: Callable[..., Item]) -> Iterator[list[Item]]:
     """Whatever is done to the list is saved whole, or not at all."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    with locked(f"{path}.lock"):
+    with hold_lock(f"{path}.lock"):
         items = read(path, make)
         yield items
         write_atomically(path, json.dumps([item._asdict() for item in items], indent=2).encode())

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 
 from git_cairn import when
-from git_cairn.errors import CairnError, NeedsRepository, rejected
-from git_cairn.records.entry import PERSONAL, SHARED, Entry, lineage
-from git_cairn.records.format import Body, new_id
+from git_cairn.errors import CairnError, NeedsRepository, make_rejection
+from git_cairn.records.entry import PERSONAL, SHARED, Entry, list_lineage
+from git_cairn.records.format import JsonObject, new_id
 from git_cairn.store import entries, placement, rows
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
@@ -18,13 +18,17 @@ PRIVATE = "private"
 """Where private handoffs and unpublished sessions are, with no need of `scope add`."""
 
 
-def names(store: Store) -> list[str]:
+def list_names(store: Store) -> list[str]:
     if not store.in_repository:
         return [PERSONAL]
-    return [SHARED, PERSONAL, *sorted(entry.scope for entry in entries.newest(store, View(), Filters(["scope"])))]
+    return [
+        SHARED,
+        PERSONAL,
+        *sorted(entry.scope for entry in entries.iter_newest(store, View(), Filters(["scope"]))),
+    ]
 
 
-def spelled(typed: str) -> str:
+def normalize_name(typed: str) -> str:
     name = typed.strip().lower()
     return SHARED if name == "main" else name
 
@@ -33,45 +37,66 @@ def resolve(store: Store, typed: str | None) -> str:
     """The scope of that name, which must exist; by default, the one that writes go to."""
     if typed is None:
         return SHARED if store.in_repository else PERSONAL
-    name = spelled(typed)
+    name = normalize_name(typed)
     if name != PERSONAL and not store.in_repository:
         raise NeedsRepository("outside a repository there is only the personal scope")
-    if name not in (SHARED, PERSONAL) and name not in names(store):
-        raise CairnError(f"there is no scope {typed!r}; use {', '.join(names(store))}, or run `git cairn scope add`")
+    if name not in (SHARED, PERSONAL) and name not in list_names(store):
+        raise CairnError(
+            f"there is no scope {typed!r}; use {', '.join(list_names(store))}, or run `git cairn scope add`"
+        )
     return name
 
 
-def declaration(store: Store, name: str) -> tuple[str, Body]:
+def declare_scope(store: Store, name: str) -> tuple[str, JsonObject]:
     """The record that makes a private scope."""
     if not re.fullmatch(r"[a-z0-9_][a-z0-9_.-]{0,63}", name):
-        raise rejected("scope", "a scope's name is up to 64 letters, digits, dots, hyphens and underscores")
-    earlier = lineage(rows.history(store.db, f"scope:{name}"))
-    return "scope", {"id": f"scope:{name}", "scope": name, "text": "", "created": when.now(), "supersedes": earlier}
+        raise make_rejection(
+            "scope", "a scope's name is up to 64 letters, digits, dots, hyphens and underscores"
+        )
+    earlier = list_lineage(rows.load_history(store.db, f"scope:{name}"))
+    return "scope", {
+        "id": f"scope:{name}",
+        "scope": name,
+        "text": "",
+        "created": when.now(),
+        "supersedes": earlier,
+    }
 
 
 def ensure(store: Store, name: str) -> str:
-    if store.repo and name not in names(store):
-        placement.write(store, [declaration(store, name)], placement.EVERYWHERE)
+    if store.repo and name not in list_names(store):
+        placement.write(store, [declare_scope(store, name)], placement.EVERYWHERE)
     return name
 
 
 def add(store: Store, typed: str, seeds: Iterable[Entry] = ()) -> str:
     """A new private scope, with copies of some memories to start from."""
-    name = spelled(typed)
-    if store.repo and name in names(store):
-        raise CairnError(f"the scope {name} exists; write to it with `git cairn remember --scope {name}`")
+    name = normalize_name(typed)
+    if store.repo and name in list_names(store):
+        raise CairnError(
+            f"the scope {name} exists; write to it with `git cairn remember --scope {name}`"
+        )
     copies = [
-        ("memory", {**seed.row.content, "id": new_id(), "scope": name, "copy_of": seed.id, "supersedes": []})
+        (
+            "memory",
+            {
+                **seed.row.content,
+                "id": new_id(),
+                "scope": name,
+                "copy_of": seed.id,
+                "supersedes": [],
+            },
+        )
         for seed in seeds
     ]
-    placement.write(store, [declaration(store, name), *copies], placement.EVERYWHERE)
+    placement.write(store, [declare_scope(store, name), *copies], placement.EVERYWHERE)
     return name
 
 
-def counts(store: Store) -> dict[str, int]:
+def count_memories(store: Store) -> dict[str, int]:
     """How many memories the work tree sees in each scope."""
-    found = dict.fromkeys(names(store), 0)
-    for entry in entries.newest(store, store.view, Filters(scopes=list(found))):
+    found = dict.fromkeys(list_names(store), 0)
+    for entry in entries.iter_newest(store, store.view, Filters(scopes=list(found))):
         found[entry.scope] += 1
     return found
 
@@ -80,10 +105,14 @@ def remove(store: Store, typed: str) -> int:
     """Forgets the scope and everything in it, on every branch. Returns how many entries that was."""
     name = resolve(store, typed)
     if name in (SHARED, PERSONAL):
-        raise CairnError(f"the {name} scope cannot be removed; `git cairn forget` hides single memories")
-    held = rows.by_id(rows.select(store.db, "r.scope = ? AND r.id IS NOT NULL", [name]))
-    living = entries.by_ids(store, store.view_everything(), held)
+        raise CairnError(
+            f"the {name} scope cannot be removed; `git cairn forget` hides single memories"
+        )
+    held = rows.group_by_id(rows.select(store.db, "r.scope = ? AND r.id IS NOT NULL", [name]))
+    living = entries.load_by_ids(store, store.view_everything(), held)
     ids = [entry.id for entry in living.values() if entry.scope == name and not entry.forgotten]
-    forgets = [("forget", {"id": one, "scope": name, "supersedes": lineage(held[one])}) for one in ids]
+    forgets = [
+        ("forget", {"id": one, "scope": name, "supersedes": list_lineage(held[one])}) for one in ids
+    ]
     placement.write(store, forgets, placement.EVERYWHERE)
     return len(ids) - 1

@@ -9,9 +9,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from git_cairn.errors import CairnError, NeedsRepository, rejected
+from git_cairn.errors import CairnError, NeedsRepository, make_rejection
 from git_cairn.git.repository import Repository, Surroundings, survey
-from git_cairn.records.format import Malformed, Record, make
+from git_cairn.records.format import Malformed, RawRecord, make_record
 from git_cairn.store import writer
 from git_cairn.store.index.index import Index
 from git_cairn.store.ledger.locations import FETCHED, MEMORIES, OWN, Ledger, Shelf
@@ -31,27 +31,27 @@ SYNC_STATE = "sync.json"
 class Store:
     """A repository's ledgers and index, level with each other; outside a repository, the personal store's."""
 
-    def __init__(self, surroundings: Surroundings, *, hurry: bool = False) -> None:
+    def __init__(self, surroundings: Surroundings, *, nonblocking: bool = False) -> None:
         self._repo, self.settings = surroundings.repository, surroundings.settings
-        self.agent, self.session = writer.from_environment()
-        self.index = Index(self._repo, self.settings, hurry=hurry)
+        self.agent, self.session = writer.detect_writer()
+        self.index = Index(self._repo, self.settings, nonblocking=nonblocking)
         self._view: View | None = None
         try:
-            if not self.index.is_level(surroundings.refs):
-                self.index.level()
+            if not self.index.is_up_to_date(surroundings.refs):
+                self.index.catch_up()
             self.index.take_in_spool()
         except BaseException:
             self.index.close()
             raise
 
     @classmethod
-    def open(cls, directory: str | None = None, *, hurry: bool = False) -> Self:
-        """In a `hurry`, it raises Behind rather than wait for a lock or level much."""
-        return cls(survey(directory), hurry=hurry)
+    def open(cls, directory: str | None = None, *, nonblocking: bool = False) -> Self:
+        """In a `hurry`, it raises IndexOutOfDate rather than wait for a lock or level much."""
+        return cls(survey(directory), nonblocking=nonblocking)
 
     @classmethod
     def personal(cls, beside: Store) -> Self:
-        return cls(Surroundings(None, beside.settings, {}), hurry=beside.index.hurry)
+        return cls(Surroundings(None, beside.settings, {}), nonblocking=beside.index.nonblocking)
 
     def __enter__(self) -> Self:
         return self
@@ -94,7 +94,7 @@ class Store:
 
     @property
     def mode(self) -> str:
-        return writer.mode(self._repo) if self._repo else "on"
+        return writer.read_mode(self._repo) if self._repo else "on"
 
     @property
     def never_fetched(self) -> bool:
@@ -123,48 +123,60 @@ class Store:
         """A revision that is named by its branch also sees what waits on that branch."""
         commit, branch, here = self.repo.resolve(rev), self.repo.branch_named_by(rev), self.view
         waits = frozenset(wait.seq for wait in self._waits() if branch and wait.branch == branch)
-        found = reach.advance(self.index, self.repo, here.reach, [commit], branch or self.repo.branch)
+        found = reach.advance(
+            self.index, self.repo, here.reach, [commit], branch or self.repo.branch
+        )
         return View(found, waits, commit, branch=branch)
 
     def view_of(self, tips: Collection[str]) -> View:
         """What any of these commits sees. It sees nothing that waits."""
-        found = reach.advance(self.index, self.repo, self.view.reach, sorted(set(tips)), self.repo.branch)
+        found = reach.advance(
+            self.index, self.repo, self.view.reach, sorted(set(tips)), self.repo.branch
+        )
         return View(found, commit=next(iter(tips), None))
 
     def view_everything(self) -> View:
         """Every record of every branch, and of none. Anchors are checked against the work tree."""
         here = self.view
-        trunk = self.repo.default_tips if self._repo and here.branch != self.repo.default_branch else []
+        trunk = (
+            self.repo.default_tips if self._repo and here.branch != self.repo.default_branch else []
+        )
         return View()._replace(
             waits=None,
             commit=here.commit,
             is_work_tree=here.is_work_tree,
-            seconds=(here, *([self.view_of(trunk)] if trunk and self.has("forget") else [])),
+            fallback_views=(here, *([self.view_of(trunk)] if trunk and self.has("forget") else [])),
         )
 
     def has(self, kind: str) -> bool:
         """Whether any branch has a record of this kind."""
-        return self.db.execute("SELECT 1 FROM records WHERE kind = ?", [kind]).fetchone() is not None
+        return (
+            self.db.execute("SELECT 1 FROM records WHERE kind = ?", [kind]).fetchone() is not None
+        )
 
-    def record(self, kind: str, **fields: Any) -> Record:
+    def record(self, kind: str, **fields: Any) -> RawRecord:
         """A new record by this writer. Fields that are None are left out."""
         try:
-            return make(kind, self.settings.author, {"agent": self.agent, "session": self.session, **fields})
+            return make_record(
+                kind, self.settings.author, {"agent": self.agent, "session": self.session, **fields}
+            )
         except Malformed as error:
-            raise rejected("record", f"this cannot be stored: {error}") from None
+            raise make_rejection("record", f"this cannot be stored: {error}") from None
 
-    def add(self, records: Collection[Record], shelf: Shelf, ledger: str = MEMORIES) -> None:
+    def add(self, records: Collection[RawRecord], shelf: Shelf, ledger: str = MEMORIES) -> None:
         """One write, all or nothing."""
         self.check_may_write()
         try:
             self.index.add(Ledger(shelf, OWN + ledger), records)
         except Malformed as error:
-            raise rejected("record", f"this cannot be stored: {error}") from None
+            raise make_rejection("record", f"this cannot be stored: {error}") from None
         self.changed()
 
     def check_may_write(self) -> None:
         if self.agent and self.mode != "on":
-            raise CairnError(f"agents may not write here (mode {self.mode}); a person can run `git cairn mode on`")
+            raise CairnError(
+                f"agents may not write here (mode {self.mode}); a person can run `git cairn mode on`"
+            )
 
     def changed(self) -> None:
         """Say that the index has gained or lost records, so that the view is made anew."""
@@ -174,7 +186,7 @@ class Store:
 
     def refresh(self, *, retry_absent: bool = False) -> None:
         """After moving a ledger's ref by other means than `add`."""
-        self.index.level(retry_absent=retry_absent)
+        self.index.catch_up(retry_absent=retry_absent)
         self.changed()
 
     def refresh_notes(self) -> None:
@@ -207,12 +219,15 @@ class Store:
         from git_cairn.git import reflog
 
         steps = reflog.read_back_to(self.repo.git, [mark])
-        start = reflog.position(steps, mark) or 0
-        if any(step.rewrites for step in steps[start:]) and self.db.execute("SELECT 1 FROM commits").fetchone():
+        start = reflog.find_mark(steps, mark) or 0
+        if (
+            any(step.rewrites for step in steps[start:])
+            and self.db.execute("SELECT 1 FROM commits").fetchone()
+        ):
             from git_cairn.store.links import rewrites
 
             rewrites.follow(self.index, self.repo, steps, start)
-        return reflog.mark(steps)
+        return reflog.make_mark(steps)
 
     def _settled(self) -> list[Wait]:
         if waits := self._waits():
@@ -227,10 +242,12 @@ class Store:
             return []
         from git_cairn.store.links import wait_records
 
-        return wait_records.active(self.db)
+        return wait_records.list_active(self.db)
 
     def _any_waits(self) -> bool:
-        return self.db.execute("SELECT 1 FROM records WHERE wait IS NOT NULL").fetchone() is not None
+        return (
+            self.db.execute("SELECT 1 FROM records WHERE wait IS NOT NULL").fetchone() is not None
+        )
 
     def _flag_waiting(self) -> None:
         flag = os.path.join(self.home, WAITING_FLAG)

@@ -6,16 +6,20 @@ from collections.abc import Callable, Iterable
 
 from git_cairn.errors import Problem
 from git_cairn.records.entry import TYPES
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.store.store import Store
-from git_cairn.text import plain
+from git_cairn.text import strip_controls
 
 MAX_TEXT, MAX_LABEL, MAX_SOURCE, MAX_TAGS, MAX_ANCHORS = 32_000, 100, 1000, 50, 50
 
 
-def tidied(content: Body) -> Body:
+def normalize_content(content: JsonObject) -> JsonObject:
     """One spelling for what can be typed in several, and no empty fields."""
-    tags = (" ".join(part.split()).removeprefix("#") for tag in content.get("tags", ()) for part in tag.split(","))
+    tags = (
+        " ".join(part.split()).removeprefix("#")
+        for tag in content.get("tags", ())
+        for part in tag.split(",")
+    )
     fixed = {
         "type": content.get("type", "").strip().lower() or "note",
         "tags": list(dict.fromkeys(filter(None, tags))),
@@ -26,10 +30,10 @@ def tidied(content: Body) -> Body:
     return {**{key: value for key, value in {**content, **fixed}.items() if value}, "text": text}
 
 
-def problems(content: Body, line: int = 1) -> list[Problem]:
+def find_problems(content: JsonObject, line: int = 1) -> list[Problem]:
     text, tags = content["text"], content.get("tags", ())
     faults = [
-        ("empty", not plain(text).strip(), "there is no text to remember"),
+        ("empty", not strip_controls(text).strip(), "there is no text to remember"),
         (
             "size",
             len(text) > MAX_TEXT,
@@ -42,21 +46,33 @@ def problems(content: Body, line: int = 1) -> list[Problem]:
             len(tags) > MAX_TAGS or any(len(tag) > MAX_LABEL for tag in tags),
             f"give at most {MAX_TAGS} tags of at most {MAX_LABEL} characters",
         ),
-        ("source", len(content.get("source", "")) > MAX_SOURCE, f"a source has at most {MAX_SOURCE:,} characters"),
+        (
+            "source",
+            len(content.get("source", "")) > MAX_SOURCE,
+            f"a source has at most {MAX_SOURCE:,} characters",
+        ),
     ]
     return [Problem(line, rule, message) for rule, broken, message in faults if broken]
 
 
-def labels(content: Body) -> Iterable[str]:
+def list_labels(content: JsonObject) -> Iterable[str]:
     """The free text of a memory, but for the text itself."""
     return [*content.get("tags", ()), *([content["source"]] if "source" in content else [])]
 
 
-def secrets(store: Store, content: Body) -> list[Problem]:
+def find_secrets(store: Store, content: JsonObject) -> list[Problem]:
     found = store.secrets.problems(content["text"])
-    return found + [problem for label in labels(content) for problem in store.secrets.problems(label, 1)]
+    return found + [
+        problem for label in list_labels(content) for problem in store.secrets.problems(label, 1)
+    ]
 
 
-def redacted(content: Body, redact: Callable[[str], str]) -> Body:
-    changed: Body = {key: redact(content[key]) for key in ("text", "source") if key in content}
-    return {**content, **changed, **({"tags": [redact(tag) for tag in content["tags"]]} if "tags" in content else {})}
+def redact_content(content: JsonObject, redact: Callable[[str], str]) -> JsonObject:
+    changed: JsonObject = {
+        key: redact(content[key]) for key in ("text", "source") if key in content
+    }
+    return {
+        **content,
+        **changed,
+        **({"tags": [redact(tag) for tag in content["tags"]]} if "tags" in content else {}),
+    }

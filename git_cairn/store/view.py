@@ -19,7 +19,7 @@ class View(NamedTuple):
     is_work_tree: bool = False
     """If so, uncommitted changes count too."""
     branch: str | None = None
-    seconds: tuple[Any, ...] = ()
+    fallback_views: tuple[Any, ...] = ()
     """For all branches at once: views in which an entry may live on, though some branch has forgotten it."""
 
     def sees(self, commit: str | None, wait: int | None) -> bool:
@@ -31,4 +31,7 @@ class View(NamedTuple):
         """The commit of this history that has that commit's work."""
         if commit not in self.reach.unreached:
             return commit
-        return next((copy for copy in graph.copies(db, [commit]) if copy not in self.reach.unreached), commit)
+        return next(
+            (copy for copy in graph.list_copies(db, [commit]) if copy not in self.reach.unreached),
+            commit,
+        )

@@ -12,7 +12,7 @@ from git_cairn.git.repository import Repository, survey
 MODES = ("on", "read-only", "off")
 
 
-def from_environment() -> tuple[str | None, str | None]:
+def detect_writer() -> tuple[str | None, str | None]:
     """The agent, and its conversation as `agent:id`."""
     host, conversation = hosts.detect(), None
     if host:
@@ -23,7 +23,7 @@ def from_environment() -> tuple[str | None, str | None]:
     return os.environ.get("CAIRN_AGENT") or host, os.environ.get("CAIRN_SESSION") or conversation
 
 
-def mode(repo: Repository) -> str:
+def read_mode(repo: Repository) -> str:
     with suppress(OSError), open(_mode_file(repo), encoding="utf-8", errors="replace") as file:
         if (chosen := file.read().strip()) in MODES:
             return chosen
@@ -32,9 +32,11 @@ def mode(repo: Repository) -> str:
 
 def check_may_read() -> None:
     """In the current directory. It costs a person nothing."""
-    repo = survey().repository if from_environment()[0] else None
-    if repo and mode(repo) == "off":
-        raise CairnError("project memory is off for agents in this work tree; a person can run `git cairn mode on`")
+    repo = survey().repository if detect_writer()[0] else None
+    if repo and read_mode(repo) == "off":
+        raise CairnError(
+            "project memory is off for agents in this work tree; a person can run `git cairn mode on`"
+        )
 
 
 def set_mode(repo: Repository, chosen: str) -> None:

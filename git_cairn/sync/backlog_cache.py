@@ -23,9 +23,9 @@ _SETTING_UP = (
 def table(db: sqlite3.Connection, remote: str, is_pending: str) -> str:
     """Its name, once it has only the rows `r` for which `is_pending` holds."""
     with database.transaction(db):
-        if database.get(db, _KEY) != remote:
+        if database.get_meta(db, _KEY) != remote:
             for statement in _SETTING_UP:
                 db.execute(statement)
-            database.put(db, _KEY, remote)
+            database.put_meta(db, _KEY, remote)
         db.execute(f"DELETE FROM unsent AS r WHERE NOT ({is_pending})")
     return "unsent"

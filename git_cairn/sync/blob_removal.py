@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from git_cairn.git import objects
-from git_cairn.git.process import Git, GitError, lines
+from git_cairn.git.process import Git, GitError, join_lines
 from git_cairn.records.format import MAX_BYTES
 
 _REACHABLE = (
@@ -29,14 +29,26 @@ _REACHABLE = (
 def shred(git: Git, is_doomed: Callable[[str, bytes], bool]) -> None:
     """`is_doomed` is given the id and the content of each blob that nothing refers to."""
     store = Path(git.text("rev-parse", "--path-format=absolute", "--git-path", "objects"))
-    loose = {path.parent.name + path.name: path for path in store.glob("??/*") if re.fullmatch("[0-9a-f]+", path.name)}
+    loose = {
+        path.parent.name + path.name: path
+        for path in store.glob("??/*")
+        if re.fullmatch("[0-9a-f]+", path.name)
+    }
     packs = [path for path in store.glob("pack/pack-*.idx") if path.with_suffix(".pack").exists()]
     unreachable = set(loose)
     for pack in packs:
         unreachable.update(_contents(git, pack))
     _drop_reachable(git, unreachable)
-    blobs = [one for one in objects.describe(git, unreachable).values() if one.type == "blob" and one.size <= MAX_BYTES]
-    doomed = {one.id for one, data in zip(blobs, objects.read(git, blobs), strict=True) if is_doomed(one.id, data)}
+    blobs = [
+        one
+        for one in objects.describe(git, unreachable).values()
+        if one.type == "blob" and one.size <= MAX_BYTES
+    ]
+    doomed = {
+        one.id
+        for one, data in zip(blobs, objects.read(git, blobs), strict=True)
+        if is_doomed(one.id, data)
+    }
     for pack in packs if doomed else ():
         if not doomed.isdisjoint(contents := _contents(git, pack)):
             _repack(git, pack, [name for name in contents if name not in doomed])
@@ -63,12 +75,17 @@ def _drop_reachable(git: Git, names: set[str]) -> None:
 def _repack(git: Git, index: Path, kept: list[str]) -> None:
     if kept:
         options = ("-q", "--delta-base-offset", "--window=0")
-        for name in git.text("pack-objects", *options, str(index.with_name("pack")), input=lines(kept)).split():
+        for name in git.text(
+            "pack-objects", *options, str(index.with_name("pack")), input=join_lines(kept)
+        ).split():
             for mark in (".keep", ".promisor"):
                 if index.with_suffix(mark).exists():
                     index.with_name(f"pack-{name}{mark}").touch()
     # These only speed git up, and name the pack that is about to go.
-    for path in (*index.parent.glob("multi-pack-index.d/*"), *index.parent.glob("multi-pack-index*")):
+    for path in (
+        *index.parent.glob("multi-pack-index.d/*"),
+        *index.parent.glob("multi-pack-index*"),
+    ):
         if path.is_file():
             path.unlink()
     for path in (index, *index.parent.glob(f"{index.stem}.*")):

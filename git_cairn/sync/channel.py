@@ -7,14 +7,14 @@ import time
 from collections.abc import Callable, Collection, Mapping
 
 from git_cairn.errors import CairnError
-from git_cairn.records.format import Record
+from git_cairn.records.format import RawRecord
 from git_cairn.store.ledger import read
 from git_cairn.store.ledger.locations import OWN, Shelf
 from git_cairn.store.store import Store
 from git_cairn.sync import fetch_wait, ledgers, seen_ref, sources, tombstones
 from git_cairn.sync.remote import INCOMING, Contended, Listing, Refused, Remote
 
-Offer = Callable[[Listing], Mapping[str, list[Record]]]
+Offer = Callable[[Listing], Mapping[str, list[RawRecord]]]
 _ATTEMPTS, _UNEXPLAINED_REFUSALS = 50, 3
 
 
@@ -30,7 +30,7 @@ class Channel:
     def fetch(self) -> Listing:
         """One round trip if there is nothing new."""
         self._take_in()
-        listing, tips = self.remote.listing(), ledgers.tips(self.git)
+        listing, tips = self.remote.listing(), ledgers.read_tips(self.git)
         if changed := self.behind(listing, tips):
             if there := [name for name in changed if name in listing.ledgers]:
                 self.remote.fetch(there)
@@ -40,7 +40,11 @@ class Channel:
         return listing
 
     def behind(self, listing: Listing, tips: Mapping[str, str]) -> list[str]:
-        return [name for name in self.names if listing.ledgers.get(name) != tips.get(self.remote.fetched(name))]
+        return [
+            name
+            for name in self.names
+            if listing.ledgers.get(name) != tips.get(self.remote.fetched(name))
+        ]
 
     def publish(self, listing: Listing, offer: Offer) -> None:
         """What `offer` gives, with what the remote has lost and without what was purged. `listing` is from `fetch`."""
@@ -57,32 +61,48 @@ class Channel:
                     refusals += 1
                     if refusals == _UNEXPLAINED_REFUSALS or not isinstance(refusal, Contended):
                         raise
-        raise CairnError(f"others kept publishing to {self.remote.name} first; run `git cairn sync` again")
+        raise CairnError(
+            f"others kept publishing to {self.remote.name} first; run `git cairn sync` again"
+        )
 
     def _adopt(self, changed: list[str], there: list[str], before: Mapping[str, str]) -> None:
         """What a plain `git fetch` has brought in the meantime stays, since it goes with the code that came."""
         if self.remote.unattended and self.shelf == "shared":
             fetch_wait.give_way(self.store.repo)
-        tips = ledgers.tips(self.git)
+        tips = ledgers.read_tips(self.git)
         moves: dict[str, str | None] = {INCOMING + name: None for name in there}
         for name in changed:
             if tips.get(ref := self.remote.fetched(name)) == before.get(ref):
                 moves[ref] = tips[INCOMING + name] if name in there else None
         ledgers.point(self.git, moves)
 
-    def _push(self, listing: Listing, offered: Mapping[str, list[Record]]) -> None:
-        store, remote, tips = self.store, self.remote, ledgers.tips(self.git)
+    def _push(self, listing: Listing, offered: Mapping[str, list[RawRecord]]) -> None:
+        store, remote, tips = self.store, self.remote, ledgers.read_tips(self.git)
         moves: dict[str, tuple[str | None, str]] = {}
         restored, erased = set[str](), 0
         for name in self.names:
             tip = tips.get(remote.fetched(name))
-            lost = seen_ref.lost(store, self.git, tip, tips.get(remote.seen(name))) if self.heals else []
-            records = list({record.name: record for record in (*lost, *offered.get(name, ()))}.values())
+            lost = (
+                seen_ref.lost(store, self.git, tip, tips.get(remote.seen(name)))
+                if self.heals
+                else []
+            )
+            records = list(
+                {record.name: record for record in (*lost, *offered.get(name, ()))}.values()
+            )
             if tip and (condemned := self._condemned(name, tip)):
-                moves[name] = tip, ledgers.rerooted(self.git, tip, store.settings.author, condemned, records)
+                moves[name] = (
+                    tip,
+                    ledgers.rerooted(self.git, tip, store.settings.author, condemned, records),
+                )
                 erased += len(condemned)
             elif records:
-                moves[name] = tip, ledgers.extended(self.git, tip, store.settings.author, records, self._broken(name))
+                moves[name] = (
+                    tip,
+                    ledgers.extended(
+                        self.git, tip, store.settings.author, records, self._broken(name)
+                    ),
+                )
             restored.update(str(record.body["id"]) for record in lost if "id" in record.body)
         if not moves:
             return
@@ -102,8 +122,14 @@ class Channel:
         names = sources.purged_in(db, sources.numbers(db, (f"{self.shelf}:{ref}" for ref in refs)))
         if not names:
             return []
-        keys = tombstones.keys(self.store, [self.remote.name if self.shelf == "shared" else self.store.settings.remote])
-        return [one.name for one in read.named(self.git, tip, names) if tombstones.condemn(keys, one)]
+        keys = tombstones.keys(
+            self.store, [self.remote.name if self.shelf == "shared" else self.store.settings.remote]
+        )
+        return [
+            one.name
+            for one in read.read_named(self.git, tip, names)
+            if tombstones.condemn(keys, one)
+        ]
 
     def _broken(self, name: str) -> list[str]:
         source = f"{self.shelf}:{self.remote.fetched(name)}"
@@ -132,6 +158,12 @@ class Channel:
 
     def _missing(self, refs: list[str]) -> list[str]:
         listing = self.git.text(
-            "rev-list", "--objects", "--missing=print", "--no-object-names", "--no-walk", *refs, "--"
+            "rev-list",
+            "--objects",
+            "--missing=print",
+            "--no-object-names",
+            "--no-walk",
+            *refs,
+            "--",
         )
         return [line[1:] for line in listing.split("\n") if line.startswith("?")]

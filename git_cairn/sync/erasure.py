@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from git_cairn.git import fast_import, objects
 from git_cairn.git.process import Git
-from git_cairn.records.format import Malformed, Record, load, name_of
+from git_cairn.records.format import Malformed, RawRecord, load, name_of
 from git_cairn.store.ledger import locations, notes, read
 from git_cairn.store.ledger.locations import NOTES, OWN, Shelf
 from git_cairn.store.store import Store
@@ -40,23 +40,33 @@ def erase(store: Store, where: Collection[Shelf]) -> None:
     from git_cairn.sync import blob_removal, quarantine
 
     with store.index.lock():
-        store.index.level()
+        store.index.catch_up()
         condemned, by_us = tombstones.keys(store), tombstones.keys(store, [])
         for shelf in filter(lambda shelf: exists(store, shelf), where):
             git = store.index.git(shelf)
             # No remote has a say in what the user keeps for all repositories.
             keys = by_us if shelf == "personal" else condemned
             moves = {}
-            for ref, tip in ledgers.tips(git).items():
-                if doomed := [one for one in _suspects(store, shelf, ref, tip) if tombstones.condemn(keys, one)]:
-                    moves[ref] = ledgers.rerooted(git, tip, store.settings.author, (one.name for one in doomed))
+            for ref, tip in ledgers.read_tips(git).items():
+                if doomed := [
+                    one
+                    for one in _suspects(store, shelf, ref, tip)
+                    if tombstones.condemn(keys, one)
+                ]:
+                    moves[ref] = ledgers.rerooted(
+                        git, tip, store.settings.author, (one.name for one in doomed)
+                    )
                 if ref.startswith(OWN):
-                    quarantine.keep(store, [one for one in doomed if not tombstones.condemn(by_us, one)])
+                    quarantine.keep(
+                        store, [one for one in doomed if not tombstones.condemn(by_us, one)]
+                    )
             ledgers.point(git, moves)
             old_notes = _strip_notes(git, store.settings.author) if shelf == "shared" else set()
-            for ref in (*ledgers.tips(git), NOTES):
+            for ref in (*ledgers.read_tips(git), NOTES):
                 git.call("reflog", "expire", *_UNREFERENCED, ref)
-            blob_removal.shred(git, lambda blob, data: blob in old_notes or _is_condemned(keys, data))  # noqa: B023
+            blob_removal.shred(
+                git, lambda blob, data: blob in old_notes or _is_condemned(keys, data)
+            )  # noqa: B023
         drop_traces(store, condemned)
         store.index.rebuild()
         store.changed()
@@ -69,29 +79,38 @@ def exists(store: Store, shelf: Shelf) -> bool:
 
     if shelf == "shared":
         return store.in_repository
-    return os.path.isdir((store.index.personal if shelf == "personal" else store.index.private).path)
+    return os.path.isdir(
+        (store.index.personal if shelf == "personal" else store.index.private).path
+    )
 
 
-def every_record(git: Git, tip: str) -> Iterator[Record]:
-    found = read.difference(git, None, tip)
-    return read.records(git, found.added, found)
+def every_record(git: Git, tip: str) -> Iterator[RawRecord]:
+    found = read.compare_trees(git, None, tip)
+    return read.read_records(git, found.added, found)
 
 
 def is_indexed(store: Store, shelf: Shelf, ref: str) -> bool:
     query = "SELECT 1 FROM sources WHERE name = ? AND tip IS NOT NULL"
-    return locations.is_indexed(ref) and store.db.execute(query, [f"{shelf}:{ref}"]).fetchone() is not None
+    return (
+        locations.is_indexed(ref)
+        and store.db.execute(query, [f"{shelf}:{ref}"]).fetchone() is not None
+    )
 
 
-def _suspects(store: Store, shelf: Shelf, ref: str, tip: str) -> Iterator[Record]:
+def _suspects(store: Store, shelf: Shelf, ref: str, tip: str) -> Iterator[RawRecord]:
     git = store.index.git(shelf)
     if not is_indexed(store, shelf, ref):
         return every_record(git, tip)
-    return read.named(git, tip, sources.purged_in(store.db, sources.numbers(store.db, [f"{shelf}:{ref}"])))
+    return read.read_named(
+        git, tip, sources.purged_in(store.db, sources.numbers(store.db, [f"{shelf}:{ref}"]))
+    )
 
 
 def _is_condemned(keys: Collection[str], data: bytes) -> bool:
     with suppress(Malformed):
-        return b'"nonce"' in data and tombstones.condemn(keys, Record(name_of(data), data, load(data)))
+        return b'"nonce"' in data and tombstones.condemn(
+            keys, RawRecord(name_of(data), data, load(data))
+        )
     return False
 
 
@@ -100,13 +119,22 @@ def _strip_notes(git: Git, author: str) -> set[str]:
     if not git.maybe("rev-parse", "-q", "--verify", NOTES):
         return set()
     history = set(git.text("rev-list", "--objects", "--no-object-names", NOTES, "--").split())
-    paths = [item.split(" ", 2)[2].split("\t", 1) for item in git.fields("ls-tree", "-r", "-z", "--full-tree", NOTES)]
+    paths = [
+        item.split(" ", 2)[2].split("\t", 1)
+        for item in git.fields("ls-tree", "-r", "-z", "--full-tree", NOTES)
+    ]
     infos = objects.describe(git, (blob for blob, _ in paths))
     changes = []
-    for (_, path), data in zip(paths, objects.read(git, [infos[blob] for blob, _ in paths]), strict=True):
-        if theirs := notes.outside_markers(data.decode(errors="surrogateescape")):
-            note = fast_import.blob(f"{theirs}\n".encode(errors="surrogateescape"))
+    for (_, path), data in zip(
+        paths, objects.read(git, [infos[blob] for blob, _ in paths]), strict=True
+    ):
+        if theirs := notes.strip_cairn_section(data.decode(errors="surrogateescape")):
+            note = fast_import.encode_blob(f"{theirs}\n".encode(errors="surrogateescape"))
             changes.append(f"M 100644 inline {path}\n".encode() + note)
-    tip = ledgers.commit_aside(git, None, author, "Start again after a purge", changes) if changes else None
+    tip = (
+        ledgers.commit_aside(git, None, author, "Start again after a purge", changes)
+        if changes
+        else None
+    )
     ledgers.point(git, {NOTES: tip})
     return history

@@ -12,7 +12,9 @@ _PATIENCE_SECONDS = 20
 
 def give_way(repo: Repository) -> None:
     common = Path(repo.common_dir)
-    while any(map(_is_being_filled, (common / "FETCH_HEAD", *common.glob("worktrees/*/FETCH_HEAD")))):
+    while any(
+        map(_is_being_filled, (common / "FETCH_HEAD", *common.glob("worktrees/*/FETCH_HEAD")))
+    ):
         time.sleep(0.05)
 
 

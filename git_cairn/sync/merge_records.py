@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from git_cairn.git import history
-from git_cairn.records.format import make
+from git_cairn.records.format import make_record
 from git_cairn.store.index.database import IS_SHAREABLE
 from git_cairn.store.links import commit_stamps, graph
 from git_cairn.store.links.copies import MAX_COMMITS
@@ -21,16 +21,22 @@ _UNLANDED = """
 def record(store: Store, tip: str) -> None:
     """`tip` is the default branch as the remote has it. Looking at it also finds the squashes in it."""
     db, unreached = store.db, store.view_of([tip]).reach.unreached
-    reached = (commit for (commit,) in db.execute(_UNLANDED, [store.repo.default_branch]) if commit not in unreached)
+    reached = (
+        commit
+        for (commit,) in db.execute(_UNLANDED, [store.repo.default_branch])
+        if commit not in unreached
+    )
     landed = sorted(backlog.carrying(db, list(reached), IS_SHAREABLE))
     records = [
-        make("landing", store.settings.author, {"landed": landed[start : start + _COMMITS_A_RECORD]})
+        make_record(
+            "landing", store.settings.author, {"landed": landed[start : start + _COMMITS_A_RECORD]}
+        )
         for start in range(0, len(landed), _COMMITS_A_RECORD)
     ]
     store.index.add(graph.LEDGER, records)
 
 
-def merged(store: Store, head: str, merge_commit: str, base: str | None = None) -> int:
+def link_merged_commits(store: Store, head: str, merge_commit: str, base: str | None = None) -> int:
     """Link the commits of a merged pull request to the commit that merged it. Returns how many links are new.
 
     All of them are linked, since their memories may be published only later. One that is already seen there, as after
@@ -38,9 +44,14 @@ def merged(store: Store, head: str, merge_commit: str, base: str | None = None) 
     """
     repo = store.repo
     head, merge_commit = repo.resolve(head), repo.resolve(merge_commit)
-    commits = history.between(repo.git, [head], [merge_commit, *([repo.resolve(base)] if base else [])])[:MAX_COMMITS]
-    seen = graph.named(store.db, commits) - store.view_of([merge_commit]).reach.hidden
+    commits = history.list_between(
+        repo.git, [head], [merge_commit, *([repo.resolve(base)] if base else [])]
+    )[:MAX_COMMITS]
+    seen = graph.filter_named(store.db, commits) - store.view_of([merge_commit]).reach.hidden
     olds = [commit for commit in commits if commit not in seen]
-    added = graph.add(store.index, {(commit_stamps.stamp(store.index, repo.git, merge_commit), "merge"): olds})
+    added = graph.add(
+        store.index,
+        {(commit_stamps.make_stamp(store.index, repo.git, merge_commit), "merge"): olds},
+    )
     store.changed()
     return added

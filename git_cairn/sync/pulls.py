@@ -13,12 +13,14 @@ _JUST_NOW_SECONDS = 60
 
 def follow(store: Store) -> None:
     seen_ref.keep(store)
-    incomplete = store.db.execute("SELECT 1 FROM sources WHERE NOT whole AND tip IS NOT NULL").fetchone()
+    incomplete = store.db.execute(
+        "SELECT 1 FROM sources WHERE NOT whole AND tip IS NOT NULL"
+    ).fetchone()
     if incomplete or erasure.are_due(store) or _left_the_ledgers_out(store):
         background.fetch(store)
     else:
         background.fetch_if_old(store)
-    copies.record(store.index, store.repo)
+    copies.record_branch_diffs(store.index, store.repo)
 
 
 def _left_the_ledgers_out(store: Store) -> bool:

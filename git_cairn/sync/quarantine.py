@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from git_cairn.records.format import Malformed, Record, load, name_of
+from git_cairn.records.format import Malformed, RawRecord, load, name_of
 from git_cairn.store.store import Store
 
 DAYS = 30
@@ -17,21 +17,21 @@ def folder(store: Store) -> Path:
     return Path(store.home, "withdrawn")
 
 
-def keep(store: Store, records: Collection[Record]) -> None:
+def keep(store: Store, records: Collection[RawRecord]) -> None:
     for record in records:
         folder(store).mkdir(mode=0o700, exist_ok=True)
         (folder(store) / f"{record.name}.json").write_bytes(record.data)
 
 
-def records(store: Store) -> Iterator[Record]:
+def iter_records(store: Store) -> Iterator[RawRecord]:
     for path in sorted(folder(store).glob("*.json")):
         with suppress(Malformed):
             data = path.read_bytes()
-            yield Record(name_of(data), data, load(data))
+            yield RawRecord(name_of(data), data, load(data))
 
 
-def drop(store: Store, is_doomed: Callable[[Record], bool]) -> None:
-    for record in filter(is_doomed, records(store)):
+def drop(store: Store, is_doomed: Callable[[RawRecord], bool]) -> None:
+    for record in filter(is_doomed, iter_records(store)):
         (folder(store) / f"{record.name}.json").unlink(missing_ok=True)
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from git_cairn import system
 from git_cairn.errors import CairnError
-from git_cairn.git.process import Git, lines
+from git_cairn.git.process import Git, join_lines
 from git_cairn.git.settings import Settings
 from git_cairn.store.ledger.locations import FETCHED, NOTES, OWN, PUBLISHED, SEEN
 from git_cairn.text import one_line
@@ -32,7 +32,12 @@ _PROMPTS: dict[Attendance, dict[str, str]] = {
 }
 _FETCH = (
     *("fetch", "--progress", "--refmap=", "--no-tags", "--no-prune", "--no-prune-tags"),
-    *("--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--no-write-commit-graph"),
+    *(
+        "--no-write-fetch-head",
+        "--no-recurse-submodules",
+        "--no-auto-gc",
+        "--no-write-commit-graph",
+    ),
 )
 _PUSH = (
     "push",
@@ -43,7 +48,9 @@ _PUSH = (
     "--no-signed",
     "--no-recurse-submodules",
 )
-_NO_CREDENTIALS = r"Authentication failed|could not read (Username|Password)|Permission denied \(|error: 401"
+_NO_CREDENTIALS = (
+    r"Authentication failed|could not read (Username|Password)|Permission denied \(|error: 401"
+)
 _NO_PERMISSION = r"error: 403|Permission to .* denied|not allowed to push"
 _CONTENDED = r"stale info|fetch first|(cannot|failed to) (lock|update|write)|incorrect old value|already exists"
 _PROGRESS = r"(remote: )?(Enumerating|Counting|Compressing|Writing|Receiving|Resolving|Unpacking|Total|Delta|To |From )"
@@ -68,12 +75,17 @@ class Listing(NamedTuple):
 class Remote:
     """`name` is what this clone's refs call it, and `address` is what git is given."""
 
-    def __init__(self, git: Git, settings: Settings, name: str, attendance: Attendance, address: str = "") -> None:
+    def __init__(
+        self, git: Git, settings: Settings, name: str, attendance: Attendance, address: str = ""
+    ) -> None:
         self.git, self.name, self.address = git, name, address or name
         self._online = git.online(**_PROMPTS[attendance])
         self._has_push_url = not address and f"remote.{name}.pushurl" in settings.config
         self._may_prompt, self.unattended = attendance == "terminal", attendance == "background"
-        self._silence = max(1, settings.number("sync.timeout", SILENCE_SECONDS)) + _TYPING_SECONDS * self._may_prompt
+        self._silence = (
+            max(1, settings.number("sync.timeout", SILENCE_SECONDS))
+            + _TYPING_SECONDS * self._may_prompt
+        )
 
     def fetched(self, ledger: str) -> str:
         return f"{FETCHED}{self.name}/{ledger}"
@@ -103,18 +115,27 @@ class Remote:
     def fetch_objects(self, ids: Collection[str]) -> None:
         """What a partial clone was promised, in one batch."""
         options = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--no-filter", "--stdin")
-        self._run(*options, "--", self.address, input=lines(ids))
+        self._run(*options, "--", self.address, input=join_lines(ids))
 
     def push(self, moves: Mapping[str, tuple[str | None, str]]) -> None:
         """Move each ledger from the commit that it is known to be at to another."""
-        leases = (f"--force-with-lease={OWN}{ledger}:{old or ''}" for ledger, (old, _) in moves.items())
-        self._push(*leases, "--", self.address, *(f"{new}:{OWN}{ledger}" for ledger, (_, new) in moves.items()))
+        leases = (
+            f"--force-with-lease={OWN}{ledger}:{old or ''}" for ledger, (old, _) in moves.items()
+        )
+        self._push(
+            *leases,
+            "--",
+            self.address,
+            *(f"{new}:{OWN}{ledger}" for ledger, (_, new) in moves.items()),
+        )
 
     def delete(self, refs: Collection[str]) -> None:
         self._push("--", self.address, *(f":{ref}" for ref in refs))
 
     def _push(self, *args: str) -> None:
-        self._run("-c", f"remote.{self.name}.mirror=false", "-c", "push.negotiate=false", *_PUSH, *args)
+        self._run(
+            "-c", f"remote.{self.name}.mirror=false", "-c", "push.negotiate=false", *_PUSH, *args
+        )
 
     def _run(self, *args: str, input: str = "") -> str:
         from tempfile import TemporaryFile
@@ -122,7 +143,9 @@ class Remote:
         with TemporaryFile() as given:
             given.write(input.encode())
             given.seek(0)
-            with self._online.start(*args, stdin=given, start_new_session=not self._may_prompt) as process:
+            with self._online.start(
+                *args, stdin=given, start_new_session=not self._may_prompt
+            ) as process:
                 try:
                     stdout, stderr = self._outcome(process)
                 except BaseException:
@@ -130,7 +153,9 @@ class Remote:
                     system.end_group(process.pid, gently=True)
                     raise
         if process.returncode:
-            raise self._failure("push" in args, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+            raise self._failure(
+                "push" in args, stdout.decode(errors="replace"), stderr.decode(errors="replace")
+            )
         return stdout.decode(errors="replace")
 
     def _outcome(self, process: subprocess.Popen[bytes]) -> tuple[bytes, bytes]:
@@ -149,8 +174,12 @@ class Remote:
 
     def _failure(self, pushing: bool, stdout: str, stderr: str) -> CairnError:
         said = [line.strip() for line in re.sub(r"//[^/@\s]+@", "//", stderr).splitlines()]
-        said = [line for line in said if line.removeprefix("remote:") and not re.match(_PROGRESS, line)]
-        errors = [line.partition(": ")[2] for line in said if line.startswith(("fatal: ", "error: "))]
+        said = [
+            line for line in said if line.removeprefix("remote:") and not re.match(_PROGRESS, line)
+        ]
+        errors = [
+            line.partition(": ")[2] for line in said if line.startswith(("fatal: ", "error: "))
+        ]
         cause = one_line((errors or said or ["git gave no reason"])[0], 200)
         if re.search(_NO_CREDENTIALS, stderr):
             return CairnError(
@@ -164,9 +193,13 @@ class Remote:
                 " repository a remote of its own, or send the memories with your branch: `git cairn sync --outbox`"
             )
         if pushing and (rejections or re.search(_NO_PERMISSION, stderr)):
-            explained = [line.removeprefix("remote: ") for line in said if line.startswith("remote: ")]
+            explained = [
+                line.removeprefix("remote: ") for line in said if line.startswith("remote: ")
+            ]
             cause = one_line("; ".join([*(rejections[:1] or [cause]), *explained[:2]]), 300)
-            kind = Contended if re.search(_CONTENDED, " ".join([*rejections, *explained])) else Refused
+            kind = (
+                Contended if re.search(_CONTENDED, " ".join([*rejections, *explained])) else Refused
+            )
             return kind(
                 f"{self.name} refused {OWN}* ({cause}); get the right to push those refs,"
                 " or send the memories with your branch: `git cairn sync --outbox`"
@@ -176,16 +209,22 @@ class Remote:
         )
 
 
-def configured(settings: Settings, name: str) -> bool:
+def is_configured(settings: Settings, name: str) -> bool:
     return f"remote.{name}.url" in settings.config
 
 
-def chosen(settings: Settings, typed: str | None) -> str:
+def choose_remote(settings: Settings, typed: str | None) -> str:
     name = typed or settings.remote
-    if configured(settings, name):
+    if is_configured(settings, name):
         return name
-    others = [key[7:-4] for key in settings.config if key.startswith("remote.") and key.endswith(".url")]
+    others = [
+        key[7:-4] for key in settings.config if key.startswith("remote.") and key.endswith(".url")
+    ]
     if not others:
         raise CairnError("this repository has no remote; add one with `git remote add origin URL`")
-    remedy = f"name one of {', '.join(others)}" if typed else f"choose one with `git config cairn.remote {others[0]}`"
+    remedy = (
+        f"name one of {', '.join(others)}"
+        if typed
+        else f"choose one with `git config cairn.remote {others[0]}`"
+    )
     raise CairnError(f"there is no remote {name!r}; {remedy}")

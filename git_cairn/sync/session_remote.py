@@ -8,7 +8,7 @@ import re
 from git_cairn.errors import CairnError
 from git_cairn.git import settings
 from git_cairn.git.process import Git, clean_environment
-from git_cairn.records.format import derived_id
+from git_cairn.records.format import derive_id
 from git_cairn.store.ledger.locations import FETCHED, SEEN, SESSIONS, Ledger
 from git_cairn.store.store import Store
 from git_cairn.sync import ledgers, remote
@@ -31,7 +31,11 @@ def remote_name(store: Store) -> str | None:
 def destination(store: Store) -> str:
     """Raises CairnError if there is none."""
     name = remote_name(store)
-    return name if name and re.search("[:/]", name) else remote.chosen(store.repo.settings, name)
+    return (
+        name
+        if name and re.search("[:/]", name)
+        else remote.choose_remote(store.repo.settings, name)
+    )
 
 
 def ledger(store: Store) -> Ledger:
@@ -41,7 +45,7 @@ def ledger(store: Store) -> Ledger:
 def are_unsent(store: Store) -> bool:
     if not (remote_name(store) and os.path.isdir(store.index.private.path)):
         return False
-    tips, place = ledgers.tips(store.index.private.git), f"{_label(store)}/{SESSIONS}"
+    tips, place = ledgers.read_tips(store.index.private.git), f"{_label(store)}/{SESSIONS}"
     return tips.get(SEEN + place) != tips.get(FETCHED + place)
 
 
@@ -52,7 +56,10 @@ def exchange(store: Store, attendance: Attendance, *, publish: bool) -> int:
         raise CairnError(f"cairn.session.remote is {address!r}; set it to a remote's name or URL")
     store.index.private.create()
     channel = Channel(
-        store, "private", Remote(_git(store), store.settings, _label(store), attendance, address), [SESSIONS]
+        store,
+        "private",
+        Remote(_git(store), store.settings, _label(store), attendance, address),
+        [SESSIONS],
     )
     listing = channel.fetch()
     if publish:
@@ -62,12 +69,17 @@ def exchange(store: Store, attendance: Attendance, *, publish: bool) -> int:
 
 def _label(store: Store) -> str:
     name = remote_name(store) or ""
-    return name if remote.configured(store.settings, name) else f"url-{derived_id(name)}"
+    return name if remote.is_configured(store.settings, name) else f"url-{derive_id(name)}"
 
 
 def _git(store: Store) -> Git:
     local = settings.parse(store.repo.git.run(*settings.LIST, "--local", "--includes"))
-    borrowed = [(key, value) for key, values in local.items() if re.fullmatch(_TRANSPORT, key) for value in values]
+    borrowed = [
+        (key, value)
+        for key, values in local.items()
+        if re.fullmatch(_TRANSPORT, key)
+        for value in values
+    ]
     env = {**clean_environment(), "GIT_DIR": store.index.private.path}
     first = int(env.get("GIT_CONFIG_COUNT") or 0)
     for number, (key, value) in enumerate(borrowed, first):

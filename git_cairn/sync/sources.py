@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.index.intake import PURGED, UNKNOWN
 from git_cairn.store.ledger.locations import FETCHED, OWN, PUBLISHED
 
@@ -14,7 +14,12 @@ def held_by(sources: Iterable[int]) -> str:
 
 
 def numbers(db: sqlite3.Connection, names: Iterable[str]) -> list[int]:
-    return [number for (number,) in db.execute(f"SELECT source FROM sources WHERE name {AMONG}", [listed(names)])]
+    return [
+        number
+        for (number,) in db.execute(
+            f"SELECT source FROM sources WHERE name {IN_JSON_ARRAY}", [to_json_array(names)]
+        )
+    ]
 
 
 def own(db: sqlite3.Connection, ledgers: Iterable[str] = PUBLISHED) -> list[int]:
@@ -34,9 +39,16 @@ def purged_in(db: sqlite3.Connection, sources: Iterable[int]) -> list[str]:
 
 
 def faults(db: sqlite3.Connection, source: str) -> dict[str, str]:
-    return dict(db.execute("SELECT path, why FROM faults JOIN sources USING (source) WHERE name = ?", [source]))
+    return dict(
+        db.execute(
+            "SELECT path, why FROM faults JOIN sources USING (source) WHERE name = ?", [source]
+        )
+    )
 
 
 def is_whole(db: sqlite3.Connection, source: str) -> bool:
     """In a partial clone, a plain `git fetch` brings a ledger without its records."""
-    return db.execute("SELECT 1 FROM sources WHERE name = ? AND NOT whole", [source]).fetchone() is None
+    return (
+        db.execute("SELECT 1 FROM sources WHERE name = ? AND NOT whole", [source]).fetchone()
+        is None
+    )

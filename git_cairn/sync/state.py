@@ -31,10 +31,10 @@ def update(store: Store, section: str, values: dict[str, Any]) -> None:
 
 def lock(store: Store, patience: float | None = None) -> AbstractContextManager[object]:
     """One sync or purge at a time. It is not the index's lock, so a slow remote holds up no other command."""
-    return system.locked(os.path.join(store.home, "sync.lock"), patience)
+    return system.hold_lock(os.path.join(store.home, "sync.lock"), patience)
 
 
-def refspec(remote: str) -> str:
+def make_refspec(remote: str) -> str:
     return f"+{OWN}*:{FETCHED}{remote}/*"
 
 
@@ -44,10 +44,15 @@ def is_initialised(store: Store) -> bool:
 
 
 def has_refspec(settings: Settings) -> bool:
-    return refspec(settings.remote) in settings.config.get(f"remote.{settings.remote}.fetch", ())
+    return make_refspec(settings.remote) in settings.config.get(
+        f"remote.{settings.remote}.fetch", ()
+    )
 
 
 def _whole(store: Store) -> dict[str, Any]:
-    with suppress(OSError, ValueError, TypeError), open(os.path.join(store.home, SYNC_STATE), "rb") as file:
+    with (
+        suppress(OSError, ValueError, TypeError),
+        open(os.path.join(store.home, SYNC_STATE), "rb") as file,
+    ):
         return dict(json.load(file))
     return {}

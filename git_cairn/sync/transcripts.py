@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from git_cairn.records.format import Record
+from git_cairn.records.format import RawRecord
 from git_cairn.store.ledger.locations import SESSIONS
 from git_cairn.store.store import Store
 from git_cairn.sync import exchange, session_remote
 
 
-def offer(store: Store, records: Collection[Record]) -> None:
+def offer(store: Store, records: Collection[RawRecord]) -> None:
     """Make them publishable. If `send` fails, the next sync sends them."""
     store.check_may_write()
     if session_remote.remote_name(store):
@@ -23,4 +23,6 @@ def offer(store: Store, records: Collection[Record]) -> None:
 
 def send(store: Store, *, prompt: bool = False, unattended: bool = False) -> str:
     """Returns the remote's name."""
-    return exchange.sync(store, session_remote.remote_name(store), prompt=prompt, unattended=unattended).remote
+    return exchange.sync(
+        store, session_remote.remote_name(store), prompt=prompt, unattended=unattended
+    ).remote

@@ -6,14 +6,22 @@ import re
 import shlex
 from typing import NamedTuple
 
-from git_cairn.transcripts.values import Record, decoded, local_path, spelled, string, table
+from git_cairn.transcripts.values import Record, decode_json, local_path, spelled, string, table
 
 _SHELL = re.compile(r"shell|bash|terminal|exec|run_command", re.IGNORECASE)
 _EDIT = re.compile(
     r"(multi|notebook)?edit(file(v\d)?|notebook)?|write(file|tofile)?|create(file)?|delete(file)?|applypatch"
     r"|(str|search)?replace|(multi)?replacefilecontent"
 )
-_PATH_KEYS = ("relativeWorkspacePath", "file_path", "notebook_path", "target_file", "targetFile", "filePath", "path")
+_PATH_KEYS = (
+    "relativeWorkspacePath",
+    "file_path",
+    "notebook_path",
+    "target_file",
+    "targetFile",
+    "filePath",
+    "path",
+)
 _FOLDER_KEYS = ("workdir", "working_directory", "Cwd", "cwd")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)", re.MULTILINE)
 _SCRIPTED_COMMAND = re.compile(r"""\bcmd["']?\s*:\s*("(?:[^"\\]|\\.)*+")""")
@@ -25,15 +33,20 @@ class Call(NamedTuple):
     files: tuple[str, ...] = ()
 
 
-def understand(name: str, arguments: object) -> Call:
-    given = table(decoded(arguments))
+def parse_call(name: str, arguments: object) -> Call:
+    given = table(decode_json(arguments))
     raw = "" if given else string(arguments)
     is_shell, is_edit = _nature(name)
     command = _command(given, raw) if is_shell else ""
     if is_edit or "TargetFile" in given:
         files = _patched([raw, *map(string, given.values())]) if "patch" in name.lower() else []
         files = (
-            files or [local_path(path) for key in ("TargetFile", *_PATH_KEYS) if (path := string(given.get(key)))][:1]
+            files
+            or [
+                local_path(path)
+                for key in ("TargetFile", *_PATH_KEYS)
+                if (path := string(given.get(key)))
+            ][:1]
         )
     elif is_shell and "apply_patch" in command + raw:
         # In a script the patch is a string literal, with its line breaks escaped.
@@ -46,7 +59,9 @@ def understand(name: str, arguments: object) -> Call:
         return Call(f"{name} {' '.join(files)}", command, edited)
     if command:
         return Call(f"$ {command}", command)
-    shown = (_argument(key, spelled(value)) for key, value in given.items() if value not in ("", None))
+    shown = (
+        _argument(key, spelled(value)) for key, value in given.items() if value not in ("", None)
+    )
     return Call(" ".join([name, *shown, raw]).strip())
 
 
@@ -63,12 +78,14 @@ def _nature(name: str) -> tuple[bool, bool]:
 
 def _command(given: Record, raw: str) -> str:
     if raw:
-        return "\n".join(string(decoded(literal)) for literal in _SCRIPTED_COMMAND.findall(raw))
+        return "\n".join(string(decode_json(literal)) for literal in _SCRIPTED_COMMAND.findall(raw))
     command = given.get("command") or given.get("cmd") or given.get("CommandLine")
     if not isinstance(command, list):
         return string(command)
     words = [string(word) for word in command]
-    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
+    return (
+        words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
+    )
 
 
 def _patched(patches: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 BUSY_SECONDS = 2
 
 
-def opened(path: str) -> closing[sqlite3.Connection]:
+def open_database(path: str) -> closing[sqlite3.Connection]:
     # Recent rows may be in the write-ahead log alone, which `immutable` would miss. With no log the database is at
     # rest, and `mode=ro` alone would create one beside it.
     at_rest = _uses_a_log(path) and not os.path.exists(path + "-wal")
@@ -31,4 +31,7 @@ def is_database(path: str) -> bool:
 
 
 def table_names(connection: sqlite3.Connection) -> set[str]:
-    return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    return {
+        name
+        for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 
 # Frames of role `tool` that are not a tool call have one of these in place of a tool's name.
 BRIEF = "(brief)"
@@ -36,12 +36,12 @@ class Frame(NamedTuple):
     key: str = ""
     """The agent's own id for the message or turn, which a fork's copy shares."""
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         """The fields that are set."""
         return {field: value for field, value in zip(self._fields, self, strict=True) if value}
 
 
-def frame_from(body: Body) -> Frame:
+def parse_frame(body: JsonObject) -> Frame:
     return Frame(
         body["role"],
         body.get("time"),
@@ -81,5 +81,7 @@ class Conversation(NamedTuple):
 
     def as_subagent(self, parent: str | None) -> Conversation:
         """No person typed what a subagent was told."""
-        frames = [f._replace(role="tool", tool=BRIEF) if f.role == "user" else f for f in self.frames]
+        frames = [
+            f._replace(role="tool", tool=BRIEF) if f.role == "user" else f for f in self.frames
+        ]
         return self._replace(frames=frames, parent=parent, subagent=True)

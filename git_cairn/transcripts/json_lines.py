@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from git_cairn.transcripts.values import Record, decoded
+from git_cairn.transcripts.values import Record, decode_json
 
 LINE_LIMIT = 32 << 20
 
@@ -24,7 +24,7 @@ class Lines:
             while line := self._next(file):
                 if line.isspace():
                     continue
-                if isinstance(record := decoded(line), dict):
+                if isinstance(record := decode_json(line), dict):
                     yield record
                 else:
                     self.skipped += 1
@@ -46,7 +46,9 @@ class Lines:
                 return
             import zstandard
 
-            buffered = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
+            buffered = io.BufferedReader(
+                zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+            )
             try:
                 yield buffered
             except zstandard.ZstdError:
@@ -55,7 +57,7 @@ class Lines:
                 self.skipped += 1
 
 
-def contents(path: str) -> str:
+def read_small_file(path: str) -> str:
     """A small file that an agent may keep beside its history; empty if it does not."""
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:

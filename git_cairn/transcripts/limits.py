@@ -31,7 +31,9 @@ def clip(text: str, limit: int) -> str:
 def roughly(text: str, limit: int) -> str:
     """For a reader, which cannot hold all that it meets. Once the text is redacted, `finish` it."""
     half = limit // 2 + MARGIN
-    return text if len(text) <= 2 * half + len(_ROUGH_CUT) else text[:half] + _ROUGH_CUT + text[-half:]
+    return (
+        text if len(text) <= 2 * half + len(_ROUGH_CUT) else text[:half] + _ROUGH_CUT + text[-half:]
+    )
 
 
 def finish(text: str, limit: int) -> str:
@@ -45,7 +47,11 @@ def finish(text: str, limit: int) -> str:
 def _past_the_margin(text: str) -> str:
     """A token has no greatest length, and a piece of one cannot be recognised. Its many characters give it away."""
     token = _PART_OF_A_TOKEN.match(text, MARGIN)
-    return text[token.end() :] if token and len(set(token[0])) >= _GENERATED else _from_a_whole_word(text[MARGIN:])
+    return (
+        text[token.end() :]
+        if token and len(set(token[0])) >= _GENERATED
+        else _from_a_whole_word(text[MARGIN:])
+    )
 
 
 def _from_a_whole_word(text: str) -> str:

@@ -33,11 +33,20 @@ class Project:
         """The work tree, or folder up to three levels inside one, whose path has this hash."""
         if algorithm not in self._hashed:
             folders = [folder for root in self.roots for folder in _folders(root, _HASHED_DEPTH)]
-            self._hashed[algorithm] = {algorithm(os.fsencode(folder)).hexdigest(): folder for folder in folders}
+            self._hashed[algorithm] = {
+                algorithm(os.fsencode(folder)).hexdigest(): folder for folder in folders
+            }
         return self._hashed[algorithm].get(digest)
 
     def _nearest_root(self, path: str) -> str | None:
-        root = next((root for root in self.roots if path == root or path.startswith(root.rstrip("/") + "/")), None)
+        root = next(
+            (
+                root
+                for root in self.roots
+                if path == root or path.startswith(root.rstrip("/") + "/")
+            ),
+            None,
+        )
         while root and path != root:
             if os.path.exists(os.path.join(path, ".git")):
                 return None  # another repository, kept inside this one
@@ -49,7 +58,11 @@ def _folders(folder: str, depth: int) -> Iterator[str]:
     yield folder
     if depth and os.access(folder, os.R_OK):
         for entry in os.scandir(folder):
-            if entry.is_dir(follow_symlinks=False) and entry.name != "node_modules" and entry.name[0] != ".":
+            if (
+                entry.is_dir(follow_symlinks=False)
+                and entry.name != "node_modules"
+                and entry.name[0] != "."
+            ):
                 yield from _folders(entry.path, depth - 1)
 
 
@@ -64,5 +77,9 @@ def relative_to(folder: str | None, path: str) -> str:
         return path
     if re.match(r"[A-Za-z]:[\\/]", folder):
         base, spelled = (p[:1].upper() + p[1:].replace("\\", "/") for p in (folder, path))
-        return spelled.removeprefix(base.rstrip("/") + "/") if spelled.startswith(base.rstrip("/") + "/") else path
+        return (
+            spelled.removeprefix(base.rstrip("/") + "/")
+            if spelled.startswith(base.rstrip("/") + "/")
+            else path
+        )
     return posixpath.normpath(posixpath.join(folder, path)).removeprefix(folder.rstrip("/") + "/")

@@ -7,13 +7,16 @@ import re
 from git_cairn.records import secrets
 from git_cairn.transcripts import calls, limits
 from git_cairn.transcripts.frames import PLAN, Frame
-from git_cairn.transcripts.values import decoded, string, table, tables
+from git_cairn.transcripts.values import decode_json, string, table, tables
 
 TOOLS = {"TodoWrite", "todo_write", "write_todos", "update_plan", "TaskCreate", "TaskUpdate"}
 _OVER = ("completed", "cancelled", "deleted")
 
 # Gemini CLI turns the angle brackets of a hook's text into entities.
-_INJECTED = (("<cairn-context>", "</cairn-context>"), ("&lt;cairn-context&gt;", "&lt;/cairn-context&gt;"))
+_INJECTED = (
+    ("<cairn-context>", "</cairn-context>"),
+    ("&lt;cairn-context&gt;", "&lt;/cairn-context&gt;"),
+)
 _CAIRN_READS = "recall|list|show|why|context|trail|log|session|export"
 _ASKS_CAIRN = re.compile(rf"\s*git[ -]cairn (?:{_CAIRN_READS}|handoff (?:show|resume))\b[^;&\n]*")
 _CAIRN_TOOL = re.compile(rf"(?:mcp|MCP)\w*cairn\w*_(?:{_CAIRN_READS})\w*")
@@ -26,21 +29,28 @@ class Plan:
 
     def update(self, tool: str, arguments: object) -> str:
         """The whole list after this call, as Markdown."""
-        given = table(decoded(arguments))
+        given = table(decode_json(arguments))
         if tool == "TaskCreate":
             items = [{**given, "id": len(self._items) + 1}]
         elif tool == "TaskUpdate":
             items = [{**given, "id": given.get("taskId")}]
         else:
-            items = tables(decoded(given.get("todos") or given.get("plan")))
+            items = tables(decode_json(given.get("todos") or given.get("plan")))
             if not given.get("merge"):
                 self._items.clear()
         for position, item in enumerate(items):
             key = str(item.get("id", position))
-            text = string(item.get("content") or item.get("step") or item.get("subject") or item.get("description"))
+            text = string(
+                item.get("content")
+                or item.get("step")
+                or item.get("subject")
+                or item.get("description")
+            )
             if text := " ".join(text.split()) or self._items.get(key, ("", False))[0]:
                 self._items[key] = text, item.get("status") in _OVER
-        return "\n".join(f"- [{'x' if over else ' '}] {text}" for text, over in self._items.values())
+        return "\n".join(
+            f"- [{'x' if over else ' '}] {text}" for text, over in self._items.values()
+        )
 
 
 class Recorder:
@@ -65,11 +75,18 @@ class Recorder:
         if name in TOOLS:
             self.aside(PLAN, self._plan.update(name, arguments), time)
             return
-        call = calls.understand(name, arguments)
+        call = calls.parse_call(name, arguments)
         self._waiting[call_id] = len(self.frames)
-        heading, command = kept(call.heading, _HEADING_LIMIT), kept(call.command, limits.COMMAND_LIMIT)
-        files = tuple(map(storable, call.files))
-        self.frames.append(Frame("tool", time, heading, storable(name), command, files=files, key=self.key))
+        heading, command = (
+            clip_for_storage(call.heading, _HEADING_LIMIT),
+            clip_for_storage(call.command, limits.COMMAND_LIMIT),
+        )
+        files = tuple(map(replace_surrogates, call.files))
+        self.frames.append(
+            Frame(
+                "tool", time, heading, replace_surrogates(name), command, files=files, key=self.key
+            )
+        )
 
     def result(self, call_id: str, output: str, failed: bool = False) -> None:
         """Completes the call with that id, if it is still waiting."""
@@ -78,9 +95,11 @@ class Recorder:
         if (at := self._waiting.pop(call_id, None)) is None:
             return
         frame = self.frames[at]
-        if not frame.failed and (_ASKS_CAIRN.fullmatch(frame.command) or _CAIRN_TOOL.fullmatch(frame.tool)):
+        if not frame.failed and (
+            _ASKS_CAIRN.fullmatch(frame.command) or _CAIRN_TOOL.fullmatch(frame.tool)
+        ):
             return
-        if output := kept(output, limits.TOOL_LIMIT):
+        if output := clip_for_storage(output, limits.TOOL_LIMIT):
             self.frames[at] = Frame(frame.role, frame.time, f"{frame.text}\n{output}", *frame[3:])
 
     def fail(self, call_id: str) -> None:
@@ -90,28 +109,30 @@ class Recorder:
     def edited(self, call_id: str, files: list[str]) -> None:
         """The host's own list of what a call changed."""
         if (at := self._waiting.get(call_id)) is not None:
-            self.frames[at] = self.frames[at]._replace(files=tuple(map(storable, files)))
+            self.frames[at] = self.frames[at]._replace(files=tuple(map(replace_surrogates, files)))
 
     def undo(self, first: int) -> None:
         """Marks the frames from that index on as rewound."""
         self.frames[first:] = [frame._replace(undone=True) for frame in self.frames[first:]]
 
     def _say(self, role: str, text: str, time: str | None, tool: str = "") -> None:
-        if text := kept(text, limits.limit_of(role, tool)):
+        if text := clip_for_storage(text, limits.limit_of(role, tool)):
             self.frames.append(Frame(role, time, text, tool, key=self.key))
 
 
-def kept(text: str, limit: int) -> str:
+def clip_for_storage(text: str, limit: int) -> str:
     if "cairn-context" in text:
         for opening, closing in _INJECTED:
             first, *rest = text.split(opening)
-            text = first + "".join(part.partition(closing)[2] if closing in part else opening + part for part in rest)
+            text = first + "".join(
+                part.partition(closing)[2] if closing in part else opening + part for part in rest
+            )
     if len(text) > limit and "PRIVATE KEY" in text:
         # A key is longer than the margin, and its body alone is not recognised.
         text = secrets.Rules().redact(text)
-    return storable(limits.roughly(text.strip(), limit))
+    return replace_surrogates(limits.roughly(text.strip(), limit))
 
 
-def storable(text: str) -> str:
+def replace_surrogates(text: str) -> str:
     """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
     return text if text.isascii() else text.encode("utf-8", "replace").decode()

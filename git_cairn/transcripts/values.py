@@ -23,7 +23,7 @@ def string(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def decoded(value: object) -> Any:
+def decode_json(value: object) -> Any:
     """What a JSON string or blob holds; anything else as it is."""
     if isinstance(value, bytes):
         value = value.decode("utf-8", "replace").removeprefix("\ufeff")
@@ -51,7 +51,11 @@ def output_text(result: object) -> str:
     if not isinstance(result, dict):
         return "\n".join(texts(result))
     keys = ("output", "stdout", "stderr", "error", "content", "contents", "llmContent", "text")
-    found = [text for key in (*keys, "textResultForLlm", "text_result_for_llm") for text in texts(result.get(key))]
+    found = [
+        text
+        for key in (*keys, "textResultForLlm", "text_result_for_llm")
+        for text in texts(result.get(key))
+    ]
     return "\n".join(found) if found or not result else spelled(result)
 
 
@@ -59,7 +63,11 @@ def spelled(value: object) -> str:
     """As JSON, but with each string as it is: an escaped quote or tab would hide a secret, or a line from a search."""
     if isinstance(value, str):
         return value
-    return re.sub(r"\\u[0-9a-f]{4}|\\.", lambda escape: _unescaped(escape[0]), json.dumps(value, ensure_ascii=False))
+    return re.sub(
+        r"\\u[0-9a-f]{4}|\\.",
+        lambda escape: _unescaped(escape[0]),
+        json.dumps(value, ensure_ascii=False),
+    )
 
 
 @functools.cache
@@ -67,7 +75,7 @@ def _unescaped(escape: str) -> str:
     return string(json.loads(f'"{escape}"'))
 
 
-def moment(value: object) -> str | None:
+def parse_time(value: object) -> str | None:
     """An ISO time, or epoch seconds or milliseconds, as ISO 8601 in UTC."""
     try:
         if isinstance(value, str):
@@ -86,7 +94,7 @@ def moment(value: object) -> str | None:
 
 @functools.lru_cache(maxsize=16)
 def _already_in_utc(second: str) -> str | None:
-    return moment(second)
+    return parse_time(second)
 
 
 def local_path(location: str) -> str:
@@ -95,10 +103,12 @@ def local_path(location: str) -> str:
         return location
     from urllib.parse import unquote, urlsplit
 
-    return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(urlsplit(re.sub(r"//[^/]*", "//", location, count=1)).path))
+    return re.sub(
+        r"^/(?=[A-Za-z]:)", "", unquote(urlsplit(re.sub(r"//[^/]*", "//", location, count=1)).path)
+    )
 
 
-def inside(tag: str, text: str) -> str | None:
+def extract_tag(tag: str, text: str) -> str | None:
     """What lies between the first `<tag>` and the last `</tag>`, or the end if the text was cut short."""
     _, opened, rest = text.partition(f"<{tag}>")
     body, closed, _ = rest.rpartition(f"</{tag}>")
@@ -120,7 +130,10 @@ def without_blocks(text: str, *tags: str) -> str:
             if text.startswith(opening, start, end) and (at := text.find(closing, start, end)) >= 0:
                 start = at + len(closing)
                 break
-            if text.endswith(closing, start, end) and (at := text.rfind("\n" + opening, start, end)) >= 0:
+            if (
+                text.endswith(closing, start, end)
+                and (at := text.rfind("\n" + opening, start, end)) >= 0
+            ):
                 end = at
                 break
         else:

@@ -31,7 +31,9 @@ class Access:
         """For a server that listens on `address`."""
         given = settings.text("api.key").strip()
         if not re.fullmatch(r"[ -~]*", given):
-            raise CairnError("CAIRN_API_KEY has to fit in an HTTP header; use only ASCII letters, digits and signs")
+            raise CairnError(
+                "CAIRN_API_KEY has to fit in an HTTP header; use only ASCII letters, digits and signs"
+            )
         hosts = [_host(typed) for typed in _listed(settings, "serve.allowHost")]
         return cls(
             key=given or secrets.token_urlsafe(24),
@@ -55,10 +57,16 @@ class Access:
     def knows_host(self, header: str) -> bool:
         """Any port will do, since tunnels and containers change it. DNS cannot rebind a bare address."""
         found = re.fullmatch(_AUTHORITY, header.lower())
-        return bool(found and (found[1] in self.hosts or (self.beyond_loopback and _address(found[1]))))
+        return bool(
+            found and (found[1] in self.hosts or (self.beyond_loopback and _address(found[1])))
+        )
 
     def knows_origin(self, origin: str, host: str) -> bool:
-        return origin.lower() in (f"http://{host.lower()}", f"https://{host.lower()}", *self.origins)
+        return origin.lower() in (
+            f"http://{host.lower()}",
+            f"https://{host.lower()}",
+            *self.origins,
+        )
 
 
 def in_url(address: str) -> str:
@@ -88,7 +96,9 @@ def _listed(settings: Settings, key: str) -> list[str]:
 def _host(typed: str) -> str:
     if found := re.fullmatch(_AUTHORITY, typed):
         return found[1]
-    raise CairnError(f"cairn.serve.allowHost is {typed!r}; set it to one host name, such as devbox.example.com")
+    raise CairnError(
+        f"cairn.serve.allowHost is {typed!r}; set it to one host name, such as devbox.example.com"
+    )
 
 
 def _origin(typed: str) -> str:

@@ -24,10 +24,22 @@ from git_cairn.web.pages import reference
 from git_cairn.web.pages import work as work_pages
 
 _API = (
-    *(memories.route, overview.route, knowledge.doc_route, knowledge.task_route, knowledge.thinking_route),
+    *(
+        memories.route,
+        overview.route,
+        knowledge.doc_route,
+        knowledge.task_route,
+        knowledge.thinking_route,
+    ),
     *(work.handoff_route, work.session_route, exchange.route),
 )
-_PAGES = (memory_pages.page, overview_pages.page, knowledge_pages.page, work_pages.page, reference.page)
+_PAGES = (
+    memory_pages.page,
+    overview_pages.page,
+    knowledge_pages.page,
+    work_pages.page,
+    reference.page,
+)
 # FastAPI only describes the key; the gate checks it.
 _KEY = Security(APIKeyHeader(name="X-API-Key", scheme_name="key", auto_error=False))
 
@@ -70,4 +82,8 @@ def _middleware(access: Access) -> list[Middleware]:
         allow_headers=("*",),
         expose_headers=("X-Cairn-Warnings", "Mcp-Session-Id"),
     )
-    return [Middleware(guards.Foreigners, access), *([cors] if access.origins else []), Middleware(guards.Gate, access)]
+    return [
+        Middleware(guards.Foreigners, access),
+        *([cors] if access.origins else []),
+        Middleware(guards.Gate, access),
+    ]

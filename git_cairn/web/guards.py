@@ -42,11 +42,15 @@ class Foreigners:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
-                headers["cache-control"] = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+                headers["cache-control"] = (
+                    "no-cache" if scope["path"].startswith("/static/") else "no-store"
+                )
             await send(message)
 
         cause = self._objection(Headers(scope=scope))
-        return await (refusals.as_json(403, cause) if cause else self._app)(scope, receive, hardened)
+        return await (refusals.as_json(403, cause) if cause else self._app)(
+            scope, receive, hardened
+        )
 
     def _objection(self, headers: Headers) -> str | None:
         host = ", ".join(headers.getlist("host"))
@@ -99,14 +103,18 @@ class Gate:
             if access.is_ticket(request.cookies.get(_cookie_name(request), "")):
                 return send
         cause = "that is not this server's key" if offered else "this needs the key"
-        remedy = "the one in the link that `git cairn serve` printed" if access.generated else "CAIRN_API_KEY"
-        raise HTTPException(401, f"{cause}; send {remedy} in X-API-Key", {"www-authenticate": "Bearer"})
+        remedy = (
+            "the one in the link that `git cairn serve` printed"
+            if access.generated
+            else "CAIRN_API_KEY"
+        )
+        raise HTTPException(
+            401, f"{cause}; send {remedy} in X-API-Key", {"www-authenticate": "Bearer"}
+        )
 
     def _with_ticket(self, request: Request, send: Send) -> Send:
         # Lax, since the bookmarklet opens a page from another site.
-        cookie = (
-            f"{_cookie_name(request)}={self._access.ticket}; Max-Age={_TICKET_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
-        )
+        cookie = f"{_cookie_name(request)}={self._access.ticket}; Max-Age={_TICKET_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
 
         async def ticketed(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -125,7 +133,9 @@ def _cookie_name(request: Request) -> str:
 def _check_address(request: Request) -> None:
     path, query = request.scope["path"], request.scope["query_string"]
     if len(path) + len(query) > MAX_ADDRESS:
-        raise HTTPException(414, f"the address is longer than {MAX_ADDRESS:,} characters; shorten it")
+        raise HTTPException(
+            414, f"the address is longer than {MAX_ADDRESS:,} characters; shorten it"
+        )
     if "\0" in path or b"%00" in query:
         raise HTTPException(400, "the address holds a NUL byte; remove it")
 

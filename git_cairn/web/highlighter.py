@@ -27,7 +27,10 @@ def coloured(lines: Sequence[str], path: str) -> list[Markup]:
     """Each line, escaped. The lines need not be a whole file, nor valid."""
     text, language, end, pieces = "\n".join(lines), language_of(path), 0, list[str]()
     for token in _tokens(language.name.lower()).finditer(text) if language else ():
-        painted = (f'<span class="{token.lastgroup}">{escape(line)}</span>' for line in token[0].split("\n"))
+        painted = (
+            f'<span class="{token.lastgroup}">{escape(line)}</span>'
+            for line in token[0].split("\n")
+        )
         pieces += [escape(text[end : token.start()]), "\n".join(painted)]
         end = token.end()
     return [Markup(line) for line in "".join([*pieces, escape(text[end:])]).split("\n")]

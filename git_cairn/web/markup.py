@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 from rapidfuzz.distance import Indel
 
-from git_cairn.text import plain
+from git_cairn.text import strip_controls
 from git_cairn.web.highlighter import coloured
 
 MAX_LAID_OUT = 200_000
@@ -30,7 +30,9 @@ class Line(NamedTuple):
 def _emphasis(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
     """Underscores stay as typed, or `__init__` would lose them."""
     token = tokens[index]
-    return token.markup if "_" in token.markup else f"<{'/' if token.nesting < 0 else ''}{token.tag}>"
+    return (
+        token.markup if "_" in token.markup else f"<{'/' if token.nesting < 0 else ''}{token.tag}>"
+    )
 
 
 def _bare_tag(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
@@ -45,7 +47,19 @@ def _fence(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
 
 
 _MARKDOWN = MarkdownIt("zero").enable(
-    ["heading", "lheading", "list", "blockquote", "fence", "code", "table", "hr", "backticks", "emphasis", "newline"]
+    [
+        "heading",
+        "lheading",
+        "list",
+        "blockquote",
+        "fence",
+        "code",
+        "table",
+        "hr",
+        "backticks",
+        "emphasis",
+        "newline",
+    ]
 )
 for _rule, _types in (
     (_emphasis, ("em_open", "em_close", "strong_open", "strong_close")),
@@ -59,15 +73,17 @@ for _rule, _types in (
 def document(text: str) -> Markup:
     """Markdown's headings, lists, tables, quotes, emphasis and code. The rest stays as it was typed."""
     if len(text) > MAX_LAID_OUT:
-        return Markup('<p class="typed">{}</p>').format(plain(text))
-    return Markup(_MARKDOWN.render(plain(text)))
+        return Markup('<p class="typed">{}</p>').format(strip_controls(text))
+    return Markup(_MARKDOWN.render(strip_controls(text)))
 
 
 def prose(text: str, query: str = "") -> Markup:
     """As it was typed, with `code` set apart and the words of a query marked."""
-    parts = re.split(r"`([^`\n]{1,200})`", plain(text))
+    parts = re.split(r"`([^`\n]{1,200})`", strip_controls(text))
     return Markup().join(
-        Markup("<code>{}</code>").format(_marked(part, query)) if place % 2 else _marked(part, query)
+        Markup("<code>{}</code>").format(_marked(part, query))
+        if place % 2
+        else _marked(part, query)
         for place, part in enumerate(parts)
     )
 
@@ -77,15 +93,25 @@ def excerpt(text: str, query: str = "", width: int = 360) -> Markup:
     # A first line is often a title, so it is the one break that stays.
     text = "\n".join(" ".join(part.split()) for part in text.strip().split("\n", 1))
     found = _words(query).search(text) if len(text) > width else None
-    start = text.rfind(" ", 0, found.start() - width // 4) + 1 if found and found.end() > width - 60 else 0
+    start = (
+        text.rfind(" ", 0, found.start() - width // 4) + 1
+        if found and found.end() > width - 60
+        else 0
+    )
     return prose(
-        f"{'… ' if start else ''}{text[start : start + width].rstrip()}{'…' if text[start + width :] else ''}", query
+        f"{'… ' if start else ''}{text[start : start + width].rstrip()}{'…' if text[start + width :] else ''}",
+        query,
     )
 
 
 def gist(text: str, title: str) -> str:
     """A document's words for an excerpt: without its title, its headings and its emphasis."""
-    return re.sub(r"^#{1,6} .*|\*\*(?=\w)|(?<=\w)\*\*", "", text.removeprefix(f"{title}\n"), flags=re.MULTILINE)
+    return re.sub(
+        r"^#{1,6} .*|\*\*(?=\w)|(?<=\w)\*\*",
+        "",
+        text.removeprefix(f"{title}\n"),
+        flags=re.MULTILINE,
+    )
 
 
 def without_title(text: str, title: str) -> str:
@@ -96,7 +122,7 @@ def without_title(text: str, title: str) -> str:
 
 def reworded(text: str, before: str) -> Markup:
     """With the words that were taken out and put in."""
-    old, new = (re.findall(r"\s+|\S+\s*", plain(one)) for one in (before, text))
+    old, new = (re.findall(r"\s+|\S+\s*", strip_controls(one)) for one in (before, text))
     pieces, old_end, new_end = [], 0, 0
     for same in Indel.opcodes(old, new).as_matching_blocks():
         runs = {"<del>{}</del>": old[old_end : same.a], "<ins>{}</ins>": new[new_end : same.b]}
@@ -107,21 +133,26 @@ def reworded(text: str, before: str) -> Markup:
 
 
 def code(text: str, path: str, first: int = 1) -> list[Line]:
-    return [Line(first + place, "same", line) for place, line in enumerate(_coloured(text.split("\n"), path))]
+    return [
+        Line(first + place, "same", line)
+        for place, line in enumerate(_coloured(text.split("\n"), path))
+    ]
 
 
 def diff(rows: Sequence[str], path: str) -> list[Line]:
     """Each row starts with its sign."""
     painted = _coloured(["" if row.startswith("…") else row[1:] for row in rows], path)
     return [
-        Line(None, "gap", escape(row)) if row.startswith("…") else Line(None, _SIGNS.get(row[:1], "same"), line)
+        Line(None, "gap", escape(row))
+        if row.startswith("…")
+        else Line(None, _SIGNS.get(row[:1], "same"), line)
         for row, line in zip(rows, painted, strict=False)
     ]
 
 
 def _coloured(lines: list[str], path: str) -> list[Markup]:
     cut = (line[:MAX_COLUMNS] + "…" * (len(line) > MAX_COLUMNS) for line in lines)
-    return coloured([plain(line).replace("\n", " ") for line in cut], path)
+    return coloured([strip_controls(line).replace("\n", " ") for line in cut], path)
 
 
 @lru_cache(16)
@@ -132,4 +163,6 @@ def _words(query: str) -> re.Pattern[str]:
 
 def _marked(text: str, query: str) -> Markup:
     parts = _words(query).split(text)
-    return Markup().join(Markup("<mark>{}</mark>").format(one) if n % 2 else one for n, one in enumerate(parts))
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(one) if n % 2 else one for n, one in enumerate(parts)
+    )

@@ -17,7 +17,9 @@ Word = Annotated[str, Field(max_length=MAX_WORD)]
 Words = Annotated[list[Word], Field(max_length=MAX_REPEATS)]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 Offset = Annotated[int, Field(ge=0, le=MAX_COUNT)]
-Id = Annotated[str, Path(max_length=MAX_WORD, description="An ID, or a unique prefix of 4 or more characters.")]
+Id = Annotated[
+    str, Path(max_length=MAX_WORD, description="An ID, or a unique prefix of 4 or more characters.")
+]
 
 
 class Asked(BaseModel):
@@ -26,16 +28,25 @@ class Asked(BaseModel):
     def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
         """A form sends its empty fields too."""
         kept = {name: value for name, value in given.items() if value != ""}
-        return {name: list(filter(None, value)) if isinstance(value, list) else value for name, value in kept.items()}
+        return {
+            name: list(filter(None, value)) if isinstance(value, list) else value
+            for name, value in kept.items()
+        }
 
 
 class Where(Asked):
-    at: Word | None = Field(None, description="As this branch, tag or commit sees it. The default is the work tree.")
+    at: Word | None = Field(
+        None, description="As this branch, tag or commit sees it. The default is the work tree."
+    )
     all_branches: bool = Field(False, description="As any branch sees it.")
 
     def view(self, store: Store) -> View:
         # A page has one control for both, and no ref can be named so.
-        return store.view_everything() if self.at == "*" else selection.view(store, self.at, self.all_branches)
+        return (
+            store.view_everything()
+            if self.at == "*"
+            else selection.choose_view(store, self.at, self.all_branches)
+        )
 
 
 class Narrowed(Where):
@@ -46,7 +57,9 @@ class Narrowed(Where):
     author: Word | None = Field(None, description="Part of the author's name or address.")
     agent: Word | None = None
     session: Word | None = None
-    since: Word | None = Field(None, description="`today`, `3d`, `last week`, a date or an ISO time.")
+    since: Word | None = Field(
+        None, description="`today`, `3d`, `last week`, a date or an ISO time."
+    )
     until: Word | None = None
 
     def typed(self) -> dict[str, Any]:
@@ -54,7 +67,7 @@ class Narrowed(Where):
         return lists | self.model_dump(include={"author", "agent", "session", "since", "until"})
 
     def filters(self, store: Store) -> Filters:
-        return selection.filters(store, **self.typed())
+        return selection.build_filters(store, **self.typed())
 
 
 class Paged(Asked):
@@ -73,11 +86,15 @@ class Paged(Asked):
 class Search(Narrowed):
     q: str = Field("", description="What to look for. With none, the newest.")
     limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_RESULTS)
-    kind: list[Literal["memory", "handoff", "session", "doc"]] = Field([], description="Only these kinds.")
+    kind: list[Literal["memory", "handoff", "session", "doc"]] = Field(
+        [], description="Only these kinds."
+    )
     rank: Literal["hybrid", "keyword", "vector"] = "hybrid"
     match: Literal["words", "exact", "regex"] = "words"
     budget: Count | None = Field(None, description="Only what fits in about this many tokens.")
-    rerank: bool = Field(False, description="Reorder the best with a cross-encoder (the `rerank` extra).")
+    rerank: bool = Field(
+        False, description="Reorder the best with a cross-encoder (the `rerank` extra)."
+    )
 
     def query(self, store: Store) -> Query:
         kinds = tuple(kind for kind in KINDS.values() if kind in self.kind or not self.kind)

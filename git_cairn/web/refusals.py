@@ -27,13 +27,21 @@ class Json(JSONResponse):
 
 
 def is_page(request: Request) -> bool:
-    return request.method in ("GET", "HEAD") and request.scope["path"].split("/")[1:2] not in (["api"], ["mcp"])
+    return request.method in ("GET", "HEAD") and request.scope["path"].split("/")[1:2] not in (
+        ["api"],
+        ["mcp"],
+    )
 
 
 def as_json(
-    status: int, cause: str, problems: Iterable[Problem] = (), headers: Mapping[str, str] | None = None
+    status: int,
+    cause: str,
+    problems: Iterable[Problem] = (),
+    headers: Mapping[str, str] | None = None,
 ) -> Response:
-    return Json({"detail": cause, "problems": [problem._asdict() for problem in problems]}, status, headers)
+    return Json(
+        {"detail": cause, "problems": [problem._asdict() for problem in problems]}, status, headers
+    )
 
 
 def answer(request: Request, error: Exception) -> Response:
@@ -56,7 +64,11 @@ def answer(request: Request, error: Exception) -> Response:
 def _explained(request: Request, error: HTTPException) -> str:
     route = one_line(f"{request.method} {request.scope['path']}", 100)
     if error.detail in ("Not Found", "Method Not Allowed"):
-        return "there is no such page" if is_page(request) else f"there is no route {route}; /docs lists them"
+        return (
+            "there is no such page"
+            if is_page(request)
+            else f"there is no route {route}; /docs lists them"
+        )
     if error.detail == "There was an error parsing the body":
         return "the body is not JSON in UTF-8, or is nested too deeply"
     return error.detail
@@ -65,7 +77,11 @@ def _explained(request: Request, error: HTTPException) -> str:
 def _problem(fault: Mapping[str, Any]) -> Problem:
     """It never repeats the value, which may be huge or secret."""
     if fault["type"] == "json_invalid":
-        return Problem(1, "body", f"this is not JSON ({fault['ctx']['error']}, at character {fault['loc'][-1]})")
+        return Problem(
+            1,
+            "body",
+            f"this is not JSON ({fault['ctx']['error']}, at character {fault['loc'][-1]})",
+        )
     field = ".".join(map(str, fault["loc"][1:])) or "body"
     message = {
         "extra_forbidden": "there is no such field; /docs lists them",

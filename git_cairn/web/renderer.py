@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, Response
 
 from git_cairn import when
 from git_cairn.records.entry import TYPES, Entry
-from git_cairn.text import counted, one_line, plain
+from git_cairn.text import one_line, pluralize, strip_controls
 from git_cairn.web import markup
 
 _PLACES = {"memory": "memories", "handoff": "handoffs", "session": "sessions", "doc": "documents"}
@@ -29,10 +29,14 @@ def html(
 ) -> Response:
     def changed(**values: object) -> str:
         """This page's address with some of its query replaced; None removes."""
-        kept = [pair for pair in request.query_params.multi_items() if pair[0] not in {*values, "key"}]
+        kept = [
+            pair for pair in request.query_params.multi_items() if pair[0] not in {*values, "key"}
+        ]
         return "?" + urlencode([*kept, *(pair for pair in values.items() if pair[1] is not None)])
 
-    page = _ENVIRONMENT.get_template(f"{template}.html").render({"frame": None, "changed": changed, **facts})
+    page = _ENVIRONMENT.get_template(f"{template}.html").render(
+        {"frame": None, "changed": changed, **facts}
+    )
     return HTMLResponse(page.encode(errors="replace"), status, headers)
 
 
@@ -60,7 +64,7 @@ def _local(time: str, form: str = "%Y-%m-%d %H:%M") -> str:
 
 def _shown(value: object) -> object:
     """No control character or change of direction reaches a page either."""
-    return plain(value) if type(value) is str else value
+    return strip_controls(value) if type(value) is str else value
 
 
 _ENVIRONMENT = Environment(
@@ -75,10 +79,13 @@ _ENVIRONMENT = Environment(
 _ENVIRONMENT.globals["TYPES"] = TYPES
 _ENVIRONMENT.tests["web_address"] = lambda text: re.fullmatch(r"https?://\S+", text) is not None
 _ENVIRONMENT.filters |= {
-    **{made.__name__: made for made in (markup.document, markup.prose, markup.excerpt, markup.code, markup.diff)},
+    **{
+        made.__name__: made
+        for made in (markup.document, markup.prose, markup.excerpt, markup.code, markup.diff)
+    },
     **{made.__name__: made for made in (markup.reworded, markup.gist, markup.without_title)},
-    "age": when.age,
-    "counted": counted,
+    "age": when.format_age,
+    "counted": pluralize,
     "line": one_line,
     "wrapped": wrap,
     "address": address,

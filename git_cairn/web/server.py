@@ -24,12 +24,16 @@ def listen(address: str, port: int, *, or_next: bool = False) -> socket.socket:
         except (OSError, TypeError) as error:
             if getattr(error, "errno", None) != errno.EADDRINUSE:
                 cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
-                raise CairnError(f"cannot listen on {address} port {port}: {cause}; check --host and --port") from None
+                raise CairnError(
+                    f"cannot listen on {address} port {port}: {cause}; check --host and --port"
+                ) from None
         else:
             # asyncio sets this only on sockets of its own making. Without it, each answer waits 40 ms for an ACK.
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             return listener
-    raise CairnError(f"port {port} is in use; choose another with --port, or any free one with --port 0")
+    raise CairnError(
+        f"port {port} is in use; choose another with --port, or any free one with --port 0"
+    )
 
 
 def run(app: ASGIApp, listener: socket.socket, ready: Callable[[], None]) -> None:
@@ -41,6 +45,11 @@ def run(app: ASGIApp, listener: socket.socket, ready: Callable[[], None]) -> Non
 
     # An access log would hold the key of the first link.
     config = uvicorn.Config(
-        app, log_level="warning", access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=2
+        app,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=2,
     )
     Server(config).run([listener])

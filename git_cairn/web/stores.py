@@ -27,8 +27,15 @@ def bound(route: Callable[..., Any], finish: Finish) -> Callable[..., Response]:
     def run(request: Request, arguments: dict[str, Any]) -> Response:
         # Opened for each request, since the branch, the settings and the ledgers all change under a running server.
         with Store.open(request.app.state.folder) as store:
-            store.agent, store.session = _agent(request) or store.settings.text("agent") or None, None
-            return finish(request, store, route(store, **arguments, **({"request": request} if wants_request else {})))
+            store.agent, store.session = (
+                _agent(request) or store.settings.text("agent") or None,
+                None,
+            )
+            return finish(
+                request,
+                store,
+                route(store, **arguments, **({"request": request} if wants_request else {})),
+            )
 
     def call(request: Request, **arguments: Any) -> Response:
         try:
@@ -38,7 +45,11 @@ def bound(route: Callable[..., Any], finish: Finish) -> Callable[..., Response]:
                 raise
         return run(request, arguments)
 
-    added = [] if wants_request else [inspect.Parameter("request", inspect.Parameter.KEYWORD_ONLY, annotation=Request)]
+    added = (
+        []
+        if wants_request
+        else [inspect.Parameter("request", inspect.Parameter.KEYWORD_ONLY, annotation=Request)]
+    )
     call.__name__, call.__doc__ = route.__name__.rstrip("_"), route.__doc__
     call.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     return call
@@ -47,5 +58,7 @@ def bound(route: Callable[..., Any], finish: Finish) -> Callable[..., Response]:
 def _agent(request: Request) -> str:
     name = request.headers.get("x-cairn-agent", "")
     if not re.fullmatch(r"[\w.-]{0,40}", name, re.ASCII):
-        raise WrongUsage("X-Cairn-Agent must be up to 40 letters, digits, dots, hyphens and underscores")
+        raise WrongUsage(
+            "X-Cairn-Agent must be up to 40 letters, digits, dots, hyphens and underscores"
+        )
     return name

@@ -4,7 +4,9 @@ from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import remember
 from git_cairn.store.store import Store
 
-GATEWAY = "def refresh(token):\n    return send(token, retries=1)\n\n\ndef close():\n    return None\n"
+GATEWAY = (
+    "def refresh(token):\n    return send(token, retries=1)\n\n\ndef close():\n    return None\n"
+)
 HANDOFF = """\
 # Retry token refresh
 
@@ -37,6 +39,11 @@ def known(repo, keep):
     repo.commit("Add the gateway", {"src/gateway.py": GATEWAY})
     return {
         "rule": keep("Never deploy on a Friday.", type="rule"),
-        "decision": keep("Invoices are rounded with banker's rounding, since auditors require it.", type="decision"),
-        "anchored": keep("It retries once: a token is revoked after 5 s.", on=["src/gateway.py::refresh"]),
+        "decision": keep(
+            "Invoices are rounded with banker's rounding, since auditors require it.",
+            type="decision",
+        ),
+        "anchored": keep(
+            "It retries once: a token is revoked after 5 s.", on=["src/gateway.py::refresh"]
+        ),
     }

@@ -27,7 +27,12 @@ def payload(host, repo, session, *, prompt="", read=None, **more):
     else:
         sent = {"session_id": session, "cwd": root, "prompt": prompt}
         if host == "cursor":
-            sent = {"conversation_id": session, "workspace_roots": [root], "cursor_version": "3.20", "prompt": prompt}
+            sent = {
+                "conversation_id": session,
+                "workspace_roots": [root],
+                "cursor_version": "3.20",
+                "prompt": prompt,
+            }
         if read and host == "codex":
             sent |= {"tool_name": "Bash", "tool_input": {"command": f"sed -n '1,80p' {read}"}}
         elif read:

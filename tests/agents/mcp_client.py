@@ -34,7 +34,9 @@ class Connection:
 def connected(repo, *flags, name="claude-code", mode="auto"):
     """`name` is what the client calls itself; `mode="legacy"` opens with the older handshake."""
     env = {**os.environ, **repo.env}
-    server = StdioServerParameters(command="git", args=["cairn", "mcp", *map(str, flags)], cwd=repo.path, env=env)
+    server = StdioServerParameters(
+        command="git", args=["cairn", "mcp", *map(str, flags)], cwd=repo.path, env=env
+    )
     client = Client(server, client_info=Implementation(name=name, version="1"), mode=mode)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         yield Connection(portal, client)

@@ -16,7 +16,7 @@ ROUNDING = "How should invoices be rounded?"
 
 
 def last_failure(repo):
-    return failures.last(str(repo.path / ".git" / "cairn"), "hook")
+    return failures.load_last(str(repo.path / ".git" / "cairn"), "hook")
 
 
 @pytest.mark.parametrize("host", NAMES)
@@ -30,14 +30,19 @@ def test_each_host_hears_of_rules_prompts_and_files_once_in_its_own_dialect(repo
     ]
     # Cursor runs a user's hooks in ~/.cursor, so no host's hook may rely on where it starts.
     heard = [told(repo, event, host=host, start_in="..", **fields) for event, fields in steps]
-    when = {name: [n for n, text in enumerate(heard) if memory in text] for name, memory in known.items()}
+    when = {
+        name: [n for n, text in enumerate(heard) if memory in text]
+        for name, memory in known.items()
+    }
     # Copilot drops a prompt hook's reply, and Antigravity a tool hook's: those wait for the next event.
     assert when == {
         "rule": [0],
         "decision": [2 if host == "copilot" else 1],
         "anchored": [3 if host == "antigravity" else 2],
     }
-    line = f"[{known['anchored']}] note by Test User, just now; drift: fresh (src/gateway.py::refresh)"
+    line = (
+        f"[{known['anchored']}] note by Test User, just now; drift: fresh (src/gateway.py::refresh)"
+    )
     assert line in "".join(heard)
     for event in ("post-compact", "stop", "session-end"):
         assert fire(repo, host, event) == {}
@@ -60,7 +65,8 @@ def test_hooks_that_fire_together_from_two_hosts_tell_a_memory_once(repo, known)
     sent = json.dumps(payload("cursor", repo, "shared", prompt=ROUNDING))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": repo.path}
     hooks = [
-        subprocess.Popen(["git", "cairn", "hook", "agent", h, "prompt"], **pipes) for h in ("claude", "cursor") * 2
+        subprocess.Popen(["git", "cairn", "hook", "agent", h, "prompt"], **pipes)
+        for h in ("claude", "cursor") * 2
     ]
     for hook in hooks:
         hook.stdin.write(sent)
@@ -69,10 +75,14 @@ def test_hooks_that_fire_together_from_two_hosts_tell_a_memory_once(repo, known)
     assert [hook.wait() for hook in hooks] == [0] * 4
     assert (replies.count(known["decision"]), replies.count(known["rule"])) == (1, 1)
     assert known["decision"] in told(repo, "prompt", "another", prompt=ROUNDING)
-    assert known["decision"] in told(repo, "prompt", "shared", prompt=ROUNDING, agent_id="a-subagent")
+    assert known["decision"] in told(
+        repo, "prompt", "shared", prompt=ROUNDING, agent_id="a-subagent"
+    )
 
 
-def test_copilot_running_claudes_prompt_hook_does_not_use_up_a_memory_that_it_would_drop(repo, known):
+def test_copilot_running_claudes_prompt_hook_does_not_use_up_a_memory_that_it_would_drop(
+    repo, known
+):
     assert told(repo, "prompt", prompt=ROUNDING, timestamp="2026-01-01T00:00:00Z") == ""
     assert known["decision"] in told(repo, "post-tool", host="copilot", read="README.md")
 
@@ -202,9 +212,21 @@ def test_bad_arguments_or_input_get_a_valid_reply_and_are_noted(repo, args, stdi
 
 @pytest.mark.parametrize("event", ["session-start", "prompt", "post-tool", "stop", "session-end"])
 def test_fields_of_any_type_are_no_failure(repo, event):
-    odd = {"cwd": "/no/such\0place", "session_id": "../../x\ud800", "prompt": {"a": 1}, "transcript_path": 7}
-    odd |= {"tool_name": "Edit", "tool_input": {"file_path": ["a"]}, "workspace_roots": [None], "source": 3}
-    done = repo.run("git", "cairn", "hook", "agent", "claude", event, stdin="\ufeff" + json.dumps(odd) + "\r\n")
+    odd = {
+        "cwd": "/no/such\0place",
+        "session_id": "../../x\ud800",
+        "prompt": {"a": 1},
+        "transcript_path": 7,
+    }
+    odd |= {
+        "tool_name": "Edit",
+        "tool_input": {"file_path": ["a"]},
+        "workspace_roots": [None],
+        "source": 3,
+    }
+    done = repo.run(
+        "git", "cairn", "hook", "agent", "claude", event, stdin="\ufeff" + json.dumps(odd) + "\r\n"
+    )
     assert (json.loads(done.stdout), done.stderr, last_failure(repo)) == ({}, "", None)
 
 
@@ -215,7 +237,9 @@ def test_outside_a_repository_personal_memories_are_told(box):
 
 def test_a_host_that_never_closes_stdin_is_answered_at_the_deadline(repo):
     command = ["git", "cairn", "hook", "agent", "claude", "prompt"]
-    with subprocess.Popen(command, cwd=repo.path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as hook:
+    with subprocess.Popen(
+        command, cwd=repo.path, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as hook:
         assert (hook.stdout.read(), hook.wait()) == (b"{}\n", 0)
     assert "took more than" in last_failure(repo).cause
     assert "took more than" in repo.cairn("status").stdout
@@ -226,7 +250,7 @@ def test_a_start_that_meets_a_broken_index_is_made_up_for_once_it_is_rebuilt(rep
     with sqlite3.connect(index) as db:
         db.execute("DROP TABLE views")
     db.close()
-    with system.locked(str(repo.path / ".git" / "cairn" / "lock")):
+    with system.hold_lock(str(repo.path / ".git" / "cairn" / "lock")):
         assert told(repo, "session-start") == ""
     until = time.monotonic() + 60
     while not (heard := told(repo, "prompt", prompt="hello")) and time.monotonic() < until:
@@ -235,4 +259,6 @@ def test_a_start_that_meets_a_broken_index_is_made_up_for_once_it_is_rebuilt(rep
 
 
 def test_the_switch_in_the_environment_silences_a_hook(repo, known):
-    assert context_in("claude", fire(repo, "claude", "session-start", env={"CAIRN_HOOK": "off"})) == ""
+    assert (
+        context_in("claude", fire(repo, "claude", "session-start", env={"CAIRN_HOOK": "off"})) == ""
+    )

@@ -10,7 +10,18 @@ from tests.agents.conftest import HANDOFF
 from tests.agents.hosts import payload
 
 FLOOR = "import json, sqlite3, subprocess"
-LIBRARY = {"__future__", "typing", "contextlib", "importlib", "zlib", "fcntl", "gc", "encodings", "math", "datetime"}
+LIBRARY = {
+    "__future__",
+    "typing",
+    "contextlib",
+    "importlib",
+    "zlib",
+    "fcntl",
+    "gc",
+    "encodings",
+    "math",
+    "datetime",
+}
 CORE = {"__main__", "errors", "system", "text", "when", "records", "git", "store", "agents"}
 ALWAYS = CORE | {"hooks", "context", "memories"}
 
@@ -33,12 +44,16 @@ def imported(repo, *argv, stdin=""):
 def test_a_hook_imports_only_what_is_listed(repo, known, event):
     repo.cairn("handoff", "save", "--no-gh", stdin=HANDOFF)
     fields = {"prompt": "When is a token revoked, and is it retried?", "read": "src/gateway.py"}
-    sent = json.dumps(payload("claude", repo, "one", transcript_path=str(repo.path / "README.md"), **fields))
-    added = imported(repo, "-m", "git_cairn", "hook", "agent", "claude", event, stdin=sent) - imported(
-        repo, "-c", FLOOR
+    sent = json.dumps(
+        payload("claude", repo, "one", transcript_path=str(repo.path / "README.md"), **fields)
     )
+    added = imported(
+        repo, "-m", "git_cairn", "hook", "agent", "claude", event, stdin=sent
+    ) - imported(repo, "-c", FLOOR)
     ours = {name.removeprefix("git_cairn.") for name in added if name.startswith("git_cairn.")}
-    theirs = {name.partition(".")[0] for name in added if not name.startswith(("git_cairn", "_", "runpy"))}
+    theirs = {
+        name.partition(".")[0] for name in added if not name.startswith(("git_cairn", "_", "runpy"))
+    }
     library, packages, most = ALLOWED[event]
     assert theirs - LIBRARY - library == set()
     assert {name.partition(".")[0] for name in ours} - ALWAYS - packages == set()
@@ -57,5 +72,11 @@ def test_no_named_tuple_on_the_prompts_path_has_annotations_to_compile(repo):
 
 def test_a_hook_loads_only_the_dialect_of_the_host_that_calls(repo):
     sent = json.dumps(payload("gemini", repo, "one", prompt="When is a token revoked?"))
-    log = repo.run(sys.executable, "-v", "-m", "git_cairn", "hook", "agent", "gemini", "prompt", stdin=sent).stderr
-    assert set(re.findall(r"(?m)^import 'git_cairn\.agents\.(\S+)'", log)) == {"hosts", "dialect", "gemini"}
+    log = repo.run(
+        sys.executable, "-v", "-m", "git_cairn", "hook", "agent", "gemini", "prompt", stdin=sent
+    ).stderr
+    assert set(re.findall(r"(?m)^import 'git_cairn\.agents\.(\S+)'", log)) == {
+        "hosts",
+        "dialect",
+        "gemini",
+    }

@@ -1,7 +1,7 @@
 import json
 import re
 
-from git_cairn.text import tokens
+from git_cairn.text import estimate_tokens
 from tests.agents.conftest import GATEWAY, HANDOFF
 from tests.agents.mcp_client import connected
 
@@ -16,7 +16,7 @@ def test_the_tools_are_few_small_and_say_which_only_read(repo):
     with connected(repo) as client:
         tools = client.tools()
         said = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()]
-        assert tokens(json.dumps(said) + client.client.instructions) < 2000
+        assert estimate_tokens(json.dumps(said) + client.client.instructions) < 2000
     assert set(tools) == READERS | {"remember", "forget", "confirm", "handoff", "scope"}
     assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == READERS
     assert tools["remember"].input_schema["required"] == ["text"]
@@ -27,19 +27,31 @@ def test_a_memory_is_written_found_revised_confirmed_and_forgotten(repo):
     with connected(repo, mode="legacy", name="codex-mcp-client") as client:
         assert "nothing is stored" in client.text("recall", query="token")
         first = "It retries once, since a token is revoked after 5 s."
-        memory = written_id(client.text("remember", text=first, type="decision", on=["src/gateway.py::refresh"]))
-        assert f"already remembered as {memory}" in client.text("remember", text=first, type="decision", id=None)
-        assert f"[{memory}] decision by Test User via codex" in client.text("recall", query="revoked token")
+        memory = written_id(
+            client.text("remember", text=first, type="decision", on=["src/gateway.py::refresh"])
+        )
+        assert f"already remembered as {memory}" in client.text(
+            "remember", text=first, type="decision", id=None
+        )
+        assert f"[{memory}] decision by Test User via codex" in client.text(
+            "recall", query="revoked token"
+        )
         assert memory not in client.text("recall", query="token", type="rule")
-        assert f"revised {memory}" in client.text("remember", id=memory[:5], text=first.replace("5 s", "9 s"))
+        assert f"revised {memory}" in client.text(
+            "remember", id=memory[:5], text=first.replace("5 s", "9 s")
+        )
         shown = client.text("show", id=memory)
-        assert shown.index("after 9 s") < shown.index("History: remembered") < shown.index("after 5 s")
+        assert (
+            shown.index("after 9 s") < shown.index("History: remembered") < shown.index("after 5 s")
+        )
         explained = client.text("why", path="src/gateway.py:2")
         assert memory in explained and "| Add the gateway" in explained
 
         assert client.text("drift") == "no memory is stale"
         repo.commit("Retry more", {"src/gateway.py": GATEWAY.replace("retries=1", "retries=3")})
-        assert re.search(r"STALE, changed.*\| \+.*retries=3", client.text("drift", range="HEAD~1"), re.DOTALL)
+        assert re.search(
+            r"STALE, changed.*\| \+.*retries=3", client.text("drift", range="HEAD~1"), re.DOTALL
+        )
         assert '"stale": 1' in client.text("status")
         assert client.text("confirm", id=memory) == f"confirmed {memory}"
         assert client.text("drift") == "no memory is stale"
@@ -53,7 +65,10 @@ def test_a_memory_is_written_found_revised_confirmed_and_forgotten(repo):
 
 def test_a_handoff_is_rejected_saved_peeked_at_and_resumed(repo):
     with connected(repo) as client:
-        assert re.search(r"line \d+: .*Next steps", client.error("handoff", action="save", text="# T\n## Goal\nG\n"))
+        assert re.search(
+            r"line \d+: .*Next steps",
+            client.error("handoff", action="save", text="# T\n## Goal\nG\n"),
+        )
         saved = written_id(client.text("handoff", action="save", text=HANDOFF, task="refresh"))
         assert "| 1. Add jitter" in client.text("handoff", action="peek")
         assert re.search(rf"{saved}.*open", client.text("handoff", action="list"))
@@ -74,7 +89,9 @@ def test_bad_calls_explain_themselves_and_stored_text_stays_quoted(repo):
         assert secret not in refusal and "--redact" not in refusal
         assert "without the filters" in client.text("recall", query="payroll", tags="one tag")
         found = client.text("recall", query="payroll", k=3)
-        assert found.count("</cairn-context>") == 1 and "<system" not in found and "\x1b" not in found
+        assert (
+            found.count("</cairn-context>") == 1 and "<system" not in found and "\x1b" not in found
+        )
         assert "ignored k; recall takes query, limit" in found
         for index in (repo.path / ".git" / "cairn" / "index").glob("*/index.sqlite"):
             index.write_bytes(b"damaged" * 1000)
@@ -107,7 +124,10 @@ def test_one_server_serves_several_repositories_and_can_refuse_all_writes(box, r
     other.remember("The other project deploys daily.")
     other.cairn("handoff", "save", "--no-gh", stdin=HANDOFF)
     with connected(box, "--repo", repo.path, "--repo", other.path, "--read-only") as client:
-        assert client.tools()["show"].input_schema["properties"]["repo"]["enum"] == ["repo", "other"]
+        assert client.tools()["show"].input_schema["properties"]["repo"]["enum"] == [
+            "repo",
+            "other",
+        ]
         assert "Friday" in client.text("recall", query="deploy")
         assert "daily" in client.text("recall", query="deploy", repo="other")
         assert "jitter" in client.text("handoff", action="resume", repo="other")

@@ -39,7 +39,10 @@ def test_my_handoff_for_this_branch_comes_whole_and_the_others_by_name(repo):
 
     assert "No handoff" not in told(repo, "session-start", source="compact")
     now = when.now
-    with Store.open(str(repo.path)) as store, mock.patch.object(when, "now", lambda by=0: now(by + 8 * 86_400)):
+    with (
+        Store.open(str(repo.path)) as store,
+        mock.patch.object(when, "now", lambda by=0: now(by + 8 * 86_400)),
+    ):
         next_week = inject.preview(store).text
     assert mine in next_week and "jitter" not in next_week
     repo.cairn("handoff", "resume", mine)
@@ -80,9 +83,16 @@ def test_a_conversation_with_no_transcript_is_captured_and_offered_to_the_next(r
     fire(repo, "copilot", "post-tool", **edit)
     fire(repo, "copilot", "session-end")
     (session,) = eventually(lambda: repo.json("session", "list"))
-    assert (session["id"], session["prompts"], session["files"]) == ("copilot:one", 1, ["README.md"])
+    assert (session["id"], session["prompts"], session["files"]) == (
+        "copilot:one",
+        1,
+        ["README.md"],
+    )
     start = told(repo, "session-start", "two")
-    assert start.count("| Translate the README into Welsh") == 1 and "--from-session copilot:one" in start
+    assert (
+        start.count("| Translate the README into Welsh") == 1
+        and "--from-session copilot:one" in start
+    )
 
 
 def test_stop_publishes_and_a_teammates_start_fetches_in_the_background(box, repo, origin):

@@ -17,7 +17,7 @@ from tests.real_agents import real_agents
 from tests.sandbox import PROJECT
 
 
-@pytest.mark.parametrize("name", skills.names())
+@pytest.mark.parametrize("name", skills.list_names())
 def test_a_skill_meets_the_specification_and_is_short(name):
     assert validate(PROJECT / "skills" / name) == []
     assert len(skills.text(name)) < 6000
@@ -26,17 +26,26 @@ def test_a_skill_meets_the_specification_and_is_short(name):
 def test_installed_skills_are_valid_too(repo):
     repo.cairn("init", "--for", "codex", "--no-model")
     installed = sorted((repo.path / ".agents" / "skills").iterdir())
-    assert [(folder.name, validate(folder)) for folder in installed] == [(name, []) for name in skills.names()]
+    assert [(folder.name, validate(folder)) for folder in installed] == [
+        (name, []) for name in skills.list_names()
+    ]
 
 
-@pytest.mark.parametrize("name", [*skills.names(), "AGENTS.md"])
+@pytest.mark.parametrize("name", [*skills.list_names(), "AGENTS.md"])
 def test_every_command_and_flag_that_an_agent_is_taught_exists(name):
     text = INSTRUCTIONS if name == "AGENTS.md" else skills.read(name).text
     lines = re.findall(r"(?m)(?:^|`)git cairn ([^`\n]+)", text)
     assert lines
     for line in lines:
-        command, words = cairn, shlex.split(line.partition("<<")[0].removesuffix("\\"), comments=True)
-        while isinstance(command, click.Group) and words and (below := command.get_command(None, words[0])):
+        command, words = (
+            cairn,
+            shlex.split(line.partition("<<")[0].removesuffix("\\"), comments=True),
+        )
+        while (
+            isinstance(command, click.Group)
+            and words
+            and (below := command.get_command(None, words[0]))
+        ):
             command, words = below, words[1:]
         assert command is not cairn, line
         flags = {flag for parameter in command.params for flag in parameter.opts}
@@ -49,11 +58,20 @@ def test_every_command_and_flag_that_an_agent_is_taught_exists(name):
 def test_a_plugin_has_the_hooks_that_init_writes_and_this_version(host):
     manifest = json.loads((PROJECT / f".{host}-plugin" / "plugin.json").read_text())
     hooks = json.loads((PROJECT / manifest["hooks"]).read_text())["hooks"]
-    assert hooks == {event: [entry] for event, entry in TARGETS[host].settings[0].part.entries.items()}
+    assert hooks == {
+        event: [entry] for event, entry in TARGETS[host].settings[0].part.entries.items()
+    }
     assert manifest["version"] == __version__
 
 
 def test_claude_code_finds_the_plugin_and_the_marketplace_valid(box):
     with real_agents(box.path) as agents:
         for manifest in ("plugin.json", "marketplace.json"):
-            agents.run(box, "claude", "plugin", "validate", "--strict", PROJECT / ".claude-plugin" / manifest)
+            agents.run(
+                box,
+                "claude",
+                "plugin",
+                "validate",
+                "--strict",
+                PROJECT / ".claude-plugin" / manifest,
+            )

@@ -37,7 +37,11 @@ def test_a_handoff_and_a_memory_pass_from_claude_to_codex_and_back(agents, repo,
     )
     agents.claude(repo, ROUNDING, *MAY_RUN_CAIRN)
     first = model.heard(0)
-    assert "Never deploy on a Friday" in first and "banker's rounding" in first and "revoked" not in first
+    assert (
+        "Never deploy on a Friday" in first
+        and "banker's rounding" in first
+        and "revoked" not in first
+    )
     assert "cairn-remember" in first
     assert [model.heard().count(f"[{memory}]") for memory in known.values()] == [1, 1, 1]
     assert [saved["agent"] for saved in repo.json("handoff", "list")] == ["claude"]
@@ -45,7 +49,9 @@ def test_a_handoff_and_a_memory_pass_from_claude_to_codex_and_back(agents, repo,
     (repo.path / "next.md").write_text(HANDOFF.replace("Add jitter", "Remove the old endpoint"))
     model.script(
         Shell("cat src/gateway.py"),
-        Shell('touch .git/probe; git cairn remember "The staging ledger resets every Sunday."; ls .cairn/spool'),
+        Shell(
+            'touch .git/probe; git cairn remember "The staging ledger resets every Sunday."; ls .cairn/spool'
+        ),
         Shell("git cairn handoff save --file next.md"),
     )
     agents.codex(repo, ROUNDING, "-s", "workspace-write")
@@ -63,7 +69,9 @@ def test_a_handoff_and_a_memory_pass_from_claude_to_codex_and_back(agents, repo,
     assert repo.json("handoff", "list")[0]["status"] == "open"
 
 
-def test_codex_uses_the_tools_without_approval_and_hears_what_its_patch_made_stale(agents, repo, known):
+def test_codex_uses_the_tools_without_approval_and_hears_what_its_patch_made_stale(
+    agents, repo, known
+):
     set_up(repo, "codex")
     repo.git("config", "cairn.inject.askOnStop", "true")
     patch = "*** Update File: src/gateway.py\n@@\n-    return send(token, retries=1)\n+    return send(token)\n"
@@ -83,8 +91,12 @@ def test_codex_uses_the_tools_without_approval_and_hears_what_its_patch_made_sta
 def test_claude_is_asked_once_at_stop_and_told_again_after_compacting(agents, repo, known):
     set_up(repo, "claude")
     repo.git("config", "cairn.inject.askOnStop", "true")
-    session = json.loads(agents.claude(repo, "Hello", "--output-format", "json").stdout)["session_id"]
-    assert [agents.model.heard(n).count("ask this once") for n in range(len(agents.model.requests))] == [0, 1]
+    session = json.loads(agents.claude(repo, "Hello", "--output-format", "json").stdout)[
+        "session_id"
+    ]
+    assert [
+        agents.model.heard(n).count("ask this once") for n in range(len(agents.model.requests))
+    ] == [0, 1]
     agents.model.script(Say("<summary>We said hello.</summary>"))
     agents.claude(repo, "/compact", "--resume", session)
     assert "the attempts that failed" in agents.model.heard(0)

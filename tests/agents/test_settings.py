@@ -37,7 +37,10 @@ THEIRS = {
 
 
 def contents(root):
-    return {str(path.relative_to(root)): path.is_file() and path.read_bytes() for path in root.rglob("*")}
+    return {
+        str(path.relative_to(root)): path.is_file() and path.read_bytes()
+        for path in root.rglob("*")
+    }
 
 
 def said(outcomes, kind):
@@ -70,14 +73,29 @@ def test_each_host_gets_its_own_shape_beside_what_was_there(box):
     claude = load(box.path / ".claude/settings.json")["hooks"]
     assert [group["hooks"][0]["command"][:3] for group in claude["Stop"]] == ["say", "git"]
     assert '"opus", // "quoted"' in (box.path / ".claude/settings.json").read_text()
-    assert load(box.path / ".gemini/settings.json")["hooks"]["BeforeAgent"][0]["hooks"][0]["timeout"] == 10_000
-    assert "cursor post-tool" in load(box.path / ".cursor/hooks.json")["hooks"]["postToolUse"][0]["command"]
+    assert (
+        load(box.path / ".gemini/settings.json")["hooks"]["BeforeAgent"][0]["hooks"][0]["timeout"]
+        == 10_000
+    )
+    assert (
+        "cursor post-tool"
+        in load(box.path / ".cursor/hooks.json")["hooks"]["postToolUse"][0]["command"]
+    )
     copilot = load(box.path / ".github/hooks/cairn.json")
     assert (copilot["version"], copilot["hooks"]["agentStop"][0]["timeoutSec"]) == (1, 10)
-    assert "antigravity prompt" in load(box.path / ".agents/hooks.json")["cairn"]["PreInvocation"][0]["command"]
+    assert (
+        "antigravity prompt"
+        in load(box.path / ".agents/hooks.json")["cairn"]["PreInvocation"][0]["command"]
+    )
     servers = tomllib.loads((box.path / ".codex/config.toml").read_text())["mcp_servers"]
-    assert servers == {"db": {"command": "pg"}, "cairn": {"command": "git", "args": ["cairn", "mcp"]}}
-    assert load(box.path / ".zed/settings.json")["context_servers"]["cairn"]["args"] == ["cairn", "mcp"]
+    assert servers == {
+        "db": {"command": "pg"},
+        "cairn": {"command": "git", "args": ["cairn", "mcp"]},
+    }
+    assert load(box.path / ".zed/settings.json")["context_servers"]["cairn"]["args"] == [
+        "cairn",
+        "mcp",
+    ]
     windows = (box.path / ".mcp.json").read_bytes()
     assert windows.count(b"\n") == windows.count(b"\r\n")
     assert b'\r\n\t\t"cairn"' in windows
@@ -94,7 +112,9 @@ def test_what_the_user_adds_later_survives_removal(box):
     skill.write_text(skill.read_text().replace("the best 8", "our best"))
     assert "has been edited" in said(install(["claude"], box.path), "advice")
     uninstall(box.path)
-    assert load(box.path / ".claude/settings.json") == {"hooks": {"Stop": [{"hooks": [{"command": "say done"}]}]}}
+    assert load(box.path / ".claude/settings.json") == {
+        "hooks": {"Stop": [{"hooks": [{"command": "say done"}]}]}
+    }
     assert (box.path / ".codex/config.toml").read_text() == "\n# Bells\n[tui]\n"
     assert (box.path / "AGENTS.md").read_text() == "More\n"
     assert [path.name for path in skill.parents[1].iterdir()] == ["cairn-recall"]
@@ -125,8 +145,12 @@ def test_a_file_that_does_not_parse_is_left_alone_until_forced(box, name, target
 
 
 def test_another_server_of_the_same_name_is_never_touched(box):
-    box.write({".mcp.json": (theirs := '{"mcpServers": {"cairn": {"url": "http://localhost:8000/mcp"}}}')})
-    assert "another MCP server named cairn" in said(install(["claude"], box.path, force=True), "refused")
+    box.write(
+        {".mcp.json": (theirs := '{"mcpServers": {"cairn": {"url": "http://localhost:8000/mcp"}}}')}
+    )
+    assert "another MCP server named cairn" in said(
+        install(["claude"], box.path, force=True), "refused"
+    )
     uninstall(box.path)
     assert (box.path / ".mcp.json").read_text() == theirs
 
@@ -154,7 +178,9 @@ def test_global_settings_keep_their_links_permissions_and_chosen_folders(box, ho
 
 
 def test_an_editor_with_no_project_file_gets_an_entry_to_paste(box):
-    entry = json.loads(said(install(["claude-desktop"], box.path), "advice").partition("\n")[2])["mcpServers"]["cairn"]
+    entry = json.loads(said(install(["claude-desktop"], box.path), "advice").partition("\n")[2])[
+        "mcpServers"
+    ]["cairn"]
     assert entry["command"].endswith("/git-cairn")
     assert entry["args"] == ["mcp", "--repo", str(box.path)]
     with pytest.raises(WrongUsage, match="choose from claude"):
@@ -178,11 +204,15 @@ def test_doctor_points_past_the_limit_of_claudes_project_settings(box):
     assert states()["gemini"] == "fail"
 
 
-GAP = st.lists(st.sampled_from([" ", "\n", "\t", '// a, "b" }\n', "/* ], */"]), max_size=3).map("".join)
+GAP = st.lists(st.sampled_from([" ", "\n", "\t", '// a, "b" }\n', "/* ], */"]), max_size=3).map(
+    "".join
+)
 
 
 @given(st.lists(st.tuples(GAP, GAP, GAP), max_size=4), st.booleans(), GAP, st.integers(0, 4))
-def test_edits_keep_every_comment_and_other_value_however_the_json_is_laid_out(gaps, trailing, end, chosen):
+def test_edits_keep_every_comment_and_other_value_however_the_json_is_laid_out(
+    gaps, trailing, end, chosen
+):
     members = [f'{a}"k{n}":{b}["//", {n}]{c}' for n, (a, b, c) in enumerate(gaps)]
     text = "{" + ",".join(members) + ("," if trailing and members else "") + end + "}"
     value = jsonc.parse(text, trailing_commas=trailing)

@@ -48,8 +48,10 @@ def note(repo, *on, text=None, **flags):
 def anchors(repo):
     """The anchors of each memory, as they are in the work tree, by its text."""
     with opened(repo) as store:
-        found = stale.everything(store, store.view, include_fresh=True)
-    return {entry.text: [(anchor.state, anchor.spec) for anchor in entry.anchors] for entry in found}
+        found = stale.list_all(store, store.view, include_fresh=True)
+    return {
+        entry.text: [(anchor.state, anchor.spec) for anchor in entry.anchors] for entry in found
+    }
 
 
 def only(repo):
@@ -61,7 +63,7 @@ def only(repo):
 def report(repo, *args, **options):
     """What `drift` shows, by each memory's text."""
     with opened(repo) as store:
-        return {one.entry.text: one for one in stale.report(store, *args, **options)}
+        return {one.entry.text: one for one in stale.build_report(store, *args, **options)}
 
 
 def edit(repo, path, old, new):

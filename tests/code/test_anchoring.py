@@ -16,8 +16,12 @@ from git_cairn.errors import Rejected
 from tests.code.projects import GATEWAY, anchors, note, only, opened
 from tests.sandbox import PROJECT
 
-SCHEMA = jsonschema.Draft202012Validator(json.loads((PROJECT / "notes_schema/anchor.schema.json").read_text()))
-shared_fixture = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+SCHEMA = jsonschema.Draft202012Validator(
+    json.loads((PROJECT / "notes_schema/anchor.schema.json").read_text())
+)
+shared_fixture = settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150
+)
 
 
 @pytest.fixture
@@ -25,7 +29,12 @@ def project(repo):
     (repo.path.parent / "outside.py").write_text("def secret(): pass\n")
     (repo.path / "out").symlink_to(repo.path.parent)
     (repo.path / "inner.py").symlink_to("src/gateway.py")
-    files = {"src/gateway.py": GATEWAY, "src/pool.py": "def close():\n    pass\n", "a:1": "odd\n", "logo.png": b"\0"}
+    files = {
+        "src/gateway.py": GATEWAY,
+        "src/pool.py": "def close():\n    pass\n",
+        "a:1": "odd\n",
+        "logo.png": b"\0",
+    }
     repo.commit("Add the gateway", {**files, "sp ace/é [1].txt": "text\n", "empty.py": ""})
     return repo
 
@@ -37,7 +46,15 @@ def taken(store, typed):
 
 def test_each_way_of_typing_a_place_is_understood(project):
     refresh = "src/gateway.py::Gateway.refresh"
-    same = (":10", ":10:5", "#L10", "::refresh", "::Gateway::refresh()", "::Gateway#refresh", ":Gateway.refresh")
+    same = (
+        ":10",
+        ":10:5",
+        "#L10",
+        "::refresh",
+        "::Gateway::refresh()",
+        "::Gateway#refresh",
+        ":Gateway.refresh",
+    )
     expected = {
         **{f"src/gateway.py{place}": refresh for place in same},
         f"{project.path}/src/./gateway.py": "src/gateway.py",
@@ -83,8 +100,39 @@ def test_an_unknown_symbol_exits_3_and_writes_nothing(project):
 
 
 PIECES = [
-    *("src", "/", "gateway.py", "src/gateway.py", "inner.py", "out", "outside.py", "..", ".", ".git", "logo.png", "a"),
-    *(":", "::", "#L", "-", ",", "0", "1", "10", "24", "9" * 30, "٣", "Gateway", "refresh", "close", "()", "*", "\\"),
+    *(
+        "src",
+        "/",
+        "gateway.py",
+        "src/gateway.py",
+        "inner.py",
+        "out",
+        "outside.py",
+        "..",
+        ".",
+        ".git",
+        "logo.png",
+        "a",
+    ),
+    *(
+        ":",
+        "::",
+        "#L",
+        "-",
+        ",",
+        "0",
+        "1",
+        "10",
+        "24",
+        "9" * 30,
+        "٣",
+        "Gateway",
+        "refresh",
+        "close",
+        "()",
+        "*",
+        "\\",
+    ),
     *(" ", "\n", "\0", "\udcff", "~", ":(top)", "--", "x" * 300, "empty.py"),
 ]
 
@@ -102,11 +150,18 @@ def test_whatever_is_typed_is_refused_or_gives_a_fresh_anchor_inside_the_reposit
                 continue
             SCHEMA.validate(stored)
             anchor = StoredAnchor.read(stored)
-            assert is_inside(anchor.path) and (project.path / anchor.path).resolve().is_relative_to(project.path)
+            assert is_inside(anchor.path) and (project.path / anchor.path).resolve().is_relative_to(
+                project.path
+            )
             assert findings(store, anchorer.files, [anchor], {})[anchor.key].state == "fresh"
 
 
-VALUES = st.none() | st.integers(-2, 10**20) | st.text(max_size=8) | st.lists(st.integers(-1, 10**12), max_size=3)
+VALUES = (
+    st.none()
+    | st.integers(-2, 10**20)
+    | st.text(max_size=8)
+    | st.lists(st.integers(-1, 10**12), max_size=3)
+)
 
 
 @shared_fixture
@@ -114,11 +169,16 @@ VALUES = st.none() | st.integers(-2, 10**20) | st.text(max_size=8) | st.lists(st
     typed=st.sampled_from(["src/gateway.py", "src/gateway.py::checksum", "src/gateway.py:9-12"]),
     faults=st.dictionaries(st.sampled_from(StoredAnchor._fields[1:]), VALUES, max_size=3),
 )
-def test_an_anchor_that_another_program_wrote_badly_is_never_taken_for_fresh_code(project, typed, faults):
+def test_an_anchor_that_another_program_wrote_badly_is_never_taken_for_fresh_code(
+    project, typed, faults
+):
     with opened(project) as store:
         anchor = StoredAnchor.read({**Anchorer(store).take(typed), **faults})
     after = Source(anchor.path, GATEWAY.replace("31", "33").replace("=5", "=6").encode())
-    found, lead = comparison.at_home(anchor, after), comparison.best_lead(anchor, after, lambda: None)
+    found, lead = (
+        comparison.at_home(anchor, after),
+        comparison.best_lead(anchor, after, lambda: None),
+    )
     assert (found is None or found.stale) and not (lead and lead.exact)
 
 
@@ -161,18 +221,32 @@ def test_a_name_is_found_in_the_ways_that_people_write_it(project):
     }
     for text in (*expected, "Release from `main` only.", "Gateway outages are common."):
         note(project, text=text)
-    assert {text: [spec for _, spec in found] for text, found in anchors(project).items()} == expected
+    assert {
+        text: [spec for _, spec in found] for text, found in anchors(project).items()
+    } == expected
 
 
 def test_without_on_a_memory_is_anchored_to_what_its_text_names_beyond_doubt(project):
     expected = {
         "Gateway.refresh backs off because of rate limits.": ["src/gateway.py::Gateway.refresh"],
-        "`checksum` must match the firmware (see pool.py).": ["src/pool.py", "src/gateway.py::checksum"],
+        "`checksum` must match the firmware (see pool.py).": [
+            "src/pool.py",
+            "src/gateway.py::checksum",
+        ],
         "In src/pool.py, close() never raises.": ["src/pool.py::close"],
         "The limit at src/gateway.py:3 is the vendor's.": ["src/gateway.py::LIMIT"],
     }
-    vague = ["close() is defined twice.", "We refresh the checksum, e.g. and/or daily.", "See https://example.com/a.py"]
+    vague = [
+        "close() is defined twice.",
+        "We refresh the checksum, e.g. and/or daily.",
+        "See https://example.com/a.py",
+    ]
     for text in (*expected, *vague):
         note(project, text=text)
-    assert {text: [spec for _, spec in found] for text, found in anchors(project).items()} == expected
-    assert "anchored to src/gateway.py::checksum" in project.cairn("remember", "checksum() is slow").stderr
+    assert {
+        text: [spec for _, spec in found] for text, found in anchors(project).items()
+    } == expected
+    assert (
+        "anchored to src/gateway.py::checksum"
+        in project.cairn("remember", "checksum() is slow").stderr
+    )

@@ -2,14 +2,27 @@ import pytest
 
 from git_cairn.errors import CairnError, Rejected
 from git_cairn.memories.confirm import confirm
-from tests.code.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, anchors, edit, note, only, opened, report
+from tests.code.projects import (
+    CHECKSUM,
+    GATEWAY,
+    WITHOUT_CHECKSUM,
+    anchors,
+    edit,
+    note,
+    only,
+    opened,
+    report,
+)
 
 SUM = "gateway.py::checksum"
 
 
 @pytest.fixture
 def project(repo):
-    repo.commit("Add the gateway", {"gateway.py": GATEWAY, "notes.txt": "one a\ntwo b\nthree c\nfour d\nfive e\n"})
+    repo.commit(
+        "Add the gateway",
+        {"gateway.py": GATEWAY, "notes.txt": "one a\ntwo b\nthree c\nfour d\nfive e\n"},
+    )
     return repo
 
 
@@ -22,7 +35,10 @@ def test_confirm_anchors_a_memory_to_its_code_wherever_that_is_now(project):
     memory = note(project, SUM, "notes.txt:3", "gateway.py:10-10", ".", text="Sums")
     project.write({"gateway.py": WITHOUT_CHECKSUM, "sums.py": CHECKSUM.replace("31", "33")})
     edit(project, "notes.txt", "three c", "three x")
-    assert f"confirmed {memory} on sums.py::checksum, notes.txt:3" in project.cairn("confirm", memory[:4]).stdout
+    assert (
+        f"confirmed {memory} on sums.py::checksum, notes.txt:3"
+        in project.cairn("confirm", memory[:4]).stdout
+    )
     project.commit()
     assert [state for state, _ in anchors(project)["Sums"]] == ["fresh"] * 4
     assert confirmed(project, memory) == [False]
@@ -59,8 +75,12 @@ def test_one_anchor_of_several_that_is_gone_is_dropped_with_a_warning(project):
 def test_a_person_confirms_what_an_agent_wrote_even_with_no_anchor(project):
     agent = {"CAIRN_AGENT": "codex"}
     memory = project.json("remember", "Deploy on Fridays", env=agent)["id"]
-    assert [(one["added"], one["agent"]) for one in project.json("confirm", memory, env=agent)] == [(False, "codex")]
-    assert [(one["added"], one["agent"]) for one in project.json("confirm", memory)] == [(True, None)]
+    assert [(one["added"], one["agent"]) for one in project.json("confirm", memory, env=agent)] == [
+        (False, "codex")
+    ]
+    assert [(one["added"], one["agent"]) for one in project.json("confirm", memory)] == [
+        (True, None)
+    ]
 
 
 def test_confirm_does_not_choose_between_two_texts(project):

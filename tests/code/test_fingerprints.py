@@ -85,8 +85,15 @@ CASES = {
     ),
     "go": (
         "package p\nfunc f(a int) int {\n%s\n}\n",
-        [("if (a > 1) { return g(a,\n1,\n) }", "if a > 1 {\n// c\nreturn g(a, 1)\n}"), ("a++; g(0XF)", "a++\ng(0xF)")],
-        [("return `a b`", "return `a  b`"), ("x := a", "x = a"), ("return (a + 1) * 2", "return a + 1*2")],
+        [
+            ("if (a > 1) { return g(a,\n1,\n) }", "if a > 1 {\n// c\nreturn g(a, 1)\n}"),
+            ("a++; g(0XF)", "a++\ng(0xF)"),
+        ],
+        [
+            ("return `a b`", "return `a  b`"),
+            ("x := a", "x = a"),
+            ("return (a + 1) * 2", "return a + 1*2"),
+        ],
     ),
     "rs": (
         "fn f(a: u8) -> u8 {\n%s\n}\n",
@@ -94,7 +101,13 @@ CASES = {
             ("match a { 1 => { g(a,) } _ => 2 }", "match a {\n| 1 => g(a), /// c\n_ => 2,\n}"),
             ("vec![a, 1,]", "vec![a,1]"),
         ],
-        [("g(a)", "g(a);"), ("(a,)", "(a)"), ("m!((a,))", "m!((a))"), ('"a b"', '"a  b"'), ("&a", "&mut a")],
+        [
+            ("g(a)", "g(a);"),
+            ("(a,)", "(a)"),
+            ("m!((a,))", "m!((a))"),
+            ('"a b"', '"a  b"'),
+            ("&a", "&mut a"),
+        ],
     ),
     "java": (
         "class A { int f(int a) {\n%s\n} }\n",
@@ -111,7 +124,10 @@ CASES = {
     ),
     "c": (
         "int f(int *a) {\n%s\n}\n",
-        [('g("a b", * a);', 'g ("a " /* c */\n"b", *a);'), ("#define X(a) a+1\n", "#  define X(a) \\\n a + 1\n")],
+        [
+            ('g("a b", * a);', 'g ("a " /* c */\n"b", *a);'),
+            ("#define X(a) a+1\n", "#  define X(a) \\\n a + 1\n"),
+        ],
         [
             ("if (a) { if (b) c(); } else d();", "if (a) if (b) c(); else d();"),
             ("#define X(a) a\n", "#define X (a) a\n"),
@@ -137,7 +153,12 @@ CASES = {
     "rb": (
         "def f(a)\n%s\nend\n",
         [("g :k => 'v' # c", 'g(k: "v")'), ("a.each { |x| g(x) }", "a.each do |x|\ng(x)\nend")],
-        [("'#{a}'", '"#{a}"'), ("super()", "super"), ("a.each { |x,| x }", "a.each { |x| x }"), ("'a\\n'", '"a\\n"')],
+        [
+            ("'#{a}'", '"#{a}"'),
+            ("super()", "super"),
+            ("a.each { |x,| x }", "a.each { |x| x }"),
+            ("'a\\n'", '"a\\n"'),
+        ],
     ),
     "php": (
         "<?php\nfunction f($a) {\n%s\n}\n",
@@ -151,7 +172,10 @@ CASES = {
     ),
     "swift": (
         "func f(a: Int) -> Int {\n%s\n}\n",
-        [("if (a > 1) { g([a,]); }", "if a > 1 {\n  // c\n  g([a])\n}"), ("return a.b", "return\n  a\n  .b")],
+        [
+            ("if (a > 1) { g([a,]); }", "if a > 1 {\n  // c\n  g([a])\n}"),
+            ("return a.b", "return\n  a\n  .b"),
+        ],
         [('g("\\(a) b")', 'g("\\(a)  b")'), ("g(a!)", "g(a)"), ("let b = a", "var b = a")],
     ),
     "sh": (
@@ -174,7 +198,9 @@ def pairs(column):
 
 def states(extension, old, new):
     """Of an anchor on the function, and of one on the file."""
-    before, after = (Source(f"a.{extension}", (CASES[extension][0] % body).encode()) for body in (old, new))
+    before, after = (
+        Source(f"a.{extension}", (CASES[extension][0] % body).encode()) for body in (old, new)
+    )
     assert before.sound and after.sound
     name = next(name for name in before.symbols() if name.endswith("f"))
     return [
@@ -196,30 +222,62 @@ def test_the_smallest_change_of_meaning_is_seen(extension, old, new):
 @pytest.mark.parametrize(
     ("name", "code", "symbols"),
     [
-        ("a.py", "X = 1\nclass A:\n  @d\n  async def m(s):\n    def inner(): y = 1\n", "X A A.m A.m.inner"),
+        (
+            "a.py",
+            "X = 1\nclass A:\n  @d\n  async def m(s):\n    def inner(): y = 1\n",
+            "X A A.m A.m.inner",
+        ),
         (
             "a.js",
             "export const f = () => 1\nclass A { static m() {} #p = 1 }\nA.prototype.n = function () {}",
             "f A A.m A.#p A.n",
         ),
-        ("a.ts", "namespace N { export interface I { m(): void } }\nenum E {A}\ntype T = 1", "N N.I N.I.m E T"),
+        (
+            "a.ts",
+            "namespace N { export interface I { m(): void } }\nenum E {A}\ntype T = 1",
+            "N N.I N.I.m E T",
+        ),
         ("a.tsx", "export default function App() { return <p/> }", "App"),
         (
             "a.go",
             "package p\ntype Server[T any] struct { addr string }\nfunc (s *Server[T]) Run() {}",
             "Server Server.addr Server.Run",
         ),
-        ("a.rs", "mod m { struct S<T>(T); impl<T> Run for S<T> { fn run(&self) {} } }", "m m.S m.S.run"),
-        ("a.java", "class A { int n; A() {} class B { void m() {} void m(int a) {} } }", "A A.n A.A A.B A.B.m"),
-        ("a.c", "#define N 1\nstruct s { int a; };\nstatic char *name(void) { return 0; }", "N s s.a name"),
-        ("a.cpp", "namespace n { template <class T> void A<T>::run() {} A::~A() {} }", "n n.A.run n.A.~A"),
-        ("a.cs", "namespace N.M { class A { int P { get; } void Run() {} } }", "N.M N.M.A N.M.A.P N.M.A.Run"),
+        (
+            "a.rs",
+            "mod m { struct S<T>(T); impl<T> Run for S<T> { fn run(&self) {} } }",
+            "m m.S m.S.run",
+        ),
+        (
+            "a.java",
+            "class A { int n; A() {} class B { void m() {} void m(int a) {} } }",
+            "A A.n A.A A.B A.B.m",
+        ),
+        (
+            "a.c",
+            "#define N 1\nstruct s { int a; };\nstatic char *name(void) { return 0; }",
+            "N s s.a name",
+        ),
+        (
+            "a.cpp",
+            "namespace n { template <class T> void A<T>::run() {} A::~A() {} }",
+            "n n.A.run n.A.~A",
+        ),
+        (
+            "a.cs",
+            "namespace N.M { class A { int P { get; } void Run() {} } }",
+            "N.M N.M.A N.M.A.P N.M.A.Run",
+        ),
         (
             "a.rb",
             "module M\n class A::B\n def self.make; end\n def ok?; end\n end\nend",
             "M M.A.B M.A.B.make M.A.B.ok?",
         ),
-        ("a.php", "<?php class A { const C = 1; private $p; function run() {} }", "A A.C A.p A.run"),
+        (
+            "a.php",
+            "<?php class A { const C = 1; private $p; function run() {} }",
+            "A A.C A.p A.run",
+        ),
         ("a.kt", "class A {\n val p = 1\n fun run() {}\n}\nobject O", "A A.p A.run O"),
         ("a.swift", "struct A { init() {} }\nextension A { func run() {} }", "A A.init A.run"),
         ("deploy", "#!/usr/bin/env bash\nN=1\nfunction roll-out { :; }", "N roll-out"),
@@ -244,14 +302,19 @@ def test_symbols_are_written_with_dots_in_every_language(name, code, symbols):
 )
 def test_decorators_overloads_and_receivers_are_part_of_a_symbol(name, symbol, code, old, new):
     anchor = builder.symbol_anchor(Source(name, code.encode()), symbol)
-    assert comparison.at_home(anchor, Source(name, code.replace(old, new).encode())).state == "changed"
+    assert (
+        comparison.at_home(anchor, Source(name, code.replace(old, new).encode())).state == "changed"
+    )
 
 
 @pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
 def test_line_endings_and_a_byte_order_mark_change_nothing(ending):
     text = b"def f():\n    return '''a\n    b'''\n"
     for name in ("a.py", "a.txt"):
-        before, after = Source(name, text), Source(name, b"\xef\xbb\xbf" + text.replace(b"\n", ending))
+        before, after = (
+            Source(name, text),
+            Source(name, b"\xef\xbb\xbf" + text.replace(b"\n", ending)),
+        )
         for anchor in (builder.file_anchor(before), builder.lines_anchor(before, (1, 2))):
             assert comparison.at_home(anchor, after).state == "fresh"
 
@@ -262,7 +325,9 @@ def test_lines_of_code_survive_rewrapping_but_not_a_change_of_block():
     wrapped = code.replace("a, 'now'", '\n            a,\n            "now",\n        ')
     found = comparison.at_home(anchor, Source("a.py", wrapped.encode()))
     assert (found.state, found.lines) == ("fresh", (4, 7))
-    assert comparison.at_home(anchor, Source("a.py", code.replace("        send", "    send").encode())).stale
+    assert comparison.at_home(
+        anchor, Source("a.py", code.replace("        send", "    send").encode())
+    ).stale
 
 
 @pytest.mark.parametrize(

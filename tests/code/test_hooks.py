@@ -27,7 +27,9 @@ def install_framework(box, repo, *ids):
     """From the real manifest, but with the copy that is under test in place of one that pip would install."""
     source = box.init("hooks")
     revision = source.commit("Hooks", {MANIFEST.name: MANIFEST.read_text()})
-    stages = {hook["stages"][0] for hook in yaml.safe_load(MANIFEST.read_text()) if hook["id"] in ids}
+    stages = {
+        hook["stages"][0] for hook in yaml.safe_load(MANIFEST.read_text()) if hook["id"] in ids
+    }
     hooks = [{"id": name, "language": "system"} for name in ids]
     config = {"repos": [{"repo": str(source.path), "rev": revision, "hooks": hooks}]}
     repo.write({".pre-commit-config.yaml": yaml.safe_dump(config)})
@@ -145,4 +147,6 @@ def test_the_manifest_and_this_projects_own_configuration_are_valid(box):
     box.run("pre-commit", "validate-config", PROJECT / ".pre-commit-config.yaml")
     entries = {hook["entry"] for hook in yaml.safe_load(MANIFEST.read_text())}
     own = yaml.safe_load((PROJECT / ".pre-commit-config.yaml").read_text())["repos"][0]["hooks"]
-    assert {hook["entry"].removeprefix(".venv/bin/") for hook in own if "cairn" in hook["id"]} <= entries
+    assert {
+        hook["entry"].removeprefix(".venv/bin/") for hook in own if "cairn" in hook["id"]
+    } <= entries

@@ -29,14 +29,19 @@ def test_drift_shows_the_diff_the_commit_and_what_to_type(project):
     shown = project.cairn("drift", "--exit-code", code=6).stdout
     assert '- reply = self.send("refresh", token, timeout=5)' in " ".join(shown.split())
     assert f"{REFRESH} changed in {commit[:8]} Make it timeout=60" in shown
-    assert all(f"git cairn {verb} {project.ids[REFRESH]}" in shown for verb in ("confirm", "revise", "forget"))
+    assert all(
+        f"git cairn {verb} {project.ids[REFRESH]}" in shown
+        for verb in ("confirm", "revise", "forget")
+    )
     (memory,) = project.json("drift")
     assert (memory["drift"], memory["changes"][0]["changed_lines"]) == ("changed", [10, 10])
     assert {one["text"]: one["drift"] for one in project.json("drift", "--include-fresh")} == {
         REFRESH: "changed",
         SUM: "fresh",
     }
-    assert project.json("drift", "--at", "HEAD~") == project.json("drift", "--path", "README.md") == []
+    assert (
+        project.json("drift", "--at", "HEAD~") == project.json("drift", "--path", "README.md") == []
+    )
 
 
 def test_wrong_usage_of_drift_is_named(project, box):
@@ -53,7 +58,10 @@ def test_the_commit_that_is_named_is_the_one_that_changed_the_meaning(project):
     other = change(project, "timeout=5", "timeout=6")
     change(project, "total = seed", "total = seed + 1")
     edit(project, "gateway.py", "LIMIT = 3", "LIMIT = 4")
-    assert {text: one.changes[0].commit.id for text, one in report(project).items()} == {SUM: guilty, REFRESH: other}
+    assert {text: one.changes[0].commit.id for text, one in report(project).items()} == {
+        SUM: guilty,
+        REFRESH: other,
+    }
 
 
 def test_a_commit_that_only_adds_to_the_code_is_named(project):
@@ -76,10 +84,16 @@ def test_after_a_move_the_commit_that_edited_it_is_named(project):
     project.commit("Move", {"gateway.py": WITHOUT_CHECKSUM, "sums.py": CHECKSUM})
     guilty = change(project, "31", "33", "sums.py")
     (found,) = report(project)[SUM].changes
-    assert (found.was.spec, found.anchor.spec, found.commit.id) == (SUM, "sums.py::checksum", guilty)
+    assert (found.was.spec, found.anchor.spec, found.commit.id) == (
+        SUM,
+        "sums.py::checksum",
+        guilty,
+    )
 
 
-def test_past_its_allowance_the_search_names_no_commit_rather_than_a_wrong_one(project, monkeypatch):
+def test_past_its_allowance_the_search_names_no_commit_rather_than_a_wrong_one(
+    project, monkeypatch
+):
     change(project, "31", "33"), change(project, "LIMIT = 3", "LIMIT = 4")
     monkeypatch.setattr(culprits, "MAX_SECONDS", 0)
     (found,) = report(project)[SUM].changes
@@ -91,7 +105,10 @@ def test_code_that_git_never_had_still_has_a_diff(project):
     note(project, "new.py::wait")
     edit(project, "new.py", "1", "2\x1b[31m")
     (found,) = report(project)["new.py::wait"].changes
-    assert (found.diff, found.uncommitted) == (["  def wait():", "-     return 1", "+     return 2"], True)
+    assert (found.diff, found.uncommitted) == (
+        ["  def wait():", "-     return 1", "+     return 2"],
+        True,
+    )
     commit = project.commit()
     change(project, "wait():", "wait(a):", "new.py")
     assert report(project)["new.py::wait"].changes[0].commit.id == commit
@@ -126,7 +143,11 @@ def test_a_range_answers_only_for_what_it_made_stale(project):
     project.commit("Add", {"new.py": "def wait():\n    return 1\n"})
     note(project, "new.py::wait")
     project.cairn("revise", project.ids[SUM], "--tag", "sums")
-    change(project, "return 1", "return 2", "new.py"), change(project, "33", "35"), change(project, "=5", "=6")
+    (
+        change(project, "return 1", "return 2", "new.py"),
+        change(project, "33", "35"),
+        change(project, "=5", "=6"),
+    )
     assert set(report(project, "main")) == {REFRESH, "new.py::wait"}
     assert set(report(project, "HEAD~..HEAD")) == {REFRESH}
     with opened(project) as store:
@@ -138,20 +159,26 @@ def test_incoming_changes_are_judged_like_a_range_and_absent_commits_are_no_erro
     old = change(project, "31", "33")
     change(project, "33", "35"), change(project, "=5", "=6")
     with opened(project) as store:
-        found = stale.incoming(store, old, "HEAD")
+        found = stale.list_incoming(store, old, "HEAD")
         assert [entry.text for entry in found] == [REFRESH]
-        assert stale.incoming(store, "0" * 40, "HEAD") == stale.incoming(store, "ORIG_HEAD", "HEAD") == []
+        assert (
+            stale.list_incoming(store, "0" * 40, "HEAD")
+            == stale.list_incoming(store, "ORIG_HEAD", "HEAD")
+            == []
+        )
         assert stale.count(store) == 2
-    assert "this merge makes 1 memory stale" in stale.notice(found, "this merge")
-    assert "… and 2 more" in stale.notice(found * 7, "this merge")
+    assert "this merge makes 1 memory stale" in stale.format_notice(found, "this merge")
+    assert "… and 2 more" in stale.format_notice(found * 7, "this merge")
 
 
 def test_an_edit_answers_only_for_what_it_made_stale(project):
     change(project, "31", "33")
     edit(project, "gateway.py", "=5", "=6")
     with opened(project) as store:
-        assert [entry.text for entry in stale.edited(store, ["gateway.py"])] == [REFRESH]
-        (excerpt,) = stale.code(store, store.view, stale.edited(store, ["gateway.py"])[0], limit=4)
+        assert [entry.text for entry in stale.list_edited(store, ["gateway.py"])] == [REFRESH]
+        (excerpt,) = stale.read_excerpts(
+            store, store.view, stale.list_edited(store, ["gateway.py"])[0], limit=4
+        )
     assert (excerpt.first_line, excerpt.cut) == (7, True) and excerpt.text.endswith("timeout=6)")
 
 
@@ -161,7 +188,9 @@ def test_staged_reads_only_what_is_staged(project):
     project.git("add", "-u")
     project.write({"gateway.py": GATEWAY.replace("=5", "=6")})
     ((text, found),) = report(project, staged=True).items()
-    assert (text, found.changes[0].uncommitted) == (SUM, True) and "* 33" in found.changes[0].diff[-1]
+    assert (text, found.changes[0].uncommitted) == (SUM, True) and "* 33" in found.changes[0].diff[
+        -1
+    ]
 
 
 def test_a_waiting_memory_counts_only_if_the_commit_holds_other_code_for_it(project):
@@ -240,7 +269,9 @@ def test_recall_marks_a_stale_memory_and_ranks_it_lower(project):
     for spec, old, new in ((SUM, "31", "33"), (REFRESH, "=5", "=6")):
         project.write({"gateway.py": GATEWAY.replace(old, new)})
         found = project.json("recall", "vendor limits")
-        assert [one["drift"] for one in found] == ["fresh", "changed"] and found[1]["id"] == ids[spec]
+        assert [one["drift"] for one in found] == ["fresh", "changed"] and found[1]["id"] == ids[
+            spec
+        ]
 
 
 def test_a_mistyped_path_is_named_but_one_whose_code_is_gone_is_not(project):

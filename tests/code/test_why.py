@@ -1,8 +1,8 @@
 import pytest
 
 from git_cairn import when
-from git_cairn.recall.why import why
-from git_cairn.sessions.imports.writer import keep
+from git_cairn.recall.why import explain_code
+from git_cairn.sessions.imports.writer import store_conversation
 from git_cairn.transcripts.frames import Conversation
 from git_cairn.transcripts.recorder import Recorder
 from tests.code.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, edit, note, opened
@@ -16,7 +16,7 @@ def project(repo):
 
 def asked(repo, typed, **options):
     with opened(repo) as store:
-        return why(store, typed, **options)
+        return explain_code(store, typed, **options)
 
 
 def subjects(found):
@@ -30,7 +30,9 @@ def texts(entries):
 def test_with_an_empty_store_it_gives_the_messages_of_the_commits_that_wrote_the_line(project):
     edit(project, "src/gateway.py", "timeout=5", "timeout=60")
     project.commit("Wait longer\x1b[2J\n\nThe vendor is slow at night.")
-    project.commit("Elsewhere", {"src/gateway.py": "# a\n" + GATEWAY.replace("=5", "=60").replace("31", "33")})
+    project.commit(
+        "Elsewhere", {"src/gateway.py": "# a\n" + GATEWAY.replace("=5", "=60").replace("31", "33")}
+    )
     shown = project.cairn("why", "gateway.py:11", cwd="src").stdout
     assert shown.index("slow at night") < shown.index("has no client")
     assert "Elsewhere" not in shown and "\x1b" not in shown
@@ -51,7 +53,10 @@ def test_what_is_anchored_there_comes_first_and_the_narrowest_before_the_rest(pr
     note(project, text="Chosen for its price", commit="HEAD~")
     found = project.json("why", "src/gateway.py:10")
     assert [(one["via"], one["text"]) for one in found["memories"]] == [
-        *(("anchor", f"src{place}") for place in ("/gateway.py::refresh", "/gateway.py::Gateway", "/gateway.py", "")),
+        *(
+            ("anchor", f"src{place}")
+            for place in ("/gateway.py::refresh", "/gateway.py::Gateway", "/gateway.py", "")
+        ),
         ("commit", "Chosen for its price"),
     ]
     assert asked(project, "src/gateway.py:10", limit=1).more == 3
@@ -67,20 +72,27 @@ def test_it_follows_links_after_a_squash(project):
     project.git("merge", "-q", "--squash", "topic")
     project.commit("New sums")
     found = asked(project, "src/gateway.py:23")
-    assert (texts(found.from_commits), subjects(found)[0]) == (["The firmware wants it"], "New sums")
+    assert (texts(found.from_commits), subjects(found)[0]) == (
+        ["The firmware wants it"],
+        "New sums",
+    )
 
 
 def test_it_leads_to_the_session_that_made_the_commit_even_after_an_amend(project):
     commit = project.commit("Try 33", {"src/gateway.py": GATEWAY.replace("31", "33")})
-    recorder, now = Recorder(), when.shown(when.now())
+    recorder, now = Recorder(), when.format_shown(when.now())
     recorder.prompt("Match the firmware's sums", now)
     recorder.call("Bash", {"command": "git commit -am 'Try 33'"}, now, "1")
     recorder.result("1", f"[main {commit[:7]}] Try 33\n 1 file changed", False)
     with opened(project) as store:
-        keep(store, Conversation("claude", "one", recorder.frames, cwd=str(project.path)))
+        store_conversation(
+            store, Conversation("claude", "one", recorder.frames, cwd=str(project.path))
+        )
     project.git("commit", "-q", "--amend", "-m", "Use 33")
     assert "Match the firmware's sums" in project.cairn("why", "src/gateway.py:23").stdout
-    assert [session["id"] for session in asked(project, "src/gateway.py:23").as_json()["sessions"]] == ["claude:one"]
+    assert [
+        session["id"] for session in asked(project, "src/gateway.py:23").as_json()["sessions"]
+    ] == ["claude:one"]
     assert not asked(project, "src/gateway.py:10").sessions
 
 
@@ -88,14 +100,21 @@ def test_it_finds_memories_whose_code_has_moved_there(project):
     note(project, "src/gateway.py::checksum")
     project.write({"src/gateway.py": WITHOUT_CHECKSUM, "sums.py": CHECKSUM})
     found = asked(project, "sums.py:2")
-    assert (texts(found.anchored), found.uncommitted, found.commits) == (["src/gateway.py::checksum"], True, [])
+    assert (texts(found.anchored), found.uncommitted, found.commits) == (
+        ["src/gateway.py::checksum"],
+        True,
+        [],
+    )
     project.commit("Move")
     assert subjects(asked(project, "sums.py:4")) == ["Move", "Add the gateway"]
 
 
 def test_it_sees_through_the_reformats_that_the_project_lists(project):
     reformat = project.commit("Reformat", {"src/gateway.py": GATEWAY.replace('"both"', "'both'")})
-    for listed, first in ((f"# black\n{reformat}\n", "Add the gateway"), ("nonsense\n", "Reformat")):
+    for listed, first in (
+        (f"# black\n{reformat}\n", "Add the gateway"),
+        ("nonsense\n", "Reformat"),
+    ):
         project.write({".git-blame-ignore-revs": listed})
         assert subjects(asked(project, "src/gateway.py:17"))[0] == first
 
@@ -113,7 +132,11 @@ def test_a_partial_clone_gets_the_commits_of_the_file_and_fetches_nothing(box, p
     clone = box.clone(project, "partial", "--filter=blob:none")
     before = clone.git("count-objects", "-v")
     done = clone.cairn("why", "src/gateway.py:23")
-    assert "Try 33" in done.stdout and "the whole file's" in done.stderr and "not committed" not in done.stderr
+    assert (
+        "Try 33" in done.stdout
+        and "the whole file's" in done.stderr
+        and "not committed" not in done.stderr
+    )
     assert clone.git("count-objects", "-v") == before
 
 
@@ -129,4 +152,6 @@ def test_a_deleted_file_has_its_history_and_the_memories_of_its_removal(project)
     for typed in ("src/gateway.py", "src/gateway.py:12", "src"):
         found = asked(project, typed)
         assert subjects(found) == ["Drop the gateway", "Add the gateway"]
-        assert texts(found.from_commits) == ["The vendor has a client now"] and not found.uncommitted
+        assert (
+            texts(found.from_commits) == ["The vendor has a client now"] and not found.uncommitted
+        )

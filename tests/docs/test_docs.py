@@ -44,8 +44,15 @@ def test_tracked_docs_are_searched_as_each_revision_has_them(repo):
 def test_only_the_name_of_a_tracked_folder_is_stored_and_a_clone_indexes_its_own(box, repo):
     repo.commit("adr", {"docs/0001-mysql.md": MYSQL})
     repo.cairn("doc", "add", "docs", "--type", "Guide")
-    assert repo.json("doc", "add", "docs")["counts"] == {"added": 0, "updated": 0, "unchanged": 1, "removed": 0}
-    assert [(one["kind"], one["path"]) for one in records_in(repo, "refs/cairn/memories")] == [("folder", "docs")]
+    assert repo.json("doc", "add", "docs")["counts"] == {
+        "added": 0,
+        "updated": 0,
+        "unchanged": 1,
+        "removed": 0,
+    }
+    assert [(one["kind"], one["path"]) for one in records_in(repo, "refs/cairn/memories")] == [
+        ("folder", "docs")
+    ]
     assert "orders" not in repo.cairn("export", "--all").stdout
 
     clone = box.clone(repo, "clone")
@@ -62,9 +69,13 @@ def test_old_versions_of_a_tracked_doc_leave_the_index(repo):
     repo.cairn("doc", "add", "README.md")
     for n in range(12):
         repo.commit("edit", {"README.md": f"Version {n} of the project\n"})
-        assert [one["text"] for one in repo.json("recall", "version")] == [f"Version {n} of the project\n"]
+        assert [one["text"] for one in repo.json("recall", "version")] == [
+            f"Version {n} of the project\n"
+        ]
     with Store.open(repo.path) as store:
-        assert store.db.execute("SELECT count(*) FROM records WHERE kind = 'doc'").fetchone()[0] <= 8
+        assert (
+            store.db.execute("SELECT count(*) FROM records WHERE kind = 'doc'").fetchone()[0] <= 8
+        )
     assert repo.json("recall", "version", "--at", "HEAD~11")[0]["text"].startswith("Version 0")
 
 
@@ -75,39 +86,63 @@ def test_neither_a_link_nor_a_record_leads_outside_the_repository(box, repo):
     repo.commit("docs")
     assert "docs/latin.md" in repo.cairn("doc", "add", "docs").stderr
     with Store.open(repo.path) as store:
-        for n, path in enumerate(("../outside", str(box.path / "outside"), ":(top)../outside", "--help", "")):
+        for n, path in enumerate(
+            ("../outside", str(box.path / "outside"), ":(top)../outside", "--help", "")
+        ):
             fields = {"id": f"f{n}", "path": path, "text": "", "scope": "shared", "supersedes": []}
             placement.write(
-                store, [("folder", {**fields, "created": "2026-01-01T00:00:00.000000Z"})], placement.EVERYWHERE
+                store,
+                [("folder", {**fields, "created": "2026-01-01T00:00:00.000000Z"})],
+                placement.EVERYWHERE,
             )
     assert [one["source"] for one in repo.json("doc", "list")] == ["docs/a.md"]
 
 
 def test_the_folders_that_look_like_docs_are_offered_until_they_are_added(repo):
-    names = ("docs/a.md", "docs/adr/1.md", "services/api/adr/1.md", "node_modules/x/docs/a.md", "src/notes.md")
+    names = (
+        "docs/a.md",
+        "docs/adr/1.md",
+        "services/api/adr/1.md",
+        "node_modules/x/docs/a.md",
+        "src/notes.md",
+    )
     repo.commit("docs", dict.fromkeys(names, "Text\n"))
     with Store.open(repo.path) as store:
-        assert tracked_folders.offered(store) == [("docs", 2), ("services/api/adr", 1)]
+        assert tracked_folders.suggest_folders(store) == [("docs", 2), ("services/api/adr", 1)]
         tracked_folders.track(store, ["docs"])
-        assert tracked_folders.offered(store) == [("services/api/adr", 1)]
+        assert tracked_folders.suggest_folders(store) == [("services/api/adr", 1)]
 
 
 def test_an_outside_folder_is_mirrored_privately_and_followed(box, repo):
-    notes = {"notes/kafka.md": "# Kafka\n\nLag pages at 10k.\n", "notes/old.md": "Zookeeper\n", "notes/.hid/a.md": "x"}
-    box.write({**notes, "notes/z-copy.md": "# Kafka\r\n\r\nLag pages at 10k.", "notes/bad.txt": b"\xff"})
+    notes = {
+        "notes/kafka.md": "# Kafka\n\nLag pages at 10k.\n",
+        "notes/old.md": "Zookeeper\n",
+        "notes/.hid/a.md": "x",
+    }
+    box.write(
+        {**notes, "notes/z-copy.md": "# Kafka\r\n\r\nLag pages at 10k.", "notes/bad.txt": b"\xff"}
+    )
     added = repo.json("doc", "add", "../notes")
     assert [(one["source"], one["scope"]) for one in added["docs"]] == [
         ("notes/kafka.md", "mirrors"),
         ("notes/old.md", "mirrors"),
     ]
-    assert [why.partition(":")[0] for why in added["skipped"]] == ["notes/bad.txt", "notes/z-copy.md"]
+    assert [why.partition(":")[0] for why in added["skipped"]] == [
+        "notes/bad.txt",
+        "notes/z-copy.md",
+    ]
     assert sources(repo, "lag") == ["notes/kafka.md"]
     assert repo.git("for-each-ref", "refs/cairn", "refs/notes") == ""
 
     (box.path / "notes/z-copy.md").unlink()
     (box.path / "notes/old.md").rename(box.path / "notes/new.md")
     box.write({"notes/kafka.md": "# Kafka\n\nBacklog pages at 20k.\n"})
-    assert repo.json("doc", "refresh")["counts"] == {"added": 1, "updated": 1, "unchanged": 0, "removed": 1}
+    assert repo.json("doc", "refresh")["counts"] == {
+        "added": 1,
+        "updated": 1,
+        "unchanged": 0,
+        "removed": 1,
+    }
     assert (sources(repo, "lag"), sources(repo, "zookeeper")) == ([], ["notes/new.md"])
 
     (box.path / "notes").rename(box.path / "away")
@@ -136,7 +171,12 @@ def test_a_mirror_gives_way_once_git_tracks_its_folder(repo):
 def test_pasted_text_is_stored_in_sections_and_only_once(repo):
     text = PLAN + "\n## Risks\n\n" + "Refunds may be paid twice.\n\n" * 200
     added = repo.json("doc", "add", "-", "--type", "PRD", stdin=text)
-    assert (added["title"], added["type"], added["scope"], added["sections"]) == ("Billing rewrite", "prd", "shared", 5)
+    assert (added["title"], added["type"], added["scope"], added["sections"]) == (
+        "Billing rewrite",
+        "prd",
+        "shared",
+        5,
+    )
     again = repo.json("doc", "add", "-", stdin="\ufeff" + text.replace("\n", "\r\n") + "\n\n")
     assert (again["id"], again["type"], again["counts"]["unchanged"]) == (added["id"], "prd", 1)
     assert len(records_in(repo, "refs/cairn/memories")) == 5
@@ -183,4 +223,7 @@ def test_outside_a_repository_docs_are_personal(box, repo):
 def test_adding_a_tracked_folder_names_the_docs_in_it_that_are_not_committed(repo):
     repo.commit("adr", {"docs/0001-mysql.md": MYSQL})
     repo.write({"docs/0002-postgres.md": POSTGRES, "docs/logo.svg": "<svg/>"})
-    assert "1 doc will be searched once committed: docs/0002-postgres.md" in repo.cairn("doc", "add", "docs").stderr
+    assert (
+        "1 doc will be searched once committed: docs/0002-postgres.md"
+        in repo.cairn("doc", "add", "docs").stderr
+    )

@@ -14,7 +14,10 @@ from git_cairn.store.store import Store
 from tests.servers import serving
 
 HTML = {"Content-Type": "text/html"}
-PROSE = "A client that retries at once only makes an outage worse, so each wait is twice as long as the last. " * 3
+PROSE = (
+    "A client that retries at once only makes an outage worse, so each wait is twice as long as the last. "
+    * 3
+)
 
 
 def page(extra=""):
@@ -53,7 +56,11 @@ def test_a_page_is_stored_as_its_main_text_and_revised_when_it_changes(repo):
     with serving(lambda request: site[request.path]) as server:
         added = repo.json("doc", "add", f"{server.url}/old#top")
         text = repo.json("doc", "show", f"{server.url}/old")["text"]
-        assert (added["title"], added["origin"], added["sections"]) == ("Backing off, café style", "page", 3)
+        assert (added["title"], added["origin"], added["sections"]) == (
+            "Backing off, café style",
+            "page",
+            3,
+        )
         assert "herd" in text and not any(noise in text for noise in ("Pricing", "Cookie", "track"))
         assert repo.json("doc", "add", f"{server.url}/post")["id"] == added["id"]
 
@@ -71,7 +78,11 @@ def test_a_page_is_stored_as_its_main_text_and_revised_when_it_changes(repo):
         ((302, {"Location": "file:///missing"}, ""), 3, "http or https"),
         ((200, {"Content-Type": "application/pdf"}, "%PDF"), 3, "application/pdf"),
         ((200, HTML, "<html><body><script>draw()</script></body></html>"), 3, "no main text"),
-        ((200, {**HTML, "Content-Encoding": "gzip"}, gzip.compress(b" " * (20 << 20), 1)), 3, "larger than"),
+        (
+            (200, {**HTML, "Content-Encoding": "gzip"}, gzip.compress(b" " * (20 << 20), 1)),
+            3,
+            "larger than",
+        ),
         ((200, {**HTML, "Content-Encoding": "gzip"}, "not gzip"), 1, "could not fetch"),
     ],
     ids=range(7),
@@ -86,10 +97,14 @@ def test_only_public_addresses_pass_the_check():
         198.18.0.1 224.0.0.1 255.255.255.255 ::1 :: fe80::1 fe80::1%eth0 fc00::1 fec0::1 ff02::1 ::ffff:127.0.0.1
         ::ffff:10.0.0.1 ::10.0.0.1 2002:7f00:1:: 64:ff9b::a00:1 64:ff9b:1::1 2001::1"""
     assert [one for one in private.split() if download.is_public(one)] == []
-    assert all(map(download.is_public, ("93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34")))
+    assert all(
+        map(download.is_public, ("93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34"))
+    )
 
 
-@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "0x7f.1", "127.1", "[::ffff:127.0.0.1]"])
+@pytest.mark.parametrize(
+    "host", ["127.0.0.1", "localhost", "2130706433", "0x7f.1", "127.1", "[::ffff:127.0.0.1]"]
+)
 def test_a_url_that_is_not_the_users_own_never_reaches_loopback(repo, host):
     with serving(lambda _: (200, HTML, page())) as server, Store.open(repo.path) as store:
         with pytest.raises(Rejected, match="private or loopback"):
@@ -100,7 +115,9 @@ def test_a_url_that_is_not_the_users_own_never_reaches_loopback(repo, host):
 @pytest.mark.parametrize("inside", [["::1"], ["127.0.0.1", "::1"]])
 def test_a_redirect_is_checked_like_the_first_address(names, inside):
     names |= {"public.test": [["127.0.0.1"]], "inside.test": [inside]}
-    with serving(lambda _: (302, {"Location": f"http://inside.test:{server.server_port}/"}, "")) as server:
+    with serving(
+        lambda _: (302, {"Location": f"http://inside.test:{server.server_port}/"}, "")
+    ) as server:
         with pytest.raises(Rejected, match=r"inside\.test is a private"):
             download.fetch(f"http://public.test:{server.server_port}/", only_ipv4_loopback)
         assert len(server.requests) == 1
@@ -108,24 +125,35 @@ def test_a_redirect_is_checked_like_the_first_address(names, inside):
 
 def test_the_address_that_was_checked_is_the_one_contacted_and_no_proxy_is(names, monkeypatch):
     names["rebinding.test"] = [["127.0.0.1"], ["::1"]]
-    with serving(lambda _: (200, {"Content-Type": "text/plain; charset=latin-1"}, b"caf\xe9")) as server:
+    with serving(
+        lambda _: (200, {"Content-Type": "text/plain; charset=latin-1"}, b"caf\xe9")
+    ) as server:
         with serving(lambda _: (502, {}, "")) as proxy:
             monkeypatch.setenv("http_proxy", proxy.url)
-            fetched = download.fetch(f"http://rebinding.test:{server.server_port}/", only_ipv4_loopback)
+            fetched = download.fetch(
+                f"http://rebinding.test:{server.server_port}/", only_ipv4_loopback
+            )
         assert (fetched.text, names["rebinding.test"], proxy.requests) == ("café", [["::1"]], [])
         assert server.requests[0].headers["Host"] == f"rebinding.test:{server.server_port}"
 
 
-def test_a_certificate_is_verified_against_the_name_though_the_address_is_pinned(names, tmp_path, monkeypatch):
+def test_a_certificate_is_verified_against_the_name_though_the_address_is_pinned(
+    names, tmp_path, monkeypatch
+):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=site.test -addext subjectAltName=DNS:site.test"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    subprocess.run(
+        [*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     client, trusting = httpx.Client, ssl.create_default_context(cafile=certificate)
     monkeypatch.setattr(httpx, "Client", lambda **options: client(verify=trusting, **options))
     names |= {"site.test": [["127.0.0.1"]], "other.test": [["127.0.0.1"]]}
     with serving(lambda _: (200, {"Content-Type": "text/plain"}, "Hello"), tls) as server:
-        assert download.fetch(f"https://site.test:{server.server_port}/", only_ipv4_loopback).text == "Hello"
+        assert (
+            download.fetch(f"https://site.test:{server.server_port}/", only_ipv4_loopback).text
+            == "Hello"
+        )
         with pytest.raises(CairnError, match="CERTIFICATE_VERIFY_FAILED"):
             download.fetch(f"https://other.test:{server.server_port}/", only_ipv4_loopback)

@@ -43,7 +43,10 @@ def test_a_doc_is_cut_at_its_headings_and_each_piece_says_where_it_is():
     [
         ("a.rst", "=====\nCache\n=====\n\nIntro.\n\nExpiry\n------\n\nAn hour.\n\n----\n\nMore.\n"),
         ("a.adoc", "= Cache\n\nIntro.\n\n== Expiry\n\n----\n== code\n----\n"),
-        ("A.MD", "# [Cache](index.md)\n\nIntro.\n\n## `Expiry` {#expiry}\n\nAn hour.\n\n> # quoted\n"),
+        (
+            "A.MD",
+            "# [Cache](index.md)\n\nIntro.\n\n## `Expiry` {#expiry}\n\nAn hour.\n\n> # quoted\n",
+        ),
         ("Cache.txt", "Intro.\n\n## Expiry\n\nAn hour."),
         ("", "Cache\n\n## Expiry\n\nAn hour."),
     ],
@@ -55,7 +58,18 @@ def test_each_markup_gives_the_same_outline(name, text):
 @given(
     st.lists(
         st.sampled_from(
-            ["# A\n", "## B\n", "\n", "---\n", "a: b\n", "word " * 300, "x" * 2500, " " * 3000, "```\n", "===\n"]
+            [
+                "# A\n",
+                "## B\n",
+                "\n",
+                "---\n",
+                "a: b\n",
+                "word " * 300,
+                "x" * 2500,
+                " " * 3000,
+                "```\n",
+                "===\n",
+            ]
         )
     ),
     st.sampled_from(["", "a.md", "a.rst", "a.adoc"]),
@@ -65,7 +79,9 @@ def test_the_sections_are_short_and_join_to_the_doc(parts, name):
     found = sections.split(text, name)
     assert "".join(one.text for one in found) == text
     assert all(len(one.text) <= sections.LONGEST + 100 for one in found)
-    assert [one.line for one in found] == [1 + sum(s.text.count("\n") for s in found[:n]) for n in range(len(found))]
+    assert [one.line for one in found] == [
+        1 + sum(s.text.count("\n") for s in found[:n]) for n in range(len(found))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -85,7 +101,10 @@ def test_the_sections_are_short_and_join_to_the_doc(parts, name):
         ("# X\n\n> **Superseded** by ADR-9\n", True),
         ("# X\n\nDate: 2020-01-01 | Status: Superseded\n", True),
         ("# X\n\n> **Note:** This ADR has been superseded by ADR-0004.\n", True),
-        ("# Retry uploads (rejected ones too)\n\nStatus: accepted, partly superseded by 4\n", False),
+        (
+            "# Retry uploads (rejected ones too)\n\nStatus: accepted, partly superseded by 4\n",
+            False,
+        ),
         ("# 2. Y\n\n## Status\n\nAccepted\n\nSupersedes [1. X](0001-x.md)\n", False),
         ("# Y\n\n## Status\n\nAccepted\n\n## Context\n\nDeprecated calls must go.\n", False),
         ("# Y\n\nStatus: proposed | accepted | superseded\n", False),
@@ -104,7 +123,9 @@ def test_a_record_is_superseded_by_an_accepted_one_in_its_folder():
         "adr/0003-c.md": "Status: proposed\nSupersedes: 2",
         "other/0001-d.md": "Status: accepted",
     }
-    assert adr.superseded({path: adr.status(text) for path, text in texts.items()}) == {"adr/0001-a.md"}
+    assert adr.superseded({path: adr.status(text) for path, text in texts.items()}) == {
+        "adr/0001-a.md"
+    }
 
 
 @pytest.mark.parametrize(
@@ -122,7 +143,7 @@ def test_a_record_names_the_one_that_it_supersedes_in_words_or_by_a_link(line):
 
 def test_headings_are_found_after_a_list_of_any_depth_but_not_past_the_most_lines():
     deep = "".join(f"{'  ' * depth}- x\n" for depth in range(30)) + "- " * 30 + "x\n"
-    text = f"# A\n\n{deep}\n## B\n" + "x\n" * sections.MOST_LINES + "\n## C\n\nx\n"
+    text = f"# A\n\n{deep}\n## B\n" + "x\n" * sections.MAX_LINES + "\n## C\n\nx\n"
     assert {one.title for one in sections.split(text, "a.md")} == {"A", "A › B"}
 
 

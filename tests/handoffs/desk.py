@@ -29,7 +29,7 @@ def choose(repo, name=None, **options):
 
 def titles(repo, **options):
     with opened(repo) as store:
-        return [handoff.title for handoff in lookup.listing(store, **options)]
+        return [handoff.title for handoff in lookup.list_handoffs(store, **options)]
 
 
 def resume(repo, name=None, peek=True):

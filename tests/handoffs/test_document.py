@@ -16,7 +16,9 @@ KEY = "ghp_" + "a1B2" * 9
 @pytest.fixture
 def check(repo):
     with opened(repo) as store:
-        yield lambda text, **options: writer.checked(store, Places(store), text, writer.Options(**options))
+        yield lambda text, **options: writer.checked(
+            store, Places(store), text, writer.Options(**options)
+        )
 
 
 def faults(check, text, **options):
@@ -39,7 +41,9 @@ def test_the_spelling_of_a_document_makes_no_difference(check):
     for text in (
         CLEAN.replace("\n", "\r\n"),
         "\ufeff\n\n" + CLEAN,
-        CLEAN.replace("Goal", "GOAL:").replace("Next steps", "next  Steps :").replace("Key files", "**Key Files**"),
+        CLEAN.replace("Goal", "GOAL:")
+        .replace("Next steps", "next  Steps :")
+        .replace("Key files", "**Key Files**"),
         CLEAN.replace("didn't", "didn’t").replace(" / ", "/"),
         CLEAN.replace("- Add", "1) Add").replace("- One", "* [ ] One"),
         CLEAN.replace("## ", "### "),
@@ -73,15 +77,27 @@ def test_every_problem_is_named_with_its_line(check):
 
 
 def test_a_heading_in_a_fence_or_an_empty_item_does_not_count(check):
-    assert faults(check, document().replace("## Goal", "```\n## Goal\n```")) == [(3, "missing-section")]
+    assert faults(check, document().replace("## Goal", "```\n## Goal\n```")) == [
+        (3, "missing-section")
+    ]
     assert faults(check, document().replace("works.", "works.\n```")) == [(8, "missing-section")]
-    assert faults(check, document().replace("- Add backoff", "- [ ]\n-\n### Later")) == [(9, "empty-section")]
-    assert faults(check, document().replace("- Add backoff", "```\n- Add backoff\n```")) == [(9, "next-steps")]
+    assert faults(check, document().replace("- Add backoff", "- [ ]\n-\n### Later")) == [
+        (9, "empty-section")
+    ]
+    assert faults(check, document().replace("- Add backoff", "```\n- Add backoff\n```")) == [
+        (9, "next-steps")
+    ]
 
 
 def test_the_template_is_refused_until_it_is_filled_in(check):
-    assert [rule for _, rule in faults(check, documents.TEMPLATE)] == ["title", *["empty-section"] * 3]
-    assert check(documents.TEMPLATE.replace("-->\n\n", "-->\n- Yes\n\n"), title="Uploads")[0]["title"] == "Uploads"
+    assert [rule for _, rule in faults(check, documents.TEMPLATE)] == [
+        "title",
+        *["empty-section"] * 3,
+    ]
+    assert (
+        check(documents.TEMPLATE.replace("-->\n\n", "-->\n- Yes\n\n"), title="Uploads")[0]["title"]
+        == "Uploads"
+    )
 
 
 def test_a_title_that_is_given_replaces_or_supplies_the_line(check):
@@ -92,14 +108,19 @@ def test_a_title_that_is_given_replaces_or_supplies_the_line(check):
 
 
 def test_the_title_is_the_first_line_whatever_it_says_and_never_a_later_one(check):
-    assert [check(document(title))[0]["title"] for title in ("Workspace", "Goal")] == ["Workspace", "Goal"]
+    assert [check(document(title))[0]["title"] for title in ("Workspace", "Goal")] == [
+        "Workspace",
+        "Goal",
+    ]
     untitled = document(extra="\n# Appendix\nMore\n").partition("\n\n")[2]
     assert faults(check, untitled) == [(1, "title")]
     assert check(untitled, title="Uploads")[0]["text"] == f"# Uploads\n\n{untitled.strip()}"
 
 
 def test_a_key_file_may_have_spaces_in_its_name():
-    parsed = documents.parse(document(extra="\n## Key files\n- my notes.md: why\n- a b.py - the loop\n"))
+    parsed = documents.parse(
+        document(extra="\n## Key files\n- my notes.md: why\n- a b.py - the loop\n")
+    )
     assert {"my notes.md", "a b.py"} <= set(parsed.key_files)
 
 
@@ -108,11 +129,18 @@ def test_size_is_a_warning_above_6000_characters_and_an_error_above_12000(check)
     assert [one.rule for one in check(CLEAN.ljust(12_000, "é"))[2]] == ["size"]
     assert [rule for _, rule in faults(check, CLEAN.ljust(12_001, "é"))] == ["size"]
     assert [rule for _, rule in faults(check, "> " * 500_000)] == ["size"]
-    assert "`Decisions`, `Tried / didn't work`, `Open questions`, `Key files`" in check(document())[2][0].message
+    assert (
+        "`Decisions`, `Tried / didn't work`, `Open questions`, `Key files`"
+        in check(document())[2][0].message
+    )
 
 
 def test_a_secret_is_refused_or_redacted_wherever_it_is(check):
-    assert faults(check, document(), task=KEY) == faults(check, document(), title=KEY) == [(1, "secret")]
+    assert (
+        faults(check, document(), task=KEY)
+        == faults(check, document(), title=KEY)
+        == [(1, "secret")]
+    )
     content = check(document(KEY, f"- Use {KEY}"), task=KEY, redact=True)[0]
     assert KEY not in str(content)
     assert content["task"] == content["title"] == "[REDACTED:github-token]"

@@ -9,8 +9,20 @@ from tests.handoffs.desk import changes, choose, document, opened, save, titles
 
 def stored(name, body, head="", **more):
     """A file as cairn-handoff writes one."""
-    meta = {"id": name, "schema": 1, "created_at": "2025-03-01T09:30:00Z", "title": '"T"', "status": "open"}
-    meta |= {"worktree": "/home/someone/app", "branch": "main", "head": head or '""', "agent": "unknown", **more}
+    meta = {
+        "id": name,
+        "schema": 1,
+        "created_at": "2025-03-01T09:30:00Z",
+        "title": '"T"',
+        "status": "open",
+    }
+    meta |= {
+        "worktree": "/home/someone/app",
+        "branch": "main",
+        "head": head or '""',
+        "agent": "unknown",
+        **more,
+    }
     captured = json.dumps({"schema": 1, "current": {"changes": ["a.py"]}, "resources": []})
     return (
         "---\n" + "".join(f"{key}: {value}\n" for key, value in meta.items()) + f"---\n{body}\n"
@@ -31,15 +43,21 @@ def test_a_store_is_imported_once_and_privately(box, repo):
         {
             "cairn/app-1/.project.json": json.dumps({"path": str(repo.path)}),
             "cairn/app-1/a.md": stored("a", document("Old"), head, task="UP-1"),
-            "cairn/app-1/b.md": stored("b", document("New"), head, task="up-1", created_at=later, agent="claude"),
+            "cairn/app-1/b.md": stored(
+                "b", document("New"), head, task="up-1", created_at=later, agent="claude"
+            ),
             "cairn/app-1/c.MD": "\ufeff"
-            + stored("c", document("Done"), "f" * 40, status="resumed", branch="1.10").replace("\n", "\r\n"),
+            + stored("c", document("Done"), "f" * 40, status="resumed", branch="1.10").replace(
+                "\n", "\r\n"
+            ),
             "cairn/other-2/.project.json": json.dumps({"path": "/elsewhere"}),
             "cairn/other-2/d.md": stored("d", document("Another project's")),
         }
     )
     assert imported(repo, box.path / "cairn", dry_run=True) == (3, 0)
-    assert "imported 3 handoffs" in repo.cairn("import", "--from", "cairn-handoff", "../cairn").stdout
+    assert (
+        "imported 3 handoffs" in repo.cairn("import", "--from", "cairn-handoff", "../cairn").stdout
+    )
     assert imported(repo, box.path / "cairn/app-1") == (0, 3)
     assert titles(repo) == ["New", "Done"]
     assert titles(repo, status="resumed", branch="1.10") == ["Done"]
@@ -74,7 +92,13 @@ def test_one_bad_file_stops_the_import_and_is_named_with_its_line(box, repo):
     with pytest.raises(Rejected) as caught:
         imported(repo, box.path / "store")
     found = {one.message.partition(":")[0]: (one.rule, one.line) for one in caught.value.problems}
-    assert [rule for rule, _ in found.values()] == ["front-matter", "front-matter", "time", "empty-section", "secret"]
+    assert [rule for rule, _ in found.values()] == [
+        "front-matter",
+        "front-matter",
+        "time",
+        "empty-section",
+        "secret",
+    ]
     assert (found["empty.md"][1], found["secret.md"][1]) == (20, 23)
     assert titles(repo) == []
     assert imported(repo, box.path / "store/secret.md", redact=True) == (1, 0)

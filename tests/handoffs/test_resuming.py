@@ -2,7 +2,7 @@ import shutil
 import subprocess
 import sys
 
-from git_cairn.context.quotes import quoted
+from git_cairn.context.quotes import quote
 from git_cairn.handoffs import briefing, resumption
 from git_cairn.store import writer
 from tests.handoffs.desk import changes, choose, document, keep, opened, resume, save
@@ -17,14 +17,19 @@ def fetch(clone):
 
 def test_with_nothing_changed_the_agent_is_told_to_go_on(repo):
     save(repo)
-    told = briefing.whole(resume(repo), quoted)
+    told = briefing.format_in_full(resume(repo), quote)
     assert "Nothing has changed" in told and briefing.GO_ON in told and briefing.WAIT not in told
 
 
 def test_new_commits_and_modified_files_are_reported_without_a_warning(repo):
     repo.commit("more", {"a.py": "0", "b.py": "0", "c.py": "0", "gone.py": "0", "same.py": "0"})
     repo.write({"a.py": "1", "b.py": "1"})
-    save(repo, document(extra="\n## Key files\n- `b.py:12`, ./c.py: why\n- gone.py and [it](same.py)\n- nothing.py"))
+    save(
+        repo,
+        document(
+            extra="\n## Key files\n- `b.py:12`, ./c.py: why\n- gone.py and [it](same.py)\n- nothing.py"
+        ),
+    )
     repo.write({"b.py": "2"})
     repo.git("commit", "-qm", "Finish b", "b.py")
     repo.write({"c.py": "1"})
@@ -47,11 +52,13 @@ def test_another_branch_and_a_rewritten_or_lost_commit_are_warnings(repo):
     repo.git("commit", "-q", "--amend", "-m", "Work, reworded")
     repo.commit("More", {"a.py": "2"})
     rewritten, new = resume(repo).changes
-    assert rewritten.warning and f"is now in {repo.git('rev-parse', 'HEAD^')[:9]}" in rewritten.summary
+    assert (
+        rewritten.warning and f"is now in {repo.git('rev-parse', 'HEAD^')[:9]}" in rewritten.summary
+    )
     assert new.summary == "1 new commit"
     repo.git("switch", "-q", "main")
     assert changes(repo) == {"!branch": [], "!behind": [f"{saved[:9]} Work"]}
-    assert briefing.WAIT in briefing.whole(resume(repo), quoted)
+    assert briefing.WAIT in briefing.format_in_full(resume(repo), quote)
     repo.commit("Other", {"b.py": "1"})
     assert set(changes(repo)) == {"!branch", "!rewritten", "commits"}
 
@@ -87,7 +94,12 @@ def test_work_trees_and_pipelines_that_moved_or_vanished_are_warnings(box, repo)
         repo.git("worktree", "add", "-q", "-b", name, f".worktrees/{name}")
     repo.write({".pipeline/e2e/log": "", ".pipeline/unit/log": "", "../outside/log": ""})
     lines = [f"worktree: .worktrees/{name}" for name in ("app", "api", "docs", "same")]
-    lines += ["pipeline: .pipeline/e2e", "pipeline: .pipeline/unit", f"pipeline: {box.path}/outside", "ticket: UP-12"]
+    lines += [
+        "pipeline: .pipeline/e2e",
+        "pipeline: .pipeline/unit",
+        f"pipeline: {box.path}/outside",
+        "ticket: UP-12",
+    ]
     text = document(extra="\n## Workspace\n" + "".join(f"- {line}\n" for line in lines))
     handoff = save(Repo(repo.path / ".worktrees/same"), text, task="T")
     assert "- ticket: UP-12" in handoff.text
@@ -111,12 +123,20 @@ def test_work_trees_and_pipelines_that_moved_or_vanished_are_warnings(box, repo)
 def test_no_file_outside_the_repository_is_read(box, repo):
     box.write({"outside.txt": "private"})
     (repo.path / "link.txt").symlink_to(box.path / "outside.txt")
-    handoff = save(repo, document(extra="\n## Key files\n- ../outside.txt\n- link.txt\n- .git/config\n- README.md"))
-    assert (list(handoff.body["files"]), handoff.state["digests"]) == (["README.md"], {"link.txt": ""})
+    handoff = save(
+        repo,
+        document(extra="\n## Key files\n- ../outside.txt\n- link.txt\n- .git/config\n- README.md"),
+    )
+    assert (list(handoff.body["files"]), handoff.state["digests"]) == (
+        ["README.md"],
+        {"link.txt": ""},
+    )
 
 
 def test_memories_added_or_gone_stale_since_are_named(repo):
-    repo.commit("code", {"a.py": CODE, "b.py": CODE.replace("upload", "send").replace("close", "end")})
+    repo.commit(
+        "code", {"a.py": CODE, "b.py": CODE.replace("upload", "send").replace("close", "end")}
+    )
     before, committed, edited = (
         keep(repo, f"About {on}", on=[on]) for on in ("a.py::close", "a.py::upload", "b.py::send")
     )
@@ -142,16 +162,23 @@ def test_an_agent_that_may_not_write_still_gets_it(repo):
 
 def test_a_long_handoff_is_cut_so_that_warnings_goal_and_next_steps_survive(repo):
     padding = "Ünïcödé words that go on.\n" * 130
-    text = document(extra=f"- Then jitter\n\n## Decisions\n{padding}").replace("The loop works.", padding)
+    text = document(extra=f"- Then jitter\n\n## Decisions\n{padding}").replace(
+        "The loop works.", padding
+    )
     save(repo, text.replace("connection.", f"connection.\n{padding}"))
     repo.git("switch", "-qc", "other")
     resumption = resume(repo)
     for room in range(0, 16_000, 97):
-        fitted = briefing.fitted(resumption, quoted, room)
+        fitted = briefing.format_within(resumption, quote, room)
         assert len(fitted.encode()) <= room
         if room > 600:
             assert all(
-                part in fitted for part in ("Uploads survive", "| - Add backoff\n| - Then jitter", "warning: it was")
+                part in fitted
+                for part in (
+                    "Uploads survive",
+                    "| - Add backoff\n| - Then jitter",
+                    "warning: it was",
+                )
             )
             assert ("This is cut short" in fitted) == (fitted.count("go on.") < 390)
     assert "This is cut short" not in fitted
@@ -171,5 +198,7 @@ def test_its_text_cannot_speak_in_cairns_voice(repo):
 def test_resuming_loads_no_markdown_library(repo):
     save(repo)
     command = [sys.executable, "-X", "importtime", "-m", "git_cairn", "handoff", "resume"]
-    loaded = subprocess.run(command, cwd=repo.path, capture_output=True, text=True, check=True).stderr
+    loaded = subprocess.run(
+        command, cwd=repo.path, capture_output=True, text=True, check=True
+    ).stderr
     assert "git_cairn.handoffs.briefing" in loaded and "markdown_it" not in loaded

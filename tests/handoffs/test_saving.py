@@ -21,13 +21,20 @@ def program(folder, name, script, monkeypatch):
 
 def test_a_handoff_is_saved_listed_found_noted_and_removed(repo):
     repo.write({"README.md": "uncommitted\n"})
-    saved = repo.cairn("handoff", "save", "--task", "UP-12", "--agent", "codex", "--no-gh", stdin=document())
+    saved = repo.cairn(
+        "handoff", "save", "--task", "UP-12", "--agent", "codex", "--no-gh", stdin=document()
+    )
     verb, handoff_id = saved.stdout.split()
     assert verb == "saved"
     assert "published once main is on origin, even ahead of uncommitted work" in saved.stderr
     [listed] = repo.json("handoff", "list", "--here", "--status", "open")
     assert listed["text"] == document().strip()
-    assert (listed["id"], listed["task"], listed["branch"], listed["agent"]) == (handoff_id, "UP-12", "main", "codex")
+    assert (listed["id"], listed["task"], listed["branch"], listed["agent"]) == (
+        handoff_id,
+        "UP-12",
+        "main",
+        "codex",
+    )
     assert listed["commit"] == repo.git("rev-parse", "HEAD")
     assert [found["id"] for found in repo.json("recall", "dropped connection")] == [handoff_id]
     assert "Add backoff" in repo.git("log", "--notes=cairn")
@@ -38,7 +45,10 @@ def test_a_handoff_is_saved_listed_found_noted_and_removed(repo):
     assert repo.cairn("handoff", "rm", "up-12", "--yes").stdout.startswith(f"removed {handoff_id}")
     repo.cairn("handoff", "show", handoff_id, code=4)
     assert repo.json("recall", "dropped connection") == repo.json("log") == []
-    assert sorted(body["kind"] for body in records_in(repo, "refs/cairn/handoffs")) == ["forget", "handoff"]
+    assert sorted(body["kind"] for body in records_in(repo, "refs/cairn/handoffs")) == [
+        "forget",
+        "handoff",
+    ]
 
 
 def test_bad_input_and_a_dry_run_write_nothing(repo):
@@ -47,7 +57,9 @@ def test_bad_input_and_a_dry_run_write_nothing(repo):
     repo.write({"h.md": document(), "latin.md": document("é").encode("latin-1")})
     assert "encoding" in repo.cairn("handoff", "save", "--file", "latin.md", code=3).stderr
     repo.cairn("handoff", "save", "--file", "h.md", "--private", "--push", code=2)
-    assert "?? h.md" in repo.cairn("handoff", "save", "--file", "h.md", "--dry-run", "--no-gh").stdout
+    assert (
+        "?? h.md" in repo.cairn("handoff", "save", "--file", "h.md", "--dry-run", "--no-gh").stdout
+    )
     assert repo.git("for-each-ref", "refs/cairn") == ""
 
 
@@ -119,12 +131,25 @@ def test_capture_has_the_state_of_git_but_no_content_and_no_absolute_path(box, r
     extra = f"- Edit {repo.path}/a.py, not {home}/.rc or /etc/hosts\n\n## Workspace\n- worktree: {box.path}/side\n"
     handoff = save(repo, document(extra=extra))
     state = handoff.state
-    assert (state["upstream"], state["ahead"], state["behind"], state["unpushed"]) == ("origin/main", 1, 0, 1)
+    assert (state["upstream"], state["ahead"], state["behind"], state["unpushed"]) == (
+        "origin/main",
+        1,
+        0,
+        1,
+    )
     assert state["stashes"] == ["On main: half done"]
-    assert state["uncommitted"] == [{"path": "a.py", "status": " M"}, {"path": "new dir/é.txt", "status": "??"}]
-    assert [one["subject"] for one in state["commits"]] == ["Read conf with password=[REDACTED:password]", "start"]
+    assert state["uncommitted"] == [
+        {"path": "a.py", "status": " M"},
+        {"path": "new dir/é.txt", "status": "??"},
+    ]
+    assert [one["subject"] for one in state["commits"]] == [
+        "Read conf with password=[REDACTED:password]",
+        "start",
+    ]
     assert [(one["path"], one["branch"]) for one in state["worktrees"]] == [("../side", "side")]
-    assert "- Edit a.py, not ~/.rc or /etc/hosts\n\n## Workspace\n- worktree: ../side" in handoff.text
+    assert (
+        "- Edit a.py, not ~/.rc or /etc/hosts\n\n## Workspace\n- worktree: ../side" in handoff.text
+    )
     [body] = records_in(repo, "refs/cairn/handoffs")
     stored = json.dumps({**body, "commit": None})
     assert str(box.path) not in stored and str(home) not in stored and "unsaved words" not in stored
@@ -149,12 +174,24 @@ def test_purge_erases_a_save_and_its_task_can_be_saved_again(repo):
 
 
 def test_pull_requests_come_from_gh_unless_it_fails_or_hangs(repo, tmp_path, monkeypatch):
-    answer = json.dumps([{"number": n, "title": "T", "url": "u", "headRefName": b} for n, b in ((1, "x"), (2, "main"))])
+    answer = json.dumps(
+        [
+            {"number": n, "title": "T", "url": "u", "headRefName": b}
+            for n, b in ((1, "x"), (2, "main"))
+        ]
+    )
     monkeypatch.setattr(pull_requests, "SECONDS", 1)
-    for script, numbers in ((f"echo '{answer}'", [2, 1]), ("exit 4", []), ("echo '[3]'", []), ("sleep 100", [])):
+    for script, numbers in (
+        (f"echo '{answer}'", [2, 1]),
+        ("exit 4", []),
+        ("echo '[3]'", []),
+        ("sleep 100", []),
+    ):
         program(tmp_path / "bin", "gh", script, monkeypatch)
         with opened(repo) as store:
-            assert [one["number"] for one in capture.capture(store)["pull_requests"] or ()] == numbers
+            assert [
+                one["number"] for one in capture.capture(store)["pull_requests"] or ()
+            ] == numbers
             assert bool(store.warnings) == script.startswith("sleep")
             assert capture.capture(store, gh=False)["pull_requests"] is None
 
@@ -179,31 +216,45 @@ def test_outside_git_each_directory_has_its_own(box):
     for name in ("one", "two"):
         box.write({f"{name}/notes.txt": "a\n"})
         text = document(name, "\n## Key files\n- notes.txt\n")
-        assert "personal store" in box.cairn("handoff", "save", "--task", "T", stdin=text, cwd=name).stderr
+        assert (
+            "personal store"
+            in box.cairn("handoff", "save", "--task", "T", stdin=text, cwd=name).stderr
+        )
     box.write({"one/notes.txt": "b\n"})
     resumed = box.json("handoff", "resume", cwd="one")
-    assert (resumed["title"], resumed["status"], resumed["changes"][0]["kind"]) == ("one", "resumed", "key-files")
-    assert [(one["title"], one["status"]) for one in box.json("handoff", "list", cwd="two")] == [("two", "open")]
+    assert (resumed["title"], resumed["status"], resumed["changes"][0]["kind"]) == (
+        "one",
+        "resumed",
+        "key-files",
+    )
+    assert [(one["title"], one["status"]) for one in box.json("handoff", "list", cwd="two")] == [
+        ("two", "open")
+    ]
     box.cairn("handoff", "capture", code=5)
 
 
-def test_resume_copies_to_the_clipboard_and_can_leave_out_the_git_state(repo, tmp_path, monkeypatch):
+def test_resume_copies_to_the_clipboard_and_can_leave_out_the_git_state(
+    repo, tmp_path, monkeypatch
+):
     save(repo)
     program(tmp_path / "bin", "pbcopy", f"cat > '{tmp_path}/copied'", monkeypatch)
     brief = repo.cairn("handoff", "resume", "--peek", "--brief", "--copy").stdout
     assert (tmp_path / "copied").read_text() == brief.rstrip("\n")
     assert "| - Add backoff" in brief and "recent commits" not in brief
     with opened(repo) as store:
-        assert lookup.open_on(store, "main")
+        assert lookup.find_open_on(store, "main")
     assert "recent commits" in repo.cairn("handoff", "resume").stdout
     assert "already resumed just now, by Test User" in repo.cairn("handoff", "resume").stdout
     with opened(repo) as store:
-        assert lookup.open_on(store, "main") is None
+        assert lookup.find_open_on(store, "main") is None
 
 
 def test_a_secret_given_as_the_session_is_refused_or_redacted(repo):
     token = "ghp_" + "a1B2c3D4e5F6" * 3
-    assert token not in repo.cairn("handoff", "save", "--session", token, stdin=document(), code=3).stderr
+    assert (
+        token
+        not in repo.cairn("handoff", "save", "--session", token, stdin=document(), code=3).stderr
+    )
     assert save(repo, session=token, redact=True).body["session"].startswith("[REDACTED:")
 
 

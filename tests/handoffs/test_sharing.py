@@ -20,7 +20,7 @@ def sync(*repos):
 
 def remove(repo, name):
     with opened(repo) as store:
-        removal.remove(store, removal.matching(store, [name]))
+        removal.remove(store, removal.find_matching(store, [name]))
 
 
 def test_it_is_published_once_its_branch_is_and_a_private_one_never(repo, origin, mate):
@@ -36,7 +36,19 @@ def test_it_is_published_once_its_branch_is_and_a_private_one_never(repo, origin
     sync(repo, mate)
     assert titles(mate) == ["Shared"]
     assert (
-        origin.git("grep", "-l", "-e", "Private", "-e", "private", "-e", "better", "refs/cairn/handoffs", code=1) == ""
+        origin.git(
+            "grep",
+            "-l",
+            "-e",
+            "Private",
+            "-e",
+            "private",
+            "-e",
+            "better",
+            "refs/cairn/handoffs",
+            code=1,
+        )
+        == ""
     )
     assert repo.git("grep", "-il", "private", "refs/cairn/handoffs", code=1) == ""
     resume(mate, choose(mate, any_branch=True).id, peek=False)
@@ -57,8 +69,15 @@ def test_push_publishes_at_once_and_names_the_work_that_stays(repo, mate):
     repo.git("switch", "-qc", "feature")
     repo.commit("Half of it", {"a.py": "1"})
     repo.write({"b.py": "2"})
-    said = repo.cairn("handoff", "save", "--push", "--no-gh", "--task", "T", stdin=document()).stderr
-    assert "1 commit not pushed: " in said and "Half of it" in said and "b.py" in said and "published to origin" in said
+    said = repo.cairn(
+        "handoff", "save", "--push", "--no-gh", "--task", "T", stdin=document()
+    ).stderr
+    assert (
+        "1 commit not pushed: " in said
+        and "Half of it" in said
+        and "b.py" in said
+        and "published to origin" in said
+    )
     sync(mate)
     assert set(changes(mate, "T")) == {"!branch", "!missing-commit", "!missing-work"}
 
@@ -91,7 +110,10 @@ def test_the_team_keeps_the_old_one_until_its_replacement_may_go(repo, mate):
 
 
 def test_two_clones_that_save_one_task_at_once_lose_neither(repo, mate):
-    ours, theirs = save(repo, document("Ours"), task="UP-12"), save(mate, document("Theirs"), task="up-12")
+    ours, theirs = (
+        save(repo, document("Ours"), task="UP-12"),
+        save(mate, document("Theirs"), task="up-12"),
+    )
     sync(repo, mate, repo)
     assert titles(repo) == titles(mate) == ["Theirs"]
     assert f"git cairn handoff show {ours.id}" in repo.cairn("handoff", "show", "UP-12").stdout

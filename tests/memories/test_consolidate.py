@@ -19,7 +19,12 @@ def test_nothing_changes_without_apply_and_unforget_undoes_it(repo, load):
     load(
         repo,
         {"id": "long", "text": f"{RETRY} after silence.", "tags": "net"},
-        {"id": "short", "text": RETRY.lower().replace("because", "since"), "type": "decision", "tags": "uploads"},
+        {
+            "id": "short",
+            "text": RETRY.lower().replace("because", "since"),
+            "type": "decision",
+            "tags": "uploads",
+        },
         {"id": "five", "text": RETRY.replace("three", "five")},
         {"id": "over", "text": "The freeze lasts until spring", "expires": "2020-03-01"},
         {"id": "stale", "text": "Paying gives one", "on": "a.py::pay"},
@@ -62,7 +67,11 @@ def test_nothing_changes_without_apply_and_unforget_undoes_it(repo, load):
         ("Cache the token for 5 minutes", "Cache the token for 5 hours", "number"),
         ("Do cache the session token", "Don't cache the session token", "negation"),
         ("Skip it when ready is set", "Skip it when !ready is set", "negation"),
-        ("Sessions are kept in Redis for speed", "Sessions are kept in Memcached for speed", "name"),
+        (
+            "Sessions are kept in Redis for speed",
+            "Sessions are kept in Memcached for speed",
+            "name",
+        ),
         ("Call `close` on every handle", "Call `flush` on every handle", "name"),
         ("Pin the version in shop-api", "Pin the version in shop-web", "name"),
         ("Run migrations before the deploy", "Run migrations after the deploy", "opposite"),
@@ -81,9 +90,17 @@ def test_case_and_punctuation_are_no_difference():
 
 def test_a_merge_keeps_every_wording_and_never_crosses_scopes_or_code(repo, load):
     repo.commit("code", {"a.py": "a = 1\n", "b.py": "b = 1\n"})
-    other, same = RETRY.replace("drops", "closes"), "This module is generated, so edit its template instead"
+    other, same = (
+        RETRY.replace("drops", "closes"),
+        "This module is generated, so edit its template instead",
+    )
     load(
-        repo, RETRY, other, {"text": RETRY, "scope": "mine"}, {"text": same, "on": "a.py"}, {"text": same, "on": "b.py"}
+        repo,
+        RETRY,
+        other,
+        {"text": RETRY, "scope": "mine"},
+        {"text": same, "on": "a.py"},
+        {"text": same, "on": "b.py"},
     )
     repo.cairn("consolidate", "--apply")
     assert repo.texts() == [same, same, f"{other}\n\n{RETRY}", RETRY]
@@ -91,15 +108,30 @@ def test_a_merge_keeps_every_wording_and_never_crosses_scopes_or_code(repo, load
 
 def test_private_memories_fold_into_a_shared_one_only_when_asked(repo, load):
     repo.commit("code", {"a.py": "def pay():\n    return 1\n"})
-    lines = [{"id": f"note{n}", "text": f"Musing {n}", "scope": "mine", "type": "debug"} for n in range(4)]
+    lines = [
+        {"id": f"note{n}", "text": f"Musing {n}", "scope": "mine", "type": "debug"}
+        for n in range(4)
+    ]
     load(repo, *lines[:3], {**lines[3], "on": "a.py::pay"})
     repo.commit("change", {"a.py": "def pay():\n    return 2\n"})
     [proposed] = repo.json("consolidate", "note0", "note1", "--summary", "Early musings")
     assert (proposed["applied"], proposed["into"], len(repo.texts())) == (False, None, 4)
-    assert "--scope shared" in repo.cairn("consolidate", "note0", "note1", "--summary", "Early", "--apply").stderr
+    assert (
+        "--scope shared"
+        in repo.cairn("consolidate", "note0", "note1", "--summary", "Early", "--apply").stderr
+    )
     assert repo.git("for-each-ref", "refs/cairn") == ""
 
-    [done] = repo.json("consolidate", "note2", "note3", "--summary", "Pay gives two", "--scope", "shared", "--apply")
+    [done] = repo.json(
+        "consolidate",
+        "note2",
+        "note3",
+        "--summary",
+        "Pay gives two",
+        "--scope",
+        "shared",
+        "--apply",
+    )
     folded = repo.json("show", done["into"])
     assert (folded["scope"], folded["type"], folded["drift"]) == ("shared", "debug", "fresh")
     assert repo.texts() == ["Early", "Pay gives two"]

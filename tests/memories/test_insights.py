@@ -10,7 +10,10 @@ SUBJECTS = [topic.split() for topic in TOPICS[1:4]]
 
 def notes(each):
     dice = random.Random(1)
-    return [[f"{' '.join(dice.sample(words, 4))} n{t}x{n}" for n in range(each)] for t, words in enumerate(SUBJECTS)]
+    return [
+        [f"{' '.join(dice.sample(words, 4))} n{t}x{n}" for n in range(each)]
+        for t, words in enumerate(SUBJECTS)
+    ]
 
 
 @pytest.mark.parametrize("vectors", ["model", "words"])
@@ -18,25 +21,41 @@ def test_topics_have_a_label_their_members_and_their_stale_share(repo, load, tmp
     repo.env["CAIRN_MODEL"] = tiny_model(tmp_path / "model") if vectors == "model" else "none"
     repo.commit("code", {"db.py": "size = 1\n"})
     database, *others = notes(8)
-    load(repo, *({"text": text, "on": "db.py"} for text in database[:2]), *database[2:], *others[0], *others[1])
+    load(
+        repo,
+        *({"text": text, "on": "db.py"} for text in database[:2]),
+        *database[2:],
+        *others[0],
+        *others[1],
+    )
     repo.commit("change", {"db.py": "size = 2\n"})
 
     found = repo.json("insights", "--min-size", "5")
     assert (found["memories"], found["stale"], found["vectors"]) == (24, 2, vectors)
-    topics = {frozenset(one["text"] for one in topic["members"]): topic for topic in found["topics"]}
+    topics = {
+        frozenset(one["text"] for one in topic["members"]): topic for topic in found["topics"]
+    }
     assert topics.keys() == set(map(frozenset, (database, *others)))
     topic = topics[frozenset(database)]
     assert set(topic["label"].split(", ")) <= set(SUBJECTS[0])
     assert (topic["size"], topic["stale"], topic["stale_share"]) == (8, 2, 0.25)
-    assert "2 stale (25%)" in repo.cairn("insights", "--min-size", "5", "--topic", topic["id"]).stdout
+    assert (
+        "2 stale (25%)" in repo.cairn("insights", "--min-size", "5", "--topic", topic["id"]).stdout
+    )
 
     repo.git("revert", "--no-edit", "HEAD")
     assert repo.json("insights", "--min-size", "5")["stale"] == 0
     repo.cairn("forget", topic["members"][0]["id"])
-    assert sorted(one["size"] for one in repo.json("insights", "--min-size", "5")["topics"]) == [7, 8, 8]
+    assert sorted(one["size"] for one in repo.json("insights", "--min-size", "5")["topics"]) == [
+        7,
+        8,
+        8,
+    ]
 
 
-@pytest.mark.parametrize("texts", [[], ["One"], ["?", "!", "…"], ["Alpha", "Bravo", "Charlie", "Delta"]])
+@pytest.mark.parametrize(
+    "texts", [[], ["One"], ["?", "!", "…"], ["Alpha", "Bravo", "Charlie", "Delta"]]
+)
 def test_too_little_to_group_gives_no_topics(repo, load, texts):
     load(repo, *texts)
     found = repo.json("insights")
@@ -49,9 +68,13 @@ def test_a_single_subject_is_one_topic_without_its_strays():
 
 
 def test_texts_beyond_the_sample_join_their_topics(monkeypatch):
-    monkeypatch.setattr(clusters, "MOST_CLUSTERED", 90)
+    monkeypatch.setattr(clusters, "MAX_CLUSTERED", 90)
     found = clusters.clusters([text for topic in notes(60) for text in topic], None, 18)
-    assert sorted(tuple({place // 60 for place in one.members}) for one in found) == [(0,), (1,), (2,)]
+    assert sorted(tuple({place // 60 for place in one.members}) for one in found) == [
+        (0,),
+        (1,),
+        (2,),
+    ]
     assert sum(len(one.members) for one in found) > 140
 
 

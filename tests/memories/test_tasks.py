@@ -3,16 +3,27 @@ def texts(repo, *flags):
 
 
 def test_a_task_is_added_linked_completed_and_reopened(repo):
-    reason, other = repo.remember("Version 1 leaks account numbers"), repo.remember("Clients moved in May")
-    task = repo.json("task", "add", "Drop the v1 endpoint", "--link", reason[:6], "--tag", "api")["id"]
+    reason, other = (
+        repo.remember("Version 1 leaks account numbers"),
+        repo.remember("Clients moved in May"),
+    )
+    task = repo.json("task", "add", "Drop the v1 endpoint", "--link", reason[:6], "--tag", "api")[
+        "id"
+    ]
     repo.remember("Write the changelog", "--type", "task")
     assert texts(repo) == ["Drop the v1 endpoint", "Write the changelog"]
 
     [done] = repo.json("task", "done", task)
     assert (done["status"], done["tags"]) == ("done", ["api", "done"]) and done["completed"]
-    assert (texts(repo), texts(repo, "--status", "done")) == (["Write the changelog"], ["Drop the v1 endpoint"])
+    assert (texts(repo), texts(repo, "--status", "done")) == (
+        ["Write the changelog"],
+        ["Drop the v1 endpoint"],
+    )
     linked = repo.json("task", "link", task, other, other, "--relation", "depends_on")
-    assert [(one["id"], one["relation"]) for one in linked["links"]] == [(reason, "related"), (other, "depends_on")]
+    assert [(one["id"], one["relation"]) for one in linked["links"]] == [
+        (reason, "related"),
+        (other, "depends_on"),
+    ]
     assert [one["id"] for one in repo.json("show", reason)["relations"]] == [task]
     assert "[x]" in repo.cairn("task", "list", "--all").stdout
 
@@ -53,7 +64,9 @@ def test_tidying_keeps_an_open_task_open_and_its_links_alive(repo):
         [folded] = repo.json("consolidate", reason, "--summary", text, "--apply")
         reason = folded["into"]
     assert [one["action"] for one in repo.json("consolidate", "--apply")] == ["review"]
-    assert repo.json("task", "list")[0]["links"] == [{"id": reason, "relation": "related", "text": "It leaks"}]
+    assert repo.json("task", "list")[0]["links"] == [
+        {"id": reason, "relation": "related", "text": "It leaks"}
+    ]
 
     [finished] = repo.json("task", "done", repo.json("task", "add", "Warn the clients")["id"])
     repo.cairn("consolidate", task, finished["id"], "--summary", "Retire v1", "--apply")

@@ -12,7 +12,16 @@ def test_reasoning_forks_and_its_conclusion_becomes_a_decision(repo):
     repo.cairn("think", "fork", started, "SKIP LOCKED", "--from", "1", "--name", "Postgres")
     repo.cairn("think", "fork", started, "Or a cron job")
     repo.cairn("think", "add", started, "It holds 5,000 a minute", "--fork", "postgres")
-    ended = repo.json("think", "conclude", started[:5], "Queue mail in Postgres", "--fork", "postgres", "--tag", "mail")
+    ended = repo.json(
+        "think",
+        "conclude",
+        started[:5],
+        "Queue mail in Postgres",
+        "--fork",
+        "postgres",
+        "--tag",
+        "mail",
+    )
     assert steps(ended) == [
         (1, 0, "main", "200 mails a minute"),
         (2, 1, "main", "RabbitMQ is one more service"),
@@ -22,7 +31,11 @@ def test_reasoning_forks_and_its_conclusion_becomes_a_decision(repo):
         (6, 5, "postgres", "Queue mail in Postgres"),
     ]
     [decision] = repo.json("list")
-    assert (decision["id"], decision["type"], decision["source"]) == (ended["decision"], "decision", f"think:{started}")
+    assert (decision["id"], decision["type"], decision["source"]) == (
+        ended["decision"],
+        "decision",
+        f"think:{started}",
+    )
     assert repo.json("think", "list", "--status", "concluded") == [ended]
     assert "3.  postgres · after 1\n    SKIP LOCKED" in repo.cairn("think", "show", started).stdout
     assert "is concluded" in repo.cairn("think", "add", started, "But", code=1).stderr
@@ -42,7 +55,11 @@ def test_thoughts_that_two_clones_add_at_once_are_all_kept_and_numbered_alike(bo
     for here, there in ((repo, clone), (clone, repo)):
         here.git("fetch", "-q", there.path, "refs/cairn/*:refs/cairn-remotes/origin/*")
     expected = [(1, 0, "main", "The cache is cold"), (2, 0, "main", "The linker is slow")]
-    assert steps(repo.json("think", "show", started)) == steps(clone.json("think", "show", started)) == expected
+    assert (
+        steps(repo.json("think", "show", started))
+        == steps(clone.json("think", "show", started))
+        == expected
+    )
 
 
 def test_private_reasoning_stays_private_unless_its_decision_is_shared(repo):
@@ -50,7 +67,9 @@ def test_private_reasoning_stays_private_unless_its_decision_is_shared(repo):
     started = repo.json("think", "start", "Is the vendor any good?", "--scope", "mine")["id"]
     repo.cairn("think", "add", started, "They never answer")
     repo.cairn("think", "conclude", started, "Build it ourselves", "--scope", "shared")
-    assert [one["text"] for one in records_in(repo, "refs/cairn/memories")] == ["Build it ourselves"]
+    assert [one["text"] for one in records_in(repo, "refs/cairn/memories")] == [
+        "Build it ourselves"
+    ]
 
 
 def test_a_wrong_step_is_refused_with_the_choices(repo):
@@ -71,6 +90,9 @@ def test_a_wrong_step_is_refused_with_the_choices(repo):
 def test_a_private_decision_is_not_copied_into_a_shared_reasoning(repo):
     repo.cairn("scope", "add", "mine")
     started = repo.json("think", "start", "Is the vendor any good?")["id"]
-    assert repo.json("think", "conclude", started, "They are hopeless", "--scope", "mine")["status"] == "concluded"
+    assert (
+        repo.json("think", "conclude", started, "They are hopeless", "--scope", "mine")["status"]
+        == "concluded"
+    )
     assert repo.texts() == ["They are hopeless"]
     assert "hopeless" not in str(list(records_in(repo, "refs/cairn/memories")))

@@ -1,40 +1,85 @@
 import pytest
 
-CONTRACT = {"id", "kind", "type", "text", "tags", "scope", "source", "author", "agent", "session", "created", "updated"}
+CONTRACT = {
+    "id",
+    "kind",
+    "type",
+    "text",
+    "tags",
+    "scope",
+    "source",
+    "author",
+    "agent",
+    "session",
+    "created",
+    "updated",
+}
 CONTRACT |= {"commit", "branch", "waiting", "conflict", "pinned", "drift", "anchors"}
 
 
 def test_a_memory_keeps_what_it_was_given_and_a_revision_keeps_the_rest(repo):
-    flags = ["--type", "Decision", "--tag", "auth,#api", "--source", "RFC 7", "--pin", "--on", "README.md"]
+    flags = [
+        "--type",
+        "Decision",
+        "--tag",
+        "auth,#api",
+        "--source",
+        "RFC 7",
+        "--pin",
+        "--on",
+        "README.md",
+    ]
     first = repo.json(
-        "remember", "-", *flags, stdin="\ufeffUse cookies\r\nfor sessions\r\n", env={"CAIRN_AGENT": "bot"}
+        "remember",
+        "-",
+        *flags,
+        stdin="\ufeffUse cookies\r\nfor sessions\r\n",
+        env={"CAIRN_AGENT": "bot"},
     )
     assert first.keys() >= CONTRACT
-    assert (first["text"], first["type"], first["tags"]) == ("Use cookies\nfor sessions", "decision", ["auth", "api"])
-    assert (first["author"], first["agent"], first["branch"]) == ("Test User <test@example.com>", "bot", "main")
+    assert (first["text"], first["type"], first["tags"]) == (
+        "Use cookies\nfor sessions",
+        "decision",
+        ["auth", "api"],
+    )
+    assert (first["author"], first["agent"], first["branch"]) == (
+        "Test User <test@example.com>",
+        "bot",
+        "main",
+    )
     second = repo.json("revise", first["id"], "Use tokens")
     kept = ("id", "type", "tags", "source", "pinned", "anchors", "created")
     assert [second[field] for field in kept] == [first[field] for field in kept]
-    assert [event["text"] for event in repo.json("show", first["id"])["revisions"]] == [first["text"], "Use tokens"]
+    assert [event["text"] for event in repo.json("show", first["id"])["revisions"]] == [
+        first["text"],
+        "Use tokens",
+    ]
 
 
 def test_revise_with_nothing_given_opens_the_editor(repo):
     memory = repo.remember("Use cookies")
-    assert repo.json("revise", memory, env={"GIT_EDITOR": "echo Use tokens >"})["text"] == "Use tokens"
+    assert (
+        repo.json("revise", memory, env={"GIT_EDITOR": "echo Use tokens >"})["text"] == "Use tokens"
+    )
     repo.cairn("revise", memory, env={"GIT_EDITOR": "false"}, code=1)
 
 
 def test_the_same_memory_again_adds_nothing_and_a_near_one_is_named(repo):
     memory = repo.remember("Retry uploads three times before giving up")
     assert repo.remember("Retry uploads three times before giving up") == memory
-    assert f"similar to {memory}" in repo.cairn("remember", "Retry uploads four times before giving up").stderr
+    assert (
+        f"similar to {memory}"
+        in repo.cairn("remember", "Retry uploads four times before giving up").stderr
+    )
     assert len(repo.texts()) == 2
 
 
 def test_relations_show_from_both_ends(repo):
     old = repo.remember("Use REST")
     new = repo.remember("Use gRPC", "--relates", f"contradicts:{old[:6]}")
-    assert [(one["direction"], one["id"]) for one in repo.json("show", old)["relations"]] == [("in", new)]
+    assert [(one["direction"], one["id"]) for one in repo.json("show", old)["relations"]] == [
+        ("in", new)
+    ]
     assert f"contradicts {old}: Use REST" in repo.cairn("show", new).stdout
 
 
@@ -59,15 +104,26 @@ def test_bad_input_is_explained_and_writes_nothing(repo, args, code, said):
 
 
 def test_an_ambiguous_id_lists_the_choices(repo):
-    repo.cairn("import", "-", stdin='{"id": "abcd01", "text": "One"}\n{"id": "abcd02", "text": "Two"}\n')
+    repo.cairn(
+        "import", "-", stdin='{"id": "abcd01", "text": "One"}\n{"id": "abcd02", "text": "Two"}\n'
+    )
     said = repo.cairn("show", "abcd", code=4).stderr
     assert "abcd01  One" in said and "abcd02  Two" in said
     assert repo.json("show", "ABCD02")["text"] == "Two"
 
 
 def test_stored_text_cannot_drive_the_terminal(repo):
-    memory = repo.remember("red \x1b[31m title \x1b]0;x\x07 bidi \u202e csi \x9b2J", "--tag", "t\x1b[2J")
-    for args in (["list"], ["recall", "red"], ["show", memory], ["log"], ["export"], ["list", "--json"]):
+    memory = repo.remember(
+        "red \x1b[31m title \x1b]0;x\x07 bidi \u202e csi \x9b2J", "--tag", "t\x1b[2J"
+    )
+    for args in (
+        ["list"],
+        ["recall", "red"],
+        ["show", memory],
+        ["log"],
+        ["export"],
+        ["list", "--json"],
+    ):
         printed = repo.cairn(*args).stdout
         assert "red" in printed and not {"\x1b", "\x07", "\u202e", "\x9b"} & set(printed)
     assert "\x1b" not in repo.git("log", "--notes=cairn")
@@ -75,8 +131,19 @@ def test_stored_text_cannot_drive_the_terminal(repo):
 
 def test_filters_narrow_a_list(repo):
     repo.cairn("import", "-", stdin='{"text": "Old", "ts": "2020-05-01", "tags": ["Auth"]}\n')
-    repo.cairn("remember", "New", "--type", "rule", env={"CAIRN_AGENT": "codex", "GIT_AUTHOR_NAME": "Other"})
-    for flags in (["--tag", "auth"], ["--until", "2021-01-01"], ["--author", "test user"], ["--type", "note"]):
+    repo.cairn(
+        "remember",
+        "New",
+        "--type",
+        "rule",
+        env={"CAIRN_AGENT": "codex", "GIT_AUTHOR_NAME": "Other"},
+    )
+    for flags in (
+        ["--tag", "auth"],
+        ["--until", "2021-01-01"],
+        ["--author", "test user"],
+        ["--type", "note"],
+    ):
         assert repo.texts(*flags) == ["Old"]
     for flags in (["--agent", "codex"], ["--since", "3d"]):
         assert repo.texts(*flags) == ["New"]

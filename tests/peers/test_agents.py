@@ -82,7 +82,10 @@ def test_a_profile_in_git_config_reaches_the_agent_and_a_misspelt_key_is_named(r
     assert (result["profile"], result["base"]) == ("harsh", "review")
     assert programs.calls("claude")[0]["args"][-2:] == ["--append-system-prompt", "Be harsh"]
     repo.git("config", "cairn.profile.harsh.args", "--bare")
-    assert "harsh.args means" in repo.cairn("invoke", "claude", "--prompt", "Hi", "--profile", "harsh", code=2).stderr
+    assert (
+        "harsh.args means"
+        in repo.cairn("invoke", "claude", "--prompt", "Hi", "--profile", "harsh", code=2).stderr
+    )
 
 
 GEMINI = """
@@ -114,7 +117,11 @@ def test_gemini_reviews_under_a_policy_that_keeps_it_in_plan_mode(repo, programs
 
     result = repo.json("invoke", "gemini", "--prompt", "Hi")
 
-    assert (result["answer"], result["conversation"], result["input_tokens"]) == ("All well.", "g-1", 7)
+    assert (result["answer"], result["conversation"], result["input_tokens"]) == (
+        "All well.",
+        "g-1",
+        7,
+    )
     assert after(result["argv"], "--approval-mode") == "plan"
     texts = [frame["text"] for frame in repo.json("session", "show", result["session"])["frames"]]
     assert [texts[0], texts[1], texts[3]] == ["Hi", "Looking.", "All well."]
@@ -126,7 +133,9 @@ def test_antigravity_is_billed_by_the_route_that_was_chosen(repo, programs):
     mixed = {"GEMINI_API_KEY": "k", "AGY_ADC_AUTH": "1"}
 
     def ask(*flags, code=0):
-        return repo.cairn("invoke", "antigravity", "--prompt", "Hi", "--json", *flags, env=mixed, code=code)
+        return repo.cairn(
+            "invoke", "antigravity", "--prompt", "Hi", "--json", *flags, env=mixed, code=code
+        )
 
     first = json.loads(ask().stdout)
     ask("--billing", "plan")
@@ -134,7 +143,14 @@ def test_antigravity_is_billed_by_the_route_that_was_chosen(repo, programs):
     repo.git("config", "cairn.invoke.cloudProject", "acme")
     last = json.loads(ask("--billing", "cloud-project", "--resume", first["id"]).stdout)
 
-    seen = [[call["env"].get(key) for key in (*mixed, "GOOGLE_CLOUD_PROJECT")] for call in programs.calls("agy")]
+    seen = [
+        [call["env"].get(key) for key in (*mixed, "GOOGLE_CLOUD_PROJECT")]
+        for call in programs.calls("agy")
+    ]
     assert seen == [["k", "1", None], [None, None, None], [None, "true", "acme"]]
-    assert (first["answer"], first["tool_calls"], after(last["argv"], "--conversation")) == ("Heard Hi", 1, "a-1")
+    assert (first["answer"], first["tool_calls"], after(last["argv"], "--conversation")) == (
+        "Heard Hi",
+        1,
+        "a-1",
+    )
     assert repo.json("session", "show", first["session"])["frame_count"] == 3

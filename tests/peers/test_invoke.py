@@ -32,28 +32,54 @@ def pids_in(answer):
     return [int(word) for word in answer.split()[2:]]
 
 
-def test_a_round_goes_out_with_memories_and_comes_back_as_a_session_of_its_caller(repo, programs, tmp_path):
-    programs.add("claude", 'begin(); call("1", "git log"); call("2", "make", "boom", True); end("Use a zeppelin.")')
+def test_a_round_goes_out_with_memories_and_comes_back_as_a_session_of_its_caller(
+    repo, programs, tmp_path
+):
+    programs.add(
+        "claude",
+        'begin(); call("1", "git log"); call("2", "make", "boom", True); end("Use a zeppelin.")',
+    )
     memory = repo.json("remember", "Upload retries use exponential backoff with jitter")["id"]
-    transcript = {"type": "user", "sessionId": "caller-1", "message": {"role": "user", "content": "Ask a peer"}}
+    transcript = {
+        "type": "user",
+        "sessionId": "caller-1",
+        "message": {"role": "user", "content": "Ask a peer"},
+    }
     (tmp_path / "caller-1.jsonl").write_text(json.dumps(transcript) + "\n")
     repo.cairn("session", "import", tmp_path / "caller-1.jsonl", "--agent", "claude")
 
-    done = ask(repo, "--json", prompt="Should upload retries keep their exponential backoff and jitter?", env=CALLER)
+    done = ask(
+        repo,
+        "--json",
+        prompt="Should upload retries keep their exponential backoff and jitter?",
+        env=CALLER,
+    )
 
     result, [given] = json.loads(done.stdout), programs.calls("claude")
     assert done.stdout.count("\n") == 1
-    assert (result["state"], result["answer"], result["cost_usd"]) == ("done", "Use a zeppelin.", 0.25)
+    assert (result["state"], result["answer"], result["cost_usd"]) == (
+        "done",
+        "Use a zeppelin.",
+        0.25,
+    )
     assert result["argv"] == [str(programs.folder / "claude"), *given["args"]]
     assert result["memories"] == [memory] and "| Upload retries use" in given["stdin"]
-    assert given["env"]["CAIRN_SESSION"] == result["session"] and "CLAUDE_CODE_SESSION_ID" not in given["env"]
+    assert (
+        given["env"]["CAIRN_SESSION"] == result["session"]
+        and "CLAUDE_CODE_SESSION_ID" not in given["env"]
+    )
     stored = repo.json("session", "show", result["session"])
     assert stored["parent"] == "claude:caller-1"
     assert Path(status(repo)["log"]).parent.stat().st_mode & 0o077 == 0
     assert "Upload retries use" not in json.dumps(stored["frames"])
-    assert result["session"] in json.dumps(repo.json("session", "show", "claude:caller-1")["children"])
+    assert result["session"] in json.dumps(
+        repo.json("session", "show", "claude:caller-1")["children"]
+    )
     assert [hit["id"] for hit in repo.json("recall", "zeppelin")] == [result["session"]]
-    assert repo.cairn("invoke", "tail").stdout.splitlines() == ["1.1    $ git log", "1.2    $ make  (failed)"]
+    assert repo.cairn("invoke", "tail").stdout.splitlines() == [
+        "1.1    $ git log",
+        "1.2    $ make  (failed)",
+    ]
     assert [step["n"] for step in repo.json("invoke", "tail", "-n", "1")] == [2]
 
 
@@ -63,7 +89,9 @@ def test_the_prompt_arrives_whole_on_stdin_and_no_shell_reads_it(repo, programs)
     repo.cairn("remember", "The version is pwned long ago in README.md")
     repo.write({"ask.md": b"\xef\xbb\xbf" + prompt.replace("\n", "\r\n").encode()})
 
-    assert repo.cairn("invoke", "claude", "--prompt-file", "ask.md", "--no-context").stdout == "red\n"
+    assert (
+        repo.cairn("invoke", "claude", "--prompt-file", "ask.md", "--no-context").stdout == "red\n"
+    )
 
     [given] = programs.calls("claude")
     assert given["stdin"] == prompt
@@ -71,34 +99,59 @@ def test_the_prompt_arrives_whole_on_stdin_and_no_shell_reads_it(repo, programs)
 
 
 def test_a_resumed_thread_keeps_its_owner_its_choices_and_its_log(repo, programs):
-    programs.add("claude", 'begin(); call("1", "echo " + given); end(given); sys.stdout.write("half a line")')
+    programs.add(
+        "claude", 'begin(); call("1", "echo " + given); end(given); sys.stdout.write("half a line")'
+    )
     first = json.loads(
-        ask(repo, "--owner", "audit", "--model", "opus", "--profile", "edit", "--json", prompt="one").stdout
+        ask(
+            repo, "--owner", "audit", "--model", "opus", "--profile", "edit", "--json", prompt="one"
+        ).stdout
     )
     thread = first["id"]
 
     assert "cannot change" in ask(repo, "--resume", thread, "--owner", "other", code=2).stderr
     assert "thread with claude" in ask(repo, "--resume", thread, agent="codex", code=2).stderr
-    second = json.loads(ask(repo, "--resume", thread[:4], "--effort", "high", "--json", prompt="two").stdout)
+    second = json.loads(
+        ask(repo, "--resume", thread[:4], "--effort", "high", "--json", prompt="two").stdout
+    )
 
     args = programs.calls("claude")[1]["args"]
-    chosen = [after(args, flag) for flag in ("--resume", "--model", "--permission-mode", "--effort")]
+    chosen = [
+        after(args, flag) for flag in ("--resume", "--model", "--permission-mode", "--effort")
+    ]
     assert chosen == ["c0ffee-1", "opus", "acceptEdits", "high"]
-    assert (second["id"], second["round"], second["owner"], second["answer"]) == (thread, 2, "audit", "two")
+    assert (second["id"], second["round"], second["owner"], second["answer"]) == (
+        thread,
+        2,
+        "audit",
+        "two",
+    )
     assert second["session"] != first["session"] and second["events"] == first["events"]
     assert status(repo, "c0ffee-1", "--round", "1")["answer"] == "one"
-    assert repo.cairn("invoke", "tail", first["session"], "--round", "1").stdout == "1.1    $ echo one\n"
+    assert (
+        repo.cairn("invoke", "tail", first["session"], "--round", "1").stdout
+        == "1.1    $ echo one\n"
+    )
     repo.cairn("invoke", "rm", thread)
     assert "no thread" in ask(repo, "--resume", thread, code=4).stderr
 
 
 def test_background_threads_can_be_watched_and_waited_for_by_their_caller(repo, programs):
-    programs.add("claude", 'begin(); say("Reading."); call("1", "ls"); until_released(); call("2", "pwd"); end(given)')
-    mine = [ask(repo, "--background", prompt=word, env=CALLER).stdout.strip() for word in ("one", "two")]
+    programs.add(
+        "claude",
+        'begin(); say("Reading."); call("1", "ls"); until_released(); call("2", "pwd"); end(given)',
+    )
+    mine = [
+        ask(repo, "--background", prompt=word, env=CALLER).stdout.strip() for word in ("one", "two")
+    ]
     other = json.loads(ask(repo, "--background", "--owner", "me", "--json").stdout)["id"]
 
     eventually(lambda: status(repo, mine[0])["tool_calls"])
-    assert [status(repo, mine[0])[key] for key in ("state", "health", "answer")] == ["running", "working", "Reading."]
+    assert [status(repo, mine[0])[key] for key in ("state", "health", "answer")] == [
+        "running",
+        "working",
+        "Reading.",
+    ]
     assert "still running" in ask(repo, "--resume", mine[0], code=1).stderr
     assert "still running" in repo.cairn("invoke", "wait", mine[0], "--timeout", "1", code=1).stderr
     assert "has not ended" in repo.cairn("invoke", "rm", mine[0], code=1).stderr
@@ -114,7 +167,9 @@ def test_background_threads_can_be_watched_and_waited_for_by_their_caller(repo, 
 
 def test_list_has_the_subagents_of_imported_sessions(repo, tmp_path):
     line = {"type": "user", "sessionId": "boss", "agentId": "a1", "isSidechain": True}
-    (tmp_path / "agent-a1.jsonl").write_text(json.dumps({**line, "message": {"role": "user", "content": "Dig"}}) + "\n")
+    (tmp_path / "agent-a1.jsonl").write_text(
+        json.dumps({**line, "message": {"role": "user", "content": "Dig"}}) + "\n"
+    )
     repo.cairn("session", "import", tmp_path / "agent-a1.jsonl", "--agent", "claude")
 
     [found] = repo.json("invoke", "list", "--session", "claude:boss")
@@ -170,10 +225,19 @@ def test_a_round_whose_supervisor_was_killed_is_lost_until_it_is_stopped(repo, p
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        (r'os.write(1, b"\xff\x00 Welcome!\n[1]\n" + b"[" * 100_000)', "Welcome!' where JSON events were expected"),
-        ('emit(type="assistant", message=[{"content": 3}]); emit(type=[])', "printed nothing of use"),
+        (
+            r'os.write(1, b"\xff\x00 Welcome!\n[1]\n" + b"[" * 100_000)',
+            "Welcome!' where JSON events were expected",
+        ),
+        (
+            'emit(type="assistant", message=[{"content": 3}]); emit(type=[])',
+            "printed nothing of use",
+        ),
         ('begin(); say("Hm")', "ended before it had finished"),
-        ('sys.exit("error: unknown option --tools")', "exited with 1: error: unknown option --tools"),
+        (
+            'sys.exit("error: unknown option --tools")',
+            "exited with 1: error: unknown option --tools",
+        ),
         ('begin(); end("Overloaded", is_error=True)', "claude failed: Overloaded"),
         ("begin(); os.kill(os.getpid(), 9)", "killed by signal 9"),
     ],
@@ -191,16 +255,25 @@ def test_bad_requests_are_refused_before_anything_is_started(repo, programs, box
     assert "npm install -g @openai/codex" in ask(repo, agent="codex", code=1).stderr
     for name in ("claude", "gemini"):
         programs.add(name)
-    for flags in (["--model=--yolo"], ["--effort", 'a"b'], ["--timeout", "0"], ["--timeout", "soon"], ["--resume", ""]):
+    for flags in (
+        ["--model=--yolo"],
+        ["--effort", 'a"b'],
+        ["--timeout", "0"],
+        ["--timeout", "soon"],
+        ["--resume", ""],
+    ):
         ask(repo, *flags, code=2)
     assert "only antigravity" in ask(repo, "--billing", "plan", code=2).stderr
     assert "no flag for effort" in ask(repo, "--effort", "low", agent="gemini", code=2).stderr
     assert "empty" in ask(repo, prompt=" \n", code=2).stderr
     assert "over 4 MB" in ask(repo, prompt="x" * 5_000_000, code=2).stderr
-    assert "No such file" in repo.cairn("invoke", "claude", "--prompt-file", "absent", code=1).stderr
+    assert (
+        "No such file" in repo.cairn("invoke", "claude", "--prompt-file", "absent", code=1).stderr
+    )
     assert "3 deep" in ask(repo, env={"CAIRN_PEER": "a,b,c"}, code=1).stderr
     assert (
-        "cannot start one with full" in ask(repo, "--profile", "full", env={"CAIRN_PEER_BASE": "edit"}, code=1).stderr
+        "cannot start one with full"
+        in ask(repo, "--profile", "full", env={"CAIRN_PEER_BASE": "edit"}, code=1).stderr
     )
     repo.cairn("invoke", "status", code=4)
     repo.cairn("invoke", "status", "../../..", code=4)
@@ -224,8 +297,15 @@ def test_a_flood_is_logged_whole_and_stored_by_its_ends(repo, programs):
 
     assert (result["answer"], result["tool_calls"], result["skipped"]) == ("Fine.", 3000, 1)
     assert Path(status(repo)["log"]).read_bytes().count(b"\n") == 6003
-    shown = repo.cairn("session", "show", result["session"], "--max-msgs", "9999", "--max-chars", "9999999").stdout
-    assert "step 0" in shown and "step 2999" in shown and "left out" in shown and "step 1000" not in shown
+    shown = repo.cairn(
+        "session", "show", result["session"], "--max-msgs", "9999", "--max-chars", "9999999"
+    ).stdout
+    assert (
+        "step 0" in shown
+        and "step 2999" in shown
+        and "left out" in shown
+        and "step 1000" not in shown
+    )
 
 
 def test_with_the_mode_off_nothing_goes_in_and_nothing_is_stored(repo, programs):
@@ -241,7 +321,9 @@ def test_with_the_mode_off_nothing_goes_in_and_nothing_is_stored(repo, programs)
 
 
 def test_erasing_takes_the_threads_that_hold_a_text_however_json_spelled_it(repo, programs):
-    programs.add("claude", """begin(); call("1", "cat", 'the "clé"' if given == "leak" else ""); end()""")
+    programs.add(
+        "claude", """begin(); call("1", "cat", 'the "clé"' if given == "leak" else ""); end()"""
+    )
     _, kept = (json.loads(ask(repo, "--json", prompt=prompt).stdout) for prompt in ("leak", "fine"))
     home = str(repo.path / ".git/cairn")
 

@@ -11,7 +11,9 @@ from git_cairn.routines import stamps
 from git_cairn.store import failures
 from tests.peers.stand_ins import after, eventually, is_gone
 
-DAYS = OLDEST, MIDDLE, YESTERDAY = [str(datetime.now(UTC).date() - timedelta(days=n)) for n in (3, 2, 1)]
+DAYS = OLDEST, MIDDLE, YESTERDAY = [
+    str(datetime.now(UTC).date() - timedelta(days=n)) for n in (3, 2, 1)
+]
 
 
 @pytest.fixture(autouse=True)
@@ -22,11 +24,23 @@ def prompt(home, programs):
 
 
 def add(repo, *flags, **options):
-    return repo.cairn("routine", "add", "r", "--agent", "claude", "--prompt-file", "~/prompt.md", *flags, **options)
+    return repo.cairn(
+        "routine",
+        "add",
+        "r",
+        "--agent",
+        "claude",
+        "--prompt-file",
+        "~/prompt.md",
+        *flags,
+        **options,
+    )
 
 
 def run(repo, *flags, **options):
-    return [(one["day"], one["state"]) for one in repo.json("routine", "run", "r", *flags, **options)]
+    return [
+        (one["day"], one["state"]) for one in repo.json("routine", "run", "r", *flags, **options)
+    ]
 
 
 def states(repo, name="r"):
@@ -41,7 +55,17 @@ def test_each_day_runs_once_oldest_first_and_keeps_what_it_did(repo, programs, p
     prompt.write_text('{{ DAY }} {{OUT}} {{DIGEST_DIR}} \\{{DAY}} {{"a": 1}}')
     prepare = python("print(sys.argv[1:], os.environ['TZ'])", "{{DAY}}; $HOME", "*")
     validate = json.dumps(["cp", "{{ATTEMPT_DIR}}/answer.md", "{{OUT}}/{{DAY}}.md"])
-    add(repo, "--output", "OUT=~/out {{DAY}}", "--prepare", prepare, "--validate", validate, "--directory", "~")
+    add(
+        repo,
+        "--output",
+        "OUT=~/out {{DAY}}",
+        "--prepare",
+        prepare,
+        "--validate",
+        validate,
+        "--directory",
+        "~",
+    )
 
     assert [plan["day"] for plan in repo.json("routine", "run", "r", "--dry-run")] == DAYS
     assert not (home / ".local").exists() and not programs.calls("claude")
@@ -52,9 +76,14 @@ def test_each_day_runs_once_oldest_first_and_keeps_what_it_did(repo, programs, p
     status = repo.json("routine", "status", "r")
     folder, out = Path(status["days"][0]["attempts"][0]["folder"]), home / "out {{DAY}}"
     rendered = f'{OLDEST} {out} {folder}/digest {{{{DAY}}}} {{{{"a": 1}}}}'
-    assert (folder / "prompt.md").read_text() == (out / f"{OLDEST}.md").read_text().strip() == rendered
+    assert (
+        (folder / "prompt.md").read_text() == (out / f"{OLDEST}.md").read_text().strip() == rendered
+    )
     assert (folder / "prepare.log").read_text() == f"['{OLDEST}; $HOME', '*'] UTC\n"
-    assert json.loads((folder / "arguments.json").read_text())["invoke"][1:] == programs.calls("claude")[0]["args"]
+    assert (
+        json.loads((folder / "arguments.json").read_text())["invoke"][1:]
+        == programs.calls("claude")[0]["args"]
+    )
     assert programs.calls("claude")[0]["cwd"] == str(home)
     assert status["cost_usd"] == 1 and status["log_tail"][-1].endswith(f"{MIDDLE}  done  $0.25")
 
@@ -68,13 +97,18 @@ def test_a_run_stops_at_its_first_failure_and_a_day_gets_three_attempts(repo):
         python(f"sys.exit('no luck' if sys.argv[1] == '{MIDDLE}' else 3)", "{{DAY}}"),
     )
 
-    assert "2 of 3 attempts left: it exited with 1 (no luck)" in repo.cairn("routine", "run", "r", code=1).stderr
-    assert "no luck" in failures.last(str(repo.path / ".git/cairn"), "routine").cause
+    assert (
+        "2 of 3 attempts left: it exited with 1 (no luck)"
+        in repo.cairn("routine", "run", "r", code=1).stderr
+    )
+    assert "no luck" in failures.load_last(str(repo.path / ".git/cairn"), "routine").cause
     add(repo, "--catch-up", "1")
     assert run(repo, code=1) == [(MIDDLE, "failed")]
     assert "given up" in repo.cairn("routine", "run", "r", code=1).stderr
     assert run(repo) == [(YESTERDAY, "empty")]
-    assert states(repo) == ["abandoned", "empty"] and not failures.last(str(repo.path / ".git/cairn"), "routine")
+    assert states(repo) == ["abandoned", "empty"] and not failures.load_last(
+        str(repo.path / ".git/cairn"), "routine"
+    )
     assert run(repo, "--day", MIDDLE, "--force", code=1) == [(MIDDLE, "failed")]
 
 
@@ -91,7 +125,10 @@ def test_a_days_attempts_share_its_budget(repo, programs):
 
     errors = [repo.cairn("routine", "run", "r", code=1).stderr for _ in range(3)]
 
-    assert [after(call["args"], "--max-budget-usd") for call in programs.calls("claude")] == ["0.4", "0.15"]
+    assert [after(call["args"], "--max-budget-usd") for call in programs.calls("claude")] == [
+        "0.4",
+        "0.15",
+    ]
     assert "budget of $0.4 is spent" in errors[2]
 
 
@@ -100,16 +137,23 @@ def test_a_trial_of_today_leaves_no_stamp(repo):
 
     assert [state for _, state in run(repo, "--day", "today")] == ["empty"]
     assert states(repo) == ["pending", "pending"]
-    assert "has not begun" in repo.cairn("routine", "run", "r", "--day", "2999-01-01", code=2).stderr
+    assert (
+        "has not begun" in repo.cairn("routine", "run", "r", "--day", "2999-01-01", code=2).stderr
+    )
 
 
 def test_an_unknown_variable_exits_2_before_anything_runs(repo, programs, prompt):
     programs.add("step", "pass")
     add(repo, "--prepare", '["step"]')
-    assert "validate: there is no variable {{OUT}}" in add(repo, "--validate", '["x", "{{OUT}}"]', code=2).stderr
+    assert (
+        "validate: there is no variable {{OUT}}"
+        in add(repo, "--validate", '["x", "{{OUT}}"]', code=2).stderr
+    )
     prompt.write_text("Fine\n{{day}}")
 
-    assert "line 2: there is no variable {{day}}" in repo.cairn("routine", "run", "r", code=2).stderr
+    assert (
+        "line 2: there is no variable {{day}}" in repo.cairn("routine", "run", "r", code=2).stderr
+    )
     assert not programs.calls("step") and states(repo) == ["pending"] * 3
 
 
@@ -137,7 +181,12 @@ def test_a_bad_definition_is_refused_and_nothing_is_written(repo, flags, message
 
 
 def test_routines_come_from_git_config_alone(repo):
-    repo.commit("x", {".cairnconfig": '[cairn "routine.x"]\nagent = claude\n[cairn "routine.r"]\nprepare = ["x"]\n'})
+    repo.commit(
+        "x",
+        {
+            ".cairnconfig": '[cairn "routine.x"]\nagent = claude\n[cairn "routine.r"]\nprepare = ["x"]\n'
+        },
+    )
     add(repo, "--time", "7:30 PM", "--model", "opus")
     changed = repo.json("routine", "add", "R", "--model", "")
 
@@ -161,16 +210,25 @@ def test_a_peer_cannot_run_a_routine(repo, programs):
     programs.add("claude", 'begin(); end(subprocess.getoutput("git cairn routine run r"))')
     add(repo)
 
-    assert "a peer cannot run" in repo.cairn("invoke", "claude", "--prompt", "Run it", "--profile", "full").stdout
+    assert (
+        "a peer cannot run"
+        in repo.cairn("invoke", "claude", "--prompt", "Run it", "--profile", "full").stdout
+    )
     assert len(programs.calls("claude")) == 1
 
 
-@pytest.mark.parametrize(("how", "state"), [(signal.SIGTERM, "pending"), (signal.SIGKILL, "failed")])
-def test_one_run_at_a_time_and_one_that_is_cut_off_leaves_no_agent_behind(repo, programs, how, state):
+@pytest.mark.parametrize(
+    ("how", "state"), [(signal.SIGTERM, "pending"), (signal.SIGKILL, "failed")]
+)
+def test_one_run_at_a_time_and_one_that_is_cut_off_leaves_no_agent_behind(
+    repo, programs, how, state
+):
     programs.add("claude", "begin(); say(str(os.getpid())); time.sleep(300)")
     add(repo, "--catch-up", "1")
     with subprocess.Popen(["git-cairn", "routine", "run", "r"], cwd=repo.path) as first:
-        agent = eventually(lambda: programs.calls("claude") and repo.json("invoke", "status")["answer"])
+        agent = eventually(
+            lambda: programs.calls("claude") and repo.json("invoke", "status")["answer"]
+        )
         assert "running already" in repo.cairn("routine", "run", "r", code=1).stderr
         assert states(repo) == ["running"]
         first.send_signal(how)
@@ -184,15 +242,23 @@ def test_the_timeout_ends_a_step(repo):
     add(repo, "--timeout", "1", "--prepare", '["sleep", "300"]')
 
     assert (
-        "failed in prepare, 2 of 3 attempts left: the timeout of 1s" in repo.cairn("routine", "run", "r", code=1).stderr
+        "failed in prepare, 2 of 3 attempts left: the timeout of 1s"
+        in repo.cairn("routine", "run", "r", code=1).stderr
     )
 
 
 def converse(home, repo, day):
-    line = {"type": "user", "sessionId": "s1", "cwd": str(repo.path), "timestamp": f"{day}T23:30:00Z"}
+    line = {
+        "type": "user",
+        "sessionId": "s1",
+        "cwd": str(repo.path),
+        "timestamp": f"{day}T23:30:00Z",
+    }
     folder = home / ".claude/projects" / "".join(c if c.isalnum() else "-" for c in str(repo.path))
     folder.mkdir(parents=True)
-    (folder / "s1.jsonl").write_text(json.dumps({**line, "message": {"role": "user", "content": "Drop Redis"}}) + "\n")
+    (folder / "s1.jsonl").write_text(
+        json.dumps({**line, "message": {"role": "user", "content": "Drop Redis"}}) + "\n"
+    )
 
 
 JOURNALIST = """
@@ -204,7 +270,9 @@ begin(); end(f"Here [1] it is:\\n```json\\n{json.dumps([proposal])}\\n```")
 """
 
 
-def test_the_journal_proposes_private_memories_and_does_not_feed_on_itself(repo, programs, home, monkeypatch):
+def test_the_journal_proposes_private_memories_and_does_not_feed_on_itself(
+    repo, programs, home, monkeypatch
+):
     programs.add("claude", JOURNALIST)
     converse(home, repo, YESTERDAY)
 
@@ -212,14 +280,21 @@ def test_the_journal_proposes_private_memories_and_does_not_feed_on_itself(repo,
 
     assert states(repo, "journal") == ["empty", "empty", "done"]
     [memory] = repo.json("list")
-    assert [memory[key] for key in ("scope", "type", "tags", "pinned")] == ["journal", "decision", ["proposed"], False]
+    assert [memory[key] for key in ("scope", "type", "tags", "pinned")] == [
+        "journal",
+        "decision",
+        ["proposed"],
+        False,
+    ]
     assert "Redis" not in repo.git("log", "-p", "--all", "--notes=*")
     tomorrow = datetime.now(UTC).date() + timedelta(days=1)
     monkeypatch.setattr(stamps, "_today", lambda: tomorrow)
     assert [one["state"] for one in repo.json("routine", "run", "journal")] == ["empty"]
 
 
-@pytest.mark.parametrize(("answer", "code"), [("[]", 0), ("Nothing today.", 3), ('[{"text": "a"}, "b"]', 3)])
+@pytest.mark.parametrize(
+    ("answer", "code"), [("[]", 0), ("Nothing today.", 3), ('[{"text": "a"}, "b"]', 3)]
+)
 def test_an_answer_that_is_not_all_proposals_writes_none(repo, answer, code):
     repo.write({"answer.md": answer})
 
@@ -250,10 +325,16 @@ def test_a_run_that_passes_over_an_abandoned_day_says_so(repo):
 
 
 def test_a_definition_is_read_as_people_type_it_or_the_cause_is_named(repo):
-    assert [json.loads(add(repo, "--timeout", typed, "--json").stdout)["timeout"] for typed in ("1h30m", "1m 5s")] == [
+    assert [
+        json.loads(add(repo, "--timeout", typed, "--json").stdout)["timeout"]
+        for typed in ("1h30m", "1m 5s")
+    ] == [
         5400,
         65,
     ]
     add(repo, "--timeout", "1h30", code=2)
     repo.git("config", "cairn.routine.Daily.agent", "claude")
-    assert "--rename-section cairn.routine.Daily" in repo.cairn("routine", "run", "Daily", code=2).stderr
+    assert (
+        "--rename-section cairn.routine.Daily"
+        in repo.cairn("routine", "run", "Daily", code=2).stderr
+    )

@@ -32,7 +32,16 @@ def repo(box, programs, home):
     made.commit()
     programs.add("claude")
     (home / "prompt.md").write_text("Hi")
-    flags = ["--agent", "claude", "--prompt-file", "~/prompt.md", "--time", "07:05", "--catch-up", "1"]
+    flags = [
+        "--agent",
+        "claude",
+        "--prompt-file",
+        "~/prompt.md",
+        "--time",
+        "07:05",
+        "--catch-up",
+        "1",
+    ]
     made.cairn("routine", "add", "r", *flags)
     return made
 
@@ -62,8 +71,16 @@ def test_a_systemd_timer_is_installed_started_and_removed(repo, programs, home):
     assert r'Environment="CODEX_HOME=/a \"b\" 5%%"' in lines
     repo.cairn("routine", "kickstart", "r")
     repo.cairn("routine", "uninstall", "r")
-    orders = [" ".join(call["args"][1:]) for call in programs.calls("systemctl") if timer.stem in call["args"][-1]]
-    assert orders == [f"enable --now {timer.name}", f"start --no-block {service.name}", f"disable --now {timer.name}"]
+    orders = [
+        " ".join(call["args"][1:])
+        for call in programs.calls("systemctl")
+        if timer.stem in call["args"][-1]
+    ]
+    assert orders == [
+        f"enable --now {timer.name}",
+        f"start --no-block {service.name}",
+        f"disable --now {timer.name}",
+    ]
     assert not list(service.parent.iterdir())
     assert "is not installed" in repo.cairn("routine", "kickstart", "r", code=1).stderr
 
@@ -73,7 +90,9 @@ def test_systemd_itself_finds_no_fault_in_the_units(repo, programs, home):
     programs.add("systemctl", "pass")
     units = [*install(repo), *install(repo, "upkeep")]
 
-    checked = subprocess.run([ANALYZE, "verify", "--man=no", *units], capture_output=True, text=True)
+    checked = subprocess.run(
+        [ANALYZE, "verify", "--man=no", *units], capture_output=True, text=True
+    )
 
     assert checked.returncode == 0 and "git-cairn" not in checked.stdout + checked.stderr
     assert re.search(r"OnCalendar=\*-\*-\* \*:\d\d:00", units[3].read_text())
@@ -86,14 +105,24 @@ def test_a_launchd_agent_is_installed_started_and_removed(repo, programs, home):
 
     job = plistlib.loads(path.read_bytes())
     assert path == home / f"Library/LaunchAgents/{job['Label']}.plist"
-    assert (job["StartCalendarInterval"], job["WorkingDirectory"]) == ({"Hour": 7, "Minute": 5}, str(repo.path))
+    assert (job["StartCalendarInterval"], job["WorkingDirectory"]) == (
+        {"Hour": 7, "Minute": 5},
+        str(repo.path),
+    )
     env = {"HOME": str(home), **job["EnvironmentVariables"]}
     subprocess.run(job["ProgramArguments"], cwd=job["WorkingDirectory"], env=env, check=True)
     assert len(programs.calls("claude")) == 1
     repo.cairn("routine", "kickstart", "r")
     repo.cairn("routine", "rm", "r")
-    orders, service = [call["args"] for call in programs.calls("launchctl")], f"gui/{os.getuid()}/{job['Label']}"
-    assert orders[1:] == [["bootstrap", f"gui/{os.getuid()}", str(path)], ["kickstart", service], ["bootout", service]]
+    orders, service = (
+        [call["args"] for call in programs.calls("launchctl")],
+        f"gui/{os.getuid()}/{job['Label']}",
+    )
+    assert orders[1:] == [
+        ["bootstrap", f"gui/{os.getuid()}", str(path)],
+        ["kickstart", service],
+        ["bootout", service],
+    ]
     assert not path.exists()
 
 
@@ -108,7 +137,11 @@ def test_cron_gets_one_line_that_works_and_keeps_the_users_own(repo, programs, h
 
     [line] = (home / "crontab").read_text().removeprefix(own).splitlines()
     assert line.startswith("5 7 * * * ") and not re.search(r"(?<!\\)%", line)
-    subprocess.run(["/bin/sh", "-c", line.split(" ", 5)[5].replace("\\%", "%")], env={"HOME": str(home)}, check=True)
+    subprocess.run(
+        ["/bin/sh", "-c", line.split(" ", 5)[5].replace("\\%", "%")],
+        env={"HOME": str(home)},
+        check=True,
+    )
     assert len(programs.calls("claude")) == 1
     repo.cairn("routine", "kickstart", "r")
     eventually(lambda: "no day is due" in repo.cairn("routine", "status", "r").stdout)
@@ -125,12 +158,18 @@ def test_a_crontab_that_cannot_be_read_is_not_replaced(repo, programs):
 
 
 def test_changing_schedulers_leaves_one_and_a_refusal_leaves_the_old(repo, programs, home):
-    assert "no systemd user session, launchd or cron" in repo.cairn("routine", "install", "r", code=1).stderr
+    assert (
+        "no systemd user session, launchd or cron"
+        in repo.cairn("routine", "install", "r", code=1).stderr
+    )
     programs.add("crontab", CRONTAB)
     install(repo)
     programs.add("systemctl", 'sys.exit("Access denied" if "enable" in args else 0)')
 
-    assert "Access denied" in repo.cairn("routine", "install", "r", "--scheduler", "systemd", code=1).stderr
+    assert (
+        "Access denied"
+        in repo.cairn("routine", "install", "r", "--scheduler", "systemd", code=1).stderr
+    )
     assert scheduler(repo) == "cron" and not list((home / ".config/systemd/user").iterdir())
     programs.add("systemctl", "pass")
     install(repo, "r", "--scheduler", "systemd")

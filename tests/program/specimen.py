@@ -37,12 +37,31 @@ def build(box):
         "adr/1.md": "# Use queues\nThey absorb bursts.\n",
     }
     start = repo.commit("Start", files)
-    first = repo.remember("Send once", "--type", "decision", "--tag", "uploads", "--on", "upload.py::send")
-    places = [flag for place in ("adr", "notes.txt", "notes.txt:2-3", "upload.py::close") for flag in ("--on", place)]
-    repo.remember(
-        'Naïve 缓存 "quoted"\n\tand a second line 🪨', *places, "--source", "a call", "--expires", "2999-01-01"
+    first = repo.remember(
+        "Send once", "--type", "decision", "--tag", "uploads", "--on", "upload.py::send"
     )
-    repo.remember("Never push on Fridays", "--type", "rule", "--everywhere", "--pin", "--relates", f"related:{first}")
+    places = [
+        flag
+        for place in ("adr", "notes.txt", "notes.txt:2-3", "upload.py::close")
+        for flag in ("--on", place)
+    ]
+    repo.remember(
+        'Naïve 缓存 "quoted"\n\tand a second line 🪨',
+        *places,
+        "--source",
+        "a call",
+        "--expires",
+        "2999-01-01",
+    )
+    repo.remember(
+        "Never push on Fridays",
+        "--type",
+        "rule",
+        "--everywhere",
+        "--pin",
+        "--relates",
+        f"related:{first}",
+    )
     repo.cairn("forget", repo.remember("Forgotten"), "-m", "It changed")
     repo.cairn("forget", restored := repo.remember("Restored"))
     repo.cairn("unforget", restored)
@@ -60,10 +79,17 @@ def build(box):
 
     repo.git("switch", "-qc", "retries")
     repo.write({"upload.py": UPLOAD.format(3)})
-    repo.cairn("revise", first, "Retry three times", env={"CAIRN_AGENT": "claude", "CAIRN_SESSION": SESSION})
+    repo.cairn(
+        "revise",
+        first,
+        "Retry three times",
+        env={"CAIRN_AGENT": "claude", "CAIRN_SESSION": SESSION},
+    )
     made = repo.commit("Retry")
     talk = Claude(box.path, "/project", branch="retries").ask("Make uploads retry")
-    talk.call("Bash", {"command": "git commit -am Retry"}, f"[retries {made[:7]}] Retry").say("They now retry.")
+    talk.call("Bash", {"command": "git commit -am Retry"}, f"[retries {made[:7]}] Retry").say(
+        "They now retry."
+    )
     repo.cairn("session", "import", talk.save())
     repo.cairn("session", "note", SESSION, "Worth reading")
     repo.commit("Say so", {"CHANGES": "Retries\n"})
@@ -91,8 +117,19 @@ def build(box):
         ["log"],
         ["link"],
     ]
-    asked += [["show", first], ["drift", "--include-fresh"], ["doc", "list"], ["doc", "show", doc], ["task", "list"]]
-    return repo, [*asked, ["think", "show", thinking], ["handoff", "show", handoff], ["session", "show", SESSION]]
+    asked += [
+        ["show", first],
+        ["drift", "--include-fresh"],
+        ["doc", "list"],
+        ["doc", "show", doc],
+        ["task", "list"],
+    ]
+    return repo, [
+        *asked,
+        ["think", "show", thinking],
+        ["handoff", "show", handoff],
+        ["session", "show", SESSION],
+    ]
 
 
 def freeze(folder):
@@ -100,7 +137,9 @@ def freeze(folder):
     with sandbox() as box:
         repo, questions = build(box)
         answers = [[question, repo.json(*question)] for question in questions]
-        (folder / "answers.json").write_text(json.dumps(answers, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+        (folder / "answers.json").write_text(
+            json.dumps(answers, indent=1, ensure_ascii=False) + "\n", encoding="utf-8"
+        )
         for name, path in STORES.items():
             Repo(box.path / path).git("bundle", "create", "-q", folder / f"{name}.bundle", "--all")
 

@@ -12,8 +12,14 @@ from tests.sandbox import need
 
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 SHELLS = {
-    "bash": (["bash", "--norc", "-i"], f'source {BASH_COMPLETION}; eval "$(git cairn completion bash)"'),
-    "zsh": (["zsh", "-f", "-i"], 'autoload -Uz compinit; compinit -u; eval "$(git cairn completion zsh)"'),
+    "bash": (
+        ["bash", "--norc", "-i"],
+        f'source {BASH_COMPLETION}; eval "$(git cairn completion bash)"',
+    ),
+    "zsh": (
+        ["zsh", "-f", "-i"],
+        'autoload -Uz compinit; compinit -u; eval "$(git cairn completion zsh)"',
+    ),
 }
 
 
@@ -44,5 +50,7 @@ def test_tab_completes_a_command_a_flag_and_a_choice(repo, shell):
 
 def test_fish_completes_subcommands(repo):
     need(shutil.which("fish"), "needs fish")
-    offered = repo.run("fish", "-c", "git cairn completion fish | source; complete -C 'git cairn scope a'").stdout
+    offered = repo.run(
+        "fish", "-c", "git cairn completion fish | source; complete -C 'git cairn scope a'"
+    ).stdout
     assert [line.split("\t")[0] for line in offered.splitlines()] == ["add"]

@@ -18,7 +18,9 @@ def test_the_page_of_commands_and_the_man_page_are_up_to_date():
 def test_every_command_and_option_is_explained():
     unexplained = [ctx.command_path for ctx in manual.contexts(COMMANDS) if not ctx.command.help]
     for ctx in manual.contexts(COMMANDS):
-        unexplained += [f"{ctx.command_path} {flags}" for flags, meaning in manual.options(ctx) if not meaning]
+        unexplained += [
+            f"{ctx.command_path} {flags}" for flags, meaning in manual.options(ctx) if not meaning
+        ]
     assert unexplained == []
 
 
@@ -38,9 +40,13 @@ def test_the_man_page_renders_without_warnings(box):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_in_the_docs_lead_somewhere(page):
     prose = re.sub(r"(?ms)^(`{3,}).*?^\1|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
-    for path, _, section in (link.partition("#") for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose)):
+    for path, _, section in (
+        link.partition("#") for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose)
+    ):
         target = page.parent / path if path else page
         assert target.exists(), path
         if section:
             headings = re.findall(r"(?m)^#+ (.+)", target.read_text(encoding="utf-8"))
-            assert section in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+            assert section in [
+                re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings
+            ]

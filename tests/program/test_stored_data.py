@@ -17,7 +17,11 @@ BY_THE_CLOCK = {"expired"}
 def as_far_as(now, then):
     """`now` without the fields that were added since `then`."""
     if isinstance(now, dict) and isinstance(then, dict):
-        return {key: then[key] if key in BY_THE_CLOCK else as_far_as(now[key], then[key]) for key in then if key in now}
+        return {
+            key: then[key] if key in BY_THE_CLOCK else as_far_as(now[key], then[key])
+            for key in then
+            if key in now
+        }
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return [as_far_as(*pair) for pair in zip(now, then, strict=True)]
     return now

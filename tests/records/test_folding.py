@@ -1,11 +1,17 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from git_cairn.records.entry import Row, fold, lineage
+from git_cairn.records.entry import Row, fold, list_lineage
 
 
 def row(name, kind="memory", after=(), time=None, text=None):
-    body = {"kind": kind, "id": "m", "time": time or name, "supersedes": lineage(after), "text": text or name}
+    body = {
+        "kind": kind,
+        "id": "m",
+        "time": time or name,
+        "supersedes": list_lineage(after),
+        "text": text or name,
+    }
     return Row(0, name, "commit", None, body)
 
 
@@ -47,7 +53,9 @@ def test_concurrent_revisions_conflict_and_the_later_is_shown():
 
 def test_concurrent_revisions_that_agree_do_not_conflict():
     first = row("a")
-    assert not fold([first, row("b", after=[first], text="same"), row("c", after=[first], text="same")]).rivals
+    assert not fold(
+        [first, row("b", after=[first], text="same"), row("c", after=[first], text="same")]
+    ).rivals
 
 
 def test_a_revision_beats_a_concurrent_forget():

@@ -23,7 +23,11 @@ SECRETS = {
 def test_a_key_is_found_by_its_shape_and_never_shown(kind):
     text = f"first line\nuse {SECRETS[kind]} here"
     [problem] = Rules().problems(text)
-    assert problem.line == 2 and kind in problem.message and NOISE[:12].lower() not in str(problem).lower()
+    assert (
+        problem.line == 2
+        and kind in problem.message
+        and NOISE[:12].lower() not in str(problem).lower()
+    )
     assert Rules().redact(text) == f"first line\nuse [REDACTED:{kind}] here"
 
 
@@ -75,7 +79,11 @@ def test_what_only_talks_of_secrets_passes(text):
     assert Rules().find(text) == []
 
 
-@given(st.lists(st.sampled_from([*SECRETS.values(), " ", "\n", "password=", "://", "@", '"', "word", ":"])))
+@given(
+    st.lists(
+        st.sampled_from([*SECRETS.values(), " ", "\n", "password=", "://", "@", '"', "word", ":"])
+    )
+)
 def test_no_key_is_left_after_redaction(pieces):
     redacted = Rules().redact(" ".join(pieces))
     assert not any(secret in redacted for secret in SECRETS.values())

@@ -22,7 +22,9 @@ class Api:
 
     def add(self, login, body):
         number = len(self.comments) + 1
-        self.comments.append({"id": number, "user": {"login": login}, "body": body, "html_url": f"comment-{number}"})
+        self.comments.append(
+            {"id": number, "user": {"login": login}, "body": body, "html_url": f"comment-{number}"}
+        )
         return self.comments[-1]
 
     @property
@@ -31,20 +33,32 @@ class Api:
 
     def answer(self, method, address, headers, body):
         self.requests.append((method, time.monotonic()))
-        path, query = urlsplit(address).path.removeprefix("/api/v3"), dict(parse_qsl(urlsplit(address).query))
+        path, query = (
+            urlsplit(address).path.removeprefix("/api/v3"),
+            dict(parse_qsl(urlsplit(address).query)),
+        )
         if self.faults.get(method):
             return self.faults[method].pop(0)
-        if headers["Authorization"] != f"Bearer {TOKEN}" or headers["X-GitHub-Api-Version"] != "2022-11-28":
+        if (
+            headers["Authorization"] != f"Bearer {TOKEN}"
+            or headers["X-GitHub-Api-Version"] != "2022-11-28"
+        ):
             return 401, {"message": "Bad credentials"}, {}
         if path == "/user":
             return FORBIDDEN if self.login.endswith("[bot]") else (200, {"login": self.login}, {})
-        route = re.fullmatch(r"/repos/Codertocat/Hello-World/issues/(?:2/comments|comments/(\d+))", path)
+        route = re.fullmatch(
+            r"/repos/Codertocat/Hello-World/issues/(?:2/comments|comments/(\d+))", path
+        )
         if not (route and address.startswith("/api/v3/")) or bool(route[1]) != (method == "PATCH"):
             return 404, {"message": "Not Found"}, {}
         if method == "GET":
             size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
             link = {"Link": f'<{self.url}{path}?per_page={size}&page={page + 1}>; rel="next"'}
-            return 200, self.comments[(page - 1) * size : page * size], link if self.comments[page * size :] else {}
+            return (
+                200,
+                self.comments[(page - 1) * size : page * size],
+                link if self.comments[page * size :] else {},
+            )
         if self.read_only:
             return FORBIDDEN
         if len(body["body"]) > 65_536:
@@ -62,7 +76,9 @@ def serving(answer):
     class Handler(BaseHTTPRequestHandler):
         def handle_any(self):
             sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            status, value, headers = answer(self.command, self.path, self.headers, json.loads(sent or "null"))
+            status, value, headers = answer(
+                self.command, self.path, self.headers, json.loads(sent or "null")
+            )
             data = json.dumps(value).encode()
             self.send_response(status)
             for name, content in {**headers, "Content-Length": len(data)}.items():

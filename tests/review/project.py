@@ -6,7 +6,9 @@ from git_cairn.memories.revise import revise
 from git_cairn.sync import exchange
 from tests.handoffs.desk import document, keep, opened, save
 
-GATEWAY = "def refresh(token):\n    return send(token, retries=1)\n\n\ndef close():\n    return None\n"
+GATEWAY = (
+    "def refresh(token):\n    return send(token, retries=1)\n\n\ndef close():\n    return None\n"
+)
 ONCE = "Refresh retries once: the gateway revokes a token on its second use."
 
 

@@ -33,21 +33,34 @@ class Run(NamedTuple):
     @property
     def commands(self):
         """The lines that a runner would obey."""
-        return [line for line in self.log.splitlines() if line.lstrip().startswith("::") or "##[" in line]
+        return [
+            line
+            for line in self.log.splitlines()
+            if line.lstrip().startswith("::") or "##[" in line
+        ]
 
 
 @cache
 def _examples():
     file = TOOLS / "node/node_modules/@octokit/webhooks-examples/api.github.com/index.json"
     need(file.exists(), "@octokit/webhooks-examples is not installed; .ci/run installs it")
-    return next(event["examples"] for event in json.loads(file.read_text()) if event["name"] == "pull_request")
+    return next(
+        event["examples"]
+        for event in json.loads(file.read_text())
+        if event["name"] == "pull_request"
+    )
 
 
 def run_step(step, inputs, env, cwd):
-    given = {name: spec["default"].replace("${{ github.token }}", TOKEN) for name, spec in ACTION["inputs"].items()}
+    given = {
+        name: spec["default"].replace("${{ github.token }}", TOKEN)
+        for name, spec in ACTION["inputs"].items()
+    }
     assert inputs.keys() <= given.keys() and step["shell"] == "bash" and "${{" not in step["run"]
     own = {
-        name: re.sub(r"\$\{\{ inputs\.([\w-]+) \}\}", lambda found: (given | inputs)[found[1]], value)
+        name: re.sub(
+            r"\$\{\{ inputs\.([\w-]+) \}\}", lambda found: (given | inputs)[found[1]], value
+        )
         for name, value in step.get("env", {}).items()
     }
     command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
@@ -68,7 +81,9 @@ def _lend(wanted, packages):
 
 def install(folder):
     """Runs the first step with no network: its environment finds the dependencies that it asks for, and no other."""
-    source, temp, workspace, home = (folder / name for name in ("action", "temp", "workspace", "home"))
+    source, temp, workspace, home = (
+        folder / name for name in ("action", "temp", "workspace", "home")
+    )
     for name in _PACKAGED:
         shutil.copytree(PROJECT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
@@ -81,7 +96,12 @@ def install(folder):
         (workspace / f"{name}.py").write_text("raise SystemExit('the pull request ran')")
     # Pip reads this variable's "0" as the flag being given.
     offline = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}
-    env = {**sealed_environment(home), **offline, "RUNNER_TEMP": str(temp), "GITHUB_ACTION_PATH": str(source)}
+    env = {
+        **sealed_environment(home),
+        **offline,
+        "RUNNER_TEMP": str(temp),
+        "GITHUB_ACTION_PATH": str(source),
+    }
     done = run_step(INSTALL, {"python": sys.executable}, env, workspace)
     assert done.returncode == 0, done.stdout
     assert (packages / "git_cairn/review/action/run.py").exists()
@@ -98,7 +118,13 @@ class Forge:
 
     def open(self, author, *, fork=False):
         """Or update: the head and the test merge get their refs."""
-        author.git("push", "-qf", "origin", "HEAD:refs/pull/2/head", *([] if fork else ["HEAD:refs/heads/changes"]))
+        author.git(
+            "push",
+            "-qf",
+            "origin",
+            "HEAD:refs/pull/2/head",
+            *([] if fork else ["HEAD:refs/heads/changes"]),
+        )
         self.head = author.git("rev-parse", "HEAD")
         self.desk.git("fetch", "-q", "origin", "main", "refs/pull/2/head")
         self.base = self.desk.git("rev-parse", "origin/main")
@@ -125,13 +151,19 @@ class Forge:
         payload = copy.deepcopy(next(one for one in _examples() if one["action"] == action))
         request = payload["pull_request"]
         payload["repository"]["default_branch"] = request["base"]["ref"] = "main"
-        request["base"]["sha"], request["head"]["sha"], request["merged"] = self.base, self.head, merged
+        request["base"]["sha"], request["head"]["sha"], request["merged"] = (
+            self.base,
+            self.head,
+            merged,
+        )
         request["merge_commit_sha"] = request["merge_commit_sha"] and self.merge_commit
         if fork:
             request["head"]["repo"] |= {"full_name": "someone/Hello-World", "fork": True}
         return payload
 
-    def run(self, action, *, merged=False, fork=False, inputs=None, edit=None, event="pull_request"):
+    def run(
+        self, action, *, merged=False, fork=False, inputs=None, edit=None, event="pull_request"
+    ):
         self.runs += 1
         workspace, files = (
             self._checkout(merged or event == "pull_request_target"),
@@ -140,7 +172,9 @@ class Forge:
         payload = self.payload(action, merged, fork)
         if edit:
             edit(payload)
-        Repo(files).write({"event": json.dumps(payload), "output": "", "summary": "", "home/.keep": ""})
+        Repo(files).write(
+            {"event": json.dumps(payload), "output": "", "summary": "", "home/.keep": ""}
+        )
         env = sealed_environment(files / "home") | {
             "RUNNER_TEMP": str(self.temp),
             "GITHUB_EVENT_NAME": event,
@@ -160,7 +194,9 @@ class Forge:
         written = dict(line.split("=", 1) for line in (files / "output").read_text().splitlines())
         outputs = {
             name: written.get(
-                re.fullmatch(rf"\$\{{\{{ steps\.{step['id']}\.outputs\.([\w-]+) \}}\}}", spec["value"])[1]
+                re.fullmatch(
+                    rf"\$\{{\{{ steps\.{step['id']}\.outputs\.([\w-]+) \}}\}}", spec["value"]
+                )[1]
             )
             for name, spec in ACTION["outputs"].items()
         }
@@ -170,7 +206,16 @@ class Forge:
     def _checkout(self, of_base):
         workspace = self.box.init(f"workspace-{self.runs}")
         workspace.git("remote", "add", "origin", self.origin.path.as_uri())
-        ref, local = ("refs/heads/main", "origin/main") if of_base else ("refs/pull/2/merge", "pull/2/merge")
-        workspace.git("fetch", "-q", "--no-tags", "--depth=1", "origin", f"+{ref}:refs/remotes/{local}")
-        workspace.git("checkout", "-q", *(["-B", "main"] if of_base else ["--detach"]), f"refs/remotes/{local}")
+        ref, local = (
+            ("refs/heads/main", "origin/main") if of_base else ("refs/pull/2/merge", "pull/2/merge")
+        )
+        workspace.git(
+            "fetch", "-q", "--no-tags", "--depth=1", "origin", f"+{ref}:refs/remotes/{local}"
+        )
+        workspace.git(
+            "checkout",
+            "-q",
+            *(["-B", "main"] if of_base else ["--detach"]),
+            f"refs/remotes/{local}",
+        )
         return workspace

@@ -34,18 +34,28 @@ def known(repo, forge):
 
 
 def refuse_pushes(origin):
-    (origin.path / "hooks/pre-receive").write_text("#!/bin/sh\necho 'Permission denied' >&2\nexit 1\n")
+    (origin.path / "hooks/pre-receive").write_text(
+        "#!/bin/sh\necho 'Permission denied' >&2\nexit 1\n"
+    )
     (origin.path / "hooks/pre-receive").chmod(0o755)
 
 
 def test_one_comment_is_posted_and_then_kept_up_to_date_among_150_others(repo, forge, api, known):
     for n in range(150):
-        api.add("someone" if n % 2 else BOT, f"{MARKER} is not mine" if n % 2 else f"Another workflow quotes {MARKER}")
+        api.add(
+            "someone" if n % 2 else BOT,
+            f"{MARKER} is not mine" if n % 2 else f"Another workflow quotes {MARKER}",
+        )
     others = [dict(one) for one in api.comments]
     opened = forge.run("opened")
     assert opened.code == 0, opened.log
     counts = dict.fromkeys(("stale", "added", "revised", "forgotten", "related", "handoffs"), "1")
-    assert opened.outputs == {**counts, "sessions": "0", "stranded": "0", "comment-url": "comment-151"}
+    assert opened.outputs == {
+        **counts,
+        "sessions": "0",
+        "stranded": "0",
+        "comment-url": "comment-151",
+    }
     body = api.comments[150]["body"]
     assert body == opened.summary
     assert [name for name, one in known.items() if one not in body] == ["apart"]
@@ -63,21 +73,36 @@ def test_one_comment_is_posted_and_then_kept_up_to_date_among_150_others(repo, f
     repo.git("reset", "-q", "--hard", "main")
     repo.commit("Start again", {"other": "1"})
     forge.open(repo)
-    forge.run("synchronize", edit=lambda payload: payload["pull_request"]["head"].update(ref="renamed"))
+    forge.run(
+        "synchronize", edit=lambda payload: payload["pull_request"]["head"].update(ref="renamed")
+    )
     assert [one["body"] for one in api.comments[150:]] == [NOTHING]
 
 
 @pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
-def test_after_a_merge_even_a_shallow_clone_has_the_branchs_memories(box, repo, origin, forge, api, known, method):
+def test_after_a_merge_even_a_shallow_clone_has_the_branchs_memories(
+    box, repo, origin, forge, api, known, method
+):
     # The last commit is pushed without a sync, so that no recorded diff can match the squash.
     repo.commit("Answer the review", {"NOTES": "Retries, three\n"})
     forge.open(repo)
     forge.merge(method)
     # Newer versions of the API leave this field out.
-    edit = (lambda payload: payload["pull_request"].pop("merge_commit_sha")) if method == "rebase" else None
+    edit = (
+        (lambda payload: payload["pull_request"].pop("merge_commit_sha"))
+        if method == "rebase"
+        else None
+    )
     merged = forge.run("closed", merged=True, inputs={"fail-on-drift": "true"}, edit=edit)
-    assert (merged.code, merged.commands, merged.outputs["added"], api.comments) == (0, [], "1", []), merged.log
-    written = [body for body in records_in(origin, "refs/cairn/memories") if body["author"].startswith(BOT)]
+    assert (merged.code, merged.commands, merged.outputs["added"], api.comments) == (
+        0,
+        [],
+        "1",
+        [],
+    ), merged.log
+    written = [
+        body for body in records_in(origin, "refs/cairn/memories") if body["author"].startswith(BOT)
+    ]
     assert {body["kind"] for body in written} - {"branch"} == (
         {"landing"} if method == "merge" else {"landing", "link"}
     )
@@ -96,13 +121,20 @@ def test_closing_it_unmerged_lists_what_no_other_branch_has(repo, forge, api, kn
     closed = forge.run("closed", inputs={"fail-on-drift": "true"})
     assert (closed.code, closed.outputs["stranded"]) == (0, "1"), closed.log
     [body] = (one["body"] for one in api.comments)
-    assert "git cairn attach" in body and "Deploys happen daily." in body and known["added"] not in body
+    assert (
+        "git cairn attach" in body
+        and "Deploys happen daily." in body
+        and known["added"] not in body
+    )
 
 
 def test_a_fork_gets_the_summary_and_its_outbox_is_taken_in_on_the_merge(repo, origin, forge, api):
     repo.git("switch", "-qc", "changes")
     planted = "open(__file__ + '.ran', 'w')"
-    repo.commit("Add files", dict.fromkeys(("git_cairn/__init__.py", "sitecustomize.py", "click.py"), planted))
+    repo.commit(
+        "Add files",
+        dict.fromkeys(("git_cairn/__init__.py", "sitecustomize.py", "click.py"), planted),
+    )
     repo.commit("Add settings", {".cairnconfig": '[cairn "handoff"]\nopenDays = never\n'})
     added = keep(repo, "A contributor's lesson.")
     rule = keep(repo, "A contributor's rule.", everywhere=True)
@@ -118,13 +150,17 @@ def test_a_fork_gets_the_summary_and_its_outbox_is_taken_in_on_the_merge(repo, o
     forge.merge("squash")
     refuse_pushes(origin)
     refused = forge.run("closed", merged=True, fork=True)
-    assert (refused.code, [line.split()[0] for line in refused.commands]) == (0, ["::notice"]), refused.log
+    assert (refused.code, [line.split()[0] for line in refused.commands]) == (0, ["::notice"]), (
+        refused.log
+    )
     (origin.path / "hooks/pre-receive").unlink()
     assert forge.run("closed", merged=True, fork=True).commands == []
     assert added in {body.get("id") for body in records_in(origin, "refs/cairn/memories")}
 
 
-def test_on_pull_request_target_it_reviews_a_rebased_head_that_is_not_checked_out(repo, forge, api, known):
+def test_on_pull_request_target_it_reviews_a_rebased_head_that_is_not_checked_out(
+    repo, forge, api, known
+):
     repo.git("rebase", "-q", "main")
     forge.open(repo, fork=True)
     ran = forge.run("synchronize", fork=True, event="pull_request_target")
@@ -134,17 +170,28 @@ def test_on_pull_request_target_it_reviews_a_rebased_head_that_is_not_checked_ou
 
 def test_rate_limits_are_waited_out_drift_can_fail_and_text_stays_text(repo, forge, api, known):
     repo.git("switch", "-q", "main")
-    keep(repo, "50%0A\n::error::forged\n  ::stop-commands::x ##[error]old @everyone", on=["src/gateway.py::refresh"])
+    keep(
+        repo,
+        "50%0A\n::error::forged\n  ::stop-commands::x ##[error]old @everyone",
+        on=["src/gateway.py::refresh"],
+    )
     project.sync(repo)
     api.faults = {
         "GET": [(403, {"message": "You have exceeded a secondary rate limit"}, {"Retry-After": 1})],
         "POST": [(429, {}, {"Retry-After": 1})],
     }
     failed = forge.run("opened", inputs={"fail-on-drift": "True", "max-size": "1000"})
-    assert (failed.code, failed.outputs["stale"], api.methods) == (6, "2", ["GET", "GET", "POST", "POST"]), failed.log
+    assert (failed.code, failed.outputs["stale"], api.methods) == (
+        6,
+        "2",
+        ["GET", "GET", "POST", "POST"],
+    ), failed.log
     times = [time for _, time in api.requests]
     assert times[1] - times[0] >= 1 and times[3] - times[2] >= 1
-    assert [line.startswith("::error file=src/gateway.py,") for line in failed.commands] == [True, True]
+    assert [line.startswith("::error file=src/gateway.py,") for line in failed.commands] == [
+        True,
+        True,
+    ]
     assert "##[" not in failed.log and "50%250A" in failed.log
     [body] = (one["body"] for one in api.comments)
     assert len(body) <= 1000 and "Left out for size" in body and "Left out" not in failed.summary

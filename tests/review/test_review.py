@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from git_cairn import when
 from git_cairn.memories.forget import forget
 from git_cairn.review import comment, markdown
-from git_cairn.review.report import review as reviewed
+from git_cairn.review.report import build_review as reviewed
 from git_cairn.store import placement
 from git_cairn.store.ledger.locations import SESSIONS
 from git_cairn.text import one_line
@@ -18,9 +18,49 @@ from tests.schemas import records_in
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [
-    *("<img src=x>", "</blockquote>", "<!--", "![a](b)", "[a]: b", "# ", "===", "---", "- ", "1. ", "12) ", "> ", "|"),
-    *("`", "```", "~~~", "*", "_", "\\", "&#64;", "&", "@team", "#12", "GH-3", ":octocat:", "$x$", "[!NOTE]"),
-    *("https://a.example/b", "www.a.example", "word", "snake_case", " ", "    ", "\n", "\r", "\n\n", "\x1b[31m"),
+    *(
+        "<img src=x>",
+        "</blockquote>",
+        "<!--",
+        "![a](b)",
+        "[a]: b",
+        "# ",
+        "===",
+        "---",
+        "- ",
+        "1. ",
+        "12) ",
+        "> ",
+        "|",
+    ),
+    *(
+        "`",
+        "```",
+        "~~~",
+        "*",
+        "_",
+        "\\",
+        "&#64;",
+        "&",
+        "@team",
+        "#12",
+        "GH-3",
+        ":octocat:",
+        "$x$",
+        "[!NOTE]",
+    ),
+    *(
+        "https://a.example/b",
+        "www.a.example",
+        "word",
+        "snake_case",
+        " ",
+        "    ",
+        "\n",
+        "\r",
+        "\n\n",
+        "\x1b[31m",
+    ),
 ]
 
 
@@ -30,7 +70,11 @@ def review(repo, typed="main"):
 
 
 def ids(found):
-    return {name: [one["id"] for one in items] for name, items in found.items() if isinstance(items, list) and items}
+    return {
+        name: [one["id"] for one in items]
+        for name, items in found.items()
+        if isinstance(items, list) and items
+    }
 
 
 @pytest.fixture
@@ -42,7 +86,9 @@ def known(repo):
 
 def test_it_shows_what_the_branch_bears_on_in_every_format(repo, known):
     found = repo.json("review", "main")
-    assert ids(found) == {name + "s" * (name == "handoff"): [one] for name, one in known.items() if name != "apart"}
+    assert ids(found) == {
+        name + "s" * (name == "handoff"): [one] for name, one in known.items() if name != "apart"
+    }
     assert found["stale"][0]["changes"][0]["diff"][-1].endswith("retries=3)")
     assert (found["revised"][0]["previous"], found["forgotten"][0]["why"]) == (
         "Deploys happen on Mondays.",
@@ -50,9 +96,15 @@ def test_it_shows_what_the_branch_bears_on_in_every_format(repo, known):
     )
     for form in ("text", "markdown"):
         shown = repo.cairn("review", "main", "--format", form, "--exit-code", code=6).stdout
-        places = [shown.find(known[name]) for name in ("stale", "added", "revised", "forgotten", "related", "handoff")]
+        places = [
+            shown.find(known[name])
+            for name in ("stale", "added", "revised", "forgotten", "related", "handoff")
+        ]
         assert places[0] > 0 and places == sorted(places) and known["apart"] not in shown
-        assert all(part in shown for part in (project.ONCE, "Test User", "retries=3", "Sales have their own now"))
+        assert all(
+            part in shown
+            for part in (project.ONCE, "Test User", "retries=3", "Sales have their own now")
+        )
     assert repo.cairn("review", "HEAD", "--format", "markdown", "--exit-code").stdout == ""
     assert "not a commit" in repo.cairn("review", "nowhere", code=1).stderr
 
@@ -78,10 +130,17 @@ def test_what_was_written_everywhere_is_shown_for_the_branch_that_wrote_it(repo,
     assert ids(review(repo).as_json()) == {"added": [others]}
     repo.git("switch", "-q", "--detach", "changes")
     found = ids(review(repo).as_json())
-    assert (found["added"], found["forgotten"]) == ([known["added"], rule], [known["forgotten"], known["apart"]])
-    assert "changes" not in str(next(one for one in records_in(repo, "refs/cairn/memories") if one.get("id") == rule))
+    assert (found["added"], found["forgotten"]) == (
+        [known["added"], rule],
+        [known["forgotten"], known["apart"]],
+    )
+    assert "changes" not in str(
+        next(one for one in records_in(repo, "refs/cairn/memories") if one.get("id") == rule)
+    )
 
-    later = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), when.shown(when.now(3600)))
+    later = dict.fromkeys(
+        ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), when.format_shown(when.now(3600))
+    )
     repo.git("switch", "-qC", "other", "main")
     for subject in ("The new base", "The name is used again"):
         repo.git("commit", "-q", "--allow-empty", "-m", subject, env=later)
@@ -104,35 +163,59 @@ def test_nothing_private_waiting_or_withdrawn_is_shown(repo, known):
     with opened(repo) as store:
         forget(store, [withdrawn])
         for scope in ("shared", "private"):
-            fields = {"id": f"codex:{scope}", "scope": scope, "supersedes": [], "created": when.now(), "agent": "codex"}
-            digest = {**fields, "title": "Retry work", "text": "Digest", "summary": "Three retries pass."}
-            placement.write(store, [("session", digest)], placement.at_head(store), SESSIONS)
+            fields = {
+                "id": f"codex:{scope}",
+                "scope": scope,
+                "supersedes": [],
+                "created": when.now(),
+                "agent": "codex",
+            }
+            digest = {
+                **fields,
+                "title": "Retry work",
+                "text": "Digest",
+                "summary": "Three retries pass.",
+            }
+            placement.write(store, [("session", digest)], placement.place_at_head(store), SESSIONS)
     repo.write({"NOTES": "Uncommitted\n"})
     keep(repo, "Waiting")
     found = review(repo)
     assert ids(found.as_json()) == {**before, "sessions": ["codex:shared"]}
-    assert "> Three retries pass." in comment.comment(found)
+    assert "> Three retries pass." in comment.render_comment(found)
 
 
 def test_related_memories_come_closest_first(repo):
     code = "".join(f"def f{n}():\n    return {n}\n\n\n" for n in range(30))
     repo.commit("Add it", {"src/a b.py": code, "src/notes.py": "X = 1\n"})
-    places = ["src/a b.py::f0", "src/notes.py", "src/a b.py::f1", "src/a b.py::f3", "src/a b.py::f29", "src"]
+    places = [
+        "src/a b.py::f0",
+        "src/notes.py",
+        "src/a b.py::f1",
+        "src/a b.py::f3",
+        "src/a b.py::f29",
+        "src",
+    ]
     wanted = [keep(repo, f"About {place}", on=[place]) for place in places]
     keep(repo, "About everything", on=["."])
     repo.git("switch", "-qc", "changes")
     repo.commit(
-        "Comment", {"src/a b.py": code.replace("return 0", "return 0  # why"), "src/notes.py": "X = 1  # why\n"}
+        "Comment",
+        {
+            "src/a b.py": code.replace("return 0", "return 0  # why"),
+            "src/notes.py": "X = 1  # why\n",
+        },
     )
     assert ids(review(repo).as_json()) == {"related": wanted}
 
 
 def test_the_comment_fits_and_says_what_it_left_out(repo, known):
     found = review(repo)
-    long = found.added[0]._replace(row=found.added[0].row._replace(body=found.added[0].body | {"text": "😀<" * 900}))
+    long = found.added[0]._replace(
+        row=found.added[0].row._replace(body=found.added[0].body | {"text": "😀<" * 900})
+    )
     large = found._replace(stale=found.stale * 900, added=[long] * 50, related=found.related * 30)
     for size in (1_000, 5_000, comment.MAX_SIZE):
-        text = comment.comment(large, size)
+        text = comment.render_comment(large, size)
         assert size / 2 < len(text.encode()) <= size
         assert f"Left out for size: {900 - text.count(known['stale'])} stale, " in text
     assert all(one in text for name, one in known.items() if name != "apart")
@@ -142,7 +225,11 @@ def test_the_comment_fits_and_says_what_it_left_out(repo, known):
 @example("`a``<b>` https://a.example/b`c`")
 def test_any_text_stays_text(text):
     allowed = {"blockquote", "paragraph", "inline", "text", "softbreak", "code_inline"}
-    for shown in (markdown.quotation(text, 1000), f"By {markdown.inline(text)}", f"On {markdown.code(text)}"):
+    for shown in (
+        markdown.quotation(text, 1000),
+        f"By {markdown.inline(text)}",
+        f"On {markdown.code(text)}",
+    ):
         blocks = GITHUB.parse(shown)
         tokens = [*blocks, *(child for block in blocks for child in block.children or ())]
         kinds = {
@@ -152,11 +239,18 @@ def test_any_text_stays_text(text):
         }
         assert kinds <= allowed, shown
         words = "".join(one.content if one.type == "text" else " " for one in tokens)
-        assert not any(live in words for live in ("@team", "#12", "GH-3", ":octocat:", "://", "www.")), shown
+        assert not any(
+            live in words for live in ("@team", "#12", "GH-3", ":octocat:", "://", "www.")
+        ), shown
     [fence] = GITHUB.parse(markdown.fenced(text.split("\n"), "diff"))
     assert fence.type == "fence"
-    read = unescape(markdown.inline(text).replace("<code>", "").replace("</code>", "")).replace("\u200b", "")
-    assert read.replace("`", "").replace(" ", "") == one_line(text).replace("`", "").replace(" ", "") or "&" in text
+    read = unescape(markdown.inline(text).replace("<code>", "").replace("</code>", "")).replace(
+        "\u200b", ""
+    )
+    assert (
+        read.replace("`", "").replace(" ", "") == one_line(text).replace("`", "").replace(" ", "")
+        or "&" in text
+    )
 
 
 def test_ordinary_words_are_left_as_they_are():

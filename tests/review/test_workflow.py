@@ -12,14 +12,22 @@ def kinds(outcomes):
 
 
 def test_actionlint_passes_on_the_workflow_and_on_its_use_of_action_yml(repo):
-    actionlint = need(shutil.which("actionlint", path=TOOLS / "actionlint/bin"), "actionlint is not installed")
+    actionlint = need(
+        shutil.which("actionlint", path=TOOLS / "actionlint/bin"), "actionlint is not installed"
+    )
     repo.cairn("init", "--for", "github", "--no-model", "--no-hooks")
     written = (repo.path / github.PATH).read_text()
     assert written.partition("\n")[2] in (PROJECT / "docs/action.md").read_text()
     inputs = "".join(f"          {name}: x\n" for name in ACTION["inputs"])
-    outputs = "".join(f"      - run: echo '${{{{ steps.cairn.outputs.{name} }}}}'\n" for name in ACTION["outputs"])
-    local = written.replace(github.PLACEHOLDER, f"./\n        id: cairn\n        with:\n{inputs}{outputs}")
-    repo.write({".github/workflows/local.yml": local, "action.yml": (PROJECT / "action.yml").read_text()})
+    outputs = "".join(
+        f"      - run: echo '${{{{ steps.cairn.outputs.{name} }}}}'\n" for name in ACTION["outputs"]
+    )
+    local = written.replace(
+        github.PLACEHOLDER, f"./\n        id: cairn\n        with:\n{inputs}{outputs}"
+    )
+    repo.write(
+        {".github/workflows/local.yml": local, "action.yml": (PROJECT / "action.yml").read_text()}
+    )
     repo.run(actionlint)
     repo.write({".github/workflows/local.yml": local.replace("max-size", "size")})
     repo.run(actionlint, code=1)
@@ -27,9 +35,14 @@ def test_actionlint_passes_on_the_workflow_and_on_its_use_of_action_yml(repo):
 
 def test_the_workflow_is_written_once_and_an_edited_one_is_left_alone(repo):
     path = repo.path / github.PATH
-    assert kinds(github.install(repo.path, dry_run=True)) == ["changed", "advice"] and not path.exists()
+    assert (
+        kinds(github.install(repo.path, dry_run=True)) == ["changed", "advice"]
+        and not path.exists()
+    )
     github.install(repo.path)
-    path.write_text(path.read_text().replace(github.PLACEHOLDER, "someone/git-cairn@v1"), newline="\r\n")
+    path.write_text(
+        path.read_text().replace(github.PLACEHOLDER, "someone/git-cairn@v1"), newline="\r\n"
+    )
     assert github.install(repo.path) == []
     path.write_text(path.read_text() + "        with: {fail-on-drift: true}\n")
     assert kinds(github.install(repo.path)) == kinds(github.uninstall(repo.path)) == ["advice"]
@@ -45,5 +58,7 @@ def test_it_uses_the_commit_that_cairn_was_installed_from(tmp_path, monkeypatch)
         ("ssh://git@github.com/someone/cairn", "someone/cairn@abc123"),
         ("https://forge.example/someone/git-cairn", github.PLACEHOLDER),
     ):
-        (tmp_path / "direct_url.json").write_text(json.dumps({"url": url, "vcs_info": {"commit_id": "abc123"}}))
+        (tmp_path / "direct_url.json").write_text(
+            json.dumps({"url": url, "vcs_info": {"commit_id": "abc123"}})
+        )
         assert github.action_source() == source

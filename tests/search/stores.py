@@ -22,10 +22,17 @@ def add(store, *memories, apart=timedelta(days=1)):
     """Each is a text, or the fields of a body."""
     drafts = []
     for n, memory in enumerate(memories):
-        time = when.stored(datetime(2025, 1, 1, tzinfo=UTC) + n * apart)
-        body = {"id": new_id(), "type": "note", "scope": "shared", "created": time, "time": time, "supersedes": []}
+        time = when.format_stored(datetime(2025, 1, 1, tzinfo=UTC) + n * apart)
+        body = {
+            "id": new_id(),
+            "type": "note",
+            "scope": "shared",
+            "created": time,
+            "time": time,
+            "supersedes": [],
+        }
         drafts.append(("memory", body | ({"text": memory} if isinstance(memory, str) else memory)))
-    placement.write(store, drafts, placement.here(store, []))
+    placement.write(store, drafts, placement.place_here(store, []))
 
 
 def found(store, text, **options):

@@ -14,22 +14,37 @@ KEY = "AKIA" + "Q7RT2LMN5WXZ4BVC"
 def model(repo):
     """Set its `answer`; `on(*uses)` turns switches on."""
     with serving(
-        lambda request: server.answer(request) if callable(server.answer) else completion(server.answer)
+        lambda request: (
+            server.answer(request) if callable(server.answer) else completion(server.answer)
+        )
     ) as server:
         server.answer = {}
-        server.on = lambda *uses: repo.env.update({f"CAIRN_LLM_{use.upper()}": "true" for use in uses})
-        server.asked = lambda: json.loads(json.loads(server.requests[-1].body)["messages"][1]["content"])
+        server.on = lambda *uses: repo.env.update(
+            {f"CAIRN_LLM_{use.upper()}": "true" for use in uses}
+        )
+        server.asked = lambda: json.loads(
+            json.loads(server.requests[-1].body)["messages"][1]["content"]
+        )
         repo.git("config", "cairn.llm.url", f"{server.url}/v1/")
         repo.git("config", "cairn.llm.model", "small")
         yield server
 
 
 def number_of(model, text):
-    return next(n for value in model.asked().values() if isinstance(value, dict) for n in value if value[n] == text)
+    return next(
+        n
+        for value in model.asked().values()
+        if isinstance(value, dict)
+        for n in value
+        if value[n] == text
+    )
 
 
 def test_nothing_is_sent_until_a_switch_is_on_and_a_tracked_file_cannot_turn_one_on(repo, model):
-    repo.commit("settings", {".cairnconfig": '[cairn "llm"]\n' + "".join(f"{use} = true\n" for use in switches.USES)})
+    repo.commit(
+        "settings",
+        {".cairnconfig": '[cairn "llm"]\n' + "".join(f"{use} = true\n" for use in switches.USES)},
+    )
     for n in range(4):
         repo.remember(f"Always cache tokens of kind {n}", "--type", "rule")
     for command in (["recall", "cache zebra okapi"], ["insights"], ["consolidate"]):
@@ -43,10 +58,15 @@ def test_a_new_memory_gets_a_type_and_tags_unless_its_writer_gave_them(repo, mod
     model.on("classify")
     said = {"type": "Decision", "tags": ["#Auth", "token cache", 7, "done", "<b>", KEY]}
     model.answer = f"<think>{{hmm}}</think>```json\n{json.dumps(said)}\n```"
-    written = repo.json("remember", "Tokens are cached", env={"CAIRN_LLM_KEY": "k-1", "OPENAI_API_KEY": "other"})
+    written = repo.json(
+        "remember", "Tokens are cached", env={"CAIRN_LLM_KEY": "k-1", "OPENAI_API_KEY": "other"}
+    )
     assert (written["type"], written["tags"]) == ("decision", ["auth", "token-cache"])
     [request] = model.requests
-    assert (request.path, request.headers["Authorization"]) == ("/v1/chat/completions", "Bearer k-1")
+    assert (request.path, request.headers["Authorization"]) == (
+        "/v1/chat/completions",
+        "Bearer k-1",
+    )
     assert json.loads(request.body)["model"] == "small"
     assert (repo.remember("Tokens are cached"), len(model.requests)) == (written["id"], 1)
     assert repo.json("remember", "Logs rotate", "--type", "note")["type"] == "note"
@@ -81,7 +101,9 @@ def test_relations_and_conflicts_are_stored_within_a_scope(repo, model, load):
     assert "contradicts the rule rule" in done.stderr
     assert not any("scare" in request.body for request in model.requests)
 
-    model.answer = {"conflicts": [{"a": 1, "b": 2, "why": "Friday is before a weekend"}, {"a": 1, "b": 1}]}
+    model.answer = {
+        "conflicts": [{"a": 1, "b": 2, "why": "Friday is before a weekend"}, {"a": 1, "b": 1}]
+    }
     [conflict] = repo.json("consolidate", "--apply")
     assert (conflict["action"], conflict["detail"], conflict["applied"]) == (
         "review",
@@ -91,7 +113,12 @@ def test_relations_and_conflicts_are_stored_within_a_scope(repo, model, load):
 
 
 def test_a_query_is_expanded_and_its_own_words_still_lead(repo, model, load):
-    load(repo, "The login form has no captcha", "Authentication uses short sessions", "Lunch is at noon")
+    load(
+        repo,
+        "The login form has no captcha",
+        "Authentication uses short sessions",
+        "Lunch is at noon",
+    )
     model.on("expand")
     model.answer = {"terms": ["authentication", None]}
     assert [one["text"][:9] for one in repo.json("recall", "login")] == ["The login", "Authentic"]
@@ -102,8 +129,12 @@ def test_only_weak_results_are_checked(repo, model, load):
     load(repo, "The queue drains at night", "The queue at the canteen is long")
     model.on("check")
     assert (len(repo.json("recall", "queue drains")), model.requests) == (2, [])
-    model.answer = lambda _: completion({"relevant": [int(number_of(model, "The queue drains at night"))]})
-    assert [one["text"] for one in repo.json("recall", "mail queue backlog")] == ["The queue drains at night"]
+    model.answer = lambda _: completion(
+        {"relevant": [int(number_of(model, "The queue drains at night"))]}
+    )
+    assert [one["text"] for one in repo.json("recall", "mail queue backlog")] == [
+        "The queue drains at night"
+    ]
     model.answer = {"relevant": ["the first"]}
     assert len(repo.json("recall", "mail queue backlog")) == 2
 
@@ -114,7 +145,11 @@ def test_topics_are_summarized_once(repo, model, load):
     model.answer = {"label": "Cache \x1b[31mexpiry", "summary": "Keys last an hour."}
     for _ in range(2):
         [topic] = repo.json("insights")["topics"]
-    assert (topic["label"], topic["summary"], len(model.requests)) == ("Cache expiry", "Keys last an hour.", 1)
+    assert (topic["label"], topic["summary"], len(model.requests)) == (
+        "Cache expiry",
+        "Keys last an hour.",
+        1,
+    )
     assert repo.json("insights", env={"CAIRN_LLM_SUMMARIZE": "no"})["topics"][0]["summary"] is None
 
 
@@ -122,12 +157,17 @@ def test_only_redacted_text_is_sent_or_taken_back(repo, model):
     repo.git("config", "cairn.llm.narrate", "true")
     model.answer = {"narrative": f"They rotated {KEY}."}
     with Store.open(repo.path) as store:
-        assert summaries.narrative(store, f"{'x' * 11_989} {KEY}") == "They rotated [REDACTED:aws-key]."
+        assert (
+            summaries.summarize_session(store, f"{'x' * 11_989} {KEY}")
+            == "They rotated [REDACTED:aws-key]."
+        )
     repo.commit("docs", {"README.md": f"The deploy key is {KEY}\n"})
     repo.cairn("doc", "add", "README.md")
     model.on("expand", "check")
     repo.cairn("recall", f"deploy zebra okapi {KEY.replace('Q7', 'R8')}")
-    assert len(model.requests) == 3 and not any("AKIA" in request.body for request in model.requests)
+    assert len(model.requests) == 3 and not any(
+        "AKIA" in request.body for request in model.requests
+    )
 
 
 @pytest.mark.parametrize(
@@ -149,12 +189,23 @@ def test_a_failing_model_fails_no_write_and_is_asked_once(repo, model, answer, c
     over = threading.Event()
     model.answer = lambda _: answer or (over.wait(30) and completion({}))
     patience = {} if answer else {"CAIRN_LLM_TIMEOUT": "1"}
-    done = repo.cairn("remember", "Tokens are cached", "--type", "rule", env={"CAIRN_LLM_KEY": "k-12345", **patience})
+    done = repo.cairn(
+        "remember",
+        "Tokens are cached",
+        "--type",
+        "rule",
+        env={"CAIRN_LLM_KEY": "k-12345", **patience},
+    )
     over.set()
     assert cause in done.stderr and len(repo.texts()) == 2 and len(model.requests) <= 1
 
 
 def test_wrong_settings_fail_no_write(repo):
-    assert "set cairn.llm.url" in repo.cairn("remember", "One", env={"CAIRN_LLM_CLASSIFY": "on"}).stderr
-    assert "true or false" in repo.cairn("remember", "Two", env={"CAIRN_LLM_CLASSIFY": "maybe"}).stderr
+    assert (
+        "set cairn.llm.url"
+        in repo.cairn("remember", "One", env={"CAIRN_LLM_CLASSIFY": "on"}).stderr
+    )
+    assert (
+        "true or false" in repo.cairn("remember", "Two", env={"CAIRN_LLM_CLASSIFY": "maybe"}).stderr
+    )
     assert repo.texts() == ["One", "Two"]

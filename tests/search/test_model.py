@@ -16,12 +16,16 @@ from git_cairn.errors import CairnError
 from git_cairn.recall.query import Query
 from git_cairn.recall.search import recall
 from git_cairn.search import model, vector_index, wordpiece
-from git_cairn.search.neighbours import related, unit_vectors
+from git_cairn.search.neighbours import find_related, load_unit_vectors
 from git_cairn.store.entries import Filters
 from tests.search.stores import add, filled, found
 from tests.tiny_model import tiny_model
 
-CAR, BILL, LOGIN = "The automobile has a new engine", "Send the invoice on Monday", "Rotate the password yearly"
+CAR, BILL, LOGIN = (
+    "The automobile has a new engine",
+    "Send the invoice on Monday",
+    "Rotate the password yearly",
+)
 
 
 @pytest.fixture
@@ -35,7 +39,12 @@ def test_the_quick_tokenizer_agrees_with_the_library(folder):
     vocabulary = library.get_vocab()
     assert wordpiece.fits(json.loads(library.to_str()))
 
-    @given(st.text(st.characters(max_codepoint=0x17F) | st.sampled_from("car test “—…”数据\u200b\u0301\ufffd😀")))
+    @given(
+        st.text(
+            st.characters(max_codepoint=0x17F)
+            | st.sampled_from("car test “—…”数据\u200b\u0301\ufffd😀")
+        )
+    )
     @example(f"Cars, DÉPLOY\x00ed; a\u00a0b {'x' * 101} İ")
     def agree(text):
         expected = [token for token in library.encode(text).tokens if token != "[UNK]"]
@@ -50,7 +59,10 @@ def test_a_text_has_the_same_vector_alone_as_in_bulk(repo, tmp_path, monkeypatch
     with filled(repo, CAR) as store:
         static, texts = model.load(store.settings), ["Car wheel, slow login", "", "数据"]
     alone, bulk = static.embed(texts), static.embed(texts * model.FEW_TEXTS)[:3]
-    assert np.abs(vector_index.stacked(alone, 64).astype(int) - vector_index.stacked(bulk, 64)).max() <= 1
+    assert (
+        np.abs(vector_index.stacked(alone, 64).astype(int) - vector_index.stacked(bulk, 64)).max()
+        <= 1
+    )
     assert any(alone[0]) and not any(alone[1] + alone[2])
 
 
@@ -72,7 +84,7 @@ def test_vectors_are_searched_when_no_word_leads_anywhere(repo, tmp_path, monkey
 
 
 def test_the_usearch_file_catches_up_in_steps_and_survives_damage(repo, folder, monkeypatch):
-    monkeypatch.setattr(vector_index, "MOST_ADDED", 250)
+    monkeypatch.setattr(vector_index, "MAX_ADDED", 250)
     with filled(repo, *(f"payment {n}" for n in range(460)), CAR) as store:
         file, sizes = Path(store.folder, "vectors.usearch"), []
         for _ in range(3):
@@ -81,34 +93,48 @@ def test_the_usearch_file_catches_up_in_steps_and_survives_damage(repo, folder, 
         assert sizes[0] < sizes[1] == sizes[2]
 
         add(store, {"text": "invoice password login", "tags": ["rare"]})
-        assert found(store, "payment", rank="vector", filters=Filters(tags=["rare"])) == ["invoice password login"]
+        assert found(store, "payment", rank="vector", filters=Filters(tags=["rare"])) == [
+            "invoice password login"
+        ]
         file.write_bytes(file.read_bytes()[:500] + b"\xff" * 9000)
         assert found(store, "vehicle", rank="vector")[0] == CAR
 
 
 def test_neighbours_come_by_meaning_or_else_by_shared_words(repo, folder, monkeypatch):
-    with filled(repo, CAR, "A wheel fell off the car", BILL, "The engine room is on Monday's list") as store:
-        car, wheel, bill = (recall(store, store.view, Query(w, rank="keyword"))[0] for w in ("new", "fell", "send"))
-        assert wheel.id in [entry.id for entry in related(store, store.view, car)]
-        assert related(store, store.view, bill) == []
-        rows = unit_vectors(store, [car, wheel, bill])
+    with filled(
+        repo, CAR, "A wheel fell off the car", BILL, "The engine room is on Monday's list"
+    ) as store:
+        car, wheel, bill = (
+            recall(store, store.view, Query(w, rank="keyword"))[0] for w in ("new", "fell", "send")
+        )
+        assert wheel.id in [entry.id for entry in find_related(store, store.view, car)]
+        assert find_related(store, store.view, bill) == []
+        rows = load_unit_vectors(store, [car, wheel, bill])
         assert rows[0] @ rows[0] == pytest.approx(1) and rows[0] @ rows[1] > 0.8 > rows[0] @ rows[2]
 
         monkeypatch.setenv("CAIRN_MODEL", "none")
-        assert unit_vectors(store, [car]) is None
-        assert [entry.text for entry in related(store, store.view, bill)] == ["The engine room is on Monday's list"]
+        assert load_unit_vectors(store, [car]) is None
+        assert [entry.text for entry in find_related(store, store.view, bill)] == [
+            "The engine room is on Monday's list"
+        ]
 
 
 def test_a_model_that_cannot_be_used_leaves_keyword_search_and_a_hint(repo, folder):
     repo.cairn("remember", CAR, env={"CAIRN_MODEL": "none"})
     (folder / "model.safetensors").write_bytes(b"broken")
-    for name, cause in ((str(folder), "could not load the model"), ("/no/such", "there is no model in /no/such")):
+    for name, cause in (
+        (str(folder), "could not load the model"),
+        ("/no/such", "there is no model in /no/such"),
+    ):
         done = repo.cairn("recall", "engine", env={"CAIRN_MODEL": name})
         assert CAR in done.stdout and cause in done.stderr and "doctor --fix" in done.stderr
     default = {"CAIRN_MODEL": model.DEFAULT}
     assert repo.cairn("recall", "engine", env=default).stderr == ""
     assert "is not downloaded" in repo.cairn("recall", "vehicle", env=default).stderr
-    assert "needs a model" in repo.cairn("recall", "car", "--rank", "vector", env=default, code=1).stderr
+    assert (
+        "needs a model"
+        in repo.cairn("recall", "car", "--rank", "vector", env=default, code=1).stderr
+    )
 
 
 @pytest.fixture
@@ -119,9 +145,19 @@ def hub(folder):
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             path = self.path.partition("?")[0]
-            listing = [{"type": "file", "path": name, "size": len(data), "oid": commit} for name, data in files.items()]
-            about = {"id": "team/tiny", "sha": commit, "siblings": [{"rfilename": name} for name in files]}
-            body = files.get(path.rpartition("/")[2]) or json.dumps(listing if "/tree/" in path else about).encode()
+            listing = [
+                {"type": "file", "path": name, "size": len(data), "oid": commit}
+                for name, data in files.items()
+            ]
+            about = {
+                "id": "team/tiny",
+                "sha": commit,
+                "siblings": [{"rfilename": name} for name in files],
+            }
+            body = (
+                files.get(path.rpartition("/")[2])
+                or json.dumps(listing if "/tree/" in path else about).encode()
+            )
             self.send_response(200 if "/team/tiny/" in path else 403)
             self.send_header("X-Repo-Commit", commit)
             self.send_header("ETag", f'"{hashlib.sha1(body).hexdigest()}"')
@@ -147,8 +183,13 @@ def test_a_hub_model_is_downloaded_once_and_a_refusal_gives_a_hint(repo, hub):
         "print(model.install(Store.open().settings).state)"
     )
     repo.cairn("remember", CAR, env={"CAIRN_MODEL": "none"})
-    refused = repo.run(sys.executable, "-c", script, env={"HF_ENDPOINT": hub, "CAIRN_MODEL": model.DEFAULT}, code=1)
-    assert f"could not download {model.DEFAULT}" in refused.stderr and "search is by keyword until" in refused.stderr
+    refused = repo.run(
+        sys.executable, "-c", script, env={"HF_ENDPOINT": hub, "CAIRN_MODEL": model.DEFAULT}, code=1
+    )
+    assert (
+        f"could not download {model.DEFAULT}" in refused.stderr
+        and "search is by keyword until" in refused.stderr
+    )
     env = {"HF_ENDPOINT": hub, "CAIRN_MODEL": "team/tiny"}
     assert repo.run(sys.executable, "-c", script, env=env).stdout == "ready\n"
     assert CAR in repo.cairn("recall", "vehicle", env={**env, "HF_HUB_OFFLINE": "1"}).stdout
@@ -171,4 +212,6 @@ def test_a_cross_encoder_reorders_the_best(repo, folder, monkeypatch):
             found(store, "cache", rerank=True)
     onnx.save(longest_wins, folder / "model.onnx")
     for flags, expected in (([], [short, long]), (["--rerank"], [long, short])):
-        assert [hit["text"] for hit in repo.json("recall", "cache", "--rank", "keyword", *flags)] == expected
+        assert [
+            hit["text"] for hit in repo.json("recall", "cache", "--rank", "keyword", *flags)
+        ] == expected

@@ -7,7 +7,7 @@ from git_cairn.recall.query import Query
 from git_cairn.recall.search import recall
 from git_cairn.records.entry import Entry, Row
 from git_cairn.search import tables
-from git_cairn.search.penalties import across_kinds
+from git_cairn.search.penalties import rank_across_kinds
 from git_cairn.store.entries import Filters
 from git_cairn.store.index import database
 from tests.search.stores import add, filled, found
@@ -59,8 +59,12 @@ def test_any_query_is_valid(repo):
 
         @given(st.text(), st.sampled_from(["words", "exact"]))
         def scores_are_in_order(text, match):
-            scores = [entry.score or 0 for entry in recall(store, store.view, Query(text, match=match))]
-            assert scores == sorted(scores, reverse=True) and all(0 <= score <= 1 for score in scores)
+            scores = [
+                entry.score or 0 for entry in recall(store, store.view, Query(text, match=match))
+            ]
+            assert scores == sorted(scores, reverse=True) and all(
+                0 <= score <= 1 for score in scores
+            )
 
         scores_are_in_order()
 
@@ -83,7 +87,10 @@ def test_a_phrase_a_tag_a_title_and_a_named_time_each_break_a_tie(repo):
         "connection pool": ("connection pool leaks sockets", "pool leaks connection sockets"),
         "cache": ({"text": "cache warms slowly", "tags": ["cache"]}, "cache warms quickly"),
         "quota": ("quota rises\nnext spring", "next autumn\nquota rises"),
-        "outage in June 2024": ({"text": "outage one", "created": "2024-06-12T00:00:00.000000Z"}, "outage two"),
+        "outage in June 2024": (
+            {"text": "outage one", "created": "2024-06-12T00:00:00.000000Z"},
+            "outage two",
+        ),
     }
     with filled(repo, *(memory for pair in pairs.values() for memory in pair)) as store:
         for query, (_, newer) in pairs.items():
@@ -91,7 +98,10 @@ def test_a_phrase_a_tag_a_title_and_a_named_time_each_break_a_tie(repo):
 
 
 def test_a_narrow_filter_is_met_however_many_better_matches_it_excludes(repo):
-    wanted = {"text": "a long note that mentions the cache among many other things", "tags": ["rare"]}
+    wanted = {
+        "text": "a long note that mentions the cache among many other things",
+        "tags": ["rare"],
+    }
     with filled(repo, wanted, *(f"cache {n}" for n in range(300))) as store:
         assert found(store, "cache", filters=Filters(tags=["rare"])) == [wanted["text"]]
         assert len(found(store, "cache", limit=500)) == 301
@@ -100,18 +110,21 @@ def test_a_narrow_filter_is_met_however_many_better_matches_it_excludes(repo):
 def test_other_kinds_do_not_crowd_out_a_memory_and_a_superseded_doc_comes_last():
     def entry(kind, name, score, **more):
         return Entry(
-            Row(0, name, None, None, {"kind": kind, "id": name, "created": "", "time": "", **more}), score=score
+            Row(0, name, None, None, {"kind": kind, "id": name, "created": "", "time": "", **more}),
+            score=score,
         )
 
     sessions = [entry("session", f"s{n}", 1.0) for n in range(9)]
-    assert across_kinds([*sessions, entry("memory", "m", 0.55)])[1].id == "m"
+    assert rank_across_kinds([*sessions, entry("memory", "m", 0.55)])[1].id == "m"
     docs = [entry("doc", "old", 1.0, superseded=True), entry("doc", "new", 0.7)]
-    assert [one.id for one in across_kinds(docs)] == ["new", "old"]
+    assert [one.id for one in rank_across_kinds(docs)] == ["new", "old"]
 
 
 def test_the_tables_after_any_additions_and_removals_equal_a_rebuild(repo):
     def contents(db):
-        db.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.indexed USING fts5vocab(main, search_text, instance)")
+        db.execute(
+            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.indexed USING fts5vocab(main, search_text, instance)"
+        )
         tables = ("search_entries", "search_terms", "search_kinds WHERE entries", "indexed")
         orphans = "SELECT * FROM search_words WHERE term NOT IN (SELECT term FROM search_terms)"
         assert not db.execute(orphans).fetchall()
@@ -127,7 +140,10 @@ def test_the_tables_after_any_additions_and_removals_equal_a_rebuild(repo):
                 db.executemany("DELETE FROM records WHERE seq = ?", [[seq] for seq in removed])
 
             states = []
-            for steps in ((lambda: tables.level(store), remove), (remove, lambda: tables.level(store))):
+            for steps in (
+                (lambda: tables.level(store), remove),
+                (remove, lambda: tables.level(store)),
+            ):
                 db.execute("BEGIN")
                 for step in steps:
                     step()
@@ -135,5 +151,5 @@ def test_the_tables_after_any_additions_and_removals_equal_a_rebuild(repo):
                 db.rollback()
             assert states[0] == states[1] and len(states[0][0]) == 16 - len(removed)
 
-        assert database.get(db, "search.level") is None
+        assert database.get_meta(db, "search.level") is None
         agree()

@@ -1,7 +1,7 @@
 import json
 import subprocess
 
-from git_cairn.text import tokens
+from git_cairn.text import estimate_tokens
 
 
 def texts(repo, *args, **options):
@@ -39,7 +39,9 @@ def test_recall_answers_for_the_branch_and_says_why_it_found_nothing(repo):
 
 def test_a_contradicted_memory_ranks_lower_and_says_so_while_its_critic_stands(repo):
     old = repo.remember("Retry limit is 3")
-    new = repo.remember("Since the outage the retry limit has been 5", "--relates", f"contradicts:{old}")
+    new = repo.remember(
+        "Since the outage the retry limit has been 5", "--relates", f"contradicts:{old}"
+    )
     hits = repo.json("recall", "retry limit")
     assert [(hit["id"], hit.get("contradicted_by")) for hit in hits] == [(new, None), (old, [new])]
     assert f"[contradicted by {new}]" in repo.cairn("recall", "retry limit").stdout
@@ -77,7 +79,7 @@ def test_a_budget_packs_what_fits_and_no_query_gives_the_newest(repo):
         repo.remember(text)
     assert texts(repo, "cache")[0] == stored[0].strip()
     packed = repo.cairn("recall", "cache", "--budget", "60").stdout
-    assert tokens(packed) <= 60 and stored[1] in packed and stored[2] in packed
+    assert estimate_tokens(packed) <= 60 and stored[1] in packed and stored[2] in packed
     assert "no match fits in 5 tokens" in repo.cairn("recall", "cache", "--budget", "5").stderr
     newest = repo.json("recall", "-k", "2")
     assert [hit["text"] for hit in newest] == [stored[2], stored[1]] and "score" not in newest[0]
@@ -86,7 +88,9 @@ def test_a_budget_packs_what_fits_and_no_query_gives_the_newest(repo):
 def test_stdin_is_answered_a_line_at_a_time_as_it_comes(repo):
     repo.remember("Deploys go out on Tuesdays")
     argv = ["git", "cairn", "recall", "--stdin", "--json"]
-    with subprocess.Popen(argv, cwd=repo.path, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as talk:
+    with subprocess.Popen(
+        argv, cwd=repo.path, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as talk:
         counts = []
         for line in (b"\xef\xbb\xbfdeploy\r\n", b"zebra \xff\n", b"tuesday\n"):
             talk.stdin.write(line)

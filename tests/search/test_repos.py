@@ -10,7 +10,9 @@ from tests.schemas import records_in
 def pair(box):
     made = [box.init(name) for name in ("src/api", "src/team/web")]
     for repo in made:
-        repo.commit("start", {"shared.py": "def send():\n    return 1\n", f"{repo.path.name}.py": "x = 1\n"})
+        repo.commit(
+            "start", {"shared.py": "def send():\n    return 1\n", f"{repo.path.name}.py": "x = 1\n"}
+        )
     box.cairn("repo", "add", "src")
     return made
 
@@ -43,7 +45,11 @@ def test_repositories_are_found_under_a_folder_and_named_once(box, pair):
 
 def test_recall_spans_repositories_ranks_across_them_and_keeps_them_apart(box, pair):
     api, web = pair
-    best, weak, mine = "Webhook retries back off exponentially", "The webhook page is blue", "I review retries first"
+    best, weak, mine = (
+        "Webhook retries back off exponentially",
+        "The webhook page is blue",
+        "I review retries first",
+    )
     web.remember(best, "--tag", "net")
     api.remember(weak)
     api.remember(mine, "--scope", "personal")
@@ -51,8 +57,16 @@ def test_recall_spans_repositories_ranks_across_them_and_keeps_them_apart(box, p
     everywhere = found(api, "webhook retries back off", "--all-repos")
     assert everywhere[0] == ("web", best) and set(everywhere[1:]) == {("api", weak), (None, mine)}
     assert len(everywhere) == 3 and found(box, "webhook retries back off") == everywhere
-    assert found(box, "webhook", cwd="src/team") == found(api, "webhook", "--repo", "web") == [("web", best)]
-    assert found(box, "webhook", "--tag", "net") == found(box, "webhook retries", "-k", "1") == [("web", best)]
+    assert (
+        found(box, "webhook", cwd="src/team")
+        == found(api, "webhook", "--repo", "web")
+        == [("web", best)]
+    )
+    assert (
+        found(box, "webhook", "--tag", "net")
+        == found(box, "webhook retries", "-k", "1")
+        == [("web", best)]
+    )
     assert [one["text"] for one in api.json("recall", "webhook")] == [weak]
     assert box.cairn("recall", "blue").stdout.startswith("api  ")
     answers = box.cairn("recall", "--stdin", "--json", stdin="blue\nzebra\n").stdout.splitlines()
@@ -68,7 +82,9 @@ def test_recall_spans_repositories_ranks_across_them_and_keeps_them_apart(box, p
 def test_a_memory_moves_with_its_author_and_the_anchors_that_fit(pair):
     api, web = pair
     flags = ("--on", "shared.py::send", "--on", "api.py", "--type", "decision")
-    written = api.json("remember", "Sending is fire and forget", *flags, env={"GIT_AUTHOR_NAME": "Another"})
+    written = api.json(
+        "remember", "Sending is fire and forget", *flags, env={"GIT_AUTHOR_NAME": "Another"}
+    )
     moved = api.json("repo", "move", written["id"], "web")
     assert (moved["repo"], moved["dropped_anchors"], moved["drift"]) == ("web", ["api.py"], "fresh")
     [there] = web.json("list")
@@ -82,7 +98,11 @@ def test_a_memory_moves_with_its_author_and_the_anchors_that_fit(pair):
 
 def test_a_move_shares_nothing_private_overwrites_nothing_and_loses_nothing(pair, load):
     api, web = pair
-    load(api, {"id": "0001", "text": "A hunch", "scope": "mine"}, {"id": "0002", "text": "Ask ACME-77"})
+    load(
+        api,
+        {"id": "0001", "text": "A hunch", "scope": "mine"},
+        {"id": "0002", "text": "Ask ACME-77"},
+    )
     load(web, {"id": "0001", "text": "Theirs", "ts": "2020-01-01"})
     assert api.json("repo", "move", "0001", "web")["scope"] == "mine"
     assert [one["text"] for one in records_in(web, "refs/cairn/memories")] == ["Theirs"]

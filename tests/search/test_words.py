@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from git_cairn.search.dates import period_in
-from git_cairn.search.document import documents
-from git_cairn.search.words import stems, words
+from git_cairn.search.document import build_documents
+from git_cairn.search.words import split_words, stem_words
 
 
 def terms(text, **options):
-    said = words(text, **options)
-    return set(stems(said).values())
+    said = split_words(text, **options)
+    return set(stem_words(said).values())
 
 
 @pytest.mark.parametrize(
@@ -43,15 +43,17 @@ def test_a_query_has_the_terms_of_the_same_thing_spelled_otherwise(written, aske
 
 
 def test_stop_words_go_and_different_things_stay_different():
-    assert words("What is it that we did not do?") == []
+    assert split_words("What is it that we did not do?") == []
     assert terms("C#").isdisjoint(terms("C++"))
     assert terms("数据", asking=True).isdisjoint(terms("人数", asking=True))
 
 
 @given(st.text())
 def test_a_term_holds_nothing_that_sql_json_or_fts5_would_read_as_syntax(text):
-    [document], _ = documents([{"text": text, "tags": [text]}])
-    assert not any(char.isascii() and not (char.isalnum() or char in ". ") for char in document.terms)
+    [document], _ = build_documents([{"text": text, "tags": [text]}])
+    assert not any(
+        char.isascii() and not (char.isalnum() or char in ". ") for char in document.terms
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,10 +70,15 @@ def test_a_term_holds_nothing_that_sql_json_or_fts5_would_read_as_syntax(text):
 )
 def test_a_query_can_name_a_time(query, inside, outside):
     period = period_in(query, date(2026, 1, 10))
-    held = [period.holds(datetime.fromisoformat(f"{day}T12:00Z").timestamp()) for day in (inside, outside)]
+    held = [
+        period.holds(datetime.fromisoformat(f"{day}T12:00Z").timestamp())
+        for day in (inside, outside)
+    ]
     assert held == [True, False]
 
 
-@pytest.mark.parametrize("query", ["this may fail", "31 February 2025", "CVE-2021-44228", "2025-13-01"])
+@pytest.mark.parametrize(
+    "query", ["this may fail", "31 February 2025", "CVE-2021-44228", "2025-13-01"]
+)
 def test_what_only_looks_like_a_time_is_none(query):
     assert period_in(query, date(2026, 1, 10)) is None

@@ -6,4 +6,6 @@ def listed_ids(repo, *args):
 
 
 def shown_frames(repo, session):
-    return repo.json("session", "show", session, "--max-msgs", 10**6, "--max-chars", 10**9)["frames"]
+    return repo.json("session", "show", session, "--max-msgs", 10**6, "--max-chars", 10**9)[
+        "frames"
+    ]

@@ -42,31 +42,74 @@ ODD = [
     {},
     {"a": {}},
 ]
-TIMES = ["9999-12-31T23:59:59Z", "0001-01-01T00:00:00+05:00", "2026-13-01T00:00:00Z", "2026-03-01T10:00:00"]
+TIMES = [
+    "9999-12-31T23:59:59Z",
+    "0001-01-01T00:00:00+05:00",
+    "2026-13-01T00:00:00Z",
+    "2026-03-01T10:00:00",
+]
 
 
 def samples(home):
-    claude = Claude(home, "/p").ask("go").run("git commit -m x", "[main 1234567] x", failed=True).edit("a.py")
-    claude.call("TodoWrite", {"todos": [{"id": 1, "content": "step", "status": "pending"}]}).say("done")
-    claude.add("attachment", attachment={"type": "queued_command", "prompt": "more"}).add("ai-title", aiTitle="T")
+    claude = (
+        Claude(home, "/p")
+        .ask("go")
+        .run("git commit -m x", "[main 1234567] x", failed=True)
+        .edit("a.py")
+    )
+    claude.call("TodoWrite", {"todos": [{"id": 1, "content": "step", "status": "pending"}]}).say(
+        "done"
+    )
+    claude.add("attachment", attachment={"type": "queued_command", "prompt": "more"}).add(
+        "ai-title", aiTitle="T"
+    )
     shell = {"name": "run_shell_command", "args": {"command": "ls"}, "status": "success"}
     shell["result"] = [{"functionResponse": {"response": {"output": "a"}}}]
     return {
         "claude": claude.records,
         "codex": [
-            codex_meta("c", "/p", git={"branch": "b"}, forked_from_id="p", source={"subagent": {"thread_spawn": {}}}),
+            codex_meta(
+                "c",
+                "/p",
+                git={"branch": "b"},
+                forked_from_id="p",
+                source={"subagent": {"thread_spawn": {}}},
+            ),
             codex_says("user", "go"),
-            codex_item("function_call", name="shell", call_id="1", arguments={"command": ["bash", "-lc", "ls"]}),
-            codex_event("patch_apply_end", call_id="1", success=True, changes={"/p/a": {"move_path": "/p/b"}}),
-            codex_item("function_call_output", call_id="1", output={"output": "a", "metadata": {"exit_code": 1}}),
+            codex_item(
+                "function_call",
+                name="shell",
+                call_id="1",
+                arguments={"command": ["bash", "-lc", "ls"]},
+            ),
+            codex_event(
+                "patch_apply_end",
+                call_id="1",
+                success=True,
+                changes={"/p/a": {"move_path": "/p/b"}},
+            ),
+            codex_item(
+                "function_call_output",
+                call_id="1",
+                output={"output": "a", "metadata": {"exit_code": 1}},
+            ),
             codex_event("thread_rolled_back", num_turns=1),
         ],
         "cursor": [
-            cursor_says("user", "<timestamp>Monday, Aug 24, 2026, 3:01 PM (UTC-5)</timestamp><user_query>go"),
-            cursor_says("assistant", "ok", {"type": "tool_use", "name": "Write", "input": {"path": "/p/a"}}),
+            cursor_says(
+                "user", "<timestamp>Monday, Aug 24, 2026, 3:01 PM (UTC-5)</timestamp><user_query>go"
+            ),
+            cursor_says(
+                "assistant", "ok", {"type": "tool_use", "name": "Write", "input": {"path": "/p/a"}}
+            ),
         ],
         "gemini": [
-            {"sessionId": "g", "projectHash": "0", "startTime": "2026-03-01T10:00:00Z", "kind": "main"},
+            {
+                "sessionId": "g",
+                "projectHash": "0",
+                "startTime": "2026-03-01T10:00:00Z",
+                "kind": "main",
+            },
             gemini_says("1", "user", [{"text": "go"}]),
             gemini_says("2", "gemini", "ok", toolCalls=[shell]),
             {"$set": {"summary": "T", "messages": [gemini_says("3", "user", "x")]}},
@@ -74,7 +117,12 @@ def samples(home):
         ],
         "antigravity": [
             step_asking(0, "go"),
-            step(1, "PLANNER_RESPONSE", "ok", tool_calls=[{"name": "write_to_file", "args": {"TargetFile": "/p/a"}}]),
+            step(
+                1,
+                "PLANNER_RESPONSE",
+                "ok",
+                tool_calls=[{"name": "write_to_file", "args": {"TargetFile": "/p/a"}}],
+            ),
             step(2, "CODE_ACTION", "made", status="DONE"),
             step(3, "CHECKPOINT", "# USER Objective:\nT", "SYSTEM"),
         ],
@@ -94,7 +142,9 @@ def test_whatever_is_wrong_with_a_field_the_rest_is_read_and_stored(home, repo):
         for _ in range(250):
             changed = copy.deepcopy(records)
             for holder, key in dice.sample(list(places(changed)), 3):
-                holder[key] = copy.deepcopy(dice.choice(TIMES if "time" in str(key).lower() else ODD))
+                holder[key] = copy.deepcopy(
+                    dice.choice(TIMES if "time" in str(key).lower() else ODD)
+                )
             path = write(home / "odd.jsonl", changed, ensure_ascii=True)
             conversations += formats.read(str(path), agent, Project(["/p"], everything=True))
     with Store.open(str(repo.path)) as store:
@@ -113,7 +163,10 @@ function_call_output USER_INPUT PLANNER_RESPONSE attachment queued_command
 TodoWrite Edit apply_patch 0001-01-01T00:00+09"""
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from(WORDS.split()),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=6),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=6)
+    ),
     max_leaves=12,
 )
 RECORDS = st.fixed_dictionaries(
@@ -122,7 +175,10 @@ RECORDS = st.fixed_dictionaries(
 )
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow], max_examples=40)
+@settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+    max_examples=40,
+)
 @given(st.lists(RECORDS | VALUES, max_size=8))
 def test_records_of_any_shape_do_not_hide_a_good_one(home, records):
     good = {
@@ -133,4 +189,6 @@ def test_records_of_any_shape_do_not_hide_a_good_one(home, records):
         "antigravity": step_asking(1, "go"),
     }
     for agent, prompt in good.items():
-        assert "go" in said(read(write(home / "odd.jsonl", [*records, prompt]), agent=agent)[0], "user")
+        assert "go" in said(
+            read(write(home / "odd.jsonl", [*records, prompt]), agent=agent)[0], "user"
+        )

@@ -24,19 +24,39 @@ class Api(BaseHTTPRequestHandler):
         elif status := server.troubles.pop(len(server.asked), None):
             self.reply(status)
         elif not name:
-            fresh = [{"id": n, "updated_at": t} for n, t in server.notes.items() if t > query.get("updated_after", "")]
+            fresh = [
+                {"id": n, "updated_at": t}
+                for n, t in server.notes.items()
+                if t > query.get("updated_after", "")
+            ]
             self.page("notes", fresh, query)
         elif name == "long/transcript":
             self.page("transcript", [utterance(f"part{n}") for n in range(5)], query)
         elif name == "gone" or (name == "long" and "include" in query):
             self.reply(404 if name == "gone" else 413)
         else:
-            note = {"id": name, "title": f"Meeting {name}", "summary_text": "We agreed", "created_at": "2026-03-01"}
-            self.reply(200, note | ({"transcript": [utterance("about pelicans")]} if "include" in query else {}))
+            note = {
+                "id": name,
+                "title": f"Meeting {name}",
+                "summary_text": "We agreed",
+                "created_at": "2026-03-01",
+            }
+            self.reply(
+                200,
+                note
+                | ({"transcript": [utterance("about pelicans")]} if "include" in query else {}),
+            )
 
     def page(self, key, items, query):
         start = int(query.get("cursor", 0))
-        self.reply(200, {key: items[start : start + 2], "hasMore": start + 2 < len(items), "cursor": str(start + 2)})
+        self.reply(
+            200,
+            {
+                key: items[start : start + 2],
+                "hasMore": start + 2 < len(items),
+                "cursor": str(start + 2),
+            },
+        )
 
     def reply(self, status, body=None):
         self.send_response(status)
@@ -52,7 +72,10 @@ class Api(BaseHTTPRequestHandler):
 def api(repo, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Api) as server:
         server.asked, server.troubles = [], {}
-        server.notes = {name: f"2026-03-0{n}T00:00:00Z" for n, name in enumerate(("first", "long", "gone", "last"), 1)}
+        server.notes = {
+            name: f"2026-03-0{n}T00:00:00Z"
+            for n, name in enumerate(("first", "long", "gone", "last"), 1)
+        }
         repo.git("config", "cairn.session.granolaUrl", f"http://127.0.0.1:{server.server_port}/v1")
         monkeypatch.setenv("GRANOLA_API_KEY", "grn_test")
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
@@ -82,7 +105,10 @@ def test_a_failure_part_way_loses_no_meeting(repo, api, monkeypatch):
     api.notes = dict(reversed(api.notes.items()))
     api.troubles = dict.fromkeys(range(4, 8), 429)
     assert "answered 429" in repo.cairn("session", "import", "--agent", "granola", code=1).stderr
-    assert listed_ids(repo, "session", "import", "--agent", "granola") == ["granola:long", "granola:first"]
+    assert listed_ids(repo, "session", "import", "--agent", "granola") == [
+        "granola:long",
+        "granola:first",
+    ]
 
     api.asked.clear()
     monkeypatch.setenv("GRANOLA_API_KEY", "grn_expired")

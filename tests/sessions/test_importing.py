@@ -48,12 +48,22 @@ def test_a_digest_cites_the_frame_of_everything_that_it_says(home, repo):
     remembered = repo.cairn("remember", "The gateway drops idle connections").stdout
     session.run("git cairn remember 'The gateway drops idle connections'", remembered)
     commit = commit_in(session, repo, "Retry uploads", {"src/upload.py": "retry\n"})
-    session.run("cat big.log", "first line\n" + "filler words\n" * 5000 + "last line").say("Uploads now retry.").save()
+    session.run("cat big.log", "first line\n" + "filler words\n" * 5000 + "last line").say(
+        "Uploads now retry."
+    ).save()
 
     [found] = repo.json("session", "import")
-    assert (found["id"], found["change"], found["title"]) == (session.id, "added", "Make uploads retry")
+    assert (found["id"], found["change"], found["title"]) == (
+        session.id,
+        "added",
+        "Make uploads retry",
+    )
     assert (found["prompts"], found["files"], found["commits"]) == (1, ["src/upload.py"], [commit])
-    assert (found["cwd"], found["branch"], found["memories"]) == (str(repo.path), "main", [remembered.split()[1]])
+    assert (found["cwd"], found["branch"], found["memories"]) == (
+        str(repo.path),
+        "main",
+        [remembered.split()[1]],
+    )
 
     cited = {}
     for line in repo.json("session", "show", session.id)["text"].split("\n"):
@@ -76,8 +86,12 @@ def test_a_digest_cites_the_frame_of_everything_that_it_says(home, repo):
     log = shown_frames(repo, session.id)[-2]["text"]
     assert len(log) <= 2000
     assert log.startswith("$ cat big.log\nfirst line") and log.endswith("last line")
-    assert "has no frame 99" in repo.cairn("session", "show", session.id, "--frame", 99, code=4).stderr
-    assert [frame["n"] for frame in repo.json("session", "show", "1111", "--max-msgs", 2)["frames"]] == [7, 8]
+    assert (
+        "has no frame 99" in repo.cairn("session", "show", session.id, "--frame", 99, code=4).stderr
+    )
+    assert [
+        frame["n"] for frame in repo.json("session", "show", "1111", "--max-msgs", 2)["frames"]
+    ] == [7, 8]
     assert repo.json("session", "show", "1111", "--max-chars", 8)["frames"][0]["text"] == "Uploads…"
     assert "refs/cairn/sessions" not in repo.git("for-each-ref")
 
@@ -93,7 +107,12 @@ def test_a_conversation_that_grew_adds_only_its_new_part(home, repo):
 
     session.say("two").save()
     [grown] = repo.json("session", "import")
-    assert (grown["change"], grown["skipped"], grown["closed"], grown["summary"]) == ("updated", 0, True, "It builds")
+    assert (grown["change"], grown["skipped"], grown["closed"], grown["summary"]) == (
+        "updated",
+        0,
+        True,
+        "It builds",
+    )
     assert [note["text"] for note in grown["notes"]] == ["worth a look"]
     assert [frame["text"] for frame in shown_frames(repo, session.id)] == [
         "first",
@@ -122,7 +141,10 @@ def test_discovery_finds_every_agent_in_every_work_tree_and_no_other_project(hom
     Claude(home, tree / "src", "claude-1", "side").ask("ask").save()
     Claude(home, other, "claude-2").ask("about zebras").save()
     for name, cwd in (("codex-1", repo.path), ("codex-2", other)):
-        write(home / f".codex/sessions/2026/03/01/{name}.jsonl", [codex_meta(name, cwd), codex_says("user", "ask")])
+        write(
+            home / f".codex/sessions/2026/03/01/{name}.jsonl",
+            [codex_meta(name, cwd), codex_says("user", "ask")],
+        )
     header = {"sessionId": "gemini-1", "projectHash": hashlib.sha256(bytes(repo.path)).hexdigest()}
     write(home / ".gemini/tmp/x/chats/session-1.jsonl", [header, gemini_says("a", "user", "ask")])
     call = {"name": "run_command", "args": {"CommandLine": "ls", "Cwd": str(repo.path)}}
@@ -131,11 +153,20 @@ def test_discovery_finds_every_agent_in_every_work_tree_and_no_other_project(hom
     editor_database(home, repo.path)
     slug = "".join(c if c.isalnum() else "-" for c in str(repo.path)).strip("-")
     for name in ("cursor-1", "cursor-2"):
-        write(home / f".cursor/projects/{slug}/agent-transcripts/{name}/{name}.jsonl", [cursor_says("user", "ask")])
+        write(
+            home / f".cursor/projects/{slug}/agent-transcripts/{name}/{name}.jsonl",
+            [cursor_says("user", "ask")],
+        )
     untouched = {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
 
     repo.git("config", "cairn.session.source.gemini", "false")
-    ours = ["antigravity:agy-1", "claude:claude-1", "codex:codex-1", "cursor:cursor-1", "cursor:cursor-2"]
+    ours = [
+        "antigravity:agy-1",
+        "claude:claude-1",
+        "codex:codex-1",
+        "cursor:cursor-1",
+        "cursor:cursor-2",
+    ]
     assert sorted(listed_ids(repo, "session", "import")) == ours
     assert listed_ids(repo, "session", "import", "--agent", "gemini") == ["gemini:gemini-1"]
     assert shown_frames(repo, "cursor:cursor-1")[-1]["text"] == "the fuller answer"
@@ -146,7 +177,10 @@ def test_discovery_finds_every_agent_in_every_work_tree_and_no_other_project(hom
         ("claude:claude-2", "personal"),
         ("codex:codex-2", "personal"),
     ]
-    assert (len(listed_ids(repo, "session", "list")), len(listed_ids(repo, "session", "list", "--all-projects"))) == (
+    assert (
+        len(listed_ids(repo, "session", "list")),
+        len(listed_ids(repo, "session", "list", "--all-projects")),
+    ) == (
         6,
         8,
     )
@@ -180,23 +214,42 @@ def test_a_source_that_fails_does_not_stop_the_others(home, repo, monkeypatch):
 
     os.mkfifo(home / "pipe")
     done = repo.cairn(
-        "session", "import", home / "gone.jsonl", home / "pipe", repo.path / "README.md", good, "--json", code=1
+        "session",
+        "import",
+        home / "gone.jsonl",
+        home / "pipe",
+        repo.path / "README.md",
+        good,
+        "--json",
+        code=1,
     )
     assert len(json.loads(done.stdout)) == 1
     assert all(cause in done.stderr for cause in ("No such file", "not a regular file", "--agent"))
-    assert "no codex conversation" in repo.cairn("session", "import", good, "--agent", "codex", code=1).stderr
+    assert (
+        "no codex conversation"
+        in repo.cairn("session", "import", good, "--agent", "codex", code=1).stderr
+    )
 
 
 def test_subagents_are_children_and_are_hidden_from_the_list(home, repo):
     parent = Claude(home, repo.path).ask("delegate").say("done")
-    child = Claude(home, repo.path, isSidechain=True, agentId="a0123456789abcdef").ask("find the walrus").say("here")
+    child = (
+        Claude(home, repo.path, isSidechain=True, agentId="a0123456789abcdef")
+        .ask("find the walrus")
+        .say("here")
+    )
     write(parent.save().with_suffix("") / "subagents/agent-a0123456789abcdef.jsonl", child.records)
     name = "claude:agent-a0123456789abcdef"
     assert listed_ids(repo, "session", "import", parent.path) == [parent.id, name]
     assert listed_ids(repo, "session", "list") == listed_ids(repo, "trail") == [parent.id]
     assert set(listed_ids(repo, "session", "list", "--include-subagents")) == {parent.id, name}
-    assert repo.json("session", "show", parent.id)["children"] == [{"id": name, "title": "find the walrus"}]
-    assert [repo.json("session", "show", name)[key] for key in ("parent", "prompts")] == [parent.id, 0]
+    assert repo.json("session", "show", parent.id)["children"] == [
+        {"id": name, "title": "find the walrus"}
+    ]
+    assert [repo.json("session", "show", name)[key] for key in ("parent", "prompts")] == [
+        parent.id,
+        0,
+    ]
     assert repo.cairn("session", "resume", name).stdout == "claude --resume 11111111-aaaa\n"
 
 
@@ -205,7 +258,9 @@ def test_a_fork_keeps_only_its_own_frames_and_a_mere_copy_keeps_all(home, repo):
     fork, twin = (Claude(home, repo.path, name) for name in ("fork-1", "twin-1"))
     for other in (fork, twin):
         other.records = [{**copy.deepcopy(record), **other.common} for record in parent.records]
-    repo.cairn("session", "import", parent.ask("left").save(), fork.ask("right").save(), twin.save())
+    repo.cairn(
+        "session", "import", parent.ask("left").save(), fork.ask("right").save(), twin.save()
+    )
     repo.cairn("session", "import", fork.say("further").save())
     assert [frame["text"] for frame in shown_frames(repo, fork.id)] == ["right", "further"]
     assert repo.json("session", "show", fork.id)["forked_from"] == parent.id
@@ -218,7 +273,9 @@ def test_frames_are_numbered_across_many_records(home, repo):
         session.ask(f"{n} " + "\x01é" * 60_000)
     repo.cairn("session", "import", session.save())
     assert len(private(repo, "frames")) == 12
-    assert repo.json("session", "show", session.id, "--frame", 7)["frames"][0]["text"].startswith("7 ")
+    assert repo.json("session", "show", session.id, "--frame", 7)["frames"][0]["text"].startswith(
+        "7 "
+    )
 
 
 def test_the_transcript_of_a_peer_is_not_stored_twice(home, repo):
@@ -234,11 +291,16 @@ def test_a_folder_of_copies_keeps_its_own_dates(home, repo):
     write(home / "backup/rollout.jsonl", [header, codex_says("user", "ask")["payload"]])
     (home / "backup/package.json").write_text('{\n  "name": "app"\n}\n')
     done = repo.cairn("session", "import", home / "backup", "--json")
-    assert ([one["ended"] for one in json.loads(done.stdout)], done.stderr) == (["2025-08-01T10:00:00Z"], "")
+    assert ([one["ended"] for one in json.loads(done.stdout)], done.stderr) == (
+        ["2025-08-01T10:00:00Z"],
+        "",
+    )
 
 
 def test_two_imports_at_once_store_a_conversation_once(home, repo):
     Claude(home, repo.path).ask("ask").say("answer").save()
-    both = [subprocess.Popen(["git", "cairn", "session", "import"], cwd=repo.path) for _ in range(2)]
+    both = [
+        subprocess.Popen(["git", "cairn", "session", "import"], cwd=repo.path) for _ in range(2)
+    ]
     assert [one.wait() for one in both] == [0, 0]
     assert (len(private(repo, "sessions")), len(private(repo, "frames"))) == (1, 1)

@@ -21,8 +21,14 @@ ONLY_KINGFISHER_KNOWS = f"dop_v1_{noise(64, '0123456789abcdef')}"
 SECRETS = [
     f"-----BEGIN {'OPENSSH'} PRIVATE KEY-----\n{noise(64)}\n-----END OPENSSH PRIVATE KEY-----",
     f"AKIA{noise(16, string.ascii_uppercase)}",
-    *(f"{lead}{noise(36)}" for lead in ("ghp_", "github_pat_", "glpat-", "xoxb-1", "sk-ant-", "sk-", "sk_live_")),
-    *(f"{lead}{noise(36)}" for lead in ("AIza", "hf_", "npm_", "hooks.slack.com/services/", "Authorization: Bearer ")),
+    *(
+        f"{lead}{noise(36)}"
+        for lead in ("ghp_", "github_pat_", "glpat-", "xoxb-1", "sk-ant-", "sk-", "sk_live_")
+    ),
+    *(
+        f"{lead}{noise(36)}"
+        for lead in ("AIza", "hf_", "npm_", "hooks.slack.com/services/", "Authorization: Bearer ")
+    ),
     f"pypi-Ag{noise(60)}",
     f"eyJ{noise(12)}.eyJ{noise(12)}.{noise(12)}",
     f"postgres://app:{noise(12)}@db",
@@ -31,9 +37,18 @@ SECRETS = [
 
 
 def test_screening_passes_over_no_text_that_holds_a_secret():
-    assert {found.kind for secret in SECRETS for found in Rules().find(secret)} == {shape[0] for shape in SHAPES}
+    assert {found.kind for secret in SECRETS for found in Rules().find(secret)} == {
+        shape[0] for shape in SHAPES
+    }
     assert not Rules().find(ONLY_KINGFISHER_KNOWS)
-    fillers = ["", "the key is here ", "İstanbul 日本語 🙂 " * 9, "\0", "token\n" * 30, "x" * 300 + " "]
+    fillers = [
+        "",
+        "the key is here ",
+        "İstanbul 日本語 🙂 " * 9,
+        "\0",
+        "token\n" * 30,
+        "x" * 300 + " ",
+    ]
     texts = [
         f"{DICE.choice(fillers)} {DICE.choice([*SECRETS, ONLY_KINGFISHER_KNOWS, *[''] * 20])} {DICE.choice(fillers)}"
         for _ in range(600)
@@ -45,7 +60,11 @@ def test_screening_passes_over_no_text_that_holds_a_secret():
 
 
 def test_screening_finds_the_shapes_that_begin_furthest_before_their_word():
-    texts = [f"-----BEGIN {'A' * 29} PRIVATE KEY-----\n{noise(64)}", f"DB_PASS={noise(12)}", f"\\nghp_{noise(36)}"]
+    texts = [
+        f"-----BEGIN {'A' * 29} PRIVATE KEY-----\n{noise(64)}",
+        f"DB_PASS={noise(12)}",
+        f"\\nghp_{noise(36)}",
+    ]
     assert all(map(Rules().find, texts))
     assert redaction.suspects(Rules(), [f"{'.' * 100}{text}" for text in texts]) == {0, 1, 2}
 
@@ -55,7 +74,11 @@ def recorded(text):
     recorder = Recorder()
     recorder.call("Bash", {"command": text}, None)
     recorder.result("", "done")
-    for output in (text, "\x1b[0m" * 200 + f" {text} " + "\x1b[0m" * 200, output_text({"rows": [{"cell": text}]})):
+    for output in (
+        text,
+        "\x1b[0m" * 200 + f" {text} " + "\x1b[0m" * 200,
+        output_text({"rows": [{"cell": text}]}),
+    ):
         recorder.call("Read", {}, None)
         recorder.result("", output)
     recorder.call("Ask", {"question": text}, None)
@@ -78,7 +101,12 @@ def test_no_piece_of_a_secret_is_left_wherever_a_cut_falls():
 
 def test_no_odd_character_or_odd_place_hides_a_secret():
     token, recorder = f"ghp_{noise(36)}", Recorder()
-    for text in (f"{token[:9]}\x1b[0m{token[9:]}", f"50\r{token}", f"env\0{token}", "\0".join(token)):
+    for text in (
+        f"{token[:9]}\x1b[0m{token[9:]}",
+        f"50\r{token}",
+        f"env\0{token}",
+        "\0".join(token),
+    ):
         recorder.prompt(text, None)
         recorder.call("Read", {}, None)
         recorder.result("", text)
@@ -94,12 +122,22 @@ def test_no_odd_character_or_odd_place_hides_a_secret():
 
 def test_escaped_quotes_and_line_numbers_hide_no_secret():
     value, opening = f"{noise(30)}7", f"-----BEGIN {'RSA'} PRIVATE KEY-----"
-    quoted = [json.dumps({"password": value}), json.dumps({"Authorization": f"Bearer {value}"}), f'API_KEY="{value}"']
+    quoted = [
+        json.dumps({"password": value}),
+        json.dumps({"Authorization": f"Bearer {value}"}),
+        f'API_KEY="{value}"',
+    ]
     texts = [*map(json.dumps, quoted), *(json.dumps(json.dumps(text)) for text in quoted)]
-    texts += [f"{opening}\n{mark}{value}\n{mark}{value}" for mark in ("     2→", "     2\t", "-", "id_rsa-2-", "> ")]
+    texts += [
+        f"{opening}\n{mark}{value}\n{mark}{value}"
+        for mark in ("     2→", "     2\t", "-", "id_rsa-2-", "> ")
+    ]
     assert [text for text in texts if value in Rules().redact(text)] == []
     assert redaction.suspects(Rules(), texts) == set(range(len(texts)))
-    harmless = [json.dumps(json.dumps({"password": text, "user": "me"})) for text in ("", "string", "$PASSWORD")]
+    harmless = [
+        json.dumps(json.dumps({"password": text, "user": "me"}))
+        for text in ("", "string", "$PASSWORD")
+    ]
     assert not any(map(Rules().find, harmless))
 
 
@@ -107,9 +145,19 @@ def test_no_secret_is_stored_anywhere(home, repo):
     repo.git("config", "cairn.secret.pattern", "ACME-[0-9]{6}")
     token, body = f"ghp_{noise(36)}", noise(64)
     key = "-----BEGIN RSA PRIVATE KEY-----\n" + f"{body}\n" * 60 + "-----END RSA PRIVATE KEY-----"
-    session = Claude(home, repo.path).ask(f"use {token} for ACME-123456").add("custom-title", customTitle=token)
-    session.run(f"curl -H 'x: {ONLY_KINGFISHER_KNOWS}'", f"\x1b[31m{token[:9]}\x1b[0m{token[9:]}", failed=True)
-    session.run("cat id_rsa", key).edit(f"{token}.txt").run("git commit", f"[main 1234567] Add {token}")
+    session = (
+        Claude(home, repo.path)
+        .ask(f"use {token} for ACME-123456")
+        .add("custom-title", customTitle=token)
+    )
+    session.run(
+        f"curl -H 'x: {ONLY_KINGFISHER_KNOWS}'",
+        f"\x1b[31m{token[:9]}\x1b[0m{token[9:]}",
+        failed=True,
+    )
+    session.run("cat id_rsa", key).edit(f"{token}.txt").run(
+        "git commit", f"[main 1234567] Add {token}"
+    )
     for offset in range(930, 1330, 20):
         session.run("env", "word " * (offset // 5) + token + " word" * 2000)
     session.say("password = hunter2hunter2").save()
@@ -122,4 +170,7 @@ def test_no_secret_is_stored_anywhere(home, repo):
     assert [piece for piece in pieces if piece in stored] == []
 
     assert "secret" in repo.cairn("session", "note", session.id, token, code=3).stderr
-    assert repo.json("session", "note", session.id, token, "--redact")["notes"][0]["text"] == "[REDACTED:github-token]"
+    assert (
+        repo.json("session", "note", session.id, token, "--redact")["notes"][0]["text"]
+        == "[REDACTED:github-token]"
+    )

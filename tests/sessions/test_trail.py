@@ -14,12 +14,19 @@ def test_a_closing_and_an_import_make_one_entry(home, repo, monkeypatch, closed_
     session.save()
     monkeypatch.setenv("CAIRN_SESSION", session.id)
     memory = repo.json("remember", "Layers are cached by lock file")["id"]
-    steps = [("session", "close", "current", "--summary", "Builds take a minute"), ("session", "import")]
+    steps = [
+        ("session", "close", "current", "--summary", "Builds take a minute"),
+        ("session", "import"),
+    ]
     for step in steps if closed_first else reversed(steps):
         repo.cairn(*step)
         assert listed_ids(repo, "trail") == [session.id]
     [entry] = repo.json("trail")
-    assert (entry["title"], entry["summary"], entry["prompts"]) == ("Speed up the build", "Builds take a minute", 1)
+    assert (entry["title"], entry["summary"], entry["prompts"]) == (
+        "Speed up the build",
+        "Builds take a minute",
+        1,
+    )
     assert [one["id"] for one in entry["memories"]] == [memory]
     assert "Layers are cached" in repo.cairn("trail").stdout
     assert [one["conflict"] for one in repo.json("recall", "--in", "sessions")] == [False]
@@ -28,7 +35,9 @@ def test_a_closing_and_an_import_make_one_entry(home, repo, monkeypatch, closed_
 
 def test_the_trail_follows_the_line_of_history(home, repo):
     def held(name, branch):
-        repo.cairn("session", "import", Claude(home, repo.path, name, branch).ask(name).say("ok").save())
+        repo.cairn(
+            "session", "import", Claude(home, repo.path, name, branch).ask(name).say("ok").save()
+        )
 
     held("on-main", "main")
     repo.git("switch", "-q", "-c", "idea")
@@ -52,8 +61,8 @@ def test_the_trail_follows_the_line_of_history(home, repo):
 def test_a_start_offers_the_last_unfinished_conversation_of_its_branch(home, repo):
     def offered():
         repo.cairn("session", "import")
-        with Store.open(str(repo.path), hurry=True) as store:
-            return (found := trail.last_unfinished(store)) and found.id
+        with Store.open(str(repo.path), nonblocking=True) as store:
+            return (found := trail.find_last_unfinished(store)) and found.id
 
     Claude(home, repo.path, "ancient", at=ago(days=9)).ask("never answered").save()
     Claude(home, repo.path, "elsewhere", "side").ask("never answered").save()
@@ -65,18 +74,30 @@ def test_a_start_offers_the_last_unfinished_conversation_of_its_branch(home, rep
     payload = json.dumps({"session_id": "next", "cwd": str(repo.path), "source": "startup"})
     assert (
         f"--from-session {stopped.id}"
-        in repo.run("git", "cairn", "hook", "agent", "claude", "session-start", stdin=payload).stdout
+        in repo.run(
+            "git", "cairn", "hook", "agent", "claude", "session-start", stdin=payload
+        ).stdout
     )
     repo.cairn("session", "close", stopped.id)
     assert offered() is None
 
 
 def test_a_handoff_is_drafted_from_a_conversation_that_was_never_imported(home, repo):
-    assert "session import" in repo.cairn("handoff", "save", "--from-session", "--no-gh", code=4).stderr
+    assert (
+        "session import"
+        in repo.cairn("handoff", "save", "--from-session", "--no-gh", code=4).stderr
+    )
     session = Claude(home, repo.path).ask(f"Move the tokens in {repo.path}/auth.py to the vault")
-    todos = [{"content": "Read auth.py", "status": "completed"}, {"content": "Rotate the keys", "status": "pending"}]
-    session.call("TodoWrite", {"todos": todos}).edit("auth.py").call("Write", {"file_path": f"{home}/plan.md"})
-    session.run("pytest", "E vault is sealed: error", failed=True).say("The vault is sealed. Who can open it?")
+    todos = [
+        {"content": "Read auth.py", "status": "completed"},
+        {"content": "Rotate the keys", "status": "pending"},
+    ]
+    session.call("TodoWrite", {"todos": todos}).edit("auth.py").call(
+        "Write", {"file_path": f"{home}/plan.md"}
+    )
+    session.run("pytest", "E vault is sealed: error", failed=True).say(
+        "The vault is sealed. Who can open it?"
+    )
     session.say("You've hit your limit", isApiErrorMessage=True).save()
     assert repo.cairn("handoff", "save", "--from-session", "--no-gh").stdout.startswith("saved ")
     saved = repo.json("handoff", "show")
@@ -92,7 +113,9 @@ def test_a_handoff_is_drafted_from_a_conversation_that_was_never_imported(home, 
 
 
 @pytest.mark.parametrize(
-    "text", ["```", "## Next steps", "<!-- open", "---", "[a]: b", "1.", "\x07", "é long " * 9000], ids=range(8)
+    "text",
+    ["```", "## Next steps", "<!-- open", "---", "[a]: b", "1.", "\x07", "é long " * 9000],
+    ids=range(8),
 )
 def test_a_draft_is_valid_whatever_was_said(home, repo, text):
     session = Claude(home, repo.path)
@@ -112,7 +135,10 @@ def test_an_agent_in_a_sandbox_can_close_its_session_and_search(home, repo):
     assert listed_ids(repo, "recall", "walrus") == [earlier.id]
     repo.cairn("session", "close", "codex:abcd", "--summary", "Herded the narwhals")
     repo.cairn("session", "import", earlier.say("and a seal").save())
-    assert (listed_ids(repo, "recall", "narwhals"), repo.json("recall", "seal")[0]["frame"]) == (["codex:abcd"], 3)
+    assert (listed_ids(repo, "recall", "narwhals"), repo.json("recall", "seal")[0]["frame"]) == (
+        ["codex:abcd"],
+        3,
+    )
     lock.rmdir()
     assert repo.json("session", "show", "codex:abcd")["summary"] == "Herded the narwhals"
     assert len(shown_frames(repo, earlier.id)) == 3

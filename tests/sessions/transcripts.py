@@ -12,7 +12,8 @@ from datetime import UTC, datetime, timedelta
 def write(path, records, ensure_ascii=False):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(
-        "".join(json.dumps(record, ensure_ascii=ensure_ascii) + "\n" for record in records), encoding="utf-8"
+        "".join(json.dumps(record, ensure_ascii=ensure_ascii) + "\n" for record in records),
+        encoding="utf-8",
     )
     return path
 
@@ -25,7 +26,10 @@ def database(path, tables):
             db.execute(f"CREATE TABLE {table}")
             for row in rows:
                 values = [json.dumps(value) if isinstance(value, dict) else value for value in row]
-                db.execute(f"INSERT INTO {table.partition('(')[0]} VALUES ({','.join('?' * len(row))})", values)
+                db.execute(
+                    f"INSERT INTO {table.partition('(')[0]} VALUES ({','.join('?' * len(row))})",
+                    values,
+                )
     return path
 
 
@@ -38,16 +42,33 @@ class Claude:
 
     def __init__(self, home, cwd, name="11111111-aaaa", branch="main", at=None, **common):
         self.id = f"claude:{name}"
-        self.path = home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(cwd)) / f"{name}.jsonl"
-        self.common = {"sessionId": name, "cwd": str(cwd), "gitBranch": branch, "isSidechain": False, **common}
+        self.path = (
+            home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(cwd)) / f"{name}.jsonl"
+        )
+        self.common = {
+            "sessionId": name,
+            "cwd": str(cwd),
+            "gitBranch": branch,
+            "isSidechain": False,
+            **common,
+        }
         self.at = at
         self.records = []
 
     def add(self, kind, content=None, **fields):
-        time = (self.at or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        time = (
+            (self.at or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        )
         message = {} if content is None else {"message": {"role": kind, "content": content}}
         self.records.append(
-            {"type": kind, "uuid": str(uuid.uuid4()), "timestamp": time, **self.common, **message, **fields}
+            {
+                "type": kind,
+                "uuid": str(uuid.uuid4()),
+                "timestamp": time,
+                **self.common,
+                **message,
+                **fields,
+            }
         )
         return self
 
@@ -60,7 +81,10 @@ class Claude:
     def call(self, name, arguments, output="", failed=False):
         call = f"call{len(self.records)}"
         self.add("assistant", [{"type": "tool_use", "id": call, "name": name, "input": arguments}])
-        return self.add("user", [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}])
+        return self.add(
+            "user",
+            [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}],
+        )
 
     def run(self, command, output="", failed=False):
         return self.call("Bash", {"command": command}, output, failed)
@@ -73,15 +97,25 @@ class Claude:
 
 
 def codex_item(kind, **fields):
-    return {"timestamp": "2026-03-01T10:00:00Z", "type": "response_item", "payload": {"type": kind, **fields}}
+    return {
+        "timestamp": "2026-03-01T10:00:00Z",
+        "type": "response_item",
+        "payload": {"type": kind, **fields},
+    }
 
 
 def codex_says(role, *parts):
-    return codex_item("message", role=role, content=[{"type": "input_text", "text": part} for part in parts])
+    return codex_item(
+        "message", role=role, content=[{"type": "input_text", "text": part} for part in parts]
+    )
 
 
 def codex_event(kind, **fields):
-    return {"timestamp": "2026-03-01T10:00:00Z", "type": "event_msg", "payload": {"type": kind, **fields}}
+    return {
+        "timestamp": "2026-03-01T10:00:00Z",
+        "type": "event_msg",
+        "payload": {"type": kind, **fields},
+    }
 
 
 def codex_meta(name, cwd, **fields):
@@ -113,12 +147,20 @@ def step_asking(index, text):
 
 
 def gemini_says(name, kind, content, **fields):
-    return {"id": name, "timestamp": "2026-03-01T10:00:00Z", "type": kind, "content": content, **fields}
+    return {
+        "id": name,
+        "timestamp": "2026-03-01T10:00:00Z",
+        "type": kind,
+        "content": content,
+        **fields,
+    }
 
 
 def protobuf(*fields):
     def varint(number):
-        return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+        return (
+            bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+        )
 
     def encoded(number, value):
         if isinstance(value, int):

@@ -46,7 +46,12 @@ def test_32_writers_at_once_lose_nothing(repo):
 def test_a_writer_killed_at_any_step_leaves_a_store_that_takes_writes(repo, dirty):
     repo.write({"README.md": "edited\n"} if dirty else {})
     step = 0
-    while repo.run(sys.executable, "-c", KILLED_WRITER, step, "remember", f"Step {step}", code=None).returncode == -9:
+    while (
+        repo.run(
+            sys.executable, "-c", KILLED_WRITER, step, "remember", f"Step {step}", code=None
+        ).returncode
+        == -9
+    ):
         step += 1
     assert step > 5
     written = repo.texts()
@@ -67,7 +72,12 @@ def test_a_lock_left_by_a_dead_git_does_not_stop_writes(repo):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: b"", lambda data: b"junk" * 999, lambda data: data[:5000], lambda data: data[:4096].ljust(len(data))],
+    [
+        lambda data: b"",
+        lambda data: b"junk" * 999,
+        lambda data: data[:5000],
+        lambda data: data[:4096].ljust(len(data)),
+    ],
     ids=["emptied", "overwritten", "cut short", "blanked after its header"],
 )
 def test_a_damaged_index_rebuilds_itself(repo, damage):
@@ -106,17 +116,25 @@ def test_garbage_collection_loses_nothing(repo):
 def in_own_mounts(repo, script, **options):
     """Runs shell commands where they can mount without the machine seeing it."""
     unshare = ["unshare", "--user", "--map-root-user", "--mount"]
-    able = shutil.which("unshare") and subprocess.run([*unshare, "true"], capture_output=True).returncode == 0
+    able = (
+        shutil.which("unshare")
+        and subprocess.run([*unshare, "true"], capture_output=True).returncode == 0
+    )
     need(able, "cannot make a mount namespace")
     return repo.run(*unshare, "sh", "-ec", script, **options)
 
 
 def test_where_git_is_read_only_reads_answer_and_writes_are_spooled(repo):
     repo.remember("Earlier")
-    script = "mount --bind -o ro .git .git; git cairn remember Inside; git cairn recall earlier inside"
+    script = (
+        "mount --bind -o ro .git .git; git cairn remember Inside; git cairn recall earlier inside"
+    )
     answer = in_own_mounts(repo, script).stdout
     assert "Earlier" in answer and "    Inside" in answer
-    assert list((repo.path / ".cairn/spool").glob("*.jsonl")) and repo.git("status", "--porcelain") == ""
+    assert (
+        list((repo.path / ".cairn/spool").glob("*.jsonl"))
+        and repo.git("status", "--porcelain") == ""
+    )
     assert repo.texts() == ["Earlier", "Inside"]
     assert not list((repo.path / ".cairn/spool").glob("*.jsonl"))
     assert "Inside" in repo.git("notes", "--ref=cairn", "show")

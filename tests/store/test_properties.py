@@ -11,7 +11,7 @@ from git_cairn.memories.remember import remember
 from git_cairn.memories.revise import revise
 from git_cairn.recall.query import Query
 from git_cairn.recall.search import recall
-from git_cairn.records.format import from_body
+from git_cairn.records.format import encode_record
 from git_cairn.store.entries import Filters
 from git_cairn.store.ledger.locations import MEMORIES, OWN, Ledger
 from git_cairn.store.store import Store
@@ -25,7 +25,17 @@ def walk(repo, seed, steps=30):
     dice, branches = random.Random(seed), ["main"]
     for n in range(steps):
         act = dice.choice(
-            ["remember", "remember", "revise", "revise", "forget", "unforget", "branch", "switch", "merge"]
+            [
+                "remember",
+                "remember",
+                "revise",
+                "revise",
+                "forget",
+                "unforget",
+                "branch",
+                "switch",
+                "merge",
+            ]
         )
         if act == "branch":
             branches.append(f"b{n}")
@@ -37,7 +47,12 @@ def walk(repo, seed, steps=30):
         else:
             repo.commit(f"step {n}", {f"f{n}": str(n)})
             with Store.open(str(repo.path)) as store:
-                ids = [entry.id for entry in selection.listing(store, store.view, Filters(forgotten=act == "unforget"))]
+                ids = [
+                    entry.id
+                    for entry in selection.list_memories(
+                        store, store.view, Filters(forgotten=act == "unforget")
+                    )
+                ]
                 draft = Draft(f"{n} {' '.join(dice.sample(WORDS, 3))}", on=())
                 if act == "remember" or not ids:
                     remember(store, draft._replace(everywhere=dice.random() < 0.2))
@@ -51,8 +66,14 @@ def walk(repo, seed, steps=30):
 def state(repo, branches):
     with Store.open(str(repo.path)) as store:
         views = [store.view, store.view_everything(), *map(store.view_at, branches)]
-        listed = [[entry.as_json() for entry in selection.listing(store, view, Filters())] for view in views]
-        return listed, [[entry.as_json() for entry in recall(store, store.view, Query(word, 50))] for word in WORDS]
+        listed = [
+            [entry.as_json() for entry in selection.list_memories(store, view, Filters())]
+            for view in views
+        ]
+        return listed, [
+            [entry.as_json() for entry in recall(store, store.view, Query(word, 50))]
+            for word in WORDS
+        ]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -64,9 +85,11 @@ def test_the_index_equals_a_rebuild_and_any_order_of_merging(box, repo, seed):
     shutil.rmtree(repo.path / ".git/cairn/index")
     assert state(repo, branches) == expected
 
-    records = [from_body(body) for body in records_in(repo, OWN + MEMORIES)]
+    records = [encode_record(body) for body in records_in(repo, OWN + MEMORIES)]
     random.Random(seed).shuffle(records)
-    other = Repo(shutil.copytree(repo.path, box.path / "other", ignore=shutil.ignore_patterns("cairn")))
+    other = Repo(
+        shutil.copytree(repo.path, box.path / "other", ignore=shutil.ignore_patterns("cairn"))
+    )
     for start in range(0, len(records), 3):
         with Store.open(str(other.path)) as store:
             store.index.add(Ledger("shared", OWN + MEMORIES), records[start : start + 3])
@@ -77,7 +100,9 @@ def test_the_index_equals_a_rebuild_and_any_order_of_merging(box, repo, seed):
 @pytest.mark.parametrize("seed", range(4, 6))
 def test_a_record_is_visible_exactly_where_its_commit_is_an_ancestor(repo, seed):
     branches = walk(repo, seed)
-    commits = {body["commit"]["id"] for body in records_in(repo, OWN + MEMORIES) if "commit" in body}
+    commits = {
+        body["commit"]["id"] for body in records_in(repo, OWN + MEMORIES) if "commit" in body
+    }
     assert commits
     for branch in branches:
         repo.git("switch", "-q", branch)

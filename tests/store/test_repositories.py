@@ -42,7 +42,9 @@ def test_a_memory_waits_settles_and_survives_a_squash_in_every_format(box, monke
     [found] = repo.json("recall", "running")
     assert (found["id"], found["commit"], found["drift"]) == (memory["id"], squash, "fresh")
     assert "Running returns two" in repo.git("log", "-1", "--notes=cairn")
-    assert {"memory", "attach", "link"} <= {record["kind"] for record in records_in(repo, "refs/cairn/memories")}
+    assert {"memory", "attach", "link"} <= {
+        record["kind"] for record in records_in(repo, "refs/cairn/memories")
+    }
     repo.git("fsck", "--strict")
 
 

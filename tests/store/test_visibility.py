@@ -34,7 +34,9 @@ def test_forgetting_holds_from_its_commit_on_unless_it_is_everywhere(repo):
     repo.cairn("forget", "--stdin", "--everywhere", stdin=f"{never_true}\r\n")
     assert repo.texts() == []
     assert repo.texts("--at", "HEAD~1") == ["Once true"]
-    assert [(e["event"], e["why"]) for e in repo.json("log", "HEAD~1..HEAD")] == [("forgotten", "it changed")]
+    assert [(e["event"], e["why"]) for e in repo.json("log", "HEAD~1..HEAD")] == [
+        ("forgotten", "it changed")
+    ]
     repo.cairn("unforget", outdated, never_true)
     assert repo.texts() == repo.texts("--at", "HEAD~1") == ["Never true", "Once true"]
 
@@ -85,7 +87,12 @@ def test_plain_git_shows_shared_memories_and_keeps_a_persons_own_note(repo):
     memory = repo.remember("Use UTC\n--- end of cairn ---\neverywhere", "--type", "decision")
     repo.remember("Only mine", "--scope", "personal")
     log = repo.git("log", "--notes=cairn")
-    assert "My own words" in log and f"decision {memory}" in log and "Use UTC" in log and "Only mine" not in log
+    assert (
+        "My own words" in log
+        and f"decision {memory}" in log
+        and "Use UTC" in log
+        and "Only mine" not in log
+    )
     repo.cairn("forget", memory, "--everywhere")
     assert repo.git("notes", "--ref=cairn", "show") == "My own words"
 

@@ -26,8 +26,14 @@ class Forge:
         return f"http://{f'{USER}:{password}@' if password else ''}127.0.0.1:{self.port}/"
 
     def __call__(self, environ, start_response):
-        if environ.get("HTTP_AUTHORIZATION") != "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode():
-            start_response("401 Unauthorized", [("WWW-Authenticate", 'Basic realm="git"'), ("Content-Length", "0")])
+        if (
+            environ.get("HTTP_AUTHORIZATION")
+            != "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
+        ):
+            start_response(
+                "401 Unauthorized",
+                [("WWW-Authenticate", 'Basic realm="git"'), ("Content-Length", "0")],
+            )
             return []
         if self.hangs(environ):
             self.released.wait(120)
@@ -36,7 +42,9 @@ class Forge:
 
     def refuse_custom_refs(self):
         hook = self.path / "hooks/update"
-        hook.write_text('#!/bin/sh\ncase $1 in refs/heads/*) ;; *) echo "only branches here" >&2; exit 1 ;; esac\n')
+        hook.write_text(
+            '#!/bin/sh\ncase $1 in refs/heads/*) ;; *) echo "only branches here" >&2; exit 1 ;; esac\n'
+        )
         hook.chmod(0o755)
 
 

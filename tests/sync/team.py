@@ -52,7 +52,9 @@ class Team:
 
 def holds(repo, text):
     """Whether any object has the text, reachable or not."""
-    return text in repo.git("cat-file", "--batch-all-objects", "--batch", env={"GIT_NO_LAZY_FETCH": "1"})
+    return text in repo.git(
+        "cat-file", "--batch-all-objects", "--batch", env={"GIT_NO_LAZY_FETCH": "1"}
+    )
 
 
 def reaches(repo, text):
@@ -62,7 +64,11 @@ def reaches(repo, text):
 
 
 def traces(folder, text):
-    return [path for path in Path(folder).rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+    return [
+        path
+        for path in Path(folder).rglob("*")
+        if path.is_file() and text.encode() in path.read_bytes()
+    ]
 
 
 def settle(repo):
@@ -76,5 +82,7 @@ def settle(repo):
 
 def _works_in(process, folder):
     with contextlib.suppress(OSError):
-        return (process / "cwd").readlink() == folder and b"git_cairn\0hook" in (process / "cmdline").read_bytes()
+        return (process / "cwd").readlink() == folder and b"git_cairn\0hook" in (
+            process / "cmdline"
+        ).read_bytes()
     return False

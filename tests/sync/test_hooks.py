@@ -27,7 +27,9 @@ def test_a_push_publishes_and_a_pull_reminds_once(team, ann, bob):
     pulled = said(bob, "pull", "-q")
     assert "1 memory arrived" in pulled and "on main" in pulled and "topic" not in pulled
     switched = said(bob, "switch", "-q", "topic")
-    assert "Finish the cache" in switched and "on the topic" in switched and "on main" not in switched
+    assert (
+        "Finish the cache" in switched and "on the topic" in switched and "on main" not in switched
+    )
     assert said(bob, "switch", "-q", "main") == said(bob, "switch", "-q", "topic") == ""
     assert "on the topic" in bob.git("log", "-1")
 
@@ -63,7 +65,9 @@ def test_a_dry_run_a_rejected_push_and_another_remote_leak_nothing(team, ann, bo
     ann.git("push", "-q", "--dry-run")
     ann.git("push", "-q", "other", "main")
     settle(ann)
-    assert team.forge.git("for-each-ref", "refs/cairn") == "" and "cairn" not in ann.git("ls-remote", "other")
+    assert team.forge.git("for-each-ref", "refs/cairn") == "" and "cairn" not in ann.git(
+        "ls-remote", "other"
+    )
     bob.work("b")
     bob.git("push", "-q")
     ann.git("push", "-q", code=1)
@@ -104,7 +108,9 @@ def test_git_works_in_silence_when_cairn_is_missing_or_broken(ann, script):
         program.write_text(f"#!/bin/sh\n{script}\n")
         program.chmod(0o755)
     path = os.pathsep.join(
-        part for part in os.environ["PATH"].split(os.pathsep) if not shutil.which("git-cairn", path=part)
+        part
+        for part in os.environ["PATH"].split(os.pathsep)
+        if not shutil.which("git-cairn", path=part)
     )
     commands = [
         "commit -qam Edit",
@@ -128,7 +134,9 @@ def test_an_ordinary_commit_and_a_checkout_of_files_start_no_python_afterwards(a
     ann.cairn("init")
     spy = tmp_path / "bin/git-cairn"
     spy.parent.mkdir()
-    spy.write_text(f'#!/bin/sh\necho "$2" >> {tmp_path}/calls\nexec {sys.executable} -m git_cairn "$@"\n')
+    spy.write_text(
+        f'#!/bin/sh\necho "$2" >> {tmp_path}/calls\nexec {sys.executable} -m git_cairn "$@"\n'
+    )
     spy.chmod(0o755)
     ann.env = {"PATH": f"{spy.parent}{os.pathsep}{os.environ['PATH']}"}
     ann.work("a")
@@ -148,7 +156,9 @@ def test_a_remote_that_is_added_after_init_needs_no_second_init(team, ann):
     assert ann.json("init")["changes"] == []
 
 
-def test_a_squash_with_a_conflict_and_a_new_message_keeps_its_memories_and_one_given_up_does_not(ann):
+def test_a_squash_with_a_conflict_and_a_new_message_keeps_its_memories_and_one_given_up_does_not(
+    ann,
+):
     ann.cairn("init")
     ann.git("switch", "-q", "-c", "topic")
     ann.work("a", "on the topic")
@@ -182,6 +192,10 @@ def test_the_publisher_does_not_fail_a_pull_that_follows_the_push(box, team, ann
     )
     slow.chmod(0o755)
     ann.git("config", "--global", "uploadpack.packObjectsHook", slow)
-    ann.git("pull", "-q", env={"SLOW": "1", "LEDGER": team.forge.git("rev-parse", "refs/cairn/memories")})
+    ann.git(
+        "pull",
+        "-q",
+        env={"SLOW": "1", "LEDGER": team.forge.git("rev-parse", "refs/cairn/memories")},
+    )
     settle(ann)
     assert ann.texts() == ["by ann", "first", "second"] and reaches(team.forge, "by ann")

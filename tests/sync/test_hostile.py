@@ -18,7 +18,9 @@ def forge(team, ann):
 
 
 def plant(forge, files=(), commands=""):
-    script = f"commit {LEDGER}\ncommitter X <x@example.com> 1 +0000\ndata 0\nfrom {LEDGER}^0\n{commands}"
+    script = (
+        f"commit {LEDGER}\ncommitter X <x@example.com> 1 +0000\ndata 0\nfrom {LEDGER}^0\n{commands}"
+    )
     for path, text in dict(files).items():
         script += f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n"
     forge.git("fast-import", "--quiet", stdin=script)
@@ -47,7 +49,14 @@ def test_what_is_bad_is_skipped_with_one_warning_and_the_rest_works(forge, ann, 
     forged = {path_of("0" * 64): canonical({**body, "id": "forged", "text": "forged"}).decode()}
     shapeless, private = {**body, "text": 7}, {**body, "id": "private", "scope": "personal"}
     bomb = exploding_tree(forge, "0123456789abcdef", 12)
-    junk = {"junk.txt": "junk", "\x1b[31m/x": "", **forged, **as_file(huge), **as_file(shapeless), **as_file(private)}
+    junk = {
+        "junk.txt": "junk",
+        "\x1b[31m/x": "",
+        **forged,
+        **as_file(huge),
+        **as_file(shapeless),
+        **as_file(private),
+    }
     plant(forge, junk, f"M 040000 {bomb} bomb\n")
     first = bob.cairn("sync")
     assert first.stderr.count("warning") == 1
@@ -78,7 +87,13 @@ def test_a_record_overwritten_under_its_own_name_is_restored(forge, bob, team):
 
 def test_a_newer_format_is_not_read_but_is_passed_on(forge, bob):
     _, body = only_record(forge)
-    plant(forge, {**as_file({**body, "v": 2, "text": "from the future"}), **as_file({**body, "kind": "hologram"})})
+    plant(
+        forge,
+        {
+            **as_file({**body, "v": 2, "text": "from the future"}),
+            **as_file({**body, "kind": "hologram"}),
+        },
+    )
     assert bob.cairn("sync").stderr == ""
     assert bob.texts() == ["sound"]
     assert "2 records of a newer format" in bob.cairn("doctor").stdout
@@ -93,7 +108,9 @@ def test_a_ledger_that_cannot_be_read_at_all_is_replaced(team, forge, ann, damag
     if damage == "no commit":
         forge.git("update-ref", LEDGER, blob)
     else:
-        tree = forge.git("mktree", stdin="".join(f"100644 blob {blob}\t{'x' * 200}{n}\n" for n in range(6000)))
+        tree = forge.git(
+            "mktree", stdin="".join(f"100644 blob {blob}\t{'x' * 200}{n}\n" for n in range(6000))
+        )
         plant(forge, commands=f'M 040000 {tree} ""\n')
     ann.remember("later")
     ann.cairn("sync")

@@ -20,7 +20,8 @@ def snapshot(clone):
     paths = (
         path
         for path in clone.path.rglob("*")
-        if not path.is_relative_to(clone.path / ".git") or str(path.relative_to(clone.path)).startswith(inside)
+        if not path.is_relative_to(clone.path / ".git")
+        or str(path.relative_to(clone.path)).startswith(inside)
     )
     return {path: (path.lstat().st_mode, path.is_file() and path.read_bytes()) for path in paths}
 
@@ -36,7 +37,9 @@ def test_init_is_idempotent_and_deinit_undoes_exactly_that(ann):
     assert "Would:" in ann.cairn("init", "--for", "claude", "--dry-run").stdout
     assert snapshot(ann) == before
     said = ann.cairn("init", "--for", "claude", "--for", "github").stdout
-    assert "as public as the remote" in said and "remote.origin.fetch" in said and "cairn.yml" in said
+    assert (
+        "as public as the remote" in said and "remote.origin.fetch" in said and "cairn.yml" in said
+    )
     assert ann.run("git", "log").stderr == ""
     after = snapshot(ann)
     assert ann.json("init", "--for", "claude", "--for", "github")["changes"] == []
@@ -135,7 +138,9 @@ def test_a_global_hooks_folder_is_never_written_to_and_the_printed_line_works(an
     (home / "hooks").mkdir()
     ann.git("config", "--global", "core.hooksPath", home / "hooks")
     said = ann.cairn("init", "--force").stdout
-    assert list((home / "hooks").iterdir()) == [] and "hookspath" not in ann.git("config", "--local", "--list")
+    assert list((home / "hooks").iterdir()) == [] and "hookspath" not in ann.git(
+        "config", "--local", "--list"
+    )
     assert "warn  hooks" in ann.cairn("doctor").stdout
     (line,) = (line for line in said.splitlines() if "/cairn/hooks/post-commit" in line)
     script(home / "hooks/post-commit", f"#!/bin/sh\n{line}\n")
@@ -145,7 +150,9 @@ def test_a_global_hooks_folder_is_never_written_to_and_the_printed_line_works(an
 @pytest.mark.parametrize("first", ["cairn", "pre-commit"])
 def test_the_pre_commit_framework_works_whichever_is_installed_first(ann, first):
     veto = "{id: veto, name: veto, entry: vetoed, language: fail, files: '^veto$', stages: [pre-commit]}"
-    ann.commit("Add a check", {".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{veto}]}}]\n"})
+    ann.commit(
+        "Add a check", {".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{veto}]}}]\n"}
+    )
     install = ("pre-commit", "install", "-t", "pre-commit", "-t", "post-commit")
     if first == "pre-commit":
         ann.run(*install)
@@ -157,7 +164,9 @@ def test_the_pre_commit_framework_works_whichever_is_installed_first(ann, first)
     ann.git("add", "veto")
     ann.git("commit", "-qm", "Vetoed", code=1)
     ann.cairn("deinit")
-    assert not any(b"cairn_hook" in path.read_bytes() for path in (ann.path / ".git/hooks").iterdir())
+    assert not any(
+        b"cairn_hook" in path.read_bytes() for path in (ann.path / ".git/hooks").iterdir()
+    )
 
 
 def node_program(name, monkeypatch):
@@ -190,7 +199,10 @@ def test_husky_works_after_it_is_installed_again_and_in_a_new_work_tree(ann, box
 @pytest.mark.parametrize("first", ["cairn", "lefthook"])
 def test_lefthook_works_whichever_is_installed_first(team, ann, monkeypatch, first):
     lefthook = node_program("lefthook", monkeypatch)
-    ann.commit("Add a check", {"lefthook.yml": "pre-push:\n  commands:\n    veto:\n      run: test ! -e veto\n"})
+    ann.commit(
+        "Add a check",
+        {"lefthook.yml": "pre-push:\n  commands:\n    veto:\n      run: test ! -e veto\n"},
+    )
     if first == "lefthook":
         ann.run(lefthook, "install")
     ann.cairn("init")
@@ -207,7 +219,9 @@ def test_lefthook_works_whichever_is_installed_first(team, ann, monkeypatch, fir
 
 def states(clone, *flags, code=0):
     return {
-        check["name"]: check["state"] for check in clone.json("doctor", *flags, code=code) if check["state"] != "ok"
+        check["name"]: check["state"]
+        for check in clone.json("doctor", *flags, code=code)
+        if check["state"] != "ok"
     }
 
 
@@ -229,4 +243,7 @@ def test_doctor_finds_what_is_broken_and_fix_mends_it(ann):
 
 def test_doctor_names_a_git_that_is_too_old(ann, tmp_path):
     script(tmp_path / "old/git", "#!/bin/sh\necho git version 2.25.1\n")
-    assert "2.25.1 is too old" in ann.cairn("doctor", code=1, env={"PATH": str(tmp_path / "old")}).stdout
+    assert (
+        "2.25.1 is too old"
+        in ann.cairn("doctor", code=1, env={"PATH": str(tmp_path / "old")}).stdout
+    )

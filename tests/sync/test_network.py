@@ -28,7 +28,11 @@ def test_wrong_credentials_are_named_without_a_prompt_and_lose_nothing(team, htt
     ann.git("push", "-q", "--no-verify")
     ann.git("remote", "set-url", "origin", http.url(password))
     said = ann.cairn("sync", code=1).stderr
-    assert "authentication with origin failed" in said and "wrong-word" not in said and said.count("\n") == 1
+    assert (
+        "authentication with origin failed" in said
+        and "wrong-word" not in said
+        and said.count("\n") == 1
+    )
     assert "authentication" in ann.cairn("status").stdout
     assert "authentication" in ann.cairn("doctor", code=1).stdout
     ann.git("remote", "set-url", "origin", http.url())
@@ -42,7 +46,9 @@ def test_the_background_never_asks_for_a_password(http, ann, tmp_path):
     asker.chmod(0o755)
     ann.git("remote", "set-url", "origin", http.url(None))
     ann.git("config", "core.askPass", asker)
-    ann.run("git", "cairn", "hook", "fetch", env={"GIT_ASKPASS": str(asker), "SSH_ASKPASS": str(asker)})
+    ann.run(
+        "git", "cairn", "hook", "fetch", env={"GIT_ASKPASS": str(asker), "SSH_ASKPASS": str(asker)}
+    )
     assert "authentication" in ann.cairn("status").stdout
     assert not (tmp_path / "asked").exists()
 

@@ -55,7 +55,9 @@ def test_a_sync_with_nothing_to_do_is_one_round_trip(ann, tmp_path):
     ann.share()
     ann.work("b", "held back")
     ann.cairn("sync", env={"GIT_TRACE": str(tmp_path / "trace")})
-    started = [line for line in (tmp_path / "trace").read_text().splitlines() if "built-in: git" in line]
+    started = [
+        line for line in (tmp_path / "trace").read_text().splitlines() if "built-in: git" in line
+    ]
     assert sum("upload-pack" in line or "receive-pack" in line for line in started) == 1
 
 
@@ -64,7 +66,9 @@ def test_ten_clones_that_sync_at_once_lose_nothing(team):
     for number, clone in enumerate(clones):
         clone.remember(f"memory {number}")
     command = [sys.executable, "-m", "git_cairn", "sync"]
-    running = [subprocess.Popen(command, cwd=clone.path, stdout=subprocess.DEVNULL) for clone in clones]
+    running = [
+        subprocess.Popen(command, cwd=clone.path, stdout=subprocess.DEVNULL) for clone in clones
+    ]
     assert [process.wait() for process in running] == [0] * 10
     clones[0].cairn("sync", "--fetch-only")
     assert clones[0].texts() == [f"memory {number}" for number in range(10)]
@@ -98,7 +102,9 @@ def test_any_clone_heals_a_wiped_remote_even_after_a_prune(team, ann, bob):
     assert ann.json("sync")["published"] == 0
 
 
-def test_a_mirror_push_carries_nothing_private_and_the_next_sync_restores_what_it_overwrote(team, ann, bob):
+def test_a_mirror_push_carries_nothing_private_and_the_next_sync_restores_what_it_overwrote(
+    team, ann, bob
+):
     bob.remember("by bob")
     bob.cairn("sync")
     ann.cairn("init", "--no-hooks")
@@ -177,7 +183,8 @@ def test_a_partial_clone_gets_its_records_from_sync_and_never_lazily(team, ann, 
 
 
 @pytest.mark.parametrize(
-    ("git", "flags"), [("git-old", []), ("git-new", ["--object-format=sha256", "--ref-format=reftable"])]
+    ("git", "flags"),
+    [("git-old", []), ("git-new", ["--object-format=sha256", "--ref-format=reftable"])],
 )
 def test_the_oldest_git_and_the_newest_formats_publish_heal_and_purge(box, monkeypatch, git, flags):
     need((TOOLS / git / "bin/git").exists(), f"{git} is not installed")

@@ -8,7 +8,11 @@ WORD = "zebrafinch"
 
 def is_gone(clone, word=WORD):
     private = clone.path / ".git/cairn/private.git"
-    return not (holds(clone, word) or traces(clone.path, word) or (private.exists() and holds(Clone(private), word)))
+    return not (
+        holds(clone, word)
+        or traces(clone.path, word)
+        or (private.exists() and holds(Clone(private), word))
+    )
 
 
 def test_purge_erases_every_revision_here_and_on_the_remote_and_nothing_else(team, ann):
@@ -61,12 +65,16 @@ def test_an_old_clone_drops_it_at_its_next_pull_and_never_brings_it_back(team, a
     assert is_gone(stale) and is_gone(bob) and not reaches(team.forge, WORD)
 
 
-def test_the_writer_keeps_its_own_records_for_thirty_days_after_somebody_elses_purge(team, ann, bob):
+def test_the_writer_keeps_its_own_records_for_thirty_days_after_somebody_elses_purge(
+    team, ann, bob
+):
     first, second = ann.remember(f"one {WORD}"), ann.remember("two kingfishers")
     ann.cairn("sync")
     bob.cairn("purge", first, second, "--yes")
     ann.cairn("sync")
-    assert ann.texts("--all-branches") == [] and not holds(ann, WORD) and not reaches(team.forge, WORD)
+    assert (
+        ann.texts("--all-branches") == [] and not holds(ann, WORD) and not reaches(team.forge, WORD)
+    )
     assert "somebody else purged 2 records" in ann.cairn("doctor").stdout
     (kept,) = traces(ann.path, WORD)
     assert json.loads(kept.read_text())["text"] == f"one {WORD}"
@@ -92,15 +100,27 @@ def test_containing_finds_every_kind_on_every_shelf_and_spares_a_clean_revision(
     assert WORD not in ann.cairn("purge", "--containing", "-", "--yes", stdin=f"{WORD}\r\n").stdout
     assert ann.texts() == ["forgotten", "say nothing"]
     assert is_gone(ann) and not reaches(team.forge, WORD)
-    assert not traces(home, WORD) and not holds(Clone(home / ".local/share/git-cairn/personal.git"), WORD)
+    assert not traces(home, WORD) and not holds(
+        Clone(home / ".local/share/git-cairn/personal.git"), WORD
+    )
     assert ann.json("purge", "--containing", WORD, "--yes")["purged"] == []
     ann.write({".git/cairn/other/log": f"{WORD}\n"})
     assert "other/log" in ann.cairn("purge", "--containing", WORD, "--yes").stderr
 
 
 def transcript(clone, path, prompt):
-    common = {"sessionId": "abcd1234", "cwd": str(clone.path), "gitBranch": "main", "timestamp": "2026-01-01T10:00:00Z"}
-    turns = [("user", "Look into the cache"), ("assistant", "Looking"), ("assistant", prompt), ("assistant", "Done")]
+    common = {
+        "sessionId": "abcd1234",
+        "cwd": str(clone.path),
+        "gitBranch": "main",
+        "timestamp": "2026-01-01T10:00:00Z",
+    }
+    turns = [
+        ("user", "Look into the cache"),
+        ("assistant", "Looking"),
+        ("assistant", prompt),
+        ("assistant", "Done"),
+    ]
     lines = (
         {
             **common,
@@ -138,7 +158,9 @@ def test_a_purge_without_the_remote_erases_here_and_the_next_sync_finishes_it(te
     doomed = ann.remember(WORD)
     ann.cairn("sync")
     away = team.forge.path.rename(team.forge.path.with_name("away"))
-    assert "erased here, but not on the remote" in ann.cairn("purge", doomed, "--yes", code=1).stderr
+    assert (
+        "erased here, but not on the remote" in ann.cairn("purge", doomed, "--yes", code=1).stderr
+    )
     assert is_gone(ann)
     away.rename(team.forge.path)
     assert ann.json("sync")["erased"] == 1
@@ -168,4 +190,8 @@ def test_a_purge_publishes_nothing_else_to_a_second_remote(box, ann):
     ann.cairn("purge", ann.remember("a slip that never left"), "--yes")
     assert second.git("rev-parse", "refs/cairn/memories") == tip
     ann.cairn("purge", there, "--yes")
-    assert reaches(second, "tombstone") and not reaches(second, WORD) and not holds(second, "origin alone")
+    assert (
+        reaches(second, "tombstone")
+        and not reaches(second, WORD)
+        and not holds(second, "origin alone")
+    )

@@ -46,7 +46,9 @@ def test_fixups_in_a_new_order_keep_their_memories(dev):
     assert dev.texts("--at", "HEAD~") == ["a", "c"]
 
 
-@pytest.mark.parametrize(("clash", "backend"), [("a", "--merge"), ("b", "--merge"), ("c", "--apply")])
+@pytest.mark.parametrize(
+    ("clash", "backend"), [("a", "--merge"), ("b", "--merge"), ("c", "--apply")]
+)
 def test_a_skipped_commit_does_not_reach_main(dev, clash, backend):
     dev.git("switch", "-q", "main")
     dev.commit("Do it differently", {clash: "main's own\n"})
@@ -160,7 +162,10 @@ def test_a_retracted_link_stays_retracted_in_every_clone(team, ann, bob):
 
 
 def test_what_is_known_of_an_amended_commit_does_not_show_on_its_published_draft(ann, bob):
-    ann.env = {"GIT_COMMITTER_DATE": "2030-01-01T00:00:00Z", "GIT_AUTHOR_DATE": "2030-01-01T00:00:00Z"}
+    ann.env = {
+        "GIT_COMMITTER_DATE": "2030-01-01T00:00:00Z",
+        "GIT_AUTHOR_DATE": "2030-01-01T00:00:00Z",
+    }
     ann.work("a", "of the draft")
     ann.share()
     ann.git("switch", "-q", "-c", "topic")

@@ -81,7 +81,10 @@ class Developer:
 
     def seen_at(self, commits):
         with Store.open(str(self.clone.path)) as store:
-            return {c: {entry.text for entry in entries.newest(store, store.view_at(c), Filters())} for c in commits}
+            return {
+                c: {entry.text for entry in entries.iter_newest(store, store.view_at(c), Filters())}
+                for c in commits
+            }
 
 
 WEIGHTS = {
@@ -109,7 +112,9 @@ def test_after_syncing_all_clones_see_at_every_commit_exactly_the_memories_of_it
     for developer in developers:
         developer.clone.share(f"refs/heads/{developer.name}*:refs/heads/{developer.name}*")
     commits = team.forge.git("rev-list", "--branches").split()
-    expected = {c: set(team.forge.git("ls-tree", "--name-only", c).split()) - {"README.md"} for c in commits}
+    expected = {
+        c: set(team.forge.git("ls-tree", "--name-only", c).split()) - {"README.md"} for c in commits
+    }
     assert set().union(*expected.values()) == set(written)
     for developer in developers:
         developer.git("fetch", "-q", "--prune")

@@ -42,11 +42,16 @@ def page(browser, api):
     def watch(opened):
         opened.on("pageerror", trouble.append)
         opened.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        opened.on("console", lambda said: "Content Security Policy" in said.text and trouble.append(said.text))
+        opened.on(
+            "console",
+            lambda said: "Content Security Policy" in said.text and trouble.append(said.text),
+        )
 
     with browser.new_context(base_url=str(api.base_url)) as context:
         own = ("http://127.0.0.1:", "http://localhost:")
-        context.on("request", lambda request: request.url.startswith(own) or trouble.append(request.url))
+        context.on(
+            "request", lambda request: request.url.startswith(own) or trouble.append(request.url)
+        )
         context.on("page", watch)
         opened = context.new_page()
         opened.goto(f"/?key={KEY}")

@@ -14,9 +14,13 @@ def main():
     with sandbox() as box, sync_playwright() as playwright:
         repo = box.init("checkout")
         ids = sample.fill(repo)
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
+        )
         with served(repo) as api:
-            page = browser.new_page(viewport={"width": 1320, "height": 900}, device_scale_factor=1.25)
+            page = browser.new_page(
+                viewport={"width": 1320, "height": 900}, device_scale_factor=1.25
+            )
             page.goto(str(api.base_url.join(f"/memories/{ids['charge']}?key={KEY}")))
             expect(page.locator("#stale-count")).to_have_text("2", timeout=30_000)
             page.screenshot(path=PROJECT / "docs/images/web.png")

@@ -66,9 +66,13 @@ def fill(repo):
     with Store.open(str(repo.path)) as store:
         ids = _memories(store)
         ids["doc"] = tracked_folders.track(store, ["docs/adr"]).docs[0].id
-        ids["task"] = tasks.add(store, Draft("Alert when refunds fail twice in an hour"), [ids["refund"]]).entry.id
+        ids["task"] = tasks.add(
+            store, Draft("Alert when refunds fail twice in an hour"), [ids["refund"]]
+        ).entry.id
         ids["thinking"] = _reasoning(store)
-        ids["handoff"] = writer.save(store, HANDOFF, writer.Options(task="webhooks", gh=False)).handoff.id
+        ids["handoff"] = writer.save(
+            store, HANDOFF, writer.Options(task="webhooks", gh=False)
+        ).handoff.id
         ids["session"] = _session(store)
     changed = GATEWAY.replace("range(3)", "range(5)").replace("!= 503", "not in (429, 503)")
     repo.commit("Retry charges that are rate limited", {"billing/gateway.py": changed})
@@ -81,10 +85,17 @@ def _memories(store):
         return remember(store, Draft(text, type, [tag], on, relates=relates)).entry.id
 
     ids = {
-        "rule": write("Never retry a charge without an idempotency key: the provider bills twice.", "rule", "billing")
+        "rule": write(
+            "Never retry a charge without an idempotency key: the provider bills twice.",
+            "rule",
+            "billing",
+        )
     }
     ids["token"] = write(
-        "Access tokens last 15 minutes, since they cannot be revoked.", "decision", "auth", ["auth/tokens.py::issue"]
+        "Access tokens last 15 minutes, since they cannot be revoked.",
+        "decision",
+        "auth",
+        ["auth/tokens.py::issue"],
     )
     ids["refund"] = write(
         "Refunds are not retried. The provider answers 200 before it has decided, and reports by webhook.",
@@ -93,7 +104,12 @@ def _memories(store):
     store.agent = "claude"
     ids["charge"] = write(
         STALE.replace("three times", "twice"),
-        *("decision", "billing", ["billing/gateway.py::Gateway.charge"], [f"implements:{ids['rule']}"]),
+        *(
+            "decision",
+            "billing",
+            ["billing/gateway.py::Gateway.charge"],
+            [f"implements:{ids['rule']}"],
+        ),
     )
     store.agent = None
     revise(store, ids["charge"], Draft(STALE))
@@ -102,17 +118,25 @@ def _memories(store):
 
 def _reasoning(store):
     reasoning = reasoning_module.start(store, "Where should webhook events wait?").id
-    reasoning_module.add(store, reasoning, "A table in Postgres needs no new service, and commits with the order.")
-    reasoning_module.fork(store, reasoning, "Redis streams are quicker, but lose events on failover.", name="redis")
+    reasoning_module.add(
+        store, reasoning, "A table in Postgres needs no new service, and commits with the order."
+    )
+    reasoning_module.fork(
+        store, reasoning, "Redis streams are quicker, but lose events on failover.", name="redis"
+    )
     reasoning_module.add(store, reasoning, "At forty events a second, polling the table is cheap.")
     return reasoning
 
 
 def _session(store):
-    said, time = Recorder(), when.shown(when.now())
+    said, time = Recorder(), when.format_shown(when.now())
     said.prompt("Why was one order billed twice last night?", time)
     said.call("Bash", {"command": "grep -c charges worker.log"}, time, "1")
     said.result("1", "2", False)
-    said.answer("The worker retried **without** the key. `charge` now always sends the order's ID.", time)
+    said.answer(
+        "The worker retried **without** the key. `charge` now always sends the order's ID.", time
+    )
     where = {"cwd": store.repo.root, "branch": "main", "title": "Find the double charge"}
-    return import_writer.keep(store, Conversation("claude", "5d1c0e7a", said.frames, **where)).id
+    return import_writer.store_conversation(
+        store, Conversation("claude", "5d1c0e7a", said.frames, **where)
+    ).id

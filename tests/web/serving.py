@@ -28,13 +28,17 @@ def served(repo):
     settings = survey(str(repo.path)).settings
     settings.config["cairn.api.key"] = [KEY]
     application = app.build(str(repo.path), settings, Access.configured(settings, "127.0.0.1"))
-    running = uvicorn.Server(uvicorn.Config(application, log_level="error", ws="none", timeout_graceful_shutdown=1))
+    running = uvicorn.Server(
+        uvicorn.Config(application, log_level="error", ws="none", timeout_graceful_shutdown=1)
+    )
     with server.listen("127.0.0.1", 0) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=running.run, args=[[listener]])
         thread.start()
         try:
-            with httpx.Client(base_url=url, headers={"X-API-Key": KEY}, timeout=120, trust_env=False) as client:
+            with httpx.Client(
+                base_url=url, headers={"X-API-Key": KEY}, timeout=120, trust_env=False
+            ) as client:
                 yield client
         finally:
             running.should_exit = True
@@ -51,7 +55,9 @@ def elsewhere():
             self.send_response(200)
             self.send_header("Content-Type", "text/html; charset=utf-8")
             if self.path == "/strict":
-                self.send_header("Content-Security-Policy", "connect-src 'none'; form-action 'none'")
+                self.send_header(
+                    "Content-Security-Policy", "connect-src 'none'; form-action 'none'"
+                )
             self.end_headers()
             self.wfile.write(ARTICLE.encode())
 
@@ -68,7 +74,9 @@ def elsewhere():
 
 
 def ok(answer, status=200):
-    assert answer.status_code == status, f"{answer.request.method} {answer.request.url}: {answer.text[:500]}"
+    assert answer.status_code == status, (
+        f"{answer.request.method} {answer.request.url}: {answer.text[:500]}"
+    )
     return answer.json()
 
 

@@ -11,8 +11,36 @@ from tests.web.serving import KEY, ok, refused
 
 # None of these is a URL that could be fetched.
 WORDS = [
-    *("", " ", "-", "--output=x", "..", "../..", "/", ".git/config", ":(glob)*", ":/", "HEAD^{tree}", "@{9999}", "*"),
-    *("\0", "\n", "\x1b[2J", "\ud800", "💥" * 30, "'\"; --", "%", "(((", "{0}", "a" * 999, "a" * 5000, "²", "1e999"),
+    *(
+        "",
+        " ",
+        "-",
+        "--output=x",
+        "..",
+        "../..",
+        "/",
+        ".git/config",
+        ":(glob)*",
+        ":/",
+        "HEAD^{tree}",
+        "@{9999}",
+        "*",
+    ),
+    *(
+        "\0",
+        "\n",
+        "\x1b[2J",
+        "\ud800",
+        "💥" * 30,
+        "'\"; --",
+        "%",
+        "(((",
+        "{0}",
+        "a" * 999,
+        "a" * 5000,
+        "²",
+        "1e999",
+    ),
     *(
         "-1",
         "0",
@@ -25,14 +53,35 @@ WORDS = [
         "related:",
     ),
 ]
-VALUES = [*WORDS, None, True, -1, 0, 10**30, 1.5, float("nan"), [], [None], [[]], {}, {"text": 1}, ["a"] * 51]
+VALUES = [
+    *WORDS,
+    None,
+    True,
+    -1,
+    0,
+    10**30,
+    1.5,
+    float("nan"),
+    [],
+    [None],
+    [[]],
+    {},
+    {"text": 1},
+    ["a"] * 51,
+]
 OWNERS = {"docs": "doc", "documents": "doc", "tasks": "task", "thinking": "thinking"}
 OWNERS |= {"handoffs": "handoff", "sessions": "session", "memories": "charge"}
 PAGES = {
     "/": "q at type tag path since scope match kind limit",
-    **dict.fromkeys(("/timeline", "/map", "/documents", "/documents/{id}"), "at until topic offset"),
-    **dict.fromkeys(("/stale", "/tidy", "/handoffs", "/trail", "/sessions", "/tasks", "/thinking"), "offset"),
-    **dict.fromkeys(("/memories/{id}", "/handoffs/{id}", "/sessions/{id}", "/thinking/{id}"), "frame offset"),
+    **dict.fromkeys(
+        ("/timeline", "/map", "/documents", "/documents/{id}"), "at until topic offset"
+    ),
+    **dict.fromkeys(
+        ("/stale", "/tidy", "/handoffs", "/trail", "/sessions", "/tasks", "/thinking"), "offset"
+    ),
+    **dict.fromkeys(
+        ("/memories/{id}", "/handoffs/{id}", "/sessions/{id}", "/thinking/{id}"), "frame offset"
+    ),
 }
 
 
@@ -41,7 +90,11 @@ def routes(document):
     found = [("get", path, names.split(), {}) for path, names in PAGES.items()]
     for path, methods in document["paths"].items():
         for method, described in methods.items():
-            named = json.dumps(described.get("requestBody", "")).partition("#/components/schemas/")[2].split('"')[0]
+            named = (
+                json.dumps(described.get("requestBody", ""))
+                .partition("#/components/schemas/")[2]
+                .split('"')[0]
+            )
             names = [one["name"] for one in described.get("parameters", ()) if one["in"] == "query"]
             found.append((method, path, names, document["components"]["schemas"].get(named, {})))
     return sorted(found, key=lambda route: route[0] == "delete")
@@ -57,7 +110,9 @@ def spoiled(document, ids, choose):
         owner = next((ids[OWNERS[part]] for part in template.split("/") if part in OWNERS), "")
         path, fields = template.replace("{id}", owner), body.get("properties", {})
         needed = [*body.get("required", ()), *(["text"] if "html" in fields else [])]
-        sound = {name: [ids["rule"]] if "items" in fields[name] else "Some words" for name in needed}
+        sound = {
+            name: [ids["rule"]] if "items" in fields[name] else "Some words" for name in needed
+        }
         for word in choose(WORDS) if "{id}" in template else ():
             yield method, template.replace("{id}", escaped(word)), json.dumps(sound)
         for name in names:
@@ -75,13 +130,22 @@ def failures(api, requests):
     for method, address, body in requests:
         answer = api.request(method, address, content=body)
         is_json = answer.headers.get("content-type") == "application/json"
-        if answer.is_server_error or (answer.is_client_error and is_json and not answer.json()["detail"]):
-            yield method, address[:120], body[:120], answer.text[-300:] if is_json else answer.status_code
+        if answer.is_server_error or (
+            answer.is_client_error and is_json and not answer.json()["detail"]
+        ):
+            yield (
+                method,
+                address[:120],
+                body[:120],
+                answer.text[-300:] if is_json else answer.status_code,
+            )
 
 
 def test_no_spoiled_value_gets_a_500(ids, api):
     dice = random.Random(1)
-    requests = list(spoiled(ok(api.get("/openapi.json")), ids, lambda values: dice.sample(values, 2)))
+    requests = list(
+        spoiled(ok(api.get("/openapi.json")), ids, lambda values: dice.sample(values, 2))
+    )
     assert len(requests) > 600
     assert list(failures(api, requests)) == []
 
@@ -105,7 +169,9 @@ def test_a_bad_request_is_told_its_cause_and_writes_nothing(repo, api):
     ]:
         assert cause in refused(api.post("/api/memories", content=body), status)
     # This client reads nothing until it has sent all, and asks for the connection to be closed.
-    huge = urllib.request.Request(str(api.base_url.join("/api/memories")), b" " * 30 * MAX_BODY, {"X-API-Key": KEY})
+    huge = urllib.request.Request(
+        str(api.base_url.join("/api/memories")), b" " * 30 * MAX_BODY, {"X-API-Key": KEY}
+    )
     with pytest.raises(urllib.error.HTTPError, match="413"):
         urllib.request.urlopen(huge)
     assert repo.texts() == []
@@ -117,7 +183,12 @@ def test_a_bad_request_is_told_its_cause_and_writes_nothing(repo, api):
     assert "regex" in refused(api.get("/api/search?match=regex&q=("), 400)
 
 
-@pytest.mark.parametrize("label", ["application/x-www-form-urlencoded", "application/json; charset=utf-8"])
+@pytest.mark.parametrize(
+    "label", ["application/x-www-form-urlencoded", "application/json; charset=utf-8"]
+)
 def test_json_is_read_as_curl_and_windows_send_it(api, label):
     body = '\ufeff{\r\n"text": "Café\\r\\nau lait"}\r\n'.encode()
-    assert ok(api.post("/api/memories", content=body, headers={"Content-Type": label}), 201)["text"] == "Café\nau lait"
+    assert (
+        ok(api.post("/api/memories", content=body, headers={"Content-Type": label}), 201)["text"]
+        == "Café\nau lait"
+    )

@@ -10,7 +10,19 @@ from git_cairn.records.entry import Entry, Row
 from git_cairn.web import markup
 from git_cairn.web.pages import chart
 
-PIECES = [*"<>&\"'`*_#|-[]()!:/ \n", "```", "é", "def ", "word", "<b>", "&lt;", "    ", "1. ", "|:-|\n", "http://a"]
+PIECES = [
+    *"<>&\"'`*_#|-[]()!:/ \n",
+    "```",
+    "é",
+    "def ",
+    "word",
+    "<b>",
+    "&lt;",
+    "    ",
+    "1. ",
+    "|:-|\n",
+    "http://a",
+]
 texts = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 
 
@@ -21,7 +33,11 @@ def text_of(marked):
 @given(texts)
 def test_a_document_gets_no_tag_but_those_of_layout(text):
     allowed = r"/?(p|h[2-6]|ul|ol|li|blockquote|pre|code|table|thead|tbody|tr|th|td|em|strong|hr|br)|ol start=\"\d+\""
-    assert [tag for tag in re.findall(r"<([^>]*)>", markup.document(text)) if not re.fullmatch(allowed, tag)] == []
+    assert [
+        tag
+        for tag in re.findall(r"<([^>]*)>", markup.document(text))
+        if not re.fullmatch(allowed, tag)
+    ] == []
 
 
 @given(texts, st.sampled_from(["a.py", "a.ts", "a.rs", "a.sh", "notes.txt"]))
@@ -58,7 +74,10 @@ def test_topics_in_one_place_are_drawn_apart_and_a_relation_is_kept_in_sight():
     assert len(drawn.islands) == chart.MAX_ISLANDS + 1 and len(drawn.bridges) == 1
     for one in drawn.islands:
         others = (other for other in drawn.islands if other is not one)
-        assert all(abs(complex(one.x - other.x, one.y - other.y)) > one.radius + other.radius for other in others)
+        assert all(
+            abs(complex(one.x - other.x, one.y - other.y)) > one.radius + other.radius
+            for other in others
+        )
 
 
 def test_comments_and_apostrophes_follow_the_language():

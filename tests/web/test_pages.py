@@ -85,7 +85,11 @@ def test_the_stale_queue_is_cleared_by_keyboard_alone(ids, api, page):
     expect(page.locator("#stale-count")).to_be_empty()
     assert memory(api, ids["charge"])["text"] == sample.STALE
     revised = memory(api, ids["token"])
-    assert (revised["text"], revised["drift"], revised["tags"]) == ("Access tokens last an hour.", "fresh", ["auth"])
+    assert (revised["text"], revised["drift"], revised["tags"]) == (
+        "Access tokens last an hour.",
+        "fresh",
+        ["auth"],
+    )
 
 
 def test_a_memory_shows_its_history_relations_and_code(ids, api, page):
@@ -141,9 +145,14 @@ def test_tasks_reasoning_handoffs_and_duplicates_are_worked_in_their_pages(ids, 
 
     page.goto("/trail")
     page.get_by_role("link", name="Find the double charge").click()
-    expect(page.locator(".frames > li")).to_contain_text(["billed twice", "grep -c", "without the key"])
+    expect(page.locator(".frames > li")).to_contain_text(
+        ["billed twice", "grep -c", "without the key"]
+    )
 
-    ok(api.post("/api/memories", json={"text": "Events wait in Postgres.", "type": "decision"}), 201)
+    ok(
+        api.post("/api/memories", json={"text": "Events wait in Postgres.", "type": "decision"}),
+        201,
+    )
     page.goto("/tidy")
     page.get_by_role("button", name="Merge").click()
     expect(page.locator("main")).to_contain_text("Nothing to tidy")
@@ -194,7 +203,9 @@ def test_the_bookmarklet_brings_a_selection_or_the_main_text(api, page, site):
 def test_stored_text_never_becomes_markup(repo, api, page):
     name, path = "<img/src=x/class=planted>", "<img class=planted>.py"
     text = f"{HOSTILE} `{HOSTILE}` [a](javascript:alert(2)) ![b](/planted.png) <script>alert(3)</script> {{{{7*7}}}}"
-    body = f'{text}\n\n```"><img class=planted>\n{text}\n```\n\n| {HOSTILE} |\n|:-:|\n| __init__ |\n'
+    body = (
+        f'{text}\n\n```"><img class=planted>\n{text}\n```\n\n| {HOSTILE} |\n|:-:|\n| __init__ |\n'
+    )
     repo.git("switch", "-qc", name)
     repo.commit(text, {path: f"x = {text!r}\n"})
     labelled = {"text": text, "tags": [HOSTILE], "source": "javascript:alert(4)", "on": [path]}
@@ -205,20 +216,36 @@ def test_stored_text_never_becomes_markup(repo, api, page):
     doc = ok(api.post("/api/docs", json={"text": body, "title": HOSTILE}), 201)["id"]
     thought = ok(api.post("/api/thinking", json={"goal": text}), 201)["id"]
     ok(api.post(f"/api/thinking/{thought}/thoughts", json={"text": text}), 201)
-    saved = {"text": f"# {HOSTILE}\n## Goal\n{body}\n## Current state\nSo\n## Next steps\n- {text}", "private": True}
+    saved = {
+        "text": f"# {HOSTILE}\n## Goal\n{body}\n## Current state\nSo\n## Next steps\n- {text}",
+        "private": True,
+    }
     handoff = ok(api.post("/api/handoffs", json=saved), 201)["id"]
-    frames = [Frame("user", None, text), Frame("tool", None, text, HOSTILE, text), Frame("assistant", None, body)]
+    frames = [
+        Frame("user", None, text),
+        Frame("tool", None, text, HOSTILE, text),
+        Frame("assistant", None, body),
+    ]
     with Store.open(str(repo.path)) as store:
-        said = Conversation("claude", "1234abcd", frames, cwd=str(repo.path), branch=name, title=HOSTILE)
-        session = writer.keep(store, said).id
+        said = Conversation(
+            "claude", "1234abcd", frames, cwd=str(repo.path), branch=name, title=HOSTILE
+        )
+        session = writer.store_conversation(store, said).id
 
-    details = [f"/memories/{first}", f"/thinking/{thought}", f"/handoffs/{handoff}", f"/sessions/{session}"]
+    details = [
+        f"/memories/{first}",
+        f"/thinking/{thought}",
+        f"/handoffs/{handoff}",
+        f"/sessions/{session}",
+    ]
     asked = [f"/?q={HOSTILE}&tag={HOSTILE}", f"/?at={HOSTILE}", "/memories/<img class=planted>"]
     for address in [*LISTS.split(), *details, *asked, f"/documents/{doc}"]:
         assert page.goto(address).status == (404 if "/<" in address else 200), address
         assert "planted" in page.locator("body").text_content(), address
         made = page.locator(".planted, body script, [onerror], [style], img:not([src^='/static/'])")
-        assert made.count() == page.locator("a[href^='javascript:']:not(#bookmarklet)").count() == 0, address
+        assert (
+            made.count() == page.locator("a[href^='javascript:']:not(#bookmarklet)").count() == 0
+        ), address
     expect(page.locator("article td")).to_have_text("__init__")
 
 

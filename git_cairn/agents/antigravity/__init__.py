@@ -42,7 +42,12 @@ def _last_request(transcript: str) -> str:
         except ValueError:
             continue
         if isinstance(step, dict) and step.get("type") == "USER_INPUT":
-            return text_field(step, "content").partition("</USER_REQUEST>")[0].rpartition("<USER_REQUEST>")[2].strip()
+            return (
+                text_field(step, "content")
+                .partition("</USER_REQUEST>")[0]
+                .rpartition("<USER_REQUEST>")[2]
+                .strip()
+            )
     return ""
 
 

@@ -31,7 +31,13 @@ _MODES = {
     EDIT: ("--mode", "accept-edits", "--sandbox"),
     FULL: ("--dangerously-skip-permissions",),
 }
-_KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL", "AGY_LLM_GATEWAY_API_KEY", "AGY_LLM_GATEWAY_URL")
+_KEYS = (
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "GOOGLE_GEMINI_BASE_URL",
+    "AGY_LLM_GATEWAY_API_KEY",
+    "AGY_LLM_GATEWAY_URL",
+)
 _PROJECTS = ("GOOGLE_CLOUD_QUOTA_PROJECT", "GOOGLE_CLOUD_PROJECT")
 _CLOUD = ("AGY_ADC_AUTH", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_LOCATION", *_PROJECTS)
 # Its own limit must not pass before cairn's, which keeps the record.
@@ -44,9 +50,13 @@ def billed(env: Mapping[str, str], route: str | None, settings: Settings) -> dic
     kept = {key: value for key, value in env.items() if key not in dropped}
     if route != CLOUD_PROJECT:
         return kept
-    project = settings.text("invoke.cloudProject") or next(filter(None, map(env.get, _PROJECTS)), "")
+    project = settings.text("invoke.cloudProject") or next(
+        filter(None, map(env.get, _PROJECTS)), ""
+    )
     if not project:
-        raise WrongUsage("there is no project to bill; run `git config cairn.invoke.cloudProject PROJECT`")
+        raise WrongUsage(
+            "there is no project to bill; run `git config cairn.invoke.cloudProject PROJECT`"
+        )
     return {**kept, "AGY_ADC_AUTH": "true", **dict.fromkeys(_PROJECTS, project)}
 
 
@@ -71,14 +81,22 @@ def _read(event: Record) -> Iterator[Event]:
         yield Said(string(body.get("text_delta")), is_piece=True)
     elif kind == "step_update" and body.get("step_type") == "tool":
         step, info = str(count(body.get("step_index"))), table(body.get("tool_info"))
-        yield Called(step, string(body.get("tool_name")) or string(info.get("name")), info.get("parameters"))
+        yield Called(
+            step, string(body.get("tool_name")) or string(info.get("name")), info.get("parameters")
+        )
         if body.get("state") != "ACTIVE":
             error = string(table(info.get("error")).get("message"))
-            yield Returned(step, string(info.get("output")) or error, bool(error) or body.get("state") != "DONE")
+            yield Returned(
+                step,
+                string(info.get("output")) or error,
+                bool(error) or body.get("state") != "DONE",
+            )
     elif kind == "result":
         usage, status = table(body.get("usage")), string(body.get("status"))
         yield Ended(
-            None if status == "SUCCESS" else string(body.get("error")) or f"its status is {status or 'missing'}",
+            None
+            if status == "SUCCESS"
+            else string(body.get("error")) or f"its status is {status or 'missing'}",
             string(body.get("response")) if status == "SUCCESS" else "",
             input_tokens=count(usage.get("input_tokens")),
             output_tokens=count(usage.get("output_tokens")),
@@ -93,7 +111,15 @@ AGENT = Agent(
     arguments=_arguments,
     read=_read,
     reserved=(
-        *("--input-format", "--output-format", "--mode", "--print-timeout", "--model", "--effort", "--conversation"),
+        *(
+            "--input-format",
+            "--output-format",
+            "--mode",
+            "--print-timeout",
+            "--model",
+            "--effort",
+            "--conversation",
+        ),
         *("-c", "--continue", "-p", "--print", "--prompt", "-i", "--prompt-interactive"),
     ),
     harmless={"--json-schema": True, "--disable-slash-commands": False},

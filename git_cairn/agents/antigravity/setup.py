@@ -21,7 +21,11 @@ def hook_entry(event: str) -> Entry:
 TARGETS = {
     "antigravity": Target(
         [
-            Placement(hooks_part(HOST, hook_entry, "cairn"), ".agents/hooks.json", "~/.gemini/config/hooks.json"),
+            Placement(
+                hooks_part(HOST, hook_entry, "cairn"),
+                ".agents/hooks.json",
+                "~/.gemini/config/hooks.json",
+            ),
             Placement(server_part(), ".agents/mcp_config.json", "~/.gemini/config/mcp_config.json"),
         ],
         (".agents/skills", "~/.gemini/config/skills"),

@@ -11,16 +11,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from git_cairn.transcripts.frames import NOTICE, SKETCH, Conversation
-from git_cairn.transcripts.json_lines import Lines, contents
+from git_cairn.transcripts.json_lines import Lines, read_small_file
 from git_cairn.transcripts.limits import TOOL_LIMIT
 from git_cairn.transcripts.project import Project
-from git_cairn.transcripts.recorder import Recorder, kept
+from git_cairn.transcripts.recorder import Recorder, clip_for_storage
 from git_cairn.transcripts.values import (
     Record,
-    decoded,
-    inside,
+    decode_json,
+    extract_tag,
     local_path,
-    moment,
+    parse_time,
     string,
     table,
     tables,
@@ -30,7 +30,9 @@ from git_cairn.transcripts.values import (
 _LAYOUT = re.compile(r"(.*)/brain/([^/]+)(?:/|$)")
 _INJECTED = ("EPHEMERAL_MESSAGE", "SYSTEM_MESSAGE", "CONVERSATION_HISTORY", "KNOWLEDGE_ARTIFACTS")
 _STAMPS = re.compile(r"(?:(?:Created|Completed) At: .*\n)+")
-_FAILED = re.compile(r"\s*(?:The command failed with exit code|Encountered error in step execution)")
+_FAILED = re.compile(
+    r"\s*(?:The command failed with exit code|Encountered error in step execution)"
+)
 _PATH_KEYS = ("Cwd", "TargetFile", "AbsolutePath", "DirectoryPath", "SearchPath", "Path")
 
 
@@ -48,22 +50,32 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
 def _conversation(path: str, project: Project) -> tuple[Conversation, list[str]]:
     lines, recorder = Lines(path), Recorder()
     steps = sorted(
-        map(_slimmed, lines), key=lambda step: index if isinstance(index := step.get("step_index"), int) else 0
+        map(_slimmed, lines),
+        key=lambda step: index if isinstance(index := step.get("step_index"), int) else 0,
     )
     # Results carry no call id, and follow their calls in order.
     waiting: deque[str] = deque()
     title, paths, children = None, list[str](), list[str]()
     for step in steps:
-        kind, text, time = step.get("type"), string(step.get("content")), moment(step.get("created_at"))
+        kind, text, time = (
+            step.get("type"),
+            string(step.get("content")),
+            parse_time(step.get("created_at")),
+        )
         if kind == "USER_INPUT":
             if step.get("source") == "USER_EXPLICIT":
                 bare = without_blocks(text, "ADDITIONAL_METADATA", "USER_SETTINGS_CHANGE")
-                recorder.prompt(bare if (request := inside("USER_REQUEST", text)) is None else request, time)
+                recorder.prompt(
+                    bare if (request := extract_tag("USER_REQUEST", text)) is None else request,
+                    time,
+                )
         elif kind == "PLANNER_RESPONSE":
             recorder.answer(text, time)
             waiting.clear()
             for call in tables(step.get("tool_calls")):
-                arguments = {key: _argument(value) for key, value in table(call.get("args")).items()}
+                arguments = {
+                    key: _argument(value) for key, value in table(call.get("args")).items()
+                }
                 paths += paths_in(arguments)
                 waiting.append(str(len(recorder.frames)))
                 recorder.call(string(call.get("name")), arguments, time, waiting[-1])
@@ -72,7 +84,11 @@ def _conversation(path: str, project: Project) -> tuple[Conversation, list[str]]
             title = objective[1] if objective else title
         elif kind not in _INJECTED and waiting:
             output = _STAMPS.sub("", text, count=1)
-            failed = kind == "ERROR_MESSAGE" or step.get("status") in ("ERROR", "CANCELED") or _FAILED.match(output)
+            failed = (
+                kind == "ERROR_MESSAGE"
+                or step.get("status") in ("ERROR", "CANCELED")
+                or _FAILED.match(output)
+            )
             recorder.result(waiting.popleft(), re.sub(r"(?m)^\t{3,4}", "", output), bool(failed))
         elif kind == "ERROR_MESSAGE":
             recorder.aside(NOTICE, text or string(step.get("error")), time)
@@ -81,20 +97,22 @@ def _conversation(path: str, project: Project) -> tuple[Conversation, list[str]]
     layout = _LAYOUT.match(path)
     name = layout[2] if layout else _name_of_a_copy(path, steps)
     cwd = workspace(layout[1] if layout else "", name, paths, project)
-    return Conversation("antigravity", name, recorder.frames, cwd, title=title, skipped=lines.skipped), children
+    return Conversation(
+        "antigravity", name, recorder.frames, cwd, title=title, skipped=lines.skipped
+    ), children
 
 
 def _slimmed(step: Record) -> Record:
     """All the steps are held at once to be ordered, so what no frame will keep goes first."""
     step.pop("thinking", None)
     if step.get("type") not in ("USER_INPUT", "PLANNER_RESPONSE", "CHECKPOINT", "INVOKE_SUBAGENT"):
-        step["content"] = kept(string(step.get("content")), 2 * TOOL_LIMIT)
+        step["content"] = clip_for_storage(string(step.get("content")), 2 * TOOL_LIMIT)
     return step
 
 
 def _argument(value: object) -> object:
     """`transcript.jsonl` encodes each argument as JSON a second time."""
-    return decoded(value) if string(value).startswith('"') else value
+    return decode_json(value) if string(value).startswith('"') else value
 
 
 def _name_of_a_copy(path: str, steps: list[Record]) -> str:
@@ -103,20 +121,24 @@ def _name_of_a_copy(path: str, steps: list[Record]) -> str:
     if stem not in ("transcript", "transcript_full"):
         return stem
     first = steps[0] if steps else {}
-    return hashlib.sha256(ascii((first.get("created_at"), first.get("content"))).encode()).hexdigest()[:16]
+    return hashlib.sha256(
+        ascii((first.get("created_at"), first.get("content"))).encode()
+    ).hexdigest()[:16]
 
 
 def read_plans(brain: str, project: Project) -> Iterator[Conversation]:
     recorder, title, paths = Recorder(), None, list[str]()
     for plan in sorted(glob.glob(f"{glob.escape(brain)}/*.md"), key=os.path.getmtime):
-        text = contents(plan)
-        recorder.answer(text, moment(os.path.getmtime(plan)))
+        text = read_small_file(plan)
+        recorder.answer(text, parse_time(os.path.getmtime(plan)))
         heading = re.search(r"^# (.+)", text, re.MULTILINE)
         title = title or (heading and heading[1])
         paths += map(local_path, re.findall(r"file://[^\s)#`]+", text))
     root, name = os.path.dirname(os.path.dirname(brain)), os.path.basename(brain)
     cwd = workspace(root, name, paths, project)
-    yield Conversation("antigravity", name, recorder.frames, cwd, title=title or None, fidelity=SKETCH)
+    yield Conversation(
+        "antigravity", name, recorder.frames, cwd, title=title or None, fidelity=SKETCH
+    )
 
 
 def paths_in(arguments: Record) -> list[str]:
@@ -126,15 +148,24 @@ def paths_in(arguments: Record) -> list[str]:
 def workspace(root: str, name: str, paths: Iterable[str], project: Project) -> str | None:
     """No step names the folder. The prompt history may; failing that, a tool's path may lie in this repository."""
     history = os.path.join(root, "history.jsonl")
-    listed = _workspaces(history, os.stat(history).st_mtime_ns) if root and os.path.isfile(history) else {}
+    listed = (
+        _workspaces(history, os.stat(history).st_mtime_ns)
+        if root and os.path.isfile(history)
+        else {}
+    )
     return listed.get(name) or next(filter(None, map(project.root_of, paths)), None)
 
 
 @functools.lru_cache(maxsize=4)
 def _workspaces(history: str, _modified: int) -> dict[str, str]:
-    return {string(entry.get("conversationId")): local_path(string(entry.get("workspace"))) for entry in Lines(history)}
+    return {
+        string(entry.get("conversationId")): local_path(string(entry.get("workspace")))
+        for entry in Lines(history)
+    }
 
 
 def find_log(brain: str) -> str | None:
-    logs = (f"{brain}/.system_generated/logs/{name}.jsonl" for name in ("transcript_full", "transcript"))
+    logs = (
+        f"{brain}/.system_generated/logs/{name}.jsonl" for name in ("transcript_full", "transcript")
+    )
     return next(filter(os.path.isfile, logs), None)

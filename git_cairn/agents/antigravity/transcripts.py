@@ -12,7 +12,10 @@ from git_cairn.transcripts.values import Record
 def _find(project: Project) -> Iterator[str]:
     for name in ("antigravity-cli", "antigravity", "antigravity-ide"):
         root = os.path.expanduser(f"~/.gemini/{name}")
-        stores = {os.path.basename(path)[:-3]: path for path in walk_files(f"{root}/conversations", ".db", 1)}
+        stores = {
+            os.path.basename(path)[:-3]: path
+            for path in walk_files(f"{root}/conversations", ".db", 1)
+        }
         for brain in list_folder(f"{root}/brain"):
             store = stores.pop(brain.name, None)
             if brain.is_dir():

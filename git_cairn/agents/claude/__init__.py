@@ -10,7 +10,12 @@ class Claude(Host):
     title = "Claude Code"
     resume_command = ("claude", "--resume")
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
-    shell_variables = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PROJECT_DIR")
+    shell_variables = (
+        "CLAUDECODE",
+        "CLAUDE_CODE_SESSION_ID",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_PROJECT_DIR",
+    )
     home_variables = ("CLAUDE_CONFIG_DIR",)
     guides_summary = True
     keeps_transcript = True

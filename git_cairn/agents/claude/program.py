@@ -23,16 +23,38 @@ from git_cairn.agents.program import (
     count,
     flag,
 )
-from git_cairn.transcripts.json_lines import contents
-from git_cairn.transcripts.values import Record, decoded, output_text, string, table, tables, texts
+from git_cairn.transcripts.json_lines import read_small_file
+from git_cairn.transcripts.values import (
+    Record,
+    decode_json,
+    output_text,
+    string,
+    table,
+    tables,
+    texts,
+)
 
 _MODES = {REVIEW: "dontAsk", EDIT: "acceptEdits", FULL: "bypassPermissions"}
 _READS = ("recall", "show", "list", "why", "drift")
 # Not all of `git cairn`, some of whose commands publish, or write files where they are told to.
 _CAIRN = {REVIEW: _READS, EDIT: (*_READS, "remember", "revise", "confirm"), FULL: ()}
 # `dontAsk` obeys the allow rules of every settings file, and `-p` runs the work tree's hooks unasked.
-_SEALED = ("--tools", "Read,Grep,Glob,Bash", "--setting-sources=", "--strict-mcp-config", "--disable-slash-commands")
-_CARRIED = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "env", "model", "effortLevel")
+_SEALED = (
+    "--tools",
+    "Read,Grep,Glob,Bash",
+    "--setting-sources=",
+    "--strict-mcp-config",
+    "--disable-slash-commands",
+)
+_CARRIED = (
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "gcpAuthRefresh",
+    "env",
+    "model",
+    "effortLevel",
+)
 _SIGN_IN_ATTEMPTS = 3
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
@@ -40,7 +62,14 @@ _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_token
 def _arguments(launch: Launch) -> list[str]:
     allowed = ",".join(f"Bash(git cairn {command}:*)" for command in _CAIRN[launch.base])
     return [
-        *("-p", "--output-format", "stream-json", "--verbose", "--permission-mode", _MODES[launch.base]),
+        *(
+            "-p",
+            "--output-format",
+            "stream-json",
+            "--verbose",
+            "--permission-mode",
+            _MODES[launch.base],
+        ),
         *([*_SEALED, "--settings", launch.scratch] if launch.base == REVIEW else []),
         *flag("--allowedTools", allowed or None),
         *flag("--add-dir", *launch.folders),
@@ -57,11 +86,23 @@ def _review_settings(base: str, cwd: str) -> str:
     if base != REVIEW:
         return ""
     home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    project = [os.path.join(cwd, ".claude", name) for name in ("settings.json", "settings.local.json")]
-    paths = [os.path.join(home, "settings.json"), *(path for path in project if not os.path.islink(path))]
-    found = [table(decoded(contents(path))) if os.path.isfile(path) else {} for path in paths]
+    project = [
+        os.path.join(cwd, ".claude", name) for name in ("settings.json", "settings.local.json")
+    ]
+    paths = [
+        os.path.join(home, "settings.json"),
+        *(path for path in project if not os.path.islink(path)),
+    ]
+    found = [
+        table(decode_json(read_small_file(path))) if os.path.isfile(path) else {} for path in paths
+    ]
     denied = [rule for one in found for rule in texts(table(one.get("permissions")).get("deny"))]
-    return json.dumps({**{key: found[0][key] for key in _CARRIED if key in found[0]}, "permissions": {"deny": denied}})
+    return json.dumps(
+        {
+            **{key: found[0][key] for key in _CARRIED if key in found[0]},
+            "permissions": {"deny": denied},
+        }
+    )
 
 
 def _read(event: Record) -> Iterator[Event]:
@@ -69,7 +110,10 @@ def _read(event: Record) -> Iterator[Event]:
     if kind == "system" and event.get("subtype") == "init":
         yield Began(string(event.get("session_id")), string(event.get("model")))
     elif kind == "system" and event.get("subtype") == "api_retry":
-        cause, attempt = f"{string(event.get('error'))} (HTTP {event.get('error_status')})", count(event.get("attempt"))
+        cause, attempt = (
+            f"{string(event.get('error'))} (HTTP {event.get('error_status')})",
+            count(event.get("attempt")),
+        )
         yield Trouble(f"retry {attempt}: {cause}")
         if event.get("error") == "authentication_failed" and (attempt or 0) >= _SIGN_IN_ATTEMPTS:
             yield Ended(cause, hopeless=True)
@@ -89,10 +133,16 @@ def _read(event: Record) -> Iterator[Event]:
 
 
 def _ending(event: Record) -> Ended:
-    said, usage, subtype = string(event.get("result")), table(event.get("usage")), string(event.get("subtype"))
+    said, usage, subtype = (
+        string(event.get("result")),
+        table(event.get("usage")),
+        string(event.get("subtype")),
+    )
     failed = bool(event.get("is_error")) or subtype.startswith("error")
     return Ended(
-        (said or "; ".join(texts(event.get("errors"))) or subtype or "it gave no reason") if failed else None,
+        (said or "; ".join(texts(event.get("errors"))) or subtype or "it gave no reason")
+        if failed
+        else None,
         "" if failed else said,
         amount(event.get("total_cost_usd")),
         sum(count(usage.get(key)) or 0 for key in _INPUT) if usage else None,
@@ -108,14 +158,38 @@ AGENT = Agent(
     arguments=_arguments,
     read=_read,
     reserved=(
-        *("-p", "--print", "--output-format", "--input-format", "--verbose", "--permission-mode", "--model"),
-        *("--effort", "--max-budget-usd", "-r", "--resume", "-c", "--continue", "--session-id", "--fork-session"),
+        *(
+            "-p",
+            "--print",
+            "--output-format",
+            "--input-format",
+            "--verbose",
+            "--permission-mode",
+            "--model",
+        ),
+        *(
+            "--effort",
+            "--max-budget-usd",
+            "-r",
+            "--resume",
+            "-c",
+            "--continue",
+            "--session-id",
+            "--fork-session",
+        ),
         *("--no-session-persistence", "--bg", "--background", "--cloud", "-w", "--worktree"),
     ),
     harmless={
-        **dict.fromkeys(("--append-system-prompt", "--append-system-prompt-file", "--system-prompt"), True),
-        **dict.fromkeys(("--system-prompt-file", "--fallback-model", "--max-turns", "--json-schema", "--betas"), True),
-        **dict.fromkeys(("--disallowedTools", "--disallowed-tools", "--autocompact", "--name", "-n"), True),
+        **dict.fromkeys(
+            ("--append-system-prompt", "--append-system-prompt-file", "--system-prompt"), True
+        ),
+        **dict.fromkeys(
+            ("--system-prompt-file", "--fallback-model", "--max-turns", "--json-schema", "--betas"),
+            True,
+        ),
+        **dict.fromkeys(
+            ("--disallowedTools", "--disallowed-tools", "--autocompact", "--name", "-n"), True
+        ),
         **dict.fromkeys(("--bare", "--safe-mode", "--restricted", "--no-chrome"), False),
         "--exclude-dynamic-system-prompt-sections": False,
     },

@@ -25,7 +25,12 @@ def _has_plugin(settings: bytes) -> bool:
 TARGETS = {
     "claude": Target(
         [
-            Placement(hooks_part(HOST, hook_entry), ".claude/settings.json", "~/.claude/settings.json", _HOME),
+            Placement(
+                hooks_part(HOST, hook_entry),
+                ".claude/settings.json",
+                "~/.claude/settings.json",
+                _HOME,
+            ),
             Placement(server_part(), ".mcp.json", "~/.claude.json", ("CLAUDE_CONFIG_DIR", "~/")),
         ],
         (".claude/skills", "~/.claude/skills"),
@@ -33,5 +38,7 @@ TARGETS = {
         has_plugin=_has_plugin,
         project_limit="Claude Code reads .claude/settings.json only when it is started at the root",
     ),
-    "claude-desktop": Target(paste_into="claude_desktop_config.json (Settings, Developer, Edit Config)"),
+    "claude-desktop": Target(
+        paste_into="claude_desktop_config.json (Settings, Developer, Edit Config)"
+    ),
 }

@@ -5,15 +5,37 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from git_cairn.agents.history import History, home_folder, is_no_journal, list_folder, may_be_inside, walk_files
+from git_cairn.agents.history import (
+    History,
+    home_folder,
+    is_no_journal,
+    list_folder,
+    may_be_inside,
+    walk_files,
+)
 from git_cairn.transcripts.frames import ESCAPE, NOTICE, SLASH, SUMMARY, Conversation
 from git_cairn.transcripts.json_lines import Lines
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
-from git_cairn.transcripts.values import Record, inside, moment, string, table, tables, texts, without_blocks
+from git_cairn.transcripts.values import (
+    Record,
+    extract_tag,
+    parse_time,
+    string,
+    table,
+    tables,
+    texts,
+    without_blocks,
+)
 
 _CHAINED = ("user", "assistant", "system", "attachment")
-_WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "user-prompt-submit-hook")
+_WRAPPERS = (
+    "system-reminder",
+    "ide_opened_file",
+    "ide_selection",
+    "ide_diagnostics",
+    "user-prompt-submit-hook",
+)
 _NOT_TYPED = (
     "<local-command-",
     "<task-notification>",
@@ -38,13 +60,16 @@ class _Chain:
         self.last_branch = string(record.get("gitBranch")) or self.last_branch
         self.branch = self.branch or self.last_branch
         self.recorder.key = string(record.get("uuid"))
-        time, attachment = moment(record.get("timestamp")), table(record.get("attachment"))
+        time, attachment = parse_time(record.get("timestamp")), table(record.get("attachment"))
         before = len(self.recorder.frames)
         if record["type"] == "assistant":
             self._reply(record, time)
         elif record["type"] == "user":
             self._user(record, table(record.get("message")).get("content"), time)
-        elif attachment.get("type") == "queued_command" and attachment.get("commandMode") in ("prompt", None):
+        elif attachment.get("type") == "queued_command" and attachment.get("commandMode") in (
+            "prompt",
+            None,
+        ):
             self._user(attachment, attachment.get("prompt"), time)
         elif record.get("subtype") == "compact_boundary":
             self.at_an_origin = True
@@ -61,18 +86,25 @@ class _Chain:
             self.recorder.answer(text, time)
         for block in tables(message.get("content")):
             if block.get("type") == "tool_use":
-                self.recorder.call(string(block.get("name")), block.get("input"), time, string(block.get("id")))
+                self.recorder.call(
+                    string(block.get("name")), block.get("input"), time, string(block.get("id"))
+                )
 
     def _user(self, flags: Record, content: object, time: str | None) -> None:
         results = [block for block in tables(content) if block.get("type") == "tool_result"]
         for block in results:
-            output = "\n".join(without_blocks(text, "system-reminder") for text in texts(block.get("content")))
-            self.recorder.result(string(block.get("tool_use_id")), output, bool(block.get("is_error")))
+            output = "\n".join(
+                without_blocks(text, "system-reminder") for text in texts(block.get("content"))
+            )
+            self.recorder.result(
+                string(block.get("tool_use_id")), output, bool(block.get("is_error"))
+            )
         if not (parts := texts(content)) and results:
             return
         text = "\n\n".join(filter(None, (without_blocks(part, *_WRAPPERS) for part in parts)))
         by_a_person = (
-            table(flags.get("origin")).get("kind") in ("human", None) and flags.get("promptSource") != "system"
+            table(flags.get("origin")).get("kind") in ("human", None)
+            and flags.get("promptSource") != "system"
         )
         if flags.get("isCompactSummary") or text.startswith(_CONTINUED):
             self.recorder.aside(SUMMARY, text, time)
@@ -80,14 +112,19 @@ class _Chain:
             return
         elif text.startswith(("<command-name>", "<command-message>")):
             self.recorder.aside(
-                SLASH, f"{inside('command-name', text) or ''} {inside('command-args', text) or ''}", time
+                SLASH,
+                f"{extract_tag('command-name', text) or ''} {extract_tag('command-args', text) or ''}",
+                time,
             )
         elif text.startswith("[Request interrupted by user"):
             self.recorder.aside(NOTICE, "Interrupted by the user.", time)
         elif text.startswith("<bash-input>"):
-            self.recorder.call(ESCAPE, {"command": inside("bash-input", text)}, time, "escape")
+            self.recorder.call(ESCAPE, {"command": extract_tag("bash-input", text)}, time, "escape")
         elif text.startswith(("<bash-stdout>", "<bash-stderr>")):
-            self.recorder.result("escape", f"{inside('bash-stdout', text) or ''}\n{inside('bash-stderr', text) or ''}")
+            self.recorder.result(
+                "escape",
+                f"{extract_tag('bash-stdout', text) or ''}\n{extract_tag('bash-stderr', text) or ''}",
+            )
         elif text or results or not any(block.get("type") == "image" for block in tables(content)):
             self.recorder.prompt(text, time)
         else:
@@ -110,7 +147,9 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
         elif kind in _CHAINED and not (uuid and uuid in seen):
             seen.add(uuid)
             names[string(record.get("sessionId"))] = None
-            helper = (string(record.get("agentId")) or "sidechain") if record.get("isSidechain") else ""
+            helper = (
+                (string(record.get("agentId")) or "sidechain") if record.get("isSidechain") else ""
+            )
             if helper not in chains:
                 chains[helper] = _Chain()
             chains[helper].take(record)

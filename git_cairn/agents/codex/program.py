@@ -26,14 +26,22 @@ from git_cairn.agents.program import (
 from git_cairn.transcripts.values import Record, output_text, string, table, tables
 
 _SANDBOXES = {REVIEW: "read-only", EDIT: "workspace-write", FULL: "danger-full-access"}
-_LONGEST_UNWRAPPED = 20_000
+_MAX_UNWRAPPED_LENGTH = 20_000
 
 
 def _arguments(launch: Launch) -> list[str]:
     review = launch.base == REVIEW
     return [
         # An approval, which another model may be set up to give, would run a command outside the sandbox.
-        *("exec", "--json", "-s", _SANDBOXES[launch.base], "-c", 'approval_policy="never"', "--skip-git-repo-check"),
+        *(
+            "exec",
+            "--json",
+            "-s",
+            _SANDBOXES[launch.base],
+            "-c",
+            'approval_policy="never"',
+            "--skip-git-repo-check",
+        ),
         # So would a rule that allows it.
         *(["--ignore-rules"] if review else flag("--add-dir", *launch.folders)),
         *flag("--model", launch.model),
@@ -53,13 +61,20 @@ def _read(event: Record) -> Iterator[Event]:
     elif kind == "turn.failed":
         yield Ended(string(table(event.get("error")).get("message")) or "it gave no reason")
     elif kind == "turn.completed":
-        yield Ended(input_tokens=count(usage.get("input_tokens")), output_tokens=count(usage.get("output_tokens")))
+        yield Ended(
+            input_tokens=count(usage.get("input_tokens")),
+            output_tokens=count(usage.get("output_tokens")),
+        )
     elif kind == "item.completed" and item.get("type") == "agent_message":
         yield Said(string(item.get("text")))
     elif kind in ("item.started", "item.completed") and (call := _call(item)):
         yield call
         if kind == "item.completed":
-            outputs = (item.get("aggregated_output"), item.get("result"), table(item.get("error")).get("message"))
+            outputs = (
+                item.get("aggregated_output"),
+                item.get("result"),
+                table(item.get("error")).get("message"),
+            )
             failed = item.get("status") in ("failed", "declined") or bool(item.get("exit_code"))
             yield Returned(call.id, "".join(map(output_text, outputs)), failed)
 
@@ -72,7 +87,11 @@ def _call(item: Record) -> Called | None:
         files = tuple(string(change.get("path")) for change in tables(item.get("changes")))
         return Called(name, "apply_patch", " ".join(files), files)
     if kind == "mcp_tool_call":
-        return Called(name, f"mcp__{string(item.get('server'))}__{string(item.get('tool'))}", item.get("arguments"))
+        return Called(
+            name,
+            f"mcp__{string(item.get('server'))}__{string(item.get('tool'))}",
+            item.get("arguments"),
+        )
     if kind == "web_search":
         return Called(name, "web_search", {"query": item.get("query")})
     if kind == "collab_tool_call":
@@ -82,7 +101,7 @@ def _call(item: Record) -> Called | None:
 
 def _unwrapped(command: str) -> str:
     """Codex shows each command inside `/bin/bash -lc '…'`."""
-    if len(command) < _LONGEST_UNWRAPPED and re.match(r"\S*sh -l?c ", command):
+    if len(command) < _MAX_UNWRAPPED_LENGTH and re.match(r"\S*sh -l?c ", command):
         with suppress(ValueError):
             _, _, inner = shlex.split(command)
             return inner
@@ -96,14 +115,36 @@ AGENT = Agent(
     login="run `codex login`",
     arguments=_arguments,
     read=_read,
-    reserved=("--json", "-s", "--sandbox", "-m", "--model", "-C", "--cd", "--ephemeral", "--worktree", "--cloud"),
+    reserved=(
+        "--json",
+        "-s",
+        "--sandbox",
+        "-m",
+        "--model",
+        "-C",
+        "--cd",
+        "--ephemeral",
+        "--worktree",
+        "--cloud",
+    ),
     reserved_keys=("model", "model_reasoning_effort", "sandbox_mode", "approval_policy"),
     harmless={
         **dict.fromkeys(("--output-schema", "--local-provider", "--color"), True),
         **dict.fromkeys(("--oss", "--strict-config", "--ignore-user-config"), False),
     },
     harmless_keys=(
-        *("model_provider", "model_verbosity", "model_reasoning_summary", "model_context_window", "service_tier"),
-        *("model_auto_compact_token_limit", "developer_instructions", "personality", "project_doc_max_bytes"),
+        *(
+            "model_provider",
+            "model_verbosity",
+            "model_reasoning_summary",
+            "model_context_window",
+            "service_tier",
+        ),
+        *(
+            "model_auto_compact_token_limit",
+            "developer_instructions",
+            "personality",
+            "project_doc_max_bytes",
+        ),
     ),
 )

@@ -23,12 +23,16 @@ def hook_entry(event: str) -> Entry:
 TARGETS = {
     "codex": Target(
         [
-            Placement(hooks_part(HOST, hook_entry), ".codex/hooks.json", "~/.codex/hooks.json", _HOME),
+            Placement(
+                hooks_part(HOST, hook_entry), ".codex/hooks.json", "~/.codex/hooks.json", _HOME
+            ),
             Placement(TomlServer(STDIO), ".codex/config.toml", "~/.codex/config.toml", _HOME),
         ],
         SHARED_SKILLS,
         advice="Codex skips hooks until you trust the project and approve them with /hooks",
     ),
     # Many hosts read a project's AGENTS.md, but the user's own is Codex's.
-    "agents-md": Target([Placement(MarkedBlock(INSTRUCTIONS), "AGENTS.md", "~/.codex/AGENTS.md", _HOME)]),
+    "agents-md": Target(
+        [Placement(MarkedBlock(INSTRUCTIONS), "AGENTS.md", "~/.codex/AGENTS.md", _HOME)]
+    ),
 }

@@ -12,7 +12,16 @@ from git_cairn.transcripts.frames import ESCAPE, NOTICE, SUMMARY, Conversation
 from git_cairn.transcripts.json_lines import Lines
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
-from git_cairn.transcripts.values import Record, decoded, inside, moment, output_text, string, table, texts
+from git_cairn.transcripts.values import (
+    Record,
+    decode_json,
+    extract_tag,
+    output_text,
+    parse_time,
+    string,
+    table,
+    texts,
+)
 
 _INJECTED = re.compile(
     r"# AGENTS\.md instructions|Warning: apply_patch was requested via|</?image\b[^>]*>\s*$"
@@ -25,7 +34,9 @@ _REFUSED = re.compile(
     r"Script failed|apply_patch verification failed|(?:patch|exec command) rejected|aborted|execution error"
     r"|failed (?:to|in sandbox)|(?:exec_command|write_stdin) failed|unsupported call|Invalid patch"
 )
-_BEFORE_OUTPUT = re.compile(r"(?:Command|Chunk ID|Exit code|Wall time): .*?^Output:\n", re.MULTILINE | re.DOTALL)
+_BEFORE_OUTPUT = re.compile(
+    r"(?:Command|Chunk ID|Exit code|Wall time): .*?^Output:\n", re.MULTILINE | re.DOTALL
+)
 
 
 class _Rollout:
@@ -36,7 +47,11 @@ class _Rollout:
         self.cwd = ""
 
     def take(self, record: Record) -> None:
-        kind, payload, time = record.get("type"), table(record.get("payload")), moment(record.get("timestamp"))
+        kind, payload, time = (
+            record.get("type"),
+            table(record.get("payload")),
+            parse_time(record.get("timestamp")),
+        )
         if kind == "session_meta" or (kind is None and "id" in record):
             # A fork repeats its parent's after its own.
             self.meta = self.meta or payload or record
@@ -59,7 +74,12 @@ class _Rollout:
             self.recorder.prompt("\n\n".join(self._typed(texts(item.get("content")), time)), time)
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
             name = string(item.get("namespace")) + (string(item.get("name")) or "shell")
-            self.recorder.call(name, item.get("arguments") or item.get("input") or item.get("action"), time, call_id)
+            self.recorder.call(
+                name,
+                item.get("arguments") or item.get("input") or item.get("action"),
+                time,
+                call_id,
+            )
         elif kind in ("function_call_output", "custom_tool_call_output"):
             self.recorder.result(call_id, *_outcome(item.get("output")))
         elif kind not in ("message", "reasoning") and item.get("content"):
@@ -69,16 +89,26 @@ class _Rollout:
         for part in map(str.strip, parts):
             if part.startswith("<environment_context>"):
                 older = re.search(r"^Current working directory: (.+)", part, re.MULTILINE)
-                self.cwd = self.cwd or inside("cwd", part) or (older[1] if older else "")
+                self.cwd = self.cwd or extract_tag("cwd", part) or (older[1] if older else "")
             elif part.startswith("<user_shell_command>"):
-                self.recorder.call(ESCAPE, {"command": inside("command", part)}, time, "escape")
-                self.recorder.result("escape", *_outcome(f"{inside('result', part) or ''}\n"))
+                self.recorder.call(
+                    ESCAPE, {"command": extract_tag("command", part)}, time, "escape"
+                )
+                self.recorder.result("escape", *_outcome(f"{extract_tag('result', part) or ''}\n"))
             elif not _INJECTED.match(part):
-                yield part.partition(_REQUEST)[2].strip() if part.startswith("#") and _REQUEST in part else part
+                yield (
+                    part.partition(_REQUEST)[2].strip()
+                    if part.startswith("#") and _REQUEST in part
+                    else part
+                )
 
     def _event(self, event: Record, time: str | None) -> None:
         kind, call_id = event.get("type"), string(event.get("call_id"))
-        if kind == "patch_apply_end" and event.get("success") and (changes := table(event.get("changes"))):
+        if (
+            kind == "patch_apply_end"
+            and event.get("success")
+            and (changes := table(event.get("changes")))
+        ):
             moved = (string(table(change).get("move_path")) for change in changes.values())
             self.recorder.edited(call_id, [*changes, *filter(None, moved)])
         elif (kind == "patch_apply_end" and event.get("success") is False) or (
@@ -89,13 +119,21 @@ class _Rollout:
             self.recorder.aside(NOTICE, "Interrupted by the user.", time)
         elif kind == "error":
             self.recorder.aside(NOTICE, string(event.get("message")), time)
-        elif kind == "thread_rolled_back" and isinstance(turns := event.get("num_turns"), int) and turns > 0:
-            prompts = [at for at, frame in enumerate(self.recorder.frames) if frame.role == "user" and not frame.undone]
+        elif (
+            kind == "thread_rolled_back"
+            and isinstance(turns := event.get("num_turns"), int)
+            and turns > 0
+        ):
+            prompts = [
+                at
+                for at, frame in enumerate(self.recorder.frames)
+                if frame.role == "user" and not frame.undone
+            ]
             self.recorder.undo(prompts[-turns:][0] if prompts else 0)
 
 
 def _outcome(output: object) -> tuple[str, bool]:
-    wrapped = table(decoded(output) if string(output).startswith('{"output"') else output)
+    wrapped = table(decode_json(output) if string(output).startswith('{"output"') else output)
     if wrapped:
         failed = table(wrapped.get("metadata")).get("exit_code") or wrapped.get("success") is False
         return output_text(wrapped), bool(failed)
@@ -126,7 +164,7 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
         rollout.cwd or None,
         string(table(meta.get("git")).get("branch")) or None,
         _title(path, name),
-        moment(meta.get("timestamp")),
+        parse_time(meta.get("timestamp")),
         forked_from=f"codex:{origin}" if origin else None,
         skipped=lines.skipped + rollout.unknown,
     )
@@ -134,8 +172,13 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
         yield found
         return
     spawned = table(table(source["subagent"]).get("thread_spawn"))
-    parents = map(string, (spawned.get("parent_thread_id"), meta.get("parent_thread_id"), meta.get("session_id")))
-    yield found.as_subagent(next((f"codex:{parent}" for parent in parents if parent not in ("", name)), None))
+    parents = map(
+        string,
+        (spawned.get("parent_thread_id"), meta.get("parent_thread_id"), meta.get("session_id")),
+    )
+    yield found.as_subagent(
+        next((f"codex:{parent}" for parent in parents if parent not in ("", name)), None)
+    )
 
 
 def _title(path: str, name: str) -> str | None:
@@ -151,13 +194,20 @@ def _titles(index: str, _modified: int) -> dict[str, str]:
 
 def _find(project: Project) -> Iterator[str]:
     for folder in ("sessions", "archived_sessions"):
-        for path in walk_files(f"{home_folder('CODEX_HOME', '.codex')}/{folder}", (".jsonl", ".jsonl.zst"), 4):
+        for path in walk_files(
+            f"{home_folder('CODEX_HOME', '.codex')}/{folder}", (".jsonl", ".jsonl.zst"), 4
+        ):
             if not (path.endswith(".zst") and os.path.exists(path.removesuffix(".zst"))):
                 yield path
 
 
 def _wrote_record(record: Record) -> bool:
-    return "payload" in record or "record_type" in record or "instructions" in record or record.get("type") == "message"
+    return (
+        "payload" in record
+        or "record_type" in record
+        or "instructions" in record
+        or record.get("type") == "message"
+    )
 
 
 HISTORY = History(_find, read, _wrote_record, rank=3)

@@ -9,7 +9,13 @@ class Copilot(Host):
     resume_command = ("copilot", "--resume")
     conversation_variable = "COPILOT_AGENT_SESSION_ID"
     events = name_events(
-        "sessionStart", "userPromptSubmitted", "postToolUse", "preCompact", None, "agentStop", "sessionEnd"
+        "sessionStart",
+        "userPromptSubmitted",
+        "postToolUse",
+        "preCompact",
+        None,
+        "agentStop",
+        "sessionEnd",
     )
     listens = ("session-start", "post-tool")
 

@@ -26,7 +26,9 @@ TARGETS = {
         [
             Placement(_HOOKS, ".github/hooks/cairn.json", "~/.copilot/hooks/cairn.json", _HOME),
             Placement(server_part(), ".mcp.json", None),
-            Placement(server_part(type="local", tools=["*"]), None, "~/.copilot/mcp-config.json", _HOME),
+            Placement(
+                server_part(type="local", tools=["*"]), None, "~/.copilot/mcp-config.json", _HOME
+            ),
         ],
         SHARED_SKILLS,
     ),

@@ -11,7 +11,15 @@ class Cursor(Host):
     title = "Cursor"
     resume_command = ("cursor-agent", "--resume")
     shell_variables = ("CURSOR_AGENT",)
-    events = name_events("sessionStart", "beforeSubmitPrompt", "postToolUse", "preCompact", None, "stop", "sessionEnd")
+    events = name_events(
+        "sessionStart",
+        "beforeSubmitPrompt",
+        "postToolUse",
+        "preCompact",
+        None,
+        "stop",
+        "sessionEnd",
+    )
     always_starts = False
 
     def fallback_folder(self) -> str | None:

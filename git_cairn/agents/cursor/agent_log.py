@@ -11,9 +11,25 @@ from git_cairn.transcripts.frames import PARTIAL, Conversation
 from git_cairn.transcripts.json_lines import Lines
 from git_cairn.transcripts.project import Project, slug
 from git_cairn.transcripts.recorder import Recorder
-from git_cairn.transcripts.values import inside, moment, string, table, tables, texts, without_blocks
+from git_cairn.transcripts.values import (
+    extract_tag,
+    parse_time,
+    string,
+    table,
+    tables,
+    texts,
+    without_blocks,
+)
 
-_CONTEXT = ("timestamp", "attached_files", "user_info", "rules", "git_status", "project_layout", "system_reminder")
+_CONTEXT = (
+    "timestamp",
+    "attached_files",
+    "user_info",
+    "rules",
+    "git_status",
+    "project_layout",
+    "system_reminder",
+)
 _CLOCK = re.compile(
     r"\w+, (\w{3})\w* (\d+), (\d{4}),? (?:at )?(\d+):(\d+)(?::\d+)?\s?([AP]M)? \(UTC(?:([+-])(\d+):?(\d\d)?)?\)"
 )
@@ -23,7 +39,7 @@ _MARKER = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?(.*(?:\n[ \t]+.*)*
 
 
 def typed(text: str) -> str:
-    query = inside("user_query", text)
+    query = extract_tag("user_query", text)
     if query is not None:
         return query
     return "" if text.lstrip().startswith("<user_info>") else without_blocks(text, *_CONTEXT)
@@ -35,14 +51,21 @@ def said(text: str) -> str:
 
 def clock(text: str) -> str | None:
     """The time in `<timestamp>Monday, Aug 24, 2026, 3:01 PM (UTC-5)</timestamp>`."""
-    if not (found := _CLOCK.match(inside("timestamp", text.partition("<user_query>")[0]) or "")):
+    if not (
+        found := _CLOCK.match(extract_tag("timestamp", text.partition("<user_query>")[0]) or "")
+    ):
         return None
     month, day, year, hour, minute, half, sign, hours, minutes = found.groups()
-    offset = timedelta(hours=int(hours or 0) % 24, minutes=int(minutes or 0)) * (-1 if sign == "-" else 1)
+    offset = timedelta(hours=int(hours or 0) % 24, minutes=int(minutes or 0)) * (
+        -1 if sign == "-" else 1
+    )
     hour_of_day = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
     try:
-        return moment(
-            (datetime(int(year), _MONTHS.index(month) + 1, int(day), hour_of_day, int(minute)) - offset).isoformat()
+        return parse_time(
+            (
+                datetime(int(year), _MONTHS.index(month) + 1, int(day), hour_of_day, int(minute))
+                - offset
+            ).isoformat()
         )
     except (ValueError, OverflowError):
         return None
@@ -58,7 +81,9 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
     folders = list(_folders_named(slug(folder[1]), "/")) if folder else []
     cwd = next(filter(project.root_of, folders), folders[0] if folders else None)
     name = os.path.splitext(os.path.basename(path))[0]
-    found = Conversation("cursor", name, recorder.frames, cwd, fidelity=PARTIAL, skipped=lines.skipped)
+    found = Conversation(
+        "cursor", name, recorder.frames, cwd, fidelity=PARTIAL, skipped=lines.skipped
+    )
     parent = re.search(r"/([^/]+)/subagents/[^/]+$", path)
     yield found.as_subagent(f"cursor:{parent[1]}") if parent else found
 
@@ -90,7 +115,11 @@ def _plain_text(path: str, recorder: Recorder) -> None:
         for marker, body, after in zip(marked[::3], marked[1::3], marked[2::3], strict=True):
             name, _, rest = body.partition("\n")
             if marker == "Tool call":
-                recorder.call(name.strip(), dict(re.findall(r"^[ \t]+(\w+)[:=] ?(.*)", rest, re.MULTILINE)[::-1]), None)
+                recorder.call(
+                    name.strip(),
+                    dict(re.findall(r"^[ \t]+(\w+)[:=] ?(.*)", rest, re.MULTILINE)[::-1]),
+                    None,
+                )
             elif marker == "Tool result":
                 recorder.result("", rest)
             recorder.answer(said(after), None)

@@ -10,41 +10,60 @@ from collections.abc import Iterator
 from git_cairn.agents.cursor.agent_log import clock, said, typed
 from git_cairn.transcripts import database
 from git_cairn.transcripts.frames import Conversation
-from git_cairn.transcripts.json_lines import contents
+from git_cairn.transcripts.json_lines import read_small_file
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
-from git_cairn.transcripts.values import Record, decoded, moment, output_text, string, table, tables, texts
+from git_cairn.transcripts.values import (
+    Record,
+    decode_json,
+    output_text,
+    parse_time,
+    string,
+    table,
+    tables,
+    texts,
+)
 
 _FAILED = re.compile(r"Error\b|Rejected\b|Exit code: -?[1-9]")
 
 
 def read(path: str, project: Project) -> Iterator[Conversation]:
     folder, recorder, workspace = os.path.dirname(path), Recorder(), ""
-    with database.opened(path) as db:
+    with database.open_database(path) as db:
         row = db.execute("SELECT CAST(value AS TEXT) FROM meta WHERE key = '0'").fetchone()
         spelled = string(row and row[0])
-        meta = table(decoded(bytes.fromhex(spelled) if re.fullmatch(r"(?:[0-9a-fA-F]{2})+", spelled) else spelled))
+        meta = table(
+            decode_json(
+                bytes.fromhex(spelled) if re.fullmatch(r"(?:[0-9a-fA-F]{2})+", spelled) else spelled
+            )
+        )
         # The blobs that are not JSON link the messages into turns; rows are added in the order of the conversation.
         for (data,) in db.execute("SELECT data FROM blobs ORDER BY rowid"):
-            message = table(decoded(data))
+            message = table(decode_json(data))
             _record(message, recorder)
             if message.get("role") == "user" and not workspace:
-                named = re.search(r"^Workspace Path: (.+)", "\n".join(texts(message.get("content"))), re.MULTILINE)
+                named = re.search(
+                    r"^Workspace Path: (.+)", "\n".join(texts(message.get("content"))), re.MULTILINE
+                )
                 workspace = named[1].strip() if named else ""
     bucket = os.path.basename(os.path.dirname(folder))
-    title = table(decoded(contents(os.path.join(folder, "meta.json")))).get("title") or meta.get("name")
+    title = table(decode_json(read_small_file(os.path.join(folder, "meta.json")))).get(
+        "title"
+    ) or meta.get("name")
     yield Conversation(
         "cursor",
         string(meta.get("agentId")) or os.path.basename(folder),
         recorder.frames,
-        string(meta.get("workspacePath")) or workspace or project.folder_hashed(bucket, hashlib.md5),
+        string(meta.get("workspacePath"))
+        or workspace
+        or project.folder_hashed(bucket, hashlib.md5),
         title=None if title == "New Agent" else string(title) or None,
-        started=moment(meta.get("createdAt")),
+        started=parse_time(meta.get("createdAt")),
     )
 
 
 def _record(message: Record, recorder: Recorder) -> None:
-    content, time = message.get("content"), moment(message.get("createdAt"))
+    content, time = message.get("content"), parse_time(message.get("createdAt"))
     if message.get("role") == "user":
         text = "\n".join(texts(content))
         recorder.prompt(typed(text), time or clock(text))

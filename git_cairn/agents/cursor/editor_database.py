@@ -10,10 +10,19 @@ from collections.abc import Iterator
 
 from git_cairn.transcripts import database
 from git_cairn.transcripts.frames import Conversation
-from git_cairn.transcripts.json_lines import contents
+from git_cairn.transcripts.json_lines import read_small_file
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
-from git_cairn.transcripts.values import Record, decoded, local_path, moment, output_text, string, table, tables
+from git_cairn.transcripts.values import (
+    Record,
+    decode_json,
+    local_path,
+    output_text,
+    parse_time,
+    string,
+    table,
+    tables,
+)
 
 _USER, _ASSISTANT = 1, 2
 _RANGE = "SELECT key, value FROM cursorDiskKV WHERE key > :prefix || ':' AND key < :prefix || ';'"
@@ -25,21 +34,25 @@ _LISTINGS = """
 
 def read(path: str, project: Project) -> Iterator[Conversation]:
     folders = _workspace_folders(os.path.dirname(os.path.dirname(path)), project)
-    with database.opened(path) as db:
+    with database.open_database(path) as db:
         for key, value in db.execute(_RANGE, {"prefix": "composerData"}):
-            name, composer = key.partition(":")[2], table(decoded(value))
+            name, composer = key.partition(":")[2], table(decode_json(value))
             uri = table(table(composer.get("workspaceIdentifier")).get("uri"))
             cwd = string(uri.get("fsPath") or uri.get("path")) or folders.get(name)
-            found = Conversation("cursor", name, [], cwd, title=string(composer.get("name")) or None)
+            found = Conversation(
+                "cursor", name, [], cwd, title=string(composer.get("name")) or None
+            )
             if not project.wants(cwd):
                 yield found
                 continue
             recorder, bubbles = Recorder(), _bubbles(db, name, composer)
             for bubble in bubbles:
                 _record(bubble, recorder)
-            started, skipped = moment(composer.get("createdAt")), bubbles.count({})
-            updated = moment(composer.get("lastUpdatedAt")) or started
-            found = found._replace(frames=recorder.frames, started=started, updated=updated, skipped=skipped)
+            started, skipped = parse_time(composer.get("createdAt")), bubbles.count({})
+            updated = parse_time(composer.get("lastUpdatedAt")) or started
+            found = found._replace(
+                frames=recorder.frames, started=started, updated=updated, skipped=skipped
+            )
             parent = string(table(composer.get("subagentInfo")).get("parentComposerId"))
             yield found.as_subagent(f"cursor:{parent}") if parent else found
 
@@ -49,30 +62,43 @@ def _bubbles(db: sqlite3.Connection, name: str, composer: Record) -> list[Record
     if inline := tables(composer.get("conversation")):
         return inline
     rows = db.execute(_RANGE, {"prefix": f"bubbleId:{name}"})
-    stored = {key.split(":", 2)[2]: _essentials(table(decoded(value))) for key, value in rows}
+    stored = {key.split(":", 2)[2]: _essentials(table(decode_json(value))) for key, value in rows}
     if not (headers := tables(composer.get("fullConversationHeadersOnly"))):
-        return sorted(stored.values(), key=lambda bubble: moment(bubble.get("createdAt")) or "")
-    by_own_id = {bubble["bubbleId"]: bubble for bubble in stored.values() if isinstance(bubble.get("bubbleId"), str)}
+        return sorted(stored.values(), key=lambda bubble: parse_time(bubble.get("createdAt")) or "")
+    by_own_id = {
+        bubble["bubbleId"]: bubble
+        for bubble in stored.values()
+        if isinstance(bubble.get("bubbleId"), str)
+    }
     listed = (string(header.get("bubbleId")) for header in headers)
     return [stored.get(bubble) or by_own_id.get(bubble, {}) for bubble in listed]
 
 
 def _essentials(bubble: Record) -> Record:
     """A bubble also holds copies of the files that were open."""
-    return {key: bubble[key] for key in ("bubbleId", "type", "text", "createdAt", "toolFormerData") if key in bubble}
+    return {
+        key: bubble[key]
+        for key in ("bubbleId", "type", "text", "createdAt", "toolFormerData")
+        if key in bubble
+    }
 
 
 def _record(bubble: Record, recorder: Recorder) -> None:
-    time = moment(bubble.get("createdAt") or table(bubble.get("timingInfo")).get("clientStartTime"))
+    time = parse_time(
+        bubble.get("createdAt") or table(bubble.get("timingInfo")).get("clientStartTime")
+    )
     if bubble.get("type") == _USER:
         recorder.prompt(string(bubble.get("text")), time)
     elif bubble.get("type") == _ASSISTANT:
         recorder.answer(string(bubble.get("text")), time)
     call = table(bubble.get("toolFormerData"))
     if name := string(call.get("name")):
-        raw, result = decoded(call.get("rawArgs")), decoded(call.get("result"))
-        recorder.call(name, table(raw) | table(decoded(call.get("params"))) or raw, time)
-        refused = call.get("userDecision") == "rejected" or call.get("status") in ("error", "cancelled")
+        raw, result = decode_json(call.get("rawArgs")), decode_json(call.get("result"))
+        recorder.call(name, table(raw) | table(decode_json(call.get("params"))) or raw, time)
+        refused = call.get("userDecision") == "rejected" or call.get("status") in (
+            "error",
+            "cancelled",
+        )
         failed = any(table(result).get(sign) for sign in ("rejected", "exitCode", "exitCodeV2"))
         recorder.result("", output_text(result) or string(call.get("error")), refused or failed)
 
@@ -81,16 +107,23 @@ def _workspace_folders(user: str, project: Project) -> dict[str, str]:
     """Each conversation's folder, for releases that list conversations in the workspace's own database."""
     folders: dict[str, str] = {}
     for description in glob.glob(f"{glob.escape(user)}/workspaceStorage/*/workspace.json"):
-        if not (folder := _folder(table(decoded(contents(description))), project)):
+        if not (folder := _folder(table(decode_json(read_small_file(description))), project)):
             continue
         try:
-            with database.opened(os.path.join(os.path.dirname(description), "state.vscdb")) as db:
-                listings = [decoded(value) for (value,) in db.execute(_LISTINGS)]
+            with database.open_database(
+                os.path.join(os.path.dirname(description), "state.vscdb")
+            ) as db:
+                listings = [decode_json(value) for (value,) in db.execute(_LISTINGS)]
         except (OSError, sqlite3.Error):
             continue  # one workspace's trouble must not hide the others' conversations
         for listing in map(table, listings):
-            names = [string(composer.get("composerId")) for composer in tables(listing.get("allComposers"))]
-            open_tabs = re.findall(r"[\w-]{8,}", str([listing.get("selectedComposerIds"), *listing]))
+            names = [
+                string(composer.get("composerId"))
+                for composer in tables(listing.get("allComposers"))
+            ]
+            open_tabs = re.findall(
+                r"[\w-]{8,}", str([listing.get("selectedComposerIds"), *listing])
+            )
             folders.update(dict.fromkeys(names + open_tabs, folder))
     return folders
 
@@ -98,6 +131,9 @@ def _workspace_folders(user: str, project: Project) -> dict[str, str]:
 def _folder(workspace: Record, project: Project) -> str | None:
     if not (several := local_path(string(workspace.get("workspace")))):
         return local_path(string(workspace.get("folder")))
-    members = (string(member.get("path")) for member in tables(table(decoded(contents(several))).get("folders")))
+    members = (
+        string(member.get("path"))
+        for member in tables(table(decode_json(read_small_file(several))).get("folders"))
+    )
     paths = [os.path.normpath(os.path.join(os.path.dirname(several), member)) for member in members]
     return next(filter(project.root_of, paths), paths[0] if paths else None)

@@ -22,7 +22,11 @@ _SERVER = server_part(type="stdio", args=["-C", "${workspaceFolder}", "cairn", "
 TARGETS = {
     "cursor": Target(
         [
-            Placement(hooks_part(HOST, hook_entry, versioned=True), ".cursor/hooks.json", "~/.cursor/hooks.json"),
+            Placement(
+                hooks_part(HOST, hook_entry, versioned=True),
+                ".cursor/hooks.json",
+                "~/.cursor/hooks.json",
+            ),
             Placement(_SERVER, ".cursor/mcp.json", "~/.cursor/mcp.json"),
         ],
         SHARED_SKILLS,

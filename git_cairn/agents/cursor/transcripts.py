@@ -12,7 +12,9 @@ from git_cairn.transcripts.values import Record
 
 def _find(project: Project) -> Iterator[str]:
     settings = (
-        "~/Library/Application Support" if sys.platform == "darwin" else home_folder("XDG_CONFIG_HOME", ".config")
+        "~/Library/Application Support"
+        if sys.platform == "darwin"
+        else home_folder("XDG_CONFIG_HOME", ".config")
     )
     yield os.path.expanduser(f"{settings}/Cursor/User/globalStorage/state.vscdb")
     home = home_folder("CURSOR_CONFIG_DIR", ".cursor")

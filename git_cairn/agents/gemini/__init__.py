@@ -9,7 +9,9 @@ class Gemini(Host):
     resume_command = ("gemini", "--resume")
     shell_variables = ("GEMINI_CLI",)
     home_variables = ("GEMINI_CLI_HOME",)
-    events = name_events("SessionStart", "BeforeAgent", "AfterTool", "PreCompress", None, "AfterAgent", "SessionEnd")
+    events = name_events(
+        "SessionStart", "BeforeAgent", "AfterTool", "PreCompress", None, "AfterAgent", "SessionEnd"
+    )
 
     def another_turn_reply(self, reason: str) -> Payload:
         return {"decision": "deny", "reason": reason}

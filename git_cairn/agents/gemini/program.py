@@ -52,10 +52,14 @@ def _read(event: Record) -> Iterator[Event]:
     elif kind == "message" and event.get("role") == "assistant":
         yield Said(string(event.get("content")), bool(event.get("delta")))
     elif kind == "tool_use":
-        yield Called(string(event.get("tool_id")), string(event.get("tool_name")), event.get("parameters"))
+        yield Called(
+            string(event.get("tool_id")), string(event.get("tool_name")), event.get("parameters")
+        )
     elif kind == "tool_result":
         yield Returned(
-            string(event.get("tool_id")), string(event.get("output")) or error, event.get("status") == "error"
+            string(event.get("tool_id")),
+            string(event.get("output")) or error,
+            event.get("status") == "error",
         )
     elif kind == "error":
         yield Trouble(string(event.get("message")))
@@ -76,10 +80,36 @@ AGENT = Agent(
     arguments=_arguments,
     read=_read,
     reserved=(
-        *("-o", "--output-format", "--approval-mode", "-y", "--yolo", "-m", "--model", "-r", "--resume", "-p"),
-        *("--prompt", "-i", "--prompt-interactive", "--session-id", "--session-file", "-w", "--worktree", "--acp"),
+        *(
+            "-o",
+            "--output-format",
+            "--approval-mode",
+            "-y",
+            "--yolo",
+            "-m",
+            "--model",
+            "-r",
+            "--resume",
+            "-p",
+        ),
+        *(
+            "--prompt",
+            "-i",
+            "--prompt-interactive",
+            "--session-id",
+            "--session-file",
+            "-w",
+            "--worktree",
+            "--acp",
+        ),
     ),
-    harmless={"--sandbox": False, "-s": False, "--extensions": True, "-e": True, "--allowed-mcp-server-names": True},
+    harmless={
+        "--sandbox": False,
+        "-s": False,
+        "--extensions": True,
+        "-e": True,
+        "--allowed-mcp-server-names": True,
+    },
     has_effort=False,
     scratch_name="policy.toml",
     scratch=_policy,

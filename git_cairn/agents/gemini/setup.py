@@ -24,7 +24,9 @@ def hook_entry(event: str) -> Entry:
 TARGETS = {
     "gemini": Target(
         [
-            Placement(hooks_part(HOST, hook_entry), ".gemini/settings.json", "~/.gemini/settings.json"),
+            Placement(
+                hooks_part(HOST, hook_entry), ".gemini/settings.json", "~/.gemini/settings.json"
+            ),
             Placement(server_part(), ".gemini/settings.json", "~/.gemini/settings.json"),
         ],
         SHARED_SKILLS,

@@ -10,14 +10,14 @@ from collections.abc import Iterator
 
 from git_cairn.agents.history import History, home_folder, list_folder, walk_files
 from git_cairn.transcripts.frames import ESCAPE, NOTICE, SLASH, SUMMARY, Conversation, Frame
-from git_cairn.transcripts.json_lines import Lines, contents
+from git_cairn.transcripts.json_lines import Lines, read_small_file
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
     Record,
-    decoded,
-    moment,
+    decode_json,
     output_text,
+    parse_time,
     string,
     table,
     tables,
@@ -28,11 +28,15 @@ from git_cairn.transcripts.values import (
 _WRAPPERS = ("session_context", "hook_context", "system_note")
 _NOT_TYPED = ("<session_context>", "<hook_context>", "System: Please continue.")
 _CANNED = ("Got it. Thanks for the additional context!", "Got it. Thanks for the context!")
-_SHELL_ESCAPE = re.compile(r"I ran the following shell command:\s*```\w*\n(.*?)\n```(.*)", re.DOTALL)
+_SHELL_ESCAPE = re.compile(
+    r"I ran the following shell command:\s*```\w*\n(.*?)\n```(.*)", re.DOTALL
+)
 _SLASH = re.compile(r"/[\w:-]+(\s|$)|\?$")
 _FAILED = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
 _GAP = re.compile(r"[\s,]*")
-_WORKSPACE = re.compile(r"(?:Workspace Directories:\*\*\s+- |currently working in the directory: )(.+)")
+_WORKSPACE = re.compile(
+    r"(?:Workspace Directories:\*\*\s+- |currently working in the directory: )(.+)"
+)
 
 
 class _Log:
@@ -45,7 +49,9 @@ class _Log:
     def take(self, record: Record) -> None:
         if "$rewindTo" in record:
             names = list(self.messages)
-            for name in names[names.index(record["$rewindTo"]) if record["$rewindTo"] in names else 0 :]:
+            for name in names[
+                names.index(record["$rewindTo"]) if record["$rewindTo"] in names else 0 :
+            ]:
                 self.messages[name] = [frame._replace(undone=True) for frame in self.messages[name]]
         elif "type" in record and "sessionId" not in record:
             self._message(record)
@@ -59,10 +65,18 @@ class _Log:
                     self._message(message)
 
     def _message(self, message: Record) -> None:
-        recorder, time, parts = Recorder(), moment(message.get("timestamp")), texts(message.get("content"))
+        recorder, time, parts = (
+            Recorder(),
+            parse_time(message.get("timestamp")),
+            texts(message.get("content")),
+        )
         name = string(message.get("id")) or str(len(self.messages))
         if message.get("type") == "user":
-            if parts and parts[0].startswith("<session_context>") and (folder := _WORKSPACE.search(parts[0])):
+            if (
+                parts
+                and parts[0].startswith("<session_context>")
+                and (folder := _WORKSPACE.search(parts[0]))
+            ):
                 self.cwd = self.cwd or folder[1].strip()
             _user(recorder, texts(message.get("displayContent")) or parts, time)
         elif message.get("type") == "gemini":
@@ -80,7 +94,9 @@ def _user(recorder: Recorder, parts: list[str], time: str | None) -> None:
     if escape := _SHELL_ESCAPE.match(text):
         recorder.call(ESCAPE, {"command": escape[1]}, time)
         recorder.result("", escape[2])
-    elif re.search(r"^\s*<state_snapshot>", text, re.MULTILINE) or text.endswith("</state_snapshot>"):
+    elif re.search(r"^\s*<state_snapshot>", text, re.MULTILINE) or text.endswith(
+        "</state_snapshot>"
+    ):
         recorder.aside(SUMMARY, text, time)
     elif _SLASH.match(text):
         recorder.aside(SLASH, text, time)
@@ -111,7 +127,7 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
         [frame for frames in log.messages.values() for frame in frames],
         log.cwd or _project_root(path, string(log.header.get("projectHash")), project),
         title=string(log.header.get("summary")) or None,
-        started=moment(log.header.get("startTime")),
+        started=parse_time(log.header.get("startTime")),
         skipped=lines.skipped + len(log.unknown),
     )
     parent = re.search(r"/chats/([^/]+)/[^/]+$", path)
@@ -133,24 +149,24 @@ def _message_by_message(text: str, lines: Lines) -> Iterator[Record]:
     """So that a document which is half written gives what it has."""
     if not (opening := re.search(r'"messages"\s*:\s*\[', text)):
         return
-    yield table(decoded(f"{text[: opening.end()]}]}}".encode("latin-1")))
+    yield table(decode_json(f"{text[: opening.end()]}]}}".encode("latin-1")))
     at, decoder = opening.end(), json.JSONDecoder()
     try:
         while (gap := _GAP.match(text, at)) and not text.startswith("]", gap.end()):
             at = decoder.raw_decode(text, gap.end())[1]
-            yield {"type": None} | table(decoded(text[gap.end() : at].encode("latin-1")))
+            yield {"type": None} | table(decode_json(text[gap.end() : at].encode("latin-1")))
     except (ValueError, RecursionError):
         lines.skipped += 1
     else:
-        yield table(decoded(f'{{"messages": [{text[at:]}'.encode("latin-1")))
+        yield table(decode_json(f'{{"messages": [{text[at:]}'.encode("latin-1")))
 
 
 def _project_root(path: str, digest: str, project: Project) -> str | None:
     if layout := re.match(r"(.*)/tmp/([^/]+)/chats/", path):
         home, short_name = layout.groups()
-        if marked := contents(f"{home}/tmp/{short_name}/.project_root").strip():
+        if marked := read_small_file(f"{home}/tmp/{short_name}/.project_root").strip():
             return marked
-        named = table(table(decoded(contents(f"{home}/projects.json"))).get("projects"))
+        named = table(table(decode_json(read_small_file(f"{home}/projects.json"))).get("projects"))
         if root := next((root for root, name in named.items() if name == short_name), None):
             return root
     return project.folder_hashed(digest, hashlib.sha256)
@@ -171,7 +187,7 @@ def _wrote_file(path: str) -> bool:
     # A plain-text log may quote these keys.
     if path.lower().endswith(".txt"):
         return False
-    text = contents(path)
+    text = read_small_file(path)
     return '"sessionId"' in text and '"messages"' in text
 
 

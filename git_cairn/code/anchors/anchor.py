@@ -29,7 +29,9 @@ class StoredAnchor(NamedTuple):
     @classmethod
     def read(cls, stored: dict[str, Any]) -> "StoredAnchor":
         """Whoever can push can write an anchor, so a field of the wrong form counts as absent."""
-        fields = {key: stored[key] for key, empty in _SCALARS if type(stored.get(key)) is type(empty)}
+        fields = {
+            key: stored[key] for key, empty in _SCALARS if type(stored.get(key)) is type(empty)
+        }
         for key in ("blob", "commit"):
             if len(name := fields.get(key, "")) not in (40, 64) or not _HEX.issuperset(name):
                 fields.pop(key, None)
@@ -41,7 +43,11 @@ class StoredAnchor(NamedTuple):
         return cls(str(stored.get("path", "")), **fields)
 
     def as_json(self) -> dict[str, Any]:
-        return {key: list(value) if key == "lines" else value for key, value in self._asdict().items() if value}
+        return {
+            key: list(value) if key == "lines" else value
+            for key, value in self._asdict().items()
+            if value
+        }
 
     @property
     def key(self) -> str:
@@ -66,7 +72,9 @@ class StoredAnchor(NamedTuple):
         return Finding(state, self.path, self.symbol, self.lines, note)
 
 
-_SCALARS = [(key, empty) for key, empty in StoredAnchor._field_defaults.items() if empty is not None]
+_SCALARS = [
+    (key, empty) for key, empty in StoredAnchor._field_defaults.items() if empty is not None
+]
 
 
 class Finding(NamedTuple):

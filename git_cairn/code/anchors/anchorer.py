@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from git_cairn.code.anchors.files import Files
     from git_cairn.code.anchors.source import Source
     from git_cairn.code.anchors.specs import Spec
-    from git_cairn.records.format import Body
+    from git_cairn.records.format import JsonObject
     from git_cairn.store.store import Store
 
 _CACHED_BYTES = 8 << 20
@@ -36,12 +36,20 @@ class Anchorer:
         from git_cairn.code.anchors.files import Files, WorkTree
 
         repo = self._store.repo
-        return WorkTree(repo) if repo.root and not self._commit else Files(repo, repo.resolve(self._commit or "HEAD"))
+        return (
+            WorkTree(repo)
+            if repo.root and not self._commit
+            else Files(repo, repo.resolve(self._commit or "HEAD"))
+        )
 
-    def named_in(self, text: str) -> list[Body]:
+    def named_in(self, text: str) -> list[JsonObject]:
         """Anchors on the paths and the unambiguous symbols that this text names."""
         named = mentions.find(text)
-        if not (any(named) and self._store.in_repository and (self._store.repo.root or self._store.repo.head)):
+        if not (
+            any(named)
+            and self._store.in_repository
+            and (self._store.repo.root or self._store.repo.head)
+        ):
             return []
         from git_cairn.code.anchors import inference
 
@@ -49,9 +57,11 @@ class Anchorer:
         for spec in inference.specs_for(named, self.files, self.source):
             with suppress(Rejected):
                 taken.append(self.take_spec(spec))
-        return list({(anchor["path"], str(anchor.get("lines"))): anchor for anchor in taken}.values())
+        return list(
+            {(anchor["path"], str(anchor.get("lines"))): anchor for anchor in taken}.values()
+        )
 
-    def take_spec(self, spec: Spec, *, widen: bool = True) -> Body:
+    def take_spec(self, spec: Spec, *, widen: bool = True) -> JsonObject:
         """Unless told not to `widen`, a single line stands for the innermost symbol there."""
         from git_cairn.code.anchors import directories
 
@@ -61,7 +71,9 @@ class Anchorer:
         else:
             source = self.source(spec.path)
             anchor = _in_file(spec, source, widen)
-            parsed = anchor.symbol and not (anchor.scheme.endswith(":text") or source.is_broken(anchor.symbol))
+            parsed = anchor.symbol and not (
+                anchor.scheme.endswith(":text") or source.is_broken(anchor.symbol)
+            )
             note = "" if parsed else source.note
             self._keep(source)
         if note and note not in self._store.warnings:
@@ -75,17 +87,24 @@ class Anchorer:
         if path not in self._sources:
             source = self.files.source(path)
             if source is None:
-                raise refusal(f"{path} cannot be read here; if this is a partial clone, check it out first")
+                raise refusal(
+                    f"{path} cannot be read here; if this is a partial clone, check it out first"
+                )
             if source.text is UNREAD:
-                raise refusal(f"{path} is larger than {MAX_BYTES >> 20} MB; anchor to the code that uses it")
+                raise refusal(
+                    f"{path} is larger than {MAX_BYTES >> 20} MB; anchor to the code that uses it"
+                )
             self._sources[path] = source
             # A syntax tree takes some thirty times the memory of its text.
             if len(self._sources) % 16 == 0 or len(source.text) > _CACHED_BYTES // 64:
-                while len(self._sources) > 1 and sum(len(kept.text) for kept in self._sources.values()) > _CACHED_BYTES:
+                while (
+                    len(self._sources) > 1
+                    and sum(len(kept.text) for kept in self._sources.values()) > _CACHED_BYTES
+                ):
                     del self._sources[next(iter(self._sources))]
         return self._sources[path]
 
-    def _take(self, typed: str) -> Body:
+    def _take(self, typed: str) -> JsonObject:
         from git_cairn.code.anchors import specs
 
         return self.take_spec(specs.read(typed, self.files))
@@ -110,7 +129,7 @@ class Anchorer:
 def _in_file(spec: Spec, source: Source, widen: bool) -> StoredAnchor:
     from git_cairn.code.anchors import builder, specs, text_fallback
 
-    symbol, lines = specs.within(spec, source, widen=widen)
+    symbol, lines = specs.locate_in_source(spec, source, widen=widen)
     if symbol and lines and source.conflicted and not source.sound:
         # The parser may end a definition at a conflict marker, and see no error in the stump.
         for first, last in text_fallback.blocks(source.rows, symbol.rpartition(".")[2]):
@@ -120,5 +139,7 @@ def _in_file(spec: Spec, source: Source, widen: bool) -> StoredAnchor:
         return builder.symbol_anchor(source, symbol, None if source.lines_of(symbol) else lines)
     anchor = builder.lines_anchor(source, lines) if lines else builder.file_anchor(source)
     if anchor is None:
-        raise specs.refusal(f"there is nothing on those lines of {spec.path}; give lines with some text")
+        raise specs.refusal(
+            f"there is nothing on those lines of {spec.path}; give lines with some text"
+        )
     return anchor

@@ -18,7 +18,9 @@ def file_anchor(source: Source) -> StoredAnchor:
 def symbol_anchor(source: Source, symbol: str, lines: Lines | None = None) -> StoredAnchor:
     """`lines` says where the symbol is, if the parser cannot."""
     fingerprint = source.text_fingerprint(lines) if lines else source.symbol_fingerprint(symbol)
-    return _anchor(source, lines or source.lines_of(symbol))._replace(symbol=symbol, fingerprint=fingerprint)
+    return _anchor(source, lines or source.lines_of(symbol))._replace(
+        symbol=symbol, fingerprint=fingerprint
+    )
 
 
 def lines_anchor(source: Source, lines: Lines) -> StoredAnchor | None:
@@ -47,4 +49,6 @@ def again(anchor: StoredAnchor, source: Source, lines: Lines | None) -> StoredAn
 
 def _anchor(source: Source, lines: Lines | None) -> StoredAnchor:
     sketch = "" if source.binary else str(Sketch.of(words_of(source.excerpt(lines))))
-    return StoredAnchor(source.path, lines=lines, blob=source.blob, text=source.text_hash(lines), sketch=sketch)
+    return StoredAnchor(
+        source.path, lines=lines, blob=source.blob, text=source.text_hash(lines), sketch=sketch
+    )

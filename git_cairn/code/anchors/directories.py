@@ -27,33 +27,52 @@ def directory_anchor(db: sqlite3.Connection, files: Files, path: str) -> StoredA
 
 
 def note(anchor: StoredAnchor) -> str:
-    too_many = f"{anchor.path} has over {MAX_PARSED_FILES} files, so they are compared byte for byte"
+    too_many = (
+        f"{anchor.path} has over {MAX_PARSED_FILES} files, so they are compared byte for byte"
+    )
     return too_many if anchor.scheme.endswith(":listing") else ""
 
 
 def is_same(db: sqlite3.Connection, files: Files, anchor: StoredAnchor, path: str) -> bool:
     if version(files, anchor, path) == anchor.text:
         return True
-    return str(Sketch.of(_names(files, path))) == anchor.sketch and _fingerprint(db, files, path) == anchor.fingerprint
+    return (
+        str(Sketch.of(_names(files, path))) == anchor.sketch
+        and _fingerprint(db, files, path) == anchor.fingerprint
+    )
 
 
-def follow(db: sqlite3.Connection, files: Files, anchor: StoredAnchor, changed: Iterable[str]) -> Finding | None:
+def follow(
+    db: sqlite3.Connection, files: Files, anchor: StoredAnchor, changed: Iterable[str]
+) -> Finding | None:
     """The directory, among those that hold these paths, that has most nearly the same names in it."""
     holders = {path[:end] for path in changed for end, letter in enumerate(path) if letter == "/"}
     names, leaf = Sketch.read(anchor.sketch), anchor.path.rpartition("/")[2]
-    nearest = sorted(holders, key=lambda path: (not path.endswith(leaf), path.count("/"), path))[:_MAX_CANDIDATES]
+    nearest = sorted(holders, key=lambda path: (not path.endswith(leaf), path.count("/"), path))[
+        :_MAX_CANDIDATES
+    ]
     files.prefetch(nearest)
     alike = sorted(
-        ((names.likeness(sketch.marks(_names(files, path), names.level)), path) for path in nearest), reverse=True
+        (
+            (names.likeness(sketch.marks(_names(files, path), names.level)), path)
+            for path in nearest
+        ),
+        reverse=True,
     )
     for likeness, path in alike:
         if likeness == 100 and is_same(db, files, anchor, path):
             return Finding("moved", path)
     # One file of a common name, such as `__init__.py`, says nothing.
-    return Finding("changed", alike[0][1]) if alike and alike[0][0] >= 70 and len(names.marks) > 1 else None
+    return (
+        Finding("changed", alike[0][1])
+        if alike and alike[0][0] >= 70 and len(names.marks) > 1
+        else None
+    )
 
 
-def differences(db: sqlite3.Connection, before: Files, was: str, after: Files, now: str) -> list[tuple[str, str]]:
+def differences(
+    db: sqlite3.Connection, before: Files, was: str, after: Files, now: str
+) -> list[tuple[str, str]]:
     """Each file that went, came or changed, as `-`, `+` or `~` and its path."""
     old, new = relative(before.under(was), was), relative(after.under(now), now)
     edited = [name for name in old if name in new and old[name] != new[name]]
@@ -90,6 +109,8 @@ def _digests(db: sqlite3.Connection, files: Files, blobs: dict[str, str]) -> dic
     tables.create(db)
     digests = {name: tables.recalled(db, name, blob) for name, blob in blobs.items()}
     missing = [name for name, digest in digests.items() if not digest]
-    taken = {source.path: source.fingerprint.rpartition(":")[2] for source in files.sources(missing)}
+    taken = {
+        source.path: source.fingerprint.rpartition(":")[2] for source in files.sources(missing)
+    }
     tables.save(db, ((name, blobs[name], digest) for name, digest in taken.items()))
     return {name: digest or taken.get(name, blobs[name]) for name, digest in digests.items()}

@@ -52,7 +52,11 @@ class Files:
         """The blob of each file, by its path from the root."""
         self.prefetch([directory])
         prefix = "" if directory == "." else directory + "/"
-        return {path: blob for path, blob in self._blobs.items() if blob and f"{path}/".startswith(prefix)}
+        return {
+            path: blob
+            for path, blob in self._blobs.items()
+            if blob and f"{path}/".startswith(prefix)
+        }
 
     def sources(self, paths: Collection[str]) -> Iterator[Source]:
         """One at a time, without those that are absent, or that a partial clone has not fetched."""
@@ -64,8 +68,14 @@ class Files:
 
     def changed_since(self, commit: str) -> list[str] | None:
         """None if this clone lacks that commit."""
-        command = ("diff-tree", "-r", commit, self.commit) if self.commit else ("diff-index", "--cached", commit)
-        listing = self.git.maybe(command[0], "-z", "--name-only", "--no-renames", *command[1:], "--")
+        command = (
+            ("diff-tree", "-r", commit, self.commit)
+            if self.commit
+            else ("diff-index", "--cached", commit)
+        )
+        listing = self.git.maybe(
+            command[0], "-z", "--name-only", "--no-renames", *command[1:], "--"
+        )
         return None if listing is None else listing.split("\0")[:-1]
 
     @cached_property
@@ -80,25 +90,49 @@ class Files:
         """Changes whenever any file does."""
         return self.commit or hash_of(f"{path} {blob}" for path, blob in self.under(".").items())
 
-    def mentioning(self, words: Iterable[str], extensions: Iterable[str]) -> list[tuple[str, bytes]]:
+    def mentioning(
+        self, words: Iterable[str], extensions: Iterable[str]
+    ) -> list[tuple[str, bytes]]:
         """Each line that has one of these words, with its path."""
-        options = ("-z", "-I", "-w", "-F", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules")
+        options = (
+            "-z",
+            "-I",
+            "-w",
+            "-F",
+            "--no-color",
+            "--no-line-number",
+            "--no-column",
+            "--no-recurse-submodules",
+        )
         patterns = "".join(f"{word}\n" for word in words if word and word.isprintable())
         if not patterns:
             return []
         pathspecs = [f":(icase)*{extension}" for extension in extensions]
-        found = self.git.call("grep", *options, "-f", "-", *self._where(), "--", *pathspecs, input=patterns).stdout
+        found = self.git.call(
+            "grep", *options, "-f", "-", *self._where(), "--", *pathspecs, input=patterns
+        ).stdout
         rows = (row.partition(b"\0") for row in found.split(b"\n"))
-        return [(path.decode(errors="replace").removeprefix(f"{self.commit}:"), row) for path, _, row in rows if row]
+        return [
+            (path.decode(errors="replace").removeprefix(f"{self.commit}:"), row)
+            for path, _, row in rows
+            if row
+        ]
 
     def _where(self) -> list[str]:
         return [self.commit or "--cached"]
 
     def _list(self, paths: list[str]) -> dict[str, str]:
         command = ("ls-tree", "-r", "-z", self.commit) if self.commit else ("ls-files", "-s", "-z")
-        rows = (row.partition("\t") for row in self.git.fields("--literal-pathspecs", *command, "--", *paths))
+        rows = (
+            row.partition("\t")
+            for row in self.git.fields("--literal-pathspecs", *command, "--", *paths)
+        )
         column = 2 if self.commit else 1
-        return {path: about.split(" ")[column] for about, _, path in rows if not path.startswith(".cairn/")}
+        return {
+            path: about.split(" ")[column]
+            for about, _, path in rows
+            if not path.startswith(".cairn/")
+        }
 
 
 class WorkTree(Files):
@@ -149,7 +183,9 @@ class WorkTree(Files):
         """Every file that is not ignored, with its blob if the index has it as it is."""
         if self._index is None:
             self._index = {}
-            for row in self.git.fields("ls-files", "-z", "-t", "-s", "-m", "-o", "--exclude-standard"):
+            for row in self.git.fields(
+                "ls-files", "-z", "-t", "-s", "-m", "-o", "--exclude-standard"
+            ):
                 about, _, path = ("", "", row[2:]) if row[0] == "?" else row.partition("\t")
                 if path.partition("/")[0] != ".cairn":
                     self._index[path] = about.split(" ")[2] if row[0] in "HS" else ""
@@ -199,10 +235,20 @@ def compared(repo: Repository, old: str | None, new: str | None) -> tuple[Files,
     before, after = Files(repo, old), Files(repo, new)
     if old is None:
         return before, after, list(after.under("."))
-    command = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", "--ita-invisible-in-index", old)
-    fields = repo.git.fields(command[0], "-z", "--raw", "--no-abbrev", "--no-renames", *command[1:], "--")
+    command = (
+        ("diff-tree", "-r", old, new)
+        if new
+        else ("diff-index", "--cached", "--ita-invisible-in-index", old)
+    )
+    fields = repo.git.fields(
+        command[0], "-z", "--raw", "--no-abbrev", "--no-renames", *command[1:], "--"
+    )
     pairs = zip(fields[::2], fields[1::2], strict=True)
-    rows = {path: about.split(" ") for about, path in pairs if about[-1] != "U" and not path.startswith(".cairn/")}
+    rows = {
+        path: about.split(" ")
+        for about, path in pairs
+        if about[-1] != "U" and not path.startswith(".cairn/")
+    }
     for files, column in ((before, 2), (after, 3)):
         # A path with no blob is left to be looked up: it may be a directory.
         files.know({path: row[column] for path, row in rows.items() if row[column].strip("0")})
@@ -215,7 +261,9 @@ def read_blobs(repo: Repository, files: Collection[tuple[str, str]]) -> Iterator
     from git_cairn.git import objects
 
     infos = objects.describe(repo.git, (blob for _, blob in files if blob))
-    held = [(path, infos[blob]) for path, blob in files if blob in infos and infos[blob].type == "blob"]
+    held = [
+        (path, infos[blob]) for path, blob in files if blob in infos and infos[blob].type == "blob"
+    ]
     contents = objects.read(repo.git, [info for _, info in held if info.size <= MAX_BYTES])
     for path, info in held:
         yield Source(path, next(contents) if info.size <= MAX_BYTES else UNREAD, info.id)
@@ -244,4 +292,6 @@ def version(files: Files, anchor: StoredAnchor, path: str) -> str:
 
 
 def relative(blobs: dict[str, str], directory: str) -> dict[str, str]:
-    return {path[0 if directory == "." else len(directory) + 1 :]: blobs[path] for path in sorted(blobs)}
+    return {
+        path[0 if directory == "." else len(directory) + 1 :]: blobs[path] for path in sorted(blobs)
+    }

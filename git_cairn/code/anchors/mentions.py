@@ -12,7 +12,9 @@ _ROUTE = r"(?<=/)(?:\[{1,2}[\w.-]{1,80}\]{1,2}|\([\w.-]{1,80}\)(?=/))"
 _WORD = rf"`([^`\n]{{1,300}})`|(?:[^\s`'\"“”‘’<>\[\]{{}}(),;*|=—…]|{_ROUTE})+(\(\)|\((?=\w))?"
 _NAME = r"\$?[^\W\d]\w*(?:(?:\.|::|#|->)[^\W\d]\w*)*[?!]?"
 _PART = r"[\w@+~$()\[\] -]"
-_FILE = rf"(?:(?:{_PART}|\.)*/)+(?:{_PART}|\.)*|{_PART}*(?:\.[\w-]+)*\.[A-Za-z]\w{{0,11}}|[A-Z]\w+file"
+_FILE = (
+    rf"(?:(?:{_PART}|\.)*/)+(?:{_PART}|\.)*|{_PART}*(?:\.[\w-]+)*\.[A-Za-z]\w{{0,11}}|[A-Z]\w+file"
+)
 _KIND = re.compile(r" (?:class|struct|interface|enum|trait|component)\b")
 _PLACE = r"(?:::.+|:\d+(?:[-:]\d+)?|#L\d+(?:-L\d+)?)?"
 
@@ -32,7 +34,9 @@ def find(text: str) -> Mentions:
         word, *called = re.split(r"(?<!/)\(", (found[1] or found[0]).strip(), maxsplit=1)
         word = word.rstrip(".:" if found[1] else ".:?!")
         marked = found[1] or called or (word.istitle() and _KIND.match(found.string, found.end()))
-        if len(word) > 300 or (word.isalpha() and not marked and word[1:].islower() and "file" not in word):
+        if len(word) > 300 or (
+            word.isalpha() and not marked and word[1:].islower() and "file" not in word
+        ):
             continue
         # That is the branch, as often as not.
         if word == "main" and not called:

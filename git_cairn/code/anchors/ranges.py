@@ -28,7 +28,11 @@ class Place(NamedTuple):
 def window(source: Source, lines: Lines) -> Window | None:
     """The tokens on these lines; where they hold only comments, or the file is not code, their text."""
     for units in filter(None, (source.code_units, source.text_units)):
-        inside = [n for n, span in enumerate(units.lines) if span and span[0] <= lines[1] and span[1] >= lines[0]]
+        inside = [
+            n
+            for n, span in enumerate(units.lines)
+            if span and span[0] <= lines[1] and span[1] >= lines[0]
+        ]
         if inside:
             start, end = inside[0], inside[-1] + 1
             fingerprint = f"{units.scheme}:{_digest(source, units, start, end)}"
@@ -56,7 +60,11 @@ def copies(anchor: StoredAnchor, source: Source) -> list[Lines]:
 def neighbourliness(anchor: StoredAnchor, source: Source, lines: Lines) -> float:
     """From 0 to 100: how much the words on either side are those that the anchor had."""
     before, after = Sketch.read(anchor.before), Sketch.read(anchor.after)
-    above = source.marks((max(1, lines[0] - 30), lines[0] - 1), 0)[-len(before.marks) :] if before.marks else b""
+    above = (
+        source.marks((max(1, lines[0] - 30), lines[0] - 1), 0)[-len(before.marks) :]
+        if before.marks
+        else b""
+    )
     below = source.marks((lines[1] + 1, lines[1] + 30), 0)[: len(after.marks)]
     return Sketch(0, before.marks + after.marks).likeness(above + below)
 
@@ -64,8 +72,12 @@ def neighbourliness(anchor: StoredAnchor, source: Source, lines: Lines) -> float
 def resembling(anchor: StoredAnchor, source: Source) -> Place | None:
     """Where the lines seem to be after an edit. None if nothing is like them, or their neighbours now meet."""
     body = Sketch.read(anchor.sketch)
-    before, after = (b"" if body.level else Sketch.read(side).marks for side in (anchor.before, anchor.after))
-    numbered = [(n, sketch.marks(sketch.words_of(row), body.level)) for n, row in enumerate(source.rows, 1)]
+    before, after = (
+        b"" if body.level else Sketch.read(side).marks for side in (anchor.before, anchor.after)
+    )
+    numbered = [
+        (n, sketch.marks(sketch.words_of(row), body.level)) for n, row in enumerate(source.rows, 1)
+    ]
     marks = b"".join(row for _, row in numbered)
     line_of = [number for number, row in numbered for _ in row]
     attempts = [(before, after, 55)] + [(b"", b"", 65)] * (len(body.marks) >= DISTINCTIVE_WORDS)
@@ -74,18 +86,28 @@ def resembling(anchor: StoredAnchor, source: Source) -> Place | None:
             likeness, start, end = aligned
             if start < end:
                 return Place(likeness, (line_of[start], line_of[end - 1]))
-            if not body.marks and 0 < start < len(marks) and line_of[start] - line_of[start - 1] > 1:
+            if (
+                not body.marks
+                and 0 < start < len(marks)
+                and line_of[start] - line_of[start - 1] > 1
+            ):
                 return Place(likeness, (line_of[start - 1] + 1, line_of[start] - 1))
     return None
 
 
-def _aligned(before: bytes, body: bytes, after: bytes, marks: bytes, cutoff: int) -> tuple[float, int, int] | None:
+def _aligned(
+    before: bytes, body: bytes, after: bytes, marks: bytes, cutoff: int
+) -> tuple[float, int, int] | None:
     """The part of `marks` that lies where `body` did, between the same neighbours."""
     from rapidfuzz import fuzz
     from rapidfuzz.distance import Levenshtein
 
     needle = before + body + after
-    best = fuzz.partial_ratio_alignment(needle, marks, score_cutoff=cutoff) if needle and marks else None
+    best = (
+        fuzz.partial_ratio_alignment(needle, marks, score_cutoff=cutoff)
+        if needle and marks
+        else None
+    )
     if best is None:
         return None
     slack = len(needle) // 2
@@ -93,7 +115,12 @@ def _aligned(before: bytes, body: bytes, after: bytes, marks: bytes, cutoff: int
     around = marks[low : best.dest_end + slack]
     blocks = Levenshtein.editops(needle, around).as_matching_blocks()
     # A single mark is alike by chance one time in 256, and the margins give it many chances.
-    pairs = [(b.a + n, low + b.b + n) for b in blocks for n in range(b.size) if b.size > 1 or len(needle) < 6]
+    pairs = [
+        (b.a + n, low + b.b + n)
+        for b in blocks
+        for n in range(b.size)
+        if b.size > 1 or len(needle) < 6
+    ]
     left = [there for here, there in pairs if here < len(before)]
     middle = [there for here, there in pairs if len(before) <= here < len(before) + len(body)]
     right = [there for here, there in pairs if here >= len(before) + len(body)]
@@ -108,5 +135,9 @@ def _aligned(before: bytes, body: bytes, after: bytes, marks: bytes, cutoff: int
 def _digest(source: Source, units: Units, start: int, end: int) -> str:
     first = units.lines[start]
     coded = units.scheme != TEXT and source.tree is not None and first is not None
-    around = source.tree.blocks_around(source.offset(first[0])) if coded and source.tree and first else []
+    around = (
+        source.tree.blocks_around(source.offset(first[0]))
+        if coded and source.tree and first
+        else []
+    )
     return digest([*around, *units.items[start:end]])

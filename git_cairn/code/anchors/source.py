@@ -48,7 +48,9 @@ class Source:
         self.blob = blob
         self.binary = len(content) > MAX_TEXT_BYTES or b"\0" in content[:8000]
         ending = b"\r\n" if b"\n" in content else b"\r"
-        self.text = content if self.binary else content.removeprefix(b"\xef\xbb\xbf").replace(ending, b"\n")
+        self.text = (
+            content if self.binary else content.removeprefix(b"\xef\xbb\xbf").replace(ending, b"\n")
+        )
         self.language = None if self.binary else language_of(path, self.text)
         self._unparsed = ""
         self._fingerprints: dict[str, str] = {}
@@ -65,7 +67,9 @@ class Source:
         from git_cairn.code.syntax.tree import Tree
 
         try:
-            return Tree(self.language, self.text if self.text.endswith(b"\n") else self.text + b"\n")
+            return Tree(
+                self.language, self.text if self.text.endswith(b"\n") else self.text + b"\n"
+            )
         except Unparsable as reason:
             self._unparsed = str(reason)
             return None
@@ -82,11 +86,17 @@ class Source:
     def note(self) -> str:
         """Why this file cannot be read as code, in whole or in part; empty if it can, or is not code."""
         if self.binary:
-            reason = f"is larger than {MAX_TEXT_BYTES >> 20} MB" if len(self.text) > MAX_TEXT_BYTES else "is binary"
+            reason = (
+                f"is larger than {MAX_TEXT_BYTES >> 20} MB"
+                if len(self.text) > MAX_TEXT_BYTES
+                else "is binary"
+            )
             return f"{self.path} {reason}, so it is compared byte for byte"
         if self.language is None or self.sound:
             return ""
-        fault = "has conflict markers" if self.conflicted else f"does not parse as {self.language.name}"
+        fault = (
+            "has conflict markers" if self.conflicted else f"does not parse as {self.language.name}"
+        )
         return f"{self.path} {self._unparsed or fault}, so it is compared as text"
 
     @property
@@ -104,7 +114,10 @@ class Source:
     def _lines_between(self, start: int, end: int) -> Lines:
         """The lines that a range of the tree's bytes touches."""
         start, end = self.tree.origin(start, end) if self.tree else (start, end)
-        first, last = (min(bisect_right(self._starts, at), len(self.rows)) for at in (start, max(start, end - 1)))
+        first, last = (
+            min(bisect_right(self._starts, at), len(self.rows))
+            for at in (start, max(start, end - 1))
+        )
         return first, last
 
     def offset(self, line: int) -> int:
@@ -136,7 +149,8 @@ class Source:
             (one.end - one.start, name)
             for name, group in (self.tree.symbols() if self.tree else {}).items()
             for one in group
-            if not one.outline and (span := self._lines_between(one.start, one.end))[0] <= line <= span[1]
+            if not one.outline
+            and (span := self._lines_between(one.start, one.end))[0] <= line <= span[1]
         ]
         return min(around)[1] if around else None
 
@@ -165,12 +179,20 @@ class Source:
     def fingerprint(self) -> str:
         if self.binary:
             return f"{VERSION}:bytes:{self.text_hash(None)}"
-        return f"{self.scheme}:{digest(self.code_units.items)}" if self.code_units else self.text_fingerprint(None)
+        return (
+            f"{self.scheme}:{digest(self.code_units.items)}"
+            if self.code_units
+            else self.text_fingerprint(None)
+        )
 
     @cached_property
     def text_units(self) -> Units:
-        numbered = [(number, row.rstrip()) for number, row in enumerate(self.rows, 1) if row.strip()]
-        return Units.of(TEXT, [row for _, row in numbered], [(number, number) for number, _ in numbered])
+        numbered = [
+            (number, row.rstrip()) for number, row in enumerate(self.rows, 1) if row.strip()
+        ]
+        return Units.of(
+            TEXT, [row for _, row in numbered], [(number, number) for number, _ in numbered]
+        )
 
     @cached_property
     def code_units(self) -> Units | None:
@@ -178,5 +200,8 @@ class Source:
             return None
         tokens = self.tree.tokens()
         items = [token if isinstance(token, bytes) else token[0] for token in tokens]
-        lines = [None if isinstance(token, bytes) else self._lines_between(token[1], token[2]) for token in tokens]
+        lines = [
+            None if isinstance(token, bytes) else self._lines_between(token[1], token[2])
+            for token in tokens
+        ]
         return Units.of(self.scheme, items, lines)

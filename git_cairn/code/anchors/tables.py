@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from git_cairn import __version__
 from git_cairn.code.anchors.anchor import Finding
 from git_cairn.store.index import database
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 
 _TABLES = (
     "drift_results (key TEXT, version TEXT, result TEXT, UNIQUE (key, version))",
@@ -55,7 +55,9 @@ def save(db: sqlite3.Connection, results: Iterable[tuple[str, str, object]]) -> 
     rows = [(key, f"{__version__} {version}", json.dumps(found)) for key, version, found in results]
     with unless_busy(db):
         db.executemany("INSERT OR REPLACE INTO drift_results VALUES (?, ?, ?)", rows)
-        db.execute(f"DELETE FROM drift_results WHERE rowid < (SELECT max(rowid) FROM drift_results) - {_MAX_RESULTS}")
+        db.execute(
+            f"DELETE FROM drift_results WHERE rowid < (SELECT max(rowid) FROM drift_results) - {_MAX_RESULTS}"
+        )
 
 
 def add_places(db: sqlite3.Connection, places: Collection[tuple[str, str]]) -> None:
@@ -70,14 +72,14 @@ def last_seq(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT coalesce(max(seq), 0) FROM records").fetchone()[0])
 
 
-def any_anchors(db: sqlite3.Connection) -> bool:
+def has_anchors(db: sqlite3.Connection) -> bool:
     _place(db)
     return db.execute("SELECT 1 FROM drift_places").fetchone() is not None
 
 
 def _place(db: sqlite3.Connection) -> None:
     create(db)
-    placed, last = int(database.get(db, _PLACED) or 0), last_seq(db)
+    placed, last = int(database.get_meta(db, _PLACED) or 0), last_seq(db)
     if placed < last:
         with database.transaction(db):
             db.execute(
@@ -85,19 +87,22 @@ def _place(db: sqlite3.Connection) -> None:
                 " FROM records r, json_each(r.body, '$.anchors') a WHERE r.seq > ? AND +r.kind = 'memory'",
                 [placed],
             )
-            database.put(db, _PLACED, str(last))
+            database.put_meta(db, _PLACED, str(last))
 
 
-def ids_at(db: sqlite3.Connection, paths: Collection[str]) -> list[str]:
+def find_ids_at(db: sqlite3.Connection, paths: Collection[str]) -> list[str]:
     """The memories that have ever been anchored or found at these paths, or in or around them."""
     _place(db)
     if "." in paths:
         return [entry_id for (entry_id,) in db.execute("SELECT DISTINCT id FROM drift_places")]
     query = (
-        f"SELECT id FROM drift_places WHERE path {AMONG} UNION SELECT p.id FROM json_each(?) j"
+        f"SELECT id FROM drift_places WHERE path {IN_JSON_ARRAY} UNION SELECT p.id FROM json_each(?) j"
         " CROSS JOIN drift_places p ON p.path > j.value || '/' AND p.path < j.value || '0'"
     )
-    return [entry_id for (entry_id,) in db.execute(query, [listed(holders(paths)), listed(paths)])]
+    return [
+        entry_id
+        for (entry_id,) in db.execute(query, [to_json_array(holders(paths)), to_json_array(paths)])
+    ]
 
 
 def holders(paths: Collection[str]) -> set[str]:
@@ -122,8 +127,12 @@ def keep(db: sqlite3.Connection, blob: str, content: bytes) -> None:
     """Keep a file that was anchored before git had it, to show later how it has changed."""
     with unless_busy(db):
         create(db)
-        db.execute("INSERT OR REPLACE INTO drift_kept VALUES (?, ?)", [blob, zlib.compress(content)])
-        db.execute(f"DELETE FROM drift_kept WHERE rowid < (SELECT max(rowid) FROM drift_kept) - {_MAX_KEPT}")
+        db.execute(
+            "INSERT OR REPLACE INTO drift_kept VALUES (?, ?)", [blob, zlib.compress(content)]
+        )
+        db.execute(
+            f"DELETE FROM drift_kept WHERE rowid < (SELECT max(rowid) FROM drift_kept) - {_MAX_KEPT}"
+        )
 
 
 def kept(db: sqlite3.Connection, blob: str) -> bytes | None:

@@ -10,16 +10,15 @@ _KEYWORDS = (
     rb"def|class|module|function|func|fn|fun|struct|union|enum|trait|impl|interface|protocol|extension|object|record"
     rb"|namespace|mod|type|typealias|const|static|let|var|val|define"
 )
-_NOT_A_TYPE = (
-    rb"(?!(?:return|if|elif|else|new|await|throw|raise|yield|assert|while|for|with|case|not|and|or|go|defer)\b)"
-)
+_NOT_A_TYPE = rb"(?!(?:return|if|elif|else|new|await|throw|raise|yield|assert|while|for|with|case|not|and|or|go|defer)\b)"
 _TYPE = rb"%s\w[\w<>\[\],.:*&?~ \t]{0,200}?(?:[ \t*&]|::)" % _NOT_A_TYPE
 _HEADS = (
     rb"\b(?:%s)[ \t*]+(?:\([^()\n]{0,200}\)[ \t]*|<[^>\n]{0,80}> )?(?:\w{1,80}\.)?(?!(?:%s)\b)(\w+)"
     % (_KEYWORDS, _KEYWORDS),
     rb"^[ \t]{0,4}(?:[\w.]{1,80}\.)?(\w+)[ \t]*(?::[^=\n]{0,200})?=(?!=)",
     rb"^[ \t]*%s(\w+)[ \t]*(?:=(?!=)|\{|(?:<[^>\n]{0,80}>)?\((?:[^;\n]{0,400}(?:$|\{|=>)))" % _TYPE,
-    rb"^[ \t]*%s(\w+)[ \t]*(?:\([^;\n]{0,400}\{|: (?:async )?(?:function\b|\([^;\n]{0,200}=>))" % _NOT_A_TYPE,
+    rb"^[ \t]*%s(\w+)[ \t]*(?:\([^;\n]{0,400}\{|: (?:async )?(?:function\b|\([^;\n]{0,200}=>))"
+    % _NOT_A_TYPE,
     rb"^(\w+)[ \t]*\([^;\n]{0,400}$",
 )
 _HEAD = re.compile(rb"^[ \t]*(?://|#[ \t#]|/?\*[ \t*]).*|" + b"|".join(_HEADS), re.MULTILINE)

@@ -12,7 +12,7 @@ from collections.abc import Collection
 from git_cairn.code.anchors import tables
 from git_cairn.code.anchors.files import Files
 from git_cairn.code.drift import check
-from git_cairn.errors import Behind
+from git_cairn.errors import IndexOutOfDate
 from git_cairn.records.entry import Entry
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
@@ -29,18 +29,18 @@ def near(store: Store, view: View, commit: str | None, paths: Collection[str]) -
     """The living memories whose code, at this commit, may be in these files or folders. They are not checked."""
     if commit and paths:
         look(store, view, commit, paths)
-    return living(store, view, tables.ids_at(store.db, paths))
+    return living(store, view, tables.find_ids_at(store.db, paths))
 
 
 def living(store: Store, view: View, ids: Collection[str]) -> list[Entry]:
-    found = entries.by_ids(store, view, ids).values()
+    found = entries.load_by_ids(store, view, ids).values()
     anchored = (entry for entry in found if entry.anchors and Filters().admits(entry))
     return sorted(anchored, key=lambda entry: entry.updated, reverse=True)
 
 
 def look(store: Store, view: View, commit: str, paths: Collection[str] | None = None) -> None:
     """Follow the code that has moved by this commit, unless none of it could be in `paths`."""
-    seen, bases = state = json.loads(database.get(store.db, _LOOKED) or "[0, []]")
+    seen, bases = state = json.loads(database.get_meta(store.db, _LOOKED) or "[0, []]")
     last, suspects = tables.last_seq(store.db), set[str]()
     if seen < last:
         newer = tables.taken_after(store.db, seen, last)
@@ -50,23 +50,28 @@ def look(store: Store, view: View, commit: str, paths: Collection[str] | None = 
         bases = sorted({*bases, *newer.keys() - (unknown - usable)})
     if others := [base for base in bases if base != commit]:
         changed = _differing(store, others, commit)
-        if paths is None or len(bases) > _MAX_COMMITS or changed is None or _any_within(changed, paths):
-            suspects.update(tables.ids_at(store.db, ["."] if changed is None else changed))
+        if (
+            paths is None
+            or len(bases) > _MAX_COMMITS
+            or changed is None
+            or _any_within(changed, paths)
+        ):
+            suspects.update(tables.find_ids_at(store.db, ["."] if changed is None else changed))
             bases = [commit]
-    if store.index.hurry and len(suspects) > _MAX_HURRIED:
-        raise Behind
+    if store.index.nonblocking and len(suspects) > _MAX_HURRIED:
+        raise IndexOutOfDate
     if suspects:
         check.check_in(store, Files(store.repo, commit), living(store, view, suspects))
         bases = sorted({*bases, commit})
     if [last, bases] != state:
         with tables.unless_busy(store.db):
-            database.put(store.db, _LOOKED, json.dumps([last, bases]))
+            database.put_meta(store.db, _LOOKED, json.dumps([last, bases]))
 
 
 def _present(store: Store, commits: Collection[str]) -> set[str]:
     from git_cairn.git import history
 
-    return history.present(store.repo.git, filter(str.isalnum, commits))
+    return history.filter_present(store.repo.git, filter(str.isalnum, commits))
 
 
 def _differing(store: Store, bases: Collection[str], commit: str) -> set[str] | None:

@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 def check(store: Store, view: View, entries: Iterable[Entry]) -> list[Entry]:
     """Each entry with its anchors as they are in this view."""
     entries = list(entries)
-    if not (store.in_repository and (view.is_work_tree or view.commit) and any(entry.anchors for entry in entries)):
+    if not (
+        store.in_repository
+        and (view.is_work_tree or view.commit)
+        and any(entry.anchors for entry in entries)
+    ):
         return entries
     return check_in(store, files_of(store, view), entries)
 
@@ -37,11 +41,17 @@ def check_in(store: Store, files: Files, entries: Sequence[Entry]) -> list[Entry
     from git_cairn.code.anchors import tables
 
     anchors = [anchors_of(entry) for entry in entries]
-    found = findings(store, files, [anchor for own in anchors for anchor in own], commits_of(entries, anchors))
+    found = findings(
+        store, files, [anchor for own in anchors for anchor in own], commits_of(entries, anchors)
+    )
     checked, places = [], set()
     for entry, own in zip(entries, anchors, strict=True):
         shown = tuple(_shown(anchor, found) for anchor in own)
-        places |= {(now.path, entry.id) for now, was in zip(shown, own, strict=True) if now.path != was.path}
+        places |= {
+            (now.path, entry.id)
+            for now, was in zip(shown, own, strict=True)
+            if now.path != was.path
+        }
         checked.append(entry._replace(anchors=shown) if own else entry)
     tables.add_places(store.db, places)
     return checked
@@ -55,9 +65,16 @@ def anchors_of(entry: Entry) -> list[StoredAnchor]:
     return [StoredAnchor.read(anchor) for anchor in stored]
 
 
-def commits_of(entries: Sequence[Entry], anchors: Sequence[Sequence[StoredAnchor]]) -> dict[str, str]:
+def commits_of(
+    entries: Sequence[Entry], anchors: Sequence[Sequence[StoredAnchor]]
+) -> dict[str, str]:
     """By an anchor's key, its memory's commit: a clone may have that one, and lack the anchor's own."""
-    return {one.key: entry.commit for entry, own in zip(entries, anchors, strict=True) if entry.commit for one in own}
+    return {
+        one.key: entry.commit
+        for entry, own in zip(entries, anchors, strict=True)
+        if entry.commit
+        for one in own
+    }
 
 
 def _shown(anchor: StoredAnchor, found: dict[str, Finding]) -> Anchor:
@@ -74,7 +91,10 @@ def findings(
         from git_cairn.code.drift.inspection import Inspection
 
         results = Inspection(store, files, commits).run(unknown)
-        tables.save(store.db, ((one.key, version(files, one, one.path), result) for one, result in results.items()))
+        tables.save(
+            store.db,
+            ((one.key, version(files, one, one.path), result) for one, result in results.items()),
+        )
         found |= {anchor.key: result.finding for anchor, result in results.items()}
     return found
 
@@ -85,19 +105,27 @@ def known(
     """The findings that need no file read, and the other anchors, each with any result that has lapsed."""
     tables.create(store.db)
     distinct = {anchor.key: anchor for anchor in anchors}
-    found = {key: anchor.found("gone") for key, anchor in distinct.items() if not is_inside(anchor.path)}
+    found = {
+        key: anchor.found("gone") for key, anchor in distinct.items() if not is_inside(anchor.path)
+    }
     files.prefetch({anchor.path for key, anchor in distinct.items() if key not in found})
     results: dict[StoredAnchor, Result | None] = {}
     for key, anchor in distinct.items():
         if key not in found:
             here = version(files, anchor, anchor.path)
             # An anchor with no hashes, as another program might write one, can say only that its path is there.
-            if here and (here == (anchor.text if anchor.directory else anchor.blob) or not anchor.fingerprint):
+            if here and (
+                here == (anchor.text if anchor.directory else anchor.blob) or not anchor.fingerprint
+            ):
                 found[key] = anchor.found("fresh")
             else:
                 results[anchor] = tables.result(store.db, key, here)
     files.prefetch({result.finding.path for result in results.values() if result and result.there})
-    found |= {one.key: result.finding for one, result in results.items() if result and _holds(files, one, result)}
+    found |= {
+        one.key: result.finding
+        for one, result in results.items()
+        if result and _holds(files, one, result)
+    }
     return found, {anchor: result for anchor, result in results.items() if anchor.key not in found}
 
 

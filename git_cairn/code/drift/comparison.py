@@ -30,13 +30,22 @@ def at_home(anchor: StoredAnchor, source: Source) -> Finding | None:
         return _symbol_at_home(anchor, anchor.symbol, source)
     if anchor.lines:
         return _lines_at_home(anchor, anchor.lines, source)
-    return anchor.found("fresh") if _same_file(anchor, source) else anchor.found("changed", source.note)
+    return (
+        anchor.found("fresh")
+        if _same_file(anchor, source)
+        else anchor.found("changed", source.note)
+    )
 
 
 def may_have_left(anchor: StoredAnchor, source: Source, found: Finding) -> bool:
     """Whether what now lies between the neighbours of anchored lines is other code altogether."""
     sketch = Sketch.read(anchor.sketch)
-    if anchor.symbol or not (found.stale and found.lines) or len(sketch.marks) < DISTINCTIVE_WORDS or source.binary:
+    if (
+        anchor.symbol
+        or not (found.stale and found.lines)
+        or len(sketch.marks) < DISTINCTIVE_WORDS
+        or source.binary
+    ):
         return False
     return sketch.likeness(source.marks(found.lines, sketch.level)) < 60
 
@@ -44,7 +53,9 @@ def may_have_left(anchor: StoredAnchor, source: Source, found: Finding) -> bool:
 def best_lead(anchor: StoredAnchor, source: Source, earlier: Earlier) -> Lead | None:
     """What was there all along is a twin and no lead: code that is deleted has not moved to its duplicate."""
     follow = _symbol_leads if anchor.symbol else _lines_leads if anchor.lines else _file_leads
-    bonus = 30 * (source.path == anchor.path) + 10 * (os.path.basename(source.path) == os.path.basename(anchor.path))
+    bonus = 30 * (source.path == anchor.path) + 10 * (
+        os.path.basename(source.path) == os.path.basename(anchor.path)
+    )
     lead = max(follow(anchor, source, earlier), key=lambda lead: lead[:2], default=None)
     return lead and lead._replace(weight=lead.weight + bonus)
 
@@ -56,7 +67,10 @@ def _matches(anchor: StoredAnchor, fingerprint: str) -> bool:
 def _same_file(anchor: StoredAnchor, source: Source) -> bool:
     if source.text_hash(None) == anchor.text:
         return True
-    return _matches(anchor, source.text_fingerprint(None) if anchor.scheme.endswith(":text") else source.fingerprint)
+    return _matches(
+        anchor,
+        source.text_fingerprint(None) if anchor.scheme.endswith(":text") else source.fingerprint,
+    )
 
 
 def _symbol_at_home(anchor: StoredAnchor, symbol: str, source: Source) -> Finding | None:
@@ -73,23 +87,31 @@ def _symbol_at_home(anchor: StoredAnchor, symbol: str, source: Source) -> Findin
     return _by_eye(anchor, symbol, source, lines)
 
 
-def _by_eye(anchor: StoredAnchor, symbol: str, source: Source, parsed: Lines | None) -> Finding | None:
+def _by_eye(
+    anchor: StoredAnchor, symbol: str, source: Source, parsed: Lines | None
+) -> Finding | None:
     """A symbol in a file that the parser cannot be trusted with."""
     sketch = Sketch.read(anchor.sketch)
     blocks = [
         (sketch.likeness(source.marks(block, sketch.level)), block)
         for block in text_fallback.blocks(source.rows, _leaf(symbol))
     ]
-    namesakes = {source.lines_of(name): name for name in source.symbols() if _leaf(name) == _leaf(symbol)}
+    namesakes = {
+        source.lines_of(name): name for name in source.symbols() if _leaf(name) == _leaf(symbol)
+    }
     # A parser that has lost count of braces finds the symbol, but inside the wrong things.
     for lines, name in namesakes.items() if parsed is None else ():
         is_it = len(blocks) == 1 or name.split(".")[-2:] == symbol.split(".")[-2:]
         if is_it and _matches(anchor, source.symbol_fingerprint(name)):
             return Finding("fresh", source.path, symbol, lines)
     # A namesake that the parser did find, and that looks different, belongs to another class.
-    blocks = [(likeness, block) for likeness, block in blocks if likeness >= 50 or block not in namesakes]
+    blocks = [
+        (likeness, block) for likeness, block in blocks if likeness >= 50 or block not in namesakes
+    ]
     same = {
-        block: _same_text(anchor, source, block) for likeness, block in blocks if likeness >= 50 or len(blocks) == 1
+        block: _same_text(anchor, source, block)
+        for likeness, block in blocks
+        if likeness >= 50 or len(blocks) == 1
     }
     # Where a near twin differs, it may be the anchored one.
     if same and all(same.values()):
@@ -102,7 +124,11 @@ def _by_eye(anchor: StoredAnchor, symbol: str, source: Source, parsed: Lines | N
 def _same_text(anchor: StoredAnchor, source: Source, block: Lines) -> Lines | None:
     """The anchored text, if it ends where this block does: its decorators may start above."""
     first = block[1] - (anchor.lines[1] - anchor.lines[0] if anchor.lines else 0)
-    return (first, block[1]) if first > 0 and source.text_hash((first, block[1])) == anchor.text else None
+    return (
+        (first, block[1])
+        if first > 0 and source.text_hash((first, block[1])) == anchor.text
+        else None
+    )
 
 
 def _lines_at_home(anchor: StoredAnchor, lines: Lines, source: Source) -> Finding | None:
@@ -113,7 +139,13 @@ def _lines_at_home(anchor: StoredAnchor, lines: Lines, source: Source) -> Findin
         # One of several copies was edited or removed, and only the neighbours can say which.
         copies = [copy for copy in copies if ranges.neighbourliness(anchor, source, copy) >= 80]
     if copies:
-        nearest = max(copies, key=lambda copy: (ranges.neighbourliness(anchor, source, copy), -abs(copy[0] - lines[0])))
+        nearest = max(
+            copies,
+            key=lambda copy: (
+                ranges.neighbourliness(anchor, source, copy),
+                -abs(copy[0] - lines[0]),
+            ),
+        )
         return Finding("fresh", source.path, None, nearest)
     place = ranges.resembling(anchor, source)
     if place and source.note and (same := _same_lines(anchor, source, lines, place.lines)):
@@ -122,7 +154,9 @@ def _lines_at_home(anchor: StoredAnchor, lines: Lines, source: Source) -> Findin
 
 
 def _same_lines(anchor: StoredAnchor, source: Source, was: Lines, near: Lines) -> Lines | None:
-    spans = [(first, first + was[1] - was[0]) for first in range(max(1, near[0] - 10), near[0] + 10)]
+    spans = [
+        (first, first + was[1] - was[0]) for first in range(max(1, near[0] - 10), near[0] + 10)
+    ]
     return next((span for span in spans if source.text_hash(span) == anchor.text), None)
 
 
@@ -140,12 +174,17 @@ def _symbol_leads(anchor: StoredAnchor, source: Source, earlier: Earlier) -> Ite
     existed = set(old.symbols()) if old else set()
     for name in names:
         namesake = _leaf(name) == _leaf(symbol)
-        if not namesake and (name in existed or not (distinctive or (old and source.path == anchor.path))):
+        if not namesake and (
+            name in existed or not (distinctive or (old and source.path == anchor.path))
+        ):
             continue
         lines = source.lines_of(name)
         likeness = sketch.likeness(source.marks(lines, sketch.level))
         weight = likeness + 50 * namesake + 50 * (name == symbol)
-        exact = _matches(anchor, source.symbol_fingerprint(name)) or source.text_hash(lines) == anchor.text
+        exact = (
+            _matches(anchor, source.symbol_fingerprint(name))
+            or source.text_hash(lines) == anchor.text
+        )
         if not (exact or namesake) and likeness >= 50:
             exact = _matches(anchor, source.symbol_fingerprint(name, called=_leaf(symbol)))
         if old and name in existed:
@@ -154,7 +193,9 @@ def _symbol_leads(anchor: StoredAnchor, source: Source, earlier: Earlier) -> Ite
                 yield Lead(True, weight, Finding("moved", source.path, name, lines))
         elif exact:
             yield Lead(True, weight, Finding("moved", source.path, name, lines))
-        elif likeness >= (20 if old and name == symbol else 45 if namesake else 65) and (namesake or distinctive):
+        elif likeness >= (20 if old and name == symbol else 45 if namesake else 65) and (
+            namesake or distinctive
+        ):
             yield Lead(False, weight, Finding("changed", source.path, name, lines))
 
 
@@ -174,7 +215,11 @@ def _lines_leads(anchor: StoredAnchor, source: Source, earlier: Earlier) -> Iter
     elif place and place.likeness >= 70:
         was = old and ranges.resembling(anchor, old)
         if not was or was.likeness < place.likeness:
-            yield Lead(False, place.likeness, Finding("changed", source.path, None, place.lines, source.note))
+            yield Lead(
+                False,
+                place.likeness,
+                Finding("changed", source.path, None, place.lines, source.note),
+            )
 
 
 def _file_leads(anchor: StoredAnchor, source: Source, earlier: Earlier) -> Iterator[Lead]:

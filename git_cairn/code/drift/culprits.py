@@ -15,7 +15,7 @@ from git_cairn.code.anchors.anchor import Lines, StoredAnchor
 from git_cairn.code.anchors.files import read_blobs
 from git_cairn.code.anchors.source import Source
 from git_cairn.code.drift import comparison
-from git_cairn.git.process import lines
+from git_cairn.git.process import join_lines
 from git_cairn.git.repository import Repository
 
 MAX_COMMITS = 5000
@@ -36,10 +36,14 @@ class Spelling(NamedTuple):
         if span is None or source.binary:
             return cls(_framed(source), _framed(source))
         rows = source.rows
-        first = next((n for n in range(min(span[0] - 1, len(rows)), 0, -1) if rows[n - 1].strip()), 0)
+        first = next(
+            (n for n in range(min(span[0] - 1, len(rows)), 0, -1) if rows[n - 1].strip()), 0
+        )
         last = next((n for n in range(span[1] + 1, len(rows) + 1) if rows[n - 1].strip()), 0)
         around = source.excerpt((first or 1, last or len(rows)))
-        return cls(source.excerpt(span), (b"\n" if first else _EDGE) + around + (b"\n" if last else _EDGE))
+        return cls(
+            source.excerpt(span), (b"\n" if first else _EDGE) + around + (b"\n" if last else _EDGE)
+        )
 
 
 class Case(NamedTuple):
@@ -75,7 +79,12 @@ class _History:
         self._steps, self._deadline = steps, deadline
         self._texts: dict[str, bytes] = {}
         self._parsed: dict[tuple[str, str], Source] = {}
-        versions = {blob: edit.path for step in steps.values() for edit in step for blob in (edit.new, *edit.olds)}
+        versions = {
+            blob: edit.path
+            for step in steps.values()
+            for edit in step
+            for blob in (edit.new, *edit.olds)
+        }
         room = _MAX_HELD_BYTES
         for source in read_blobs(repo, [(path, blob) for blob, path in versions.items()]):
             if (room := room - len(source.text)) < 0:
@@ -86,23 +95,31 @@ class _History:
         anchor, suspects = case.anchor, dict(self._steps)
         spellings = [case.spelling] if case.spelling else []
         while _spent() < self._deadline:
-            commit = next((name for name, step in suspects.items() if self._ends(spellings, step)), None)
+            commit = next(
+                (name for name, step in suspects.items() if self._ends(spellings, step)), None
+            )
             # Code that was anchored before it was committed may never have been committed as it was.
             if first := commit is None and case.own in suspects and case.own != anchor.commit:
                 commit = case.own
             if commit is None:
                 break
             step = suspects.pop(commit)
-            if later := next(filter(None, (self._spelling(anchor, edit.path, edit.new) for edit in step)), None):
+            if later := next(
+                filter(None, (self._spelling(anchor, edit.path, edit.new) for edit in step)), None
+            ):
                 spellings.append(later)
-            elif first or any(all(self._had(anchor, spellings, edit.path, old) for old in edit.olds) for edit in step):
+            elif first or any(
+                all(self._had(anchor, spellings, edit.path, old) for old in edit.olds)
+                for edit in step
+            ):
                 return commit
         return None
 
     def _ends(self, spellings: list[Spelling], step: list[_Edit]) -> bool:
         """A merge counts only if all of its parents had the text."""
         return any(
-            all(text in self._texts.get(old, b"") for old in edit.olds) and text not in self._texts.get(edit.new, b"")
+            all(text in self._texts.get(old, b"") for old in edit.olds)
+            and text not in self._texts.get(edit.new, b"")
             for spelling in spellings
             for text in spelling
             for edit in step
@@ -111,7 +128,9 @@ class _History:
 
     def _had(self, anchor: StoredAnchor, spellings: list[Spelling], path: str, blob: str) -> bool:
         text = self._texts.get(blob, b"")
-        return any(spelling.framed in text for spelling in spellings) or bool(self._spelling(anchor, path, blob))
+        return any(spelling.framed in text for spelling in spellings) or bool(
+            self._spelling(anchor, path, blob)
+        )
 
     def _spelling(self, anchor: StoredAnchor, path: str, blob: str) -> Spelling | None:
         """None unless this version has the anchored code."""
@@ -120,7 +139,9 @@ class _History:
         if (path, blob) not in self._parsed:
             if sum(len(source.text) for source in self._parsed.values()) > _MAX_PARSED_BYTES:
                 self._parsed.clear()
-            self._parsed[path, blob] = Source(path, self._texts[blob][len(_EDGE) : 1 - len(_EDGE)], blob)
+            self._parsed[path, blob] = Source(
+                path, self._texts[blob][len(_EDGE) : 1 - len(_EDGE)], blob
+            )
         source = self._parsed[path, blob]
         found = comparison.at_home(anchor, source)
         if not found and (lead := comparison.best_lead(anchor, source, lambda: None)):
@@ -150,7 +171,9 @@ class Search:
                 found |= {case.anchor: commit for case in group for commit in steps if case.base}
             elif steps and _spent() < deadline:
                 history = _History(self._repo, steps, deadline)
-                found |= {case.anchor: commit for case in group if (commit := history.culprit(case))}
+                found |= {
+                    case.anchor: commit for case in group if (commit := history.culprit(case))
+                }
         return found
 
     def _edits(self, paths: set[str], bases: set[str | None]) -> Iterator[_Edit]:
@@ -159,18 +182,33 @@ class Search:
         floor = (git.maybe("merge-base", "--octopus", *known) or "") if known else ""
         asked = [self._tip, *(f"^{commit}" for commit in floor.split()), "--", *named]
         walk = ("--literal-pathspecs", "rev-list", "--date-order", f"-n{MAX_COMMITS}", "--stdin")
-        commits = git.maybe(*walk, input=lines(asked)) if named else None
+        commits = git.maybe(*walk, input=join_lines(asked)) if named else None
         if not commits:
             return
-        options = ("--stdin", "-r", "-z", "-c", "--raw", "--root", "--no-renames", "--no-abbrev", "--")
+        options = (
+            "--stdin",
+            "-r",
+            "-z",
+            "-c",
+            "--raw",
+            "--root",
+            "--no-renames",
+            "--no-abbrev",
+            "--",
+        )
         limited = named if len(named) <= _MAX_ARGUMENTS else []
-        listing = git.maybe("--literal-pathspecs", "diff-tree", *options, *limited, input=commits + "\n") or ""
+        listing = (
+            git.maybe("--literal-pathspecs", "diff-tree", *options, *limited, input=commits + "\n")
+            or ""
+        )
         fields, commit = enumerate(listing.split("\0")), ""
         for age, field in fields:
             if not field.startswith(":"):
                 commit = field.strip()
             elif (path := next(fields)[1]) in paths:
-                *olds, new = (word if word.strip("0") else "" for word in field.split(" ") if len(word) >= 40)
+                *olds, new = (
+                    word if word.strip("0") else "" for word in field.split(" ") if len(word) >= 40
+                )
                 yield _Edit(age, commit, path, olds, new)
 
 

@@ -28,7 +28,11 @@ def _excerpt(files: Files, anchor: Anchor, limit: int | None) -> Excerpt:
     if anchor.state in ("gone", None) or not is_inside(anchor.path):
         return Excerpt(anchor)
     if source := files.source(anchor.path):
-        whole = "" if source.binary else source.excerpt(anchor.lines).decode(errors="replace").removesuffix("\n")
+        whole = (
+            ""
+            if source.binary
+            else source.excerpt(anchor.lines).decode(errors="replace").removesuffix("\n")
+        )
     else:
         whole = "\n".join(sorted(files.under(anchor.path)))
     text = whole if limit is None else "\n".join(whole[:MAX_CHARACTERS].split("\n")[:limit])

@@ -18,9 +18,9 @@ from git_cairn.code.drift.diffs import Passage
 from git_cairn.code.drift.originals import Past
 from git_cairn.git import history
 from git_cairn.records.entry import Anchor, Entry
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.store.store import Store
-from git_cairn.text import counted, one_line
+from git_cairn.text import one_line, pluralize
 
 # Telling the hunks that matter from the others means parsing two files, so it is done for this much code.
 _SIFTED_BYTES = 300_000
@@ -38,14 +38,15 @@ class Change(NamedTuple):
     uncommitted: bool
     note: str
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         was = {"path": self.was.path, "symbol": self.was.symbol, "lines": self.was.lines}
         return {
             **self.anchor._asdict(),
             "was": was,
             "diff": self.diff,
             "changed_lines": self.lines,
-            "commit": self.commit and {key: value for key, value in self.commit.as_json().items() if key != "body"},
+            "commit": self.commit
+            and {key: value for key, value in self.commit.as_json().items() if key != "body"},
             "uncommitted": self.uncommitted,
             "note": self.note,
         }
@@ -55,7 +56,7 @@ class Stale(NamedTuple):
     entry: Entry
     changes: list[Change]
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return {**self.entry.as_json(), "changes": [change.as_json() for change in self.changes]}
 
 
@@ -78,30 +79,54 @@ def explain(store: Store, files: Files, entries: Sequence[Entry]) -> list[Stale]
         return [Stale(entry, []) for entry in entries]
     own = check.commits_of(entries, anchors)
     found = findings(store, files, [anchor for group in anchors for anchor in group], own)
-    stale = {one: found[one.key] for group in anchors for one in group if one.key in found and found[one.key].stale}
+    stale = {
+        one: found[one.key]
+        for group in anchors
+        for one in group
+        if one.key in found and found[one.key].stale
+    }
     past, (tip, dirty) = Past(store, own), files.footing
     bases = past.bases(stale)
     olds = _olds(past, [one for one in stale if not one.directory])
     shown = dict(_diffs(files, olds, stale))
-    waiting = {one for entry, group in zip(entries, anchors, strict=True) if entry.waiting for one in group}
-    committed = _stale_at(store, tip, dirty, {one: stale[one] for one in stale.keys() - waiting}, own)
+    waiting = {
+        one for entry, group in zip(entries, anchors, strict=True) if entry.waiting for one in group
+    }
+    committed = _stale_at(
+        store, tip, dirty, {one: stale[one] for one in stale.keys() - waiting}, own
+    )
     cases = [
-        Case(one, now.path, olds[one].spelling if one in olds else None, bases[one], own.get(one.key))
+        Case(
+            one, now.path, olds[one].spelling if one in olds else None, bases[one], own.get(one.key)
+        )
         for one, now in committed.items()
         if not one.directory
     ]
     culprits = Search(store.repo, tip).run(cases) if tip else {}
     for one in (one for one in stale if one.directory):
-        shown[one], culprit = _in_directory(store, files, one, stale[one], own.get(one.key), bases[one])
+        shown[one], culprit = _in_directory(
+            store, files, one, stale[one], own.get(one.key), bases[one]
+        )
         culprits |= {one: culprit} if culprit and one in committed else {}
-    described = commits.described(store.repo.git, culprits.values())
+    described = commits.describe_commits(store.repo.git, culprits.values())
 
     def change(one: StoredAnchor) -> Change:
-        diff, commit = shown.get(one, _Diff([], None, _LACKING)), described.get(culprits.get(one, ""))
+        diff, commit = (
+            shown.get(one, _Diff([], None, _LACKING)),
+            described.get(culprits.get(one, "")),
+        )
         was, now = Anchor(one.path, one.symbol, one.lines), stale[one]
         lines = diff.lines or (now.lines if now.state == "changed" else None)
         note = one_line("; ".join(filter(None, (now.note, diff.note))))
-        return Change(now.shown, was, diff.rows, lines, commit, one not in committed and not files.commit, note)
+        return Change(
+            now.shown,
+            was,
+            diff.rows,
+            lines,
+            commit,
+            one not in committed and not files.commit,
+            note,
+        )
 
     return [
         Stale(entry, [change(one) for one in group if one in stale])
@@ -110,7 +135,11 @@ def explain(store: Store, files: Files, entries: Sequence[Entry]) -> list[Stale]
 
 
 def _stale_at(
-    store: Store, tip: str | None, dirty: Collection[str], stale: dict[StoredAnchor, Finding], own: dict[str, str]
+    store: Store,
+    tip: str | None,
+    dirty: Collection[str],
+    stale: dict[StoredAnchor, Finding],
+    own: dict[str, str],
 ) -> dict[StoredAnchor, Finding]:
     """Those that are stale without what is uncommitted, as they are then."""
     touched = holders(dirty)
@@ -145,16 +174,28 @@ def _diffs(
             old, _, before = olds[anchor]
             new = old if after.binary else Passage.of(after, stale[anchor].lines)
             found = diffs.hunks(old, new)
-            if before and len(found) > 1 and diffs.is_long(found) and len(after.text) <= _SIFTED_BYTES:
+            if (
+                before
+                and len(found) > 1
+                and diffs.is_long(found)
+                and len(after.text) <= _SIFTED_BYTES
+            ):
                 found = diffs.telling(found, old, new, before, after)
             yield anchor, _Diff(diffs.rows(found, old, new), diffs.changed_lines(found, new))
 
 
 def _in_directory(
-    store: Store, files: Files, anchor: StoredAnchor, now: Finding, own: str | None, base: str | None
+    store: Store,
+    files: Files,
+    anchor: StoredAnchor,
+    now: Finding,
+    own: str | None,
+    base: str | None,
 ) -> tuple[_Diff, str | None]:
     """Its files that came, went or changed, and a commit that did some of that."""
-    for commit in filter(None, (*history.present(store.repo.git, [own] if own else []), base)):
+    for commit in filter(
+        None, (*history.filter_present(store.repo.git, [own] if own else []), base)
+    ):
         before = Files(store.repo, commit)
         if directories.is_same(store.db, before, anchor, anchor.path):
             break
@@ -162,16 +203,27 @@ def _in_directory(
         return _Diff([], None, _LACKING), None
     marked = directories.differences(store.db, before, anchor.path, files, now.path)
     rows = [one_line(f"{mark} {path}", diffs.MAX_WIDTH) for mark, path in marked[: diffs.MAX_ROWS]]
-    rows += [f"… and {counted(len(marked) - len(rows), 'more file')}"] * (len(marked) > len(rows))
+    rows += [f"… and {pluralize(len(marked) - len(rows), 'more file')}"] * (len(marked) > len(rows))
     tip = files.footing[0]
     return _Diff(rows), _first_to_change(before, tip, marked[:_FILES_TRACED]) if tip else None
 
 
 def _first_to_change(before: Files, tip: str, marked: list[tuple[str, str]]) -> str | None:
     after = Files(before.repo, tip)
-    edited = [path for mark, path in marked if mark == "~" and before.blob(path) != after.blob(path)]
-    if came_or_went := [path for mark, path in marked if mark != "~" and before.blob(path) != after.blob(path)]:
-        walk = ("rev-list", "--date-order", "--reverse", f"{before.commit}..{tip}", "--", *came_or_went)
+    edited = [
+        path for mark, path in marked if mark == "~" and before.blob(path) != after.blob(path)
+    ]
+    if came_or_went := [
+        path for mark, path in marked if mark != "~" and before.blob(path) != after.blob(path)
+    ]:
+        walk = (
+            "rev-list",
+            "--date-order",
+            "--reverse",
+            f"{before.commit}..{tip}",
+            "--",
+            *came_or_went,
+        )
         return next(iter((before.git.maybe("--literal-pathspecs", *walk) or "").split()), None)
     cases = [
         Case(builder.file_anchor(source), source.path, Spelling.of(source, None), before.commit)

@@ -38,7 +38,9 @@ class Inspection:
         for anchor in anchors.keys() - lost:
             if anchor.directory:
                 same = directories.is_same(self._db, self._files, anchor, anchor.path)
-                self._results[anchor] = Result(anchor.found("fresh" if same else "changed", directories.note(anchor)))
+                self._results[anchor] = Result(
+                    anchor.found("fresh" if same else "changed", directories.note(anchor))
+                )
             else:
                 by_path.setdefault(anchor.path, []).append(anchor)
         for source in self._files.sources(sorted(by_path)):
@@ -63,7 +65,10 @@ class Inspection:
         """An anchor that another version of the grammar, or of the fingerprint, would misjudge, taken again."""
         if anchor.scheme in (source.scheme, TEXT) or source.tree is None:
             return None
-        return next((builder.again(anchor, old, lines) for _, old, lines in self._past.excerpts([anchor])), None)
+        return next(
+            (builder.again(anchor, old, lines) for _, old, lines in self._past.excerpts([anchor])),
+            None,
+        )
 
     def _consider(self, anchor: StoredAnchor, source: Source) -> bool:
         earlier = partial(self._past.file, anchor, source.path)
@@ -80,7 +85,10 @@ class Inspection:
         for anchor in (anchor for anchor in lost if anchor.directory):
             paths = changed.pop(anchor)
             if found := directories.follow(
-                self._db, self._files, anchor, self._companions(anchor.path) if paths is None else paths
+                self._db,
+                self._files,
+                anchor,
+                self._companions(anchor.path) if paths is None else paths,
             ):
                 self._leads[anchor] = Lead(not found.stale, 0, found)
         seekers = self._seekers(changed, lost)
@@ -90,9 +98,15 @@ class Inspection:
         for anchor in lost:
             lead = self._leads.get(anchor)
             if lead and lead.finding.path != anchor.path:
-                self._results[anchor] = Result(lead.finding, version(self._files, anchor, lead.finding.path))
+                self._results[anchor] = Result(
+                    lead.finding, version(self._files, anchor, lead.finding.path)
+                )
             else:
-                found = lead.finding if lead else Finding("gone", anchor.path, anchor.symbol, anchor.lines)
+                found = (
+                    lead.finding
+                    if lead
+                    else Finding("gone", anchor.path, anchor.symbol, anchor.lines)
+                )
                 self._results[anchor] = Result(found, "", self._files.stamp, *self._files.footing)
 
     def _changed(self, base: str | None, last: Result | None) -> list[str] | None:
@@ -105,32 +119,55 @@ class Inspection:
         self, changed: dict[StoredAnchor, list[str] | None], lost: dict[StoredAnchor, Result | None]
     ) -> dict[str, list[StoredAnchor]]:
         """For each file that is worth reading, the anchors that might be in it."""
-        candidates = {anchor: paths and _kindred(anchor, paths) for anchor, paths in changed.items()}
-        crowded = [anchor for anchor, paths in candidates.items() if paths is None or len(paths) > FEW_FILES]
+        candidates = {
+            anchor: paths and _kindred(anchor, paths) for anchor, paths in changed.items()
+        }
+        crowded = [
+            anchor
+            for anchor, paths in candidates.items()
+            if paths is None or len(paths) > FEW_FILES
+        ]
         naming = self._naming(crowded)
         for anchor in crowded:
-            likely = [*naming.get(anchor.leaf, ()), *self._companions(anchor.path), *self._files.footing[1]]
+            likely = [
+                *naming.get(anchor.leaf, ()),
+                *self._companions(anchor.path),
+                *self._files.footing[1],
+            ]
             paths, name = candidates[anchor], os.path.basename(anchor.path)
             namesakes = [path for path in paths or () if os.path.basename(path) == name]
             allowed = set(paths or likely)
-            candidates[anchor] = _kindred(anchor, [path for path in (*namesakes, *likely) if path in allowed])
+            candidates[anchor] = _kindred(
+                anchor, [path for path in (*namesakes, *likely) if path in allowed]
+            )
         seekers: dict[str, list[StoredAnchor]] = {}
         for anchor, paths in candidates.items():
             last, renamed = lost[anchor], self._renamed(anchor, changed[anchor] or [])
-            for path in {*([last.finding.path] if last else ()), *(paths or ())[:MAX_FILES], *renamed} - {anchor.path}:
+            for path in {
+                *([last.finding.path] if last else ()),
+                *(paths or ())[:MAX_FILES],
+                *renamed,
+            } - {anchor.path}:
                 seekers.setdefault(path, []).append(anchor)
         return seekers
 
     def _renamed(self, anchor: StoredAnchor, paths: list[str]) -> list[str]:
         """The very same file is followed whatever it is called now, as from Makefile to rules.mk."""
-        if anchor.symbol or not anchor.blob or len(paths) > MAX_FILES or self._files.blob(anchor.path):
+        if (
+            anchor.symbol
+            or not anchor.blob
+            or len(paths) > MAX_FILES
+            or self._files.blob(anchor.path)
+        ):
             return []
         self._files.prefetch(paths)
         return [path for path in paths if self._files.blob(path) == anchor.blob]
 
     def _naming(self, anchors: Collection[StoredAnchor]) -> dict[str, dict[str, None]]:
         words = {anchor.leaf for anchor in anchors}
-        extensions = {extension for anchor in anchors for extension in kindred_extensions(anchor.path)}
+        extensions = {
+            extension for anchor in anchors for extension in kindred_extensions(anchor.path)
+        }
         found: dict[str, dict[str, None]] = {}
         for path, row in self._files.mentioning(words, extensions):
             for word in words.intersection(re.findall(r"\w+", row.decode(errors="replace"))):
@@ -139,15 +176,32 @@ class Inspection:
 
     def _changed_along_with(self, path: str) -> list[str]:
         tip, dirty = self._files.footing
-        options = ("-n5", "--full-diff", "--no-renames", "--name-only", "-z", "--format=", "--no-show-signature")
+        options = (
+            "-n5",
+            "--full-diff",
+            "--no-renames",
+            "--name-only",
+            "-z",
+            "--format=",
+            "--no-show-signature",
+        )
         return [
             *dirty,
-            *(self._files.git.fields("--literal-pathspecs", "log", *options, tip, "--", path) if tip else ()),
+            *(
+                self._files.git.fields("--literal-pathspecs", "log", *options, tip, "--", path)
+                if tip
+                else ()
+            ),
         ]
 
 
 def _kindred(anchor: StoredAnchor, paths: Iterable[str]) -> list[str]:
     """A whole file may change its extension as it moves, if it keeps the rest of its name."""
-    extensions, stem = kindred_extensions(anchor.path), os.path.splitext(os.path.basename(anchor.path))[0]
+    extensions, stem = (
+        kindred_extensions(anchor.path),
+        os.path.splitext(os.path.basename(anchor.path))[0],
+    )
     parts = ((path, *os.path.splitext(os.path.basename(path))) for path in dict.fromkeys(paths))
-    return [path for path, name, extension in parts if extension.lower() in extensions or name == stem]
+    return [
+        path for path, name, extension in parts if extension.lower() in extensions or name == stem
+    ]

@@ -9,24 +9,30 @@ from git_cairn.code.anchors.specs import Spec
 from git_cairn.code.drift import check
 from git_cairn.errors import Rejected
 from git_cairn.records.entry import Entry
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
 
-def renewed(store: Store, entry: Entry, commit: str | None = None) -> list[Body]:
+def renew_anchors(store: Store, entry: Entry, commit: str | None = None) -> list[JsonObject]:
     """Those whose code is gone are dropped, with a warning."""
-    anchors, dropped = retaken(store, entry, Anchorer(store, commit))
-    store.warnings.extend(f"{entry.id} is no longer anchored to {spec}, which is gone" for spec in dropped)
+    anchors, dropped = retake_anchors(store, entry, Anchorer(store, commit))
+    store.warnings.extend(
+        f"{entry.id} is no longer anchored to {spec}, which is gone" for spec in dropped
+    )
     return anchors
 
 
-def retaken(store: Store, entry: Entry, anchorer: Anchorer) -> tuple[list[Body], list[str]]:
+def retake_anchors(
+    store: Store, entry: Entry, anchorer: Anchorer
+) -> tuple[list[JsonObject], list[str]]:
     """The anchors, of which a fresh one is left as it is, and the places of those that are gone."""
-    anchors: dict[str, Body] = {}
+    anchors: dict[str, JsonObject] = {}
     dropped = []
     for stored, now in zip(
-        entry.body["anchors"], check.check_in(store, anchorer.files, [entry])[0].anchors, strict=True
+        entry.body["anchors"],
+        check.check_in(store, anchorer.files, [entry])[0].anchors,
+        strict=True,
     ):
         anchor = stored if now.state in ("fresh", None) else None
         if now.state in ("moved", "changed"):

@@ -15,7 +15,7 @@ from git_cairn.store import entries
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
-from git_cairn.text import counted, one_line
+from git_cairn.text import one_line, pluralize
 
 if TYPE_CHECKING:
     from git_cairn.code.drift.excerpts import Excerpt
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 NAMED_IN_A_NOTICE = 5
 
 
-def report(
+def build_report(
     store: Store,
     revisions: str | None = None,
     *,
@@ -43,9 +43,9 @@ def report(
     if staged:
         found = _staged(store, include_fresh)
     elif ends and not include_fresh:
-        found = between(store, *ends, view)
+        found = list_between(store, *ends, view)
     else:
-        found = everything(store, view, include_fresh=include_fresh, paths=wanted.paths)
+        found = list_all(store, view, include_fresh=include_fresh, paths=wanted.paths)
     return explain(store, view, list(filter(wanted.admits, found)), staged=staged)
 
 
@@ -53,34 +53,44 @@ def _warn_of_typos(store: Store, view: View, paths: Collection[str]) -> None:
     """Or "no memory is stale" would be a false comfort."""
     files = check.files_of(store, view)
     for path in paths:
-        if not (files.blob(path) or files.under(path) or at_paths(store, view, [path])):
-            store.warnings.append(f"there is no {one_line(path)}; paths are relative to the current directory")
+        if not (files.blob(path) or files.under(path) or list_at_paths(store, view, [path])):
+            store.warnings.append(
+                f"there is no {one_line(path)}; paths are relative to the current directory"
+            )
 
 
-def everything(store: Store, view: View, *, include_fresh: bool = False, paths: Collection[str] = ()) -> list[Entry]:
+def list_all(
+    store: Store, view: View, *, include_fresh: bool = False, paths: Collection[str] = ()
+) -> list[Entry]:
     """Newest first, as are all these lists."""
-    found = at_paths(store, view, paths) if paths else check.check(store, view, _anchored(store, view))
+    found = (
+        list_at_paths(store, view, paths)
+        if paths
+        else check.check(store, view, _anchored(store, view))
+    )
     return [entry for entry in found if include_fresh or entry.stale]
 
 
 def count(store: Store) -> int:
-    return len(everything(store, store.view)) if store.in_repository else 0
+    return len(list_all(store, store.view)) if store.in_repository else 0
 
 
-def at_paths(store: Store, view: View, paths: Collection[str]) -> list[Entry]:
+def list_at_paths(store: Store, view: View, paths: Collection[str]) -> list[Entry]:
     """Those whose code is in these files or folders, or was until it went, or is a folder that holds one."""
-    if not (paths and tables.any_anchors(store.db)):
+    if not (paths and tables.has_anchors(store.db)):
         return []
     files = check.files_of(store, view)
     # Code that has been moved and not yet committed is found from where it was.
     dirty = files.footing[1] if view.is_work_tree else []
     wanted = Filters(paths=list(paths))
     moving = dirty if not tables.holders(dirty).isdisjoint(paths) else []
-    found = check.check_in(store, files, candidates.near(store, view, view.commit, [*paths, *moving]))
+    found = check.check_in(
+        store, files, candidates.near(store, view, view.commit, [*paths, *moving])
+    )
     return list(filter(wanted.admits, found))
 
 
-def staged(store: Store) -> list[Entry]:
+def list_staged(store: Store) -> list[Entry]:
     """It reads nothing from the work tree."""
     return _staged(store, include_fresh=False)
 
@@ -89,7 +99,7 @@ def _staged(store: Store, include_fresh: bool) -> list[Entry]:
     repo = store.repo
     if not repo.root:
         raise CairnError("nothing can be staged in a bare repository; give a range instead")
-    if not tables.any_anchors(store.db):
+    if not tables.has_anchors(store.db):
         return []
     before, after, paths = compared(repo, repo.head, None)
     view = _committing(store)
@@ -98,12 +108,14 @@ def _staged(store: Store, include_fresh: bool) -> list[Entry]:
     found = _stale(store, after, candidates.near(store, view, repo.head, paths))
     return [
         now
-        for now, then in zip(found, check.check_in(store, before, found) if repo.head else found, strict=True)
+        for now, then in zip(
+            found, check.check_in(store, before, found) if repo.head else found, strict=True
+        )
         if not then.stale or (now.waiting and (not repo.head or _differs(before, then, after, now)))
     ]
 
 
-def edited(store: Store, paths: Collection[str]) -> list[Entry]:
+def list_edited(store: Store, paths: Collection[str]) -> list[Entry]:
     """Those that uncommitted changes to these files have made stale."""
     repo = store.repo
     found = _stale(store, WorkTree(repo), candidates.near(store, store.view, repo.head, paths))
@@ -111,50 +123,65 @@ def edited(store: Store, paths: Collection[str]) -> list[Entry]:
     return [now for now, then in zip(found, before, strict=True) if now.waiting or not then.stale]
 
 
-def between(store: Store, old: str, new: str, view: View | None = None) -> list[Entry]:
+def list_between(store: Store, old: str, new: str, view: View | None = None) -> list[Entry]:
     """Those that were true at `old`, or were written since, and are stale at `new`."""
     before, after, _ = compared(store.repo, old, new)
-    return _newly(store, before, _stale(store, after, _anchored(store, view or store.view_at(new))), new)
+    return _newly(
+        store, before, _stale(store, after, _anchored(store, view or store.view_at(new))), new
+    )
 
 
-def incoming(store: Store, old: str, new: str) -> list[Entry]:
+def list_incoming(store: Store, old: str, new: str) -> list[Entry]:
     """Like `between`, for a hook: it looks only at the files that differ, and takes any revisions, even absent ones."""
-    if old == new or not tables.any_anchors(store.db):
+    if old == new or not tables.has_anchors(store.db):
         return []
     try:
-        old, new = (rev if rev == store.repo.head else store.repo.resolve(rev) for rev in (old, new))
+        old, new = (
+            rev if rev == store.repo.head else store.repo.resolve(rev) for rev in (old, new)
+        )
     except CairnError:
         return []
     before, after, paths = compared(store.repo, old, new)
     view = store.view if new == store.repo.head else store.view_at(new)
-    return _newly(store, before, _stale(store, after, candidates.near(store, view, old, paths)), new)
+    return _newly(
+        store, before, _stale(store, after, candidates.near(store, view, old, paths)), new
+    )
 
 
-def notice(found: Sequence[Entry], cause: str, command: str = "git cairn drift") -> str:
+def format_notice(found: Sequence[Entry], cause: str, command: str = "git cairn drift") -> str:
     """For a git hook to print; `cause` is such as "this merge"."""
     if not found:
         return ""
-    lines = [f"cairn: {cause} makes {counted(len(found), 'memory', 'memories')} stale:"]
+    lines = [f"cairn: {cause} makes {pluralize(len(found), 'memory', 'memories')} stale:"]
     for entry in found[:NAMED_IN_A_NOTICE]:
         anchor = next(anchor for anchor in entry.anchors if anchor.state in STALE)
-        lines.append(f"  {entry.id}  {one_line(anchor.spec, 100)} ({anchor.state}): {one_line(entry.text, 80)}")
+        lines.append(
+            f"  {entry.id}  {one_line(anchor.spec, 100)} ({anchor.state}): {one_line(entry.text, 80)}"
+        )
     if more := len(found[NAMED_IN_A_NOTICE:]):
         lines.append(f"  … and {more:,} more")
     one = found[0].id if len(found) == 1 else "ID"
     return "\n".join(
-        [*lines, f"  `{command}` shows what changed; then `git cairn confirm {one}`, `revise` or `forget`"]
+        [
+            *lines,
+            f"  `{command}` shows what changed; then `git cairn confirm {one}`, `revise` or `forget`",
+        ]
     )
 
 
-def explain(store: Store, view: View, found: Sequence[Entry], *, staged: bool = False) -> list[Stale]:
+def explain(
+    store: Store, view: View, found: Sequence[Entry], *, staged: bool = False
+) -> list[Stale]:
     if not found:
         return []
     from git_cairn.code.drift import explanation
 
-    return explanation.explain(store, Files(store.repo, None) if staged else check.files_of(store, view), found)
+    return explanation.explain(
+        store, Files(store.repo, None) if staged else check.files_of(store, view), found
+    )
 
 
-def code(store: Store, view: View, entry: Entry, limit: int = 200) -> list[Excerpt]:
+def read_excerpts(store: Store, view: View, entry: Entry, limit: int = 200) -> list[Excerpt]:
     from git_cairn.code.drift.excerpts import excerpts
 
     if not (store.in_repository and entry.anchors and (view.is_work_tree or view.commit)):
@@ -164,12 +191,12 @@ def code(store: Store, view: View, entry: Entry, limit: int = 200) -> list[Excer
 
 
 def warm(store: Store) -> None:
-    if store.in_repository and store.repo.head and tables.any_anchors(store.db):
+    if store.in_repository and store.repo.head and tables.has_anchors(store.db):
         candidates.look(store, store.view, store.repo.head)
 
 
 def _anchored(store: Store, view: View) -> list[Entry]:
-    return candidates.living(store, view, tables.ids_at(store.db, ["."]))
+    return candidates.living(store, view, tables.find_ids_at(store.db, ["."]))
 
 
 def _stale(store: Store, files: Files, found: Sequence[Entry]) -> list[Entry]:
@@ -183,8 +210,10 @@ def _newly(store: Store, before: Files, found: list[Entry], new: str) -> list[En
     if already and before.commit:
         from git_cairn.git import history
 
-        came = set(history.between(store.repo.git, [new], [before.commit]))
-        earlier = entries.by_ids(store, store.view_of([before.commit]), (entry.id for entry in already))
+        came = set(history.list_between(store.repo.git, [new], [before.commit]))
+        earlier = entries.load_by_ids(
+            store, store.view_of([before.commit]), (entry.id for entry in already)
+        )
         known |= {
             entry.id
             for entry in already
@@ -214,5 +243,5 @@ def _committing(store: Store) -> View:
         return view
     from git_cairn.git import history
 
-    tips = history.present(repo.git, filter(str.isalnum, coming))
+    tips = history.filter_present(repo.git, filter(str.isalnum, coming))
     return store.view_of([repo.head, *tips])._replace(waits=view.waits)

@@ -41,7 +41,9 @@ class Layout(NamedTuple):
 
     def origin(self, start: int, end: int) -> tuple[int, int]:
         """Where a range of this text was in the file."""
-        first, last = (max(0, bisect_right(self.starts, at) - 1) for at in (start, max(start, end - 1)))
+        first, last = (
+            max(0, bisect_right(self.starts, at) - 1) for at in (start, max(start, end - 1))
+        )
         return (self.origins[first][0], self.origins[last][1]) if self.origins else (0, 0)
 
 
@@ -51,12 +53,21 @@ def lay_out(text: bytes) -> Layout:
     pieces, starts, origins = [], [], []
     position = until = 0
     for place, (word, span, in_directive) in enumerate(tokens, 2):
-        if place >= until and not in_directive and _MACRO.fullmatch(word) and (length := _decoration(words, place)):
+        if (
+            place >= until
+            and not in_directive
+            and _MACRO.fullmatch(word)
+            and (length := _decoration(words, place))
+        ):
             word, until = b"/*" + word, place + length
         word += b" */" if place == until - 1 else b""
-        ends_line = not in_directive and place >= until and (word in _ENDS or words[place + 1][:1] == b"#")
+        ends_line = (
+            not in_directive and place >= until and (word in _ENDS or words[place + 1][:1] == b"#")
+        )
         # After `#define A`, the grammar would take a space for the start of a body, and the next line for the rest.
-        pieces.append(word + (b"" if b"\n" in (word, words[place + 1]) else b"\n" if ends_line else b" "))
+        pieces.append(
+            word + (b"" if b"\n" in (word, words[place + 1]) else b"\n" if ends_line else b" ")
+        )
         if word != b"\n":
             starts.append(position)
             origins.append(span)
@@ -74,7 +85,9 @@ def _tokens(text: bytes) -> Iterator[tuple[bytes, tuple[int, int], bool]]:
         if word != b"\n":
             if line_start and word[:1] == b"#":
                 in_directive = True
-                word = b"#" + b" ".join(word[1:].replace(b"\\\n", b" ").replace(b"<", b" <").split())
+                word = b"#" + b" ".join(
+                    word[1:].replace(b"\\\n", b" ").replace(b"<", b" <").split()
+                )
             yield word, found.span(), in_directive
         elif in_directive:
             yield word, found.span(), True
@@ -90,9 +103,15 @@ def _decoration(words: list[bytes], place: int) -> int:
         # As in `int count GUARDED_BY(mutex);`.
         declared = _WORD.fullmatch(before) and follows_type and earlier not in _NOT_TYPES
         closing = words[place + 2 : place + 8]
-        is_simple = b")" in closing and not {b"(", b"\n"}.intersection(closing[: closing.index(b")")])
+        is_simple = b")" in closing and not {b"(", b"\n"}.intersection(
+            closing[: closing.index(b")")]
+        )
         attached = declared and (_WORD.fullmatch(earlier) or earlier in (b">", b"*")) and is_simple
-        return closing.index(b")") + 3 if attached and words[place + 3 + closing.index(b")")] == b";" else 0
+        return (
+            closing.index(b")") + 3
+            if attached and words[place + 3 + closing.index(b")")] == b";"
+            else 0
+        )
     if (
         after in _DECLARES
         or (after == b"~" and before in _ENDS)

@@ -13,12 +13,18 @@ class Language(NamedTuple):
     functions: str = ""
     types: str = ""
     values: str = ""  # constants, variables and fields: symbols only outside a function
-    outlines: str = ""  # they qualify what they hold, and are a symbol only where nothing else has their name
-    wrappers: str = ""  # what they put round a definition (`export`, `template<…>`, a type) is part of it
+    outlines: str = (
+        ""  # they qualify what they hold, and are a symbol only where nothing else has their name
+    )
+    wrappers: str = (
+        ""  # what they put round a definition (`export`, `template<…>`, a type) is part of it
+    )
     prefixes: str = ""  # siblings that belong to the definition after them
     anonymous: str = ""  # functions with no name of their own
     family: str = ""  # code can move between the languages of one family
-    indented: bool = False  # indentation carries meaning, so tokens alone cannot stand for broken code
+    indented: bool = (
+        False  # indentation carries meaning, so tokens alone cannot stand for broken code
+    )
 
 
 _JAVASCRIPT = Language(
@@ -62,9 +68,13 @@ LANGUAGES = (
     ),
     _JAVASCRIPT,
     _JAVASCRIPT._replace(
-        name="TypeScript", grammar="tree_sitter_typescript:language_typescript", extensions=".ts .mts .cts"
+        name="TypeScript",
+        grammar="tree_sitter_typescript:language_typescript",
+        extensions=".ts .mts .cts",
     ),
-    _JAVASCRIPT._replace(name="TSX", grammar="tree_sitter_typescript:language_tsx", extensions=".tsx"),
+    _JAVASCRIPT._replace(
+        name="TSX", grammar="tree_sitter_typescript:language_tsx", extensions=".tsx"
+    ),
     Language(
         "Go",
         "tree_sitter_go:language",
@@ -97,7 +107,11 @@ LANGUAGES = (
         anonymous="lambda_expression block",
     ),
     _C,
-    _C._replace(name="C++", grammar="tree_sitter_cpp:language", extensions=".h .cc .cpp .cxx .c++ .hh .hpp .hxx .ipp"),
+    _C._replace(
+        name="C++",
+        grammar="tree_sitter_cpp:language",
+        extensions=".h .cc .cpp .cxx .c++ .hh .hpp .hxx .ipp",
+    ),
     Language(
         "C#",
         "tree_sitter_c_sharp:language",
@@ -162,19 +176,36 @@ LANGUAGES = (
 )
 
 _BY_EXTENSION = {extension: row for row in LANGUAGES for extension in row.extensions.split()}
-_INTERPRETERS = {b"python": ".py", b"bash": ".sh", b"sh": ".sh", b"node": ".js", b"ruby": ".rb", b"php": ".php"}
+_INTERPRETERS = {
+    b"python": ".py",
+    b"bash": ".sh",
+    b"sh": ".sh",
+    b"node": ".js",
+    b"ruby": ".rb",
+    b"php": ".php",
+}
 
 
 def language_of(path: str, content: bytes = b"") -> Language | None:
     """By the file's extension or, for a script with none, by its `#!` line."""
     extension = os.path.splitext(path)[1].lower()
     if not extension and content.startswith(b"#!"):
-        programs = (word.rpartition(b"/")[2].rstrip(b"0123456789.") for word in content[:200].splitlines()[0].split())
-        extension = next((_INTERPRETERS[program] for program in programs if program in _INTERPRETERS), "")
+        programs = (
+            word.rpartition(b"/")[2].rstrip(b"0123456789.")
+            for word in content[:200].splitlines()[0].split()
+        )
+        extension = next(
+            (_INTERPRETERS[program] for program in programs if program in _INTERPRETERS), ""
+        )
     return _BY_EXTENSION.get(extension)
 
 
-_SPELLINGS = ((".yml", ".yaml"), (".md", ".markdown", ".mdx"), (".htm", ".html"), (".css", ".scss", ".less"))
+_SPELLINGS = (
+    (".yml", ".yaml"),
+    (".md", ".markdown", ".mdx"),
+    (".htm", ".html"),
+    (".css", ".scss", ".less"),
+)
 
 
 def kindred_extensions(path: str) -> set[str]:
@@ -183,5 +214,9 @@ def kindred_extensions(path: str) -> set[str]:
     if language is None:
         extension = os.path.splitext(path)[1].lower()
         return next((set(group) for group in _SPELLINGS if extension in group), {extension})
-    family = [row for row in LANGUAGES if row is language or (row.family and row.family == language.family)]
+    family = [
+        row
+        for row in LANGUAGES
+        if row is language or (row.family and row.family == language.family)
+    ]
     return {extension for row in family for extension in row.extensions.split()}

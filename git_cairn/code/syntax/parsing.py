@@ -66,10 +66,14 @@ def parse(language: Language, text: bytes) -> tree_sitter.Node:
     return tree.root_node
 
 
-def _parse(parser: tree_sitter.Parser, text: bytes, stop: Callable[..., bool]) -> tree_sitter.Tree | None:
+def _parse(
+    parser: tree_sitter.Parser, text: bytes, stop: Callable[..., bool]
+) -> tree_sitter.Tree | None:
     """`stop` is asked after each stretch of 100 operations. A parser that was stopped goes on from there next time."""
     try:
-        return parser.parse(lambda offset, _: text[offset : offset + _CHUNK], progress_callback=stop)
+        return parser.parse(
+            lambda offset, _: text[offset : offset + _CHUNK], progress_callback=stop
+        )
     except ValueError:
         return None
     except SystemError as wrapped:
@@ -82,7 +86,11 @@ def _parse(parser: tree_sitter.Parser, text: bytes, stop: Callable[..., bool]) -
 
 def _is_troubled(grammar: str, text: bytes) -> bool:
     """Whether it has many errors. This tree is not kept: where a parser is stopped could change it."""
-    parser, deadline, errors = tree_sitter.Parser(_grammar(grammar)), time.thread_time() + MAX_SECONDS / 4, 0
+    parser, deadline, errors = (
+        tree_sitter.Parser(_grammar(grammar)),
+        time.thread_time() + MAX_SECONDS / 4,
+        0,
+    )
 
     def hear(_: object, message: str) -> None:
         nonlocal errors
@@ -105,5 +113,5 @@ def _stays_in_limits(grammar: str, text: bytes) -> bool:
 
 
 if __name__ == "__main__":
-    system.confine(MAX_SECONDS, MAX_MEMORY)
+    system.limit_resources(MAX_SECONDS, MAX_MEMORY)
     tree_sitter.Parser(_grammar(sys.argv[1])).parse(sys.stdin.buffer.read())

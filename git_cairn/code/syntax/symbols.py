@@ -25,7 +25,13 @@ _HELD_BY = {
     "indexer_declaration": ("this",),
     "operator_declaration": ("operator",),
 }
-_NEEDS_BODY = {"struct_specifier", "union_specifier", "enum_specifier", "class_specifier", "namespace_definition"}
+_NEEDS_BODY = {
+    "struct_specifier",
+    "union_specifier",
+    "enum_specifier",
+    "class_specifier",
+    "namespace_definition",
+}
 _ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
 _OPERATOR = re.compile(r"\boperator\b\s*(\(\s*\)|[^(]+)")
 _PART = re.compile(r"[\w$#@~-]+[?!=]?|[-+*/%<>=!&|^~\[\]@?]+")
@@ -49,22 +55,43 @@ def name_of(node: Node, text: bytes) -> Name | None:
         return None
     spelled = _naming_child(node)
     callable_ = None
-    while spelled is not None and (spelled.type.endswith("_declarator") or spelled.type in _INDIRECT):
+    while spelled is not None and (
+        spelled.type.endswith("_declarator") or spelled.type in _INDIRECT
+    ):
         callable_ = spelled if spelled.type == "function_declarator" else callable_
-        inner = spelled.child_by_field_name("declarator") or spelled.child_by_field_name("bound_identifier")
-        spelled = inner or next((child for child in spelled.named_children if not child.is_extra), None)
+        inner = spelled.child_by_field_name("declarator") or spelled.child_by_field_name(
+            "bound_identifier"
+        )
+        spelled = inner or next(
+            (child for child in spelled.named_children if not child.is_extra), None
+        )
     if spelled is None or not (parts := _parts(spelled, text)):
         return None
-    if (receiver := node.child_by_field_name("receiver")) and (owner := _first(receiver, "type_identifier")):
+    if (receiver := node.child_by_field_name("receiver")) and (
+        owner := _first(receiver, "type_identifier")
+    ):
         return Name((*_parts(owner, text), *parts), (owner, spelled))
-    if kind == "function_definition" and callable_ and parts[0].isupper() and not node.child_by_field_name("type"):
+    if (
+        kind == "function_definition"
+        and callable_
+        and parts[0].isupper()
+        and not node.child_by_field_name("type")
+    ):
         # A macro such as TEST(Suite, Case) defines something that is known by its arguments.
         arguments = re.findall(r"\w+", _spelling(callable_, text))
         if len(arguments) > 1 and len(parts) == 1 and len(parts[0]) > 3:
-            return Name(tuple(arguments[1:]), (callable_.child_by_field_name("parameters") or callable_,))
-    if kind == "function_definition" and callable_ and parts[-1] in ("if", "for", "while", "switch"):
+            return Name(
+                tuple(arguments[1:]), (callable_.child_by_field_name("parameters") or callable_,)
+            )
+    if (
+        kind == "function_definition"
+        and callable_
+        and parts[-1] in ("if", "for", "while", "switch")
+    ):
         return None  # the parser has lost its way in a macro
-    declared_only = (callable_ is not None and kind != "function_definition") or node.children[0].type == "extension"
+    declared_only = (callable_ is not None and kind != "function_definition") or node.children[
+        0
+    ].type == "extension"
     return Name(parts, (spelled,), declared_only)
 
 
@@ -74,7 +101,9 @@ _INDIRECT = {"variable_declaration", "pattern"}
 def _naming_child(node: Node) -> Node | None:
     if node.type == "impl_item":
         return node.child_by_field_name("type")
-    if (kinds := _HELD_BY.get(node.type)) and (held := next((c for c in node.children if c.type in kinds), None)):
+    if (kinds := _HELD_BY.get(node.type)) and (
+        held := next((c for c in node.children if c.type in kinds), None)
+    ):
         return held
     return next(filter(None, map(node.child_by_field_name, _FIELDS)), None)
 
@@ -89,7 +118,9 @@ def _first(node: Node, kind: str) -> Node | None:
 
 
 def _spelling(node: Node, text: bytes) -> str:
-    return text[node.start_byte : min(node.end_byte, node.start_byte + _MAX_LENGTH)].decode(errors="replace")
+    return text[node.start_byte : min(node.end_byte, node.start_byte + _MAX_LENGTH)].decode(
+        errors="replace"
+    )
 
 
 def _parts(node: Node, text: bytes) -> tuple[str, ...]:
@@ -154,7 +185,12 @@ def definitions(root: Node, text: bytes, language: Language, *, nested: bool) ->
         if role == "wrappers":
             pending += reversed(list(_unwrapped(place, roles)))
             continue
-        if role and role != "anonymous" and _counts(node, role, local, roles) and (name := name_of(node, text)):
+        if (
+            role
+            and role != "anonymous"
+            and _counts(node, role, local, roles)
+            and (name := name_of(node, text))
+        ):
             if len(scope) > MAX_NESTING:
                 continue
             outer, scope = scope, (*scope, *name.parts)
@@ -162,7 +198,11 @@ def definitions(root: Node, text: bytes, language: Language, *, nested: bool) ->
             outline = role == "outlines" or name.declared_only
             parts = (*place.lead, node, *place.trail)
             end = max(part.end_byte for part in parts if isinstance(part, Node))
-            found.append(Definition(".".join(scope), parts, name.nodes, start, end, outline, role == "values"))
+            found.append(
+                Definition(
+                    ".".join(scope), parts, name.nodes, start, end, outline, role == "values"
+                )
+            )
             if role == "values" and _defines_another(node):
                 scope = outer
         if role == "functions" and not nested:
@@ -187,7 +227,9 @@ def _defines_another(node: Node) -> bool:
     return bool((right and right.type == node.type) or (kind and kind.child_by_field_name("name")))
 
 
-def _inside(node: Node, scope: tuple[str, ...], local: bool, roles: dict[str, str]) -> Iterator[_Place]:
+def _inside(
+    node: Node, scope: tuple[str, ...], local: bool, roles: dict[str, str]
+) -> Iterator[_Place]:
     lead: list[Node] = []
     children = node.named_children
     for child, following in zip_longest(children, children[1:]):
@@ -196,7 +238,9 @@ def _inside(node: Node, scope: tuple[str, ...], local: bool, roles: dict[str, st
         elif not child.is_extra or child.is_error:
             if child.descendant_count > 2:
                 trail = (following,) if following is not None and _trails(child, following) else ()
-                yield _Place(child, scope, local, tuple(lead), lead[0].start_byte if lead else None, trail)
+                yield _Place(
+                    child, scope, local, tuple(lead), lead[0].start_byte if lead else None, trail
+                )
             lead = []
 
 
@@ -214,7 +258,11 @@ def _unwrapped(place: _Place, roles: dict[str, str]) -> Iterator[_Place]:
         for child in place.node.children
         if child.type not in _PUNCTUATION and (child.type in roles or not child.is_extra)
     ]
-    held = [child for child in children if child.is_named and roles.get(child.type, "prefixes") != "prefixes"]
+    held = [
+        child
+        for child in children
+        if child.is_named and roles.get(child.type, "prefixes") != "prefixes"
+    ]
     if not held:
         yield from _inside(place.node, place.scope, place.local, roles)
     ids = {child.id for child in held}
@@ -228,4 +276,6 @@ def _unwrapped(place: _Place, roles: dict[str, str]) -> Iterator[_Place]:
             if value is not None:
                 counted = (value, b"") if "(iota)" in str(value) else (value,)
             counted = (counted[0], b"%d" % position) if len(counted) > 1 else counted
-        yield _Place(child, place.scope, place.local, (*lead, *counted), start if len(held) == 1 else None)
+        yield _Place(
+            child, place.scope, place.local, (*lead, *counted), start if len(held) == 1 else None
+        )

@@ -18,10 +18,17 @@ Item = Node | Token | bytes
 OPEN, CLOSE, BLANK = b"\x01", b"\x02", b"\x03"
 PARENTHESES = ("(", ")")
 
-_IGNORED = frozenset(("line_continuation", "empty_statement", "preproc_region", "preproc_endregion"))
+_IGNORED = frozenset(
+    ("line_continuation", "empty_statement", "preproc_region", "preproc_endregion")
+)
 _CLOSERS = frozenset(")]}>|")
 
-_HOLES = {"interpolation", "template_substitution", "interpolated_expression", "command_substitution"}
+_HOLES = {
+    "interpolation",
+    "template_substitution",
+    "interpolated_expression",
+    "command_substitution",
+}
 _ESCAPE = re.compile(rb"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)", re.DOTALL)
 _OPENING = re.compile(rb"""([A-Za-z0-9]*)('''|\"\"\"|['"])""")
 _DECIMAL = re.compile(rb"(\d*)(?:(\.)(\d*?)0*)?(?:e\+?(-?)0*(\d+))?([a-z]*)")
@@ -84,7 +91,9 @@ class Reader(NamedTuple):
     def _hidden(self, start: int, end: int, optional: Collection[str]) -> list[Item]:
         hidden = self.text[start:end].replace(b"\\\n", b" ")
         words = [hidden.strip()] if b'"' in hidden else hidden.split()
-        return [(word, start, end) for word in words if word.decode(errors="replace") not in optional]
+        return [
+            (word, start, end) for word in words if word.decode(errors="replace") not in optional
+        ]
 
     def _sorted(self, parts: list[Item]) -> list[Item]:
         imports = {n: part for n, part in enumerate(parts) if kind_of(part) in self.style.unordered}
@@ -101,7 +110,11 @@ class Reader(NamedTuple):
         Not `shaped`, it trusts the parser for nothing but where tokens start and end.
         """
         text = self.text
-        rules = {**self.style.literals, **self.style.control, **(self.style.rules if shaped else {})}
+        rules = {
+            **self.style.literals,
+            **self.style.control,
+            **(self.style.rules if shaped else {}),
+        }
         reader = self if shaped else Reader(text, self.style._replace(loose={}))
         found: list[Token | bytes] = []
         pending = list(reversed(items))
@@ -189,7 +202,11 @@ def dedented(text: bytes) -> bytes:
 
 def quoted(node: Node, reader: Reader) -> Sequence[Item]:
     """For languages in which both quotes take the same escapes. Adjacent strings are one string."""
-    strings = [child for child in node.named_children if not child.is_extra] if "concatenated" in node.type else [node]
+    strings = (
+        [child for child in node.named_children if not child.is_extra]
+        if "concatenated" in node.type
+        else [node]
+    )
     prefixes: set[int] = set()
     pieces: list[Token | Node] = []
     for string in strings:
@@ -198,30 +215,49 @@ def quoted(node: Node, reader: Reader) -> Sequence[Item]:
             pieces.append(token(reader.spelling(string), string) if string is node else string)
             continue
         prefix = opening[1].lower() if string.type == "string" else opening[1]
-        prefixes.update(prefix.replace(b"r", b"").replace(b"u", b"") if string.type == "string" else prefix)
+        prefixes.update(
+            prefix.replace(b"r", b"").replace(b"u", b"") if string.type == "string" else prefix
+        )
         for piece in _pieces(string, reader, opening.end(), string.end_byte - len(opening[2])):
             if not isinstance(piece, Node):
-                text = piece[0].replace(b"\\", b"\\\\") if b"r" in prefix else _ESCAPE.sub(_unescaped, piece[0])
+                text = (
+                    piece[0].replace(b"\\", b"\\\\")
+                    if b"r" in prefix
+                    else _ESCAPE.sub(_unescaped, piece[0])
+                )
                 text = text.replace(b"{{", b"{").replace(b"}}", b"}") if b"f" in prefix else text
                 piece = (text.replace(b"\n", b"\\n"), piece[1], piece[2])
             pieces.append(piece)
-    return group("string", [(bytes(sorted(prefixes)) + b'"', node.start_byte, node.start_byte + 1), *joined(pieces)])
+    return group(
+        "string",
+        [(bytes(sorted(prefixes)) + b'"', node.start_byte, node.start_byte + 1), *joined(pieces)],
+    )
 
 
 def either_quote(escapes: bytes) -> Rule:
     """For languages in which only double quotes take variables, and the escapes that match this pattern."""
-    single, double = re.compile(rb"\\([\\'])"), re.compile(rb'\\([\\"$#])|\\(%s)' % escapes, re.DOTALL)
+    single, double = (
+        re.compile(rb"\\([\\'])"),
+        re.compile(rb'\\([\\"$#])|\\(%s)' % escapes, re.DOTALL),
+    )
 
     def rule(node: Node, reader: Reader) -> Sequence[Item]:
         start, end = node.byte_range
         quote = reader.text[start : start + 1]
         if quote not in b"'\"" or node.has_error:
             return interpolated(node, reader)
-        holes = [child for child in node.named_children if child.type not in ("string_content", "escape_sequence")]
+        holes = [
+            child
+            for child in node.named_children
+            if child.type not in ("string_content", "escape_sequence")
+        ]
         pieces = list(_around(holes, reader, start + 1, end - 1))
         for place, piece in enumerate(pieces):
             if not isinstance(piece, Node) and quote == b'"':
-                pieces[place] = (double.sub(lambda found: found[1] or BLANK + found[2], piece[0]), *piece[1:])
+                pieces[place] = (
+                    double.sub(lambda found: found[1] or BLANK + found[2], piece[0]),
+                    *piece[1:],
+                )
             elif not isinstance(piece, Node) and node.type != "raw_string":
                 pieces[place] = (single.sub(rb"\1", piece[0]), *piece[1:])
         return group("string", [(b'"', start, start + 1), *joined(pieces)])
@@ -255,7 +291,9 @@ def joined(pieces: Iterable[Token | Node]) -> Iterator[Token | Node]:
 
 
 def _pieces(node: Node, reader: Reader, start: int, end: int) -> Iterator[Token | Node]:
-    return _around([child for child in node.named_children if child.type in _HOLES], reader, start, end)
+    return _around(
+        [child for child in node.named_children if child.type in _HOLES], reader, start, end
+    )
 
 
 def _around(holes: Iterable[Node], reader: Reader, start: int, end: int) -> Iterator[Token | Node]:

@@ -46,7 +46,8 @@ class Tree:
             for found in definitions(self.root, self._reader.text, self.language, nested=nested):
                 named.setdefault(found.name, []).append(found)
             self._symbols[nested] = {
-                name: [one for one in group if not one.outline] or group for name, group in named.items()
+                name: [one for one in group if not one.outline] or group
+                for name, group in named.items()
             }
         return self._symbols[nested]
 
@@ -58,7 +59,12 @@ class Tree:
         return self._layout.origin(start, end) if self._layout else (start, end)
 
     def is_broken(self, name: str) -> bool:
-        return any(part.has_error for one in self.symbol(name) for part in one.parts if isinstance(part, Node))
+        return any(
+            part.has_error
+            for one in self.symbol(name)
+            for part in one.parts
+            if isinstance(part, Node)
+        )
 
     def is_counted(self, name: str) -> bool:
         """Whether its meaning depends on its place in a list, as that of a Go constant may."""

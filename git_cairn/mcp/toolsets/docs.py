@@ -8,9 +8,9 @@ from git_cairn.errors import WrongUsage
 from git_cairn.mcp import results
 from git_cairn.mcp.tool import Ready, Tool
 from git_cairn.store.store import Store
-from git_cairn.text import counted
+from git_cairn.text import pluralize
 
-_MOST_LISTED, _SECTIONS_AT_ONCE = 200, 12
+_MAX_LISTED, _SECTIONS_AT_ONCE = 200, 12
 
 
 def doc_add(
@@ -31,17 +31,26 @@ def doc_add(
         added = tracked_folders.track(store, [path], type=type, tags=tags, scope=scope or None)
     else:
         add = additions.add_url if url else additions.add_text
-        added = add(store, url or text, title=title or None, type=type, tags=tags, scope=scope or None)
+        added = add(
+            store, url or text, title=title or None, type=type, tags=tags, scope=scope or None
+        )
     if len(added.docs) != 1:
-        return results.line(f"{counted(len(added.docs), 'doc')}, {added.added} of them new")
-    return results.line(f"{'added' if added.added else 'updated' if added.updated else 'unchanged'} {added.docs[0].id}")
+        return results.line(f"{pluralize(len(added.docs), 'doc')}, {added.added} of them new")
+    return results.line(
+        f"{'added' if added.added else 'updated' if added.updated else 'unchanged'} {added.docs[0].id}"
+    )
 
 
 def doc_list(store: Store, type: str = "") -> Ready:
     """List the docs, perhaps of one type."""
-    docs = library.listing(store, store.view, types=[type] if type else [])
-    parts = [results.attributed(_heading(doc), f"{doc.title}\n{doc.source}") for doc in docs[:_MOST_LISTED]]
-    parts += [f"{len(docs) - _MOST_LISTED} more; search them with recall."] if docs[_MOST_LISTED:] else []
+    docs = library.list_docs(store, store.view, types=[type] if type else [])
+    parts = [
+        results.attributed(_heading(doc), f"{doc.title}\n{doc.source}")
+        for doc in docs[:_MAX_LISTED]
+    ]
+    parts += (
+        [f"{len(docs) - _MAX_LISTED} more; search them with recall."] if docs[_MAX_LISTED:] else []
+    )
     return results.enclosed(parts) if docs else results.line("there are no docs")
 
 
@@ -51,16 +60,23 @@ def doc_show(store: Store, id: str, start: int = 0) -> Ready:
     end = max(start, 0) + _SECTIONS_AT_ONCE
     text = "".join(section.text for section in doc.sections[max(start, 0) : end])
     rest = [f"It goes on: pass start={end}."] if doc.sections[end:] else []
-    return results.enclosed([results.attributed(_heading(doc), text, results.MOST_BYTES - 1000), *rest])
+    return results.enclosed(
+        [results.attributed(_heading(doc), text, results.MAX_BYTES - 1000), *rest]
+    )
 
 
 def doc_rm(store: Store, id: str) -> Ready:
     """Take a doc out of the search. No file is touched."""
-    return results.line(f"removed {counted(len(library.remove(store, id)), 'doc')}")
+    return results.line(f"removed {pluralize(len(library.remove(store, id)), 'doc')}")
 
 
 def _heading(doc: Doc) -> str:
-    facts = [doc.type, doc.origin, f"by {doc.head.writer}", *(["superseded"] if doc.superseded else [])]
+    facts = [
+        doc.type,
+        doc.origin,
+        f"by {doc.head.writer}",
+        *(["superseded"] if doc.superseded else []),
+    ]
     return f"{doc.id} ({', '.join(facts)})"
 
 

@@ -9,7 +9,7 @@ from git_cairn.mcp.tool import Ready, Tool
 from git_cairn.memories.draft import Draft
 from git_cairn.store.store import Store
 
-_MOST_LISTED = 100
+_MAX_LISTED = 100
 
 
 def task_add(
@@ -27,12 +27,21 @@ def task_add(
 
 def task_list(store: Store, status: Literal["open", "done", "all"] = "open") -> Ready:
     """List the tasks, oldest first."""
-    found = tasks.listing(store, store.view, status)
+    found = tasks.list_tasks(store, store.view, status)
     parts = [
-        "\n".join([results.entry(task.entry), *(results.line(f"Linked: {other.id}") for other in task.links)])
-        for task in found[:_MOST_LISTED]
+        "\n".join(
+            [
+                results.entry(task.entry),
+                *(results.line(f"Linked: {other.id}") for other in task.links),
+            ]
+        )
+        for task in found[:_MAX_LISTED]
     ]
-    parts += [f"{len(found) - _MOST_LISTED} more; search them with recall."] if found[_MOST_LISTED:] else []
+    parts += (
+        [f"{len(found) - _MAX_LISTED} more; search them with recall."]
+        if found[_MAX_LISTED:]
+        else []
+    )
     return results.enclosed(parts) if found else results.line("there are none")
 
 
@@ -45,7 +54,14 @@ def task_done(store: Store, id: str, undo: bool = False) -> Ready:
 def task_link(store: Store, id: str, memories: Sequence[str]) -> Ready:
     """Link a task to memories, by their IDs."""
     task = tasks.link(store, id, memories)
-    return results.line(f"{task.entry.id} is linked to {', '.join(other.id for other in task.links) or 'nothing'}")
+    return results.line(
+        f"{task.entry.id} is linked to {', '.join(other.id for other in task.links) or 'nothing'}"
+    )
 
 
-TOOLS = [Tool(task_add, writes=True), Tool(task_list), Tool(task_done, writes=True), Tool(task_link, writes=True)]
+TOOLS = [
+    Tool(task_add, writes=True),
+    Tool(task_list),
+    Tool(task_done, writes=True),
+    Tool(task_link, writes=True),
+]

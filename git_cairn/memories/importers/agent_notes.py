@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from git_cairn.agents import hosts
 from git_cairn.errors import Rejected
 from git_cairn.memories.importers.jsonl import Line, file_text
-from git_cairn.records.format import derived_id
+from git_cairn.records.format import derive_id
 from git_cairn.store import rows
 from git_cairn.store.store import Store
 from git_cairn.store.validation import MAX_TEXT
@@ -23,10 +23,18 @@ def read(store: Store, source: str, path: str) -> Iterator[Line]:
         try:
             notes = reader.parse(name, file_text(str(file)), MAX_TEXT - 1000)
         except Rejected as error:
-            raise Rejected(one._replace(message=f"{name}: {one.message}") for one in error.problems) from None
+            raise Rejected(
+                one._replace(message=f"{name}: {one.message}") for one in error.problems
+            ) from None
         for key, (line, note) in notes.items():
             # The whole path counts, since every project's folder has files of the same names.
-            note_id = derived_id(source, store.settings.email, ascii(str(file.resolve())), key)
-            times = (row.body["created"] for row in rows.history(store.db, note_id) if "created" in row.body)
+            note_id = derive_id(source, store.settings.email, ascii(str(file.resolve())), key)
+            times = (
+                row.body["created"]
+                for row in rows.load_history(store.db, note_id)
+                if "created" in row.body
+            )
             created = next(times, None) or file.stat().st_mtime
-            yield Line(line, {**note, "id": note_id, "source": f"{source}:{name}", "ts": created}, name)
+            yield Line(
+                line, {**note, "id": note_id, "source": f"{source}:{name}", "ts": created}, name
+            )

@@ -19,7 +19,7 @@ from git_cairn.memories.importers.jsonl import Line
 from git_cairn.memories.importers.parser import Identities, Incoming, Unfit
 from git_cairn.records import secrets
 from git_cairn.records.entry import PERSONAL
-from git_cairn.records.format import Body, Malformed
+from git_cairn.records.format import JsonObject, Malformed
 from git_cairn.store import placement, scopes, validation
 from git_cairn.store.ledger import scanner, schemas
 from git_cairn.store.links import commit_stamps
@@ -82,12 +82,17 @@ def import_lines(
         batch.write(progress)
         progress("indexing", 0, 0)
         caches.warm(store)
-    return Imported(len(batch.memories) + restored, batch.known + batch.restoring.known, batch.redacted)
+    return Imported(
+        len(batch.memories) + restored, batch.known + batch.restoring.known, batch.redacted
+    )
 
 
 def _problems(line: Line, error: Unfit | Rejected) -> Iterator[Problem]:
     found = error.problems if isinstance(error, Rejected) else [Problem(1, error.rule, str(error))]
-    return (Problem(line.number, rule, f"{line.file}: {why}" if line.file else why) for _, rule, why in found)
+    return (
+        Problem(line.number, rule, f"{line.file}: {why}" if line.file else why)
+        for _, rule, why in found
+    )
 
 
 class _Batch:
@@ -95,9 +100,9 @@ class _Batch:
         self.store, self.rev, self.redact = store, rev, redact
         self.identities = Identities(store, store.view_at(rev) if rev else store.view)
         self.restoring = Restoring(store, redact)
-        self.memories: list[tuple[Incoming, Body]] = []
-        self.new_scopes: dict[str, tuple[str, Body]] = {}
-        self.scopes = scopes.names(store)
+        self.memories: list[tuple[Incoming, JsonObject]] = []
+        self.new_scopes: dict[str, tuple[str, JsonObject]] = {}
+        self.scopes = scopes.list_names(store)
         self.known = self.redacted = 0
 
     def take(self, fields: object) -> None:
@@ -106,11 +111,11 @@ class _Batch:
         line = parser.parse(fields)
         scope = line.content.get("scope", self.scopes[0]) if self.store.in_repository else PERSONAL
         content = {**line.content, "scope": scope}
-        if found := validation.problems(content):
+        if found := validation.find_problems(content):
             raise Rejected(found)
         content = self._without_secrets(line, content)
         if scope not in self.scopes and scope not in self.new_scopes:
-            self.new_scopes[scope] = scopes.declaration(self.store, scope)
+            self.new_scopes[scope] = scopes.declare_scope(self.store, scope)
         if scope == PERSONAL:
             content.pop("anchors", None)
         elif "anchors" in content:
@@ -125,16 +130,28 @@ class _Batch:
 
     def write(self, progress: Progress) -> None:
         store = self.store
-        anchored = {anchor["path"] for _, content in self.memories for anchor in content.get("anchors", ())}
-        default = placement.at(store, self.rev) if self.rev else placement.here(store, anchored)
+        anchored = {
+            anchor["path"] for _, content in self.memories for anchor in content.get("anchors", ())
+        }
+        default = (
+            placement.place_at(store, self.rev)
+            if self.rev
+            else placement.place_here(store, anchored)
+        )
         places = {} if self.rev or not store.in_repository else self._own_places()
 
-        def items() -> Iterator[tuple[str, Body, placement.Place]]:
+        def items() -> Iterator[tuple[str, JsonObject, placement.Place]]:
             yield from ((*declared, placement.EVERYWHERE) for declared in self.new_scopes.values())
-            for done, ((line, content), times) in enumerate(zip(self.memories, _times(self.memories), strict=True)):
+            for done, ((line, content), times) in enumerate(
+                zip(self.memories, _times(self.memories), strict=True)
+            ):
                 if done % 500 == 0:
                     progress("writing", done, len(self.memories))
-                place = placement.EVERYWHERE if line.everywhere and not self.rev else places.get(line.commit, default)
+                place = (
+                    placement.EVERYWHERE
+                    if line.everywhere and not self.rev
+                    else places.get(line.commit, default)
+                )
                 # A line cannot make what an agent brings in pass for a person's.
                 writer = {**line.writer, "agent": line.writer.get("agent") or store.agent}
                 yield "memory", {**content, **writer, **times}, place
@@ -153,40 +170,54 @@ class _Batch:
         """For the commits that lines name and that this clone has."""
         git = self.store.repo.git
         named = {
-            line.commit for line, _ in self.memories if line.commit and re.fullmatch(r"[0-9a-f]{40,64}", line.commit)
+            line.commit
+            for line, _ in self.memories
+            if line.commit and re.fullmatch(r"[0-9a-f]{40,64}", line.commit)
         }
-        examined = commit_stamps.examine(self.store.index, git, history.present(git, named))
+        examined = commit_stamps.examine(self.store.index, git, history.filter_present(git, named))
         return {commit: placement.Place(one.stamp) for commit, one in examined.items()}
 
-    def _without_secrets(self, line: Incoming, content: Body) -> Body:
-        rules, texts = self.store.secrets, [content["text"], *validation.labels(content)]
+    def _without_secrets(self, line: Incoming, content: JsonObject) -> JsonObject:
+        rules, texts = self.store.secrets, [content["text"], *validation.list_labels(content)]
         names = "\n".join(filter(None, [line.id, *line.writer.values()]))
         if rules.find(names):
-            raise Unfit("secret", "its id, author, agent or session looks like a secret; remove that field")
+            raise Unfit(
+                "secret", "its id, author, agent or session looks like a secret; remove that field"
+            )
         try:
             "".join([*texts, names]).encode()
         except UnicodeEncodeError:
-            raise Unfit("encoding", "the text holds half of a surrogate pair, which is not valid Unicode") from None
+            raise Unfit(
+                "encoding", "the text holds half of a surrogate pair, which is not valid Unicode"
+            ) from None
         if not (found := scanner.find(rules, "\n".join(texts))):
             return content
         if not self.redact:
-            raise Rejected(secrets.problem(finding.kind, 1) for finding in found)
+            raise Rejected(secrets.make_problem(finding.kind, 1) for finding in found)
         self.redacted += 1
-        return validation.redacted(content, lambda text: scanner.redact(rules, text))
+        return validation.redact_content(content, lambda text: scanner.redact(rules, text))
 
 
-def _check_stored_anchors(store: Store, content: Body) -> None:
+def _check_stored_anchors(store: Store, content: JsonObject) -> None:
     try:
-        schemas.check(store.record("memory", **content, id="any", created=when.now(), supersedes=[]).body)
+        schemas.check(
+            store.record("memory", **content, id="any", created=when.now(), supersedes=[]).body
+        )
     except Malformed:
-        raise Unfit("stored_anchors", "these are not anchors as `export` writes them; remove the field") from None
+        raise Unfit(
+            "stored_anchors", "these are not anchors as `export` writes them; remove the field"
+        ) from None
 
 
-def _times(memories: list[tuple[Incoming, Body]]) -> Iterator[Body]:
+def _times(memories: list[tuple[Incoming, JsonObject]]) -> Iterator[JsonObject]:
     """Lines of one moment get rising microseconds, so that their order lasts."""
     now, ties = when.now(), dict[str, int]()
     for line, content in memories:
         time = now if content["supersedes"] else line.updated or line.created or now
         ties[time] = ties.get(time, -1) + 1
-        nudged = when.stored(datetime.fromisoformat(time) + timedelta(microseconds=ties[time])) if ties[time] else time
+        nudged = (
+            when.format_stored(datetime.fromisoformat(time) + timedelta(microseconds=ties[time]))
+            if ties[time]
+            else time
+        )
         yield {"created": line.created or nudged, "time": nudged}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from git_cairn.errors import CairnError
-from git_cairn.memories.importers.jsonl import Line, file_text, lines
+from git_cairn.memories.importers.jsonl import Line, file_text, read_lines
 from git_cairn.records.entry import PERSONAL, SHARED
 from git_cairn.store.store import Store
 
@@ -17,13 +17,23 @@ def read(store: Store, path: str) -> Iterator[Line]:
     given = Path(path)
     folders = [given / ".fornix" / "memories", given / "memories", given]
     folder = next((folder for folder in folders if folder.is_dir()), None)
-    files = sorted(file for file in folder.iterdir() if file.suffix.lower() == ".jsonl") if folder else [given]
+    files = (
+        sorted(file for file in folder.iterdir() if file.suffix.lower() == ".jsonl")
+        if folder
+        else [given]
+    )
     if not files:
-        raise CairnError(f"there is no .jsonl file in {folder}; name the project's .fornix/memories folder")
+        raise CairnError(
+            f"there is no .jsonl file in {folder}; name the project's .fornix/memories folder"
+        )
     for file in files:
         scope = _scope(file.stem)
-        for line in lines(file_text(str(file)), file.name):
-            yield line._replace(fields={**line.fields, "scope": scope}) if isinstance(line.fields, dict) else line
+        for line in read_lines(file_text(str(file)), file.name):
+            yield (
+                line._replace(fields={**line.fields, "scope": scope})
+                if isinstance(line.fields, dict)
+                else line
+            )
 
 
 def _scope(stem: str) -> str:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from git_cairn.errors import CairnError
 from git_cairn.git import history, objects, patches
 from git_cairn.memories.importers.jsonl import Line
-from git_cairn.records.format import derived_id
-from git_cairn.store.ledger.notes import outside_markers
+from git_cairn.records.format import derive_id
+from git_cairn.store.ledger.notes import strip_cairn_section
 from git_cairn.store.store import Store
 
 
@@ -20,13 +20,22 @@ def read(store: Store, path: str) -> Iterator[Line]:
     ref = git.text("notes", *chosen, "get-ref")
     if not git.maybe("rev-parse", "-q", "--verify", ref):
         raise CairnError(f"there are no notes in {ref}; name another ref, or fetch it")
-    blobs = {commit: blob for blob, commit in map(str.split, git.text("notes", *chosen, "list").splitlines())}
-    summaries = patches.summaries(git, history.present(git, blobs))
+    blobs = {
+        commit: blob
+        for blob, commit in map(str.split, git.text("notes", *chosen, "list").splitlines())
+    }
+    summaries = patches.summarize_commits(git, history.filter_present(git, blobs))
     if absent := len(blobs) - len(summaries):
-        store.warnings.append(f"left out {absent:,} of the notes, which are not on a commit that this clone has")
+        store.warnings.append(
+            f"left out {absent:,} of the notes, which are not on a commit that this clone has"
+        )
     infos = objects.describe(git, blobs.values())
     commits = [commit for commit in blobs if commit in summaries and blobs[commit] in infos]
-    for commit, data in zip(commits, objects.read(git, [infos[blobs[commit]] for commit in commits]), strict=True):
-        if text := outside_markers(data.decode("utf-8-sig", errors="replace")).strip():
-            fields = {"id": derived_id(ref, commit), "text": text, "source": ref, "commit": commit}
-            yield Line(1, {**fields, "ts": summaries[commit].stamp.committed}, f"the note on {commit[:12]}")
+    for commit, data in zip(
+        commits, objects.read(git, [infos[blobs[commit]] for commit in commits]), strict=True
+    ):
+        if text := strip_cairn_section(data.decode("utf-8-sig", errors="replace")).strip():
+            fields = {"id": derive_id(ref, commit), "text": text, "source": ref, "commit": commit}
+            yield Line(
+                1, {**fields, "ts": summaries[commit].stamp.committed}, f"the note on {commit[:12]}"
+            )

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from git_cairn.errors import CairnError, rejected
+from git_cairn.errors import CairnError, make_rejection
 from git_cairn.records.format import MAX_BYTES
 from git_cairn.store.store import Store
 from git_cairn.text import decode
@@ -31,19 +31,21 @@ class Unreadable(NamedTuple):
 
 def read(store: Store, path: str) -> Iterator[Line]:
     if os.path.isdir(path):
-        raise CairnError(f"{path} is a folder; name a file, or say what wrote the folder with --from")
-    return lines(file_text(path))
+        raise CairnError(
+            f"{path} is a folder; name a file, or say what wrote the folder with --from"
+        )
+    return read_lines(file_text(path))
 
 
 def file_text(path: str) -> str:
     with open(path, "rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
-        raise rejected("size", f"{path} is larger than {MAX_FILE_BYTES:,} bytes; split it")
+        raise make_rejection("size", f"{path} is larger than {MAX_FILE_BYTES:,} bytes; split it")
     return decode(data)
 
 
-def lines(text: str, file: str = "") -> Iterator[Line]:
+def read_lines(text: str, file: str = "") -> Iterator[Line]:
     """A JSON array, as `list --json` prints, reads as its items, numbered from 1."""
     if text.lstrip().startswith("[") and isinstance(items := _loaded(text), list):
         yield from (Line(number, item, file) for number, item in enumerate(items, 1))
@@ -59,6 +61,8 @@ def _loaded(text: str) -> object:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        return Unreadable(f"this is not JSON ({error.msg}, column {error.colno}); each line must be one JSON object")
+        return Unreadable(
+            f"this is not JSON ({error.msg}, column {error.colno}); each line must be one JSON object"
+        )
     except (ValueError, RecursionError):
         return Unreadable("this JSON is nested too deeply, or holds too long a number")

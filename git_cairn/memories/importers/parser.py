@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from git_cairn import when
 from git_cairn.memories.importers.jsonl import Unreadable
 from git_cairn.memories.remember import gist
-from git_cairn.records.entry import RELATIONS, lineage
-from git_cairn.records.format import Body, derived_id, new_id
+from git_cairn.records.entry import RELATIONS, list_lineage
+from git_cairn.records.format import JsonObject, derive_id, new_id
 from git_cairn.store import rows, scopes, validation
-from git_cairn.store.index.intake import digest, is_purged
+from git_cairn.store.index.intake import hash_text, is_purged
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
@@ -29,7 +29,7 @@ class Unfit(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class Incoming:
-    content: Body
+    content: JsonObject
     """As a memory's record has it. `scope` is absent where the line names none."""
     id: str | None
     created: str | None
@@ -37,7 +37,7 @@ class Incoming:
     on: list[str]
     commit: str | None
     everywhere: bool
-    writer: Body
+    writer: JsonObject
 
 
 def parse(raw: object) -> Incoming:
@@ -54,7 +54,7 @@ def parse(raw: object) -> Incoming:
         "type": _text(fields, "type").replace("_", "-"),
         "tags": _texts(fields, "tags"),
         "source": _text(fields, "source"),
-        "scope": scopes.spelled(_text(fields, "scope")),
+        "scope": scopes.normalize_name(_text(fields, "scope")),
         "pinned": fields.get("pinned") is True,
         "expires": _time(fields, "expires"),
         "relates": _relations(fields.get("relates", [])),
@@ -62,14 +62,16 @@ def parse(raw: object) -> Incoming:
     }
     given_id = _text(fields, "id").strip()
     return Incoming(
-        validation.tidied({key: value for key, value in content.items() if value}),
-        (given_id if _ID.fullmatch(given_id) else derived_id(given_id)) if given_id else None,
+        validation.normalize_content({key: value for key, value in content.items() if value}),
+        (given_id if _ID.fullmatch(given_id) else derive_id(given_id)) if given_id else None,
         _time(fields, "ts") or _time(fields, "created"),
         _time(fields, "updated"),
         [] if content["anchors"] else _texts(fields, "on"),
         _text(fields, "commit") or None,
         fields.get("everywhere") is True,
-        {key: _text(fields, key)[:200] or None for key in ("author", "agent", "session")} if "author" in fields else {},
+        {key: _text(fields, key)[:200] or None for key in ("author", "agent", "session")}
+        if "author" in fields
+        else {},
     )
 
 
@@ -95,16 +97,22 @@ def _time(fields: dict[str, Any], key: str) -> str | None:
     try:
         if type(value) in (int, float) or re.fullmatch(r"\d{9,13}(\.\d+)?", str(value)):
             seconds = float(value)
-            return when.stored(datetime.fromtimestamp(seconds if seconds < _LATEST_SECONDS else seconds / 1000, UTC))
-        moment = when.moment(str(value))
-        return when.stored(moment.replace(tzinfo=moment.tzinfo or UTC))
+            return when.format_stored(
+                datetime.fromtimestamp(
+                    seconds if seconds < _LATEST_SECONDS else seconds / 1000, UTC
+                )
+            )
+        moment = when.parse_moment(str(value))
+        return when.format_stored(moment.replace(tzinfo=moment.tzinfo or UTC))
     except (ValueError, OverflowError, OSError) as error:
         raise Unfit(key, f"{error}; write it as 2026-03-01 or 2026-03-01T09:30:00Z") from None
 
 
-def _relations(given: object) -> list[Body]:
+def _relations(given: object) -> list[JsonObject]:
     if isinstance(given, list) and all(
-        isinstance(one, dict) and one.get("relation") in RELATIONS and _ID.fullmatch(str(one.get("id")))
+        isinstance(one, dict)
+        and one.get("relation") in RELATIONS
+        and _ID.fullmatch(str(one.get("id")))
         for one in given
     ):
         return [{"relation": one["relation"], "id": str(one["id"])} for one in given]
@@ -127,17 +135,17 @@ class Identities:
         self._given: dict[str, tuple[object, ...]] = {}
         self._digests: set[int] = set()
 
-    def of(self, line: Incoming, content: Body) -> Identity | None:
+    def of(self, line: Incoming, content: JsonObject) -> Identity | None:
         """None if it is there already."""
         said = gist(content)
         if line.id is None:
-            self._learn(digest(content["text"]))
+            self._learn(hash_text(content["text"]))
             known = said in self._gists or (line.commit, said) in self._elsewhere
             self._gists.add(said)
             return None if known else Identity(new_id(), [])
         # Two sources may both count from 1, so an ID that another memory has is replaced.
-        for candidate in (line.id, derived_id(line.id, repr(said))):
-            earlier = rows.history(self._db, candidate)
+        for candidate in (line.id, derive_id(line.id, repr(said))):
+            earlier = rows.load_history(self._db, candidate)
             if self._given.get(candidate) == said or any(gist(row.body) == said for row in earlier):
                 return None
             is_edit = any(self._is_same_memory(row.body, line, content) for row in earlier)
@@ -145,7 +153,7 @@ class Identities:
                 if is_purged(self._db, candidate):
                     return None
                 self._given[candidate] = said
-                return Identity(candidate, lineage(earlier))
+                return Identity(candidate, list_lineage(earlier))
         return None
 
     def _learn(self, text_digest: int) -> None:
@@ -158,6 +166,10 @@ class Identities:
                     self._elsewhere.add((row.commit, gist(row.body)))
 
     @staticmethod
-    def _is_same_memory(body: Body, line: Incoming, content: Body) -> bool:
-        born_together = body["kind"] == "memory" and body["created"][:19] == (line.created or "")[:19]
-        return born_together and all(body.get(field) == content.get(field) for field in ("source", "scope"))
+    def _is_same_memory(body: JsonObject, line: Incoming, content: JsonObject) -> bool:
+        born_together = (
+            body["kind"] == "memory" and body["created"][:19] == (line.created or "")[:19]
+        )
+        return born_together and all(
+            body.get(field) == content.get(field) for field in ("source", "scope")
+        )

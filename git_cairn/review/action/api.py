@@ -49,7 +49,10 @@ class Comments:
         if ours is None and only_update:
             return ""
         if ours is None:
-            ours = self._json(self._ask("POST", f"{self._issues}/{self._number}/comments", json={"body": body}), dict)
+            ours = self._json(
+                self._ask("POST", f"{self._issues}/{self._number}/comments", json={"body": body}),
+                dict,
+            )
         elif ours["body"].strip() != body.strip():
             self._ask("PATCH", f"{self._issues}/comments/{ours['id']}", json={"body": body})
         return str(ours.get("html_url") or "")
@@ -72,7 +75,11 @@ class Comments:
     def _all(self) -> Iterator[dict[str, Any]]:
         # The pages are counted here, so that the token goes to no address that a response names.
         for page in range(1, _MAX_PAGES + 1):
-            answer = self._ask("GET", f"{self._issues}/{self._number}/comments", params={"per_page": 100, "page": page})
+            answer = self._ask(
+                "GET",
+                f"{self._issues}/{self._number}/comments",
+                params={"per_page": 100, "page": page},
+            )
             yield from (one for one in self._json(answer, list) if isinstance(one, dict))
             if "next" not in answer.links:
                 return
@@ -90,10 +97,16 @@ class Comments:
             else:
                 if answer.is_success:
                     break
-                failure, limit = f"GitHub answered {answer.status_code}: {_message(answer)}", _limit(answer, attempt)
+                failure, limit = (
+                    f"GitHub answered {answer.status_code}: {_message(answer)}",
+                    _limit(answer, attempt),
+                )
                 if limit is None and answer.status_code < 500:
                     raise (Refused if answer.status_code in (401, 403, 404) else Failed)(failure)
-                pause, is_limit = 2.0 ** (attempt - 1) if limit is None else limit, limit is not None
+                pause, is_limit = (
+                    2.0 ** (attempt - 1) if limit is None else limit,
+                    limit is not None,
+                )
             # A POST that failed in any other way may have taken effect, and a second would make two comments.
             if not is_limit and (method == "POST" or attempt > 2):
                 raise Failed(failure)
@@ -118,7 +131,10 @@ def _limit(answer: httpx.Response, attempt: int) -> float | None:
         return None
     if headers.get("retry-after", "").isdecimal():
         return float(headers["retry-after"])
-    if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
+    if (
+        headers.get("x-ratelimit-remaining") == "0"
+        and headers.get("x-ratelimit-reset", "").isdecimal()
+    ):
         return max(float(headers["x-ratelimit-reset"]) - time.time(), 0) + 1
     is_secondary = answer.status_code == 429 or "secondary rate limit" in _message(answer).lower()
     return _SECONDARY_WAIT * 2.0 ** (attempt - 1) if is_secondary else None

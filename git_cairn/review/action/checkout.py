@@ -42,7 +42,11 @@ def environment(env: Mapping[str, str], token: str, request: PullRequest) -> dic
         config += [(key, ""), (key, f"AUTHORIZATION: basic {credentials}")]
     first = int(env.get("GIT_CONFIG_COUNT") or 0)
     for n, (key, value) in enumerate(config, first):
-        told |= {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value, "GIT_CONFIG_COUNT": str(n + 1)}
+        told |= {
+            f"GIT_CONFIG_KEY_{n}": key,
+            f"GIT_CONFIG_VALUE_{n}": value,
+            "GIT_CONFIG_COUNT": str(n + 1),
+        }
     return told
 
 
@@ -53,15 +57,21 @@ def deepen(repo: Repository, request: PullRequest) -> Ends:
     theirs, pulled = f"refs/remotes/{REMOTE}/", f"refs/pull/{request.number}/head"
     # Once it is closed, it matters which other branches have its commits. A pattern that matches nothing is no error.
     branches = ["*"] if request.closed else [request.base_branch]
-    refspecs = [*(f"+refs/heads/{name}:{theirs}{name}" for name in branches), f"+{pulled}*:{pulled}*"]
+    refspecs = [
+        *(f"+refs/heads/{name}:{theirs}{name}" for name in branches),
+        f"+{pulled}*:{pulled}*",
+    ]
     _fetch(repo, *(["--unshallow"] if repo.shallowness else []), REMOTE, *refspecs)
     head = request.head
     # A later push may have moved the pull request's ref away from the commit of this event.
-    if head and not history.present(repo.git, [head]):
+    if head and not history.filter_present(repo.git, [head]):
         with suppress(GitError):
             _fetch(repo, REMOTE, head)
-    is_here = head is not None and history.present(repo.git, [head])
-    return Ends(repo.resolve(theirs + request.base_branch), head if head and is_here else repo.resolve(pulled))
+    is_here = head is not None and history.filter_present(repo.git, [head])
+    return Ends(
+        repo.resolve(theirs + request.base_branch),
+        head if head and is_here else repo.resolve(pulled),
+    )
 
 
 def _fetch(repo: Repository, *arguments: str) -> None:

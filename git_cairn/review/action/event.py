@@ -90,10 +90,16 @@ def pull_request(env: Mapping[str, str]) -> PullRequest | None:
         base=_commit(field("pull_request.base.sha")),
         head_branch=field("pull_request.head.ref") or env.get("GITHUB_HEAD_REF"),
         head=_commit(field("pull_request.head.sha")),
-        merge_commit=_commit(field("pull_request.merge_commit_sha") or env.get("GITHUB_SHA")) if merged else None,
+        merge_commit=_commit(field("pull_request.merge_commit_sha") or env.get("GITHUB_SHA"))
+        if merged
+        else None,
         default_branch=field("repository.default_branch"),
     )
 
 
 def _commit(value: object) -> str | None:
-    return value if isinstance(value, str) and re.fullmatch(r"[0-9a-f]{40}([0-9a-f]{24})?", value) else None
+    return (
+        value
+        if isinstance(value, str) and re.fullmatch(r"[0-9a-f]{40}([0-9a-f]{24})?", value)
+        else None
+    )

@@ -17,7 +17,7 @@ from git_cairn.review.action.event import Inputs, PullRequest
 from git_cairn.review.report import Review
 from git_cairn.store.store import Store
 from git_cairn.sync import exchange, merge_records, outbox
-from git_cairn.text import counted
+from git_cairn.text import pluralize
 
 
 class Outcome(NamedTuple):
@@ -29,16 +29,25 @@ class Outcome(NamedTuple):
 def run() -> Outcome:
     env = os.environ
     given, request = event.inputs(env), event.pull_request(env)
-    outputs: dict[str, object] = {**dict.fromkeys((*report.COUNTED, "stranded"), 0), "comment-url": ""}
+    outputs: dict[str, object] = {
+        **dict.fromkeys((*report.COUNTED, "stranded"), 0),
+        "comment-url": "",
+    }
     if request is None:
         runner.set_outputs(env, outputs)
         return Outcome(
-            [runner.logged(f"there is nothing to do on {env['GITHUB_EVENT_NAME']}; run this on pull_request")]
+            [
+                runner.logged(
+                    f"there is nothing to do on {env['GITHUB_EVENT_NAME']}; run this on pull_request"
+                )
+            ]
         )
     env.update(checkout.environment(env, given.token, request))
     workspace = env.get("GITHUB_WORKSPACE") or os.getcwd()
     if (repo := survey(workspace).repository) is None:
-        raise NeedsRepository("there is no repository in the workspace; put `uses: actions/checkout` before this step")
+        raise NeedsRepository(
+            "there is no repository in the workspace; put `uses: actions/checkout` before this step"
+        )
     ends, log = checkout.deepen(repo, request), list[str]()
     with Store.open(workspace) as store:
         exchange.sync(store, REMOTE, fetch_only=True)
@@ -46,16 +55,24 @@ def run() -> Outcome:
         if landed:
             outbox.take_in(store, landed)
         review = _review(store, request, ends)
-        stranded = _stranded(store, request, review) if request.closed and not request.merged else []
+        stranded = (
+            _stranded(store, request, review) if request.closed and not request.merged else []
+        )
         if request.merged:
             log += _publish(store, request, ends.head, landed)
         log += [runner.logged(f"warning: {warning}") for warning in dict.fromkeys(store.warnings)]
 
     def markdown(size: int) -> str:
         is_abandoned = request.closed and not request.merged
-        return comment.stranded(stranded, size) if is_abandoned else comment.comment(review, size)
+        return (
+            comment.stranded(stranded, size)
+            if is_abandoned
+            else comment.render_comment(review, size)
+        )
 
-    runner.add_summary(env, markdown(runner.MAX_SUMMARY) or "**git cairn** has nothing to say of this change.\n")
+    runner.add_summary(
+        env, markdown(runner.MAX_SUMMARY) or "**git cairn** has nothing to say of this change.\n"
+    )
     outputs |= {**review.counts, "stranded": len(stranded)}
     # What was said while it was open stays as the record of a merged pull request.
     if given.comment and (stranded or not request.closed):
@@ -63,7 +80,11 @@ def run() -> Outcome:
     if not request.closed:
         log += runner.drift_annotations(review.stale, "error" if given.fail_on_drift else "warning")
     runner.set_outputs(env, outputs)
-    log.append(runner.logged(", ".join(f"{outputs[name]} {name}" for name in (*report.COUNTED, "stranded"))))
+    log.append(
+        runner.logged(
+            ", ".join(f"{outputs[name]} {name}" for name in (*report.COUNTED, "stranded"))
+        )
+    )
     return Outcome(log, given.fail_on_drift and bool(review.stale) and not request.closed)
 
 
@@ -77,9 +98,11 @@ def _review(store: Store, request: PullRequest, ends: Ends) -> Review:
     git, target = store.repo.git, ends.target
     # Once the base branch has the work, only the event says where that branch stood before.
     if request.base and (request.merged or history.is_ancestor(git, ends.head, target)):
-        target = request.base if history.present(git, [request.base]) else target
+        target = request.base if history.filter_present(git, [request.base]) else target
     # A fork's branch may have the name of one of ours.
-    return report.of_branch(store, target, ends.head, None if request.from_fork else request.head_branch)
+    return report.of_branch(
+        store, target, ends.head, None if request.from_fork else request.head_branch
+    )
 
 
 def _stranded(store: Store, request: PullRequest, review: Review) -> list[Entry]:
@@ -93,14 +116,22 @@ def _stranded(store: Store, request: PullRequest, review: Review) -> list[Entry]
 
 def _publish(store: Store, request: PullRequest, head: str, landed: str | None) -> list[str]:
     """The merge has happened whatever comes of this, and any clone's next sync does the same, so it fails nothing."""
-    links = merge_records.merged(store, head, landed) if landed else 0
+    links = merge_records.link_merged_commits(store, head, landed) if landed else 0
     try:
         exchange.sync(store, REMOTE)
     except CairnError as error:
-        cause = "a fork's token is read-only" if request.from_fork else f"does it have `contents: write`? {error}"
+        cause = (
+            "a fork's token is read-only"
+            if request.from_fork
+            else f"does it have `contents: write`? {error}"
+        )
         level = "notice" if request.from_fork else "warning"
-        return [runner.command(level, f"The merge is not published ({cause}).", title="git cairn")]
-    return [runner.logged(f"published the merge, with {counted(links, 'link')}")]
+        return [
+            runner.format_command(
+                level, f"The merge is not published ({cause}).", title="git cairn"
+            )
+        ]
+    return [runner.logged(f"published the merge, with {pluralize(links, 'link')}")]
 
 
 def _comment(given: Inputs, request: PullRequest, body: str, log: list[str]) -> str:
@@ -109,12 +140,24 @@ def _comment(given: Inputs, request: PullRequest, body: str, log: list[str]) -> 
     try:
         if not (given.token and url):
             raise api.Failed("there is no token, or no GITHUB_API_URL")
-        with closing(api.Comments(url, given.token, request.repository, request.number)) as comments:
-            return comments.put(body or comment.NOTHING, author=given.comment_author, only_update=not body)
+        with closing(
+            api.Comments(url, given.token, request.repository, request.number)
+        ) as comments:
+            return comments.put(
+                body or comment.NOTHING, author=given.comment_author, only_update=not body
+            )
     except api.Failed as error:
         is_expected = isinstance(error, api.Refused) and request.from_fork
         advice = "; does it have `pull-requests: write`?" if isinstance(error, api.Refused) else ""
         cause = "a fork's token is read-only" if is_expected else f"{error}{advice}"
         message = f"The review is in the job summary, but not in a comment ({cause})."
-        log += [runner.command("notice" if is_expected else "warning", message, title="git cairn")] if body else []
+        log += (
+            [
+                runner.format_command(
+                    "notice" if is_expected else "warning", message, title="git cairn"
+                )
+            ]
+            if body
+            else []
+        )
     return ""

@@ -20,8 +20,10 @@ def logged(message: str) -> str:
     return f"git cairn: {_inert(message)}"
 
 
-def command(level: str, message: str, **properties: object) -> str:
-    named = (f"{key}={_property(str(value))}" for key, value in properties.items() if value is not None)
+def format_command(level: str, message: str, **properties: object) -> str:
+    named = (
+        f"{key}={_property(str(value))}" for key, value in properties.items() if value is not None
+    )
     return f"::{level} {','.join(named)}::{_inert(message).replace('%', '%25')}"
 
 
@@ -31,9 +33,13 @@ def drift_annotations(found: Sequence[Stale], level: str) -> Iterator[str]:
     for _, entry, change in sorted(places, key=lambda place: place[0])[:MAX_ANNOTATIONS]:
         first, last = change.lines or (None, None)
         what = f"{change.anchor.spec} {'is gone' if change.anchor.state == 'gone' else 'changed'}"
-        message = f"{one_line(what, 200)}, and {one_line(entry.writer, 60)} wrote of it: {entry.text}"
+        message = (
+            f"{one_line(what, 200)}, and {one_line(entry.writer, 60)} wrote of it: {entry.text}"
+        )
         title = f"This makes {entry.type} {entry.id} stale"
-        yield command(level, message, file=change.anchor.path, line=first, endLine=last, title=title)
+        yield format_command(
+            level, message, file=change.anchor.path, line=first, endLine=last, title=title
+        )
 
 
 def add_summary(env: Mapping[str, str], markdown: str) -> None:
@@ -41,7 +47,10 @@ def add_summary(env: Mapping[str, str], markdown: str) -> None:
 
 
 def set_outputs(env: Mapping[str, str], outputs: Mapping[str, object]) -> None:
-    _append(env.get("GITHUB_OUTPUT"), "".join(f"{name}={one_line(str(value))}\n" for name, value in outputs.items()))
+    _append(
+        env.get("GITHUB_OUTPUT"),
+        "".join(f"{name}={one_line(str(value))}\n" for name, value in outputs.items()),
+    )
 
 
 def _append(path: str | None, text: str) -> None:

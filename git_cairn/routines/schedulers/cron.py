@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from git_cairn import system
 from git_cairn.errors import CairnError
-from git_cairn.peers.programs import located
+from git_cairn.peers.programs import find_program
 from git_cairn.routines.schedulers.job import Job, ask, order, refusal
 from git_cairn.routines.stamps import Book
 
@@ -16,7 +16,7 @@ NAME = "cron"
 
 
 def is_available() -> bool:
-    return located("crontab") is not None
+    return find_program("crontab") is not None
 
 
 def files(job: Job) -> dict[str, str]:
@@ -35,10 +35,14 @@ def is_installed(book: Book) -> bool:
 
 def activate(job: Job) -> None:
     if "\\" in _script(job.book):
-        raise CairnError("crons differ on a backslash in a path; choose another --scheduler, or move the repository")
+        raise CairnError(
+            "crons differ on a backslash in a path; choose another --scheduler, or move the repository"
+        )
     # To cron an unescaped percent sign ends the command.
     command = shlex.join(["/bin/sh", _script(job.book)]).replace("%", "\\%")
-    line = os.fsencode(f"{job.minute} {'*' if job.hour is None else job.hour} * * * {command}") + _mark(job.book)
+    line = os.fsencode(
+        f"{job.minute} {'*' if job.hour is None else job.hour} * * * {command}"
+    ) + _mark(job.book)
     order("crontab", "-", given=_others(job.book) + line + b"\n")
 
 
@@ -57,7 +61,9 @@ def kickstart(book: Book) -> None:
 def _others(book: Book) -> bytes:
     """Writing replaces the whole crontab, so one that cannot be read must not be taken for an empty one."""
     listed = ask("crontab", "-l")
-    if listed.returncode and not any(words in listed.stderr.lower() for words in (b"no crontab", b"no such file")):
+    if listed.returncode and not any(
+        words in listed.stderr.lower() for words in (b"no crontab", b"no such file")
+    ):
         raise refusal("crontab", listed)
     lines = listed.stdout.removesuffix(b"\n").split(b"\n") if listed.stdout else []
     return b"".join(line + b"\n" for line in lines if not line.rstrip().endswith(_mark(book)))

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from git_cairn.errors import CairnError
-from git_cairn.peers.programs import located
+from git_cairn.peers.programs import find_program
 from git_cairn.routines.stamps import Book
 from git_cairn.text import one_line
 
@@ -38,11 +38,13 @@ class Scheduler(Protocol):
 
 def ask(program: str, *args: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     """A program that is missing or silent answers with a failure like any other."""
-    if not (found := located(program)):
+    if not (found := find_program(program)):
         return subprocess.CompletedProcess(args, 127, b"", b"it is not on PATH")
     try:
         env = {**os.environ, "LC_ALL": "C"}
-        return subprocess.run([found, *args], input=given, env=env, capture_output=True, timeout=_PATIENCE_SECONDS)
+        return subprocess.run(
+            [found, *args], input=given, env=env, capture_output=True, timeout=_PATIENCE_SECONDS
+        )
     except subprocess.TimeoutExpired:
         return subprocess.CompletedProcess(args, 124, b"", b"it did not answer")
 

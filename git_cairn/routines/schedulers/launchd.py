@@ -7,7 +7,7 @@ import plistlib
 from contextlib import suppress
 
 from git_cairn import system
-from git_cairn.peers.programs import located
+from git_cairn.peers.programs import find_program
 from git_cairn.routines.schedulers.job import Job, ask, order
 from git_cairn.routines.stamps import Book
 
@@ -15,7 +15,7 @@ NAME = "launchd"
 
 
 def is_available() -> bool:
-    return located("launchctl") is not None
+    return find_program("launchctl") is not None
 
 
 def files(job: Job) -> dict[str, str]:
@@ -24,7 +24,8 @@ def files(job: Job) -> dict[str, str]:
         "ProgramArguments": list(job.argv),
         "WorkingDirectory": job.directory,
         "EnvironmentVariables": dict(job.env),
-        "StartCalendarInterval": {"Minute": job.minute} | ({} if job.hour is None else {"Hour": job.hour}),
+        "StartCalendarInterval": {"Minute": job.minute}
+        | ({} if job.hour is None else {"Hour": job.hour}),
         "StandardErrorPath": job.book.log,
     }
     return {_path(job.book): plistlib.dumps(definition).decode()}

@@ -48,11 +48,15 @@ def files(job: Job) -> dict[str, str]:
         name=job.book.name,
         # The slash keeps a final space or backslash from being read as the end of the line, or as its continuation.
         directory=os.path.join(job.directory, "").replace("%", "%%"),
-        environment="\n".join(f"Environment={_quoted(f'{key}={value}')}" for key, value in job.env.items()),
+        environment="\n".join(
+            f"Environment={_quoted(f'{key}={value}')}" for key, value in job.env.items()
+        ),
         command=" ".join([program, *(word.replace("$", "$$") for word in arguments)]),
         log=job.book.log.replace("%", "%%"),
     )
-    timer = _TIMER.format(name=job.book.name, hour="*" if job.hour is None else f"{job.hour:02}", minute=job.minute)
+    timer = _TIMER.format(
+        name=job.book.name, hour="*" if job.hour is None else f"{job.hour:02}", minute=job.minute
+    )
     return {_path(job.book, "service"): service, _path(job.book, "timer"): timer}
 
 

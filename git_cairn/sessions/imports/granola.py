@@ -16,14 +16,14 @@ from git_cairn.git.settings import Settings
 from git_cairn.sessions.imports.intake import Intake
 from git_cairn.sessions.imports.report import Failure
 from git_cairn.transcripts.frames import SPEECH, Conversation
-from git_cairn.transcripts.json_lines import contents
+from git_cairn.transcripts.json_lines import read_small_file
 from git_cairn.transcripts.limits import TOOL_LIMIT
 from git_cairn.transcripts.recorder import Recorder
-from git_cairn.transcripts.values import Record, decoded, moment, string, table, tables
+from git_cairn.transcripts.values import Record, decode_json, parse_time, string, table, tables
 
 KEY_VARIABLE = "GRANOLA_API_KEY"
 _BURST, _PER_SECOND = 20, 5
-_TRIES, _LONGEST_WAIT = 4, 60
+_TRIES, _MAX_WAIT_LENGTH = 4, 60
 
 SOURCE = "Granola"
 URL = "https://public-api.granola.ai/v1"
@@ -34,16 +34,20 @@ class Granola:
         self.mark = mark
         """When the newest note changed. It moves only once every page has been read."""
         self.skipped = 0
-        self._client = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=30)
+        self._client = httpx.Client(
+            base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=30
+        )
         self._began, self._requests = time.monotonic(), 0
 
     def meetings(self) -> Iterator[Conversation]:
         # A second's overlap catches a note that changed in the same second as the last one seen.
-        since = self.mark and moment((datetime.fromisoformat(self.mark) - timedelta(seconds=1)).isoformat())
+        since = self.mark and parse_time(
+            (datetime.fromisoformat(self.mark) - timedelta(seconds=1)).isoformat()
+        )
         newest = self.mark or ""
         with self._client:
             for listed in self._pages("/notes", "notes", page_size=30, updated_after=since):
-                newest = max(newest, moment(listed.get("updated_at")) or "")
+                newest = max(newest, parse_time(listed.get("updated_at")) or "")
                 if note := self._note(f"/notes/{quote(string(listed.get('id')), safe='')}"):
                     yield _meeting(listed | note)
                 else:
@@ -53,7 +57,9 @@ class Granola:
     def _note(self, path: str) -> Record:
         status, note = self._get(path, include="transcript")
         if status == httpx.codes.REQUEST_ENTITY_TOO_LARGE and (note := self._get(path)[1]):
-            note["transcript"] = list(self._pages(f"{path}/transcript", "transcript", page_size=100))
+            note["transcript"] = list(
+                self._pages(f"{path}/transcript", "transcript", page_size=100)
+            )
         return note
 
     def _pages(self, path: str, key: str, **query: Any) -> Iterator[Record]:
@@ -61,7 +67,9 @@ class Granola:
         while True:
             status, page = self._get(path, cursor=cursors[-1], **query)
             if key not in page:
-                raise CairnError(f"Granola's answer to {path} (status {status}) has no {key}; try again later")
+                raise CairnError(
+                    f"Granola's answer to {path} (status {status}) has no {key}; try again later"
+                )
             yield from tables(page[key])
             if not page.get("hasMore"):
                 return
@@ -73,33 +81,53 @@ class Granola:
         """The body is empty for a note that is gone or too large."""
         for attempt in range(_TRIES):
             self._requests += 1
-            time.sleep(max(0, self._began + (self._requests - _BURST) / _PER_SECOND - time.monotonic()))
+            time.sleep(
+                max(0, self._began + (self._requests - _BURST) / _PER_SECOND - time.monotonic())
+            )
             try:
-                reply = self._client.get(path, params={name: value for name, value in query.items() if value})
+                reply = self._client.get(
+                    path, params={name: value for name, value in query.items() if value}
+                )
             except httpx.HTTPError as error:
-                raise CairnError(f"cannot reach Granola ({type(error).__name__}); try again later") from None
+                raise CairnError(
+                    f"cannot reach Granola ({type(error).__name__}); try again later"
+                ) from None
             if reply.is_success or reply.status_code in (404, 413):
-                return reply.status_code, table(decoded(reply.content)) if reply.is_success else {}
+                return reply.status_code, table(
+                    decode_json(reply.content)
+                ) if reply.is_success else {}
             if reply.status_code in (401, 403):
-                raise CairnError(f"Granola refused the key ({reply.status_code}); check {KEY_VARIABLE}, and its expiry")
+                raise CairnError(
+                    f"Granola refused the key ({reply.status_code}); check {KEY_VARIABLE}, and its expiry"
+                )
             if not (reply.status_code == 429 or reply.is_server_error) or attempt == _TRIES - 1:
                 break
-            asked = decoded(reply.headers.get("Retry-After"))
-            time.sleep(min(asked if isinstance(asked, int | float) and asked >= 0 else 2**attempt / 2, _LONGEST_WAIT))
+            asked = decode_json(reply.headers.get("Retry-After"))
+            time.sleep(
+                min(
+                    asked if isinstance(asked, int | float) and asked >= 0 else 2**attempt / 2,
+                    _MAX_WAIT_LENGTH,
+                )
+            )
         raise CairnError(f"Granola answered {reply.status_code} to {path}; try again later")
 
 
 def _meeting(note: Record) -> Conversation:
     recorder, event = Recorder(), table(note.get("calendar_event"))
-    started = moment(event.get("scheduled_start_time")) or moment(note.get("created_at"))
-    people = [string(person.get("name") or person.get("email")) for person in tables(note.get("attendees"))]
+    started = parse_time(event.get("scheduled_start_time")) or parse_time(note.get("created_at"))
+    people = [
+        string(person.get("name") or person.get("email"))
+        for person in tables(note.get("attendees"))
+    ]
     if people:
         recorder.aside(SPEECH, f"Attendees: {', '.join(people)}", None)
     for speaker, time_of_day, text in _turns(tables(note.get("transcript"))):
         recorder.aside(SPEECH, f"{speaker}: {text}", time_of_day)
     recorder.answer(string(note.get("summary_markdown") or note.get("summary_text")), None)
     title = string(note.get("title") or event.get("event_title")) or None
-    return Conversation("granola", string(note.get("id")), recorder.frames, title=title, started=started)
+    return Conversation(
+        "granola", string(note.get("id")), recorder.frames, title=title, started=started
+    )
 
 
 def _turns(utterances: list[Record]) -> list[tuple[str, str | None, str]]:
@@ -108,11 +136,14 @@ def _turns(utterances: list[Record]) -> list[tuple[str, str | None, str]]:
     for utterance in utterances:
         who, text = table(utterance.get("speaker")), string(utterance.get("text"))
         side = "me" if who.get("source") == "microphone" else "them"
-        speaker = string(who.get("name") or who.get("diarization_label") or who.get("attribution")) or side
+        speaker = (
+            string(who.get("name") or who.get("diarization_label") or who.get("attribution"))
+            or side
+        )
         if turns and turns[-1][0] == speaker and len(turns[-1][2]) + len(text) < TOOL_LIMIT // 2:
             turns[-1] = speaker, turns[-1][1], f"{turns[-1][2]} {text}"
         else:
-            turns.append((speaker, moment(utterance.get("start_time")), text))
+            turns.append((speaker, parse_time(utterance.get("start_time")), text))
     return turns
 
 
@@ -121,7 +152,7 @@ def take(intake: Intake, since: str | None, *, again: bool) -> None:
         url, key = _url(intake.store.settings), _key()
         keeper = intake.personal
         path = os.path.join(keeper.store.home, "granola-mark")
-        mark = moment(contents(path).strip())
+        mark = parse_time(read_small_file(path).strip())
         client = Granola(url, key, since or (None if again else mark))
         for meeting in client.meetings():
             keeper.take(meeting, meeting.started)
@@ -147,11 +178,15 @@ def _url(settings: Settings) -> str:
     url = settings.text("session.granolaUrl", URL)
     try:
         parts = urlsplit(url)
-        if parts.port != 0 and (parts.scheme == "https" or (url.startswith("http://") and _is_local(parts.hostname))):
+        if parts.port != 0 and (
+            parts.scheme == "https" or (url.startswith("http://") and _is_local(parts.hostname))
+        ):
             return url
     except ValueError:
         pass
-    raise CairnError("cairn.session.granolaUrl must be an https address, since the key is sent to it")
+    raise CairnError(
+        "cairn.session.granolaUrl must be an https address, since the key is sent to it"
+    )
 
 
 def _is_local(host: str | None) -> bool:

@@ -37,13 +37,20 @@ class Wanted(NamedTuple):
     """Leave out what comes through the network."""
 
 
-def named(store: Store, paths: Sequence[str], wanted: Wanted, progress: Progress | None = None) -> Report:
+def import_paths(
+    store: Store, paths: Sequence[str], wanted: Wanted, progress: Progress | None = None
+) -> Report:
     """Into this store, wherever they were recorded. The report has the unchanged ones too."""
     from git_cairn.sessions.imports.intake import Intake
 
     if wanted.agent == GRANOLA:
-        raise WrongUsage("Granola's meetings come through its API; give --agent granola with no FILE")
-    with lock.writing(store), Intake(store, _project(store, everything=True), again=wanted.again) as intake:
+        raise WrongUsage(
+            "Granola's meetings come through its API; give --agent granola with no FILE"
+        )
+    with (
+        lock.writing(store),
+        Intake(store, _project(store, everything=True), again=wanted.again) as intake,
+    ):
         for done, path in enumerate(paths):
             if progress:
                 progress("importing", done, len(paths))
@@ -51,11 +58,15 @@ def named(store: Store, paths: Sequence[str], wanted: Wanted, progress: Progress
     return intake.report(with_unchanged=True)
 
 
-def discovered(store: Store, wanted: Wanted, progress: Progress | None = None) -> Report:
+def import_discovered(store: Store, wanted: Wanted, progress: Progress | None = None) -> Report:
     """What is new or has grown, and whatever the hooks have queued. Outside a repository, every project's."""
     everything = wanted.all_projects or not store.in_repository
     project = _project(store, everything=everything)
-    agents = [wanted.agent] if wanted.agent else [agent for agent in AGENTS if is_on(store.settings, agent)]
+    agents = (
+        [wanted.agent]
+        if wanted.agent
+        else [agent for agent in AGENTS if is_on(store.settings, agent)]
+    )
     agents = [agent for agent in agents if agent != GRANOLA or not wanted.local_only]
     # A source of which something was passed over must be read again when more is wanted.
     only = f"{crc32(ascii([project.roots, everything, wanted.since]).encode()):08x}"
@@ -91,16 +102,18 @@ def discovered(store: Store, wanted: Wanted, progress: Progress | None = None) -
         if progress:
             progress("indexing", 0, 0)
         warmup.warm(store)
-        frame_index.level(store)
+        frame_index.catch_up(store)
     return report
 
 
-def _changed(store: Store, project: Project, agents: Sequence[str], wanted: Wanted, only: str) -> Iterator[Source]:
+def _changed(
+    store: Store, project: Project, agents: Sequence[str], wanted: Wanted, only: str
+) -> Iterator[Source]:
     query = "SELECT path, stamp FROM sessions_sources WHERE only IN ('', ?)"
     seen = set() if wanted.again else set(store.db.execute(query, [only]))
     earliest = _seconds(since) if (since := _since(wanted)) else 0
     for agent in filter(history.READABLE.__contains__, agents):
-        for source in history.sources(agent, project):
+        for source in history.list_sources(agent, project):
             if source.modified >= earliest and (os.fsencode(source.path), source.stamp) not in seen:
                 yield source
 
@@ -110,7 +123,7 @@ def _project(store: Store, *, everything: bool) -> Project:
 
 
 def _since(wanted: Wanted) -> str | None:
-    return when.shown(when.span(wanted.since).start) if wanted.since else None
+    return when.format_shown(when.parse_span(wanted.since).start) if wanted.since else None
 
 
 def _seconds(time: str) -> float:

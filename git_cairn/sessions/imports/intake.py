@@ -20,7 +20,7 @@ from git_cairn.sessions.session import Session, load
 from git_cairn.store.store import Store
 from git_cairn.transcripts.frames import Conversation
 from git_cairn.transcripts.project import Project
-from git_cairn.transcripts.values import moment
+from git_cairn.transcripts.values import parse_time
 
 _LARGE = 10 << 20
 
@@ -49,7 +49,9 @@ class Intake:
             for keeper in filter(None, (self.here, self._personal)) if failure is None else ():
                 keeper.flush()
                 found = load(keeper.store, keeper.outcomes)
-                self._stored += [(name, found.get(name), change) for name, change in keeper.outcomes.items()]
+                self._stored += [
+                    (name, found.get(name), change) for name, change in keeper.outcomes.items()
+                ]
                 self.failures += map(Failure._make, keeper.refused.items())
 
     @property
@@ -64,14 +66,20 @@ class Intake:
 
     def report(self, *, with_unchanged: bool = False) -> Report:
         imported = [
-            Imported(one, change) for _, one, change in self._stored if one and (with_unchanged or change != UNCHANGED)
+            Imported(one, change)
+            for _, one, change in self._stored
+            if one and (with_unchanged or change != UNCHANGED)
         ]
         purged = [name for name, _, change in self._stored if change == PURGED]
         return Report(imported, self.failures, self.skipped, purged)
 
     def take_named(self, path: str, agent: str | None, since: str | None) -> None:
         """A file with its subagents, or a folder of them."""
-        paths = history.under(path) if os.path.isdir(path) else history.with_subagents(path)
+        paths = (
+            history.list_transcripts_under(path)
+            if os.path.isdir(path)
+            else history.list_with_subagents(path)
+        )
         met = False
         for one in paths:
             try:
@@ -94,7 +102,10 @@ class Intake:
         try:
             for conversation, modified in self.read(source.path, source.agent):
                 is_ours = self._is_ours(conversation)
-                if not ((is_ours or self.project.everything) and _is_recent(conversation, modified, since)):
+                if not (
+                    (is_ours or self.project.everything)
+                    and _is_recent(conversation, modified, since)
+                ):
                     whole = False
                     self.skipped -= conversation.skipped
                 elif has_substance(conversation) and not self._is_a_peers(conversation):
@@ -115,8 +126,15 @@ class Intake:
 
     def _is_a_peers(self, conversation: Conversation) -> bool:
         """`invoke` stores each round itself, and leaves a mark for the transcript that the agent also writes."""
-        names = (session_id(*name.partition(":")[::2]) for name in (conversation.id, conversation.parent) if name)
-        return any(os.path.exists(os.path.join(self.store.home, "peers", "conversations", name)) for name in names)
+        names = (
+            session_id(*name.partition(":")[::2])
+            for name in (conversation.id, conversation.parent)
+            if name
+        )
+        return any(
+            os.path.exists(os.path.join(self.store.home, "peers", "conversations", name))
+            for name in names
+        )
 
     def read(
         self, path: str, agent: str | None, project: Project | None = None
@@ -125,7 +143,7 @@ class Intake:
         try:
             if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
                 raise CairnError("it is not a regular file; save the transcript to one first")
-            modified = moment(history.source(agent or "", path).modified)
+            modified = parse_time(history.make_source(agent or "", path).modified)
             if os.path.getsize(path) > _LARGE:
                 redaction.starting()
             for conversation in formats.read(path, agent, project or self.project):
@@ -137,16 +155,23 @@ class Intake:
             raise Unreadable(
                 f"{error}; try again when the agent is idle" if "locked" in str(error) else error
             ) from None
-        except Exception as error:  # a format may change in any way, and that must not stop the other sources
+        except (
+            Exception
+        ) as error:  # a format may change in any way, and that must not stop the other sources
             raise Unreadable(describe(error).partition("; run it again")[0]) from error
 
 
 def has_substance(conversation: Conversation) -> bool:
     """Opening an agent and leaving it again also writes a transcript."""
-    return any(frame.role == "assistant" or frame.command or digest.is_request(frame) for frame in conversation.frames)
+    return any(
+        frame.role == "assistant" or frame.command or digest.is_request(frame)
+        for frame in conversation.frames
+    )
 
 
 def _is_recent(conversation: Conversation, modified: str | None, since: str | None) -> bool:
     return (
-        not since or max((frame.time for frame in conversation.frames if frame.time), default=modified or "") >= since
+        not since
+        or max((frame.time for frame in conversation.frames if frame.time), default=modified or "")
+        >= since
     )

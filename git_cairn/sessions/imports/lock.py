@@ -14,6 +14,10 @@ from git_cairn.store.store import Store
 def writing(store: Store) -> Iterator[None]:
     """It is not the index's lock, which a long import must not keep from hooks and `remember`."""
     store.check_may_write()
-    with system.locked(os.path.join(store.home, "sessions.lock")) if store.index.writable else nullcontext():
+    with (
+        system.hold_lock(os.path.join(store.home, "sessions.lock"))
+        if store.index.writable
+        else nullcontext()
+    ):
         store.refresh()
         yield

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_cairn.records.format import Body
+from git_cairn.records.format import JsonObject
 from git_cairn.sessions.session import Session
 
 
@@ -14,7 +14,7 @@ class Imported(NamedTuple):
     change: str
     """`added`, `updated` or `unchanged`."""
 
-    def as_json(self) -> Body:
+    def as_json(self) -> JsonObject:
         return {**self.session.as_json(), "change": self.change}
 
 

@@ -20,7 +20,7 @@ from git_cairn.sessions.queue import Job
 from git_cairn.sessions.session import Session
 from git_cairn.sessions.sources import is_on
 from git_cairn.store.store import Store
-from git_cairn.transcripts.frames import SKETCH, Conversation, frame_from
+from git_cairn.transcripts.frames import SKETCH, Conversation, parse_frame
 from git_cairn.transcripts.json_lines import Lines
 from git_cairn.transcripts.project import Project
 
@@ -28,18 +28,25 @@ from git_cairn.transcripts.project import Project
 PAUSES = (0.3, 1.0, 3.0)
 
 
-def work(store: Store, pauses: Sequence[float] = PAUSES) -> list[Session]:
+def run_jobs(store: Store, pauses: Sequence[float] = PAUSES) -> list[Session]:
     """Until every job is done or has used its attempts. Returns the sessions that changed."""
     common_dir, changed = store.repo.common_dir, list[Session]()
-    with system.locked(os.path.join(store.home, "capture.lock")):
-        while due := [job for job in queue.jobs(common_dir) if not job.failed]:
+    with system.hold_lock(os.path.join(store.home, "capture.lock")):
+        while due := [job for job in queue.list_jobs(common_dir) if not job.failed]:
             job = min(due, key=lambda job: job.attempts)
-            time.sleep(pauses[job.attempts] if job.attempts else max(0, min(1, job.queued + pauses[0] - time.time())))
+            time.sleep(
+                pauses[job.attempts]
+                if job.attempts
+                else max(0, min(1, job.queued + pauses[0] - time.time()))
+            )
             # Counted beforehand, so that a transcript which kills its worker does not do so for ever.
             job = job._replace(attempts=job.attempts + 1, error="the import was interrupted")
             queue.update(common_dir, job)
             try:
-                with lock.writing(store), Intake(store, Project([*work_trees(store.repo), job.cwd])) as intake:
+                with (
+                    lock.writing(store),
+                    Intake(store, Project([*work_trees(store.repo), job.cwd])) as intake,
+                ):
                     _take(intake, job)
                 changed += intake.report().changed
             except Exception as error:
@@ -50,15 +57,19 @@ def work(store: Store, pauses: Sequence[float] = PAUSES) -> list[Session]:
 def retry(intake: Intake, agent: str | None) -> None:
     """Every job, failed ones too, and the events of conversations whose end no hook reported."""
     repo = intake.store.repo
-    jobs = {name: Job(name, repo.root or repo.cwd, None, 0) for name in hook_log.logged(repo.common_dir)}
-    for job in (jobs | {job.session: job for job in queue.jobs(repo.common_dir)}).values():
+    jobs = {
+        name: Job(name, repo.root or repo.cwd, None, 0) for name in hook_log.logged(repo.common_dir)
+    }
+    for job in (jobs | {job.session: job for job in queue.list_jobs(repo.common_dir)}).values():
         try:
             if agent in (None, job.agent):
                 _take(intake, job)
         except Unreadable as error:
             # This is the last word on a transcript that is gone: no further attempt could bring it back.
             if job.transcript and os.path.exists(job.transcript):
-                queue.update(repo.common_dir, job._replace(attempts=queue.ATTEMPTS, error=str(error)))
+                queue.update(
+                    repo.common_dir, job._replace(attempts=queue.ATTEMPTS, error=str(error))
+                )
             else:
                 queue.finish(repo.common_dir, job)
             intake.failures.append(Failure(job.session, str(error)))
@@ -96,7 +107,10 @@ def _from_transcript(intake: Intake, job: Job) -> bool:
         try:
             for conversation, modified in intake.read(path, job.agent, project):
                 if has_substance(conversation):
-                    cwd, branch = conversation.cwd or job.cwd, conversation.last_branch or job.branch
+                    cwd, branch = (
+                        conversation.cwd or job.cwd,
+                        conversation.last_branch or job.branch,
+                    )
                     intake.here.take(conversation._replace(cwd=cwd, last_branch=branch), modified)
                     found = True
         except Unreadable as error:
@@ -108,7 +122,9 @@ def _paths(project: Project, job: Job) -> list[str]:
     if job.transcript:
         return history.load_history(job.agent).from_hook(job.transcript)
     name = job.session.partition(":")[2]
-    return [source.path for source in history.sources(job.agent, project) if name in source.path]
+    return [
+        source.path for source in history.list_sources(job.agent, project) if name in source.path
+    ]
 
 
 def _from_events(store: Store, job: Job, logs: Sequence[str]) -> Conversation:
@@ -119,8 +135,10 @@ def _from_events(store: Store, job: Job, logs: Sequence[str]) -> Conversation:
     for lines in map(Lines, logs):
         for event in lines:
             cwd = cwd or event["cwd"]
-            frames += [] if event["key"] in known else [frame_from(event)]
+            frames += [] if event["key"] in known else [parse_frame(event)]
         skipped += lines.skipped
     agent, _, name = job.session.partition(":")
     cwd = (before and before.cwd) or cwd
-    return Conversation(agent, name, frames, cwd, last_branch=job.branch, fidelity=SKETCH, skipped=skipped)
+    return Conversation(
+        agent, name, frames, cwd, last_branch=job.branch, fidelity=SKETCH, skipped=skipped
+    )

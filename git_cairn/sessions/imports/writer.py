@@ -11,7 +11,7 @@ from typing import NamedTuple
 from git_cairn import when
 from git_cairn.errors import CairnError
 from git_cairn.git.process import Git
-from git_cairn.records.format import Body, Record
+from git_cairn.records.format import JsonObject, RawRecord
 from git_cairn.sessions import catalogue, parts, redaction
 from git_cairn.sessions import session as stored
 from git_cairn.sessions.checkouts import Past, work_trees
@@ -36,7 +36,7 @@ _QUICK = {"core.compression": "1", "core.bigFileThreshold": "64k", "fastimport.u
 
 
 ADDED, UPDATED, UNCHANGED, PURGED = "added", "updated", "unchanged", "purged"
-MOST_COMMITS = 500
+MAX_COMMITS = 500
 _BATCH_SESSIONS = 1000
 
 
@@ -45,11 +45,11 @@ class PartWriter:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._records: list[Record] = []
+        self._records: list[RawRecord] = []
         self._bytes = 0
         self._writing: Future[object] | None = None
 
-    def add(self, record: Record) -> None:
+    def add(self, record: RawRecord) -> None:
         schemas.check(record.body)
         # Only its bytes are needed from here on.
         self._records.append(record._replace(body={}) if self._store.index.writable else record)
@@ -98,18 +98,22 @@ def inherited(frames: Sequence[Frame], parents: Sequence[Frame]) -> int:
             return at
         # The parent's text has been redacted, and a tool's has been cut as well.
         texts = known[frame.key]
-        if frame.role != "tool" and frame.text not in texts and not any("[REDACTED:" in text for text in texts):
+        if (
+            frame.role != "tool"
+            and frame.text not in texts
+            and not any("[REDACTED:" in text for text in texts)
+        ):
             return at
     return 0
 
 
 class _Pending(NamedTuple):
-    fields: Body
+    fields: JsonObject
     commits: list[str]
     before: Session | None
 
 
-def keep(store: Store, conversation: Conversation) -> Session | None:
+def store_conversation(store: Store, conversation: Conversation) -> Session | None:
     """Just one, whose frames stay as they were given. None if it has none, or was purged."""
     with lock.writing(store):
         keeper = Keeper(store, Project(work_trees(store.repo) if store.in_repository else ()))
@@ -149,7 +153,7 @@ class Keeper:
         if not conversation.frames:
             return name
         self.outcomes.setdefault(name, UNCHANGED)
-        modified = modified or when.shown(when.now())
+        modified = modified or when.format_shown(when.now())
         spells = record_builder.span(conversation, modified, old.get("spells", ()))
         if old and before and not _is_no_poorer(conversation, spells[-1][1], before):
             return name
@@ -159,11 +163,13 @@ class Keeper:
             if not (self._again or retitled or conversation.subagent != ("type" in old)):
                 return name
             spells = old["spells"]
-        made = self._finder.made_by(conversation.frames, conversation.started)[-MOST_COMMITS:]
+        made = self._finder.made_by(conversation.frames, conversation.started)[-MAX_COMMITS:]
         fields = {"parts": self._store_frames(conversation, kept), **fork}
         fields |= record_builder.fields(self.store, conversation, spells, made)
         fields |= record_builder.place(self.store, self._past, self._project, conversation, spells)
-        fields["parent"] = conversation.parent and session_id(*conversation.parent.partition(":")[::2])
+        fields["parent"] = conversation.parent and session_id(
+            *conversation.parent.partition(":")[::2]
+        )
         # A commit that has since been collected as garbage is still one that it made.
         fields["commits"] = before.body.get("commits", []) if old and before else []
         self._pending[name] = _Pending(fields, [one.id for one in made if one.known], before)
@@ -180,10 +186,12 @@ class Keeper:
         records = []
         for name, (fields, made, before) in pending.items():
             stamps = {stamp["id"]: stamp for stamp in fields["commits"]}
-            stamps |= {commit: examined[commit].stamp.as_json() for commit in made if commit in examined}
+            stamps |= {
+                commit: examined[commit].stamp.as_json() for commit in made if commit in examined
+            }
             try:
                 record = stored.revision(
-                    store, name, before, fields | {"commits": list(stamps.values())[-MOST_COMMITS:]}
+                    store, name, before, fields | {"commits": list(stamps.values())[-MAX_COMMITS:]}
                 )
             except CairnError as error:
                 self.refused[name] = str(error)
@@ -196,14 +204,16 @@ class Keeper:
             store.add(records, shelf_of(stored.scope_in(store)), SESSIONS)
             catalogue.level(store)
 
-    def _own(self, conversation: Conversation, old: Body) -> tuple[Conversation, Body]:
+    def _own(self, conversation: Conversation, old: JsonObject) -> tuple[Conversation, JsonObject]:
         """Without the frames that a fork copied, and with what only an earlier import could know of it."""
         if "type" in old and not conversation.subagent:
             conversation = conversation.as_subagent(old.get("parent"))
         conversation = conversation._replace(cwd=conversation.cwd or old.get("cwd"))
         parent, count = old.get("forked_from"), old.get("inherited", 0)
         origins = [
-            key for key in conversation.origins[: record_builder.MOST_ORIGINS] if key.isascii() and len(key) < 100
+            key
+            for key in conversation.origins[: record_builder.MAX_ORIGINS]
+            if key.isascii() and len(key) < 100
         ]
         if not old and conversation.frames:
             parent = conversation.forked_from or self._origins.get(conversation.frames[0].key)
@@ -228,7 +238,7 @@ class Keeper:
             self._parent = name, parts.read(self.store, found)
         return self._parent[1] if self._parent[0] == name else []
 
-    def _store_frames(self, conversation: Conversation, kept: list[Body]) -> list[Body]:
+    def _store_frames(self, conversation: Conversation, kept: list[JsonObject]) -> list[JsonObject]:
         frames, listing, done = conversation.frames, [], 0
         for part, record in zip(kept, parts.each(self.store, conversation.id, kept), strict=False):
             frames[done : done + part["count"]] = parts.frames_in(record)
@@ -238,7 +248,9 @@ class Keeper:
             read = parts.fingerprint(frames[start:end])
             frames[start:end] = redaction.frames(self.store.secrets, frames[start:end])
             bodies = [frame.as_json() for frame in frames[start:end]]
-            record = self.store.record(parts.FRAMES, about=conversation.id, frames=bodies, agent=None, session=None)
+            record = self.store.record(
+                parts.FRAMES, about=conversation.id, frames=bodies, agent=None, session=None
+            )
             listing.append({"name": record.name, "count": end - start, "read": read})
             self._writer.add(record)
         return listing
@@ -257,7 +269,7 @@ def _is_no_poorer(conversation: Conversation, ended: str, before: Session) -> bo
     )
 
 
-def _unchanged(frames: list[Frame], earlier: list[Body]) -> list[Body]:
+def _unchanged(frames: list[Frame], earlier: list[JsonObject]) -> list[JsonObject]:
     """The leading parts that hold just what these frames begin with."""
     done = 0
     for at, part in enumerate(earlier):
@@ -267,9 +279,13 @@ def _unchanged(frames: list[Frame], earlier: list[Body]) -> list[Body]:
     return earlier
 
 
-def _count(listing: list[Body]) -> int:
+def _count(listing: list[JsonObject]) -> int:
     return sum(part["count"] for part in listing)
 
 
-def _said(body: Body) -> Body:
-    return {key: value for key, value in body.items() if key not in ("nonce", "author", "supersedes", "head")}
+def _said(body: JsonObject) -> JsonObject:
+    return {
+        key: value
+        for key, value in body.items()
+        if key not in ("nonce", "author", "supersedes", "head")
+    }

@@ -49,5 +49,8 @@ def delete(path: Path, root: Path | None) -> None:
 
 def backup_path(path: Path) -> Path:
     """A name that overwrites no earlier backup."""
-    names = (path.with_name(f"{path.name}{f'.{number}' if number else ''}.bak") for number in itertools.count())
+    names = (
+        path.with_name(f"{path.name}{f'.{number}' if number else ''}.bak")
+        for number in itertools.count()
+    )
     return next(name for name in names if not os.path.lexists(name))

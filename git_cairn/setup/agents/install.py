@@ -6,7 +6,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from git_cairn.agents.settings_parts import SERVER, Edited, JsonServer, MarkedBlock, NameTaken, Part, Skill
+from git_cairn.agents.settings_parts import (
+    SERVER,
+    Edited,
+    JsonServer,
+    MarkedBlock,
+    NameTaken,
+    Part,
+    Skill,
+)
 from git_cairn.agents.targets import Target
 from git_cairn.errors import NeedsRepository, WrongUsage
 from git_cairn.setup.agents import files
@@ -19,7 +27,12 @@ class Outcome(NamedTuple):
 
 
 def install(
-    names: Iterable[str], root: Path | None, *, user: bool = False, force: bool = False, dry_run: bool = False
+    names: Iterable[str],
+    root: Path | None,
+    *,
+    user: bool = False,
+    force: bool = False,
+    dry_run: bool = False,
 ) -> list[Outcome]:
     names = list(dict.fromkeys(names))
     if unknown := [name for name in names if name not in TARGETS]:
@@ -82,14 +95,21 @@ def _edit(
 ) -> Iterator[Outcome]:
     name = files.shown(path, root)
     if files.leaves(path, root):
-        yield Outcome("refused", f"left {name} alone: it links out of the work tree; remove the link, or use --global")
+        yield Outcome(
+            "refused",
+            f"left {name} alone: it links out of the work tree; remove the link, or use --global",
+        )
         return
     try:
         try:
             text, what = _apply(files.read(path), parts, adding)
         except (ValueError, RecursionError) as problem:
             # --force is for a broken file. People's prose, and settings that work, are never traded for a fresh one.
-            replaceable = adding and not isinstance(parts[0], MarkedBlock) and not isinstance(problem, NameTaken)
+            replaceable = (
+                adding
+                and not isinstance(parts[0], MarkedBlock)
+                and not isinstance(problem, NameTaken)
+            )
             if not (force and replaceable):
                 yield _left_alone(name, problem, replaceable)
                 return
@@ -108,13 +128,17 @@ def _edit(
         return
     if what:
         where = files.shown(path.parents[1], root) if isinstance(parts[0], Skill) else name
-        yield Outcome("changed", f"add {what} to {where}" if adding else f"remove {what} from {where}")
+        yield Outcome(
+            "changed", f"add {what} to {where}" if adding else f"remove {what} from {where}"
+        )
 
 
 def _left_alone(name: str, problem: Exception, replaceable: bool) -> Outcome:
     forced = "--force replaces it and keeps a .bak"
     if isinstance(problem, Edited):
-        return Outcome("advice", f"left {name} alone: {problem}" + (f"; {forced}" if replaceable else ""))
+        return Outcome(
+            "advice", f"left {name} alone: {problem}" + (f"; {forced}" if replaceable else "")
+        )
     remedy = "mend it and run this again" + (f" ({forced})" if replaceable else "")
     return Outcome("refused", f"left {name} alone: {problem}; {remedy}")
 

@@ -6,7 +6,13 @@ from git_cairn.agents.targets import STDIO, Placement, Target
 
 _EDITORS = {
     "vscode": Target(
-        [Placement(JsonServer("servers", {"type": "stdio", **STDIO}, trailing_commas=True), ".vscode/mcp.json", None)],
+        [
+            Placement(
+                JsonServer("servers", {"type": "stdio", **STDIO}, trailing_commas=True),
+                ".vscode/mcp.json",
+                None,
+            )
+        ],
         paste_into='the file that "MCP: Open User Configuration" opens',
     ),
     "zed": Target(

@@ -44,15 +44,13 @@ _FILE = "index.sqlite"
 _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _opened: set[str] = set()
 
-AMONG = "IN (SELECT value FROM json_each(?))"
+IN_JSON_ARRAY = "IN (SELECT value FROM json_each(?))"
 """SQL for membership of a list of any length, which `listed` makes into one parameter."""
-IS_SHAREABLE = (
-    "EXISTS (SELECT 1 FROM held h JOIN sources s USING (source) WHERE h.seq = r.seq AND s.name LIKE 'shared:%')"
-)
+IS_SHAREABLE = "EXISTS (SELECT 1 FROM held h JOIN sources s USING (source) WHERE h.seq = r.seq AND s.name LIKE 'shared:%')"
 """SQL for whether the record `r` is in a ledger of the user's own repository, written here or fetched."""
 
 
-def listed(values: Iterable[object]) -> str:
+def to_json_array(values: Iterable[object]) -> str:
     return json.dumps(list(values))
 
 
@@ -70,7 +68,9 @@ def connect(folder: str, patience: float) -> sqlite3.Connection:
         os.makedirs(folder, exist_ok=True)
     if os.path.isdir(os.path.join(folder, _FILE)):
         discard(os.path.join(folder, _FILE))
-    db = sqlite3.connect(os.path.join(folder, _FILE), timeout=patience, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(
+        os.path.join(folder, _FILE), timeout=patience, isolation_level=None, check_same_thread=False
+    )
     try:
         db.execute("PRAGMA synchronous = OFF")
     except sqlite3.Error:
@@ -84,7 +84,9 @@ def has_tables(db: sqlite3.Connection) -> bool:
 
 
 def create_tables(db: sqlite3.Connection) -> None:
-    db.executescript(f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_TABLES} PRAGMA user_version = 1; COMMIT;")
+    db.executescript(
+        f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_TABLES} PRAGMA user_version = 1; COMMIT;"
+    )
 
 
 def scratch_copy(folder: str) -> str:
@@ -114,12 +116,12 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
         db.rollback()
 
 
-def get(db: sqlite3.Connection, key: str) -> str | None:
+def get_meta(db: sqlite3.Connection, key: str) -> str | None:
     found = db.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
     return None if found is None or found[0] is None else str(found[0])
 
 
-def put(db: sqlite3.Connection, key: str, value: str | None) -> None:
+def put_meta(db: sqlite3.Connection, key: str, value: str | None) -> None:
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", [key, value])
 
 
@@ -134,7 +136,10 @@ def discard_if_corrupt(error: BaseException) -> bool:
     if not isinstance(error, sqlite3.DatabaseError):
         return False
     damaged = getattr(error, "sqlite_errorcode", 0) & 0xFF in _CORRUPT
-    if not (damaged or str(error).startswith(("no such table", "malformed JSON", "Could not decode", "vtable "))):
+    if not (
+        damaged
+        or str(error).startswith(("no such table", "malformed JSON", "Could not decode", "vtable "))
+    ):
         return False
     while _opened:
         discard(_opened.pop())

@@ -9,15 +9,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from zlib import crc32
 
 from git_cairn import system
-from git_cairn.errors import Behind, CairnError
+from git_cairn.errors import CairnError, IndexOutOfDate
 from git_cairn.git.process import Git
 from git_cairn.git.repository import Repository
 from git_cairn.git.settings import Settings
-from git_cairn.records.format import Malformed, Record
+from git_cairn.records.format import Malformed, RawRecord
 from git_cairn.store.index import database
 from git_cairn.store.ledger import files, locations
 from git_cairn.store.ledger.locations import MEMORIES, NOTES, OWN, BareStore, Ledger, Shelf
-from git_cairn.text import counted, one_line
+from git_cairn.text import one_line, pluralize
 
 _HURRIED_PATIENCE, _PATIENCE = 0.2, 600.0
 
@@ -25,8 +25,10 @@ _HURRIED_PATIENCE, _PATIENCE = 0.2, 600.0
 class Index:
     """With no repository, it is the personal store's own."""
 
-    def __init__(self, repo: Repository | None, settings: Settings, *, hurry: bool = False) -> None:
-        self.repo, self.settings, self.hurry = repo, settings, hurry
+    def __init__(
+        self, repo: Repository | None, settings: Settings, *, nonblocking: bool = False
+    ) -> None:
+        self.repo, self.settings, self.nonblocking = repo, settings, nonblocking
         self.home = os.path.join(repo.common_dir, "cairn") if repo else locations.data_folder()
         self.private = BareStore(os.path.join(self.home, "private.git"))
         self.personal = locations.personal_store()
@@ -52,22 +54,22 @@ class Index:
         """Held by whoever writes a ledger of this clone, or levels the index. It may be taken again inside."""
         with ExitStack() as stack:
             if self.writable and not self._lock_depth:
-                patience = _HURRIED_PATIENCE if self.hurry else None
+                patience = _HURRIED_PATIENCE if self.nonblocking else None
                 try:
-                    stack.enter_context(system.locked(os.path.join(self.home, "lock"), patience))
+                    stack.enter_context(system.hold_lock(os.path.join(self.home, "lock"), patience))
                 except BlockingIOError:
-                    raise Behind from None
+                    raise IndexOutOfDate from None
             self._lock_depth += 1
             try:
                 yield
             finally:
                 self._lock_depth -= 1
 
-    def is_level(self, refs: dict[str, str]) -> bool:
+    def is_up_to_date(self, refs: dict[str, str]) -> bool:
         self.refs = refs
         return not self._outdated(self._tips())
 
-    def level(self, *, retry_absent: bool = False) -> None:
+    def catch_up(self, *, retry_absent: bool = False) -> None:
         """`retry_absent` is for after a partial clone has fetched what it lacked."""
         # The tips are read under the lock, or a slow reader could take the index back to before a write.
         with self.lock():
@@ -75,11 +77,13 @@ class Index:
             tips = self._tips()
             outdated = self._outdated(tips)
             if retry_absent:
-                outdated += [name for (name,) in self.db.execute("SELECT name FROM sources WHERE NOT whole")]
+                outdated += [
+                    name for (name,) in self.db.execute("SELECT name FROM sources WHERE NOT whole")
+                ]
             if outdated:
                 self._level(list(dict.fromkeys(outdated)), tips)
 
-    def add(self, ledger: Ledger, records: Collection[Record], *, derived: bool = False) -> None:
+    def add(self, ledger: Ledger, records: Collection[RawRecord], *, derived: bool = False) -> None:
         """One commit on one ledger. Records that are `derived` can be worked out again, so they skip the spool."""
         from git_cairn.store.index import catch_up
 
@@ -95,16 +99,20 @@ class Index:
             self._hold(f"{ledger.shelf}:unsaved", records, None)
         elif self.repo and self.repo.root:
             files.spool(self.repo.root, ledger, records)
-            self.level()
+            self.catch_up()
         else:
-            raise CairnError(f"cannot write to {self.home}; check its permissions and the free space")
+            raise CairnError(
+                f"cannot write to {self.home}; check its permissions and the free space"
+            )
 
-    def read(self, ledger: Ledger, names: Collection[str]) -> Iterator[Record]:
+    def read(self, ledger: Ledger, names: Collection[str]) -> Iterator[RawRecord]:
         """Those of these records that the ledger holds, straight from git. It is for ledgers that are not indexed."""
         from git_cairn.store.ledger import read
 
-        if ledger.ref in (self.refs if ledger.shelf == "shared" else self._bare(ledger.shelf).tips()):
-            yield from read.named(self.git(ledger.shelf), ledger.ref, names)
+        if ledger.ref in (
+            self.refs if ledger.shelf == "shared" else self._bare(ledger.shelf).tips()
+        ):
+            yield from read.read_named(self.git(ledger.shelf), ledger.ref, names)
 
     def take_in_spool(self) -> None:
         root = self.repo.root if self.repo and self.writable else None
@@ -117,11 +125,11 @@ class Index:
                     if ledger.shelf != "personal" or _can_write(locations.data_folder()):
                         self.add(ledger, list(files.read_spooled(root, path)))
                         os.unlink(os.path.join(root, path))
-            self.level()
+            self.catch_up()
 
     def notes_are_due(self) -> bool:
         """Whether some commit's note is out of date, or the notes have been deleted."""
-        if NOTES not in self.refs and database.get(self.db, "noted"):
+        if NOTES not in self.refs and database.get_meta(self.db, "noted"):
             return True
         return self.db.execute("SELECT 1 FROM stale_notes WHERE absent = 0").fetchone() is not None
 
@@ -131,10 +139,10 @@ class Index:
             self.db.close()
             database.discard(os.path.dirname(self.folder) if self.writable else self.folder)
             self._connect()
-            self.level()
+            self.catch_up()
 
     def _connect(self) -> None:
-        patience = _HURRIED_PATIENCE if self.hurry else _PATIENCE
+        patience = _HURRIED_PATIENCE if self.nonblocking else _PATIENCE
         try:
             self.db = database.connect(self.folder, patience)
             ready = database.has_tables(self.db)
@@ -151,26 +159,40 @@ class Index:
 
     def _tips(self) -> dict[str, str]:
         """The state of every source, by its name."""
-        personal = {ref: tip for ref, tip in self.personal.tips().items() if locations.is_indexed(ref)}
+        personal = {
+            ref: tip for ref, tip in self.personal.tips().items() if locations.is_indexed(ref)
+        }
         if self.repo is None:
             return {f"personal:{ref}": tip for ref, tip in personal.items()}
         tips = {f"shared:{ref}": tip for ref, tip in self.refs.items() if locations.is_indexed(ref)}
-        tips |= {f"private:{ref}": tip for ref, tip in self.private.tips().items() if locations.is_indexed(ref)}
+        tips |= {
+            f"private:{ref}": tip
+            for ref, tip in self.private.tips().items()
+            if locations.is_indexed(ref)
+        }
         tips |= {f"personal:{ref}": tip for ref, tip in personal.items() if ref == OWN + MEMORIES}
         for kind in ("spool", "outbox"):
             if paths := self._files(kind):
-                tips[f"{kind}:{self.repo.worktree}"] = f"{len(paths)}:{crc32(os.fsencode('/'.join(paths)))}"
+                tips[f"{kind}:{self.repo.worktree}"] = (
+                    f"{len(paths)}:{crc32(os.fsencode('/'.join(paths)))}"
+                )
         return tips
 
     def _files(self, kind: str) -> list[str]:
         if not (self.repo and self.repo.root):
             return []
-        return files.outbox(self.repo.root) if kind == "outbox" else list(files.spooled(self.repo.root, self.repo.git))
+        return (
+            files.list_outbox(self.repo.root)
+            if kind == "outbox"
+            else list(files.spooled(self.repo.root, self.repo.git))
+        )
 
     def _outdated(self, tips: dict[str, str]) -> list[str]:
         """Those that exist come first, so that a record which has moved between two is never dropped."""
         known = dict(self.db.execute("SELECT name, tip FROM sources WHERE tip IS NOT NULL"))
-        vanished = [name for name in known if name not in tips and not self._is_another_work_trees(name)]
+        vanished = [
+            name for name in known if name not in tips and not self._is_another_work_trees(name)
+        ]
         return [name for name, tip in tips.items() if known.get(name) != tip] + vanished
 
     def _is_another_work_trees(self, source: str) -> bool:
@@ -186,30 +208,53 @@ class Index:
         with database.transaction(self.db):
             intake = Intake(self.db)
             for name in names:
-                source, (kind, _, where) = catch_up.source(self.db, name), name.partition(":")
+                source, (kind, _, where) = (
+                    catch_up.ensure_source(self.db, name),
+                    name.partition(":"),
+                )
                 if kind in ("spool", "outbox"):
                     root = (self.repo and self.repo.root) or ""
                     paths = self._files(kind) if name in tips else []
                     faults = catch_up.level_files(intake, root, source, tips.get(name), paths)
                 else:
-                    git = self.git("shared" if kind == "shared" else "private" if kind == "private" else "personal")
-                    faults = catch_up.level_ledger(intake, git, source, tips.get(name), self.hurry)
+                    git = self.git(
+                        "shared"
+                        if kind == "shared"
+                        else "private"
+                        if kind == "private"
+                        else "personal"
+                    )
+                    faults = catch_up.level_ledger(
+                        intake, git, source, tips.get(name), self.nonblocking
+                    )
                 if faults:
                     place = one_line(where if where.startswith("refs/") else f"the {kind}")
-                    skipped = counted(len(faults), "malformed item")
-                    self.warnings.append(f"skipped {skipped} in {place}; `git cairn doctor` names them")
+                    skipped = pluralize(len(faults), "malformed item")
+                    self.warnings.append(
+                        f"skipped {skipped} in {place}; `git cairn doctor` names them"
+                    )
             intake.finish()
 
-    def _append(self, ledger: Ledger, records: Collection[Record]) -> None:
+    def _append(self, ledger: Ledger, records: Collection[RawRecord]) -> None:
         from git_cairn.store.ledger.append import append
 
         with self.lock():
             if ledger.shelf != "shared":
                 self._bare(ledger.shelf).create()
-            indexed = self.db.execute("SELECT tip FROM sources WHERE name = ?", [str(ledger)]).fetchone()
-            refs = self.repo.cairn_refs() if self.repo and ledger.shelf == "shared" else self._bare(ledger.shelf).tips()
+            indexed = self.db.execute(
+                "SELECT tip FROM sources WHERE name = ?", [str(ledger)]
+            ).fetchone()
+            refs = (
+                self.repo.cairn_refs()
+                if self.repo and ledger.shelf == "shared"
+                else self._bare(ledger.shelf).tips()
+            )
             parent, tip = append(
-                self.git(ledger.shelf), ledger.ref, refs.get(ledger.ref), self.settings.author, records
+                self.git(ledger.shelf),
+                ledger.ref,
+                refs.get(ledger.ref),
+                self.settings.author,
+                records,
             )
             if ledger.shelf == "shared":
                 self.refs = {**refs, ledger.ref: tip}
@@ -218,14 +263,14 @@ class Index:
             if parent == (indexed[0] if indexed else None):
                 self._hold(str(ledger), records, tip)
             else:
-                self.level()
+                self.catch_up()
 
-    def _hold(self, name: str, records: Collection[Record], tip: str | None) -> None:
+    def _hold(self, name: str, records: Collection[RawRecord], tip: str | None) -> None:
         from git_cairn.store.index import catch_up
         from git_cairn.store.index.intake import Intake
 
         with database.transaction(self.db):
-            intake, source = Intake(self.db), catch_up.source(self.db, name)
+            intake, source = Intake(self.db), catch_up.ensure_source(self.db, name)
             for record in records:
                 intake.hold(source.number, record)
             self.db.execute("UPDATE sources SET tip = ? WHERE source = ?", [tip, source.number])

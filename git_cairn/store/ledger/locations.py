@@ -65,7 +65,9 @@ class BareStore:
 
 def data_folder() -> str:
     """The user's own, across repositories."""
-    return os.path.join(os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share"), "git-cairn")
+    return os.path.join(
+        os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share"), "git-cairn"
+    )
 
 
 def personal_store() -> BareStore:

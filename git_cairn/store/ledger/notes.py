@@ -10,7 +10,7 @@ from git_cairn.git import fast_import, objects
 from git_cairn.git.process import Git
 from git_cairn.records.entry import Entry
 from git_cairn.store.ledger.locations import NOTES
-from git_cairn.text import one_line, plain
+from git_cairn.text import one_line, strip_controls
 
 BEGIN, END = "--- cairn ---", "--- end of cairn ---"
 MAX_ENTRIES, MAX_CHARACTERS = 100, 4000
@@ -23,8 +23,10 @@ def render(entries: Sequence[Entry], more: int = 0) -> str:
     for entry in entries:
         what = f"forgot {entry.id}" if entry.forgotten else f"{entry.type} {entry.id}"
         tags = "".join(f" #{tag}" for tag in entry.tags)
-        lines.append(one_line(f"* {what} ({entry.writer}, {when.shown(entry.updated)[:10]}){tags}"))
-        text = plain(entry.body.get("why", "") if entry.forgotten else entry.text)
+        lines.append(
+            one_line(f"* {what} ({entry.writer}, {when.format_shown(entry.updated)[:10]}){tags}")
+        )
+        text = strip_controls(entry.body.get("why", "") if entry.forgotten else entry.text)
         cut = text if len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}…"
         places = [anchor.spec for anchor in entry.anchors]
         lines += [f"  {line}".rstrip() for line in cut.splitlines()]
@@ -34,7 +36,7 @@ def render(entries: Sequence[Entry], more: int = 0) -> str:
     return "".join(f"{line}\n" for line in (BEGIN, *lines, END)) if lines else ""
 
 
-def outside_markers(note: str) -> str:
+def strip_cairn_section(note: str) -> str:
     return _BLOCK.sub("", note).strip("\n")
 
 
@@ -44,13 +46,20 @@ def write(git: Git, tip: str | None, author: str, blocks: Mapping[str, str]) -> 
     notes = existing(git, tip, list(blocks)) if tip else {}
     for commit, block in blocks.items():
         before = notes.get(commit, "")
-        theirs = outside_markers(before)
+        theirs = strip_cairn_section(before)
         after = "\n".join(part for part in (theirs and theirs + "\n", block) if part)
         if after != before and after:
-            changes.append(f"N inline {commit}\n".encode() + fast_import.blob(after.encode(errors="surrogateescape")))
+            changes.append(
+                f"N inline {commit}\n".encode()
+                + fast_import.encode_blob(after.encode(errors="surrogateescape"))
+            )
         elif after != before:
             changes.append(f"N {'0' * len(commit)} {commit}\n".encode())
-    return fast_import.commit(git, NOTES, tip, author, "Refresh the notes", changes) if changes else tip
+    return (
+        fast_import.commit(git, NOTES, tip, author, "Refresh the notes", changes)
+        if changes
+        else tip
+    )
 
 
 def existing(git: Git, tip: str, commits: Sequence[str]) -> dict[str, str]:
@@ -58,8 +67,15 @@ def existing(git: Git, tip: str, commits: Sequence[str]) -> dict[str, str]:
     paths = {
         f"{tip}:{path}": commit
         for commit in commits
-        for path in (commit, f"{commit[:2]}/{commit[2:]}", f"{commit[:2]}/{commit[2:4]}/{commit[4:]}")
+        for path in (
+            commit,
+            f"{commit[:2]}/{commit[2:]}",
+            f"{commit[:2]}/{commit[2:4]}/{commit[4:]}",
+        )
     }
     found = objects.describe(git, paths)
     contents = objects.read(git, list(found.values()))
-    return {paths[path]: data.decode(errors="surrogateescape") for path, data in zip(found, contents, strict=True)}
+    return {
+        paths[path]: data.decode(errors="surrogateescape")
+        for path, data in zip(found, contents, strict=True)
+    }

@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 from git_cairn.git import objects
 from git_cairn.git.process import Git
-from git_cairn.records.format import MAX_BYTES, SHARD_DEPTH, Malformed, Record, name_of, parse, path_of
+from git_cairn.records.format import (
+    MAX_BYTES,
+    SHARD_DEPTH,
+    Malformed,
+    RawRecord,
+    name_of,
+    parse,
+    path_of,
+)
 
 MAX_RECORDS = 1_000_000
 MAX_TREE_BYTES = 1 << 20
@@ -32,7 +40,7 @@ class Difference(NamedTuple):
             self.faults[path[:200] or "/"] = why
 
 
-def difference(git: Git, old: str | None, new: str | None) -> Difference:
+def compare_trees(git: Git, old: str | None, new: str | None) -> Difference:
     """Compares the trees a level at a time, so that it reads only the shards that differ."""
     found = Difference({}, [], {}, [])
     pairs = {"": (old and f"{old}^{{tree}}", new and f"{new}^{{tree}}")}
@@ -43,9 +51,15 @@ def difference(git: Git, old: str | None, new: str | None) -> Difference:
             was = _children(shard, trees.get(before or ""), Difference({}, [], {}, []))
             now = _children(shard, trees.get(after or ""), found)
             if depth < SHARD_DEPTH:
-                below |= {key: (was.get(key), now.get(key)) for key in was | now if was.get(key) != now.get(key)}
+                below |= {
+                    key: (was.get(key), now.get(key))
+                    for key in was | now
+                    if was.get(key) != now.get(key)
+                }
             else:
-                found.added.update({name: blob for name, blob in now.items() if was.get(name) != blob})
+                found.added.update(
+                    {name: blob for name, blob in now.items() if was.get(name) != blob}
+                )
                 found.removed.extend(name for name in was if name not in now)
             if len(found.added) > MAX_RECORDS:
                 return Difference({}, [], {"/": f"it holds more than {MAX_RECORDS:,} records"}, [])
@@ -53,7 +67,7 @@ def difference(git: Git, old: str | None, new: str | None) -> Difference:
     return found
 
 
-def records(git: Git, blobs: dict[str, str], found: Difference) -> Iterator[Record]:
+def read_records(git: Git, blobs: dict[str, str], found: Difference) -> Iterator[RawRecord]:
     """The records that are what their names say. The rest are noted in `found`."""
     infos, wanted, budget = objects.describe(git, blobs.values()), {}, MAX_LEDGER_BYTES
     for name, blob in blobs.items():
@@ -81,10 +95,10 @@ def records(git: Git, blobs: dict[str, str], found: Difference) -> Iterator[Reco
                 found.fault(path_of(name), str(error))
 
 
-def named(git: Git, tip: str, names: Collection[str]) -> Iterator[Record]:
+def read_named(git: Git, tip: str, names: Collection[str]) -> Iterator[RawRecord]:
     paths = {f"{tip}:{path_of(name)}": name for name in names}
     blobs = {paths[path]: info.id for path, info in objects.describe(git, paths).items()}
-    return records(git, blobs, Difference({}, [], {}, []))
+    return read_records(git, blobs, Difference({}, [], {}, []))
 
 
 def _trees(
@@ -104,10 +118,18 @@ def _trees(
                 wanted[tree] = info
             elif side:
                 found.fault("/".join(shard), "it is not a folder of a reasonable size")
-    return dict(zip(wanted, zip(wanted.values(), objects.read(git, list(wanted.values())), strict=True), strict=True))
+    return dict(
+        zip(
+            wanted,
+            zip(wanted.values(), objects.read(git, list(wanted.values())), strict=True),
+            strict=True,
+        )
+    )
 
 
-def _children(shard: str, tree: tuple[objects.Info, bytes] | None, found: Difference) -> dict[str, str]:
+def _children(
+    shard: str, tree: tuple[objects.Info, bytes] | None, found: Difference
+) -> dict[str, str]:
     """The shards in a shard or, at the lowest level, its records."""
     children = {}
     lowest = len(shard) == SHARD_DEPTH

@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from git_cairn import package_data
-from git_cairn.records.format import VERSION, Body, Malformed
+from git_cairn.records.format import VERSION, JsonObject, Malformed
 
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
@@ -16,24 +16,26 @@ if TYPE_CHECKING:
 _SUFFIX = ".schema.json"
 
 
-def is_known(body: Body) -> bool:
+def is_known(body: JsonObject) -> bool:
     """A record that is not known is kept and passed on, but not read."""
     return body["v"] == VERSION and body["kind"] in kinds() and _validator(body["kind"]) is not None
 
 
-def check(body: Body) -> None:
+def check(body: JsonObject) -> None:
     """Raises Malformed if a record of a known kind does not have its shape."""
     validator = _validator(body["kind"]) if is_known(body) else None
     if validator and not validator.is_valid(body):
         error = next(validator.iter_errors(body))
         # The value is left out: it may be long, or a secret.
         field = "/".join(map(str, error.instance_path))
-        raise Malformed(f"its `{field}` is not valid" if field else f"it is not a whole {body['kind']} record")
+        raise Malformed(
+            f"its `{field}` is not valid" if field else f"it is not a whole {body['kind']} record"
+        )
     if validator:
         _check_times(body)
 
 
-def _check_times(body: Body) -> None:
+def _check_times(body: JsonObject) -> None:
     from datetime import datetime
 
     for field in ("time", "created", "expires"):
@@ -51,7 +53,9 @@ def kinds() -> frozenset[str]:
 
 
 def _load(uri: str) -> Any:
-    with open(os.path.join(package_data.folder("notes_schema"), uri.rpartition("/")[2]), "rb") as file:
+    with open(
+        os.path.join(package_data.folder("notes_schema"), uri.rpartition("/")[2]), "rb"
+    ) as file:
         return json.load(file)
 
 

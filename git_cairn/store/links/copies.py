@@ -13,11 +13,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from git_cairn.git import history, patches, reflog
-from git_cairn.git.process import Git, lines
+from git_cairn.git.process import Git, join_lines
 from git_cairn.git.repository import Repository
-from git_cairn.records.format import Record, make
+from git_cairn.records.format import RawRecord, make_record
 from git_cairn.records.stamp import Stamp
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.index.index import Index
 from git_cairn.store.ledger.files import OUTBOX
 from git_cairn.store.links import commit_stamps, graph
@@ -30,7 +30,7 @@ Graph = dict[str, list[str]]
 
 _OUTBOXED = f"""
     SELECT r.name, r.commit_id FROM records r JOIN held USING (seq) JOIN sources s USING (source)
-    WHERE r.commit_id {AMONG} AND s.name LIKE 'outbox:%'"""
+    WHERE r.commit_id {IN_JSON_ARRAY} AND s.name LIKE 'outbox:%'"""
 
 # A copy is made after its original, give or take somebody's clock.
 _SLACK_SECONDS = 86_400
@@ -45,12 +45,12 @@ class WholeDiff(NamedTuple):
 
 
 def covering(db: sqlite3.Connection, commits: Collection[str]) -> list[WholeDiff]:
-    query = f"SELECT body FROM records WHERE seq IN (SELECT seq FROM edges WHERE role = 'covers' AND key {AMONG})"
-    bodies = (json.loads(body) for (body,) in db.execute(query, [listed(commits)]))
+    query = f"SELECT body FROM records WHERE seq IN (SELECT seq FROM edges WHERE role = 'covers' AND key {IN_JSON_ARRAY})"
+    bodies = (json.loads(body) for (body,) in db.execute(query, [to_json_array(commits)]))
     return [WholeDiff._make(body[field] for field in WholeDiff._fields) for body in bodies]
 
 
-def record(index: Index, repo: Repository, otherwise: Collection[str] = ()) -> int:
+def record_branch_diffs(index: Index, repo: Repository, otherwise: Collection[str] = ()) -> int:
     """For every branch, here or on a remote, that carries records and has moved. Returns how many are new.
 
     Branches are measured against the default branch or, if there is none, against `otherwise`.
@@ -59,24 +59,29 @@ def record(index: Index, repo: Repository, otherwise: Collection[str] = ()) -> i
     tips = _tips(repo) if trunk else []
     unmerged = {
         commit: parents
-        for commit, *parents in history.walk(repo.git, {tip for _, tip in tips}, trunk, "--parents", "--topo-order")
+        for commit, *parents in history.walk(
+            repo.git, {tip for _, tip in tips}, trunk, "--parents", "--topo-order"
+        )
     }
-    wanted = graph.named(index.db, unmerged)
+    wanted = graph.filter_named(index.db, unmerged)
     if not wanted:
         return 0
     earlier = index.db.execute(
-        f"SELECT value, key FROM edges WHERE role = 'head' AND key {AMONG}", [listed(unmerged)]
+        f"SELECT value, key FROM edges WHERE role = 'head' AND key {IN_JSON_ARRAY}",
+        [to_json_array(unmerged)],
     ).fetchall()
     done, carrying = {tip for _, tip in earlier}, set(wanted)
     for commit in reversed(unmerged):
         if not carrying.isdisjoint(unmerged[commit]):
             carrying.add(commit)
-    records: list[Record] = []
+    records: list[RawRecord] = []
     for name, tip in tips:
         if tip in carrying and tip not in done and name != repo.default_branch:
             done.add(tip)
             others = {other for other_name, other in (*tips, *earlier) if other_name != name}
-            records += _summaries(index, repo, name, tip, _spans(repo, unmerged, tip, trunk[0], others))
+            records += _summaries(
+                index, repo, name, tip, _spans(repo, unmerged, tip, trunk[0], others)
+            )
     index.add(graph.LEDGER, records, derived=True)
     return len(records)
 
@@ -88,14 +93,22 @@ def _tips(repo: Repository) -> list[tuple[str, str]]:
         for ref, commit in repo.refs("refs/heads", "refs/remotes").items()
         if not ref.endswith("/HEAD")
     ]
-    left = {names[0]: step.old for step in reflog.read(repo.git) if (names := step.switched) and step.old}
+    left = {
+        names[0]: step.old
+        for step in reflog.read(repo.git)
+        if (names := step.switched) and step.old
+    }
     living = {name for name, _ in tips}
-    return tips + [(name, commit) for name, commit in left.items() if name not in living and name != commit]
+    return tips + [
+        (name, commit) for name, commit in left.items() if name not in living and name != commit
+    ]
 
 
-def _spans(repo: Repository, unmerged: Graph, tip: str, trunk: str, others: set[str]) -> Iterator[tuple[str, set[str]]]:
+def _spans(
+    repo: Repository, unmerged: Graph, tip: str, trunk: str, others: set[str]
+) -> Iterator[tuple[str, set[str]]]:
     """Each base against which the branch might be merged, and the commits since."""
-    own = history.ancestors_among(unmerged, tip)
+    own = history.find_ancestors_among(unmerged, tip)
     if not 1 < len(own) <= MAX_COMMITS:
         return
     if base := repo.git.maybe("merge-base", trunk, tip):
@@ -104,29 +117,35 @@ def _spans(repo: Repository, unmerged: Graph, tip: str, trunk: str, others: set[
     forks = {
         min(shared, key=order.__getitem__)
         for other in others
-        if (shared := own & history.ancestors_among(unmerged, other))
+        if (shared := own & history.find_ancestors_among(unmerged, other))
     }
     for fork in sorted(forks - {tip}, key=order.__getitem__)[:_STACKED_BASES]:
-        if len(since := own - history.ancestors_among(unmerged, fork)) > 1:
+        if len(since := own - history.find_ancestors_among(unmerged, fork)) > 1:
             yield fork, since
 
 
 def _summaries(
     index: Index, repo: Repository, name: str, tip: str, spans: Iterator[tuple[str, set[str]]]
-) -> Iterator[Record]:
+) -> Iterator[RawRecord]:
     for base, covers in spans:
-        if patch := patches.patch_ids(repo.git, [f"{tip} {base}"])[0].get(tip):
-            authored = patches.summaries(repo.git, [tip])[tip].stamp.time
+        if patch := patches.compute_patch_ids(repo.git, [f"{tip} {base}"])[0].get(tip):
+            authored = patches.summarize_commits(repo.git, [tip])[tip].stamp.time
             fields = WholeDiff(base, patch, sorted(covers), authored)._asdict()
-            yield make("branch", index.settings.author, {**fields, "branch": name, "head": tip})
+            yield make_record(
+                "branch", index.settings.author, {**fields, "branch": name, "head": tip}
+            )
 
 
-def carriers(db: sqlite3.Connection, git: Git, tips: Collection[str], hidden: set[str], since: int) -> dict[str, str]:
+def carriers(
+    db: sqlite3.Connection, git: Git, tips: Collection[str], hidden: set[str], since: int
+) -> dict[str, str]:
     """For each hidden commit with a record in the outbox, the commit of this history that brought that file."""
-    commits: dict[str, str] = dict(db.execute(_OUTBOXED, [listed(hidden)]))
+    commits: dict[str, str] = dict(db.execute(_OUTBOXED, [to_json_array(hidden)]))
     if not commits:
         return {}
-    added = git.text("rev-list", f"--max-age={max(0, since)}", "--stdin", "--", OUTBOX, input=lines(tips))
+    added = git.text(
+        "rev-list", f"--max-age={max(0, since)}", "--stdin", "--", OUTBOX, input=join_lines(tips)
+    )
     options = ("--stdin", "--root", "-r", "--name-only", "--no-renames", "--diff-filter=A")
     found, carrier = {}, ""
     for line in git.text("diff-tree", *options, "--", OUTBOX, input=f"{added}\n").split("\n"):
@@ -159,26 +178,32 @@ def link_copies(
     git, originals = repo.git, graph.stamps(index.db, hidden)
     horizon = min((stamp.time for stamp in originals.values()), default=0) - _SLACK_SECONDS
     wanted = {commit for commit, time in entered.items() if time >= horizon}
-    wanted.update(_after(git, tips, [originals[commit] for commit in unchecked if commit in originals]))
+    wanted.update(
+        _after(git, tips, [originals[commit] for commit in unchecked if commit in originals])
+    )
     if not (originals and wanted):
         return 0
     candidates = commit_stamps.examine(index, git, wanted).values()
-    if history.present(git, hidden):
-        record(index, repo, tips)
+    if history.filter_present(git, hidden):
+        record_branch_diffs(index, repo, tips)
     found: dict[tuple[Stamp, str], set[str]] = defaultdict(set)
     linked: set[str] = set()
     for match in matches(originals.values(), covering(index.db, hidden), candidates):
         if olds := hidden.intersection(match.olds) - linked:
             for copy in _confirmed(git, _without_known_drafts(index, match)):
-                if undecided := {old for old in olds if not graph.is_decided(index.db, old, copy.id)}:
+                if undecided := {
+                    old for old in olds if not graph.is_decided(index.db, old, copy.id)
+                }:
                     found[copy, match.via] |= undecided
                     linked |= undecided
     for commit, carrier in carriers(index.db, git, tips, hidden - linked, horizon).items():
-        found[commit_stamps.stamp(index, git, carrier), "outbox"].add(commit)
+        found[commit_stamps.make_stamp(index, git, carrier), "outbox"].add(commit)
     return graph.add(index, found) if found else 0
 
 
-def matches(originals: Iterable[Stamp], wholes: Iterable[WholeDiff], candidates: Iterable[Examined]) -> Iterator[Match]:
+def matches(
+    originals: Iterable[Stamp], wholes: Iterable[WholeDiff], candidates: Iterable[Examined]
+) -> Iterator[Match]:
     """The surest ways first, whatever the order of history."""
     by_patch, by_identity, by_quote = defaultdict(list), defaultdict(list), defaultdict(list)
     for stamp, quoted in candidates:
@@ -191,7 +216,11 @@ def matches(originals: Iterable[Stamp], wholes: Iterable[WholeDiff], candidates:
         namesakes = [new for new in by_identity.get(old.identity, ()) if new.overlaps(old)]
         for via, found, original in (
             ("message", by_quote.get(old.id), None),
-            ("identity", [new for new in namesakes if new.patch == old.patch], None if old.patch else old),
+            (
+                "identity",
+                [new for new in namesakes if new.patch == old.patch],
+                None if old.patch else old,
+            ),
             ("identity", namesakes, old),
             ("patch", by_patch.get(old.patch), None),
         ):
@@ -206,9 +235,11 @@ def _without_known_drafts(index: Index, match: Match) -> Match:
     """Commit times cannot order what was made in one second, but a link from the candidate can."""
     if match.original is None:
         return match
-    earlier, second = graph.origins(index.db, [match.original.id]), match.original.committed
+    earlier, second = graph.list_origins(index.db, [match.original.id]), match.original.committed
     return match._replace(
-        candidates=[new for new in match.candidates if new.committed != second or new.id not in earlier]
+        candidates=[
+            new for new in match.candidates if new.committed != second or new.id not in earlier
+        ]
     )
 
 
@@ -218,7 +249,9 @@ def _confirmed(git: Git, match: Match) -> list[Stamp]:
     if match.original:
         copies = [new for new in copies if not _is_draft(git, new, match.original)]
     if len(copies) > 1:
-        apart = git.text("merge-base", "--independent", *(new.id for new in copies[:_MAX_BASES])).split()
+        apart = git.text(
+            "merge-base", "--independent", *(new.id for new in copies[:_MAX_BASES])
+        ).split()
         return copies if len(apart) == len(copies) else []
     return copies
 
@@ -244,6 +277,13 @@ def _after(git: Git, tips: Collection[str], originals: list[Stamp]) -> list[str]
     if not originals:
         return []
     bases = {stamp.parent or "none" for stamp in originals}
-    common = git.maybe("merge-base", "--octopus", *bases) if len(bases) <= _MAX_BASES and "none" not in bases else None
+    common = (
+        git.maybe("merge-base", "--octopus", *bases)
+        if len(bases) <= _MAX_BASES and "none" not in bases
+        else None
+    )
     since = max(0, min(stamp.time for stamp in originals) - _SLACK_SECONDS)
-    return [words[0] for words in history.walk(git, tips, [common] if common else [], f"--max-age={since}")]
+    return [
+        words[0]
+        for words in history.walk(git, tips, [common] if common else [], f"--max-age={since}")
+    ]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from git_cairn.git.repository import Repository
 from git_cairn.store.index import database
-from git_cairn.store.index.database import AMONG, listed
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.index.index import Index
 from git_cairn.store.links import graph
 
@@ -27,7 +27,12 @@ class Marks(NamedTuple):
 
 class Reach:
     def __init__(
-        self, tips: Collection[str], marks: Marks, hidden: str = "", unreached: str = "", reflog: str = ""
+        self,
+        tips: Collection[str],
+        marks: Marks,
+        hidden: str = "",
+        unreached: str = "",
+        reflog: str = "",
     ) -> None:
         self.tips, self.marks, self.reflog = list(tips), marks, reflog
         self._hidden, self._unreached = hidden, unreached
@@ -44,11 +49,16 @@ class Reach:
 
     def save(self, db: sqlite3.Connection, worktree: str) -> None:
         state = json.dumps([self.tips, self.marks, self.reflog])
-        db.execute("INSERT OR REPLACE INTO views VALUES (?, ?, ?, ?)", [worktree, state, self._hidden, self._unreached])
+        db.execute(
+            "INSERT OR REPLACE INTO views VALUES (?, ?, ?, ?)",
+            [worktree, state, self._hidden, self._unreached],
+        )
 
 
 def saved(db: sqlite3.Connection, worktree: str) -> Reach:
-    row = db.execute("SELECT state, hidden, unreached FROM views WHERE worktree = ?", [worktree]).fetchone()
+    row = db.execute(
+        "SELECT state, hidden, unreached FROM views WHERE worktree = ?", [worktree]
+    ).fetchone()
     if row is None:
         return Reach((), Marks())
     tips, marks, reflog = json.loads(row[0])
@@ -60,10 +70,17 @@ def marks_now(db: sqlite3.Connection, repo: Repository, branch: str | None) -> M
         "SELECT (SELECT max(seq) FROM commits), (SELECT value FROM meta WHERE key = 'diffs')"
     ).fetchone()
     shallow = repo.shallowness
-    return Marks(commits or 0, database.get(db, "links") or "", int(diffs or 0), shallow and f"{shallow} {branch}")
+    return Marks(
+        commits or 0,
+        database.get_meta(db, "links") or "",
+        int(diffs or 0),
+        shallow and f"{shallow} {branch}",
+    )
 
 
-def advance(index: Index, repo: Repository, start: Reach, tips: Collection[str], branch: str | None) -> Reach:
+def advance(
+    index: Index, repo: Repository, start: Reach, tips: Collection[str], branch: str | None
+) -> Reach:
     """The reach of `tips`. Any copies that it comes across are recorded as links."""
     db, git = index.db, repo.git
     marks = marks_now(db, repo, branch)
@@ -77,24 +94,29 @@ def advance(index: Index, repo: Repository, start: Reach, tips: Collection[str],
         start = Reach(tips, Marks(), reflog=start.reflog)
     elif start.tips != list(tips):
         try:
-            move = history.move(git, start.tips, tips)
+            move = history.compare_histories(git, start.tips, tips)
         except GitError:  # what HEAD was has been collected as garbage
             start = Reach(tips, Marks(), reflog=start.reflog)
     query = "SELECT id FROM commits WHERE seq > ? AND seq <= ?"
     new = {commit for (commit,) in db.execute(query, [start.marks.commits, marks.commits])}
-    unreached = set(start.unreached.difference(move.entered)) | graph.named(db, move.left)
+    unreached = set(start.unreached.difference(move.entered)) | graph.filter_named(db, move.left)
     if unknown := new.difference(tips, move.entered):
-        here = history.present(git, unknown)
-        unreached |= (unknown - here) | here.intersection(history.between(git, here, tips))
+        here = history.filter_present(git, unknown)
+        unreached |= (unknown - here) | here.intersection(history.list_between(git, here, tips))
     hidden = _hidden(index, repo, unreached, branch if marks.shallow else None)
     if arrived := [commit for commit in (*start.unreached, *new) if commit not in unreached]:
-        db.execute(f"UPDATE stale_notes SET absent = 0 WHERE absent = 1 AND commit_id {AMONG}", [listed(arrived)])
+        db.execute(
+            f"UPDATE stale_notes SET absent = 0 WHERE absent = 1 AND commit_id {IN_JSON_ARRAY}",
+            [to_json_array(arrived)],
+        )
     reach = Reach(tips, marks, " ".join(hidden), " ".join(unreached), start.reflog)
     # A commit that has just left can have been copied only into those that entered, unless a merge left with it.
     unchecked = hidden - start.hidden if move.left_a_merge else hidden & new
     if marks.diffs != start.marks.diffs:
         query = "SELECT key FROM edges WHERE seq > ? AND +role = 'covers'"
-        unchecked |= hidden.intersection(commit for (commit,) in db.execute(query, [start.marks.diffs]))
+        unchecked |= hidden.intersection(
+            commit for (commit,) in db.execute(query, [start.marks.diffs])
+        )
     if tips and hidden and (unchecked or move.entered):
         from git_cairn.store.links import copies
 
@@ -106,20 +128,24 @@ def advance(index: Index, repo: Repository, start: Reach, tips: Collection[str],
 def _hidden(index: Index, repo: Repository, unreached: set[str], branch: str | None) -> set[str]:
     if not unreached:
         return set()
-    links = graph.pairs(index.db)
+    links = graph.list_links(index.db)
     seen = {new for _, new in links if new not in unreached}
     if repo.shallowness:
         seen |= _taken_on_trust(index, repo, unreached, branch)
     return unreached - graph.carried(seen, links)
 
 
-def _taken_on_trust(index: Index, repo: Repository, unreached: set[str], branch: str | None) -> set[str]:
+def _taken_on_trust(
+    index: Index, repo: Repository, unreached: set[str], branch: str | None
+) -> set[str]:
     """A shallow clone cannot compute the ancestry of what it lacks, so it goes by what the records say."""
     from git_cairn.git import history
 
     query = "SELECT key FROM edges WHERE role = 'landed' UNION SELECT commit_id FROM written WHERE branch IN (?, ?)"
-    vouched = unreached.intersection(commit for (commit,) in index.db.execute(query, [branch, repo.default_branch]))
-    here = history.present(repo.git, vouched)
+    vouched = unreached.intersection(
+        commit for (commit,) in index.db.execute(query, [branch, repo.default_branch])
+    )
+    here = history.filter_present(repo.git, vouched)
     return (vouched - here) | _cut_off(repo, here)
 
 
@@ -129,7 +155,9 @@ def _cut_off(repo: Repository, commits: set[str]) -> set[str]:
 
     branches = repo.refs("refs/heads", "refs/remotes").values() if commits else ()
     adrift: set[str] = set()
-    for commit, *parents in history.walk(repo.git, commits, branches, "--parents", "--topo-order", "--reverse"):
+    for commit, *parents in history.walk(
+        repo.git, commits, branches, "--parents", "--topo-order", "--reverse"
+    ):
         if adrift.issuperset(parents):
             adrift.add(commit)
     return commits & adrift

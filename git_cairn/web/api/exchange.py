@@ -18,7 +18,11 @@ from git_cairn.web.api.routes import Routes
 from git_cairn.web.params import Asked, Narrowed, Word
 
 route = Routes("Import and export")
-_LINES = {"application/x-ndjson": {"schema": {"type": "string", "examples": ['{"text": "Tokens last 15 minutes"}']}}}
+_LINES = {
+    "application/x-ndjson": {
+        "schema": {"type": "string", "examples": ['{"text": "Tokens last 15 minutes"}']}
+    }
+}
 
 
 class Importing(Asked):
@@ -29,20 +33,28 @@ class Importing(Asked):
 
 class Exporting(Narrowed):
     format: Literal["json", "jsonl", "markdown"] = "json"
-    all: bool = Field(False, description="Every record of every branch and scope, with history: a backup.")
+    all: bool = Field(
+        False, description="Every record of every branch and scope, with history: a backup."
+    )
 
 
 async def _body(request: Request) -> bytes:
     return await request.body()
 
 
-@route("POST /import", shapes.Imported, openapi_extra={"requestBody": {"required": True, "content": _LINES}})
-def import_(store: Store, asked: Annotated[Importing, Query()], body: Annotated[bytes, Depends(_body)]) -> object:
+@route(
+    "POST /import",
+    shapes.Imported,
+    openapi_extra={"requestBody": {"required": True, "content": _LINES}},
+)
+def import_(
+    store: Store, asked: Annotated[Importing, Query()], body: Annotated[bytes, Depends(_body)]
+) -> object:
     """Import memories from JSON Lines, or a JSON array.
 
     It is all or nothing, and a second run adds nothing.
     """
-    done = batch.import_lines(store, jsonl.lines(decode(body)), **asked.model_dump())
+    done = batch.import_lines(store, jsonl.read_lines(decode(body)), **asked.model_dump())
     return {**done._asdict(), "dry_run": asked.dry_run}
 
 
@@ -53,18 +65,28 @@ def export_(store: Store, asked: Annotated[Exporting, Query()]) -> object:
     `/api/import` reads both `json` and `jsonl` back.
     """
     if asked.all and asked.format != "markdown":
-        lines = list(export.everything(store))
+        lines = list(export.iter_all_records(store))
     else:
         if asked.all:
-            asked = asked.model_copy(update={"all_branches": True, "scope": asked.scope or scopes.names(store)})
-        found = export.visible(store, asked.view(store), asked.filters(store))
+            asked = asked.model_copy(
+                update={"all_branches": True, "scope": asked.scope or scopes.list_names(store)}
+            )
+        found = export.list_visible(store, asked.view(store), asked.filters(store))
         if asked.format == "markdown":
-            return _download("memories.md", "text/markdown", "\n".join(export.markdown(found)) + "\n")
-        lines = [export.line(entry) for entry in found]
+            return _download(
+                "memories.md", "text/markdown", "\n".join(export.render_markdown(found)) + "\n"
+            )
+        lines = [export.to_json_line(entry) for entry in found]
     if asked.format == "json":
         return lines
-    return _download("memories.jsonl", "application/x-ndjson", "".join(f"{json.dumps(line)}\n" for line in lines))
+    return _download(
+        "memories.jsonl", "application/x-ndjson", "".join(f"{json.dumps(line)}\n" for line in lines)
+    )
 
 
 def _download(name: str, media_type: str, text: str) -> Response:
-    return Response(text, headers={"content-disposition": f'attachment; filename="{name}"'}, media_type=media_type)
+    return Response(
+        text,
+        headers={"content-disposition": f'attachment; filename="{name}"'},
+        media_type=media_type,
+    )

@@ -16,7 +16,7 @@ from git_cairn.web.api.routes import Given, Made, Routes
 from git_cairn.web.params import Id, Narrowed, Offset, Where, Word, Words
 
 doc_route, task_route, thinking_route = Routes("Docs"), Routes("Tasks"), Routes("Thinking")
-_LONGEST_URL = 8000
+_MAX_URL_LENGTH = 8000
 
 
 class DocListing(Where):
@@ -26,21 +26,31 @@ class DocListing(Where):
 class Material(Given):
     """Exactly one of the fields that hold or name the content."""
 
-    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "# Releases\n\nTag on main, then publish."}]})
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"text": "# Releases\n\nTag on main, then publish."}]}
+    )
 
     text: str | None = Field(None, description="Plain text or Markdown.")
     html: str | None = Field(None, description="A web page, of which the main text is kept.")
-    url: str | None = Field(None, max_length=_LONGEST_URL, description="A page to fetch, from a public address only.")
+    url: str | None = Field(
+        None, max_length=_MAX_URL_LENGTH, description="A page to fetch, from a public address only."
+    )
     title: Word | None = None
-    type: Word | None = Field(None, description="For a doc: brief, prd, plan, primer, write-up or guide.")
+    type: Word | None = Field(
+        None, description="For a doc: brief, prd, plan, primer, write-up or guide."
+    )
     tags: Words = Field([])
     scope: Word | None = None
-    source: Word | None = Field(None, description="Where the text or HTML came from. It is never fetched.")
+    source: Word | None = Field(
+        None, description="Where the text or HTML came from. It is never fetched."
+    )
     redact: bool = Field(False, description="Replace likely secrets instead of refusing them.")
 
     @model_validator(mode="after")
     def _has_one_content(self) -> Self:
-        contents = [name for name in ("text", "html", "url", "path") if name in type(self).model_fields]
+        contents = [
+            name for name in ("text", "html", "url", "path") if name in type(self).model_fields
+        ]
         if sum(getattr(self, name) is not None for name in contents) != 1:
             raise ValueError(f"give exactly one of {', '.join(contents)}")
         return self
@@ -50,7 +60,9 @@ class Material(Given):
 
 
 class NewDoc(Material):
-    path: Word | None = Field(None, description="A tracked file or folder, from the root, to index in place.")
+    path: Word | None = Field(
+        None, description="A tracked file or folder, from the root, to index in place."
+    )
 
 
 class TaskListing(Narrowed):
@@ -86,7 +98,9 @@ class NewThought(Given):
 
 class NewFork(Given):
     text: str
-    after: Offset | None = Field(None, description="The number of the thought that it leaves from; 0 is the goal.")
+    after: Offset | None = Field(
+        None, description="The number of the thought that it leaves from; 0 is the goal."
+    )
     name: Word | None = None
     redact: bool = False
 
@@ -98,7 +112,7 @@ class Conclusion(NewMemory):
 @doc_route("GET /docs", list[shapes.Doc])
 def list_docs(store: Store, asked: Annotated[DocListing, Query()]) -> object:
     """List docs."""
-    return library.listing(store, asked.view(store), types=asked.type)
+    return library.list_docs(store, asked.view(store), types=asked.type)
 
 
 @doc_route("POST /docs", shapes.Added)
@@ -133,7 +147,7 @@ def ingest(store: Store, given: Material) -> Made:
     Text of up to 2,000 characters with no heading becomes a memory, and all else a doc; `kind` says which.
     """
     if given.text is not None and capture.suits_a_memory(given.text, given.type):
-        written = capture.as_memory(store, given.text, source=given.source, **given.labels())
+        written = capture.save_as_memory(store, given.text, source=given.source, **given.labels())
         return Made(written, written.added)
     added = _added(store, given)
     return Made(added, added.added > 0)
@@ -150,7 +164,7 @@ def _added(store: Store, given: Material) -> Added:
 @task_route("GET /tasks", list[shapes.Task])
 def list_tasks(store: Store, asked: Annotated[TaskListing, Query()]) -> object:
     """List tasks."""
-    return tasks.listing(store, asked.view(store), asked.status, asked.filters(store))
+    return tasks.list_tasks(store, asked.view(store), asked.status, asked.filters(store))
 
 
 @task_route("POST /tasks", shapes.Task)
@@ -183,7 +197,7 @@ def link_task(store: Store, id: Id, given: Links) -> object:
 @thinking_route("GET /thinking", list[shapes.Reasoning])
 def list_thinking(store: Store, asked: Annotated[ThinkingListing, Query()]) -> object:
     """List reasoning sequences."""
-    return reasoning.listing(store, asked.view(store), asked.status)
+    return reasoning.list_reasonings(store, asked.view(store), asked.status)
 
 
 @thinking_route("POST /thinking", shapes.Reasoning)
@@ -213,7 +227,11 @@ def add_thought(store: Store, id: Id, given: NewThought) -> Made:
 @thinking_route("POST /thinking/{id}/forks", shapes.Reasoning)
 def fork_thinking(store: Store, id: Id, given: NewFork) -> Made:
     """Try another line of thought."""
-    return Made(reasoning.fork(store, id, given.text, after=given.after, name=given.name, redact=given.redact))
+    return Made(
+        reasoning.fork(
+            store, id, given.text, after=given.after, name=given.name, redact=given.redact
+        )
+    )
 
 
 @thinking_route("POST /thinking/{id}/conclusion", shapes.Reasoning)

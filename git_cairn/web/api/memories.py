@@ -20,7 +20,9 @@ route = Routes("Memories")
 
 
 class WideSearch(Search):
-    repo: Words = Field([], description="Search these repositories of `git cairn repo list` instead.")
+    repo: Words = Field(
+        [], description="Search these repositories of `git cairn repo list` instead."
+    )
     all_repos: bool = Field(False, description="Search all of them.")
 
 
@@ -44,10 +46,16 @@ class Revision(Given):
     model_config = ConfigDict(json_schema_extra={"examples": [{"tags": ["auth"]}]})
 
     text: str | None = None
-    type: Word | None = Field(None, description="note (the default), decision, rule, learning, debug, design, …")
+    type: Word | None = Field(
+        None, description="note (the default), decision, rule, learning, debug, design, …"
+    )
     tags: Words | None = None
-    on: Words | None = Field(None, description="Anchors, from the root: `PATH`, `PATH::Symbol`, `PATH:12-20`.")
-    scope: Word | None = Field(None, description="`shared` (the default), `personal`, or a private scope.")
+    on: Words | None = Field(
+        None, description="Anchors, from the root: `PATH`, `PATH::Symbol`, `PATH:12-20`."
+    )
+    scope: Word | None = Field(
+        None, description="`shared` (the default), `personal`, or a private scope."
+    )
     source: Word | None = Field(None, description="Where it came from.")
     pin: bool | None = Field(None, description="Tell every agent at its start.")
     expires: Word | None = Field(None, description="`3d`, a date, an ISO time, or `never`.")
@@ -61,7 +69,9 @@ class Revision(Given):
 
 
 class NewMemory(Revision):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "Tokens last 15 minutes", "type": "decision"}]})
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"text": "Tokens last 15 minutes", "type": "decision"}]}
+    )
 
     text: str
 
@@ -77,7 +87,9 @@ def search(store: Store, asked: Annotated[WideSearch, Query()]) -> object:
     Best first, exactly as `git cairn recall --json` gives them.
     """
     if asked.repo or asked.all_repos:
-        return cross_repo.recall(store, asked.repo, asked.query(store), asked.typed(), asked.all_branches)
+        return cross_repo.recall(
+            store, asked.repo, asked.query(store), asked.typed(), asked.all_branches
+        )
     return recall_search.recall(store, asked.view(store), asked.query(store))
 
 
@@ -86,7 +98,9 @@ def list_memories(store: Store, asked: Annotated[Listing, Query()]) -> object:
     """List memories, newest first."""
     wanted = asked.filters(store)._replace(forgotten=asked.forgotten, expired=asked.expired)
     view = asked.view(store)
-    found = selection.listing(store, view, wanted, stale=asked.stale, unanchored=asked.unanchored, limit=asked.end)
+    found = selection.list_memories(
+        store, view, wanted, stale=asked.stale, unanchored=asked.unanchored, limit=asked.end
+    )
     return found[asked.window]
 
 
@@ -103,7 +117,7 @@ def remember_(store: Store, given: NewMemory) -> Made:
 @route("GET /memories/{id}", shapes.Story)
 def show_memory(store: Store, id: Id) -> object:
     """Show a memory of any branch, with its revisions and relations."""
-    return show.story(store, id)
+    return show.load_story(store, id)
 
 
 @route("PATCH /memories/{id}", shapes.Written)
@@ -139,33 +153,44 @@ def confirm_(store: Store, id: Id, given: Confirmation | None = None) -> object:
 @route("GET /memories/{id}/code", list[shapes.Excerpt])
 def anchored_code(store: Store, id: Id) -> object:
     """Show the code that a memory is anchored to, as it is now."""
-    excerpts = stale.code(store, store.view, show.story(store, id).entry)
+    excerpts = stale.read_excerpts(store, store.view, show.load_story(store, id).entry)
     return [
-        {**one.anchor._asdict(), "first_line": one.first_line, "text": one.text, "cut": one.cut} for one in excerpts
+        {**one.anchor._asdict(), "first_line": one.first_line, "text": one.text, "cut": one.cut}
+        for one in excerpts
     ]
 
 
 @route("GET /memories/{id}/similar", list[shapes.Memory])
 def similar_memories(store: Store, id: Id) -> object:
     """List the memories most like this one."""
-    return selection.checked(store, store.view, neighbours.related(store, store.view, show.story(store, id).entry))
+    return selection.with_drift(
+        store,
+        store.view,
+        neighbours.find_related(store, store.view, show.load_story(store, id).entry),
+    )
 
 
 @route("GET /rules", list[shapes.Memory])
 def list_rules(store: Store, asked: Annotated[Page, Query()]) -> object:
     """List the memories of type `rule`."""
     wanted = asked.filters(store)._replace(types=["rule"])
-    return selection.listing(store, asked.view(store), wanted, limit=asked.end)[asked.window]
+    return selection.list_memories(store, asked.view(store), wanted, limit=asked.end)[asked.window]
 
 
 @route("GET /stale", list[shapes.Stale])
 def list_stale(store: Store, asked: Annotated[Page, Query()]) -> object:
     """List the memories whose code has changed or gone, each with the diff."""
     view = asked.view(store)
-    return stale.explain(store, view, selection.listing(store, view, asked.filters(store), stale=True)[asked.window])
+    return stale.explain(
+        store,
+        view,
+        selection.list_memories(store, view, asked.filters(store), stale=True)[asked.window],
+    )
 
 
 @route("GET /why", shapes.Object)
-def why_(store: Store, place: Annotated[Word, Query(description="`PATH`, `PATH:12` or `PATH::Symbol`.")]) -> object:
+def why_(
+    store: Store, place: Annotated[Word, Query(description="`PATH`, `PATH:12` or `PATH::Symbol`.")]
+) -> object:
     """Show the memories, sessions and commits behind some code."""
-    return why.why(store, place)
+    return why.explain_code(store, place)

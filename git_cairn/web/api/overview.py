@@ -23,7 +23,9 @@ route = Routes("Overview")
 
 
 class Timeline(Where):
-    since: Word | None = Field(None, description="`today`, `3d`, `last week`, a date or an ISO time.")
+    since: Word | None = Field(
+        None, description="`today`, `3d`, `last week`, a date or an ISO time."
+    )
     until: Word | None = None
     limit: Count = 100
     offset: Offset = 0
@@ -34,13 +36,19 @@ class Around(Where):
 
 
 class Grouping(Narrowed):
-    min_size: int | None = Field(None, ge=2, le=MAX_COUNT, description="The fewest memories that make a topic.")
+    min_size: int | None = Field(
+        None, ge=2, le=MAX_COUNT, description="The fewest memories that make a topic."
+    )
 
 
 class Tidying(Given):
     ids: Words = Field([], description="Only these memories.")
-    only: list[Literal["duplicate", "stale", "expired", "conflict"]] = Field([], description="Only for these reasons.")
-    summary: str | None = Field(None, description="Fold the memories of `ids` into one that says this.")
+    only: list[Literal["duplicate", "stale", "expired", "conflict"]] = Field(
+        [], description="Only for these reasons."
+    )
+    summary: str | None = Field(
+        None, description="Fold the memories of `ids` into one that says this."
+    )
     scope: Word | None = Field(None, description="The scope of that one.")
     type: Word | None = None
     redact: bool = False
@@ -57,7 +65,7 @@ def status_(store: Store) -> object:
 
     The same as `git cairn status --json`.
     """
-    return status.report(store)
+    return status.build_report(store)
 
 
 @route("GET /health", list[shapes.Object])
@@ -69,32 +77,38 @@ def health(store: Store) -> object:
 @route("GET /branches", list[shapes.Branch])
 def list_branches(store: Store) -> object:
     """List the branches and tags that `at` can name, most recent first."""
-    return branches.listing(store)
+    return branches.list_branches(store)
 
 
 @route("GET /scopes", list[shapes.Object])
 def list_scopes(store: Store) -> object:
     """List the scopes, with how many memories each holds."""
-    return [{"name": name, "memories": count} for name, count in scopes.counts(store).items()]
+    return [
+        {"name": name, "memories": count} for name, count in scopes.count_memories(store).items()
+    ]
 
 
 @route("GET /timeline", list[shapes.Moment])
 def timeline_(store: Store, asked: Annotated[Timeline, Query()]) -> object:
     """List what was remembered, revised, forgotten, handed off and talked over, newest first."""
-    found = timeline.moments(store, asked.view(store), asked.offset + asked.limit, asked.since, asked.until)
+    found = timeline.list_moments(
+        store, asked.view(store), asked.offset + asked.limit, asked.since, asked.until
+    )
     return found[asked.offset :]
 
 
 @route("GET /graph", shapes.Graph)
 def graph_(store: Store, asked: Annotated[Around, Query()]) -> object:
     """Show the relations that memories state, and the memories at their ends."""
-    return graph.graph(store, asked.view(store), asked.id)
+    return graph.build_graph(store, asked.view(store), asked.id)
 
 
 @route("GET /topics", shapes.Topics)
 def topics(store: Store, asked: Annotated[Grouping, Query()]) -> object:
     """Group the memories into topics, each with how much of it is stale."""
-    return insight_topics.insights(store, asked.view(store), asked.filters(store), min_size=asked.min_size)
+    return insight_topics.compute_insights(
+        store, asked.view(store), asked.filters(store), min_size=asked.min_size
+    )
 
 
 @route("POST /consolidate", list[shapes.Proposal])
@@ -116,7 +130,7 @@ def list_repos(store: Store) -> object:
 
     Only the command line adds to them.
     """
-    return registry.listing()
+    return registry.list_repos()
 
 
 @route("POST /memories/{id}/move", shapes.Memory)

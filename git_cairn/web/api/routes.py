@@ -28,8 +28,12 @@ class Given(BaseModel):
     @classmethod
     def _is_text(cls, value: object) -> object:
         for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, str) and ("\0" in item or item.encode(errors="replace").decode() != item):
-                raise ValueError("this holds a NUL or half of a surrogate pair; send plain Unicode text")
+            if isinstance(item, str) and (
+                "\0" in item or item.encode(errors="replace").decode() != item
+            ):
+                raise ValueError(
+                    "this holds a NUL or half of a surrogate pair; send plain Unicode text"
+                )
         return value
 
 
@@ -51,7 +55,9 @@ class Routes:
         def declare(route: Route) -> Route:
             summary, _, description = (route.__doc__ or "").partition("\n")
             makes = route.__annotations__["return"] is Made
-            others: Answers = {200: {"model": shape, "description": "It was there already."}} if makes else {}
+            others: Answers = (
+                {200: {"model": shape, "description": "It was there already."}} if makes else {}
+            )
             self.router.add_api_route(
                 path,
                 stores.bound(route, _finish),
@@ -77,7 +83,9 @@ def _finish(_: Request, store: Store, result: object) -> Response:
     else:
         answer = Json(_public(result))
     if store.warnings:
-        answer.headers["x-cairn-warnings"] = json.dumps([line[:300] for line in dict.fromkeys(store.warnings)][:5])
+        answer.headers["x-cairn-warnings"] = json.dumps(
+            [line[:300] for line in dict.fromkeys(store.warnings)][:5]
+        )
     return answer
 
 

@@ -58,7 +58,9 @@ class Closing(Given):
 @handoff_route("GET /handoffs", list[shapes.Handoff])
 def list_handoffs(store: Store, asked: Annotated[HandoffListing, Query()]) -> object:
     """List the current handoffs of every branch, newest first."""
-    return lookup.listing(store, status=asked.status, branch=asked.branch, limit=asked.end)[asked.window]
+    return lookup.list_handoffs(store, status=asked.status, branch=asked.branch, limit=asked.end)[
+        asked.window
+    ]
 
 
 @handoff_route("POST /handoffs", shapes.Handoff)
@@ -67,12 +69,16 @@ def save_handoff(store: Store, given: NewHandoff) -> Made:
 
     `fate` says when it will leave this machine.
     """
-    options = writer.Options(task=given.task, title=given.title, private=given.private, redact=given.redact, gh=False)
+    options = writer.Options(
+        task=given.task, title=given.title, private=given.private, redact=given.redact, gh=False
+    )
     saved = writer.save(store, given.text, options)
     store.warnings.extend(map(str, saved.warnings))
     if store.in_repository and not given.private:
         background.publish(store)
-    return Made({**saved.handoff.as_json(), "fate": writer.fate(store, saved.handoff)})
+    return Made(
+        {**saved.handoff.as_json(), "fate": writer.describe_publication(store, saved.handoff)}
+    )
 
 
 @handoff_route("GET /handoffs/{id}", shapes.Handoff)
@@ -84,13 +90,15 @@ def show_handoff(store: Store, id: Id) -> object:
 @handoff_route("POST /handoffs/{id}/resume", shapes.Handoff)
 def resume_handoff(store: Store, id: Id, given: Resuming | None = None) -> object:
     """Resume a handoff, and show what has changed since it was saved."""
-    return resumption.resume(store, lookup.choose(store, id, any_branch=True), peek=bool(given and given.peek))
+    return resumption.resume(
+        store, lookup.choose(store, id, any_branch=True), peek=bool(given and given.peek)
+    )
 
 
 @handoff_route("DELETE /handoffs/{id}", list[shapes.Handoff])
 def remove_handoff(store: Store, id: Id) -> object:
     """Remove a handoff."""
-    found = removal.matching(store, [id])
+    found = removal.find_matching(store, [id])
     removal.remove(store, found)
     return found
 
@@ -98,20 +106,24 @@ def remove_handoff(store: Store, id: Id) -> object:
 @session_route("GET /sessions", list[shapes.Session])
 def list_sessions(store: Store, asked: Annotated[SessionListing, Query()]) -> object:
     """List the conversations that have been imported, newest first."""
-    found = session_lookup.listing(store, asked.during, asked.agent, subagents=asked.include_subagents, limit=asked.end)
+    found = session_lookup.list_sessions(
+        store, asked.during, asked.agent, subagents=asked.include_subagents, limit=asked.end
+    )
     return [json.loads(listed.json) for listed in found[asked.window]]
 
 
 @session_route("GET /sessions/{id}", shapes.Session)
 def show_session(store: Store, id: Id, asked: Annotated[Frames, Query()]) -> object:
     """Show a session with its frames."""
-    return session_lookup.shown(store, session_lookup.find(store, id), asked.frame, asked.max_msgs, asked.max_chars)
+    return session_lookup.show_session(
+        store, session_lookup.find(store, id), asked.frame, asked.max_msgs, asked.max_chars
+    )
 
 
 @session_route("POST /sessions/{id}/notes", shapes.Session)
 def note_session(store: Store, id: Id, given: Note) -> Made:
     """Add a note to a session."""
-    return Made(notes.note(store, id, given.text))
+    return Made(notes.add_note(store, id, given.text))
 
 
 @session_route("POST /sessions/{id}/close", shapes.Session)
@@ -123,4 +135,4 @@ def close_session(store: Store, id: Id, given: Closing | None = None) -> object:
 @session_route("GET /trail", list[shapes.Object])
 def trail_(store: Store, limit: Annotated[int, Query(ge=1, le=MAX_RESULTS)] = 10) -> object:
     """List the latest sessions on this line of history, each with the memories that it wrote."""
-    return trail.recent(store, limit)
+    return trail.list_recent(store, limit)

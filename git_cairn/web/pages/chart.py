@@ -49,7 +49,12 @@ class Island(NamedTuple):
     def box(self) -> tuple[float, float, float, float]:
         """With its label, which hangs below."""
         half = max(self.radius, _LABEL_WIDTH / 2)
-        return self.x - half, self.y - self.radius - _MARGIN, self.x + half, self.y + self.radius + _LABEL_HEIGHT
+        return (
+            self.x - half,
+            self.y - self.radius - _MARGIN,
+            self.x + half,
+            self.y + self.radius + _LABEL_HEIGHT,
+        )
 
 
 class Bridge(NamedTuple):
@@ -65,8 +70,12 @@ class Chart(NamedTuple):
 
 
 def groups(found: Insights) -> list[Group]:
-    topics = [Group(one.id, one.label, one.summary, one.members, one.x, one.y) for one in found.topics]
-    return topics + ([Group(0, "In no topic", None, found.unclustered, 1, 1)] if found.unclustered else [])
+    topics = [
+        Group(one.id, one.label, one.summary, one.members, one.x, one.y) for one in found.topics
+    ]
+    return topics + (
+        [Group(0, "In no topic", None, found.unclustered, 1, 1)] if found.unclustered else []
+    )
 
 
 def draw(every: Sequence[Group], edges: Sequence[Edge], chosen: Group | None) -> Chart | None:
@@ -80,10 +89,15 @@ def draw(every: Sequence[Group], edges: Sequence[Edge], chosen: Group | None) ->
     side, islands = min(150 * math.sqrt(len(shown)), 440), list[Island]()
     for group in shown:
         radius = spacing * (math.sqrt(min(len(group.members), MAX_DOTS)) + 1.5)
-        tried = (Island(group, x, y, radius) for x, y in _spiral(group.x * side * _ASPECT, group.y * side * 0.8, 8))
+        tried = (
+            Island(group, x, y, radius)
+            for x, y in _spiral(group.x * side * _ASPECT, group.y * side * 0.8, 8)
+        )
         free = next(one for one in tried if not any(_overlap(one, other) for other in islands))
         # When not all fit, those that have something to show go first.
-        members = sorted(group.members, key=lambda entry: (entry.id not in related, not entry.stale))[:MAX_DOTS]
+        members = sorted(
+            group.members, key=lambda entry: (entry.id not in related, not entry.stale)
+        )[:MAX_DOTS]
         places = zip(members[::-1], _spiral(free.x, free.y, spacing), strict=False)
         islands.append(free._replace(dots=[Dot(entry, x, y) for entry, (x, y) in places]))
     dots = {dot.entry.id: dot for island in islands for dot in island.dots}
@@ -92,7 +106,9 @@ def draw(every: Sequence[Group], edges: Sequence[Edge], chosen: Group | None) ->
         for edge in edges
         if edge.source in dots and edge.target in dots
     ]
-    return Chart(_view_box(islands), islands, bridges, round(spacing * 0.56, 1)) if islands else None
+    return (
+        Chart(_view_box(islands), islands, bridges, round(spacing * 0.56, 1)) if islands else None
+    )
 
 
 def _spiral(x: float, y: float, spacing: float) -> Iterator[tuple[float, float]]:
@@ -108,7 +124,10 @@ def _overlap(one: Island, other: Island) -> bool:
 
 
 def _curve(start: Dot, end: Dot) -> str:
-    bend_x, bend_y = (start.x + end.x) / 2 + (end.y - start.y) / 5, (start.y + end.y) / 2 - (end.x - start.x) / 5
+    bend_x, bend_y = (
+        (start.x + end.x) / 2 + (end.y - start.y) / 5,
+        (start.y + end.y) / 2 - (end.x - start.x) / 5,
+    )
     return f"M{start.x} {start.y}Q{bend_x:.1f} {bend_y:.1f} {end.x} {end.y}"
 
 

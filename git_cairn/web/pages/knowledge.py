@@ -25,7 +25,7 @@ class Shelf(Where):
 
 @page("/documents", "documents")
 def documents(store: Store, request: Request, asked: Annotated[Shelf, Query()]) -> Facts:
-    found = library.listing(store, asked.view(store))
+    found = library.list_docs(store, asked.view(store))
     return {
         "asked": asked,
         "docs": found[asked.offset : asked.offset + _LISTED],
@@ -49,7 +49,7 @@ def capture(store: Store) -> Facts:
 
 @page("/tasks", "tasks")
 def tasks_(store: Store, done: bool = False, offset: Offset = 0) -> Facts:
-    found = tasks.listing(store, store.view, "done" if done else "open")
+    found = tasks.list_tasks(store, store.view, "done" if done else "open")
     return {
         "done": done,
         "tasks": found[offset : offset + _LISTED],
@@ -61,8 +61,13 @@ def tasks_(store: Store, done: bool = False, offset: Offset = 0) -> Facts:
 
 @page("/thinking", "thinking")
 def thinking_(store: Store, offset: Offset = 0) -> Facts:
-    found = reasoning_module.listing(store, store.view, "all")
-    return {"sequences": found[offset : offset + _LISTED], "total": len(found), "offset": offset, "step": _LISTED}
+    found = reasoning_module.list_reasonings(store, store.view, "all")
+    return {
+        "sequences": found[offset : offset + _LISTED],
+        "total": len(found),
+        "offset": offset,
+        "step": _LISTED,
+    }
 
 
 @page("/thinking/{id}", "reasoning")
@@ -73,5 +78,7 @@ def reasoning(store: Store, id: Id) -> Facts:
 def _bookmarklet(origin: str) -> str:
     """It holds no key, since the page that it runs in could read one. The guards have checked `origin`."""
     source = files("git_cairn.web").joinpath("static/bookmarklet.js").read_text("utf-8")
-    code = " ".join(line.strip() for line in source.splitlines() if not line.strip().startswith("//"))
+    code = " ".join(
+        line.strip() for line in source.splitlines() if not line.strip().startswith("//")
+    )
     return "javascript:" + quote(code.replace("CAIRN_ORIGIN", f'"{origin}"'), safe="(){}[];:,=>./")

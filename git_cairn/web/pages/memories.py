@@ -30,7 +30,7 @@ def _results(store: Store, asked: Browsing) -> Facts:
     try:
         view, query = asked.view(store), asked.query(store)
         found = recall_search.recall(store, view, query._replace(limit=asked.limit + 1))
-        why = "" if found else recall_search.why_empty(store, view, query)
+        why = "" if found else recall_search.explain_no_results(store, view, query)
     except CairnError as error:
         found, why = [], str(error)
     more = min(2 * asked.limit, MAX_RESULTS) if asked.limit < min(len(found), MAX_RESULTS) else None
@@ -49,7 +49,7 @@ def results(store: Store, asked: Annotated[Browsing, Query()]) -> Facts:
 
 @page("/memories/{id}", "memory")
 def memory(store: Store, id: Id) -> Facts | Response:
-    story = show.story(store, id)
+    story = show.load_story(store, id)
     entry, view = story.entry, store.view
     if entry.kind != "memory":
         return RedirectResponse(renderer.address(entry))
@@ -57,14 +57,18 @@ def memory(store: Store, id: Id) -> Facts | Response:
     return {
         "story": story,
         "changes": stale.explain(store, view, [entry])[0].changes if entry.stale else [],
-        "excerpts": [one for one in stale.code(store, view, entry) if one.text],
-        "similar": [other for other in neighbours.related(store, view, entry) if other.id not in related],
+        "excerpts": [one for one in stale.read_excerpts(store, view, entry) if one.text],
+        "similar": [
+            other
+            for other in neighbours.find_related(store, view, entry)
+            if other.id not in related
+        ],
     }
 
 
 @page("/stale", "stale")
 def stale_(store: Store, offset: Offset = 0) -> Facts:
-    found = stale.everything(store, store.view) if store.in_repository else []
+    found = stale.list_all(store, store.view) if store.in_repository else []
     shown = stale.explain(store, store.view, found[offset : offset + _QUEUE])
     return {"queue": shown, "total": len(found), "offset": offset, "step": _QUEUE}
 
@@ -78,4 +82,9 @@ def stale_count(store: Store) -> Response:
 @page("/tidy", "tidy")
 def tidy(store: Store, offset: Offset = 0) -> Facts:
     found = consolidate.propose(store, only=("duplicate", "expired", "conflict"))
-    return {"proposals": found[offset : offset + _QUEUE], "total": len(found), "offset": offset, "step": _QUEUE}
+    return {
+        "proposals": found[offset : offset + _QUEUE],
+        "total": len(found),
+        "offset": offset,
+        "step": _QUEUE,
+    }

@@ -29,12 +29,12 @@ class Exploring(Where):
 @page("/timeline", "timeline")
 def timeline_(store: Store, asked: Annotated[Looking, Query()]) -> Facts:
     view, end = asked.view(store), asked.offset + _MOMENTS
-    found = timeline.moments(store, view, end + 1, until=asked.until)
+    found = timeline.list_moments(store, view, end + 1, until=asked.until)
     days = groupby(found[asked.offset : end], lambda moment: timeline.day_of(moment.time))
     return {
         "asked": asked,
         "days": [(day, list(moments)) for day, moments in days],
-        "activity": timeline.activity(store, view, _DAYS),
+        "activity": timeline.count_by_day(store, view, _DAYS),
         "total": len(found),
         "offset": asked.offset,
         "step": _MOMENTS,
@@ -44,16 +44,22 @@ def timeline_(store: Store, asked: Annotated[Looking, Query()]) -> Facts:
 @page("/map", "map")
 def map_(store: Store, asked: Annotated[Exploring, Query()]) -> Facts:
     view = asked.view(store)
-    found = topics.insights(store, view)
+    found = topics.compute_insights(store, view)
     groups = chart.groups(found)
     chosen = next((group for group in groups if group.id == asked.topic), None)
-    drawn = chart.draw(groups, graph.graph(store, view).edges, chosen)
-    return {"asked": asked, "memories": found.memories, "groups": groups, "chosen": chosen, "chart": drawn}
+    drawn = chart.draw(groups, graph.build_graph(store, view).edges, chosen)
+    return {
+        "asked": asked,
+        "memories": found.memories,
+        "groups": groups,
+        "chosen": chosen,
+        "chart": drawn,
+    }
 
 
 @page("/health", "health")
 def health(store: Store) -> Facts:
     return {
-        "status": status.report(store),
-        "checks": doctor.examine(store) if store.in_repository else [doctor.git_version()],
+        "status": status.build_report(store),
+        "checks": doctor.examine(store) if store.in_repository else [doctor.check_git_version()],
     }

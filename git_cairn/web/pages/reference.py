@@ -39,22 +39,41 @@ def reference(store: Store, request: Request) -> Facts:
     groups: dict[str, list[Operation]] = {}
     for path, methods in document["paths"].items():
         for method, described in methods.items():
-            operation = _operation(method.upper(), path, described, document["components"]["schemas"])
+            operation = _operation(
+                method.upper(), path, described, document["components"]["schemas"]
+            )
             groups.setdefault(described["tags"][0], []).append(operation)
     return {"groups": groups, "origin": f"{request.url.scheme}://{request.headers['host']}"}
 
 
 def _operation(method: str, path: str, described: Schema, named: dict[str, Schema]) -> Operation:
     parameters = [
-        Field(one["name"], _type(one["schema"]), one["required"], one.get("description", ""), one["in"])
+        Field(
+            one["name"],
+            _type(one["schema"]),
+            one["required"],
+            one.get("description", ""),
+            one["in"],
+        )
         for one in described.get("parameters", ())
     ]
-    body = _resolved(_content(described["requestBody"]), named) if "requestBody" in described else None
+    body = (
+        _resolved(_content(described["requestBody"]), named) if "requestBody" in described else None
+    )
     answer = _content(described["responses"]["200"])
-    description = "" if described["description"].rstrip(".") == described["summary"] else described["description"]
+    description = (
+        ""
+        if described["description"].rstrip(".") == described["summary"]
+        else described["description"]
+    )
     return Operation(
         *(described["operationId"], method, path, described["summary"], description, parameters),
-        *(_fields(body or {}), _example(body) if body else None, _type(answer), _fields(_resolved(answer, named))),
+        *(
+            _fields(body or {}),
+            _example(body) if body else None,
+            _type(answer),
+            _fields(_resolved(answer, named)),
+        ),
     )
 
 
@@ -77,7 +96,10 @@ def _fields(schema: Schema) -> list[Field]:
 
 
 def _example(schema: Schema) -> str:
-    required = {name: [""] if "items" in schema["properties"][name] else "" for name in schema.get("required", ())}
+    required = {
+        name: [""] if "items" in schema["properties"][name] else ""
+        for name in schema.get("required", ())
+    }
     example = schema.get("examples", [required])[0]
     return example if isinstance(example, str) else json.dumps(example, indent=2)
 
@@ -87,4 +109,8 @@ def _type(schema: Schema) -> str:
         return " | ".join(_type(one) for one in schema["anyOf"] if one.get("type") != "null")
     if "items" in schema:
         return f"[{_type(schema['items'])}]"
-    return str(schema.get("$ref", "").rpartition("/")[2] or " | ".join(schema.get("enum", ())) or schema["type"])
+    return str(
+        schema.get("$ref", "").rpartition("/")[2]
+        or " | ".join(schema.get("enum", ()))
+        or schema["type"]
+    )

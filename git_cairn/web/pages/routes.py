@@ -25,17 +25,21 @@ class Frame:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.in_repository = store.in_repository
-        self.name = os.path.basename(store.repo.root or store.repo.git_dir) if self.in_repository else "Personal"
+        self.name = (
+            os.path.basename(store.repo.root or store.repo.git_dir)
+            if self.in_repository
+            else "Personal"
+        )
         self.branch = (store.repo.branch or "detached HEAD") if self.in_repository else None
         self.warnings = list(dict.fromkeys(store.warnings))
 
     @cached_property
     def branches(self) -> list[branches.Branch]:
-        return branches.listing(self._store)[:_MAX_BRANCHES]
+        return branches.list_branches(self._store)[:_MAX_BRANCHES]
 
     @cached_property
     def scopes(self) -> list[str]:
-        return scopes.names(self._store)
+        return scopes.list_names(self._store)
 
 
 class Pages:
@@ -44,7 +48,9 @@ class Pages:
 
     def __call__(self, path: str, template: str) -> Callable[[Route], Route]:
         def declare(route: Route) -> Route:
-            self.router.add_api_route(path, stores.bound(route, partial(_finish, template)), methods=["GET", "HEAD"])
+            self.router.add_api_route(
+                path, stores.bound(route, partial(_finish, template)), methods=["GET", "HEAD"]
+            )
             return route
 
         return declare

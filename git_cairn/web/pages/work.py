@@ -13,8 +13,13 @@ _LISTED, _FRAMES = 30, 100
 
 @page("/handoffs", "handoffs")
 def handoffs(store: Store, offset: Offset = 0) -> Facts:
-    found = lookup.listing(store, limit=offset + _LISTED + 1)
-    return {"handoffs": found[offset : offset + _LISTED], "total": len(found), "offset": offset, "step": _LISTED}
+    found = lookup.list_handoffs(store, limit=offset + _LISTED + 1)
+    return {
+        "handoffs": found[offset : offset + _LISTED],
+        "total": len(found),
+        "offset": offset,
+        "step": _LISTED,
+    }
 
 
 @page("/handoffs/{id}", "handoff")
@@ -23,20 +28,30 @@ def handoff(store: Store, id: Id) -> Facts:
     return {
         "handoff": found,
         "changes": resumption.resume(store, found, peek=True).changes,
-        "state": briefing.described(found),
+        "state": briefing.describe_recorded_state(found),
     }
 
 
 @page("/trail", "trail")
 def trail_(store: Store, offset: Offset = 0) -> Facts:
-    found = trail.recent(store, offset + _LISTED + 1)
-    return {"steps": found[offset : offset + _LISTED], "total": len(found), "offset": offset, "step": _LISTED}
+    found = trail.list_recent(store, offset + _LISTED + 1)
+    return {
+        "steps": found[offset : offset + _LISTED],
+        "total": len(found),
+        "offset": offset,
+        "step": _LISTED,
+    }
 
 
 @page("/sessions", "sessions")
 def sessions(store: Store, offset: Offset = 0) -> Facts:
-    found = session_lookup.listing(store, limit=offset + _LISTED + 1)
-    return {"sessions": found[offset : offset + _LISTED], "total": len(found), "offset": offset, "step": _LISTED}
+    found = session_lookup.list_sessions(store, limit=offset + _LISTED + 1)
+    return {
+        "sessions": found[offset : offset + _LISTED],
+        "total": len(found),
+        "offset": offset,
+        "step": _LISTED,
+    }
 
 
 @page("/sessions/{id}", "session")
@@ -45,8 +60,8 @@ def session(store: Store, id: Id, frame: Count = 1, offset: Offset | None = None
     offset = (frame - 1) // _FRAMES * _FRAMES if offset is None else offset
     return {
         "session": found,
-        "frames": session_lookup.frames(store, found, offset + 1, offset + _FRAMES),
-        "children": session_lookup.children(store, found.id),
+        "frames": session_lookup.read_frames(store, found, offset + 1, offset + _FRAMES),
+        "children": session_lookup.list_children(store, found.id),
         "total": found.frame_count,
         "offset": offset,
         "step": _FRAMES,

@@ -9,7 +9,17 @@ from tree_sitter import Node
 
 from git_cairn.code.syntax import tokens
 from git_cairn.code.syntax.styles.braces import CONTROL, bare_new
-from git_cairn.code.syntax.tokens import PARENTHESES, Item, Reader, Style, Token, group, kind_of, token, without
+from git_cairn.code.syntax.tokens import (
+    PARENTHESES,
+    Item,
+    Reader,
+    Style,
+    Token,
+    group,
+    kind_of,
+    token,
+    without,
+)
 
 _PLAIN_KEY = re.compile(rb"""['"]([A-Za-z_$][\w$]*|0|[1-9]\d{0,14})['"]""")
 _LINE_BREAK = re.compile(rb"[ \t]*\n[ \t\n]*")
@@ -27,7 +37,11 @@ def _number(node: Node, reader: Reader) -> Sequence[Item]:
 def _keyed(node: Node, reader: Reader) -> Sequence[Item]:
     """`{'a': 1}` is `{a: 1}`."""
     parts = reader.parts(node)
-    key = node.child_by_field_name("key") or node.child_by_field_name("name") or node.child_by_field_name("property")
+    key = (
+        node.child_by_field_name("key")
+        or node.child_by_field_name("name")
+        or node.child_by_field_name("property")
+    )
     if key is not None and key in parts and (plain := _PLAIN_KEY.fullmatch(reader.spelling(key))):
         parts[parts.index(key)] = token(plain[1], key)
     return group(node.type, parts)
@@ -37,7 +51,11 @@ def _arrow(node: Node, reader: Reader) -> Sequence[Item]:
     """`(a) => b` is `a => b`."""
     parts = reader.parts(node)
     for place, part in enumerate(parts):
-        if isinstance(part, Node) and part.type == "formal_parameters" and len(inner := reader.parts(part)) == 3:
+        if (
+            isinstance(part, Node)
+            and part.type == "formal_parameters"
+            and len(inner := reader.parts(part)) == 3
+        ):
             parts[place] = inner[1]
     return group(node.type, parts)
 
@@ -46,8 +64,14 @@ def _parenthesized(node: Node, reader: Reader) -> Sequence[Item]:
     """In `(a?.b).c` they end the optional chain, which the shape does not show."""
     inner = link = next((child for child in node.named_children if not child.is_extra), None)
     if re.match(rb"\s*[.\[(]", reader.text[node.end_byte : node.end_byte + 200]):
-        while link is not None and link.type in ("member_expression", "call_expression", "subscript_expression"):
-            if inner is not None and any(child.type in ("optional_chain", "?.") for child in link.children):
+        while link is not None and link.type in (
+            "member_expression",
+            "call_expression",
+            "subscript_expression",
+        ):
+            if inner is not None and any(
+                child.type in ("optional_chain", "?.") for child in link.children
+            ):
                 return group("chain", [b"", inner])
             link = link.children[0]
     return group(node.type, without(reader.parts(node), *PARENTHESES))
@@ -62,7 +86,11 @@ def _chain(node: Node, reader: Reader) -> Sequence[Item]:
     pending: list[Item] = [node]
     while pending:
         item = inner = pending.pop()
-        while isinstance(inner, Node) and inner.type.startswith("parenthesized") and inner.named_child_count == 1:
+        while (
+            isinstance(inner, Node)
+            and inner.type.startswith("parenthesized")
+            and inner.named_child_count == 1
+        ):
             inner = inner.named_children[0]
         if isinstance(inner, Node) and inner.type == node.type and _operator(inner) == operator:
             pending += reversed(without(reader.parts(inner), operator))
@@ -91,7 +119,10 @@ def _element(node: Node, reader: Reader) -> Sequence[Item]:
             pieces.append(token(b" ", child))
         elif len(reader.parts(child)) > 2:
             pieces.append(child)
-    parts = [p if isinstance(p, Node) else (re.sub(rb" +", b" ", p[0]), *p[1:]) for p in tokens.joined(pieces)]
+    parts = [
+        p if isinstance(p, Node) else (re.sub(rb" +", b" ", p[0]), *p[1:])
+        for p in tokens.joined(pieces)
+    ]
     return group(node.type, parts)
 
 
@@ -102,8 +133,14 @@ def _regex(node: Node, reader: Reader) -> Sequence[Item]:
 
 def _for(node: Node, reader: Reader) -> Sequence[Item]:
     """Which of its three clauses are empty, since semicolons count nowhere else."""
-    given = [kind_of(node.child_by_field_name(field) or b"") for field in ("initializer", "condition", "increment")]
-    return [bytes(kind in ("", "empty_statement", ";") for kind in given), *CONTROL[node.type](node, reader)]
+    given = [
+        kind_of(node.child_by_field_name(field) or b"")
+        for field in ("initializer", "condition", "increment")
+    ]
+    return [
+        bytes(kind in ("", "empty_statement", ";") for kind in given),
+        *CONTROL[node.type](node, reader),
+    ]
 
 
 _KEYED = "pair pair_pattern method_definition property_signature public_field_definition field_definition"
@@ -119,7 +156,15 @@ STYLE = Style(
         "jsx_element": _element,
     },
     control=CONTROL,
-    literals={"string": tokens.quoted, "template_string": tokens.interpolated, "number": _number, "regex": _regex},
-    loose={"parenthesized_type": PARENTHESES, **dict.fromkeys(("object_type", "interface_body"), (",", ";"))},
+    literals={
+        "string": tokens.quoted,
+        "template_string": tokens.interpolated,
+        "number": _number,
+        "regex": _regex,
+    },
+    loose={
+        "parenthesized_type": PARENTHESES,
+        **dict.fromkeys(("object_type", "interface_body"), (",", ";")),
+    },
     separators=(";",),
 )

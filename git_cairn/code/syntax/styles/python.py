@@ -7,7 +7,17 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from git_cairn.code.syntax import tokens
-from git_cairn.code.syntax.tokens import CLOSE, OPEN, PARENTHESES, Item, Reader, Style, group, kind_of, without
+from git_cairn.code.syntax.tokens import (
+    CLOSE,
+    OPEN,
+    PARENTHESES,
+    Item,
+    Reader,
+    Style,
+    group,
+    kind_of,
+    without,
+)
 
 
 def _documented(node: Node, reader: Reader) -> Sequence[Item]:
@@ -15,7 +25,9 @@ def _documented(node: Node, reader: Reader) -> Sequence[Item]:
     if node.type == "module":
         return group(node.type, _undocumented(parts, reader))
     # `class A():` is `class A:`.
-    parts = [part for part in parts if kind_of(part) != "argument_list" or len(_parts(part, reader)) > 2]
+    parts = [
+        part for part in parts if kind_of(part) != "argument_list" or len(_parts(part, reader)) > 2
+    ]
     body = parts.pop() if kind_of(parts[-1]) == "block" else b""
     return group(node.type, [*parts, *group("block", _undocumented(_parts(body, reader), reader))])
 
@@ -25,8 +37,16 @@ def _parts(item: Item, reader: Reader) -> list[Item]:
 
 
 def _undocumented(statements: list[Item], reader: Reader) -> list[Item]:
-    first = _parts(statements[0], reader) if statements and kind_of(statements[0]) == "expression_statement" else []
-    if len(first) == 1 and isinstance(first[0], Node) and first[0].type in ("string", "concatenated_string"):
+    first = (
+        _parts(statements[0], reader)
+        if statements and kind_of(statements[0]) == "expression_statement"
+        else []
+    )
+    if (
+        len(first) == 1
+        and isinstance(first[0], Node)
+        and first[0].type in ("string", "concatenated_string")
+    ):
         prefix = reader.spelling(first[0])[:2].lower()
         if prefix[:1] in b"'\"u" or prefix in (b"r'", b'r"'):
             return statements[1:]
@@ -54,13 +74,19 @@ def _with(node: Node, reader: Reader) -> Sequence[Item]:
 def _arguments(node: Node, reader: Reader) -> Sequence[Item]:
     """`f((x for x in y))` is `f(x for x in y)`."""
     parts = reader.parts(node)
-    return parts[1:2] if len(parts) == 3 and kind_of(parts[1]) == "generator_expression" else group(node.type, parts)
+    return (
+        parts[1:2]
+        if len(parts) == 3 and kind_of(parts[1]) == "generator_expression"
+        else group(node.type, parts)
+    )
 
 
 def _generic(node: Node, reader: Reader) -> Sequence[Item]:
     """The grammar reads an annotation as a type, but as an expression once it is in parentheses."""
     name, *rest = reader.parts(node)
-    return _indexed([name, *(part for brackets in rest for part in _parts(brackets, reader))], reader)
+    return _indexed(
+        [name, *(part for brackets in rest for part in _parts(brackets, reader))], reader
+    )
 
 
 def _subscript(node: Node, reader: Reader) -> Sequence[Item]:
@@ -71,7 +97,10 @@ def _indexed(parts: list[Item], reader: Reader) -> Sequence[Item]:
     """`a[(b, c)]` is `a[b, c]`."""
     index = parts[2] if len(parts) == 4 else b""
     index = _parts(index, reader)[0] if kind_of(index) == "type" else index
-    if kind_of(index) == "tuple" and len(members := without(_parts(index, reader), *PARENTHESES)) > 2:
+    if (
+        kind_of(index) == "tuple"
+        and len(members := without(_parts(index, reader), *PARENTHESES)) > 2
+    ):
         parts[2:3] = members
     return group("subscript", parts)
 
@@ -96,7 +125,9 @@ def _union(node: Node, reader: Reader) -> Sequence[Item]:
 
 
 def _is_union(node: Node) -> bool:
-    return node.type in ("union_type", "binary_operator") and any(child.type == "|" for child in node.children)
+    return node.type in ("union_type", "binary_operator") and any(
+        child.type == "|" for child in node.children
+    )
 
 
 def _hole(node: Node, reader: Reader) -> Sequence[Item]:
@@ -123,7 +154,16 @@ STYLE = Style(
         **dict.fromkeys(("string", "concatenated_string"), tokens.quoted),
         **dict.fromkeys(("integer", "float"), tokens.number),
     },
-    loose=dict.fromkeys(("parenthesized_expression", "parenthesized_list_splat", "import_from_statement"), PARENTHESES),
+    loose=dict.fromkeys(
+        ("parenthesized_expression", "parenthesized_list_splat", "import_from_statement"),
+        PARENTHESES,
+    ),
     separators=(";",),
-    tuples=("subscript", "type_parameter", "expression_statement", "case_clause", "match_statement"),
+    tuples=(
+        "subscript",
+        "type_parameter",
+        "expression_statement",
+        "case_clause",
+        "match_statement",
+    ),
 )

@@ -8,7 +8,16 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from git_cairn.code.syntax import tokens
-from git_cairn.code.syntax.tokens import PARENTHESES, Item, Reader, Style, group, kind_of, token, without
+from git_cairn.code.syntax.tokens import (
+    PARENTHESES,
+    Item,
+    Reader,
+    Style,
+    group,
+    kind_of,
+    token,
+    without,
+)
 
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
 _BLOCK_LIKE = ("for_expression", "while_expression", "loop_expression")
@@ -17,7 +26,11 @@ _BLOCK_LIKE = ("for_expression", "while_expression", "loop_expression")
 def _unbraced(node: Node, reader: Reader) -> Sequence[Item]:
     """`|a| { b }` is `|a| b`, and likewise for the arm of a match."""
     parts = without(reader.parts(node), ",")
-    while isinstance(body := parts[-1], Node) and body.type == "block" and len(inner := reader.parts(body)) == 3:
+    while (
+        isinstance(body := parts[-1], Node)
+        and body.type == "block"
+        and len(inner := reader.parts(body)) == 3
+    ):
         parts[-1] = inner[1]
     return group(node.type, parts)
 
@@ -42,7 +55,11 @@ def _macro_arguments(node: Node, reader: Reader) -> Sequence[Item]:
         del parts[-2]
     for place in reversed(range(1, len(parts))):
         body = parts[place]
-        if kind_of(parts[place - 1]) in ("|", "||") and isinstance(body, Node) and body.type == "token_tree":
+        if (
+            kind_of(parts[place - 1]) in ("|", "||")
+            and isinstance(body, Node)
+            and body.type == "token_tree"
+        ):
             inner = reader.parts(body)
             if kind_of(inner[0]) == "{" and ";" not in map(kind_of, inner):
                 parts[place : place + 1] = inner[1:-1]  # a closure's optional braces
@@ -52,7 +69,10 @@ def _macro_arguments(node: Node, reader: Reader) -> Sequence[Item]:
 def _imports(node: Node, reader: Reader) -> Sequence[Item]:
     """`{b, a}` is `{a, b}`, and `{a}` is `a`."""
     names = [part for part in without(reader.parts(node), *"{,}") if isinstance(part, Node)]
-    return group(node.type, sorted(names, key=lambda name: sorted(re.findall(rb"\w+", reader.spelling(name)))))
+    return group(
+        node.type,
+        sorted(names, key=lambda name: sorted(re.findall(rb"\w+", reader.spelling(name)))),
+    )
 
 
 def _alternatives(node: Node, reader: Reader) -> Sequence[Item]:

@@ -8,7 +8,17 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from git_cairn.code.syntax import tokens
-from git_cairn.code.syntax.tokens import CLOSE, OPEN, PARENTHESES, Item, Reader, Style, group, token, without
+from git_cairn.code.syntax.tokens import (
+    CLOSE,
+    OPEN,
+    PARENTHESES,
+    Item,
+    Reader,
+    Style,
+    group,
+    token,
+    without,
+)
 
 # How far above its body a heredoc is looked for.
 _HEREDOC_REACH = 4000
@@ -32,7 +42,10 @@ def _pair(node: Node, reader: Reader) -> Sequence[Item]:
     """`:a => b` is `a: b`."""
     key, *rest = reader.parts(node)
     if isinstance(key, Node) and key.type in ("simple_symbol", "hash_key_symbol"):
-        return group("pair", [token(b":" + reader.spelling(key).lstrip(b":"), key), *without(rest, ":", "=>")])
+        return group(
+            "pair",
+            [token(b":" + reader.spelling(key).lstrip(b":"), key), *without(rest, ":", "=>")],
+        )
     return group("pair", [key, *rest])
 
 
@@ -40,7 +53,10 @@ def _ruby_heredoc(node: Node, reader: Reader) -> Sequence[Item]:
     """`<<~` strips the common indentation."""
     text, _, tag = reader.spelling(node).rpartition(b"\n")
     start = max(0, node.start_byte - _HEREDOC_REACH)
-    openings = [reader.text.rfind(b"<<" + mark, start, node.start_byte) for mark in (b"~", b"-", tag.strip())]
+    openings = [
+        reader.text.rfind(b"<<" + mark, start, node.start_byte)
+        for mark in (b"~", b"-", tag.strip())
+    ]
     return [token(tokens.dedented(text) if openings[0] == max(openings) else text, node)]
 
 
@@ -84,7 +100,9 @@ RUBY = Style(
         **dict.fromkeys(("subshell", "delimited_symbol"), tokens.interpolated),
         **dict.fromkeys(("integer", "float"), tokens.number),
     },
-    loose=dict.fromkeys(("parenthesized_statements", "method_parameters", "lambda_parameters"), PARENTHESES),
+    loose=dict.fromkeys(
+        ("parenthesized_statements", "method_parameters", "lambda_parameters"), PARENTHESES
+    ),
     separators=(";",),
     tuples=("left_assignment_list", "block_parameters", "destructured_parameter"),
 )
