@@ -23,6 +23,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Name, Number, Operator, String
 
 from git_cairn.code.anchors import builder
+from git_cairn.code.anchors.anchor import Finding
 from git_cairn.code.anchors.source import Source
 from git_cairn.code.drift import comparison
 from git_cairn.code.syntax.languages import language_of
@@ -130,7 +131,7 @@ def reformatted(language, sources):
 def judge(anchor, before, after):
     found = comparison.at_home(anchor, after)
     lead = None if found else comparison.best_lead(anchor, after, lambda: before)
-    return found or (lead.finding if lead else anchor.found("gone"))
+    return found or (lead.finding if lead else Finding.in_place(anchor, "gone"))
 
 
 def false_alarms(language, sources, tally, verbose):

@@ -14,8 +14,9 @@ from git_cairn.errors import CairnError, NoMatch, WrongUsage
 from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import remember
-from git_cairn.records.entry import SHARED, Entry
+from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject, new_id
+from git_cairn.records.revision import SHARED
 from git_cairn.store import entries, placement, removal
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store

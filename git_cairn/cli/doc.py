@@ -15,7 +15,7 @@ from git_cairn.docs.doc import Added, Doc
 from git_cairn.docs.files import MAX_BYTES
 from git_cairn.errors import Rejected
 from git_cairn.memories import selection
-from git_cairn.records.entry import SHARED
+from git_cairn.records.revision import SHARED
 from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize, strip_controls
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from click import style
 
 from git_cairn import when
-from git_cairn.records.entry import SHARED, STALE, Anchor, Entry
+from git_cairn.records.entry import STALE, Anchor, Entry
+from git_cairn.records.revision import SHARED
 from git_cairn.text import one_line, strip_controls
 
 _LINES, _CHARACTERS = 6, 700

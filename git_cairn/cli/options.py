@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from git_cairn.records.entry import TYPES
+from git_cairn.records.revision import TYPES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

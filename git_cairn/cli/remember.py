@@ -12,7 +12,7 @@ from git_cairn.cli.options import TYPE, Command, TakesText, json_flag, together
 from git_cairn.errors import WrongUsage
 from git_cairn.memories import remember as remembering
 from git_cairn.memories.draft import Draft
-from git_cairn.records.entry import RELATIONS, TYPES
+from git_cairn.records.revision import RELATIONS, TYPES
 from git_cairn.store.validation import MAX_TEXT
 from git_cairn.text import one_line
 

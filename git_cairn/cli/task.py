@@ -12,7 +12,7 @@ from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag, view_flags
 from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
-from git_cairn.records.entry import RELATIONS
+from git_cairn.records.revision import RELATIONS
 from git_cairn.store.validation import MAX_TEXT
 from git_cairn.tasks import STATUSES, Task
 from git_cairn.text import one_line

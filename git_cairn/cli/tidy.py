@@ -13,7 +13,8 @@ from git_cairn.consolidation import consolidate as consolidating
 from git_cairn.consolidation.consolidate import REASONS, Proposal
 from git_cairn.insights import topics as grouping
 from git_cairn.memories import selection
-from git_cairn.records.entry import SHARED, Entry
+from git_cairn.records.entry import Entry
+from git_cairn.records.revision import SHARED
 from git_cairn.store.validation import MAX_TEXT
 from git_cairn.text import one_line, pluralize
 

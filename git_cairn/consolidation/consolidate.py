@@ -13,8 +13,9 @@ from git_cairn.memories import draft as drafts
 from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.revise import find_live_memory
-from git_cairn.records.entry import PERSONAL, SHARED, Entry, list_lineage
+from git_cairn.records.entry import Entry, list_lineage
 from git_cairn.records.format import JsonObject, new_id
+from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.search.duplicates import find_duplicate_pairs
 from git_cairn.store import entries, placement, removal, scopes, validation
 from git_cairn.store.entries import Filters

@@ -8,7 +8,8 @@ from git_cairn import when
 from git_cairn.context.budget import Item
 from git_cairn.context.quotes import CLOSE, OPEN
 from git_cairn.memories.selection import with_drift
-from git_cairn.records.entry import SHARED, STALE, Entry
+from git_cairn.records.entry import STALE, Entry
+from git_cairn.records.revision import SHARED
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store

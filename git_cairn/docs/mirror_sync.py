@@ -11,8 +11,8 @@ from git_cairn.docs.doc import Added
 from git_cairn.docs.mirrors import Mirror
 from git_cairn.errors import CairnError, Problem, Rejected, make_rejection
 from git_cairn.markdown.sections import normalize_type
-from git_cairn.records.entry import PERSONAL
 from git_cairn.records.format import derive_id
+from git_cairn.records.revision import PERSONAL
 from git_cairn.store import placement, scopes
 from git_cairn.store.index.intake import is_purged
 from git_cairn.store.store import Store

@@ -13,8 +13,9 @@ from git_cairn.docs import files, library, mirrors, tracked
 from git_cairn.docs.doc import Added
 from git_cairn.errors import CairnError, Rejected, make_rejection
 from git_cairn.markdown.sections import normalize_type
-from git_cairn.records.entry import PERSONAL, list_lineage
+from git_cairn.records.entry import list_lineage
 from git_cairn.records.format import JsonObject, derive_id
+from git_cairn.records.revision import PERSONAL
 from git_cairn.store import placement, removal, scopes, validation
 from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize

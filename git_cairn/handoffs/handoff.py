@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from git_cairn import when
-from git_cairn.records.entry import SHARED, Entry, Row
+from git_cairn.records.entry import Entry, Row
 from git_cairn.records.format import JsonObject
+from git_cairn.records.revision import SHARED
 
 PRIVATE = "private"
 """The scope of one that never leaves this clone."""

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 
 from git_cairn.handoffs import lookup
 from git_cairn.handoffs.handoff import Handoff
-from git_cairn.records.entry import SHARED, Row
+from git_cairn.records.entry import Row
 from git_cairn.records.format import JsonObject
+from git_cairn.records.kinds import parse_record
+from git_cairn.records.revision import SHARED
 from git_cairn.store import placement
 from git_cairn.store.ledger.locations import HANDOFFS
 from git_cairn.store.store import Store
@@ -29,7 +31,7 @@ def remove(store: Store, handoffs: Sequence[Handoff]) -> list[Handoff]:
         ending(handoff.id, handoff.entry.row.name, handoff.entry.scope, {}) for handoff in handoffs
     ]
     records = placement.write_each(store, items, HANDOFFS)
-    endings = (Row(0, record.name, None, None, record.body) for record in records)
+    endings = (Row(0, record.name, None, None, parse_record(record.body)) for record in records)
     return [
         handoff._replace(ending=row, rivals=())
         for handoff, row in zip(handoffs, endings, strict=True)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from git_cairn.handoffs.changes import Change, since
 from git_cairn.handoffs.handoff import Handoff
-from git_cairn.records.entry import PERSONAL, Row
+from git_cairn.records.entry import Row
 from git_cairn.records.format import JsonObject
+from git_cairn.records.kinds import parse_record
+from git_cairn.records.revision import PERSONAL
 from git_cairn.store.ledger.locations import HANDOFFS, Shelf
 from git_cairn.store.store import Store
 
@@ -43,5 +45,5 @@ def resume(store: Store, handoff: Handoff, *, peek: bool = False) -> Resumption:
     shelf: Shelf = "personal" if scope == PERSONAL else "private" if handoff.private else "shared"
     record = store.record("resume", about=handoff.id, scope=scope)
     store.add([record], shelf, HANDOFFS)
-    resumes = (*handoff.resumes, Row(0, record.name, None, None, record.body))
+    resumes = (*handoff.resumes, Row(0, record.name, None, None, parse_record(record.body)))
     return found._replace(handoff=handoff._replace(resumes=resumes, expired=False))

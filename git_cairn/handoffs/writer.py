@@ -10,8 +10,10 @@ from git_cairn.errors import Problem, Rejected, WrongUsage
 from git_cairn.handoffs import capture, document, lookup, removal, workspace
 from git_cairn.handoffs.handoff import PRIVATE, Handoff
 from git_cairn.handoffs.places import ABSENT, FOLDER, Places
-from git_cairn.records.entry import PERSONAL, SHARED, Entry, Row
+from git_cairn.records.entry import Entry, Row
 from git_cairn.records.format import JsonObject, new_id
+from git_cairn.records.kinds import parse_record
+from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.search.warmup import warm
 from git_cairn.store import placement
 from git_cairn.store.ledger.locations import HANDOFFS
@@ -88,7 +90,13 @@ def save(store: Store, text: str, options: Options) -> Saved:
         ]
         if options.dry_run:
             record = store.record("handoff", **{**fields, **place.fields()})
-            row = Row(0, record.name, place.stamp.id if place.stamp else None, None, record.body)
+            row = Row(
+                0,
+                record.name,
+                place.stamp.id if place.stamp else None,
+                None,
+                parse_record(record.body),
+            )
             return Saved(Handoff(Entry(row, commit=row.commit)), warnings, replaced)
         endings = [
             ending for key in keys for ending in removal.replacements(store, {**fields, "key": key})

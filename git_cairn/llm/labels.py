@@ -10,8 +10,9 @@ from itertools import islice
 from git_cairn.errors import CairnError
 from git_cairn.llm import client
 from git_cairn.llm.switches import is_on
-from git_cairn.records.entry import RELATIONS, TYPES, Entry
+from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
+from git_cairn.records.revision import RELATIONS, TYPES
 from git_cairn.search import model, retrieval
 from git_cairn.search.penalties import sort_best_first
 from git_cairn.store import entries

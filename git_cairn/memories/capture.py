@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import Written, remember
-from git_cairn.records.entry import TYPES
+from git_cairn.records.revision import TYPES
 from git_cairn.store.store import Store
 
 MAX_MEMORY_LENGTH = 2000

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from git_cairn import when
 from git_cairn.errors import NeedsRepository, Rejected, WrongUsage, make_rejection
-from git_cairn.records.entry import PERSONAL, RELATIONS
 from git_cairn.records.format import JsonObject
+from git_cairn.records.revision import PERSONAL, RELATIONS
 from git_cairn.store import entries, placement, scopes
 from git_cairn.store.store import Store
 from git_cairn.store.validation import (

@@ -8,8 +8,9 @@ from itertools import groupby
 
 from git_cairn import when
 from git_cairn.memories import selection
-from git_cairn.records.entry import SHARED, TYPES, Entry
+from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
+from git_cairn.records.revision import SHARED, TYPES
 from git_cairn.store.entries import Filters
 from git_cairn.store.index.intake import PURGED
 from git_cairn.store.ledger import locations, read

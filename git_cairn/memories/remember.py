@@ -10,8 +10,9 @@ from git_cairn.llm.switches import is_on
 from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.selection import with_drift
-from git_cairn.records.entry import PERSONAL, Entry
+from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject, new_id
+from git_cairn.records.revision import PERSONAL
 from git_cairn.search.duplicates import find_near_duplicates
 from git_cairn.search.warmup import warm
 from git_cairn.store import entries, placement, validation

@@ -7,8 +7,9 @@ from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import Written, anchors_for, load_written
 from git_cairn.memories.selection import with_drift
-from git_cairn.records.entry import PERSONAL, Entry, list_lineage
+from git_cairn.records.entry import Entry, list_lineage
 from git_cairn.records.format import JsonObject
+from git_cairn.records.revision import PERSONAL
 from git_cairn.store import entries, placement, rows
 from git_cairn.store.store import Store
 

@@ -12,8 +12,9 @@ from git_cairn.errors import CairnError, describe
 from git_cairn.memories import selection
 from git_cairn.recall import search as recalling
 from git_cairn.recall.query import Query
-from git_cairn.records.entry import PERSONAL, Entry
+from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
+from git_cairn.records.revision import PERSONAL
 from git_cairn.repos import registry
 from git_cairn.repos.registry import Repo, open_store
 from git_cairn.search import ranking

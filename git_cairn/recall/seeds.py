@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from git_cairn.memories import selection
 from git_cairn.recall.query import Query
 from git_cairn.recall.search import recall
-from git_cairn.records.entry import SHARED, Entry
+from git_cairn.records.entry import Entry
+from git_cairn.records.revision import SHARED
 from git_cairn.store.store import Store
 
 

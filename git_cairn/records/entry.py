@@ -1,38 +1,28 @@
-"""An entry is all the records that share an ID, folded into what one revision of the code sees of them."""
+"""An entry: all the records that share an ID, folded into what one version of the code sees."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from git_cairn import when
+from git_cairn.records.anchor import Lines
 from git_cairn.records.format import JsonObject
+from git_cairn.records.kinds import parse_record
+from git_cairn.records.record import Record
+from git_cairn.records.revision import Content, Revision
 
-SHARED, PERSONAL = "shared", "personal"
-TYPES = (
-    *("note", "decision", "rule", "code-snippet", "learning", "research"),
-    *("discussion", "progress", "task", "debug", "design"),
-)
-RELATIONS = ("extends", "contradicts", "implements", "depends_on", "related")
 STATES = ("fresh", "moved", "changed", "gone")
-STALE = STATES[2:]
+"""What may have become of anchored code, from best to worst."""
+STALE = ("changed", "gone")
 UNPLACED = ""
-"""In place of a commit, for a record that waits for one. A record that no commit bounds has None."""
+"""Stands for the commit of a record that waits for one. A record that needs none has None."""
 
-# Who wrote a record, when and where; the rest of a revision is its content.
-PROVENANCE = frozenset(
-    (
-        "v",
-        "kind",
-        "nonce",
-        "author",
-        "time",
-        "agent",
-        "session",
-        "supersedes",
-        "commit",
-        "everywhere",
-        "branch",
-    )
-) | {"branch_hash"}
+Kind = TypeVar("Kind", bound=Record)
+
+# alias: goes with Row.content
+_PROVENANCE = frozenset(
+    {"v", "kind", "nonce", "author", "time", "agent", "session", "supersedes"}
+    | {"commit", "everywhere", "branch", "branch_hash"}
+)
 
 
 class Row(NamedTuple):
@@ -42,15 +32,28 @@ class Row(NamedTuple):
     name: str
     commit: str | None
     wait: int | None
-    body: JsonObject
+    record: Record
 
     @property
     def kind(self) -> str:
-        return str(self.body["kind"])
+        return self.record.kind
+
+    def record_as(self, kind: type[Kind]) -> Kind:
+        """Return the record, for a caller that knows its kind."""
+        assert isinstance(self.record, kind), f"{self.name} is a {self.kind}"
+        return self.record
+
+    def with_fields(self, **fields: object) -> "Row":
+        """Return a copy with some fields replaced, for display. It is not for storing."""
+        return self._replace(record=parse_record({**self.record.fields, **fields}))
 
     @property
-    def content(self) -> JsonObject:
-        return {key: value for key, value in self.body.items() if key not in PROVENANCE}
+    def body(self) -> JsonObject:  # alias: use .record
+        return self.record.fields
+
+    @property
+    def content(self) -> JsonObject:  # alias: use Entry.content
+        return {key: value for key, value in self.body.items() if key not in _PROVENANCE}
 
 
 class Anchor(NamedTuple):
@@ -58,20 +61,20 @@ class Anchor(NamedTuple):
 
     path: str
     symbol: str | None = None
-    lines: tuple[int, int] | None = None
+    lines: Lines | None = None
     state: str | None = None
 
     @property
     def spec(self) -> str:
-        """As it would be typed at the root."""
-        lines = "-".join(map(str, dict.fromkeys(self.lines or ())))
-        return (
-            f"{self.path}::{self.symbol}"
-            if self.symbol
-            else f"{self.path}:{lines}"
-            if lines
-            else self.path
-        )
+        """The anchor as it would be typed at the root."""
+        if self.symbol:
+            return f"{self.path}::{self.symbol}"
+        if not self.lines:
+            return self.path
+        first, last = self.lines
+        if first == last:
+            return f"{self.path}:{first}"
+        return f"{self.path}:{first}-{last}"
 
 
 class Entry(NamedTuple):
@@ -83,44 +86,55 @@ class Entry(NamedTuple):
     commit: str | None = None
     """Where its commit's work lives in the history that was asked about."""
     anchors: tuple[Anchor, ...] = ()
+    """Where its code is now. `revision.anchors` are the anchors as they were stored."""
     score: float | None = None
     contradicted_by: tuple[str, ...] = ()
+    frame: int | None = None
+    """For a session that a search found: the number of the frame that matched."""
 
     @property
-    def body(self) -> JsonObject:
+    def revision(self) -> Revision:
+        return self.row.record_as(Revision)
+
+    @property
+    def content(self) -> Content:
+        return self.revision.content
+
+    @property
+    def body(self) -> JsonObject:  # alias: use .revision
         return self.row.body
 
     @property
     def id(self) -> str:
-        return str(self.body["id"])
+        return self.row.record.id
 
     @property
     def kind(self) -> str:
-        return self.row.kind
+        return self.row.record.kind
 
     @property
     def text(self) -> str:
-        return str(self.body.get("text", ""))
+        return self.revision.text
 
     @property
     def type(self) -> str:
-        return str(self.body.get("type", self.kind))
+        return self.revision.type or self.kind
 
     @property
     def scope(self) -> str:
-        return str(self.body["scope"])
+        return self.row.record.scope
 
     @property
     def tags(self) -> list[str]:
-        return list(self.body.get("tags", ()))
+        return list(self.revision.tags)
 
     @property
     def created(self) -> str:
-        return str(self.body["created"])
+        return self.revision.created
 
     @property
     def updated(self) -> str:
-        return str(self.body["time"])
+        return self.row.record.time
 
     @property
     def waiting(self) -> bool:
@@ -128,103 +142,111 @@ class Entry(NamedTuple):
 
     @property
     def expired(self) -> bool:
-        return "expires" in self.body and self.body["expires"] <= when.now()
+        expires = self.revision.expires
+        return expires is not None and expires <= when.now()
 
     @property
     def writer(self) -> str:
         """The author's name, and the agent that wrote for them."""
-        name = str(self.body["author"]).partition(" <")[0]
-        return f"{name} via {self.body['agent']}" if "agent" in self.body else name
+        return self.row.record.writer
 
     @property
     def drift(self) -> str | None:
-        return max(
-            (anchor.state for anchor in self.anchors if anchor.state),
-            key=STATES.index,
-            default=None,
-        )
+        """The worst state among its anchors, or None if none has been checked."""
+        states = [anchor.state for anchor in self.anchors if anchor.state]
+        return max(states, key=STATES.index, default=None)
 
     @property
     def stale(self) -> bool:
         return self.drift in STALE
 
-    def _section_json(self) -> JsonObject:
-        body = self.body
-        return {
-            "doc": body.get("about", self.id),
-            "line": body.get("line"),
-            "superseded": "superseded" in body,
-        }
-
     def as_json(self) -> JsonObject:
-        """The public form, the same through every door."""
-        body = self.body
-        return {
-            "id": self.id,
-            "kind": self.kind,
-            "type": self.type,
-            **({"title": body["title"]} if "title" in body else {}),
-            **(self._section_json() if self.kind == "doc" else {}),
-            **({"frame": body["frame"]} if self.kind == "session" and "frame" in body else {}),
+        """Return the public form, which is the same on the command line, in MCP and on the web."""
+        revision = self.revision
+        shown: JsonObject = {"id": self.id, "kind": self.kind, "type": self.type}
+        if revision.title is not None:
+            shown["title"] = revision.title
+        shown |= revision.json_of_kind()
+        if self.frame is not None:
+            shown["frame"] = self.frame
+        expires = when.format_shown(revision.expires) if revision.expires else None
+        shown |= {
             "text": self.text,
             "tags": self.tags,
             "scope": self.scope,
-            "source": body.get("source", ""),
-            "author": body["author"],
-            "agent": body.get("agent"),
-            "session": body.get("session"),
+            "source": revision.source,
+            "author": revision.author,
+            "agent": revision.agent,
+            "session": revision.session,
             "created": when.format_shown(self.created),
             "updated": when.format_shown(self.updated),
-            "expires": when.format_shown(body["expires"]) if "expires" in body else None,
+            "expires": expires,
             "commit": self.commit,
-            "branch": body.get("branch"),
+            "branch": revision.branch,
             "everywhere": self.row.commit is None,
             "waiting": self.waiting,
             "conflict": bool(self.rivals),
             "forgotten": self.forgotten,
-            "pinned": body.get("pinned", False),
-            "relates": body.get("relates", []),
-            **({"contradicted_by": list(self.contradicted_by)} if self.contradicted_by else {}),
-            **({} if self.score is None else {"score": round(self.score, 4)}),
-            "drift": self.drift,
-            "anchors": [anchor._asdict() for anchor in self.anchors],
+            "pinned": revision.pinned,
+            "relates": [relation.as_json() for relation in revision.relates],
         }
+        if self.contradicted_by:
+            shown["contradicted_by"] = list(self.contradicted_by)
+        if self.score is not None:
+            shown["score"] = round(self.score, 4)
+        shown["drift"] = self.drift
+        shown["anchors"] = [anchor._asdict() for anchor in self.anchors]
+        return shown
 
 
 def fold(rows: Sequence[Row]) -> Entry | None:
-    """The state that these visible records of one ID make, in whatever order they come."""
-    undone = {name for row in rows if row.kind == "unforget" for name in row.body["supersedes"]}
-    revisions = [row for row in rows if row.kind not in ("forget", "unforget")]
-    revised = {name for row in revisions for name in row.body["supersedes"]}
-    forgotten = {
-        name
-        for row in rows
-        if row.kind == "forget" and row.name not in undone
-        for name in row.body["supersedes"]
-    }
-    heads = sorted(
-        (row for row in revisions if row.name not in revised), key=time_order, reverse=True
-    )
+    """Return the entry that these visible records of one ID make, in whatever order they come."""
+    heads = _find_heads(rows)
     if not heads:
         return None
+    forgotten = _find_forgotten(rows)
     live = [row for row in heads if row.name not in forgotten]
-    shown = (live or heads)[0]
+    shown = live[0] if live else heads[0]
+    revision = shown.record_as(Revision)
+    rivals = [row for row in live[1:] if row.record_as(Revision).content != revision.content]
+    anchors = [Anchor(anchor.path, anchor.symbol, anchor.lines) for anchor in revision.anchors]
     return Entry(
         shown,
-        rivals=tuple(row for row in live[1:] if row.content != shown.content),
+        rivals=tuple(rivals),
         forgotten=not live,
         commit=shown.commit or None,
-        anchors=tuple(
-            Anchor(anchor["path"], anchor.get("symbol"), tuple(anchor.get("lines") or ()) or None)
-            for anchor in shown.body.get("anchors", ())
-        ),
+        anchors=tuple(anchors),
     )
 
 
 def list_lineage(rows: Sequence[Row]) -> list[str]:
-    """What a record that follows these must supersede: them and all before them, which a reader may lack."""
-    return sorted({name for row in rows for name in (row.name, *row.body.get("supersedes", ()))})
+    """Return the names that a record which follows these must supersede.
+
+    Those are theirs and all their ancestors', since a reader may lack some in between.
+    """
+    names = {row.name for row in rows}
+    return sorted(names | _collect_superseded(rows))
 
 
 def time_order(row: Row) -> tuple[str, str]:
-    return row.body["time"], row.name
+    """Sort key that puts the newest record last, the same way in every clone."""
+    return row.record.time, row.name
+
+
+def _find_heads(rows: Sequence[Row]) -> list[Row]:
+    """Return the revisions that no other supersedes, newest first."""
+    revisions = [row for row in rows if isinstance(row.record, Revision)]
+    revised = _collect_superseded(revisions)
+    heads = [row for row in revisions if row.name not in revised]
+    return sorted(heads, key=time_order, reverse=True)
+
+
+def _find_forgotten(rows: Sequence[Row]) -> set[str]:
+    """Return the names of the revisions hidden by a `forget` that has not been undone."""
+    undone = _collect_superseded([row for row in rows if row.kind == "unforget"])
+    standing = [row for row in rows if row.kind == "forget" and row.name not in undone]
+    return _collect_superseded(standing)
+
+
+def _collect_superseded(rows: Sequence[Row]) -> set[str]:
+    return {name for row in rows for name in row.record.supersedes}

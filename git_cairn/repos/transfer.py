@@ -10,8 +10,9 @@ from git_cairn.memories.draft import Draft
 from git_cairn.memories.forget import forget
 from git_cairn.memories.remember import load_written
 from git_cairn.memories.revise import find_live_memory
-from git_cairn.records.entry import PERSONAL, SHARED, Entry, list_lineage
+from git_cairn.records.entry import Entry, list_lineage
 from git_cairn.records.format import JsonObject, derive_id
+from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.repos import registry
 from git_cairn.store import entries, placement, removal, rows, scopes, validation
 from git_cairn.store.store import Store

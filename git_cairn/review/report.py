@@ -12,8 +12,9 @@ from git_cairn.git.repository import Repository, split_range
 from git_cairn.handoffs import lookup
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.memories import selection
-from git_cairn.records.entry import SHARED, Entry, Row, fold
+from git_cairn.records.entry import Entry, Row, fold
 from git_cairn.records.format import JsonObject, derive_id
+from git_cairn.records.revision import SHARED
 from git_cairn.review import relevance
 from git_cairn.store import entries, rows
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array

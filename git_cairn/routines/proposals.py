@@ -7,7 +7,7 @@ import re
 from git_cairn.errors import WrongUsage, make_rejection
 from git_cairn.memories.importers import batch
 from git_cairn.memories.importers.jsonl import Line
-from git_cairn.records.entry import PERSONAL, SHARED, TYPES
+from git_cairn.records.revision import PERSONAL, SHARED, TYPES
 from git_cairn.store import scopes
 from git_cairn.store.store import Store
 from git_cairn.transcripts.values import decode_json, string, table, texts

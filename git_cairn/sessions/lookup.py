@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from git_cairn import when
 from git_cairn.errors import NoMatch, WrongUsage
-from git_cairn.records.entry import PERSONAL
 from git_cairn.records.format import JsonObject
+from git_cairn.records.revision import PERSONAL
 from git_cairn.sessions import catalogue
 from git_cairn.sessions.session import Session, load
 from git_cairn.store.ledger.locations import OWN, SESSIONS

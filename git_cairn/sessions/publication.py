@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from git_cairn.errors import CairnError
-from git_cairn.records.entry import PERSONAL, SHARED, list_lineage
+from git_cairn.records.entry import list_lineage
 from git_cairn.records.format import JsonObject, RawRecord
+from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.sessions import parts, portable_paths
 from git_cairn.sessions.session import Session
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array

@@ -7,7 +7,8 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from git_cairn import when
-from git_cairn.records.entry import PERSONAL, Entry
+from git_cairn.records.entry import Entry
+from git_cairn.records.revision import PERSONAL
 from git_cairn.search.penalties import lower_score
 from git_cairn.search.words import split_words, stem_words
 from git_cairn.sessions import catalogue, lookup
@@ -144,10 +145,10 @@ def _citing(entry: Entry, hit: Hit) -> Entry:
             one_line(entry.body.get("summary", ""), 300) if said == entry.body["title"] else said,
         )
     cited = _saying(entry, f"[#{hit.n}] {hit.role}: {said}")
-    return cited._replace(row=cited.row._replace(body={**cited.body, "frame": hit.n}))
+    return cited._replace(frame=hit.n)
 
 
 def _saying(entry: Entry, line: str) -> Entry:
     title = one_line(entry.body["title"], 200)
     text = f"{title}\n{line}" if line and line != title else title
-    return entry._replace(row=entry.row._replace(body={**entry.body, "text": text}))
+    return entry._replace(row=entry.row.with_fields(text=text))

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.records.entry import PERSONAL, SHARED, Entry, Row, fold, list_lineage, time_order
+from git_cairn.records.entry import Entry, Row, fold, list_lineage, time_order
 from git_cairn.records.format import JsonObject, RawRecord
+from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.store import rows
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.ledger.locations import OWN

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from git_cairn.errors import make_rejection
 from git_cairn.git import history, reflog, worktree
 from git_cairn.git.repository import Repository
-from git_cairn.records.entry import PERSONAL, SHARED
 from git_cairn.records.format import JsonObject, RawRecord, derive_id
+from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.records.stamp import Stamp
 from git_cairn.store.index.intake import is_purged
 from git_cairn.store.ledger.locations import MEMORIES, Shelf

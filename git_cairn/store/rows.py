@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 
 from git_cairn.records.entry import Row, time_order
+from git_cairn.records.kinds import parse_record
 
 
 def select(db: sqlite3.Connection, where: str, parameters: Sequence[object] = ()) -> list[Row]:
@@ -16,7 +17,8 @@ def select(db: sqlite3.Connection, where: str, parameters: Sequence[object] = ()
         parameters,
     )
     return [
-        Row(seq, name, commit, wait, json.loads(body)) for seq, name, commit, wait, body in found
+        Row(seq, name, commit, wait, parse_record(json.loads(body)))
+        for seq, name, commit, wait, body in found
     ]
 
 

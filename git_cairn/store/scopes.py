@@ -7,8 +7,9 @@ from collections.abc import Iterable
 
 from git_cairn import when
 from git_cairn.errors import CairnError, NeedsRepository, make_rejection
-from git_cairn.records.entry import PERSONAL, SHARED, Entry, list_lineage
+from git_cairn.records.entry import Entry, list_lineage
 from git_cairn.records.format import JsonObject, new_id
+from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.store import entries, placement, rows
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store

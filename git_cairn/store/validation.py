@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from git_cairn.errors import Problem
-from git_cairn.records.entry import TYPES
 from git_cairn.records.format import JsonObject
+from git_cairn.records.revision import TYPES
 from git_cairn.store.store import Store
 from git_cairn.text import strip_controls
 

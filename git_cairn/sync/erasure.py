@@ -65,8 +65,9 @@ def erase(store: Store, where: Collection[Shelf]) -> None:
             for ref in (*ledgers.read_tips(git), NOTES):
                 git.call("reflog", "expire", *_UNREFERENCED, ref)
             blob_removal.shred(
-                git, lambda blob, data: blob in old_notes or _is_condemned(keys, data)
-            )  # noqa: B023
+                git,
+                lambda blob, data: blob in old_notes or _is_condemned(keys, data),  # noqa: B023
+            )
         drop_traces(store, condemned)
         store.index.rebuild()
         store.changed()

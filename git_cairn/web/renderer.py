@@ -13,7 +13,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from git_cairn import when
-from git_cairn.records.entry import TYPES, Entry
+from git_cairn.records.entry import Entry
+from git_cairn.records.revision import TYPES
 from git_cairn.text import one_line, pluralize, strip_controls
 from git_cairn.web import markup
 
@@ -47,7 +48,7 @@ def _segment(text: str) -> str:
 def address(entry: Entry, at: str | None = None) -> str:
     """Its page. A doc, which may be a file, is shown as `at` has it."""
     page = f"/{_PLACES.get(entry.kind, 'memories')}/{_segment(entry.id)}"
-    if isinstance(frame := entry.body.get("frame"), int):
+    if isinstance(frame := entry.frame, int):
         return f"{page}?frame={frame}#frame-{frame}"
     if entry.kind != "doc":
         return page

@@ -27,11 +27,11 @@ ALWAYS = CORE | {"hooks", "context", "memories"}
 
 # For each event: what it may add from the standard library, from cairn, and how many of cairn's modules in all.
 ALLOWED = {
-    "prompt": (set(), {"search", "code"}, 68),
-    "post-tool": ({"shlex"}, {"transcripts", "code"}, 64),
-    "session-start": ({"hashlib"}, {"handoffs", "sessions", "sync", "code"}, 72),
-    "stop": (set(), {"sync"}, 55),
-    "session-end": (set(), {"sync", "sessions"}, 57),
+    "prompt": (set(), {"search", "code"}, 70),
+    "post-tool": ({"shlex"}, {"transcripts", "code"}, 68),
+    "session-start": ({"hashlib"}, {"handoffs", "sessions", "sync", "code"}, 78),
+    "stop": (set(), {"sync"}, 58),
+    "session-end": (set(), {"sync", "sessions"}, 60),
 }
 
 

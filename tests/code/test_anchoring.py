@@ -7,12 +7,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from git_cairn.code.anchors.anchor import StoredAnchor, is_inside
+from git_cairn.code.anchors.anchor import Finding, is_inside
 from git_cairn.code.anchors.anchorer import Anchorer
 from git_cairn.code.anchors.source import Source
 from git_cairn.code.drift import comparison
 from git_cairn.code.drift.check import findings
 from git_cairn.errors import Rejected
+from git_cairn.records.anchor import StoredAnchor
 from tests.code.projects import GATEWAY, anchors, note, only, opened
 from tests.sandbox import PROJECT
 
@@ -41,7 +42,7 @@ def project(repo):
 
 def taken(store, typed):
     anchor = StoredAnchor.read(Anchorer(store).take(typed))
-    return anchor.found("fresh").shown.spec
+    return Finding.in_place(anchor, "fresh").shown.spec
 
 
 def test_each_way_of_typing_a_place_is_understood(project):

@@ -2,17 +2,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from git_cairn.records.entry import Row, fold, list_lineage
+from git_cairn.records.kinds import parse_record
 
 
 def row(name, kind="memory", after=(), time=None, text=None):
     body = {
+        "v": 1,
         "kind": kind,
+        "created": "0",
         "id": "m",
         "time": time or name,
         "supersedes": list_lineage(after),
         "text": text or name,
     }
-    return Row(0, name, "commit", None, body)
+    return Row(0, name, "commit", None, parse_record(body))
 
 
 @st.composite
@@ -40,7 +43,13 @@ def test_a_revision_that_follows_everything_settles_it_whatever_the_clocks_say(r
 @given(histories())
 def test_forgetting_everything_seen_hides_it_and_unforgetting_restores_it(rows):
     forget = row("f", "forget", rows)
-    undo = Row(0, "u", "commit", None, {"kind": "unforget", "time": "u", "supersedes": ["f"]})
+    undo = Row(
+        0,
+        "u",
+        "commit",
+        None,
+        parse_record({"v": 1, "kind": "unforget", "time": "u", "supersedes": ["f"]}),
+    )
     assert fold([*rows, forget]).forgotten
     assert fold([*rows, forget, undo]) == fold(rows)
 

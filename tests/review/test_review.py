@@ -210,9 +210,7 @@ def test_related_memories_come_closest_first(repo):
 
 def test_the_comment_fits_and_says_what_it_left_out(repo, known):
     found = review(repo)
-    long = found.added[0]._replace(
-        row=found.added[0].row._replace(body=found.added[0].body | {"text": "😀<" * 900})
-    )
+    long = found.added[0]._replace(row=found.added[0].row.with_fields(text="😀<" * 900))
     large = found._replace(stale=found.stale * 900, added=[long] * 50, related=found.related * 30)
     for size in (1_000, 5_000, comment.MAX_SIZE):
         text = comment.render_comment(large, size)

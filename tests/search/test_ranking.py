@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from git_cairn.recall.query import Query
 from git_cairn.recall.search import recall
 from git_cairn.records.entry import Entry, Row
+from git_cairn.records.kinds import parse_record
 from git_cairn.search import tables
 from git_cairn.search.penalties import rank_across_kinds
 from git_cairn.store.entries import Filters
@@ -110,7 +111,26 @@ def test_a_narrow_filter_is_met_however_many_better_matches_it_excludes(repo):
 def test_other_kinds_do_not_crowd_out_a_memory_and_a_superseded_doc_comes_last():
     def entry(kind, name, score, **more):
         return Entry(
-            Row(0, name, None, None, {"kind": kind, "id": name, "created": "", "time": "", **more}),
+            Row(
+                0,
+                name,
+                None,
+                None,
+                parse_record(
+                    {
+                        "v": 1,
+                        "kind": kind,
+                        "id": name,
+                        "created": "",
+                        "time": "",
+                        "text": "",
+                        "part": 0,
+                        "line": 1,
+                        "origin": "text",
+                        **more,
+                    }
+                ),
+            ),
             score=score,
         )
 

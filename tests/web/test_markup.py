@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from git_cairn.insights.graph import Edge
 from git_cairn.records.entry import Entry, Row
+from git_cairn.records.kinds import parse_record
 from git_cairn.web import markup
 from git_cairn.web.pages import chart
 
@@ -67,7 +68,10 @@ def test_an_excerpt_starts_near_the_word_that_was_asked_for():
 
 def test_topics_in_one_place_are_drawn_apart_and_a_relation_is_kept_in_sight():
     def members(topic):
-        return [Entry(Row(0, "", None, None, {"id": f"{topic}-{n}"})) for n in range(200 - topic)]
+        return [
+            Entry(Row(0, "", None, None, parse_record({"id": f"{topic}-{n}"})))
+            for n in range(200 - topic)
+        ]
 
     groups = [chart.Group(topic, "label", None, members(topic), 0.5, 0.5) for topic in range(40)]
     drawn = chart.draw(groups, [Edge("0-199", "39-150", "extends")], chosen=groups[39])

@@ -9,7 +9,7 @@ from pathlib import Path
 from git_cairn.errors import CairnError
 from git_cairn.git.repository import Repository
 from git_cairn.markdown import front_matter, sections
-from git_cairn.records.entry import PERSONAL
+from git_cairn.records.revision import PERSONAL
 
 _INDEX = "memory.md"
 # Feedback is no `rule`: that would be given to every agent of the team, at every start.

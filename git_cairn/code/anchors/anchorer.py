@@ -10,10 +10,10 @@ from git_cairn.code.anchors import mentions
 from git_cairn.errors import Rejected
 
 if TYPE_CHECKING:
-    from git_cairn.code.anchors.anchor import StoredAnchor
     from git_cairn.code.anchors.files import Files
     from git_cairn.code.anchors.source import Source
     from git_cairn.code.anchors.specs import Spec
+    from git_cairn.records.anchor import StoredAnchor
     from git_cairn.records.format import JsonObject
     from git_cairn.store.store import Store
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from git_cairn.code.anchors import ranges
-from git_cairn.code.anchors.anchor import Lines, StoredAnchor
 from git_cairn.code.anchors.sketch import Sketch, words_of
 from git_cairn.code.anchors.source import Source
+from git_cairn.records.anchor import Lines, StoredAnchor
 
 _CONTEXT_WORDS = 12
 _CONTEXT_LINES = 30

@@ -7,10 +7,11 @@ import zlib
 from collections.abc import Iterable
 
 from git_cairn.code.anchors import sketch, tables
-from git_cairn.code.anchors.anchor import Finding, StoredAnchor
+from git_cairn.code.anchors.anchor import Finding
 from git_cairn.code.anchors.files import Files, hash_of, relative, version
 from git_cairn.code.anchors.sketch import Sketch
 from git_cairn.code.anchors.source import VERSION
+from git_cairn.records.anchor import StoredAnchor
 
 # Above this many files, parsing them all would take seconds.
 MAX_PARSED_FILES = 300

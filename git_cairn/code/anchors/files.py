@@ -10,8 +10,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from git_cairn.code.anchors.anchor import StoredAnchor, is_inside
+from git_cairn.code.anchors.anchor import is_inside
 from git_cairn.git.repository import Repository
+from git_cairn.records.anchor import StoredAnchor
 
 if TYPE_CHECKING:
     from git_cairn.code.anchors.source import Source

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from git_cairn.code.anchors import sketch
-from git_cairn.code.anchors.anchor import Lines, StoredAnchor
 from git_cairn.code.anchors.sketch import Sketch
 from git_cairn.code.anchors.source import TEXT, Source, Units, digest
+from git_cairn.records.anchor import Lines, StoredAnchor
 
 # Fewer words than this turn up by chance, so only their neighbours can vouch for them.
 DISTINCTIVE_WORDS = 8

@@ -11,8 +11,8 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from git_cairn.code.anchors import sketch
-from git_cairn.code.anchors.anchor import Lines
 from git_cairn.code.syntax.languages import language_of
+from git_cairn.records.anchor import Lines
 
 if TYPE_CHECKING:
     from git_cairn.code.syntax.tree import Tree

@@ -7,9 +7,10 @@ import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
-from git_cairn.code.anchors.anchor import Lines, is_inside
+from git_cairn.code.anchors.anchor import is_inside
 from git_cairn.code.anchors.files import Files, WorkTree
 from git_cairn.errors import Rejected, make_rejection
+from git_cairn.records.anchor import Lines
 from git_cairn.text import one_line, pluralize
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from git_cairn.code.anchors.anchor import Lines
+from git_cairn.records.anchor import Lines
 
 _KEYWORDS = (
     rb"def|class|module|function|func|fn|fun|struct|union|enum|trait|impl|interface|protocol|extension|object|record"

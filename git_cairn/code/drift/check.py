@@ -6,15 +6,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from git_cairn.code.anchors import tables
-from git_cairn.code.anchors.anchor import Finding, StoredAnchor, is_inside
+from git_cairn.code.anchors.anchor import Finding, is_inside
 from git_cairn.code.anchors.files import Files, version
 from git_cairn.code.anchors.tables import Result
-from git_cairn.records.entry import PERSONAL, Anchor, Entry
+from git_cairn.records.anchor import StoredAnchor
+from git_cairn.records.entry import Anchor, Entry
+from git_cairn.records.revision import PERSONAL
 from git_cairn.store.store import Store
 
 if TYPE_CHECKING:
-    from git_cairn.code.anchors.anchor import Finding, StoredAnchor
+    from git_cairn.code.anchors.anchor import Finding
     from git_cairn.code.anchors.files import Files
+    from git_cairn.records.anchor import StoredAnchor
     from git_cairn.store.store import Store
     from git_cairn.store.view import View
 
@@ -59,7 +62,7 @@ def check_in(store: Store, files: Files, entries: Sequence[Entry]) -> list[Entry
 
 def anchors_of(entry: Entry) -> list[StoredAnchor]:
     """A personal memory is read in every repository, so its anchors mean nothing in any one."""
-    from git_cairn.code.anchors.anchor import StoredAnchor
+    from git_cairn.records.anchor import StoredAnchor
 
     stored = entry.body.get("anchors", ()) if entry.scope != PERSONAL else ()
     return [StoredAnchor.read(anchor) for anchor in stored]
@@ -106,7 +109,9 @@ def known(
     tables.create(store.db)
     distinct = {anchor.key: anchor for anchor in anchors}
     found = {
-        key: anchor.found("gone") for key, anchor in distinct.items() if not is_inside(anchor.path)
+        key: Finding.in_place(anchor, "gone")
+        for key, anchor in distinct.items()
+        if not is_inside(anchor.path)
     }
     files.prefetch({anchor.path for key, anchor in distinct.items() if key not in found})
     results: dict[StoredAnchor, Result | None] = {}
@@ -117,7 +122,7 @@ def known(
             if here and (
                 here == (anchor.text if anchor.directory else anchor.blob) or not anchor.fingerprint
             ):
-                found[key] = anchor.found("fresh")
+                found[key] = Finding.in_place(anchor, "fresh")
             else:
                 results[anchor] = tables.result(store.db, key, here)
     files.prefetch({result.finding.path for result in results.values() if result and result.there})

@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.code.anchors.anchor import Lines
 from git_cairn.git import history
 from git_cairn.git.process import Git, join_lines
 from git_cairn.git.repository import Repository
+from git_cairn.records.anchor import Lines
 from git_cairn.records.format import JsonObject
 
 MAX_MESSAGE = 10_000

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from git_cairn.code.anchors import ranges, text_fallback
-from git_cairn.code.anchors.anchor import Finding, Lines, StoredAnchor
+from git_cairn.code.anchors.anchor import Finding
 from git_cairn.code.anchors.ranges import DISTINCTIVE_WORDS
 from git_cairn.code.anchors.sketch import Sketch
 from git_cairn.code.anchors.source import Source
+from git_cairn.records.anchor import Lines, StoredAnchor
 
 Earlier = Callable[[], Source | None]
 """The file as it was when the anchor was taken: empty if it did not exist, None if this clone cannot tell."""
@@ -31,9 +32,9 @@ def at_home(anchor: StoredAnchor, source: Source) -> Finding | None:
     if anchor.lines:
         return _lines_at_home(anchor, anchor.lines, source)
     return (
-        anchor.found("fresh")
+        Finding.in_place(anchor, "fresh")
         if _same_file(anchor, source)
-        else anchor.found("changed", source.note)
+        else Finding.in_place(anchor, "changed", source.note)
     )
 
 
@@ -133,7 +134,7 @@ def _same_text(anchor: StoredAnchor, source: Source, block: Lines) -> Lines | No
 
 def _lines_at_home(anchor: StoredAnchor, lines: Lines, source: Source) -> Finding | None:
     if source.binary:
-        return anchor.found("changed", source.note)
+        return Finding.in_place(anchor, "changed", source.note)
     copies = ranges.copies(anchor, source)
     if len(copies) < anchor.copies:
         # One of several copies was edited or removed, and only the neighbours can say which.

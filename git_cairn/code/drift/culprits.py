@@ -11,12 +11,12 @@ import time
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from git_cairn.code.anchors.anchor import Lines, StoredAnchor
 from git_cairn.code.anchors.files import read_blobs
 from git_cairn.code.anchors.source import Source
 from git_cairn.code.drift import comparison
 from git_cairn.git.process import join_lines
 from git_cairn.git.repository import Repository
+from git_cairn.records.anchor import Lines, StoredAnchor
 
 MAX_COMMITS = 5000
 MAX_SECONDS = 3

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from git_cairn.code.anchors.anchor import Lines
 from git_cairn.code.anchors.source import Source
+from git_cairn.records.anchor import Lines
 from git_cairn.text import pluralize, strip_controls
 
 MAX_ROWS, MAX_WIDTH = 12, 160

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from git_cairn.code.anchors import builder, directories
-from git_cairn.code.anchors.anchor import Finding, Lines, StoredAnchor
+from git_cairn.code.anchors.anchor import Finding
 from git_cairn.code.anchors.files import Files
 from git_cairn.code.anchors.source import Source
 from git_cairn.code.anchors.tables import holders
@@ -17,6 +17,7 @@ from git_cairn.code.drift.culprits import Case, Search, Spelling
 from git_cairn.code.drift.diffs import Passage
 from git_cairn.code.drift.originals import Past
 from git_cairn.git import history
+from git_cairn.records.anchor import Lines, StoredAnchor
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.records.format import JsonObject
 from git_cairn.store.store import Store

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cache, partial
 
 from git_cairn.code.anchors import builder, directories
-from git_cairn.code.anchors.anchor import Finding, StoredAnchor
+from git_cairn.code.anchors.anchor import Finding
 from git_cairn.code.anchors.files import Files, version
 from git_cairn.code.anchors.source import TEXT, Source
 from git_cairn.code.anchors.tables import Result
@@ -16,6 +16,7 @@ from git_cairn.code.drift import comparison
 from git_cairn.code.drift.comparison import Lead
 from git_cairn.code.drift.originals import Past
 from git_cairn.code.syntax.languages import kindred_extensions
+from git_cairn.records.anchor import StoredAnchor
 from git_cairn.store.store import Store
 
 # When more files than this have changed, only those that name the symbol, or changed along with its file, are read.
@@ -39,7 +40,9 @@ class Inspection:
             if anchor.directory:
                 same = directories.is_same(self._db, self._files, anchor, anchor.path)
                 self._results[anchor] = Result(
-                    anchor.found("fresh" if same else "changed", directories.note(anchor))
+                    Finding.in_place(
+                        anchor, "fresh" if same else "changed", directories.note(anchor)
+                    )
                 )
             else:
                 by_path.setdefault(anchor.path, []).append(anchor)

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 
 from git_cairn.code.anchors import tables
-from git_cairn.code.anchors.anchor import Lines, StoredAnchor
 from git_cairn.code.anchors.files import Files, read_blobs
 from git_cairn.code.anchors.source import Source
 from git_cairn.code.drift import comparison
 from git_cairn.git import history
+from git_cairn.records.anchor import Lines, StoredAnchor
 from git_cairn.store.store import Store
 
 

@@ -18,8 +18,8 @@ from git_cairn.memories.importers.backup import Restoring
 from git_cairn.memories.importers.jsonl import Line
 from git_cairn.memories.importers.parser import Identities, Incoming, Unfit
 from git_cairn.records import secrets
-from git_cairn.records.entry import PERSONAL
 from git_cairn.records.format import JsonObject, Malformed
+from git_cairn.records.revision import PERSONAL
 from git_cairn.store import placement, scopes, validation
 from git_cairn.store.ledger import scanner, schemas
 from git_cairn.store.links import commit_stamps

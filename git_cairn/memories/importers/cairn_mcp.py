@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from git_cairn.errors import CairnError, Rejected, make_rejection
 from git_cairn.markdown.sections import split_long_text
 from git_cairn.memories.importers.jsonl import Line, Unreadable, file_text
-from git_cairn.records.entry import TYPES
 from git_cairn.records.format import derive_id
+from git_cairn.records.revision import TYPES
 from git_cairn.store import validation
 from git_cairn.store.store import Store
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from git_cairn.errors import CairnError
 from git_cairn.memories.importers.jsonl import Line, file_text, read_lines
-from git_cairn.records.entry import PERSONAL, SHARED
+from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.store.store import Store
 
 

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from git_cairn import when
 from git_cairn.memories.importers.jsonl import Unreadable
 from git_cairn.memories.remember import gist
-from git_cairn.records.entry import RELATIONS, list_lineage
+from git_cairn.records.entry import list_lineage
 from git_cairn.records.format import JsonObject, derive_id, new_id
+from git_cairn.records.revision import RELATIONS
 from git_cairn.store import rows, scopes, validation
 from git_cairn.store.index.intake import hash_text, is_purged
 from git_cairn.store.store import Store

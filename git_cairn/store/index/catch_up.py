@@ -9,8 +9,8 @@ from typing import NamedTuple
 from git_cairn.errors import IndexOutOfDate
 from git_cairn.git import objects
 from git_cairn.git.process import Git
-from git_cairn.records.entry import SHARED
 from git_cairn.records.format import Malformed, RawRecord, path_of
+from git_cairn.records.revision import SHARED
 from git_cairn.store.index.intake import Intake
 from git_cairn.store.ledger import files, read, schemas
 from git_cairn.store.ledger.locations import SEEN

@@ -22,7 +22,7 @@ def render(entries: Sequence[Entry], more: int = 0) -> str:
     lines = []
     for entry in entries:
         what = f"forgot {entry.id}" if entry.forgotten else f"{entry.type} {entry.id}"
-        tags = "".join(f" #{tag}" for tag in entry.tags)
+        tags = "" if entry.forgotten else "".join(f" #{tag}" for tag in entry.tags)
         lines.append(
             one_line(f"* {what} ({entry.writer}, {when.format_shown(entry.updated)[:10]}){tags}")
         )

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from git_cairn.git import history, patches, reflog, worktree
 from git_cairn.git.process import Git
 from git_cairn.git.repository import Repository
-from git_cairn.records.entry import SHARED
 from git_cairn.records.format import JsonObject, RawRecord, make_record
+from git_cairn.records.revision import SHARED
 from git_cairn.records.stamp import Stamp
 from git_cairn.store.index.database import IN_JSON_ARRAY, IS_SHAREABLE, to_json_array
 from git_cairn.store.index.index import Index

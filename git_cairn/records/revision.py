@@ -1,0 +1,142 @@
+"""A revision: a full snapshot of a memory, or of an entry of another kind."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from git_cairn.records.anchor import StoredAnchor
+from git_cairn.records.format import JsonObject
+from git_cairn.records.record import Record
+
+SHARED, PERSONAL = "shared", "personal"
+TYPES = (
+    "note",
+    "decision",
+    "rule",
+    "code-snippet",
+    "learning",
+    "research",
+    "discussion",
+    "progress",
+    "task",
+    "debug",
+    "design",
+)
+RELATIONS = ("extends", "contradicts", "implements", "depends_on", "related")
+
+# These say which entry a revision is of, and who wrote it, when and where. The rest is its content.
+_NOT_CONTENT = frozenset(
+    {"v", "kind", "nonce", "id", "created", "supersedes"}
+    | {"author", "agent", "session", "time"}
+    | {"commit", "everywhere", "branch", "branch_hash"}
+)
+
+
+class Relation(NamedTuple):
+    """What an entry says of another: that it extends it, contradicts it, and so on."""
+
+    relation: str
+    id: str
+    unknown: Mapping[str, Any] = {}
+
+    @classmethod
+    def read(cls, stored: JsonObject) -> "Relation":
+        unknown = dict(stored)
+        return cls(unknown.pop("relation"), unknown.pop("id"), unknown)
+
+    def as_json(self) -> JsonObject:
+        return {**self.unknown, "relation": self.relation, "id": self.id}
+
+
+class Content(NamedTuple):
+    """What a revision says. To change an entry, `_replace` some of its content and write that."""
+
+    text: str = ""
+    scope: str = SHARED
+    type: str | None = None
+    title: str | None = None
+    tags: tuple[str, ...] = ()
+    source: str = ""
+    pinned: bool = False
+    expires: str | None = None
+    anchors: tuple[StoredAnchor, ...] = ()
+    relates: tuple[Relation, ...] = ()
+    other: Mapping[str, Any] = {}
+    """The fields of one kind alone, and those that this version does not know. They are kept."""
+
+    def as_fields(self) -> JsonObject:
+        """Return the fields to store. Empty ones are left out, but for the text."""
+        optional = {
+            "type": self.type,
+            "title": self.title,
+            "tags": list(self.tags),
+            "source": self.source,
+            "pinned": self.pinned,
+            "expires": self.expires,
+            "anchors": [anchor.as_json() for anchor in self.anchors],
+            "relates": [relation.as_json() for relation in self.relates],
+        }
+        given = {name: value for name, value in optional.items() if value}
+        return {**self.other, **given, "text": self.text, "scope": self.scope}
+
+
+class Revision(Record):
+    """The fields that the revisions of every kind of entry have."""
+
+    def __init__(self, fields: JsonObject) -> None:
+        super().__init__(fields)
+        self.created: str = fields["created"]
+        self.text: str = fields["text"]
+        self.type: str | None = fields.get("type")
+        self.title: str | None = fields.get("title")
+        self.tags: tuple[str, ...] = tuple(fields.get("tags", ()))
+        self.source: str = fields.get("source", "")
+        self.pinned: bool = fields.get("pinned") is True
+        self.expires: str | None = fields.get("expires")
+
+    @cached_property
+    def anchors(self) -> tuple[StoredAnchor, ...]:
+        return tuple(StoredAnchor.read(anchor) for anchor in self.fields.get("anchors", ()))
+
+    @cached_property
+    def relates(self) -> tuple[Relation, ...]:
+        return tuple(Relation.read(relation) for relation in self.fields.get("relates", ()))
+
+    def json_of_kind(self) -> JsonObject:
+        """Return what this kind adds to the public form of an entry."""
+        return {}
+
+    @property
+    def content(self) -> Content:
+        other = {
+            name: value
+            for name, value in self.fields.items()
+            if name not in _NOT_CONTENT and name not in _COMMON_CONTENT
+        }
+        return Content(
+            text=self.text,
+            scope=self.scope,
+            type=self.type,
+            title=self.title,
+            tags=self.tags,
+            source=self.source,
+            pinned=self.pinned,
+            expires=self.expires,
+            anchors=self.anchors,
+            relates=self.relates,
+            other=other,
+        )
+
+
+_COMMON_CONTENT = frozenset(Content._fields) - {"other"}
+
+
+class Memory(Revision):
+    def __init__(self, fields: JsonObject) -> None:
+        super().__init__(fields)
+        self.copy_of: str | None = fields.get("copy_of")
+        """The memory from which a new scope was seeded with this one, until this one is revised."""
+
+
+class Scope(Revision):
+    """Declares a private scope."""

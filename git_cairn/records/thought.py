@@ -1,0 +1,16 @@
+"""The record of one step of reasoning."""
+
+from git_cairn.records.format import JsonObject
+from git_cairn.records.revision import Revision
+
+
+class ThoughtRevision(Revision):
+    """A thought. The first of a reasoning is its goal, and the others are `about` that one."""
+
+    def __init__(self, fields: JsonObject) -> None:
+        super().__init__(fields)
+        self.reasoning_id: str = self.about or self.id
+        self.number: int = fields["n"]
+        self.after: str | None = fields.get("after")
+        self.fork: str | None = fields.get("fork")
+        self.decision: str | None = fields.get("decision")

@@ -1,0 +1,69 @@
+"""Questions about records of any kind, whichever branch can see them."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from git_cairn.records.entry import Row, time_order
+from git_cairn.records.kinds import parse_record
+from git_cairn.store.index import intake
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store.store import Store
+
+
+def select_rows(store: Store, where: str, parameters: Sequence[object] = ()) -> list[Row]:
+    """Return the rows that meet a condition on `records r`. Only this package calls it."""
+    query = f"SELECT r.seq, r.name, r.commit_id, r.wait, r.body FROM records r WHERE {where}"
+    return [
+        Row(seq, name, commit, wait, parse_record(json.loads(body)))
+        for seq, name, commit, wait, body in store.db.execute(query, parameters)
+    ]
+
+
+def load_by_seqs(store: Store, seqs: Iterable[int]) -> list[Row]:
+    return select_rows(store, f"r.seq {IN_JSON_ARRAY}", [to_json_array(seqs)])
+
+
+def load_by_names(store: Store, names: Iterable[str]) -> list[Row]:
+    return select_rows(store, f"r.name {IN_JSON_ARRAY}", [to_json_array(names)])
+
+
+def load_by_ids(store: Store, ids: Iterable[str]) -> list[Row]:
+    """Return every revision and forgetting of these entries."""
+    return select_rows(store, f"r.id {IN_JSON_ARRAY}", [to_json_array(ids)])
+
+
+def load_history(store: Store, entry_id: str) -> list[Row]:
+    """Return every revision and forgetting of an entry, oldest first."""
+    return sorted(load_by_ids(store, [entry_id]), key=time_order)
+
+
+def load_about(store: Store, ids: Iterable[str]) -> list[Row]:
+    """Return the records that annotate these entries, oldest first."""
+    rows = select_rows(store, f"r.about {IN_JSON_ARRAY}", [to_json_array(ids)])
+    return sorted(rows, key=time_order)
+
+
+def load_after(store: Store, seq: int, kinds: Iterable[str], limit: int = -1) -> list[Row]:
+    """Return the records of these kinds that the index gained after `seq`, in that order."""
+    where = f"r.seq > ? AND +r.kind {IN_JSON_ARRAY} ORDER BY r.seq LIMIT ?"
+    return select_rows(store, where, [seq, to_json_array(kinds), limit])
+
+
+def get_latest_seq(store: Store) -> int:
+    """Return the number of the record that the index gained last, or 0 if it is empty."""
+    return int(store.db.execute("SELECT coalesce(max(seq), 0) FROM records").fetchone()[0])
+
+
+def filter_known_names(store: Store, names: Iterable[str]) -> set[str]:
+    query = f"SELECT name FROM records WHERE name {IN_JSON_ARRAY}"
+    return {name for (name,) in store.db.execute(query, [to_json_array(names)])}
+
+
+def filter_known_ids(store: Store, ids: Iterable[str], kind: str | None = None) -> set[str]:
+    """Return those of the IDs that some entry has, or some entry of this kind."""
+    query = f"SELECT id FROM records WHERE id {IN_JSON_ARRAY} AND (? IS NULL OR +kind = ?)"
+    return {entry_id for (entry_id,) in store.db.execute(query, [to_json_array(ids), kind, kind])}
+
+
+def is_purged(store: Store, id_or_name: str) -> bool:
+    return intake.is_purged(store.db, id_or_name)
