@@ -71,7 +71,7 @@ class Host:
         return self.name
 
     def read_prompt(self, event: str, payload: Payload, transcript: str | None) -> str:
-        return text_field(payload, "prompt")
+        return get_text(payload, "prompt")
 
     def fallback_folder(self) -> str | None:
         """Returns the project's folder when the payload names none."""
@@ -135,20 +135,20 @@ def parse(host: Host, event: str, data: bytes) -> Moment:
             f"{host.name} sent no JSON object; check its hooks with `git cairn doctor`"
         )
     host = load_host(host.identify_sender(payload))
-    transcript = text_field(payload, "transcript_path", "transcriptPath") or None
+    transcript = get_text(payload, "transcript_path", "transcriptPath") or None
     forced = payload.get("stop_hook_active") or payload.get("loop_count")
-    ending = text_field(payload, "status", "terminationReason").lower()
+    ending = get_text(payload, "status", "terminationReason").lower()
     return Moment(
         host,
         event,
         cwd=_folder(host, payload),
-        session=text_field(payload, "conversation_id", "session_id", "sessionId", "conversationId"),
-        subagent=text_field(payload, "agent_id"),
+        session=get_text(payload, "conversation_id", "session_id", "sessionId", "conversationId"),
+        subagent=get_text(payload, "agent_id"),
         transcript=transcript,
-        source=text_field(payload, "source"),
+        source=get_text(payload, "source"),
         prompt=host.read_prompt(event, payload, transcript),
         tool=_tool(payload),
-        answer=text_field(payload, "last_assistant_message", "prompt_response"),
+        answer=get_text(payload, "last_assistant_message", "prompt_response"),
         may_continue=not forced and ending in ("", "completed", "no_tool_call", "model_stop"),
     )
 
@@ -156,7 +156,7 @@ def parse(host: Host, event: str, data: bytes) -> Moment:
 def _folder(host: Host, payload: Payload) -> str | None:
     roots = payload.get("workspace_roots") or payload.get("workspacePaths")
     named = [
-        text_field(payload, "cwd"),
+        get_text(payload, "cwd"),
         *(roots if isinstance(roots, list) else []),
         host.fallback_folder(),
     ]
@@ -166,7 +166,7 @@ def _folder(host: Host, payload: Payload) -> str | None:
     )
 
 
-def text_field(payload: Payload, *keys: str) -> str:
+def get_text(payload: Payload, *keys: str) -> str:
     found = next(
         (value for key in keys if (value := payload.get(key)) and isinstance(value, str)), ""
     )
@@ -175,8 +175,8 @@ def text_field(payload: Payload, *keys: str) -> str:
 
 def _tool(payload: Payload) -> ToolUse | None:
     if isinstance(call := payload.get("toolCall"), dict):
-        return ToolUse(text_field(call, "name"), call.get("args"), None)
-    if not (name := text_field(payload, "tool_name", "toolName")):
+        return ToolUse(get_text(call, "name"), call.get("args"), None)
+    if not (name := get_text(payload, "tool_name", "toolName")):
         return None
     outputs = (
         payload[key]

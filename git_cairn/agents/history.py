@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from git_cairn.agents import hosts
 from git_cairn.transcripts.frames import Conversation
-from git_cairn.transcripts.project import Project, slug
+from git_cairn.transcripts.project import Project, make_slug
 from git_cairn.transcripts.values import Record
 
 # A host may cut a folder's name at 200 characters, of which `slug` may drop some.
@@ -79,7 +79,7 @@ def list_with_subagents(path: str) -> list[str]:
         if os.path.basename(os.path.dirname(path)) == os.path.basename(stem)
         else stem
     )
-    return [path, *filter(is_no_journal, walk_files(f"{folder}/subagents", ".jsonl", 4))]
+    return [path, *filter(may_be_transcript, walk_files(f"{folder}/subagents", ".jsonl", 4))]
 
 
 def list_transcripts_under(folder: str) -> list[str]:
@@ -90,7 +90,7 @@ def list_transcripts_under(folder: str) -> list[str]:
             return own
     found = walk_files(folder, (".jsonl", ".jsonl.zst", ".json", ".vscdb", ".db"), 6)
     return sorted(
-        (path for path in found if is_no_journal(path) and not path.endswith("meta.json")),
+        (path for path in found if may_be_transcript(path) and not path.endswith("meta.json")),
         key=_modified,
     )
 
@@ -99,17 +99,17 @@ def _modified(path: str) -> float:
     return os.path.getmtime(path) if os.path.exists(path) else 0
 
 
-def is_no_journal(path: str) -> bool:
+def may_be_transcript(path: str) -> bool:
     return "/tool-results/" not in path and not path.endswith("/journal.jsonl")
 
 
-def home_folder(variable: str, usual: str) -> str:
+def find_home_folder(variable: str, usual: str) -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get(variable) or f"~/{usual}"))
 
 
 def may_be_inside(name: str, project: Project) -> bool:
-    return project.everything or slug(name).startswith(
-        tuple(slug(root)[:_COMPARED] for root in project.roots)
+    return project.everything or make_slug(name).startswith(
+        tuple(make_slug(root)[:_COMPARED] for root in project.roots)
     )
 
 

@@ -57,11 +57,11 @@ class Ended(NamedTuple):
 Event = Began | Said | Called | Returned | Trouble | Ended
 
 
-def count(value: object) -> int | None:
+def parse_count(value: object) -> int | None:
     return value if type(value) is int and value >= 0 else None
 
 
-def amount(value: object) -> float | None:
+def parse_amount(value: object) -> float | None:
     return round(value, 6) if isinstance(value, int | float) and 0 <= value < 1e9 else None
 
 
@@ -110,6 +110,6 @@ class Agent:
     """The prompt, as its standard input takes it."""
 
 
-def flag(name: str, *values: object) -> list[str]:
+def make_flags(name: str, *values: object) -> list[str]:
     """Once for each value that is set."""
     return [word for value in values if value is not None for word in (name, str(value))]

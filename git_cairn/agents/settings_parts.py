@@ -30,9 +30,9 @@ class Part(Protocol):
     @property
     def title(self) -> str: ...
 
-    def added(self, text: str) -> str: ...
+    def add_to(self, text: str) -> str: ...
 
-    def removed(self, text: str) -> str: ...
+    def remove_from(self, text: str) -> str: ...
 
 
 def _expect(value: object, kind: type, keys: Sequence[str]) -> None:
@@ -91,7 +91,7 @@ class Hooks:
     """By the host's name for the event."""
     versioned: bool = False
 
-    def added(self, text: str) -> str:
+    def add_to(self, text: str) -> str:
         text = text if text.strip() else "{}\n"
         if self.versioned and "version" not in _lookup(text, (), dict)[1]:
             text = jsonc.add(text, (), "version", 1)
@@ -105,7 +105,7 @@ class Hooks:
                 text = jsonc.add(text, keys, None, entry)
         return text
 
-    def removed(self, text: str) -> str:
+    def remove_from(self, text: str) -> str:
         before = text
         for event in self.entries:
             keys = (self.section, event)
@@ -143,7 +143,7 @@ class JsonServer:
     entry: dict[str, Any]
     trailing_commas: bool = False
 
-    def added(self, text: str) -> str:
+    def add_to(self, text: str) -> str:
         text, keys = text if text.strip() else "{}\n", (self.section, SERVER)
         depth, entry = _lookup(text, keys, dict, self.trailing_commas)
         if entry is None:
@@ -151,7 +151,7 @@ class JsonServer:
         _check_ours(entry)
         return text
 
-    def removed(self, text: str) -> str:
+    def remove_from(self, text: str) -> str:
         keys = (self.section, SERVER)
         return (
             _pruned(text, keys)
@@ -178,7 +178,7 @@ class TomlServer:
     def _table(self, text: str) -> str:
         return ("\n" if text else "") + tomlkit.dumps({"mcp_servers": {SERVER: self.entry}})
 
-    def added(self, text: str) -> str:
+    def add_to(self, text: str) -> str:
         document, servers = self._parse(text)
         if SERVER in servers:
             _check_ours(servers[SERVER])
@@ -188,7 +188,7 @@ class TomlServer:
             return tomlkit.dumps(document)
         return text + self._table(text)
 
-    def removed(self, text: str) -> str:
+    def remove_from(self, text: str) -> str:
         document, servers = self._parse(text)
         if not _runs_cairn(servers.get(SERVER)):
             return text
@@ -216,11 +216,11 @@ class MarkedBlock:
             raise ValueError("one of cairn's two marker lines is missing")
         return text[:begin], text[end + len(self.END) :]
 
-    def added(self, text: str) -> str:
+    def add_to(self, text: str) -> str:
         before, after = self._around(text) or (text + "\n" if text else "", "\n")
         return f"{before}{self.BEGIN}\n{self.body}{self.END}{after}"
 
-    def removed(self, text: str) -> str:
+    def remove_from(self, text: str) -> str:
         if not (around := self._around(text)):
             return text
         before, after = around[0], around[1].removeprefix("\n")
@@ -244,10 +244,10 @@ class Skill:
         if text not in ("", self.body, self._sealed(text.rpartition("\n<!-- git cairn init ")[0])):
             raise Edited
 
-    def added(self, text: str) -> str:
+    def add_to(self, text: str) -> str:
         self._check_untouched(text)
         return self._sealed(self.body)
 
-    def removed(self, text: str) -> str:
+    def remove_from(self, text: str) -> str:
         self._check_untouched(text)
         return ""

@@ -22,7 +22,7 @@ def list_names() -> list[str]:
     )
 
 
-def text(name: str) -> str:
+def read_file(name: str) -> str:
     return Path(package_data.folder("skills"), name, "SKILL.md").read_text(encoding="utf-8")
 
 
@@ -41,5 +41,5 @@ def find(wanted: str) -> str:
 def read(name: str) -> Skill:
     import yaml
 
-    _, front, body = text(name).split("---\n", 2)
+    _, front, body = read_file(name).split("---\n", 2)
     return Skill(name, yaml.safe_load(front)["description"], body.strip())

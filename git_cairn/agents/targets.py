@@ -42,7 +42,7 @@ class Placement:
     moved_by: tuple[str, str] | None = None
     """A variable that moves the user's file, and the start of `user` that it stands for."""
 
-    def path(self, root: Path | None) -> Path | None:
+    def locate(self, root: Path | None) -> Path | None:
         """In the work tree at `root` or, with none, among the user's own settings."""
         if root:
             return root / self.project if self.project else None
@@ -70,13 +70,13 @@ class Target:
     project_limit: str = ""
     """Why settings in the project alone are not enough."""
 
-    def placements(self) -> list[Placement]:
+    def list_placements(self) -> list[Placement]:
         if not self.skills:
             return self.settings
         project, user = self.skills
         return self.settings + [
             Placement(
-                Skill(skills.text(name)),
+                Skill(skills.read_file(name)),
                 f"{project}/{name}/SKILL.md",
                 f"{user}/{name}/SKILL.md",
                 self.skills_moved_by,
@@ -85,7 +85,7 @@ class Target:
         ]
 
 
-def hook_command(host: Host, event: str) -> Entry:
+def make_hook_command(host: Host, event: str) -> Entry:
     # The file is shared with teammates who may not have cairn, and a failing hook would nag them at every turn.
     return {
         "type": "command",
@@ -93,15 +93,15 @@ def hook_command(host: Host, event: str) -> Entry:
     }
 
 
-def hook_handler(host: Host, event: str) -> Entry:
+def make_hook_handler(host: Host, event: str) -> Entry:
     """Returns the usual handler, whose timeout is in seconds. Some hosts allow an ending no more than 3."""
     return {
-        **hook_command(host, event),
+        **make_hook_command(host, event),
         "timeout": 3 if event == "session-end" else TIMEOUT_SECONDS,
     }
 
 
-def hooks_part(
+def make_hooks_part(
     host: Host, entry_for: Callable[[str], Entry], section: str = "hooks", versioned: bool = False
 ) -> Hooks:
     """Returns the hooks of all the host's events, under its own names for them."""
@@ -110,5 +110,5 @@ def hooks_part(
     )
 
 
-def server_part(**fields: object) -> JsonServer:
+def make_server_part(**fields: object) -> JsonServer:
     return JsonServer("mcpServers", {**STDIO, **fields})

@@ -20,7 +20,7 @@ def heading(session: Session) -> str:
         one_line(session.branch or "", 60),
         pluralize(session.prompts, "prompt"),
     ]
-    about += [] if session.is_local else [one_line(session.body["author"].partition(" <")[0], 60)]
+    about += [] if session.is_local else [one_line(session.record.author_name, 60)]
     states = {
         "subagent": session.subagent,
         "unfinished": session.unfinished,
@@ -67,7 +67,7 @@ def whole(session: Session, shown: JsonObject) -> Iterator[str]:
             shown["skipped"] and f"{pluralize(shown['skipped'], 'line')} that could not be read",
         ),
         ("summary", session.closing_summary),
-        *(("note", f"{note['text']} ({when.format_age(note['time'])})") for note in session.notes),
+        *(("note", f"{note.text} ({when.format_age(note.time)})") for note in session.notes),
     ]
     yield from (
         f"{style(f'{name:8}', dim=True)} {one_line(value)}" for name, value in facts if value

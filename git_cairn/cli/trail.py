@@ -47,7 +47,7 @@ def _lines(step: Step) -> Iterator[str]:
     yield f"    {click.style(one_line(session.title, 100), bold=True)}"
     if session.summary and one_line(session.summary) != session.title:
         yield from listing.indented(session.summary, whole=False)
-    for stamp in session.body.get("commits", ()):
-        yield f"    commit {click.style(stamp['id'][:8], fg='yellow')}  {one_line(stamp['subject'], 90)}"
+    for stamp in session.stamps:
+        yield f"    commit {click.style(stamp.id[:8], fg='yellow')}  {one_line(stamp.subject, 90)}"
     for memory in step.memories:
         yield f"    {one_line(memory.type)} {click.style(memory.id, fg='yellow')}  {one_line(memory.text, 90)}"

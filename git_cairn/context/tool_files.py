@@ -6,7 +6,7 @@ import shlex
 
 from git_cairn.agents.dialect import ToolUse
 from git_cairn.transcripts.calls import parse_call
-from git_cairn.transcripts.values import decode_json, local_path, string, table
+from git_cairn.transcripts.values import as_object, as_string, decode_json, to_local_path
 
 MAX_FILES = 20
 _MAX_COMMAND_LENGTH = 4_000
@@ -28,14 +28,18 @@ _OPENS_FILES = (
 
 def files(use: ToolUse, cwd: str, root: str) -> list[str]:
     """As git names them."""
-    arguments = {key: _once_more(value) for key, value in table(decode_json(use.arguments)).items()}
+    arguments = {
+        key: _once_more(value) for key, value in as_object(decode_json(use.arguments)).items()
+    }
     call = parse_call(use.name, arguments or use.arguments)
     if call.files:
         named = list(call.files)
     elif call.command:
-        named = _in_command(call.command, os.path.join(cwd, string(arguments.get("workdir"))))
+        named = _in_command(call.command, os.path.join(cwd, as_string(arguments.get("workdir"))))
     elif re.search("read|view", use.name, re.IGNORECASE):
-        named = [local_path(path) for key in _READ_KEYS if (path := string(arguments.get(key)))][:1]
+        named = [
+            to_local_path(path) for key in _READ_KEYS if (path := as_string(arguments.get(key)))
+        ][:1]
     else:
         named = []
     paths = (
@@ -49,7 +53,7 @@ def files(use: ToolUse, cwd: str, root: str) -> list[str]:
 
 def _once_more(value: object) -> object:
     """Antigravity may encode each argument as JSON a second time."""
-    return decode_json(value) if string(value).startswith('"') else value
+    return decode_json(value) if as_string(value).startswith('"') else value
 
 
 def _in_command(command: str, cwd: str) -> list[str]:

@@ -9,9 +9,10 @@ from dataclasses import replace
 from git_cairn import when
 from git_cairn.agents.program import Began, Called, Ended, Event, Returned, Said, Trouble
 from git_cairn.peers.threads import Round
+from git_cairn.records.session import Frame
 from git_cairn.text import one_line
 from git_cairn.transcripts import calls
-from git_cairn.transcripts.frames import NOTICE, Frame
+from git_cairn.transcripts.frames import NOTICE
 from git_cairn.transcripts.recorder import Recorder, replace_surrogates
 
 MAX_ANSWER = 1_000_000

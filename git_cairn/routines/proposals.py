@@ -10,7 +10,7 @@ from git_cairn.memories.importers.jsonl import Line
 from git_cairn.records.revision import PERSONAL, SHARED, TYPES
 from git_cairn.store import scopes
 from git_cairn.store.store import Store
-from git_cairn.transcripts.values import decode_json, string, table, texts
+from git_cairn.transcripts.values import as_object, as_string, decode_json, list_texts
 
 TAG = "proposed"
 MOST = 50
@@ -29,9 +29,9 @@ def propose(store: Store, answer: str, scope: str, source: str) -> batch.Importe
 
 def _said(item: object) -> dict[str, object]:
     """A model has read other people's text, so it chooses no ID, scope, author or pin."""
-    fields = {key.strip().lower(): value for key, value in table(item).items()}
-    kind = string(fields.get("type")).strip().lower()
-    tags = [TAG, *texts(fields.get("tags"))]
+    fields = {key.strip().lower(): value for key, value in as_object(item).items()}
+    kind = as_string(fields.get("type")).strip().lower()
+    tags = [TAG, *list_texts(fields.get("tags"))]
     return {"text": fields.get("text"), "type": kind if kind in TYPES else "note", "tags": tags}
 
 

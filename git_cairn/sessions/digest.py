@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from git_cairn.records.session import Frame
 from git_cairn.text import one_line
-from git_cairn.transcripts.frames import BRIEF, ESCAPE, PLAN, SLASH, SUMMARY, Frame
-from git_cairn.transcripts.project import relative_to
+from git_cairn.transcripts.frames import BRIEF, ESCAPE, PLAN, SLASH, SUMMARY
+from git_cairn.transcripts.project import make_relative
 
 PASSED_LATER = " (passed later)"
 _TITLE_WIDTH = 80
@@ -111,7 +112,9 @@ def concluded(frames: Sequence[Frame]) -> list[Line]:
 
 def edited(frames: Sequence[Frame], cwd: str | None) -> list[Line]:
     """Each file, at its last edit."""
-    last = {relative_to(cwd, path): n for n, frame in enumerate(frames, 1) for path in frame.files}
+    last = {
+        make_relative(cwd, path): n for n, frame in enumerate(frames, 1) for path in frame.files
+    }
     return [Line(n, path) for path, n in last.items()]
 
 

@@ -12,13 +12,14 @@ from typing import NamedTuple
 from git_cairn import when
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.records.format import JsonObject
+from git_cairn.records.session import Frame
 from git_cairn.sessions import digest, lookup, parts
 from git_cairn.sessions.session import Session, load
 from git_cairn.store.store import Store
 from git_cairn.system import write_atomically
 from git_cairn.text import one_line, strip_controls
 from git_cairn.transcripts import limits
-from git_cairn.transcripts.frames import PLAN, Frame
+from git_cairn.transcripts.frames import PLAN
 
 _CONDENSED = {"user": 2000, "assistant": 1500}
 _CONDENSED_FAILURE, _CONDENSED_CALL = 600, 200
@@ -176,7 +177,7 @@ def _front_matter(session: Session, **more: str) -> str:
 def _annotations(session: Session) -> list[str]:
     summary = ["## Summary", _quoted(session.closing_summary)] if session.closing_summary else []
     return summary + (
-        ["## Notes", *(_quoted(note["text"]) for note in session.notes)] if session.notes else []
+        ["## Notes", *(_quoted(note.text) for note in session.notes)] if session.notes else []
     )
 
 

@@ -146,7 +146,7 @@ def _outdate(db: sqlite3.Connection, session: Session) -> list[_Part]:
 
 def _opening(session: Session) -> tuple[str, str]:
     return session.id, "\n".join(
-        [session.title, session.closing_summary, *(note["text"] for note in session.notes)]
+        [session.title, session.closing_summary, *(note.text for note in session.notes)]
     )
 
 

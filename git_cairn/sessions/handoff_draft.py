@@ -10,13 +10,14 @@ from itertools import chain
 from typing import NamedTuple
 
 from git_cairn.errors import CairnError, NoMatch
+from git_cairn.records.session import Frame
 from git_cairn.sessions import digest, lookup, portable_paths, trail
 from git_cairn.sessions.digest import Line
 from git_cairn.sessions.imports import importer
 from git_cairn.sessions.session import Session
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
-from git_cairn.transcripts.frames import NOTICE, Frame
+from git_cairn.transcripts.frames import NOTICE
 
 _LONGEST = 6000
 _SUBSTANTIAL = 25

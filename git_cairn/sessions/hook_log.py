@@ -15,7 +15,7 @@ from git_cairn.sessions import queue
 from git_cairn.store.store import Store
 
 if TYPE_CHECKING:
-    from git_cairn.transcripts.frames import Frame
+    from git_cairn.records.session import Frame
 
 
 def is_needed(agent: str, transcript: str | None) -> bool:
@@ -26,13 +26,13 @@ def record_call(
     repo: Repository, agent: str, name: str, tool: str, arguments: object, output: object
 ) -> None:
     from git_cairn.transcripts.recorder import Recorder
-    from git_cairn.transcripts.values import decode_json, output_text, table
+    from git_cairn.transcripts.values import as_object, decode_json, format_output
 
-    recorder, result = Recorder(), table(decode_json(output))
+    recorder, result = Recorder(), as_object(decode_json(output))
     exited = any(result.get(key) for key in ("exit_code", "exitCode", "error", "is_error"))
     outcome = result.get("resultType") or result.get("result_type")
     recorder.call(tool, arguments, when.format_shown(when.now()))
-    recorder.result("", output_text(result or output), exited or outcome in ("failure", "denied"))
+    recorder.result("", format_output(result or output), exited or outcome in ("failure", "denied"))
     _append(repo, agent, name, recorder.frames)
 
 

@@ -17,7 +17,7 @@ from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize
 
 if TYPE_CHECKING:
-    from git_cairn.transcripts.frames import Frame
+    from git_cairn.records.session import Frame
 
 CURRENT = "current"
 MAX_MSGS, MAX_CHARS = 200, 100_000

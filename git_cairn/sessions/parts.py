@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
 from git_cairn.records.format import JsonObject, RawRecord, encode_record
+from git_cairn.records.session import Frame, parse_frame
 from git_cairn.sessions.session import Session, scope_in
 from git_cairn.store import rows
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.ledger.locations import OWN, Ledger
 from git_cairn.store.placement import shelf_of
 from git_cairn.store.store import Store
-from git_cairn.transcripts.frames import Frame, parse_frame
 
 FRAMES = "frames"
 # JSON may spell a character in six bytes, and a record has at most 1 MiB.

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from git_cairn.sessions.checkouts import work_trees
 from git_cairn.sessions.session import Session
 from git_cairn.store.store import Store
-from git_cairn.transcripts.project import Project, relative_to
+from git_cairn.transcripts.project import Project, make_relative
 
 _A_HOME = r"(?<![\w.~-])(?:/(?:home|Users)/[^/\s`'\"]+|[A-Za-z]:\\Users\\[^\\\s`'\"]+)"
 
@@ -30,7 +30,7 @@ def files_from_root(store: Store, session: Session) -> list[str]:
     cwd = session.cwd or ""
     for path in session.files:
         whole = posixpath.normpath(posixpath.join(cwd, path)) if cwd.startswith("/") else path
-        relative = relative_to(project.root_of(whole) or root, whole)
+        relative = make_relative(project.root_of(whole) or root, whole)
         if not re.match(r"[/\\~]|[A-Za-z]:|\.\.", relative):
             found.append(relative)
     return list(dict.fromkeys(found))

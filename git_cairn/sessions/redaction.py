@@ -10,10 +10,10 @@ from itertools import accumulate
 from threading import Thread
 
 from git_cairn.records.secrets import SHAPES, Rules
+from git_cairn.records.session import Frame
 from git_cairn.store.ledger import scanner
 from git_cairn.text import strip_controls
 from git_cairn.transcripts import limits
-from git_cairn.transcripts.frames import Frame
 from git_cairn.transcripts.recorder import clip_for_storage, replace_surrogates
 
 # Each shape begins within this many characters before one of its words.

@@ -7,6 +7,8 @@ from git_cairn import when
 from git_cairn.records.entry import Entry, Row, fold, list_lineage, time_order
 from git_cairn.records.format import JsonObject, RawRecord
 from git_cairn.records.revision import PERSONAL, SHARED
+from git_cairn.records.session import SessionDetails, SessionRevision
+from git_cairn.records.stamp import Stamp
 from git_cairn.store import rows
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.ledger.locations import OWN
@@ -19,6 +21,12 @@ _WRITTEN_HERE = f"""EXISTS (SELECT 1 FROM held h JOIN sources s USING (source) W
     AND (s.name GLOB 'private:{OWN}*' OR s.name GLOB 'personal:{OWN}*' OR s.name GLOB 'spool:*'))"""
 
 
+class Note(NamedTuple):
+    time: str
+    author: str
+    text: str
+
+
 class Session(NamedTuple):
     entry: Entry
     revisions: Sequence[Row] = ()
@@ -27,6 +35,19 @@ class Session(NamedTuple):
     @property
     def body(self) -> JsonObject:
         return self.entry.body
+
+    @property
+    def record(self) -> SessionRevision:
+        return self.entry.row.record_as(SessionRevision)
+
+    @property
+    def details(self) -> SessionDetails:
+        return self.record.details
+
+    @property
+    def stamps(self) -> list[Stamp]:
+        """The commits that it made."""
+        return self.record.commits
 
     @property
     def id(self) -> str:
@@ -98,12 +119,9 @@ class Session(NamedTuple):
         return [stamp["id"] for stamp in self.body.get("commits", ())]
 
     @property
-    def notes(self) -> list[JsonObject]:
+    def notes(self) -> list[Note]:
         noted = (row.body for row in self.annotations if "note" in row.body)
-        return [
-            {"time": when.format_shown(one["time"]), "author": one["author"], "text": one["note"]}
-            for one in noted
-        ]
+        return [Note(when.format_shown(one["time"]), one["author"], one["note"]) for one in noted]
 
     @property
     def closed(self) -> bool:
@@ -149,7 +167,7 @@ class Session(NamedTuple):
             "parent": self.parent,
             "subagent": self.subagent,
             "forked_from": self.body.get("forked_from"),
-            "notes": self.notes,
+            "notes": [note._asdict() for note in self.notes],
             "closed": self.closed,
             "unfinished": self.unfinished,
             "published": self.published,

@@ -6,7 +6,14 @@ import re
 import shlex
 from typing import NamedTuple
 
-from git_cairn.transcripts.values import Record, decode_json, local_path, spelled, string, table
+from git_cairn.transcripts.values import (
+    Record,
+    as_object,
+    as_string,
+    decode_json,
+    format_value,
+    to_local_path,
+)
 
 _SHELL = re.compile(r"shell|bash|terminal|exec|run_command", re.IGNORECASE)
 _EDIT = re.compile(
@@ -34,18 +41,18 @@ class Call(NamedTuple):
 
 
 def parse_call(name: str, arguments: object) -> Call:
-    given = table(decode_json(arguments))
-    raw = "" if given else string(arguments)
+    given = as_object(decode_json(arguments))
+    raw = "" if given else as_string(arguments)
     is_shell, is_edit = _nature(name)
     command = _command(given, raw) if is_shell else ""
     if is_edit or "TargetFile" in given:
-        files = _patched([raw, *map(string, given.values())]) if "patch" in name.lower() else []
+        files = _patched([raw, *map(as_string, given.values())]) if "patch" in name.lower() else []
         files = (
             files
             or [
-                local_path(path)
+                to_local_path(path)
                 for key in ("TargetFile", *_PATH_KEYS)
-                if (path := string(given.get(key)))
+                if (path := as_string(given.get(key)))
             ][:1]
         )
     elif is_shell and "apply_patch" in command + raw:
@@ -54,13 +61,15 @@ def parse_call(name: str, arguments: object) -> Call:
     else:
         files = []
     if files:
-        folder = next((path for key in _FOLDER_KEYS if (path := string(given.get(key)))), "")
+        folder = next((path for key in _FOLDER_KEYS if (path := as_string(given.get(key)))), "")
         edited = tuple(dict.fromkeys(posixpath.join(folder, path) for path in files))
         return Call(f"{name} {' '.join(files)}", command, edited)
     if command:
         return Call(f"$ {command}", command)
     shown = (
-        _argument(key, spelled(value)) for key, value in given.items() if value not in ("", None)
+        _argument(key, format_value(value))
+        for key, value in given.items()
+        if value not in ("", None)
     )
     return Call(" ".join([name, *shown, raw]).strip())
 
@@ -78,11 +87,13 @@ def _nature(name: str) -> tuple[bool, bool]:
 
 def _command(given: Record, raw: str) -> str:
     if raw:
-        return "\n".join(string(decode_json(literal)) for literal in _SCRIPTED_COMMAND.findall(raw))
+        return "\n".join(
+            as_string(decode_json(literal)) for literal in _SCRIPTED_COMMAND.findall(raw)
+        )
     command = given.get("command") or given.get("cmd") or given.get("CommandLine")
     if not isinstance(command, list):
-        return string(command)
-    words = [string(word) for word in command]
+        return as_string(command)
+    words = [as_string(word) for word in command]
     return (
         words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
     )

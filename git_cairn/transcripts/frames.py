@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_cairn.records.format import JsonObject
+from git_cairn.records.session import Frame
 
 # Frames of role `tool` that are not a tool call have one of these in place of a tool's name.
 BRIEF = "(brief)"
@@ -18,41 +18,6 @@ ESCAPE = "(user shell)"
 
 # How much of a conversation a form keeps. Where an agent holds it in several, the fullest is imported.
 SKETCH, PARTIAL, FULL = range(3)
-
-
-class Frame(NamedTuple):
-    """A prompt, an answer, or a tool call with its result. Frames are numbered from 1."""
-
-    role: str
-    time: str | None
-    text: str
-    tool: str = ""
-    command: str = ""
-    failed: bool = False
-    files: tuple[str, ...] = ()
-    """What the call edits, unless it failed."""
-    undone: bool = False
-    """The person rewound the conversation to before it."""
-    key: str = ""
-    """The agent's own id for the message or turn, which a fork's copy shares."""
-
-    def as_json(self) -> JsonObject:
-        """The fields that are set."""
-        return {field: value for field, value in zip(self._fields, self, strict=True) if value}
-
-
-def parse_frame(body: JsonObject) -> Frame:
-    return Frame(
-        body["role"],
-        body.get("time"),
-        body.get("text", ""),
-        body.get("tool", ""),
-        body.get("command", ""),
-        body.get("failed", False),
-        tuple(body.get("files", ())),
-        body.get("undone", False),
-        body.get("key", ""),
-    )
 
 
 class Conversation(NamedTuple):

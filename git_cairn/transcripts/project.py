@@ -66,12 +66,12 @@ def _folders(folder: str, depth: int) -> Iterator[str]:
                 yield from _folders(entry.path, depth - 1)
 
 
-def slug(path: str) -> str:
+def make_slug(path: str) -> str:
     """What the folder names that agents make from a path have in common."""
     return re.sub(r"[^A-Za-z0-9]+", "-", path).strip("-")
 
 
-def relative_to(folder: str | None, path: str) -> str:
+def make_relative(folder: str | None, path: str) -> str:
     """`path` from `folder` when it lies inside. Either may come from another machine, a Windows one included."""
     if not folder:
         return path

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 
 from git_cairn.records import secrets
+from git_cairn.records.session import Frame
 from git_cairn.transcripts import calls, limits
-from git_cairn.transcripts.frames import PLAN, Frame
-from git_cairn.transcripts.values import decode_json, string, table, tables
+from git_cairn.transcripts.frames import PLAN
+from git_cairn.transcripts.values import as_object, as_objects, as_string, decode_json
 
 TOOLS = {"TodoWrite", "todo_write", "write_todos", "update_plan", "TaskCreate", "TaskUpdate"}
 _OVER = ("completed", "cancelled", "deleted")
@@ -29,18 +30,18 @@ class Plan:
 
     def update(self, tool: str, arguments: object) -> str:
         """The whole list after this call, as Markdown."""
-        given = table(decode_json(arguments))
+        given = as_object(decode_json(arguments))
         if tool == "TaskCreate":
             items = [{**given, "id": len(self._items) + 1}]
         elif tool == "TaskUpdate":
             items = [{**given, "id": given.get("taskId")}]
         else:
-            items = tables(decode_json(given.get("todos") or given.get("plan")))
+            items = as_objects(decode_json(given.get("todos") or given.get("plan")))
             if not given.get("merge"):
                 self._items.clear()
         for position, item in enumerate(items):
             key = str(item.get("id", position))
-            text = string(
+            text = as_string(
                 item.get("content")
                 or item.get("step")
                 or item.get("subject")

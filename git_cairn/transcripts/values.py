@@ -11,15 +11,15 @@ from typing import Any
 Record = dict[str, Any]
 
 
-def table(value: object) -> Record:
+def as_object(value: object) -> Record:
     return value if isinstance(value, dict) else {}
 
 
-def tables(value: object) -> list[Record]:
+def as_objects(value: object) -> list[Record]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def string(value: object) -> str:
+def as_string(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
@@ -33,33 +33,33 @@ def decode_json(value: object) -> Any:
         return value
 
 
-def texts(content: object) -> list[str]:
+def list_texts(content: object) -> list[str]:
     """The text of a message whose content is a string, a part or a list of parts."""
     if isinstance(content, str):
         return [content] if content else []
     parts = content if isinstance(content, list) else [content]
-    return [text for part in parts if (text := string(part) or _spoken(table(part)))]
+    return [text for part in parts if (text := as_string(part) or _spoken(as_object(part)))]
 
 
 def _spoken(part: Record) -> str:
     silent = part.get("thought") or part.get("type") in ("thinking", "reasoning")
-    return "" if silent else string(part.get("text"))
+    return "" if silent else as_string(part.get("text"))
 
 
-def output_text(result: object) -> str:
+def format_output(result: object) -> str:
     """A tool's result as text, whichever way its host wraps it."""
     if not isinstance(result, dict):
-        return "\n".join(texts(result))
+        return "\n".join(list_texts(result))
     keys = ("output", "stdout", "stderr", "error", "content", "contents", "llmContent", "text")
     found = [
         text
         for key in (*keys, "textResultForLlm", "text_result_for_llm")
-        for text in texts(result.get(key))
+        for text in list_texts(result.get(key))
     ]
-    return "\n".join(found) if found or not result else spelled(result)
+    return "\n".join(found) if found or not result else format_value(result)
 
 
-def spelled(value: object) -> str:
+def format_value(value: object) -> str:
     """As JSON, but with each string as it is: an escaped quote or tab would hide a secret, or a line from a search."""
     if isinstance(value, str):
         return value
@@ -72,7 +72,7 @@ def spelled(value: object) -> str:
 
 @functools.cache
 def _unescaped(escape: str) -> str:
-    return string(json.loads(f'"{escape}"'))
+    return as_string(json.loads(f'"{escape}"'))
 
 
 def parse_time(value: object) -> str | None:
@@ -97,7 +97,7 @@ def _already_in_utc(second: str) -> str | None:
     return parse_time(second)
 
 
-def local_path(location: str) -> str:
+def to_local_path(location: str) -> str:
     """The path in a `file:` or an editor's remote URI; a plain path as it is."""
     if not re.match(r"[a-z][a-z-]+://", location):
         return location
@@ -115,7 +115,7 @@ def extract_tag(tag: str, text: str) -> str | None:
     return (body if closed else rest).strip() if opened else None
 
 
-def without_blocks(text: str, *tags: str) -> str:
+def strip_blocks(text: str, *tags: str) -> str:
     """Drops the blocks that a host put before or after the text. One that a person quotes in between stays."""
     if "<" not in text:
         return text.strip()

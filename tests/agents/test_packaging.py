@@ -20,7 +20,7 @@ from tests.sandbox import PROJECT
 @pytest.mark.parametrize("name", skills.list_names())
 def test_a_skill_meets_the_specification_and_is_short(name):
     assert validate(PROJECT / "skills" / name) == []
-    assert len(skills.text(name)) < 6000
+    assert len(skills.read_file(name)) < 6000
 
 
 def test_installed_skills_are_valid_too(repo):

@@ -6,7 +6,7 @@ from git_cairn.records.secrets import SHAPES, Rules
 from git_cairn.sessions import redaction
 from git_cairn.store.ledger import scanner
 from git_cairn.transcripts.recorder import Recorder
-from git_cairn.transcripts.values import output_text
+from git_cairn.transcripts.values import format_output
 from tests.sessions.transcripts import Claude, stored_text
 
 DICE = random.Random(7)
@@ -77,7 +77,7 @@ def recorded(text):
     for output in (
         text,
         "\x1b[0m" * 200 + f" {text} " + "\x1b[0m" * 200,
-        output_text({"rows": [{"cell": text}]}),
+        format_output({"rows": [{"cell": text}]}),
     ):
         recorder.call("Read", {}, None)
         recorder.result("", output)

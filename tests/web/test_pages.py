@@ -3,9 +3,10 @@ from urllib.parse import unquote
 
 from playwright.sync_api import expect
 
+from git_cairn.records.session import Frame
 from git_cairn.sessions.imports import writer
 from git_cairn.store.store import Store
-from git_cairn.transcripts.frames import Conversation, Frame
+from git_cairn.transcripts.frames import Conversation
 from tests.web import sample
 from tests.web.serving import KEY, ok
 

@@ -3,7 +3,7 @@
 import json
 import os
 
-from git_cairn.agents.dialect import Host, Payload, name_events, text_field
+from git_cairn.agents.dialect import Host, Payload, get_text, name_events
 
 _TRANSCRIPT_TAIL = 256 * 2**10
 
@@ -17,7 +17,7 @@ class Antigravity(Host):
     always_starts = False
 
     def read_prompt(self, event: str, payload: Payload, transcript: str | None) -> str:
-        prompt = text_field(payload, "prompt")
+        prompt = get_text(payload, "prompt")
         if event == "prompt" and transcript and not prompt:
             return _last_request(transcript)
         return prompt
@@ -43,7 +43,7 @@ def _last_request(transcript: str) -> str:
             continue
         if isinstance(step, dict) and step.get("type") == "USER_INPUT":
             return (
-                text_field(step, "content")
+                get_text(step, "content")
                 .partition("</USER_REQUEST>")[0]
                 .rpartition("<USER_REQUEST>")[2]
                 .strip()

@@ -17,12 +17,12 @@ from git_cairn.agents.program import (
     Launch,
     Returned,
     Said,
-    count,
-    flag,
+    make_flags,
+    parse_count,
 )
 from git_cairn.errors import WrongUsage
 from git_cairn.git.settings import Settings
-from git_cairn.transcripts.values import Record, string, table
+from git_cairn.transcripts.values import Record, as_object, as_string
 
 BILLING = INHERITED, PLAN, CLOUD_PROJECT = "inherited", "plan", "cloud-project"
 
@@ -63,43 +63,45 @@ def billed(env: Mapping[str, str], route: str | None, settings: Settings) -> dic
 def _arguments(launch: Launch) -> list[str]:
     return [
         *("--input-format", "stream-json", "--output-format", "stream-json", *_MODES[launch.base]),
-        *flag("--print-timeout", f"{launch.timeout + _MARGIN_SECONDS}s"),
-        *flag("--add-dir", launch.cwd, *launch.folders),
-        *flag("--model", launch.model),
-        *flag("--effort", launch.effort),
-        *flag("--conversation", launch.conversation),
+        *make_flags("--print-timeout", f"{launch.timeout + _MARGIN_SECONDS}s"),
+        *make_flags("--add-dir", launch.cwd, *launch.folders),
+        *make_flags("--model", launch.model),
+        *make_flags("--effort", launch.effort),
+        *make_flags("--conversation", launch.conversation),
         *launch.extra,
     ]
 
 
 def _read(event: Record) -> Iterator[Event]:
-    kind = string(event.get("event"))
-    body = table(event.get(kind))
+    kind = as_string(event.get("event"))
+    body = as_object(event.get(kind))
     if kind == "init":
-        yield Began(string(event.get("conversation_id")), string(body.get("model")))
+        yield Began(as_string(event.get("conversation_id")), as_string(body.get("model")))
     elif kind == "step_update" and body.get("step_type") == "agent_response":
-        yield Said(string(body.get("text_delta")), is_piece=True)
+        yield Said(as_string(body.get("text_delta")), is_piece=True)
     elif kind == "step_update" and body.get("step_type") == "tool":
-        step, info = str(count(body.get("step_index"))), table(body.get("tool_info"))
+        step, info = str(parse_count(body.get("step_index"))), as_object(body.get("tool_info"))
         yield Called(
-            step, string(body.get("tool_name")) or string(info.get("name")), info.get("parameters")
+            step,
+            as_string(body.get("tool_name")) or as_string(info.get("name")),
+            info.get("parameters"),
         )
         if body.get("state") != "ACTIVE":
-            error = string(table(info.get("error")).get("message"))
+            error = as_string(as_object(info.get("error")).get("message"))
             yield Returned(
                 step,
-                string(info.get("output")) or error,
+                as_string(info.get("output")) or error,
                 bool(error) or body.get("state") != "DONE",
             )
     elif kind == "result":
-        usage, status = table(body.get("usage")), string(body.get("status"))
+        usage, status = as_object(body.get("usage")), as_string(body.get("status"))
         yield Ended(
             None
             if status == "SUCCESS"
-            else string(body.get("error")) or f"its status is {status or 'missing'}",
-            string(body.get("response")) if status == "SUCCESS" else "",
-            input_tokens=count(usage.get("input_tokens")),
-            output_tokens=count(usage.get("output_tokens")),
+            else as_string(body.get("error")) or f"its status is {status or 'missing'}",
+            as_string(body.get("response")) if status == "SUCCESS" else "",
+            input_tokens=parse_count(usage.get("input_tokens")),
+            output_tokens=parse_count(usage.get("output_tokens")),
         )
 
 

@@ -5,14 +5,14 @@ from git_cairn.agents.targets import (
     Entry,
     Placement,
     Target,
-    hook_handler,
-    hooks_part,
-    server_part,
+    make_hook_handler,
+    make_hooks_part,
+    make_server_part,
 )
 
 
 def hook_entry(event: str) -> Entry:
-    handler = hook_handler(HOST, event)
+    handler = make_hook_handler(HOST, event)
     if event == "post-tool":
         return {"matcher": "*", "hooks": [handler]}
     return handler
@@ -22,11 +22,13 @@ TARGETS = {
     "antigravity": Target(
         [
             Placement(
-                hooks_part(HOST, hook_entry, "cairn"),
+                make_hooks_part(HOST, hook_entry, "cairn"),
                 ".agents/hooks.json",
                 "~/.gemini/config/hooks.json",
             ),
-            Placement(server_part(), ".agents/mcp_config.json", "~/.gemini/config/mcp_config.json"),
+            Placement(
+                make_server_part(), ".agents/mcp_config.json", "~/.gemini/config/mcp_config.json"
+            ),
         ],
         (".agents/skills", "~/.gemini/config/skills"),
     ),

@@ -17,14 +17,14 @@ from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder, clip_for_storage
 from git_cairn.transcripts.values import (
     Record,
+    as_object,
+    as_objects,
+    as_string,
     decode_json,
     extract_tag,
-    local_path,
     parse_time,
-    string,
-    table,
-    tables,
-    without_blocks,
+    strip_blocks,
+    to_local_path,
 )
 
 _LAYOUT = re.compile(r"(.*)/brain/([^/]+)(?:/|$)")
@@ -59,12 +59,12 @@ def _conversation(path: str, project: Project) -> tuple[Conversation, list[str]]
     for step in steps:
         kind, text, time = (
             step.get("type"),
-            string(step.get("content")),
+            as_string(step.get("content")),
             parse_time(step.get("created_at")),
         )
         if kind == "USER_INPUT":
             if step.get("source") == "USER_EXPLICIT":
-                bare = without_blocks(text, "ADDITIONAL_METADATA", "USER_SETTINGS_CHANGE")
+                bare = strip_blocks(text, "ADDITIONAL_METADATA", "USER_SETTINGS_CHANGE")
                 recorder.prompt(
                     bare if (request := extract_tag("USER_REQUEST", text)) is None else request,
                     time,
@@ -72,13 +72,13 @@ def _conversation(path: str, project: Project) -> tuple[Conversation, list[str]]
         elif kind == "PLANNER_RESPONSE":
             recorder.answer(text, time)
             waiting.clear()
-            for call in tables(step.get("tool_calls")):
+            for call in as_objects(step.get("tool_calls")):
                 arguments = {
-                    key: _argument(value) for key, value in table(call.get("args")).items()
+                    key: _argument(value) for key, value in as_object(call.get("args")).items()
                 }
                 paths += paths_in(arguments)
                 waiting.append(str(len(recorder.frames)))
-                recorder.call(string(call.get("name")), arguments, time, waiting[-1])
+                recorder.call(as_string(call.get("name")), arguments, time, waiting[-1])
         elif kind == "CHECKPOINT":
             objective = re.search(r"# USER Objective:[\s#]*(.+)", text)
             title = objective[1] if objective else title
@@ -91,7 +91,7 @@ def _conversation(path: str, project: Project) -> tuple[Conversation, list[str]]
             )
             recorder.result(waiting.popleft(), re.sub(r"(?m)^\t{3,4}", "", output), bool(failed))
         elif kind == "ERROR_MESSAGE":
-            recorder.aside(NOTICE, text or string(step.get("error")), time)
+            recorder.aside(NOTICE, text or as_string(step.get("error")), time)
         if kind == "INVOKE_SUBAGENT":
             children += re.findall(r'"conversationId":\s*"([\w-]+)"', text)
     layout = _LAYOUT.match(path)
@@ -106,13 +106,13 @@ def _slimmed(step: Record) -> Record:
     """All the steps are held at once to be ordered, so what no frame will keep goes first."""
     step.pop("thinking", None)
     if step.get("type") not in ("USER_INPUT", "PLANNER_RESPONSE", "CHECKPOINT", "INVOKE_SUBAGENT"):
-        step["content"] = clip_for_storage(string(step.get("content")), 2 * TOOL_LIMIT)
+        step["content"] = clip_for_storage(as_string(step.get("content")), 2 * TOOL_LIMIT)
     return step
 
 
 def _argument(value: object) -> object:
     """`transcript.jsonl` encodes each argument as JSON a second time."""
-    return decode_json(value) if string(value).startswith('"') else value
+    return decode_json(value) if as_string(value).startswith('"') else value
 
 
 def _name_of_a_copy(path: str, steps: list[Record]) -> str:
@@ -133,7 +133,7 @@ def read_plans(brain: str, project: Project) -> Iterator[Conversation]:
         recorder.answer(text, parse_time(os.path.getmtime(plan)))
         heading = re.search(r"^# (.+)", text, re.MULTILINE)
         title = title or (heading and heading[1])
-        paths += map(local_path, re.findall(r"file://[^\s)#`]+", text))
+        paths += map(to_local_path, re.findall(r"file://[^\s)#`]+", text))
     root, name = os.path.dirname(os.path.dirname(brain)), os.path.basename(brain)
     cwd = workspace(root, name, paths, project)
     yield Conversation(
@@ -142,7 +142,7 @@ def read_plans(brain: str, project: Project) -> Iterator[Conversation]:
 
 
 def paths_in(arguments: Record) -> list[str]:
-    return [local_path(path) for key in _PATH_KEYS if (path := string(arguments.get(key)))]
+    return [to_local_path(path) for key in _PATH_KEYS if (path := as_string(arguments.get(key)))]
 
 
 def workspace(root: str, name: str, paths: Iterable[str], project: Project) -> str | None:
@@ -159,7 +159,7 @@ def workspace(root: str, name: str, paths: Iterable[str], project: Project) -> s
 @functools.lru_cache(maxsize=4)
 def _workspaces(history: str, _modified: int) -> dict[str, str]:
     return {
-        string(entry.get("conversationId")): local_path(string(entry.get("workspace")))
+        as_string(entry.get("conversationId")): to_local_path(as_string(entry.get("workspace")))
         for entry in Lines(history)
     }
 

@@ -2,7 +2,7 @@
 
 import os
 
-from git_cairn.agents.dialect import Host, Payload, text_field
+from git_cairn.agents.dialect import Host, Payload, get_text
 
 
 class Claude(Host):
@@ -26,7 +26,7 @@ class Claude(Host):
         """Two other hosts also run the hooks in Claude Code's settings. Asking each would mean loading them all."""
         if "cursor_version" in payload:
             return "cursor"
-        transcript = os.path.basename(text_field(payload, "transcript_path"))
+        transcript = os.path.basename(get_text(payload, "transcript_path"))
         if "timestamp" in payload and transcript in ("", "events.jsonl"):
             return "copilot"
         return self.name

@@ -19,19 +19,19 @@ from git_cairn.agents.program import (
     Returned,
     Said,
     Trouble,
-    amount,
-    count,
-    flag,
+    make_flags,
+    parse_amount,
+    parse_count,
 )
 from git_cairn.transcripts.json_lines import read_small_file
 from git_cairn.transcripts.values import (
     Record,
+    as_object,
+    as_objects,
+    as_string,
     decode_json,
-    output_text,
-    string,
-    table,
-    tables,
-    texts,
+    format_output,
+    list_texts,
 )
 
 _MODES = {REVIEW: "dontAsk", EDIT: "acceptEdits", FULL: "bypassPermissions"}
@@ -71,12 +71,12 @@ def _arguments(launch: Launch) -> list[str]:
             _MODES[launch.base],
         ),
         *([*_SEALED, "--settings", launch.scratch] if launch.base == REVIEW else []),
-        *flag("--allowedTools", allowed or None),
-        *flag("--add-dir", *launch.folders),
-        *flag("--model", launch.model),
-        *flag("--effort", launch.effort),
-        *flag("--max-budget-usd", launch.budget),
-        *flag("--resume", launch.conversation),
+        *make_flags("--allowedTools", allowed or None),
+        *make_flags("--add-dir", *launch.folders),
+        *make_flags("--model", launch.model),
+        *make_flags("--effort", launch.effort),
+        *make_flags("--max-budget-usd", launch.budget),
+        *make_flags("--resume", launch.conversation),
         *launch.extra,
     ]
 
@@ -94,9 +94,12 @@ def _review_settings(base: str, cwd: str) -> str:
         *(path for path in project if not os.path.islink(path)),
     ]
     found = [
-        table(decode_json(read_small_file(path))) if os.path.isfile(path) else {} for path in paths
+        as_object(decode_json(read_small_file(path))) if os.path.isfile(path) else {}
+        for path in paths
     ]
-    denied = [rule for one in found for rule in texts(table(one.get("permissions")).get("deny"))]
+    denied = [
+        rule for one in found for rule in list_texts(as_object(one.get("permissions")).get("deny"))
+    ]
     return json.dumps(
         {
             **{key: found[0][key] for key in _CARRIED if key in found[0]},
@@ -106,13 +109,13 @@ def _review_settings(base: str, cwd: str) -> str:
 
 
 def _read(event: Record) -> Iterator[Event]:
-    kind, parts = event.get("type"), tables(table(event.get("message")).get("content"))
+    kind, parts = event.get("type"), as_objects(as_object(event.get("message")).get("content"))
     if kind == "system" and event.get("subtype") == "init":
-        yield Began(string(event.get("session_id")), string(event.get("model")))
+        yield Began(as_string(event.get("session_id")), as_string(event.get("model")))
     elif kind == "system" and event.get("subtype") == "api_retry":
         cause, attempt = (
-            f"{string(event.get('error'))} (HTTP {event.get('error_status')})",
-            count(event.get("attempt")),
+            f"{as_string(event.get('error'))} (HTTP {event.get('error_status')})",
+            parse_count(event.get("attempt")),
         )
         yield Trouble(f"retry {attempt}: {cause}")
         if event.get("error") == "authentication_failed" and (attempt or 0) >= _SIGN_IN_ATTEMPTS:
@@ -120,33 +123,37 @@ def _read(event: Record) -> Iterator[Event]:
     elif kind == "assistant" and not event.get("error"):
         for part in parts:
             if part.get("type") == "tool_use":
-                yield Called(string(part.get("id")), string(part.get("name")), part.get("input"))
+                yield Called(
+                    as_string(part.get("id")), as_string(part.get("name")), part.get("input")
+                )
             elif part.get("type") == "text" and not event.get("parent_tool_use_id"):
-                yield Said(string(part.get("text")))
+                yield Said(as_string(part.get("text")))
     elif kind == "user":
         for part in parts:
             if part.get("type") == "tool_result":
-                output = output_text(part.get("content"))
-                yield Returned(string(part.get("tool_use_id")), output, bool(part.get("is_error")))
+                output = format_output(part.get("content"))
+                yield Returned(
+                    as_string(part.get("tool_use_id")), output, bool(part.get("is_error"))
+                )
     elif kind == "result":
         yield _ending(event)
 
 
 def _ending(event: Record) -> Ended:
     said, usage, subtype = (
-        string(event.get("result")),
-        table(event.get("usage")),
-        string(event.get("subtype")),
+        as_string(event.get("result")),
+        as_object(event.get("usage")),
+        as_string(event.get("subtype")),
     )
     failed = bool(event.get("is_error")) or subtype.startswith("error")
     return Ended(
-        (said or "; ".join(texts(event.get("errors"))) or subtype or "it gave no reason")
+        (said or "; ".join(list_texts(event.get("errors"))) or subtype or "it gave no reason")
         if failed
         else None,
         "" if failed else said,
-        amount(event.get("total_cost_usd")),
-        sum(count(usage.get(key)) or 0 for key in _INPUT) if usage else None,
-        count(usage.get("output_tokens")),
+        parse_amount(event.get("total_cost_usd")),
+        sum(parse_count(usage.get(key)) or 0 for key in _INPUT) if usage else None,
+        parse_count(usage.get("output_tokens")),
     )
 
 

@@ -6,16 +6,16 @@ from git_cairn.agents.targets import (
     Entry,
     Placement,
     Target,
-    hook_handler,
-    hooks_part,
-    server_part,
+    make_hook_handler,
+    make_hooks_part,
+    make_server_part,
 )
 
 _HOME = ("CLAUDE_CONFIG_DIR", "~/.claude/")
 
 
 def hook_entry(event: str) -> Entry:
-    return {"hooks": [hook_handler(HOST, event)]}
+    return {"hooks": [make_hook_handler(HOST, event)]}
 
 
 def _has_plugin(settings: bytes) -> bool:
@@ -26,12 +26,14 @@ TARGETS = {
     "claude": Target(
         [
             Placement(
-                hooks_part(HOST, hook_entry),
+                make_hooks_part(HOST, hook_entry),
                 ".claude/settings.json",
                 "~/.claude/settings.json",
                 _HOME,
             ),
-            Placement(server_part(), ".mcp.json", "~/.claude.json", ("CLAUDE_CONFIG_DIR", "~/")),
+            Placement(
+                make_server_part(), ".mcp.json", "~/.claude.json", ("CLAUDE_CONFIG_DIR", "~/")
+            ),
         ],
         (".claude/skills", "~/.claude/skills"),
         skills_moved_by=_HOME,

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from git_cairn.agents.history import (
     History,
-    home_folder,
-    is_no_journal,
+    find_home_folder,
     list_folder,
     may_be_inside,
+    may_be_transcript,
     walk_files,
 )
 from git_cairn.transcripts.frames import ESCAPE, NOTICE, SLASH, SUMMARY, Conversation
@@ -19,13 +19,13 @@ from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
     Record,
+    as_object,
+    as_objects,
+    as_string,
     extract_tag,
+    list_texts,
     parse_time,
-    string,
-    table,
-    tables,
-    texts,
-    without_blocks,
+    strip_blocks,
 )
 
 _CHAINED = ("user", "assistant", "system", "attachment")
@@ -56,16 +56,16 @@ class _Chain:
         self.at_an_origin = True
 
     def take(self, record: Record) -> None:
-        self.cwd = self.cwd or string(record.get("cwd"))
-        self.last_branch = string(record.get("gitBranch")) or self.last_branch
+        self.cwd = self.cwd or as_string(record.get("cwd"))
+        self.last_branch = as_string(record.get("gitBranch")) or self.last_branch
         self.branch = self.branch or self.last_branch
-        self.recorder.key = string(record.get("uuid"))
-        time, attachment = parse_time(record.get("timestamp")), table(record.get("attachment"))
+        self.recorder.key = as_string(record.get("uuid"))
+        time, attachment = parse_time(record.get("timestamp")), as_object(record.get("attachment"))
         before = len(self.recorder.frames)
         if record["type"] == "assistant":
             self._reply(record, time)
         elif record["type"] == "user":
-            self._user(record, table(record.get("message")).get("content"), time)
+            self._user(record, as_object(record.get("message")).get("content"), time)
         elif attachment.get("type") == "queued_command" and attachment.get("commandMode") in (
             "prompt",
             None,
@@ -78,32 +78,35 @@ class _Chain:
             self.at_an_origin = False
 
     def _reply(self, record: Record, time: str | None) -> None:
-        message = table(record.get("message"))
-        text = "\n\n".join(texts(message.get("content")))
+        message = as_object(record.get("message"))
+        text = "\n\n".join(list_texts(message.get("content")))
         if record.get("isApiErrorMessage"):
             self.recorder.aside(NOTICE, text, time)
         elif text and (message.get("model"), text) != ("<synthetic>", "No response requested."):
             self.recorder.answer(text, time)
-        for block in tables(message.get("content")):
+        for block in as_objects(message.get("content")):
             if block.get("type") == "tool_use":
                 self.recorder.call(
-                    string(block.get("name")), block.get("input"), time, string(block.get("id"))
+                    as_string(block.get("name")),
+                    block.get("input"),
+                    time,
+                    as_string(block.get("id")),
                 )
 
     def _user(self, flags: Record, content: object, time: str | None) -> None:
-        results = [block for block in tables(content) if block.get("type") == "tool_result"]
+        results = [block for block in as_objects(content) if block.get("type") == "tool_result"]
         for block in results:
             output = "\n".join(
-                without_blocks(text, "system-reminder") for text in texts(block.get("content"))
+                strip_blocks(text, "system-reminder") for text in list_texts(block.get("content"))
             )
             self.recorder.result(
-                string(block.get("tool_use_id")), output, bool(block.get("is_error"))
+                as_string(block.get("tool_use_id")), output, bool(block.get("is_error"))
             )
-        if not (parts := texts(content)) and results:
+        if not (parts := list_texts(content)) and results:
             return
-        text = "\n\n".join(filter(None, (without_blocks(part, *_WRAPPERS) for part in parts)))
+        text = "\n\n".join(filter(None, (strip_blocks(part, *_WRAPPERS) for part in parts)))
         by_a_person = (
-            table(flags.get("origin")).get("kind") in ("human", None)
+            as_object(flags.get("origin")).get("kind") in ("human", None)
             and flags.get("promptSource") != "system"
         )
         if flags.get("isCompactSummary") or text.startswith(_CONTINUED):
@@ -125,7 +128,11 @@ class _Chain:
                 "escape",
                 f"{extract_tag('bash-stdout', text) or ''}\n{extract_tag('bash-stderr', text) or ''}",
             )
-        elif text or results or not any(block.get("type") == "image" for block in tables(content)):
+        elif (
+            text
+            or results
+            or not any(block.get("type") == "image" for block in as_objects(content))
+        ):
             self.recorder.prompt(text, time)
         else:
             self.recorder.prompt("[image]", time)
@@ -139,16 +146,18 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
     titles: dict[str, str] = {}
     summaries: dict[str, str] = {}
     for record in lines:
-        kind, uuid = record.get("type"), string(record.get("uuid"))
+        kind, uuid = record.get("type"), as_string(record.get("uuid"))
         if kind in ("custom-title", "ai-title"):
-            titles[kind] = string(record.get("customTitle") or record.get("aiTitle"))
+            titles[kind] = as_string(record.get("customTitle") or record.get("aiTitle"))
         elif kind == "summary":
-            summaries[string(record.get("leafUuid"))] = string(record.get("summary"))
+            summaries[as_string(record.get("leafUuid"))] = as_string(record.get("summary"))
         elif kind in _CHAINED and not (uuid and uuid in seen):
             seen.add(uuid)
-            names[string(record.get("sessionId"))] = None
+            names[as_string(record.get("sessionId"))] = None
             helper = (
-                (string(record.get("agentId")) or "sidechain") if record.get("isSidechain") else ""
+                (as_string(record.get("agentId")) or "sidechain")
+                if record.get("isSidechain")
+                else ""
             )
             if helper not in chains:
                 chains[helper] = _Chain()
@@ -180,10 +189,10 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
 
 
 def _find(project: Project) -> Iterator[str]:
-    for folder in list_folder(f"{home_folder('CLAUDE_CONFIG_DIR', '.claude')}/projects"):
+    for folder in list_folder(f"{find_home_folder('CLAUDE_CONFIG_DIR', '.claude')}/projects"):
         # A name that does not begin as a path does was chosen with CLAUDE_CODE_PROJECT_DIR_NAME.
         if not folder.name.startswith("-") or may_be_inside(folder.name, project):
-            yield from filter(is_no_journal, walk_files(folder.path, ".jsonl", 6))
+            yield from filter(may_be_transcript, walk_files(folder.path, ".jsonl", 6))
 
 
 def _wrote_record(record: Record) -> bool:

@@ -20,10 +20,10 @@ from git_cairn.agents.program import (
     Returned,
     Said,
     Trouble,
-    count,
-    flag,
+    make_flags,
+    parse_count,
 )
-from git_cairn.transcripts.values import Record, output_text, string, table, tables
+from git_cairn.transcripts.values import Record, as_object, as_objects, as_string, format_output
 
 _SANDBOXES = {REVIEW: "read-only", EDIT: "workspace-write", FULL: "danger-full-access"}
 _MAX_UNWRAPPED_LENGTH = 20_000
@@ -43,59 +43,63 @@ def _arguments(launch: Launch) -> list[str]:
             "--skip-git-repo-check",
         ),
         # So would a rule that allows it.
-        *(["--ignore-rules"] if review else flag("--add-dir", *launch.folders)),
-        *flag("--model", launch.model),
-        *flag("-c", launch.effort and f'model_reasoning_effort="{launch.effort}"'),
+        *(["--ignore-rules"] if review else make_flags("--add-dir", *launch.folders)),
+        *make_flags("--model", launch.model),
+        *make_flags("-c", launch.effort and f'model_reasoning_effort="{launch.effort}"'),
         *launch.extra,
-        *flag("resume", launch.conversation),
+        *make_flags("resume", launch.conversation),
         "-",
     ]
 
 
 def _read(event: Record) -> Iterator[Event]:
-    kind, item, usage = event.get("type"), table(event.get("item")), table(event.get("usage"))
+    kind, item, usage = (
+        event.get("type"),
+        as_object(event.get("item")),
+        as_object(event.get("usage")),
+    )
     if kind == "thread.started":
-        yield Began(string(event.get("thread_id")))
+        yield Began(as_string(event.get("thread_id")))
     elif kind == "error":
-        yield Trouble(string(event.get("message")))
+        yield Trouble(as_string(event.get("message")))
     elif kind == "turn.failed":
-        yield Ended(string(table(event.get("error")).get("message")) or "it gave no reason")
+        yield Ended(as_string(as_object(event.get("error")).get("message")) or "it gave no reason")
     elif kind == "turn.completed":
         yield Ended(
-            input_tokens=count(usage.get("input_tokens")),
-            output_tokens=count(usage.get("output_tokens")),
+            input_tokens=parse_count(usage.get("input_tokens")),
+            output_tokens=parse_count(usage.get("output_tokens")),
         )
     elif kind == "item.completed" and item.get("type") == "agent_message":
-        yield Said(string(item.get("text")))
+        yield Said(as_string(item.get("text")))
     elif kind in ("item.started", "item.completed") and (call := _call(item)):
         yield call
         if kind == "item.completed":
             outputs = (
                 item.get("aggregated_output"),
                 item.get("result"),
-                table(item.get("error")).get("message"),
+                as_object(item.get("error")).get("message"),
             )
             failed = item.get("status") in ("failed", "declined") or bool(item.get("exit_code"))
-            yield Returned(call.id, "".join(map(output_text, outputs)), failed)
+            yield Returned(call.id, "".join(map(format_output, outputs)), failed)
 
 
 def _call(item: Record) -> Called | None:
-    name, kind = string(item.get("id")), item.get("type")
+    name, kind = as_string(item.get("id")), item.get("type")
     if kind == "command_execution":
-        return Called(name, "shell", {"command": _unwrapped(string(item.get("command")))})
+        return Called(name, "shell", {"command": _unwrapped(as_string(item.get("command")))})
     if kind == "file_change":
-        files = tuple(string(change.get("path")) for change in tables(item.get("changes")))
+        files = tuple(as_string(change.get("path")) for change in as_objects(item.get("changes")))
         return Called(name, "apply_patch", " ".join(files), files)
     if kind == "mcp_tool_call":
         return Called(
             name,
-            f"mcp__{string(item.get('server'))}__{string(item.get('tool'))}",
+            f"mcp__{as_string(item.get('server'))}__{as_string(item.get('tool'))}",
             item.get("arguments"),
         )
     if kind == "web_search":
         return Called(name, "web_search", {"query": item.get("query")})
     if kind == "collab_tool_call":
-        return Called(name, string(item.get("tool")), {"prompt": item.get("prompt")})
+        return Called(name, as_string(item.get("tool")), {"prompt": item.get("prompt")})
     return None
 
 

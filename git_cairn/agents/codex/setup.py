@@ -9,22 +9,22 @@ from git_cairn.agents.targets import (
     Entry,
     Placement,
     Target,
-    hook_handler,
-    hooks_part,
+    make_hook_handler,
+    make_hooks_part,
 )
 
 _HOME = ("CODEX_HOME", "~/.codex/")
 
 
 def hook_entry(event: str) -> Entry:
-    return {"hooks": [hook_handler(HOST, event)]}
+    return {"hooks": [make_hook_handler(HOST, event)]}
 
 
 TARGETS = {
     "codex": Target(
         [
             Placement(
-                hooks_part(HOST, hook_entry), ".codex/hooks.json", "~/.codex/hooks.json", _HOME
+                make_hooks_part(HOST, hook_entry), ".codex/hooks.json", "~/.codex/hooks.json", _HOME
             ),
             Placement(TomlServer(STDIO), ".codex/config.toml", "~/.codex/config.toml", _HOME),
         ],

@@ -7,20 +7,20 @@ import os
 import re
 from collections.abc import Iterator
 
-from git_cairn.agents.history import History, home_folder, walk_files
+from git_cairn.agents.history import History, find_home_folder, walk_files
 from git_cairn.transcripts.frames import ESCAPE, NOTICE, SUMMARY, Conversation
 from git_cairn.transcripts.json_lines import Lines
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
     Record,
+    as_object,
+    as_string,
     decode_json,
     extract_tag,
-    output_text,
+    format_output,
+    list_texts,
     parse_time,
-    string,
-    table,
-    texts,
 )
 
 _INJECTED = re.compile(
@@ -49,7 +49,7 @@ class _Rollout:
     def take(self, record: Record) -> None:
         kind, payload, time = (
             record.get("type"),
-            table(record.get("payload")),
+            as_object(record.get("payload")),
             parse_time(record.get("timestamp")),
         )
         if kind == "session_meta" or (kind is None and "id" in record):
@@ -60,20 +60,22 @@ class _Rollout:
         elif kind == "event_msg":
             self._event(payload, time)
         elif kind == "compacted":
-            self.recorder.aside(SUMMARY, string(payload.get("message")), time)
+            self.recorder.aside(SUMMARY, as_string(payload.get("message")), time)
         if kind in ("session_meta", "turn_context"):
-            self.cwd = self.cwd or string(payload.get("cwd"))
+            self.cwd = self.cwd or as_string(payload.get("cwd"))
         if kind == "turn_context" or payload.get("type") == "task_started":
-            self.recorder.key = string(payload.get("turn_id"))
+            self.recorder.key = as_string(payload.get("turn_id"))
 
     def _item(self, item: Record, time: str | None) -> None:
-        kind, call_id = item.get("type"), string(item.get("call_id"))
+        kind, call_id = item.get("type"), as_string(item.get("call_id"))
         if kind == "message" and item.get("role") == "assistant":
-            self.recorder.answer("\n\n".join(texts(item.get("content"))), time)
+            self.recorder.answer("\n\n".join(list_texts(item.get("content"))), time)
         elif kind == "message" and item.get("role") == "user":
-            self.recorder.prompt("\n\n".join(self._typed(texts(item.get("content")), time)), time)
+            self.recorder.prompt(
+                "\n\n".join(self._typed(list_texts(item.get("content")), time)), time
+            )
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
-            name = string(item.get("namespace")) + (string(item.get("name")) or "shell")
+            name = as_string(item.get("namespace")) + (as_string(item.get("name")) or "shell")
             self.recorder.call(
                 name,
                 item.get("arguments") or item.get("input") or item.get("action"),
@@ -103,13 +105,13 @@ class _Rollout:
                 )
 
     def _event(self, event: Record, time: str | None) -> None:
-        kind, call_id = event.get("type"), string(event.get("call_id"))
+        kind, call_id = event.get("type"), as_string(event.get("call_id"))
         if (
             kind == "patch_apply_end"
             and event.get("success")
-            and (changes := table(event.get("changes")))
+            and (changes := as_object(event.get("changes")))
         ):
-            moved = (string(table(change).get("move_path")) for change in changes.values())
+            moved = (as_string(as_object(change).get("move_path")) for change in changes.values())
             self.recorder.edited(call_id, [*changes, *filter(None, moved)])
         elif (kind == "patch_apply_end" and event.get("success") is False) or (
             kind == "exec_command_end" and event.get("exit_code")
@@ -118,7 +120,7 @@ class _Rollout:
         elif kind == "turn_aborted":
             self.recorder.aside(NOTICE, "Interrupted by the user.", time)
         elif kind == "error":
-            self.recorder.aside(NOTICE, string(event.get("message")), time)
+            self.recorder.aside(NOTICE, as_string(event.get("message")), time)
         elif (
             kind == "thread_rolled_back"
             and isinstance(turns := event.get("num_turns"), int)
@@ -133,11 +135,15 @@ class _Rollout:
 
 
 def _outcome(output: object) -> tuple[str, bool]:
-    wrapped = table(decode_json(output) if string(output).startswith('{"output"') else output)
+    wrapped = as_object(
+        decode_json(output) if as_string(output).startswith('{"output"') else output
+    )
     if wrapped:
-        failed = table(wrapped.get("metadata")).get("exit_code") or wrapped.get("success") is False
-        return output_text(wrapped), bool(failed)
-    text = output_text(output)
+        failed = (
+            as_object(wrapped.get("metadata")).get("exit_code") or wrapped.get("success") is False
+        )
+        return format_output(wrapped), bool(failed)
+    text = format_output(output)
     if not (header := _BEFORE_OUTPUT.match(text)):
         return text, bool(_REFUSED.match(text))
     code = _EXIT_CODE.search(header[0])
@@ -155,25 +161,25 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
         if rollout.cwd and not project.wants(rollout.cwd):
             break  # every project shares one folder of rollouts
     meta = rollout.meta
-    name = string(meta.get("id")) or os.path.basename(path).partition(".")[0]
-    origin = string(meta.get("forked_from_id"))
+    name = as_string(meta.get("id")) or os.path.basename(path).partition(".")[0]
+    origin = as_string(meta.get("forked_from_id"))
     found = Conversation(
         "codex",
         name,
         rollout.recorder.frames,
         rollout.cwd or None,
-        string(table(meta.get("git")).get("branch")) or None,
+        as_string(as_object(meta.get("git")).get("branch")) or None,
         _title(path, name),
         parse_time(meta.get("timestamp")),
         forked_from=f"codex:{origin}" if origin else None,
         skipped=lines.skipped + rollout.unknown,
     )
-    if "subagent" not in (source := table(meta.get("source"))):
+    if "subagent" not in (source := as_object(meta.get("source"))):
         yield found
         return
-    spawned = table(table(source["subagent"]).get("thread_spawn"))
+    spawned = as_object(as_object(source["subagent"]).get("thread_spawn"))
     parents = map(
-        string,
+        as_string,
         (spawned.get("parent_thread_id"), meta.get("parent_thread_id"), meta.get("session_id")),
     )
     yield found.as_subagent(
@@ -189,13 +195,15 @@ def _title(path: str, name: str) -> str | None:
 
 @functools.lru_cache(maxsize=1)
 def _titles(index: str, _modified: int) -> dict[str, str]:
-    return {string(entry.get("id")): string(entry.get("thread_name")) for entry in Lines(index)}
+    return {
+        as_string(entry.get("id")): as_string(entry.get("thread_name")) for entry in Lines(index)
+    }
 
 
 def _find(project: Project) -> Iterator[str]:
     for folder in ("sessions", "archived_sessions"):
         for path in walk_files(
-            f"{home_folder('CODEX_HOME', '.codex')}/{folder}", (".jsonl", ".jsonl.zst"), 4
+            f"{find_home_folder('CODEX_HOME', '.codex')}/{folder}", (".jsonl", ".jsonl.zst"), 4
         ):
             if not (path.endswith(".zst") and os.path.exists(path.removesuffix(".zst"))):
                 yield path

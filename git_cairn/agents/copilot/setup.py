@@ -7,27 +7,30 @@ from git_cairn.agents.targets import (
     Entry,
     Placement,
     Target,
-    hook_command,
-    hooks_part,
-    server_part,
+    make_hook_command,
+    make_hooks_part,
+    make_server_part,
 )
 
 _HOME = ("COPILOT_HOME", "~/.copilot/")
 
 
 def hook_entry(event: str) -> Entry:
-    return {**hook_command(HOST, event), "timeoutSec": TIMEOUT_SECONDS}
+    return {**make_hook_command(HOST, event), "timeoutSec": TIMEOUT_SECONDS}
 
 
-_HOOKS = hooks_part(HOST, hook_entry, versioned=True)
+_HOOKS = make_hooks_part(HOST, hook_entry, versioned=True)
 
 TARGETS = {
     "copilot": Target(
         [
             Placement(_HOOKS, ".github/hooks/cairn.json", "~/.copilot/hooks/cairn.json", _HOME),
-            Placement(server_part(), ".mcp.json", None),
+            Placement(make_server_part(), ".mcp.json", None),
             Placement(
-                server_part(type="local", tools=["*"]), None, "~/.copilot/mcp-config.json", _HOME
+                make_server_part(type="local", tools=["*"]),
+                None,
+                "~/.copilot/mcp-config.json",
+                _HOME,
             ),
         ],
         SHARED_SKILLS,

@@ -9,16 +9,16 @@ from datetime import datetime, timedelta
 
 from git_cairn.transcripts.frames import PARTIAL, Conversation
 from git_cairn.transcripts.json_lines import Lines
-from git_cairn.transcripts.project import Project, slug
+from git_cairn.transcripts.project import Project, make_slug
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
+    as_object,
+    as_objects,
+    as_string,
     extract_tag,
+    list_texts,
     parse_time,
-    string,
-    table,
-    tables,
-    texts,
-    without_blocks,
+    strip_blocks,
 )
 
 _CONTEXT = (
@@ -42,7 +42,7 @@ def typed(text: str) -> str:
     query = extract_tag("user_query", text)
     if query is not None:
         return query
-    return "" if text.lstrip().startswith("<user_info>") else without_blocks(text, *_CONTEXT)
+    return "" if text.lstrip().startswith("<user_info>") else strip_blocks(text, *_CONTEXT)
 
 
 def said(text: str) -> str:
@@ -78,7 +78,7 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
     else:
         _json_lines(lines, recorder)
     folder = re.search(r"/projects/([^/]+)/agent-transcripts/", path)
-    folders = list(_folders_named(slug(folder[1]), "/")) if folder else []
+    folders = list(_folders_named(make_slug(folder[1]), "/")) if folder else []
     cwd = next(filter(project.root_of, folders), folders[0] if folders else None)
     name = os.path.splitext(os.path.basename(path))[0]
     found = Conversation(
@@ -90,15 +90,15 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
 
 def _json_lines(lines: Lines, recorder: Recorder) -> None:
     for record in lines:
-        content = table(record.get("message")).get("content")
+        content = as_object(record.get("message")).get("content")
         if record.get("role") == "user":
-            text = "\n".join(texts(content))
+            text = "\n".join(list_texts(content))
             recorder.prompt(typed(text), clock(text))
         elif record.get("role") == "assistant":
-            recorder.answer("\n\n".join(map(said, texts(content))), None)
-            for block in tables(content):
+            recorder.answer("\n\n".join(map(said, list_texts(content))), None)
+            for block in as_objects(content):
                 if block.get("type") == "tool_use":
-                    recorder.call(string(block.get("name")), block.get("input"), None)
+                    recorder.call(as_string(block.get("name")), block.get("input"), None)
         elif content:
             lines.skipped += 1
 
@@ -132,7 +132,7 @@ def _folders_named(wanted: str, folder: str) -> Iterator[str]:
     except OSError:
         return
     for entry in entries:
-        name = slug(entry.name)
+        name = make_slug(entry.name)
         if name == wanted:
             yield entry.path
         elif name and wanted.startswith(name + "-"):

@@ -15,13 +15,13 @@ from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
     Record,
+    as_object,
+    as_objects,
+    as_string,
     decode_json,
-    local_path,
-    output_text,
+    format_output,
     parse_time,
-    string,
-    table,
-    tables,
+    to_local_path,
 )
 
 _USER, _ASSISTANT = 1, 2
@@ -36,11 +36,11 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
     folders = _workspace_folders(os.path.dirname(os.path.dirname(path)), project)
     with database.open_database(path) as db:
         for key, value in db.execute(_RANGE, {"prefix": "composerData"}):
-            name, composer = key.partition(":")[2], table(decode_json(value))
-            uri = table(table(composer.get("workspaceIdentifier")).get("uri"))
-            cwd = string(uri.get("fsPath") or uri.get("path")) or folders.get(name)
+            name, composer = key.partition(":")[2], as_object(decode_json(value))
+            uri = as_object(as_object(composer.get("workspaceIdentifier")).get("uri"))
+            cwd = as_string(uri.get("fsPath") or uri.get("path")) or folders.get(name)
             found = Conversation(
-                "cursor", name, [], cwd, title=string(composer.get("name")) or None
+                "cursor", name, [], cwd, title=as_string(composer.get("name")) or None
             )
             if not project.wants(cwd):
                 yield found
@@ -53,24 +53,26 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
             found = found._replace(
                 frames=recorder.frames, started=started, updated=updated, skipped=skipped
             )
-            parent = string(table(composer.get("subagentInfo")).get("parentComposerId"))
+            parent = as_string(as_object(composer.get("subagentInfo")).get("parentComposerId"))
             yield found.as_subagent(f"cursor:{parent}") if parent else found
 
 
 def _bubbles(db: sqlite3.Connection, name: str, composer: Record) -> list[Record]:
     """In order, with an empty one for each that is listed and missing."""
-    if inline := tables(composer.get("conversation")):
+    if inline := as_objects(composer.get("conversation")):
         return inline
     rows = db.execute(_RANGE, {"prefix": f"bubbleId:{name}"})
-    stored = {key.split(":", 2)[2]: _essentials(table(decode_json(value))) for key, value in rows}
-    if not (headers := tables(composer.get("fullConversationHeadersOnly"))):
+    stored = {
+        key.split(":", 2)[2]: _essentials(as_object(decode_json(value))) for key, value in rows
+    }
+    if not (headers := as_objects(composer.get("fullConversationHeadersOnly"))):
         return sorted(stored.values(), key=lambda bubble: parse_time(bubble.get("createdAt")) or "")
     by_own_id = {
         bubble["bubbleId"]: bubble
         for bubble in stored.values()
         if isinstance(bubble.get("bubbleId"), str)
     }
-    listed = (string(header.get("bubbleId")) for header in headers)
+    listed = (as_string(header.get("bubbleId")) for header in headers)
     return [stored.get(bubble) or by_own_id.get(bubble, {}) for bubble in listed]
 
 
@@ -85,29 +87,33 @@ def _essentials(bubble: Record) -> Record:
 
 def _record(bubble: Record, recorder: Recorder) -> None:
     time = parse_time(
-        bubble.get("createdAt") or table(bubble.get("timingInfo")).get("clientStartTime")
+        bubble.get("createdAt") or as_object(bubble.get("timingInfo")).get("clientStartTime")
     )
     if bubble.get("type") == _USER:
-        recorder.prompt(string(bubble.get("text")), time)
+        recorder.prompt(as_string(bubble.get("text")), time)
     elif bubble.get("type") == _ASSISTANT:
-        recorder.answer(string(bubble.get("text")), time)
-    call = table(bubble.get("toolFormerData"))
-    if name := string(call.get("name")):
+        recorder.answer(as_string(bubble.get("text")), time)
+    call = as_object(bubble.get("toolFormerData"))
+    if name := as_string(call.get("name")):
         raw, result = decode_json(call.get("rawArgs")), decode_json(call.get("result"))
-        recorder.call(name, table(raw) | table(decode_json(call.get("params"))) or raw, time)
+        recorder.call(
+            name, as_object(raw) | as_object(decode_json(call.get("params"))) or raw, time
+        )
         refused = call.get("userDecision") == "rejected" or call.get("status") in (
             "error",
             "cancelled",
         )
-        failed = any(table(result).get(sign) for sign in ("rejected", "exitCode", "exitCodeV2"))
-        recorder.result("", output_text(result) or string(call.get("error")), refused or failed)
+        failed = any(as_object(result).get(sign) for sign in ("rejected", "exitCode", "exitCodeV2"))
+        recorder.result(
+            "", format_output(result) or as_string(call.get("error")), refused or failed
+        )
 
 
 def _workspace_folders(user: str, project: Project) -> dict[str, str]:
     """Each conversation's folder, for releases that list conversations in the workspace's own database."""
     folders: dict[str, str] = {}
     for description in glob.glob(f"{glob.escape(user)}/workspaceStorage/*/workspace.json"):
-        if not (folder := _folder(table(decode_json(read_small_file(description))), project)):
+        if not (folder := _folder(as_object(decode_json(read_small_file(description))), project)):
             continue
         try:
             with database.open_database(
@@ -116,10 +122,10 @@ def _workspace_folders(user: str, project: Project) -> dict[str, str]:
                 listings = [decode_json(value) for (value,) in db.execute(_LISTINGS)]
         except (OSError, sqlite3.Error):
             continue  # one workspace's trouble must not hide the others' conversations
-        for listing in map(table, listings):
+        for listing in map(as_object, listings):
             names = [
-                string(composer.get("composerId"))
-                for composer in tables(listing.get("allComposers"))
+                as_string(composer.get("composerId"))
+                for composer in as_objects(listing.get("allComposers"))
             ]
             open_tabs = re.findall(
                 r"[\w-]{8,}", str([listing.get("selectedComposerIds"), *listing])
@@ -129,11 +135,11 @@ def _workspace_folders(user: str, project: Project) -> dict[str, str]:
 
 
 def _folder(workspace: Record, project: Project) -> str | None:
-    if not (several := local_path(string(workspace.get("workspace")))):
-        return local_path(string(workspace.get("folder")))
+    if not (several := to_local_path(as_string(workspace.get("workspace")))):
+        return to_local_path(as_string(workspace.get("folder")))
     members = (
-        string(member.get("path"))
-        for member in tables(table(decode_json(read_small_file(several))).get("folders"))
+        as_string(member.get("path"))
+        for member in as_objects(as_object(decode_json(read_small_file(several))).get("folders"))
     )
     paths = [os.path.normpath(os.path.join(os.path.dirname(several), member)) for member in members]
     return next(filter(project.root_of, paths), paths[0] if paths else None)

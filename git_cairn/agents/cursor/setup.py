@@ -6,24 +6,24 @@ from git_cairn.agents.targets import (
     Entry,
     Placement,
     Target,
-    hook_handler,
-    hooks_part,
-    server_part,
+    make_hook_handler,
+    make_hooks_part,
+    make_server_part,
 )
 
 
 def hook_entry(event: str) -> Entry:
-    return hook_handler(HOST, event)
+    return make_hook_handler(HOST, event)
 
 
 # Cursor does not start a server in the project's folder.
-_SERVER = server_part(type="stdio", args=["-C", "${workspaceFolder}", "cairn", "mcp"])
+_SERVER = make_server_part(type="stdio", args=["-C", "${workspaceFolder}", "cairn", "mcp"])
 
 TARGETS = {
     "cursor": Target(
         [
             Placement(
-                hooks_part(HOST, hook_entry, versioned=True),
+                make_hooks_part(HOST, hook_entry, versioned=True),
                 ".cursor/hooks.json",
                 "~/.cursor/hooks.json",
             ),

@@ -5,7 +5,13 @@ import sys
 from collections.abc import Iterator
 
 from git_cairn.agents.cursor import agent_log, cli_database, editor_database
-from git_cairn.agents.history import History, home_folder, list_folder, may_be_inside, walk_files
+from git_cairn.agents.history import (
+    History,
+    find_home_folder,
+    list_folder,
+    may_be_inside,
+    walk_files,
+)
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.values import Record
 
@@ -14,10 +20,10 @@ def _find(project: Project) -> Iterator[str]:
     settings = (
         "~/Library/Application Support"
         if sys.platform == "darwin"
-        else home_folder("XDG_CONFIG_HOME", ".config")
+        else find_home_folder("XDG_CONFIG_HOME", ".config")
     )
     yield os.path.expanduser(f"{settings}/Cursor/User/globalStorage/state.vscdb")
-    home = home_folder("CURSOR_CONFIG_DIR", ".cursor")
+    home = find_home_folder("CURSOR_CONFIG_DIR", ".cursor")
     yield from walk_files(f"{home}/chats", "store.db", 3)
     for folder in list_folder(f"{home}/projects"):
         if may_be_inside(folder.name, project):

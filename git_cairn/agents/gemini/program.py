@@ -18,10 +18,10 @@ from git_cairn.agents.program import (
     Returned,
     Said,
     Trouble,
-    count,
-    flag,
+    make_flags,
+    parse_count,
 )
-from git_cairn.transcripts.values import Record, string, table
+from git_cairn.transcripts.values import Record, as_object, as_string
 
 _MODES = {REVIEW: "plan", EDIT: "auto_edit", FULL: "yolo"}
 # With nobody to ask, Gemini lets its model leave plan mode, and from then on approves everything.
@@ -32,10 +32,10 @@ _DENIED = {REVIEW: (*_SWITCHES, "write_file", "replace", "run_shell_command"), E
 def _arguments(launch: Launch) -> list[str]:
     return [
         *("--output-format", "stream-json", "--approval-mode", _MODES[launch.base]),
-        *flag("--admin-policy", launch.scratch if launch.base in _DENIED else None),
-        *flag("--include-directories", *launch.folders),
-        *flag("--model", launch.model),
-        *flag("--resume", launch.conversation),
+        *make_flags("--admin-policy", launch.scratch if launch.base in _DENIED else None),
+        *make_flags("--include-directories", *launch.folders),
+        *make_flags("--model", launch.model),
+        *make_flags("--resume", launch.conversation),
         *launch.extra,
     ]
 
@@ -46,29 +46,31 @@ def _policy(base: str, cwd: str) -> str:
 
 
 def _read(event: Record) -> Iterator[Event]:
-    kind, error = event.get("type"), string(table(event.get("error")).get("message"))
+    kind, error = event.get("type"), as_string(as_object(event.get("error")).get("message"))
     if kind == "init":
-        yield Began(string(event.get("session_id")), string(event.get("model")))
+        yield Began(as_string(event.get("session_id")), as_string(event.get("model")))
     elif kind == "message" and event.get("role") == "assistant":
-        yield Said(string(event.get("content")), bool(event.get("delta")))
+        yield Said(as_string(event.get("content")), bool(event.get("delta")))
     elif kind == "tool_use":
         yield Called(
-            string(event.get("tool_id")), string(event.get("tool_name")), event.get("parameters")
+            as_string(event.get("tool_id")),
+            as_string(event.get("tool_name")),
+            event.get("parameters"),
         )
     elif kind == "tool_result":
         yield Returned(
-            string(event.get("tool_id")),
-            string(event.get("output")) or error,
+            as_string(event.get("tool_id")),
+            as_string(event.get("output")) or error,
             event.get("status") == "error",
         )
     elif kind == "error":
-        yield Trouble(string(event.get("message")))
+        yield Trouble(as_string(event.get("message")))
     elif kind == "result":
-        stats = table(event.get("stats"))
+        stats = as_object(event.get("stats"))
         yield Ended(
             None if event.get("status") == "success" else error or "it gave no reason",
-            input_tokens=count(stats.get("input_tokens")),
-            output_tokens=count(stats.get("output_tokens")),
+            input_tokens=parse_count(stats.get("input_tokens")),
+            output_tokens=parse_count(stats.get("output_tokens")),
         )
 
 

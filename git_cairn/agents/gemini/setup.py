@@ -7,14 +7,14 @@ from git_cairn.agents.targets import (
     Entry,
     Placement,
     Target,
-    hook_command,
-    hooks_part,
-    server_part,
+    make_hook_command,
+    make_hooks_part,
+    make_server_part,
 )
 
 
 def hook_entry(event: str) -> Entry:
-    handler = {**hook_command(HOST, event), "timeout": TIMEOUT_SECONDS * 1000}
+    handler = {**make_hook_command(HOST, event), "timeout": TIMEOUT_SECONDS * 1000}
     if event == "pre-compact":
         # The automatic one fires on every turn, before Gemini knows whether it will compress.
         return {"matcher": "manual", "hooks": [handler]}
@@ -25,9 +25,11 @@ TARGETS = {
     "gemini": Target(
         [
             Placement(
-                hooks_part(HOST, hook_entry), ".gemini/settings.json", "~/.gemini/settings.json"
+                make_hooks_part(HOST, hook_entry),
+                ".gemini/settings.json",
+                "~/.gemini/settings.json",
             ),
-            Placement(server_part(), ".gemini/settings.json", "~/.gemini/settings.json"),
+            Placement(make_server_part(), ".gemini/settings.json", "~/.gemini/settings.json"),
         ],
         SHARED_SKILLS,
     ),

@@ -8,21 +8,22 @@ import os
 import re
 from collections.abc import Iterator
 
-from git_cairn.agents.history import History, home_folder, list_folder, walk_files
-from git_cairn.transcripts.frames import ESCAPE, NOTICE, SLASH, SUMMARY, Conversation, Frame
+from git_cairn.agents.history import History, find_home_folder, list_folder, walk_files
+from git_cairn.records.session import Frame
+from git_cairn.transcripts.frames import ESCAPE, NOTICE, SLASH, SUMMARY, Conversation
 from git_cairn.transcripts.json_lines import Lines, read_small_file
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
     Record,
+    as_object,
+    as_objects,
+    as_string,
     decode_json,
-    output_text,
+    format_output,
+    list_texts,
     parse_time,
-    string,
-    table,
-    tables,
-    texts,
-    without_blocks,
+    strip_blocks,
 )
 
 _WRAPPERS = ("session_context", "hook_context", "system_note")
@@ -56,8 +57,8 @@ class _Log:
         elif "type" in record and "sessionId" not in record:
             self._message(record)
         else:
-            patch = table(record.get("$set")) or record
-            listed = tables(patch.pop("messages", None))
+            patch = as_object(record.get("$set")) or record
+            listed = as_objects(patch.pop("messages", None))
             self.header = self.header | patch if "$set" in record else patch | self.header
             # A later list repeats what plain lines have said, under new ids after a compaction.
             if not any(self.messages.values()):
@@ -68,9 +69,9 @@ class _Log:
         recorder, time, parts = (
             Recorder(),
             parse_time(message.get("timestamp")),
-            texts(message.get("content")),
+            list_texts(message.get("content")),
         )
-        name = string(message.get("id")) or str(len(self.messages))
+        name = as_string(message.get("id")) or str(len(self.messages))
         if message.get("type") == "user":
             if (
                 parts
@@ -78,9 +79,9 @@ class _Log:
                 and (folder := _WORKSPACE.search(parts[0]))
             ):
                 self.cwd = self.cwd or folder[1].strip()
-            _user(recorder, texts(message.get("displayContent")) or parts, time)
+            _user(recorder, list_texts(message.get("displayContent")) or parts, time)
         elif message.get("type") == "gemini":
-            _reply(recorder, "".join(parts), tables(message.get("toolCalls")), time)
+            _reply(recorder, "".join(parts), as_objects(message.get("toolCalls")), time)
         elif message.get("type") == "error":
             recorder.aside(NOTICE, "".join(parts), time)
         elif message.get("type") not in ("info", "warning"):
@@ -89,7 +90,7 @@ class _Log:
 
 
 def _user(recorder: Recorder, parts: list[str], time: str | None) -> None:
-    text = "\n".join(without_blocks(part, *_WRAPPERS) for part in parts)
+    text = "\n".join(strip_blocks(part, *_WRAPPERS) for part in parts)
     text = text.partition("--- Content from referenced files ---")[0].strip()
     if escape := _SHELL_ESCAPE.match(text):
         recorder.call(ESCAPE, {"command": escape[1]}, time)
@@ -108,9 +109,11 @@ def _reply(recorder: Recorder, text: str, calls: list[Record], time: str | None)
     if text not in _CANNED:
         recorder.answer(text, time)
     for call in calls:
-        name, result = string(call.get("name")), call.get("result")
-        responses = (table(part.get("functionResponse")).get("response") for part in tables(result))
-        output = "\n".join(map(output_text, responses)) or string(result)
+        name, result = as_string(call.get("name")), call.get("result")
+        responses = (
+            as_object(part.get("functionResponse")).get("response") for part in as_objects(result)
+        )
+        output = "\n".join(map(format_output, responses)) or as_string(result)
         exited = name == "run_shell_command" and _FAILED.search(output)
         recorder.call(name, call.get("args"), time)
         recorder.result("", output, bool(exited) or call.get("status") in ("error", "cancelled"))
@@ -120,13 +123,13 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
     lines, log = Lines(path), _Log()
     for record in _document(lines) or lines:
         log.take(record)
-    name = string(log.header.get("sessionId")) or os.path.basename(path).partition(".")[0]
+    name = as_string(log.header.get("sessionId")) or os.path.basename(path).partition(".")[0]
     found = Conversation(
         "gemini",
         name,
         [frame for frames in log.messages.values() for frame in frames],
-        log.cwd or _project_root(path, string(log.header.get("projectHash")), project),
-        title=string(log.header.get("summary")) or None,
+        log.cwd or _project_root(path, as_string(log.header.get("projectHash")), project),
+        title=as_string(log.header.get("summary")) or None,
         started=parse_time(log.header.get("startTime")),
         skipped=lines.skipped + len(log.unknown),
     )
@@ -149,16 +152,16 @@ def _message_by_message(text: str, lines: Lines) -> Iterator[Record]:
     """So that a document which is half written gives what it has."""
     if not (opening := re.search(r'"messages"\s*:\s*\[', text)):
         return
-    yield table(decode_json(f"{text[: opening.end()]}]}}".encode("latin-1")))
+    yield as_object(decode_json(f"{text[: opening.end()]}]}}".encode("latin-1")))
     at, decoder = opening.end(), json.JSONDecoder()
     try:
         while (gap := _GAP.match(text, at)) and not text.startswith("]", gap.end()):
             at = decoder.raw_decode(text, gap.end())[1]
-            yield {"type": None} | table(decode_json(text[gap.end() : at].encode("latin-1")))
+            yield {"type": None} | as_object(decode_json(text[gap.end() : at].encode("latin-1")))
     except (ValueError, RecursionError):
         lines.skipped += 1
     else:
-        yield table(decode_json(f'{{"messages": [{text[at:]}'.encode("latin-1")))
+        yield as_object(decode_json(f'{{"messages": [{text[at:]}'.encode("latin-1")))
 
 
 def _project_root(path: str, digest: str, project: Project) -> str | None:
@@ -166,14 +169,16 @@ def _project_root(path: str, digest: str, project: Project) -> str | None:
         home, short_name = layout.groups()
         if marked := read_small_file(f"{home}/tmp/{short_name}/.project_root").strip():
             return marked
-        named = table(table(decode_json(read_small_file(f"{home}/projects.json"))).get("projects"))
+        named = as_object(
+            as_object(decode_json(read_small_file(f"{home}/projects.json"))).get("projects")
+        )
         if root := next((root for root, name in named.items() if name == short_name), None):
             return root
     return project.folder_hashed(digest, hashlib.sha256)
 
 
 def _find(project: Project) -> Iterator[str]:
-    for folder in list_folder(f"{home_folder('GEMINI_CLI_HOME', '')}/.gemini/tmp"):
+    for folder in list_folder(f"{find_home_folder('GEMINI_CLI_HOME', '')}/.gemini/tmp"):
         for path in walk_files(f"{folder.path}/chats", (".json", ".jsonl"), 2):
             if not (path.endswith(".json") and os.path.exists(path + "l")):
                 yield path

@@ -19,7 +19,14 @@ from git_cairn.transcripts.frames import SPEECH, Conversation
 from git_cairn.transcripts.json_lines import read_small_file
 from git_cairn.transcripts.limits import TOOL_LIMIT
 from git_cairn.transcripts.recorder import Recorder
-from git_cairn.transcripts.values import Record, decode_json, parse_time, string, table, tables
+from git_cairn.transcripts.values import (
+    Record,
+    as_object,
+    as_objects,
+    as_string,
+    decode_json,
+    parse_time,
+)
 
 KEY_VARIABLE = "GRANOLA_API_KEY"
 _BURST, _PER_SECOND = 20, 5
@@ -48,7 +55,7 @@ class Granola:
         with self._client:
             for listed in self._pages("/notes", "notes", page_size=30, updated_after=since):
                 newest = max(newest, parse_time(listed.get("updated_at")) or "")
-                if note := self._note(f"/notes/{quote(string(listed.get('id')), safe='')}"):
+                if note := self._note(f"/notes/{quote(as_string(listed.get('id')), safe='')}"):
                     yield _meeting(listed | note)
                 else:
                     self.skipped += 1
@@ -70,10 +77,10 @@ class Granola:
                 raise CairnError(
                     f"Granola's answer to {path} (status {status}) has no {key}; try again later"
                 )
-            yield from tables(page[key])
+            yield from as_objects(page[key])
             if not page.get("hasMore"):
                 return
-            if string(page.get("cursor")) in cursors:
+            if as_string(page.get("cursor")) in cursors:
                 raise CairnError(f"Granola's pages of {path} go round in a circle; try again later")
             cursors.append(page["cursor"])
 
@@ -93,7 +100,7 @@ class Granola:
                     f"cannot reach Granola ({type(error).__name__}); try again later"
                 ) from None
             if reply.is_success or reply.status_code in (404, 413):
-                return reply.status_code, table(
+                return reply.status_code, as_object(
                     decode_json(reply.content)
                 ) if reply.is_success else {}
             if reply.status_code in (401, 403):
@@ -113,20 +120,20 @@ class Granola:
 
 
 def _meeting(note: Record) -> Conversation:
-    recorder, event = Recorder(), table(note.get("calendar_event"))
+    recorder, event = Recorder(), as_object(note.get("calendar_event"))
     started = parse_time(event.get("scheduled_start_time")) or parse_time(note.get("created_at"))
     people = [
-        string(person.get("name") or person.get("email"))
-        for person in tables(note.get("attendees"))
+        as_string(person.get("name") or person.get("email"))
+        for person in as_objects(note.get("attendees"))
     ]
     if people:
         recorder.aside(SPEECH, f"Attendees: {', '.join(people)}", None)
-    for speaker, time_of_day, text in _turns(tables(note.get("transcript"))):
+    for speaker, time_of_day, text in _turns(as_objects(note.get("transcript"))):
         recorder.aside(SPEECH, f"{speaker}: {text}", time_of_day)
-    recorder.answer(string(note.get("summary_markdown") or note.get("summary_text")), None)
-    title = string(note.get("title") or event.get("event_title")) or None
+    recorder.answer(as_string(note.get("summary_markdown") or note.get("summary_text")), None)
+    title = as_string(note.get("title") or event.get("event_title")) or None
     return Conversation(
-        "granola", string(note.get("id")), recorder.frames, title=title, started=started
+        "granola", as_string(note.get("id")), recorder.frames, title=title, started=started
     )
 
 
@@ -134,10 +141,10 @@ def _turns(utterances: list[Record]) -> list[tuple[str, str | None, str]]:
     """What one speaker says at a stretch, in pieces that fit a frame."""
     turns: list[tuple[str, str | None, str]] = []
     for utterance in utterances:
-        who, text = table(utterance.get("speaker")), string(utterance.get("text"))
+        who, text = as_object(utterance.get("speaker")), as_string(utterance.get("text"))
         side = "me" if who.get("source") == "microphone" else "them"
         speaker = (
-            string(who.get("name") or who.get("diarization_label") or who.get("attribution"))
+            as_string(who.get("name") or who.get("diarization_label") or who.get("attribution"))
             or side
         )
         if turns and turns[-1][0] == speaker and len(turns[-1][2]) + len(text) < TOOL_LIMIT // 2:

@@ -14,6 +14,7 @@ from git_cairn.git.process import join_lines
 from git_cairn.git.repository import Repository
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
+from git_cairn.records.session import Frame
 from git_cairn.sessions import digest, redaction, trail
 from git_cairn.sessions.checkouts import Past
 from git_cairn.sessions.digest import Line, output_of
@@ -23,7 +24,7 @@ from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import one_line
-from git_cairn.transcripts.frames import Conversation, Frame
+from git_cairn.transcripts.frames import Conversation
 from git_cairn.transcripts.project import Project
 
 _COMMITS = re.compile(

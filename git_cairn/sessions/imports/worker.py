@@ -10,6 +10,7 @@ from git_cairn import system
 from git_cairn.agents import history
 from git_cairn.errors import describe
 from git_cairn.records.secrets import Rules
+from git_cairn.records.session import parse_frame
 from git_cairn.sessions import hook_log, parts, queue
 from git_cairn.sessions import session as stored
 from git_cairn.sessions.checkouts import work_trees
@@ -20,7 +21,7 @@ from git_cairn.sessions.queue import Job
 from git_cairn.sessions.session import Session
 from git_cairn.sessions.sources import is_on
 from git_cairn.store.store import Store
-from git_cairn.transcripts.frames import SKETCH, Conversation, parse_frame
+from git_cairn.transcripts.frames import SKETCH, Conversation
 from git_cairn.transcripts.json_lines import Lines
 from git_cairn.transcripts.project import Project
 

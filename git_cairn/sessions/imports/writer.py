@@ -12,6 +12,7 @@ from git_cairn import when
 from git_cairn.errors import CairnError
 from git_cairn.git.process import Git
 from git_cairn.records.format import JsonObject, RawRecord
+from git_cairn.records.session import Frame
 from git_cairn.sessions import catalogue, parts, redaction
 from git_cairn.sessions import session as stored
 from git_cairn.sessions.checkouts import Past, work_trees
@@ -27,7 +28,7 @@ from git_cairn.store.ledger.locations import OWN, SESSIONS
 from git_cairn.store.links import commit_stamps
 from git_cairn.store.placement import shelf_of
 from git_cairn.store.store import Store
-from git_cairn.transcripts.frames import Conversation, Frame
+from git_cairn.transcripts.frames import Conversation
 from git_cairn.transcripts.project import Project
 
 _BATCH_BYTES = 12 << 20

@@ -37,7 +37,7 @@ def checks(root: Path | None) -> list[Finding]:
 
 
 def _first_file(name: str, root: Path | None) -> Path | None:
-    return next((placement.path(root) for placement in TARGETS[name].settings), None)
+    return next((placement.locate(root) for placement in TARGETS[name].settings), None)
 
 
 def _is_set_up(name: str, root: Path | None) -> bool:
@@ -46,7 +46,7 @@ def _is_set_up(name: str, root: Path | None) -> bool:
         return False
     try:
         text = files.read(path)
-        return TARGETS[name].settings[0].part.removed(text) != text
+        return TARGETS[name].settings[0].part.remove_from(text) != text
     except (ValueError, RecursionError):
         return True
 

@@ -74,8 +74,10 @@ def mentions_cairn(path: Path, root: Path | None) -> bool:
 def _by_file(names: Iterable[str], root: Path | None) -> dict[Path, list[Part]]:
     found: dict[Path, list[Part]] = {}
     for name in names:
-        for placement in TARGETS[name].placements():
-            if (path := placement.path(root)) and placement.part not in found.setdefault(path, []):
+        for placement in TARGETS[name].list_placements():
+            if (path := placement.locate(root)) and placement.part not in found.setdefault(
+                path, []
+            ):
                 found[path].append(placement.part)
     return found
 
@@ -84,7 +86,7 @@ def _apply(text: str, parts: list[Part], adding: bool) -> tuple[str, str]:
     """The new text, and the names of the parts that made a difference."""
     titles = []
     for part in parts:
-        if (new := part.added(text) if adding else part.removed(text)) != text:
+        if (new := part.add_to(text) if adding else part.remove_from(text)) != text:
             titles.append(part.title)
         text = new
     return text, " and ".join(titles)
