@@ -281,7 +281,7 @@ def _pooled(store: Store, labelled: list[Entry], found: list[Entry], scope: str)
     pooled, ids = _together(labelled), {entry.id for entry in found}
     anchored = [entry for entry in found if entry.anchors and PERSONAL not in (scope, entry.scope)]
     anchors = {
-        (one["path"], one.get("symbol") or str(one.get("lines"))): one
+        (one.path, one.symbol or one.lines): one.as_json()
         for e in anchored
         for one in renew_anchors(store, e)
     }

@@ -62,7 +62,7 @@ def for_files(store: Store, paths: Sequence[str], told: Iterable[str]) -> list[I
 
     wanted, known = Filters(), set(told)
     alive = filter(
-        wanted.admits, entries.load_by_ids(store, store.view, find_ids_at(store.db, paths)).values()
+        wanted.admits, entries.load_by_ids(store, store.view, find_ids_at(store, paths)).values()
     )
     newest = sorted(alive, key=lambda entry: (_is_on(entry, paths), entry.updated), reverse=True)[
         :_MAX_CHECKED

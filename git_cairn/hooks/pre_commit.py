@@ -7,7 +7,7 @@ import sys
 from contextlib import nullcontext
 
 from git_cairn import system
-from git_cairn.code.anchors.files import hash_of
+from git_cairn.code.anchors.files import hash_strings
 from git_cairn.code.drift import stale
 from git_cairn.git.repository import survey
 from git_cairn.store.index import database
@@ -44,7 +44,7 @@ def _was_told(store: Store, notice: str) -> bool:
     """The pre-commit framework runs the hook that it found installed, which may be this one, and then its own."""
     told = database.get_meta(store.db, _TOLD)
     by_framework = "PRE_COMMIT" in os.environ
-    saying = f"{store.repo.head} {hash_of([notice])}"
+    saying = f"{store.repo.head} {hash_strings([notice])}"
     if "PRE_COMMIT_RUNNING_LEGACY" in os.environ or told:
         database.put_meta(store.db, _TOLD, None if by_framework else saying)
     return by_framework and told == saying

@@ -69,4 +69,4 @@ def _anchors(
             f" untie it with --on '', or run `git cairn forget {entry.id}`",
         )
     warnings += [f"{entry.id} is no longer anchored to {spec}, which is gone" for spec in gone]
-    return anchors
+    return [anchor.as_json() for anchor in anchors]

@@ -67,8 +67,9 @@ def anchors_for(store: Store, draft: Draft, content: JsonObject) -> list[JsonObj
 
     anchorer = Anchorer(store, store.repo.resolve(draft.commit) if draft.commit else None)
     if draft.on is None:
-        return anchorer.named_in(content["text"])[: validation.MAX_ANCHORS]
-    return [anchorer.take(spec) for spec in dict.fromkeys(draft.on) if spec]
+        inferred = anchorer.infer_anchors(content["text"])[: validation.MAX_ANCHORS]
+        return [anchor.as_json() for anchor in inferred]
+    return [anchorer.take(spec).as_json() for spec in dict.fromkeys(draft.on) if spec]
 
 
 def load_written(store: Store, draft: Draft, memory_id: str) -> Entry:

@@ -27,7 +27,8 @@ def revise(store: Store, typed_id: str, draft: Draft) -> Written:
         from git_cairn.code.drift.renewal import renew_anchors
 
         commit = store.repo.resolve(draft.commit) if draft.commit else None
-        anchors = renew_anchors(store, entry, commit) or anchors_for(store, draft, content)
+        renewed = [anchor.as_json() for anchor in renew_anchors(store, entry, commit)]
+        anchors = renewed or anchors_for(store, draft, content)
     content = {key: value for key, value in {**content, "anchors": anchors}.items() if value}
     if content == entry.row.content and not (entry.rivals or draft.commit or draft.everywhere):
         return Written(with_drift(store, store.view, [entry])[0], added=False)

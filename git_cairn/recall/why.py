@@ -55,7 +55,7 @@ def explain_code(store: Store, typed: str, limit: int = DEFAULT_LIMIT) -> Why:
     repo, view, anchorer = store.repo, store.view, Anchorer(store)
     spec = _place(store, typed, anchorer.files)
     symbol, lines = (
-        specs.locate_in_source(spec, anchorer.source(spec.path), widen=False)
+        specs.locate_in_source(spec, anchorer.read_source(spec.path), widen=False)
         if spec.symbol or spec.lines
         else (None, None)
     )

@@ -41,7 +41,7 @@ def _handoff(store: Store, branch: str) -> str:
 def _stale(store: Store, old: str, new: str, cause: str) -> str:
     from git_cairn.code.anchors import tables
 
-    if old == new or not tables.has_anchors(store.db):
+    if old == new or not tables.has_anchors(store):
         return ""
     from git_cairn.code.drift import stale
 

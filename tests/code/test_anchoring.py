@@ -41,7 +41,7 @@ def project(repo):
 
 
 def taken(store, typed):
-    anchor = StoredAnchor.read(Anchorer(store).take(typed))
+    anchor = Anchorer(store).take(typed)
     return Finding.in_place(anchor, "fresh").shown.spec
 
 
@@ -145,7 +145,7 @@ def test_whatever_is_typed_is_refused_or_gives_a_fresh_anchor_inside_the_reposit
         anchorer = Anchorer(store)
         for attempt in (typed, f"src/gateway.py:{typed}"):
             try:
-                stored = anchorer.take(attempt)
+                stored = anchorer.take(attempt).as_json()
             except Rejected as refusal:
                 assert refusal.exit_code == 3
                 continue
@@ -174,7 +174,7 @@ def test_an_anchor_that_another_program_wrote_badly_is_never_taken_for_fresh_cod
     project, typed, faults
 ):
     with opened(project) as store:
-        anchor = StoredAnchor.read({**Anchorer(store).take(typed), **faults})
+        anchor = StoredAnchor.read({**Anchorer(store).take(typed).as_json(), **faults})
     after = Source(anchor.path, GATEWAY.replace("31", "33").replace("=5", "=6").encode())
     found, lead = (
         comparison.at_home(anchor, after),

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from git_cairn.code.anchors.source import Source
     from git_cairn.code.anchors.specs import Spec
     from git_cairn.records.anchor import StoredAnchor
-    from git_cairn.records.format import JsonObject
     from git_cairn.store.store import Store
 
 _CACHED_BYTES = 8 << 20
@@ -42,7 +41,7 @@ class Anchorer:
             else Files(repo, repo.resolve(self._commit or "HEAD"))
         )
 
-    def named_in(self, text: str) -> list[JsonObject]:
+    def infer_anchors(self, text: str) -> list[StoredAnchor]:
         """Anchors on the paths and the unambiguous symbols that this text names."""
         named = mentions.find(text)
         if not (
@@ -54,14 +53,12 @@ class Anchorer:
         from git_cairn.code.anchors import inference
 
         taken = []
-        for spec in inference.specs_for(named, self.files, self.source):
+        for spec in inference.specs_for(named, self.files, self.read_source):
             with suppress(Rejected):
                 taken.append(self.take_spec(spec))
-        return list(
-            {(anchor["path"], str(anchor.get("lines"))): anchor for anchor in taken}.values()
-        )
+        return list({(anchor.path, anchor.lines): anchor for anchor in taken}.values())
 
-    def take_spec(self, spec: Spec, *, widen: bool = True) -> JsonObject:
+    def take_spec(self, spec: Spec, *, widen: bool = True) -> StoredAnchor:
         """Unless told not to `widen`, a single line stands for the innermost symbol there."""
         from git_cairn.code.anchors import directories
 
@@ -69,7 +66,7 @@ class Anchorer:
             anchor = directories.directory_anchor(self._store.db, self.files, spec.path)
             note = directories.note(anchor)
         else:
-            source = self.source(spec.path)
+            source = self.read_source(spec.path)
             anchor = _in_file(spec, source, widen)
             parsed = anchor.symbol and not (
                 anchor.scheme.endswith(":text") or source.is_broken(anchor.symbol)
@@ -78,9 +75,9 @@ class Anchorer:
             self._keep(source)
         if note and note not in self._store.warnings:
             self._store.warnings.append(note)
-        return anchor._replace(commit=self.files.commit or self._store.repo.head or "").as_json()
+        return anchor._replace(commit=self.files.commit or self._store.repo.head or "")
 
-    def source(self, path: str) -> Source:
+    def read_source(self, path: str) -> Source:
         from git_cairn.code.anchors.files import MAX_BYTES, UNREAD
         from git_cairn.code.anchors.specs import refusal
 
@@ -104,7 +101,7 @@ class Anchorer:
                     del self._sources[next(iter(self._sources))]
         return self._sources[path]
 
-    def _take(self, typed: str) -> JsonObject:
+    def _take(self, typed: str) -> StoredAnchor:
         from git_cairn.code.anchors import specs
 
         return self.take_spec(specs.read(typed, self.files))

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from git_cairn.code.anchors import sketch, tables
 from git_cairn.code.anchors.anchor import Finding
-from git_cairn.code.anchors.files import Files, hash_of, relative, version
+from git_cairn.code.anchors.files import Files, hash_strings, relative, version
 from git_cairn.code.anchors.sketch import Sketch
 from git_cairn.code.anchors.source import VERSION
 from git_cairn.records.anchor import StoredAnchor
@@ -103,7 +103,7 @@ def _fingerprint(db: sqlite3.Connection, files: Files, path: str) -> str:
     if len(blobs) > MAX_PARSED_FILES:
         return f"{VERSION}:listing:{version(files, StoredAnchor(path, directory=True), path)}"
     inside = relative(_digests(db, files, blobs), path)
-    return f"{VERSION}:directory:{hash_of(part for pair in inside.items() for part in pair)}"
+    return f"{VERSION}:directory:{hash_strings(part for pair in inside.items() for part in pair)}"
 
 
 def _digests(db: sqlite3.Connection, files: Files, blobs: dict[str, str]) -> dict[str, str]:

@@ -89,7 +89,9 @@ class Files:
     @cached_property
     def stamp(self) -> str:
         """Changes whenever any file does."""
-        return self.commit or hash_of(f"{path} {blob}" for path, blob in self.under(".").items())
+        return self.commit or hash_strings(
+            f"{path} {blob}" for path, blob in self.under(".").items()
+        )
 
     def mentioning(
         self, words: Iterable[str], extensions: Iterable[str]
@@ -177,7 +179,7 @@ class WorkTree(Files):
     @cached_property
     def stamp(self) -> str:
         touched = (f"{path} {_status(os.path.join(self._root, path))}" for path in self._unstaged)
-        return hash_of([*touched, *self.listing, *self.listing.values()])
+        return hash_strings([*touched, *self.listing, *self.listing.values()])
 
     @property
     def listing(self) -> dict[str, str]:
@@ -270,7 +272,7 @@ def read_blobs(repo: Repository, files: Collection[tuple[str, str]]) -> Iterator
         yield Source(path, next(contents) if info.size <= MAX_BYTES else UNREAD, info.id)
 
 
-def hash_of(parts: Iterable[str]) -> str:
+def hash_strings(parts: Iterable[str]) -> str:
     from hashlib import sha256
 
     return sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
@@ -289,7 +291,7 @@ def version(files: Files, anchor: StoredAnchor, path: str) -> str:
     if not anchor.directory:
         return files.blob(path)
     inside = relative(files.under(path), path)
-    return hash_of(part for pair in inside.items() for part in pair) if inside else ""
+    return hash_strings(part for pair in inside.items() for part in pair) if inside else ""
 
 
 def relative(blobs: dict[str, str], directory: str) -> dict[str, str]:

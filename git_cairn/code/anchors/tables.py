@@ -11,6 +11,7 @@ from git_cairn import __version__
 from git_cairn.code.anchors.anchor import Finding
 from git_cairn.store.index import database
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store.store import Store
 
 _TABLES = (
     "drift_results (key TEXT, version TEXT, result TEXT, UNIQUE (key, version))",
@@ -72,7 +73,8 @@ def last_seq(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT coalesce(max(seq), 0) FROM records").fetchone()[0])
 
 
-def has_anchors(db: sqlite3.Connection) -> bool:
+def has_anchors(store: Store) -> bool:
+    db = store.db
     _place(db)
     return db.execute("SELECT 1 FROM drift_places").fetchone() is not None
 
@@ -90,8 +92,9 @@ def _place(db: sqlite3.Connection) -> None:
             database.put_meta(db, _PLACED, str(last))
 
 
-def find_ids_at(db: sqlite3.Connection, paths: Collection[str]) -> list[str]:
+def find_ids_at(store: Store, paths: Collection[str]) -> list[str]:
     """The memories that have ever been anchored or found at these paths, or in or around them."""
+    db = store.db
     _place(db)
     if "." in paths:
         return [entry_id for (entry_id,) in db.execute("SELECT DISTINCT id FROM drift_places")]

@@ -29,7 +29,7 @@ def near(store: Store, view: View, commit: str | None, paths: Collection[str]) -
     """The living memories whose code, at this commit, may be in these files or folders. They are not checked."""
     if commit and paths:
         look(store, view, commit, paths)
-    return living(store, view, tables.find_ids_at(store.db, paths))
+    return living(store, view, tables.find_ids_at(store, paths))
 
 
 def living(store: Store, view: View, ids: Collection[str]) -> list[Entry]:
@@ -56,7 +56,7 @@ def look(store: Store, view: View, commit: str, paths: Collection[str] | None = 
             or changed is None
             or _any_within(changed, paths)
         ):
-            suspects.update(tables.find_ids_at(store.db, ["."] if changed is None else changed))
+            suspects.update(tables.find_ids_at(store, ["."] if changed is None else changed))
             bases = [commit]
     if store.index.nonblocking and len(suspects) > _MAX_HURRIED:
         raise IndexOutOfDate

@@ -8,13 +8,13 @@ from git_cairn.code.anchors.anchorer import Anchorer
 from git_cairn.code.anchors.specs import Spec
 from git_cairn.code.drift import check
 from git_cairn.errors import Rejected
+from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Entry
-from git_cairn.records.format import JsonObject
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
 
-def renew_anchors(store: Store, entry: Entry, commit: str | None = None) -> list[JsonObject]:
+def renew_anchors(store: Store, entry: Entry, commit: str | None = None) -> list[StoredAnchor]:
     """Those whose code is gone are dropped, with a warning."""
     anchors, dropped = retake_anchors(store, entry, Anchorer(store, commit))
     store.warnings.extend(
@@ -25,18 +25,18 @@ def renew_anchors(store: Store, entry: Entry, commit: str | None = None) -> list
 
 def retake_anchors(
     store: Store, entry: Entry, anchorer: Anchorer
-) -> tuple[list[JsonObject], list[str]]:
+) -> tuple[list[StoredAnchor], list[str]]:
     """The anchors, of which a fresh one is left as it is, and the places of those that are gone."""
-    anchors: dict[str, JsonObject] = {}
+    anchors: dict[str, StoredAnchor] = {}
     dropped = []
     for stored, now in zip(
-        entry.body["anchors"],
+        entry.revision.anchors,
         check.check_in(store, anchorer.files, [entry])[0].anchors,
         strict=True,
     ):
         anchor = stored if now.state in ("fresh", None) else None
         if now.state in ("moved", "changed"):
-            spec = Spec(now.path, now.symbol, now.lines, stored.get("directory") is True)
+            spec = Spec(now.path, now.symbol, now.lines, stored.directory)
             with suppress(Rejected):
                 anchor = anchorer.take_spec(spec, widen=False)
         if anchor:

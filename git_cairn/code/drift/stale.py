@@ -77,7 +77,7 @@ def count(store: Store) -> int:
 
 def list_at_paths(store: Store, view: View, paths: Collection[str]) -> list[Entry]:
     """Those whose code is in these files or folders, or was until it went, or is a folder that holds one."""
-    if not (paths and tables.has_anchors(store.db)):
+    if not (paths and tables.has_anchors(store)):
         return []
     files = check.files_of(store, view)
     # Code that has been moved and not yet committed is found from where it was.
@@ -99,7 +99,7 @@ def _staged(store: Store, include_fresh: bool) -> list[Entry]:
     repo = store.repo
     if not repo.root:
         raise CairnError("nothing can be staged in a bare repository; give a range instead")
-    if not tables.has_anchors(store.db):
+    if not tables.has_anchors(store):
         return []
     before, after, paths = compared(repo, repo.head, None)
     view = _committing(store)
@@ -133,7 +133,7 @@ def list_between(store: Store, old: str, new: str, view: View | None = None) -> 
 
 def list_incoming(store: Store, old: str, new: str) -> list[Entry]:
     """Like `between`, for a hook: it looks only at the files that differ, and takes any revisions, even absent ones."""
-    if old == new or not tables.has_anchors(store.db):
+    if old == new or not tables.has_anchors(store):
         return []
     try:
         old, new = (
@@ -191,12 +191,12 @@ def read_excerpts(store: Store, view: View, entry: Entry, limit: int = 200) -> l
 
 
 def warm(store: Store) -> None:
-    if store.in_repository and store.repo.head and tables.has_anchors(store.db):
+    if store.in_repository and store.repo.head and tables.has_anchors(store):
         candidates.look(store, store.view, store.repo.head)
 
 
 def _anchored(store: Store, view: View) -> list[Entry]:
-    return candidates.living(store, view, tables.find_ids_at(store.db, ["."]))
+    return candidates.living(store, view, tables.find_ids_at(store, ["."]))
 
 
 def _stale(store: Store, files: Files, found: Sequence[Entry]) -> list[Entry]:

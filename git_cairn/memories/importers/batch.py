@@ -121,7 +121,9 @@ class _Batch:
         elif "anchors" in content:
             _check_stored_anchors(self.store, content)
         elif line.on:
-            content["anchors"] = [self.anchorer.take(spec) for spec in dict.fromkeys(line.on)]
+            content["anchors"] = [
+                self.anchorer.take(spec).as_json() for spec in dict.fromkeys(line.on)
+            ]
         if identity := self.identities.of(line, content):
             self.memories.append((line, content | identity._asdict()))
         else:

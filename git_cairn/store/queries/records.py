@@ -2,12 +2,21 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from git_cairn.records.entry import Row, time_order
 from git_cairn.records.kinds import parse_record
 from git_cairn.store.index import intake
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.store import Store
+
+
+class AnchorOrigin(NamedTuple):
+    """Where and when one anchor of a memory was taken. The commit is empty if it names none."""
+
+    memory_id: str
+    path: str
+    commit: str
 
 
 def select_rows(store: Store, where: str, parameters: Sequence[object] = ()) -> list[Row]:
@@ -67,3 +76,16 @@ def filter_known_ids(store: Store, ids: Iterable[str], kind: str | None = None) 
 
 def is_purged(store: Store, id_or_name: str) -> bool:
     return intake.is_purged(store.db, id_or_name)
+
+
+def list_anchors_after(store: Store, seq: int, last: int) -> list[AnchorOrigin]:
+    """Return the anchors of the memories among the records after `seq`, up to and with `last`."""
+    query = """
+        SELECT r.id, json_extract(a.value, '$.path'), json_extract(a.value, '$.commit')
+        FROM records r, json_each(r.body, '$.anchors') a
+        WHERE r.seq > ? AND r.seq <= ? AND +r.kind = 'memory'
+    """
+    return [
+        AnchorOrigin(memory_id, str(path), str(commit or ""))
+        for memory_id, path, commit in store.db.execute(query, [seq, last])
+    ]
