@@ -249,11 +249,11 @@ def _follow(
 
 def _write(store: Store, draft: Draft, fields: JsonObject) -> str:
     store.check_may_write()
-    content, thought_id = drafts.apply_draft(store, draft, {}), new_id()
+    content, thought_id = drafts.apply_draft(store, draft), new_id()
     own = {
         "id": thought_id,
-        "text": content["text"],
-        "scope": content["scope"],
+        "text": content.text,
+        "scope": content.scope,
         "created": when.now(),
     }
     placement.write(

@@ -75,13 +75,8 @@ def complete(store: Store, typed_ids: Sequence[str], *, done: bool = True) -> li
     for task in found.values():
         if (_status(task.row) == DONE) != done:
             others = [tag for tag in task.tags if tag.casefold() != DONE]
-            supersede(
-                store,
-                task,
-                validation.normalize_content(
-                    {**task.row.content, "tags": [*others, DONE] if done else others}
-                ),
-            )
+            tags = (*others, DONE) if done else tuple(others)
+            supersede(store, task, validation.normalize_content(task.content._replace(tags=tags)))
     return _as_written(store, list(found))
 
 
@@ -89,12 +84,12 @@ def link(store: Store, typed_id: str, memory_ids: Sequence[str], relation: str =
     store.check_may_write()
     task = _task(store, typed_id)
     asked = Draft(relates=[f"{relation}:{typed}" for typed in memory_ids])
-    new = drafts.apply_draft(store, asked, task.row.content).get("relates", [])
-    if any(one["id"] == task.id for one in new):
+    new = drafts.apply_draft(store, asked, task.content).relates
+    if any(one.id == task.id for one in new):
         raise WrongUsage("a task cannot be linked to itself")
-    relates = list({one["id"]: one for one in (*task.body.get("relates", ()), *new)}.values())
-    if relates != task.body.get("relates", []):
-        supersede(store, task, {**task.row.content, "relates": relates})
+    relates = tuple({one.id: one for one in (*task.revision.relates, *new)}.values())
+    if relates != task.revision.relates:
+        supersede(store, task, task.content._replace(relates=relates))
     return _as_written(store, [task.id])[0]
 
 

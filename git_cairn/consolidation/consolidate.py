@@ -15,7 +15,7 @@ from git_cairn.memories.draft import Draft
 from git_cairn.memories.revise import find_live_memory
 from git_cairn.records.entry import Entry, list_lineage
 from git_cairn.records.format import JsonObject, new_id
-from git_cairn.records.revision import PERSONAL, SHARED
+from git_cairn.records.revision import PERSONAL, SHARED, parse_content
 from git_cairn.search.duplicates import find_duplicate_pairs
 from git_cairn.store import entries, placement, removal, scopes, validation
 from git_cairn.store.entries import Filters
@@ -120,7 +120,7 @@ def fold(
         "asked",
         f"into one memory in the {target} scope",
         found,
-        drafts.apply_draft(store, draft, before),
+        drafts.apply_draft(store, draft, parse_content(before)).as_fields(),
     )
 
 
@@ -247,7 +247,8 @@ def _merged(group: list[Entry]) -> JsonObject:
         ],
         "expires": all(ends) and max(map(str, ends)),
     }
-    return validation.normalize_content({**kept, **_together(group), **own})
+    content = validation.normalize_content(parse_content({**kept, **_together(group), **own}))
+    return {**content.as_fields(), "id": group[0].id, "created": group[0].created}
 
 
 def _together(group: Sequence[Entry]) -> JsonObject:

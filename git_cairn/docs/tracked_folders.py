@@ -15,7 +15,7 @@ from git_cairn.errors import CairnError, Rejected, make_rejection
 from git_cairn.markdown.sections import normalize_type
 from git_cairn.records.entry import list_lineage
 from git_cairn.records.format import JsonObject, derive_id
-from git_cairn.records.revision import PERSONAL
+from git_cairn.records.revision import PERSONAL, Content
 from git_cairn.store import placement, removal, scopes, validation
 from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize
@@ -77,12 +77,12 @@ def track(
 ) -> Added:
     """`paths` are from the root."""
     store.check_may_write()
-    labels = validation.normalize_content({"text": "-", "tags": tags})
+    labels = validation.normalize_content(Content("-", tags=tuple(tags)))
     if problems := validation.find_problems(labels) or validation.find_secrets(store, labels):
         raise Rejected(problems)
     given = {
         "type": normalize_type(type),
-        "tags": labels.get("tags"),
+        "tags": list(labels.tags),
         "scope": scope and scopes.resolve(store, scope),
     }
     if store.repo and given["scope"] == PERSONAL:

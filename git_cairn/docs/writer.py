@@ -14,6 +14,7 @@ from git_cairn.markdown import sections
 from git_cairn.records import secrets
 from git_cairn.records.entry import list_lineage
 from git_cairn.records.format import JsonObject, derive_id
+from git_cairn.records.revision import Content
 from git_cairn.store import placement, removal, validation
 from git_cairn.store.ledger import scanner
 from git_cairn.store.store import Store
@@ -44,7 +45,7 @@ class Text:
 def checked(store: Store, given: Text, redact: bool) -> Text:
     """Raises Rejected."""
     labels = validation.normalize_content(
-        {"text": given.title or "-", "tags": given.tags, "source": given.source or ""}
+        Content(given.title or "-", tags=tuple(given.tags), source=given.source or "")
     )
     faults = [
         (
@@ -73,8 +74,8 @@ def checked(store: Store, given: Text, redact: bool) -> Text:
             for one in found[:100]
         ]
         raise Rejected(problems + validation.find_secrets(store, labels))
-    title, tags = given.title and labels["text"], labels.get("tags", ())
-    return replace(given, text=text, title=title, tags=tags, source=labels.get("source"))
+    title, tags = given.title and labels.text, labels.tags
+    return replace(given, text=text, title=title, tags=tags, source=labels.source or None)
 
 
 def twins(store: Store, scope: str) -> dict[str, str]:

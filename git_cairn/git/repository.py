@@ -89,14 +89,16 @@ class Repository:
             raise CairnError(f"{rev!r} is not a commit here; see `git log --oneline`, or fetch it")
         return commit
 
+    def expand_ref(self, rev: str) -> str:
+        """Return the full name of the ref that `rev` names, or "" if it names none."""
+        options = ("-q", "--verify", "--symbolic-full-name", "--end-of-options")
+        return self.git.maybe("rev-parse", *options, rev) or ""
+
     def branch_named_by(self, rev: str) -> str | None:
-        name = (
-            self.git.maybe(
-                "rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options", rev
-            )
-            or ""
-        )
-        return name.removeprefix("refs/heads/") if name.startswith("refs/heads/") else None
+        ref = self.expand_ref(rev)
+        if not ref.startswith("refs/heads/"):
+            return None
+        return ref.removeprefix("refs/heads/")
 
     def range(self, typed: str) -> tuple[str, str]:
         """The two ends of `A..B`; for `A...B` or a lone `A` (up to HEAD), the first is their merge base."""

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from git_cairn.code.anchors.anchorer import Anchorer
 from git_cairn.code.drift.renewal import retake_anchors
 from git_cairn.errors import CairnError, make_rejection
-from git_cairn.memories import draft as drafts
-from git_cairn.memories.draft import Draft
-from git_cairn.memories.remember import Written, anchors_for
-from git_cairn.memories.revise import find_live_memory, supersede
+from git_cairn.memories.draft import Draft, apply_draft
+from git_cairn.memories.remember import Written, take_anchors
+from git_cairn.memories.revise import find_live_memories, supersede
 from git_cairn.memories.selection import with_drift
+from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Entry
-from git_cairn.records.format import JsonObject
+from git_cairn.records.revision import Content, Revision
 from git_cairn.search.warmup import warm
 from git_cairn.store import entries
 from git_cairn.store.store import Store
@@ -22,51 +22,60 @@ from git_cairn.store.store import Store
 def confirm(
     store: Store, typed_ids: Sequence[str], on: Sequence[str] | None = None
 ) -> list[Written]:
-    """Anchors each to its code as it is now, or to `on`. If any cannot be confirmed, nothing is written."""
+    """Anchor each memory to its code as it is now, or to `on`.
+
+    If any of them cannot be confirmed, nothing is written.
+    """
     store.check_may_write()
-    found = list(
-        {
-            entry.id: entry for entry in (find_live_memory(store, typed) for typed in typed_ids)
-        }.values()
-    )
-    anchorer, dropped, due = Anchorer(store), list[str](), {}
-    for entry in found:
-        if any(rival.body["text"] != entry.text for rival in entry.rivals):
-            raise CairnError(
-                f"{entry.id} has revisions that disagree; see `git cairn show {entry.id}`, then revise it"
-            )
-        anchors = _anchors(store, entry, on, anchorer, dropped)
-        content = {
-            key: value for key, value in {**entry.row.content, "anchors": anchors}.items() if value
-        }
-        # Whoever wrote the latest revision stands behind the memory: see cairn.inject.requireConfirm.
-        vouches = "agent" in entry.body and not store.agent
-        if vouches or entry.rivals or content != entry.row.content:
+    memories = find_live_memories(store, typed_ids)
+    anchorer = Anchorer(store)
+    warnings: list[str] = []
+    due: dict[str, Content] = {}
+    for entry in memories:
+        _check_no_disagreement(entry)
+        anchors = _choose_anchors(store, entry, on, anchorer, warnings)
+        content = entry.content._replace(anchors=anchors)
+        # Whoever wrote the latest revision stands behind it: see cairn.inject.requireConfirm.
+        person_vouches = entry.revision.agent is not None and not store.agent
+        if person_vouches or entry.rivals or content != entry.content:
             due[entry.id] = content
-    for entry in found:
+
+    for entry in memories:
         if entry.id in due:
             supersede(store, entry, due[entry.id])
-    store.warnings.extend(dropped)
+    store.warnings.extend(warnings)
     warm(store)
-    now = entries.load_by_ids(store, store.view, due)
-    shown = with_drift(store, store.view, [now.get(entry.id, entry) for entry in found])
-    return [Written(entry, added=entry.id in due) for entry in shown]
+
+    confirmed = entries.load_by_ids(store, store.view, due)
+    current = [confirmed.get(entry.id, entry) for entry in memories]
+    return [
+        Written(entry, added=entry.id in due) for entry in with_drift(store, store.view, current)
+    ]
 
 
-def _anchors(
+def _check_no_disagreement(entry: Entry) -> None:
+    if any(rival.record_as(Revision).text != entry.text for rival in entry.rivals):
+        raise CairnError(
+            f"{entry.id} has revisions that disagree;"
+            f" see `git cairn show {entry.id}`, then revise it"
+        )
+
+
+def _choose_anchors(
     store: Store, entry: Entry, on: Sequence[str] | None, anchorer: Anchorer, warnings: list[str]
-) -> list[JsonObject]:
+) -> tuple[StoredAnchor, ...]:
     if on is not None:
         draft = Draft(on=on)
-        return anchors_for(store, draft, drafts.apply_draft(store, draft, entry.row.content))
+        return take_anchors(store, draft, apply_draft(store, draft, entry.content))
     if not (entry.anchors and store.in_repository):
-        return list(entry.body.get("anchors", ()))
+        return entry.revision.anchors
     anchors, gone = retake_anchors(store, entry, anchorer)
     if not anchors:
         raise make_rejection(
             "anchor",
-            f"the code of {entry.id} is gone ({', '.join(gone[:3])}); say where it is true now with --on ANCHOR,"
+            f"the code of {entry.id} is gone ({', '.join(gone[:3])});"
+            " say where it is true now with --on ANCHOR,"
             f" untie it with --on '', or run `git cairn forget {entry.id}`",
         )
     warnings += [f"{entry.id} is no longer anchored to {spec}, which is gone" for spec in gone]
-    return [anchor.as_json() for anchor in anchors]
+    return tuple(anchors)

@@ -6,22 +6,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.errors import NeedsRepository, Rejected, WrongUsage, make_rejection
-from git_cairn.records.format import JsonObject
-from git_cairn.records.revision import PERSONAL, RELATIONS
-from git_cairn.store import entries, placement, scopes
+from git_cairn.errors import Rejected, WrongUsage, make_rejection
+from git_cairn.records.revision import PERSONAL, RELATIONS, Content, Relation
+from git_cairn.store import entries, placement, scopes, validation
 from git_cairn.store.store import Store
-from git_cairn.store.validation import (
-    MAX_ANCHORS,
-    find_problems,
-    find_secrets,
-    normalize_content,
-    redact_content,
-)
+
+_RELATABLE_KINDS = ("memory", "doc", "handoff", "session")
 
 
 class Draft(NamedTuple):
-    """Everything is as it was typed. None leaves a thing as it is, or at its default."""
+    """A memory as it was typed. None leaves a thing as it is, or at its default."""
 
     text: str | None = None
     type: str | None = None
@@ -38,57 +32,72 @@ class Draft(NamedTuple):
     redact: bool = False
 
 
-def apply_draft(store: Store, draft: Draft, before: JsonObject) -> JsonObject:
-    """The content that the draft makes of `before`, but for its anchors. Raises Rejected."""
-    given: JsonObject = {
-        "text": draft.text,
-        "type": draft.type,
-        "tags": draft.tags,
-        "source": draft.source,
-        "pinned": draft.pin,
-        "expires": draft.expires
-        and ("" if draft.expires.lower() == "never" else when.parse_future(draft.expires)),
-        "relates": draft.relates and [_relation(store, typed) for typed in draft.relates if typed],
-        "scope": scopes.resolve(store, draft.scope) if draft.scope or not before else None,
-    }
-    content = normalize_content(
-        {**before, **{key: value for key, value in given.items() if value is not None}}
-    )
+def apply_draft(store: Store, draft: Draft, before: Content | None = None) -> Content:
+    """Return the content that the draft makes of `before`, anchors aside. Raises Rejected."""
+    content = validation.normalize_content(_overlay_draft(store, draft, before))
     if draft.redact:
-        content = redact_content(content, store.secrets.redact)
-    if found := find_problems(content) or find_secrets(store, content):
-        raise Rejected(found)
-    if content["scope"] == PERSONAL and (any(draft.on or ()) or draft.commit):
-        if not store.in_repository:
-            raise NeedsRepository
+        content = validation.redact_content(content, store.secrets.redact)
+    problems = validation.find_problems(content) or validation.find_secrets(store, content)
+    if problems:
+        raise Rejected(problems)
+    specs = draft.on or ()
+    if content.scope == PERSONAL and (any(specs) or draft.commit):
+        store.check_in_repository()
         raise make_rejection(
             "scope", "a personal memory belongs to no repository, so it takes no --on or --commit"
         )
-    if len(draft.on or ()) > MAX_ANCHORS:
+    if len(specs) > validation.MAX_ANCHORS:
         raise make_rejection(
-            "anchors", f"a memory has at most {MAX_ANCHORS} anchors; anchor it to their folder"
+            "anchors",
+            f"a memory has at most {validation.MAX_ANCHORS} anchors; anchor it to their folder",
         )
     return content
 
 
-def choose_place(store: Store, draft: Draft, content: JsonObject) -> placement.Place:
+def choose_place(store: Store, draft: Draft, content: Content) -> placement.Place:
+    """Return the commit that the memory belongs to, or that it waits for."""
     if draft.commit and draft.everywhere:
         raise WrongUsage("give --commit or --everywhere, not both")
-    if draft.everywhere or content["scope"] == PERSONAL:
+    if draft.everywhere or content.scope == PERSONAL:
         return placement.EVERYWHERE
     if draft.commit:
         return placement.place_at(store, draft.commit)
-    return placement.place_here(store, [anchor["path"] for anchor in content.get("anchors", ())])
+    return placement.place_here(store, [anchor.path for anchor in content.anchors])
 
 
-def _relation(store: Store, typed: str) -> JsonObject:
-    relation, _, other = typed.partition(":")
+def _overlay_draft(store: Store, draft: Draft, before: Content | None) -> Content:
+    content = before or Content()
+    if draft.text is not None:
+        content = content._replace(text=draft.text)
+    if draft.type is not None:
+        content = content._replace(type=draft.type)
+    if draft.tags is not None:
+        content = content._replace(tags=tuple(draft.tags))
+    if draft.source is not None:
+        content = content._replace(source=draft.source)
+    if draft.pin is not None:
+        content = content._replace(pinned=draft.pin)
+    if draft.expires is not None:
+        content = content._replace(expires=_parse_expiry(draft.expires))
+    if draft.relates is not None:
+        relations = [_parse_relation(store, typed) for typed in draft.relates if typed]
+        content = content._replace(relates=tuple(relations))
+    if draft.scope or before is None:
+        content = content._replace(scope=scopes.resolve(store, draft.scope))
+    return content
+
+
+def _parse_expiry(typed: str) -> str | None:
+    if typed.lower() in ("", "never"):
+        return None
+    return when.parse_future(typed)
+
+
+def _parse_relation(store: Store, typed: str) -> Relation:
+    relation, _, typed_id = typed.partition(":")
     relation = relation.strip().lower().replace("-", "_")
-    if relation not in RELATIONS or not other:
+    if relation not in RELATIONS or not typed_id:
         raise WrongUsage(
             f"give a relation as RELATION:ID, where RELATION is one of {', '.join(RELATIONS)}"
         )
-    return {
-        "relation": relation,
-        "id": entries.resolve_id(store, other.strip(), ("memory", "doc", "handoff", "session")),
-    }
+    return Relation(relation, entries.resolve_id(store, typed_id.strip(), _RELATABLE_KINDS))

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_cairn import when
 from git_cairn.llm.switches import is_on
-from git_cairn.memories import draft as drafts
-from git_cairn.memories.draft import Draft
+from git_cairn.memories.draft import Draft, apply_draft, choose_place
 from git_cairn.memories.selection import with_drift
+from git_cairn.records import changes
+from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject, new_id
-from git_cairn.records.revision import PERSONAL
+from git_cairn.records.revision import PERSONAL, Content, parse_content
 from git_cairn.search.duplicates import find_near_duplicates
 from git_cairn.search.warmup import warm
 from git_cairn.store import entries, placement, validation
 from git_cairn.store.entries import Filters
-from git_cairn.store.index.intake import hash_text
+from git_cairn.store.queries import memories as queries
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
@@ -25,7 +25,7 @@ from git_cairn.store.view import View
 class Written(NamedTuple):
     entry: Entry
     added: bool = True
-    """False if it was there already, just so."""
+    """False if the very same memory was there already."""
     guessed_anchors: bool = False
     similar: Sequence[Entry] = ()
 
@@ -35,86 +35,115 @@ class Written(NamedTuple):
 
 
 def remember(store: Store, draft: Draft) -> Written:
+    """Check a draft, anchor it to its code, and store it unless it is there already."""
     store.check_may_write()
-    content = drafts.apply_draft(store, draft, {})
-    anchors = anchors_for(store, draft, content)
-    content |= {"anchors": anchors} if anchors else {}
-    place = drafts.choose_place(store, draft, content)
-    view = store.view_at(draft.commit) if draft.commit else store.view
-    if same := _same(store, view, draft, content):
-        return Written(with_drift(store, view, [same])[0], added=False)
+    content = apply_draft(store, draft)
+    content = content._replace(anchors=take_anchors(store, draft, content))
+    place = choose_place(store, draft, content)
+    view = _choose_view(store, draft)
+
+    identical = _find_identical(store, view, draft, content)
+    if identical:
+        return Written(with_drift(store, view, [identical])[0], added=False)
+
     if any(is_on(store, use) for use in ("classify", "relate", "conflicts")):
         from git_cairn.llm.labels import suggest_labels
 
-        content |= suggest_labels(store, view, content, typed=draft.type is not None)
-    similar = find_near_duplicates(store, view, content["text"])
-    now, memory_id = when.now(), new_id()
-    placement.write(
-        store,
-        [("memory", {**content, "id": memory_id, "created": now, "time": now, "supersedes": []})],
-        place,
-    )
-    return Written(
-        load_written(store, draft, memory_id), True, bool(anchors) and draft.on is None, similar
-    )
+        fields = content.as_fields()  # alias: content = suggest_labels(store, view, content, ...)
+        labels = suggest_labels(store, view, fields, typed=draft.type is not None)
+        content = parse_content(fields | labels)
+    similar = find_near_duplicates(store, view, content.text)
+
+    change = changes.first_revision("memory", new_id(), content)
+    placement.write(store, [change], place)
+
+    guessed = bool(content.anchors) and draft.on is None
+    return Written(load_written(store, draft, change.id), guessed_anchors=guessed, similar=similar)
 
 
-def anchors_for(store: Store, draft: Draft, content: JsonObject) -> list[JsonObject]:
-    """Those that the draft names or, if it names none, the code that its text does."""
-    if not store.in_repository or content["scope"] == PERSONAL:
-        return []
+def take_anchors(store: Store, draft: Draft, content: Content) -> tuple[StoredAnchor, ...]:
+    """Return anchors on the code that the draft names or, if it names none, that its text does."""
+    if not store.in_repository or content.scope == PERSONAL:
+        return ()
     from git_cairn.code.anchors.anchorer import Anchorer
 
-    anchorer = Anchorer(store, store.repo.resolve(draft.commit) if draft.commit else None)
+    anchorer = Anchorer(store, resolve_commit(store, draft))
     if draft.on is None:
-        inferred = anchorer.infer_anchors(content["text"])[: validation.MAX_ANCHORS]
-        return [anchor.as_json() for anchor in inferred]
-    return [anchorer.take(spec).as_json() for spec in dict.fromkeys(draft.on) if spec]
+        return tuple(anchorer.infer_anchors(content.text)[: validation.MAX_ANCHORS])
+    return tuple(anchorer.take(spec) for spec in dict.fromkeys(draft.on) if spec)
+
+
+def resolve_commit(store: Store, draft: Draft) -> str | None:
+    """Return the commit that the draft names, if it names one."""
+    if not draft.commit:
+        return None
+    return store.repo.resolve(draft.commit)
 
 
 def load_written(store: Store, draft: Draft, memory_id: str) -> Entry:
-    """It also indexes the memory, which would otherwise fall to the next hook."""
+    """Return a memory that was just written. It is indexed now, to spare the next hook that."""
     warm(store)
-    view = store.view_at(draft.commit) if draft.commit else store.view
-    entry = entries.load_by_id(store, view, memory_id) or entries.find(
-        store, memory_id, anywhere=True
-    )
+    view = _choose_view(store, draft)
+    entry = entries.load_by_id(store, view, memory_id)
+    if entry is None:
+        entry = entries.find(store, memory_id, anywhere=True)
     return with_drift(store, view, [entry])[0]
 
 
-def gist(content: JsonObject) -> tuple[object, ...]:
-    """Equal for two memories that say the very same, about the same code."""
-    places = sorted(
-        f"{one['path']} {one.get('symbol') or one.get('lines')}"
-        for one in content.get("anchors", ())
-    )
-    labels = (content.get(field) for field in ("text", "type", "scope", "source", "pinned"))
-    relations = sorted(f"{one['relation']}:{one['id']}" for one in content.get("relates", ()))
+def make_comparison_key(content: Content) -> tuple[object, ...]:
+    """Return a value that is equal for two memories that say the same about the same code.
+
+    An import derives IDs from the `repr` of this, so its form must not change.
+    """
+    places = sorted(_name_place(anchor) for anchor in content.anchors)
+    relations = sorted(f"{relation.relation}:{relation.id}" for relation in content.relates)
     return (
-        *labels,
-        "expires" in content,
-        *map(tuple, (sorted(content.get("tags", ())), places, relations)),
+        content.text,
+        content.type,
+        content.scope,
+        content.source or None,
+        content.pinned or None,
+        content.expires is not None,
+        tuple(sorted(content.tags)),
+        tuple(places),
+        tuple(relations),
     )
 
 
-def _same(store: Store, view: View, draft: Draft, content: JsonObject) -> Entry | None:
-    wanted = Filters(scopes=[content["scope"]])
-    seqs = [
-        seq
-        for (seq,) in store.db.execute(
-            "SELECT seq FROM records WHERE digest = ?", [hash_text(content["text"])]
-        )
-    ]
-    # Guessed anchors differ as the code does, which makes it no other memory.
-    ignored: JsonObject = {"anchors": ()} if draft.on is None else {}
-    # Nor does what a language model added.
-    if is_on(store, "classify"):
-        ignored |= {field: () for field in ("type", "tags") if not getattr(draft, field)}
-    if is_on(store, "relate") or is_on(store, "conflicts"):
-        ignored |= {} if draft.relates else {"relates": ()}
-    for _, entry in entries.iter_current(store, view, seqs, wanted):
-        as_wide = entry.row.commit is None or not draft.everywhere
-        as_long = entry.body.get("expires", "")[:10] == content.get("expires", "")[:10]
-        if as_wide and as_long and gist(entry.body | ignored) == gist(content | ignored):
+def _name_place(anchor: StoredAnchor) -> str:
+    if anchor.lines and not anchor.symbol:
+        return f"{anchor.path} {list(anchor.lines)}"
+    return f"{anchor.path} {anchor.symbol}"
+
+
+def _choose_view(store: Store, draft: Draft) -> View:
+    if draft.commit:
+        return store.view_at(draft.commit)
+    return store.view
+
+
+def _find_identical(store: Store, view: View, draft: Draft, content: Content) -> Entry | None:
+    """Return a memory that says the same, as widely and for as long."""
+    wanted = make_comparison_key(_drop_inferred(store, draft, content))
+    seqs = [row.seq for row in queries.load_by_text(store, content.text)]
+    for _, entry in entries.iter_current(store, view, seqs, Filters(scopes=[content.scope])):
+        if draft.everywhere and entry.row.commit is not None:
+            continue
+        if (entry.revision.expires or "")[:10] != (content.expires or "")[:10]:
+            continue
+        if make_comparison_key(_drop_inferred(store, draft, entry.content)) == wanted:
             return entry
     return None
+
+
+def _drop_inferred(store: Store, draft: Draft, content: Content) -> Content:
+    """Leave out guessed anchors and a language model's labels, which make it no other memory."""
+    if draft.on is None:
+        content = content._replace(anchors=())
+    if is_on(store, "classify") and not draft.type:
+        content = content._replace(type=None)
+    if is_on(store, "classify") and not draft.tags:
+        content = content._replace(tags=())
+    if (is_on(store, "relate") or is_on(store, "conflicts")) and not draft.relates:
+        content = content._replace(relates=())
+    return content

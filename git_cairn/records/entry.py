@@ -1,6 +1,6 @@
 """An entry: all the records that share an ID, folded into what one version of the code sees."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from git_cairn import when
@@ -226,6 +226,14 @@ def list_lineage(rows: Sequence[Row]) -> list[str]:
     """
     names = {row.name for row in rows}
     return sorted(names | _collect_superseded(rows))
+
+
+def group_by_id(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    """Return the rows of each entry, in the order given."""
+    grouped: dict[str, list[Row]] = {}
+    for row in rows:
+        grouped.setdefault(row.record.id, []).append(row)
+    return grouped
 
 
 def time_order(row: Row) -> tuple[str, str]:

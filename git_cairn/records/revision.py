@@ -108,24 +108,29 @@ class Revision(Record):
 
     @property
     def content(self) -> Content:
-        other = {
-            name: value
-            for name, value in self.fields.items()
-            if name not in _NOT_CONTENT and name not in _COMMON_CONTENT
-        }
-        return Content(
-            text=self.text,
-            scope=self.scope,
-            type=self.type,
-            title=self.title,
-            tags=self.tags,
-            source=self.source,
-            pinned=self.pinned,
-            expires=self.expires,
-            anchors=self.anchors,
-            relates=self.relates,
-            other=other,
-        )
+        return parse_content(self.fields)
+
+
+def parse_content(fields: JsonObject) -> Content:
+    """Return the content among the fields of a revision."""
+    other = {
+        name: value
+        for name, value in fields.items()
+        if name not in _NOT_CONTENT and name not in _COMMON_CONTENT
+    }
+    return Content(
+        text=fields.get("text", ""),
+        scope=fields.get("scope", SHARED),
+        type=fields.get("type"),
+        title=fields.get("title"),
+        tags=tuple(fields.get("tags", ())),
+        source=fields.get("source", ""),
+        pinned=fields.get("pinned") is True,
+        expires=fields.get("expires"),
+        anchors=tuple(StoredAnchor.read(anchor) for anchor in fields.get("anchors", ())),
+        relates=tuple(Relation.read(relation) for relation in fields.get("relates", ())),
+        other=other,
+    )
 
 
 _COMMON_CONTENT = frozenset(Content._fields) - {"other"}

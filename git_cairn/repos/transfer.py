@@ -10,6 +10,7 @@ from git_cairn.memories.draft import Draft
 from git_cairn.memories.forget import forget
 from git_cairn.memories.remember import load_written
 from git_cairn.memories.revise import find_live_memory
+from git_cairn.records import changes
 from git_cairn.records.entry import Entry, list_lineage
 from git_cairn.records.format import JsonObject, derive_id
 from git_cairn.records.revision import PERSONAL, SHARED
@@ -49,38 +50,32 @@ def _write(target: Store, name: str, entry: Entry) -> Moved:
     from git_cairn.code.anchors.anchorer import Anchorer
 
     target.check_may_write()
-    content = {key: value for key, value in entry.row.content.items() if key != "copy_of"}
+    content, entry_id = entry.content, entry.id
     if problems := validation.find_secrets(target, content):
         raise Rejected(problems)
     anchorer, anchors, dropped = Anchorer(target), [], []
-    for stored, anchor in zip(entry.body.get("anchors", ()), entry.anchors, strict=True):
+    for stored, anchor in zip(content.anchors, entry.anchors, strict=True):
         try:
             anchorer.take(anchor.spec)
             # As it was stored, so that it is stale if the code there is not the code that it described.
             anchors.append(stored)
         except Rejected:
             dropped.append(anchor.spec)
-    known = entries.load_by_ids(
-        target, target.view, (one["id"] for one in content.get("relates", ()))
-    )
-    content |= {
-        "anchors": anchors,
-        "relates": [one for one in content.get("relates", ()) if one["id"] in known],
-    }
+    known = entries.load_by_ids(target, target.view, (one.id for one in content.relates))
+    relates = tuple(one for one in content.relates if one.id in known)
+    content = content._replace(anchors=tuple(anchors), relates=relates)
     # An imported ID, such as 1, may be another memory's there.
     if any(
         row.body.get("created", entry.created) != entry.created
         for row in rows.load_history(target.db, entry.id)
     ):
-        content["id"] = derive_id(entry.id, entry.created)
+        entry_id = derive_id(entry.id, entry.created)
     if entry.scope != SHARED:
         scopes.ensure(target, entry.scope)
-    writer = {key: entry.body.get(key) for key in ("author", "agent", "session")}
-    fields = {
-        **validation.normalize_content(content),
-        **writer,
-        "supersedes": list_lineage(removal.list_visible_rows(target, content["id"])),
-    }
+    earlier = list_lineage(removal.list_visible_rows(target, entry_id))
+    content = validation.normalize_content(content)
+    change = changes.make_revision("memory", entry_id, content, entry.created, earlier)
+    change = change.with_writer_of(entry.revision).with_fields(copy_of=None)
     draft = Draft(everywhere=entry.row.commit is None)
-    placement.write(target, [("memory", fields)], drafts.choose_place(target, draft, content))
-    return Moved(name, load_written(target, draft, content["id"]), dropped)
+    placement.write(target, [change], drafts.choose_place(target, draft, content))
+    return Moved(name, load_written(target, draft, entry_id), dropped)

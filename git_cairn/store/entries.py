@@ -141,6 +141,13 @@ def iter_newest(
     return (entry for _, entry in iter_current(store, view, [seq for (seq,) in cursor], filters))
 
 
+def iter_newest_among(
+    store: Store, view: View, filters: Filters, seqs: Iterable[int]
+) -> Iterator[Entry]:
+    """Like `iter_newest`, for the entries whose displayed revision is one of these records."""
+    return iter_newest(store, view, filters, f"r.seq {IN_JSON_ARRAY}", [to_json_array(seqs)])
+
+
 def resolve_id(store: Store, typed: str, kinds: Sequence[str] = ("memory",)) -> str:
     """The whole ID, of an entry on any branch. Raises NoMatch."""
     query = f"SELECT DISTINCT id FROM records WHERE id >= ? AND id < ? AND +kind {IN_JSON_ARRAY} ORDER BY id LIMIT 11"

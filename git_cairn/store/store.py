@@ -148,6 +148,10 @@ class Store:
             fallback_views=(here, *([self.view_of(trunk)] if trunk and self.has("forget") else [])),
         )
 
+    def check_in_repository(self) -> None:
+        if self._repo is None:
+            raise NeedsRepository
+
     def has(self, kind: str) -> bool:
         """Whether any branch has a record of this kind."""
         return (

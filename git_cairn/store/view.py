@@ -1,9 +1,10 @@
 """A view: which records one revision of the code, or the work tree, can see."""
 
 import sqlite3
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from git_cairn.records.entry import UNPLACED
+from git_cairn.records.entry import UNPLACED, Row
 from git_cairn.store.links import graph
 from git_cairn.store.links.reach import Marks, Reach
 
@@ -26,6 +27,10 @@ class View(NamedTuple):
         if wait is not None:
             return self.waits is None or wait in self.waits
         return commit is None or (commit != UNPLACED and commit not in self.reach.hidden)
+
+    def filter_rows(self, rows: Iterable[Row]) -> list[Row]:
+        """Return the rows that this view sees."""
+        return [row for row in rows if self.sees(row.commit, row.wait)]
 
     def home_of(self, db: sqlite3.Connection, commit: str) -> str:
         """The commit of this history that has that commit's work."""

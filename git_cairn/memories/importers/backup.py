@@ -7,78 +7,93 @@ from collections import defaultdict
 from typing import cast
 
 from git_cairn.memories.export import LEDGER_KEY
-from git_cairn.memories.importers.parser import Unfit
+from git_cairn.memories.importers.parser import InvalidLine
 from git_cairn.records.format import JsonObject, Malformed, RawRecord, encode_record, load
+from git_cairn.records.kinds import parse_record
+from git_cairn.records.revision import Revision
 from git_cairn.store import validation
 from git_cairn.store.index import catch_up
-from git_cairn.store.index.intake import is_purged
 from git_cairn.store.ledger import schemas
 from git_cairn.store.ledger.locations import OWN, PUBLISHED, Ledger, Shelf
+from git_cairn.store.queries import records
 from git_cairn.store.store import Store
 
 
-class Restoring:
+class Restoration:
+    """The records of a backup that this clone lacks, gathered so that they are written together."""
+
     def __init__(self, store: Store, redact: bool) -> None:
-        self._store, self._redact = store, redact
-        self._renamed: dict[str, str] = {}
-        self.pending: dict[tuple[Shelf, str], dict[str, RawRecord]] = defaultdict(dict)
+        self._store = store
+        self._redact = redact
+        self._new_names: dict[str, str] = {}
+        self._pending: dict[tuple[Shelf, str], dict[str, RawRecord]] = defaultdict(dict)
         self.known = 0
 
-    def take(self, fields: JsonObject) -> None:
-        """Raises Unfit."""
-        where = re.fullmatch(r"(shared|private|personal)/([a-z]+)", str(fields[LEDGER_KEY]))
-        if not where or (where[1] == "shared" and where[2] not in PUBLISHED):
-            raise Unfit("record", f"`{LEDGER_KEY}` does not name a ledger")
+    @property
+    def pending_count(self) -> int:
+        return sum(len(batch) for batch in self._pending.values())
+
+    def add(self, line: JsonObject) -> None:
+        """Check one line, and keep it if it is new. Raises InvalidLine."""
+        fields = dict(line)
+        location, ledger = _parse_ledger_name(str(fields.pop(LEDGER_KEY)))
         try:
-            record = encode_record(
-                {key: value for key, value in fields.items() if key != LEDGER_KEY}
-            )
-            catch_up.check(record._replace(body=load(record.data)), shared=where[1] == "shared")
-            record = self._without_secrets(record)
+            record = encode_record(fields)
+            load(record.data)
+            catch_up.check(record, shared=location == "shared")
+            record = self._check_secrets(record)
         except Malformed as error:
-            raise Unfit("record", f"this record is damaged: {error}") from None
-        if self._is_held(record, cast(Shelf, where[1]), where[2]):
+            raise InvalidLine("record", f"this record is damaged: {error}") from None
+        if self._is_known(record, location, ledger):
             self.known += 1
         else:
-            self.pending[cast(Shelf, where[1]), where[2]][record.name] = record
+            self._pending[location, ledger][record.name] = record
 
     def write(self) -> None:
-        for (shelf, ledger), records in self.pending.items():
-            self._store.add(list(records.values()), shelf, ledger)
+        for (location, ledger), batch in self._pending.items():
+            self._store.add(list(batch.values()), location, ledger)
 
-    def _is_held(self, record: RawRecord, shelf: Shelf, ledger: str) -> bool:
-        """What was purged counts as held, so that an older backup does not bring it back."""
-        store = self._store
-        if any(
-            is_purged(store.db, str(key))
-            for key in (record.name, *map(record.body.get, ("id", "about")))
-            if key
-        ):
+    def _is_known(self, record: RawRecord, location: Shelf, ledger: str) -> bool:
+        """What was purged counts as known, so that an older backup does not bring it back."""
+        keys = (record.name, record.body.get("id"), record.body.get("about"))
+        if any(records.is_purged(self._store, str(key)) for key in keys if key):
             return True
         if ledger in PUBLISHED:
-            return (
-                store.db.execute("SELECT 1 FROM records WHERE name = ?", [record.name]).fetchone()
-                is not None
-            )
-        return any(store.index.read(Ledger(shelf, OWN + ledger), [record.name]))
+            return bool(records.filter_known_names(self._store, [record.name]))
+        return any(self._store.index.read(Ledger(location, OWN + ledger), [record.name]))
 
-    def _without_secrets(self, record: RawRecord) -> RawRecord:
-        """Redacting renames a record, so those after it, which name it, are renamed in turn."""
-        body, rules = record.body, self._store.secrets
-        if schemas.is_known(body) and isinstance(body.get("text"), str):
-            if self._redact:
-                body = validation.redact_content(body, rules.redact)
-            elif found := validation.find_secrets(self._store, body):
-                raise Unfit(found[0].rule, found[0].message)
-        if self._renamed and schemas.is_known(body):
-            named = (
-                field for field in ("supersedes", "records") if isinstance(body.get(field), list)
-            )
-            body = body | {
-                field: [self._renamed.get(str(name), name) for name in body[field]]
-                for field in named
-            }
-        if body == record.body:
+    def _check_secrets(self, record: RawRecord) -> RawRecord:
+        """Return the record, redacted if that was asked for. Otherwise a secret is refused.
+
+        Redacting renames a record, so those after it, which name it, are renamed in turn.
+        """
+        if not schemas.is_known(record.body):
             return record
-        self._renamed[record.name] = (rewritten := encode_record(body)).name
+        fields = dict(record.body)
+        parsed = parse_record(record.body)
+        if isinstance(parsed, Revision):
+            fields |= self._redact_revision(parsed)
+        for key in ("supersedes", "records"):
+            if isinstance(fields.get(key), list):
+                fields[key] = [self._new_names.get(str(name), name) for name in fields[key]]
+        if fields == record.body:
+            return record
+        rewritten = encode_record(fields)
+        self._new_names[record.name] = rewritten.name
         return rewritten
+
+    def _redact_revision(self, revision: Revision) -> JsonObject:
+        """Return the fields that redacting changes."""
+        problems = validation.find_secrets(self._store, revision.content)
+        if not problems:
+            return {}
+        if not self._redact:
+            raise InvalidLine(problems[0].rule, problems[0].message)
+        return validation.redact_content(revision.content, self._store.secrets.redact).as_fields()
+
+
+def _parse_ledger_name(name: str) -> tuple[Shelf, str]:
+    match = re.fullmatch(r"(shared|private|personal)/([a-z]+)", name)
+    if not match or (match[1] == "shared" and match[2] not in PUBLISHED):
+        raise InvalidLine("record", f"`{LEDGER_KEY}` does not name a ledger")
+    return cast(Shelf, match[1]), match[2]

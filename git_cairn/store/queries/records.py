@@ -46,6 +46,11 @@ def load_history(store: Store, entry_id: str) -> list[Row]:
     return sorted(load_by_ids(store, [entry_id]), key=time_order)
 
 
+def load_in_scope(store: Store, scope: str) -> list[Row]:
+    """Return every revision and forgetting in a scope."""
+    return select_rows(store, "r.scope = ? AND r.id IS NOT NULL", [scope])
+
+
 def load_about(store: Store, ids: Iterable[str]) -> list[Row]:
     """Return the records that annotate these entries, oldest first."""
     rows = select_rows(store, f"r.about {IN_JSON_ARRAY}", [to_json_array(ids)])
