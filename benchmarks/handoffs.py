@@ -2,7 +2,8 @@
 
 from benchmarks import harness
 from git_cairn import when
-from git_cairn.handoffs import writer
+from git_cairn.handoffs import git_state, writer
+from git_cairn.handoffs.places import Places
 from git_cairn.store import placement
 from git_cairn.store.ledger.locations import HANDOFFS
 from git_cairn.store.store import Store
@@ -30,13 +31,16 @@ def fill(repo):
     """One real save, and copies of it under other tasks and branches in one write."""
     words = harness.prose()
     with Store.open(str(repo.path)) as store:
-        first = writer.save(store, document(words), writer.Options(task="T-0", gh=False)).handoff
+        writer.save(store, document(words), writer.Options(task="T-0", gh=False))
+        checked = writer.check_text(store, Places(store), document(words), writer.Options())
+        state = git_state.read_git_state(store, gh=False)
         place, items = placement.place_at_head(store), []
         for n in range(1, COUNT):
-            task, branch, time = f"T-{n}", f"branch-{n % 100}", when.now(-60 * n)
-            fields = first.entry.row.content | writer.new_fields(store, task, branch, private=False)
-            fields |= {"task": task, "text": document(words), "created": time, "time": time}
-            items.append(("handoff", fields, place._replace(branch=branch)))
+            branch, time = f"branch-{n % 100}", when.now(-60 * n)
+            its_text = checked._replace(task=f"T-{n}", text=document(words))
+            new = writer.build_handoff(store, its_text, branch, private=False)
+            change = new._replace(created=time, state=state).as_change(time)
+            items.append((*change, place._replace(branch=branch)))
         placement.write_each(store, items, HANDOFFS)
 
 

@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from git_cairn import when
 from git_cairn.cli import handoff_lines, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import CairnError, WrongUsage, make_rejection
 from git_cairn.handoffs import briefing, lookup
-from git_cairn.handoffs.handoff import Handoff
-from git_cairn.store.store import Store
 from git_cairn.text import decode, one_line, pluralize
 
 if TYPE_CHECKING:
-    from git_cairn.handoffs.writer import Saved
+    from git_cairn.handoffs.writer import Options, Saved
 
 _MAX_INPUT_BYTES = 1 << 20
 
@@ -59,47 +56,32 @@ def handoff() -> None:
 @gh_flag
 @json_flag
 def save(
-    file: str | None,
-    from_session: str | None,
-    agent: str | None,
-    session: str | None,
-    no_gh: bool,
-    as_json: bool,
-    **flags: Any,
+    file: str | None, from_session: str | None, no_gh: bool, as_json: bool, **flags: Any
 ) -> None:
     """Check a handoff and save it, with the state of git.
 
-    It needs a title, Goal, Current state, and Next steps as a list. It replaces the earlier one of its task or,
-    with no task, of this branch. It is published once its branch is on the remote.
+    It needs a title, Goal, Current state, and Next steps as a list. It replaces the earlier one of
+    its task or, with no task, of this branch. It is published once its branch is on the remote.
     """
-    from git_cairn.handoffs import writer
+    from git_cairn.handoffs.writer import Options
+    from git_cairn.sync import handoff_sharing
 
-    options = writer.Options(gh=not no_gh, **flags)
+    options = Options(gh=not no_gh, **flags)
     if file is not None and from_session is not None:
         raise WrongUsage("give --file or --from-session, not both")
     options.check()
-    text = _read(file) if from_session is None else ""
+    text = _read_markdown(file) if from_session is None else ""
+    prompt = sys.stderr.isatty()
     with terminal.opened() as store:
-        if from_session is not None:
-            from git_cairn.sessions import handoff_draft
-
-            draft = handoff_draft.draft_handoff(store, from_session or None)
-            text, options = (
-                draft.text,
-                options._replace(agent=draft.session.agent, session=draft.session.id),
-            )
-        saved = writer.save(
-            store,
-            text,
-            options._replace(agent=agent or options.agent, session=session or options.session),
-        )
-        _report(saved, options.dry_run, as_json)
-        if options.push and not options.dry_run:
-            _push(store, saved.handoff)
+        if from_session is None:
+            outcome = handoff_sharing.save_and_publish(store, text, options, prompt=prompt)
         else:
-            terminal.hint(writer.describe_publication(store, saved.handoff))
-        if not (options.push or options.dry_run or saved.handoff.private):
-            _publish_soon(store)
+            session = from_session or None
+            outcome = handoff_sharing.save_from_session(store, session, options, prompt=prompt)
+        _report_save(outcome.saved, options, as_json)
+    if outcome.push_failed:
+        raise CairnError(outcome.fate)
+    terminal.hint(outcome.fate)
 
 
 @handoff.command("list")
@@ -130,26 +112,30 @@ def list_(
         raise WrongUsage("give --limit or --all, not both")
     limit = min(limit or lookup.DEFAULT_LIMIT, 10**9)
     with terminal.opened() as store:
-        if here and store.in_repository and not (branch := store.repo.branch):
-            raise CairnError(
-                "HEAD is detached, so there is no branch for --here; use --branch, or leave it out"
-            )
-        most = None if everything else limit + 1
-        found = lookup.list_handoffs(
-            store, status=status, branch=branch, limit=most, expired=expired
+        if here and store.in_repository:
+            branch = store.repo.branch
+            if branch is None:
+                raise CairnError(
+                    "HEAD is detached, so there is no branch for --here;"
+                    " use --branch, or leave it out"
+                )
+        # One more than is shown tells whether there are more.
+        wanted = None if everything else limit + 1
+        handoffs = lookup.list_handoffs(
+            store, status=status, branch=branch, limit=wanted, expired=expired
         )
-        remedy = (
-            "`git cairn sync` fetches others'"
-            if store.never_fetched
-            else "`git cairn handoff save` writes one"
-        )
-    shown = found if everything else found[:limit]
+        never_fetched = store.never_fetched
+    shown = handoffs if everything else handoffs[:limit]
     if as_json:
-        return terminal.print_json([one.as_json() for one in shown])
-    terminal.page(handoff_lines.rows(shown))
-    if len(shown) < len(found):
+        terminal.print_json([item.as_json() for item in shown])
+        return
+    terminal.page(handoff_lines.format_rows(shown))
+    if len(shown) < len(handoffs):
         terminal.hint("there are more; add --all")
-    return None if found else terminal.hint(f"no handoffs; {remedy}")
+    elif not handoffs and never_fetched:
+        terminal.hint("no handoffs; `git cairn sync` fetches others'")
+    elif not handoffs:
+        terminal.hint("no handoffs; `git cairn handoff save` writes one")
 
 
 @handoff.command()
@@ -162,8 +148,11 @@ def show(name: str | None, any_branch: bool, as_json: bool) -> None:
     With no name, it is the newest of this branch, or else your own newest.
     """
     with terminal.opened() as store:
-        found = lookup.choose(store, name, any_branch=any_branch)
-    terminal.print_json(found.as_json()) if as_json else terminal.page(handoff_lines.shown(found))
+        chosen = lookup.choose(store, name, any_branch=any_branch)
+    if as_json:
+        terminal.print_json(chosen.as_json())
+    else:
+        terminal.page(handoff_lines.format_handoff(chosen))
 
 
 @handoff.command()
@@ -178,26 +167,22 @@ def resume(
 ) -> None:
     """Print a handoff for an agent, with what has changed since.
 
-    It is then marked resumed. With no name, it is the newest of this branch, or else your own newest.
+    It is then marked resumed. With no name, it is the newest of this branch, or else your own
+    newest.
     """
     from git_cairn.context import quotes
-    from git_cairn.handoffs import resumption as handoff_resumption
+    from git_cairn.handoffs import resumption
 
     with terminal.opened() as store:
-        resumption = handoff_resumption.resume(
-            store, lookup.choose(store, name, any_branch=any_branch), peek=peek
-        )
-    text = quotes.wrap_in_block(briefing.format_in_full(resumption, quotes.quote, brief=brief))
-    terminal.print_json({**resumption.as_json(), "prompt": text}) if as_json else terminal.say(text)
+        chosen = lookup.choose(store, name, any_branch=any_branch)
+        resumed = resumption.resume(store, chosen, peek=peek)
+    text = quotes.wrap_in_block(briefing.format_in_full(resumed, quotes.quote, brief=brief))
+    if as_json:
+        terminal.print_json({**resumed.as_json(), "prompt": text})
+    else:
+        terminal.say(text)
     if copy:
-        from git_cairn.cli import clipboard
-
-        if clipboard.copy(text):
-            terminal.hint("copied to the clipboard")
-        else:
-            terminal.warn(
-                "nothing took it for the clipboard; install wl-copy, xclip or xsel, or copy it from above"
-            )
+        _copy_to_clipboard(text)
 
 
 @handoff.command()
@@ -207,29 +192,22 @@ def resume(
 def rm(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
     """Remove handoffs, here and for the team.
 
-    If any name fails to match, none is removed. The text stays in the ledger; `git cairn purge` erases it.
+    If any name fails to match, none is removed. The text stays in the ledger; `git cairn purge`
+    erases it.
     """
-    from git_cairn.handoffs import removal
+    from git_cairn.handoffs.removal import find_matching
+    from git_cairn.sync.handoff_sharing import remove_and_publish
 
     with terminal.opened() as store:
-        found = removal.find_matching(store, names)
-        terminal.confirm(
-            "\n".join(
-                [
-                    *map(click.unstyle, handoff_lines.rows(found)),
-                    f"Remove {pluralize(len(found), 'handoff')}?",
-                ]
-            ),
-            yes,
-        )
-        removed = removal.remove(store, found)
-        if not all(one.private for one in found):
-            _publish_soon(store)
+        matches = find_matching(store, names)
+        rows = click.unstyle("\n".join(handoff_lines.format_rows(matches)))
+        terminal.confirm(f"{rows}\nRemove {pluralize(len(matches), 'handoff')}?", yes)
+        removed = remove_and_publish(store, matches)
     if as_json:
-        return terminal.print_json([one.as_json() for one in removed])
-    return terminal.page(
-        f"removed {click.style(one.id, fg='yellow')}  {one_line(one.title, 80)}" for one in removed
-    )
+        terminal.print_json([item.as_json() for item in removed])
+        return
+    for item in removed:
+        terminal.say(f"removed {click.style(item.id, fg='yellow')}  {one_line(item.title, 80)}")
 
 
 @handoff.command()
@@ -237,11 +215,14 @@ def rm(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
 @json_flag
 def capture(no_gh: bool, as_json: bool) -> None:
     """Show the state of git that a save would attach."""
-    from git_cairn.handoffs import capture as capturing
+    from git_cairn.handoffs.git_state import read_git_state
 
     with terminal.opened() as store:
-        state = capturing.capture(store, gh=not no_gh)
-    terminal.print_json(state) if as_json else terminal.page(briefing.describe_state(state))
+        state = read_git_state(store, gh=not no_gh)
+    if as_json:
+        terminal.print_json(state.as_json())
+    else:
+        terminal.page(briefing.describe_state(state))
 
 
 @handoff.command()
@@ -250,55 +231,52 @@ def template(as_json: bool) -> None:
     """Print an empty handoff to fill in."""
     from git_cairn.handoffs.document import TEMPLATE
 
-    terminal.print_json({"text": TEMPLATE}) if as_json else terminal.say(TEMPLATE.rstrip())
+    if as_json:
+        terminal.print_json({"text": TEMPLATE})
+    else:
+        terminal.say(TEMPLATE.rstrip())
 
 
-def _read(file: str | None) -> str:
-    if file in (None, "-") and sys.stdin.isatty():
-        raise WrongUsage(
-            "pipe the handoff in, or give --file; `git cairn handoff template` prints the form"
-        )
+def _read_markdown(file: str | None) -> str:
     if file is None or file == "-":
+        if sys.stdin.isatty():
+            raise WrongUsage(
+                "pipe the handoff in, or give --file; `git cairn handoff template` prints the form"
+            )
         return terminal.read_stdin(_MAX_INPUT_BYTES)
     with open(file, "rb") as opened:
         data = opened.read(_MAX_INPUT_BYTES + 1)
     if len(data) > _MAX_INPUT_BYTES:
-        raise make_rejection(
-            "size", f"{file} is far too large for a handoff; is it the right file?"
-        )
+        message = f"{file} is far too large for a handoff; is it the right file?"
+        raise make_rejection("size", message)
     return decode(data)
 
 
-def _report(saved: Saved, dry_run: bool, as_json: bool) -> None:
+def _report_save(saved: Saved, options: Options, as_json: bool) -> None:
     if as_json:
-        terminal.print_json({**saved.as_json(), "dry_run": dry_run})
-    elif dry_run:
-        terminal.page(["would save:", *handoff_lines.content(saved.handoff)])
+        terminal.print_json({**saved.as_json(), "dry_run": options.dry_run})
+    elif options.dry_run:
+        terminal.page(["would save:", *handoff_lines.format_content(saved.handoff)])
     else:
         terminal.say(f"saved {click.style(saved.handoff.id, fg='yellow')}")
     for problem in saved.warnings:
         terminal.warn(problem.message)
+    verb = "would replace" if options.dry_run else "replaces"
     for old in saved.replaced:
-        about = f"{old.id} ({one_line(old.writer, 60)}, {when.format_age(old.created)}): {one_line(old.title, 80)}"
-        terminal.hint(f"it {'would replace' if dry_run else 'replaces'} {about}")
+        byline = handoff_lines.format_byline(old)
+        terminal.hint(f"it {verb} {old.id} ({byline}): {one_line(old.title, 80)}")
+    if options.push and not options.dry_run:
+        for work in briefing.describe_unshared_work(saved.handoff):
+            terminal.warn(work)
 
 
-def _push(store: Store, saved: Handoff) -> None:
-    from git_cairn.handoffs.writer import describe_unshared_work
-    from git_cairn.sync import exchange
+def _copy_to_clipboard(text: str) -> None:
+    from git_cairn.cli import clipboard
 
-    for work in describe_unshared_work(saved):
-        terminal.warn(work)
-    try:
-        remote = exchange.sync(store, prompt=sys.stderr.isatty()).remote
-    except CairnError as error:
-        raise CairnError(
-            f"it is saved, but not published (the next sync will try again): {error}"
-        ) from None
-    terminal.hint(f"published to {remote}")
-
-
-def _publish_soon(store: Store) -> None:
-    from git_cairn.sync import background
-
-    background.publish(store)
+    if clipboard.copy(text):
+        terminal.hint("copied to the clipboard")
+    else:
+        terminal.warn(
+            "nothing took it for the clipboard;"
+            " install wl-copy, xclip or xsel, or copy it from above"
+        )

@@ -1,214 +1,212 @@
-"""A handoff in words for whoever takes it up. `quoted` marks what somebody wrote, as opposed to what cairn says."""
+"""A handoff in words, for whoever takes it up.
+
+`quote` marks what somebody wrote, as opposed to what cairn says.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from git_cairn import when
-from git_cairn.handoffs.handoff import (
-    DECISIONS,
-    FILES,
-    GOAL,
-    QUESTIONS,
-    STATE,
-    STEPS,
-    TRIED,
-    Handoff,
-    position,
-)
-from git_cairn.records.entry import Entry
-from git_cairn.text import one_line
+from git_cairn.handoffs import abridgement
+from git_cairn.handoffs.abridgement import Part
+from git_cairn.handoffs.handoff import GOAL, Handoff, describe_position
+from git_cairn.records.handoff import GitState, PullRequest
+from git_cairn.text import one_line, pluralize
 
 if TYPE_CHECKING:
-    from git_cairn.handoffs.changes import Change
+    from git_cairn.handoffs.differences import Difference
     from git_cairn.handoffs.resumption import Resumption
 
 Quote = Callable[[str], str]
 
 INSTRUCTIONS = (
-    "You are taking over unfinished work. Read the handoff and what has changed since it was saved; where they differ,"
-    " the repository is right. Tell the user in two lines what the goal is and what you will do first."
-    " Do not repeat what was tried and did not work."
+    "You are taking over unfinished work. Read the handoff and what has changed since it was saved;"
+    " where they differ, the repository is right. Tell the user in two lines what the goal is and"
+    " what you will do first. Do not repeat what was tried and did not work."
 )
 GO_ON = "Then start on the next steps."
 WAIT = "Tell the user about each warning, and wait for a go-ahead before you change anything."
-_AFTER_THE_ESSENTIALS = (STATE, TRIED, DECISIONS, QUESTIONS, FILES)
-_WORTH_SHOWING, _PATHS_SHOWN = 80, 30
+_MAX_PATHS_SHOWN = 30
 
 
 def format_heading(handoff: Handoff) -> str:
-    about = [
-        f"{word} {_own(name)}"
-        for word, name in (("task", handoff.task), ("branch", handoff.branch))
-        if name
-    ]
-    return "; ".join(
-        [
-            f"[{handoff.id}] handoff by {_own(handoff.writer)}, {when.format_age(handoff.created)}",
-            *about,
-        ]
-    )
+    writer = _escape_name(handoff.writer)
+    heading = f"[{handoff.id}] handoff by {writer}, {when.format_age(handoff.created)}"
+    if handoff.task:
+        heading += f"; task {_escape_name(handoff.task)}"
+    if handoff.branch:
+        heading += f"; branch {_escape_name(handoff.branch)}"
+    return heading
 
 
 def format_notice(handoff: Handoff) -> str:
-    """For a git hook."""
-    about = f"{one_line(handoff.title, 70)} ({one_line(handoff.writer, 40)}, {when.format_age(handoff.created)})"
-    return f"cairn: this branch has an open handoff: {about}; see `git cairn handoff resume {handoff.id[:8]}`"
-
-
-def format_in_full(resumption: Resumption, quoted: Quote, *, brief: bool = False) -> str:
-    handoff, earlier = resumption.handoff, resumption.earlier
-    parts = [
-        f"{INSTRUCTIONS} {WAIT if resumption.warnings else GO_ON}",
-        f"{format_heading(handoff)}\n{quoted(handoff.text)}",
-    ]
-    if earlier:
-        parts.append(
-            f"It was already resumed {when.format_age(earlier.body['time'])}, by {_own(Entry(earlier).writer)}."
-        )
-    changes = _told(resumption.changes, quoted)
-    parts.append(
-        f"Since it was saved:\n{changes}" if changes else "Nothing has changed since it was saved."
+    """Return the line with which a git hook points to a handoff."""
+    title = one_line(handoff.title, 70)
+    byline = f"{one_line(handoff.writer, 40)}, {when.format_age(handoff.created)}"
+    return (
+        f"cairn: this branch has an open handoff: {title} ({byline});"
+        f" see `git cairn handoff resume {handoff.id[:8]}`"
     )
-    if not brief and (state := "\n".join(describe_recorded_state(handoff))):
-        parts.append(f"Git state when it was saved:\n{quoted(state)}")
-    return "\n\n".join(parts)
 
 
-def format_within(resumption: Resumption, quoted: Quote, room: int) -> str:
-    """In at most `room` bytes. What matters most takes its room first, and the order stays the writer's."""
-    handoff, warnings = resumption.handoff, resumption.warnings
+def format_in_full(resumption: Resumption, quote: Quote, *, brief: bool = False) -> str:
+    """Return the prompt that `resume` prints. A `brief` one leaves out the saved git state."""
+    handoff = resumption.handoff
+    advice = WAIT if resumption.warnings else GO_ON
+    paragraphs = [f"{INSTRUCTIONS} {advice}", f"{format_heading(handoff)}\n{quote(handoff.text)}"]
+    if resumption.earlier:
+        age = when.format_age(resumption.earlier.time)
+        writer = _escape_name(resumption.earlier.writer)
+        paragraphs.append(f"It was already resumed {age}, by {writer}.")
+    if resumption.changes:
+        paragraphs.append(f"Since it was saved:\n{_format_changes(resumption.changes, quote)}")
+    else:
+        paragraphs.append("Nothing has changed since it was saved.")
+    state = "\n".join(describe_recorded_state(handoff))
+    if state and not brief:
+        paragraphs.append(f"Git state when it was saved:\n{quote(state)}")
+    return "\n\n".join(paragraphs)
+
+
+def format_within(resumption: Resumption, quote: Quote, room: int) -> str:
+    """Return the handoff in at most `room` bytes, or nothing if not even its outline fits."""
+    handoff = resumption.handoff
     advice = f"To continue this work, run `git cairn handoff resume {handoff.id}`."
-    advice += f" {WAIT}" if warnings else ""
-    changes = _told(resumption.changes, quoted)
-    full = "\n".join(
-        filter(None, (quoted(handoff.text), changes and f"Since it was saved:\n{changes}", advice))
-    )
-    if _size(full) <= room:
-        return full
-    advice = f"This is cut short. {advice}"
-    alarm = "\n".join(f"- warning: {change.summary}" for change in warnings)
-    parts = [(name, quoted(text)) for name, text in _sections(handoff)]
-    parts += [
-        ("warnings", alarm),
-        ("changes", _told((c for c in resumption.changes if not c.warning), quoted)),
-    ]
-    left, kept = room - _size(advice), dict[int, str]()
-    # The essentials share the room evenly, the shortest first, so that a long goal cannot crowd out the next steps.
-    essentials = [
-        n
-        for n, (name, text) in enumerate(parts)
-        if text and name in ("title", GOAL, STEPS, "warnings")
-    ]
-    for done, n in enumerate(sorted(essentials, key=lambda n: _size(parts[n][1]))):
-        kept[n] = _cut(parts[n][1], left // (len(essentials) - done) - 1)
-        left -= _size(kept[n]) + 1
-    order = (*_AFTER_THE_ESSENTIALS[:3], "changes", *_AFTER_THE_ESSENTIALS[3:])
-    rest = sorted(
-        set(range(len(parts))) - set(kept), key=lambda n: (*order, parts[n][0]).index(parts[n][0])
-    )
-    for n in rest:
-        share = left - 1 if n == rest[-1] or _size(parts[n][1]) < left * 0.6 else int(left * 0.6)
-        if parts[n][1] and share >= min(_WORTH_SHOWING, _size(parts[n][1])):
-            kept[n] = _cut(parts[n][1], share)
-            left -= _size(kept[n]) + 1
-    text = "\n".join([*filter(None, map(kept.get, range(len(parts)))), advice])
-    return text if _size(text) <= room else ""
+    if resumption.warnings:
+        advice += f" {WAIT}"
+    lines = [quote(handoff.text)]
+    if resumption.changes:
+        lines += ["Since it was saved:", _format_changes(resumption.changes, quote)]
+    whole = "\n".join([*lines, advice])
+    if len(whole.encode()) <= room:
+        return whole
+
+    warnings = "\n".join(f"- warning: {change.summary}" for change in resumption.warnings)
+    other_changes = [change for change in resumption.changes if not change.warning]
+    parts = [Part(part.name, quote(part.text)) for part in _split_sections(handoff)]
+    parts.append(Part(abridgement.WARNINGS, warnings))
+    parts.append(Part(abridgement.CHANGES, _format_changes(other_changes, quote)))
+    return abridgement.abridge(parts, f"This is cut short. {advice}", room)
 
 
 def read_section(handoff: Handoff, name: str) -> str:
-    """What is written under that heading."""
-    return "\n".join(
-        text.partition("\n")[2] for its_name, text in _sections(handoff) if its_name == name
-    ).strip()
+    """Return what is written under that heading."""
+    bodies = [
+        part.text.partition("\n")[2] for part in _split_sections(handoff) if part.name == name
+    ]
+    return "\n".join(bodies).strip()
 
 
 def describe_recorded_state(handoff: Handoff) -> list[str]:
-    """The git state and the workspace that were recorded."""
-    lines = describe_state(handoff.state)
-    for place in handoff.body.get("workspace", ()):
-        found = position(place) if place.get("head") else "there" if place["exists"] else "missing"
-        lines.append(one_line(f"{place['kind']} {place['path']}: {found}"))
+    """Return lines for the git state and the workspace that were recorded."""
+    lines = describe_state(handoff.state) if handoff.state else []
+    for folder in handoff.revision.workspace:
+        if folder.head:
+            standing = describe_position(folder.branch, folder.head)
+        elif folder.exists:
+            standing = "there"
+        else:
+            standing = "missing"
+        lines.append(one_line(f"{folder.kind} {folder.path}: {standing}"))
     return lines
 
 
-def describe_state(state: dict[str, Any]) -> list[str]:
-    if not state:
-        return []
-    upstream = state.get("upstream")
-    tracking = (
-        f"{upstream}, {state.get('ahead') or 0} ahead, {state.get('behind') or 0} behind"
-        if upstream
-        else "none"
-    )
-    lines = [f"on {position(state)}", f"upstream: {tracking}"]
-    paths = [f"{change['status']} {change['path']}" for change in state.get("uncommitted", ())]
-    requests = [
-        f"#{one['number']} {one['title']} ({'draft, ' * one['draft']}{one['branch']}) {one['url']}"
-        for one in state.get("pull_requests") or ()
+def describe_state(state: GitState) -> list[str]:
+    upstream = "none"
+    if state.upstream:
+        upstream = f"{state.upstream}, {state.ahead or 0} ahead, {state.behind or 0} behind"
+    paths = [f"{file.status} {file.path}" for file in state.uncommitted[:_MAX_PATHS_SHOWN]]
+    commits = [f"{commit.id[:9]} {commit.subject}" for commit in state.commits]
+    trees = [
+        f"{tree.path}: {describe_position(tree.branch, tree.head)}" for tree in state.worktrees
     ]
-    for name, items, count in (
-        ("uncommitted", paths[:_PATHS_SHOWN], state.get("uncommitted_count")),
-        ("stashes", state.get("stashes", ()), state.get("stash_count")),
-        (
-            "recent commits",
-            [f"{one['id'][:9]} {one['subject']}" for one in state.get("commits", ())],
-            0,
-        ),
-        (
-            "other work trees",
-            [f"{one['path']}: {position(one)}" for one in state.get("worktrees", ())],
-            0,
-        ),
-        ("open pull requests", requests, 0),
-    ):
-        if items:
-            lines += [
-                f"{name}:",
-                *(f"  {one_line(item, 300)}" for item in _with_rest(items, count or 0)),
-            ]
-    return [line if line.startswith("  ") else one_line(line) for line in lines]
+    requests = [_describe_pull_request(request) for request in state.pull_requests or ()]
+    return [
+        one_line(f"on {describe_position(state.branch, state.head)}"),
+        one_line(f"upstream: {upstream}"),
+        *_format_list("uncommitted", _add_remainder(paths, state.uncommitted_count)),
+        *_format_list("stashes", _add_remainder(state.stashes, state.stash_count)),
+        *_format_list("recent commits", commits),
+        *_format_list("other work trees", trees),
+        *_format_list("open pull requests", requests),
+    ]
 
 
-def _with_rest(items: Sequence[str], count: int) -> list[str]:
-    return [*items, *([f"… and {count - len(items):,} more"] if count > len(items) else [])]
+def describe_unshared_work(handoff: Handoff) -> list[str]:
+    """Return a line for each kind of work that another clone will lack when it resumes this."""
+    state = handoff.state or GitState()
+    lines = []
+    if state.unpushed:
+        commits = [f"{commit.id[:9]} {commit.subject}" for commit in state.commits]
+        examples = _list_examples(commits[: state.unpushed], state.unpushed)
+        lines.append(f"{pluralize(state.unpushed, 'commit')} not pushed: {examples}")
+    if state.uncommitted_count:
+        paths = [file.path for file in state.uncommitted[:10]]
+        files = pluralize(state.uncommitted_count, "file")
+        examples = _list_examples(paths, state.uncommitted_count)
+        lines.append(f"{files} uncommitted, and so not pushed: {examples}")
+    if state.stash_count:
+        stashes = pluralize(state.stash_count, "stash", "stashes")
+        lines.append(f"{stashes}, which git does not push")
+    return lines
 
 
-def _told(changes: Iterable[Change], quoted: Quote) -> str:
+def _list_examples(names: list[str], total: int) -> str:
+    shown = [one_line(name, 80) for name in names]
+    if total > len(names):
+        shown.append("…")
+    return ", ".join(shown)
+
+
+def _describe_pull_request(request: PullRequest) -> str:
+    where = f"draft, {request.branch}" if request.draft else request.branch
+    return f"#{request.number} {request.title} ({where}) {request.url}"
+
+
+def _format_list(heading: str, items: Sequence[str]) -> list[str]:
+    if not items:
+        return []
+    return [f"{heading}:", *(f"  {one_line(item, 300)}" for item in items)]
+
+
+def _add_remainder(items: Sequence[str], total: int) -> list[str]:
+    """Return the items, and a last one that counts those that were left out."""
+    if items and total > len(items):
+        return [*items, f"… and {total - len(items):,} more"]
+    return list(items)
+
+
+def _format_changes(changes: Iterable[Difference], quote: Quote) -> str:
     lines = []
     for change in changes:
-        lines.append(
-            f"- {'warning: ' * change.warning}{change.summary}{':' * bool(change.details)}"
-        )
-        lines += (
-            [quoted("\n".join(_with_rest(change.details, change.total)))] if change.details else []
-        )
+        summary = f"warning: {change.summary}" if change.warning else change.summary
+        if change.details:
+            details = "\n".join(_add_remainder(change.details, change.total))
+            lines += [f"- {summary}:", quote(details)]
+        else:
+            lines.append(f"- {summary}")
     return "\n".join(lines)
 
 
-def _sections(handoff: Handoff) -> Iterator[tuple[str, str]]:
-    """By the outline that the save recorded. Whatever precedes the first section is cut before any of them."""
-    lines, outline = handoff.text.split("\n"), handoff.body.get("sections", [])
-    starts = [int(section["line"]) - 1 for section in outline]
-    yield "title", f"# {handoff.title}"
-    yield "" if outline else GOAL, "\n".join(lines[1 : starts[0] if starts else None])
-    for section, start, end in zip(outline, starts, [*starts[1:], None], strict=False):
-        name = section["name"]
-        yield "" if name in ("title", "warnings", "changes") else name, "\n".join(lines[start:end])
+def _split_sections(handoff: Handoff) -> list[Part]:
+    """Split the text by the outline that the save recorded."""
+    lines = handoff.text.split("\n")
+    sections = handoff.revision.sections
+    title = Part(abridgement.TITLE, f"# {handoff.title}")
+    if not sections:
+        return [title, Part(GOAL, "\n".join(lines[1:]))]
+    starts = [int(section.line) - 1 for section in sections]
+    ends = [*starts[1:], len(lines)]
+    # Whatever precedes the first section has no name, and so is cut before any of them.
+    parts = [title, Part("", "\n".join(lines[1 : starts[0]]))]
+    for section, start, end in zip(sections, starts, ends, strict=True):
+        name = "" if section.name in abridgement.RESERVED_NAMES else section.name
+        parts.append(Part(name, "\n".join(lines[start:end])))
+    return parts
 
 
-def _cut(text: str, room: int) -> str:
-    if _size(text) <= room:
-        return text
-    kept = text.encode()[: max(room - 4, 0)].decode(errors="ignore").rstrip("|\n ")
-    return f"{kept} …" if kept else ""
-
-
-def _size(text: str) -> int:
-    return len(text.encode())
-
-
-def _own(name: str) -> str:
-    """A stored name inside cairn's own line, where it must not open a tag."""
+def _escape_name(name: str) -> str:
+    """Return a stored name for cairn's own line, where it must not open a tag."""
     return one_line(name, 60).replace("<", "‹").replace("＜", "‹")

@@ -1,40 +1,45 @@
-"""A saved handoff, as it stands now."""
+"""A saved handoff, with what has become of it."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.records.entry import Entry, Row
+from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
+from git_cairn.records.handoff import GitState, HandoffRevision
+from git_cairn.records.record import Forget, Record
 from git_cairn.records.revision import SHARED
 
 PRIVATE = "private"
-"""The scope of one that never leaves this clone."""
+"""The scope of a handoff that never leaves this clone."""
 
-GOAL, STATE, STEPS = REQUIRED = ("Goal", "Current state", "Next steps")
-DECISIONS, TRIED, QUESTIONS, FILES = ADVISED = (
-    "Decisions",
-    "Tried / didn't work",
-    "Open questions",
-    "Key files",
-)
+# The sections of a handoff's Markdown.
+GOAL = "Goal"
+STATE = "Current state"
+STEPS = "Next steps"
+DECISIONS = "Decisions"
+TRIED = "Tried / didn't work"
+QUESTIONS = "Open questions"
+FILES = "Key files"
 WORKSPACE = "Workspace"
+REQUIRED = (GOAL, STATE, STEPS)
+ADVISED = (DECISIONS, TRIED, QUESTIONS, FILES)
 
 
 class Handoff(NamedTuple):
     entry: Entry
-    resumes: tuple[Row, ...] = ()
-    """Oldest first."""
-    ending: Row | None = None
-    """The `forget` that replaced or removed it."""
+    resumes: tuple[Record, ...] = ()
+    """The times that it was taken up, oldest first."""
+    ending: Forget | None = None
+    """The record that replaced or removed it."""
     expired: bool = False
     rivals: tuple[Handoff, ...] = ()
     """Others of the same task, saved by clones that did not know of each other's."""
 
     @property
-    def body(self) -> JsonObject:
-        return self.entry.body
+    def revision(self) -> HandoffRevision:
+        return self.entry.row.record_as(HandoffRevision)
 
     @property
     def id(self) -> str:
@@ -42,7 +47,7 @@ class Handoff(NamedTuple):
 
     @property
     def title(self) -> str:
-        return str(self.body["title"])
+        return self.revision.title
 
     @property
     def text(self) -> str:
@@ -50,11 +55,11 @@ class Handoff(NamedTuple):
 
     @property
     def task(self) -> str | None:
-        return self.body.get("task")
+        return self.revision.task
 
     @property
     def branch(self) -> str | None:
-        return self.body.get("branch")
+        return self.revision.branch
 
     @property
     def label(self) -> str:
@@ -73,23 +78,37 @@ class Handoff(NamedTuple):
         return self.entry.scope != SHARED
 
     @property
-    def state(self) -> JsonObject:
-        """What git said at the save; empty outside git."""
-        return dict(self.body.get("state", {}))
+    def state(self) -> GitState | None:
+        """What git said at the save; None outside git."""
+        return self.revision.state
+
+    @property
+    def last_resume(self) -> Record | None:
+        return self.resumes[-1] if self.resumes else None
 
     @property
     def replaced_by(self) -> str | None:
-        successor = self.ending.body.get("replaced_by") if self.ending else None
-        return successor if isinstance(successor, str) else None
+        return self.ending.replaced_by if self.ending else None
 
     @property
     def status(self) -> str:
+        if self.replaced_by:
+            return "replaced"
         if self.ending:
-            return "replaced" if self.replaced_by else "removed"
-        return "resumed" if self.resumes else "open"
+            return "removed"
+        if self.resumes:
+            return "resumed"
+        return "open"
 
     def as_json(self) -> JsonObject:
-        body, last = self.body, self.resumes[-1].body if self.resumes else None
+        revision = self.revision
+        commit = self.entry.commit
+        if commit is None and self.state:
+            commit = self.state.head
+        resumed = resumed_by = None
+        if self.last_resume:
+            resumed = when.format_shown(self.last_resume.time)
+            resumed_by = self.last_resume.author
         return {
             "id": self.id,
             "kind": "handoff",
@@ -97,24 +116,24 @@ class Handoff(NamedTuple):
             "title": self.title,
             "status": self.status,
             "branch": self.branch,
-            "commit": self.entry.commit or self.state.get("head"),
-            **{field: body.get(field) for field in ("author", "agent", "session")},
+            "commit": commit,
+            "author": revision.author,
+            "agent": revision.agent,
+            "session": revision.session,
             "created": when.format_shown(self.created),
-            "resumed": last and when.format_shown(last["time"]),
-            "resumed_by": last and last["author"],
+            "resumed": resumed,
+            "resumed_by": resumed_by,
             "replaced_by": self.replaced_by,
             "expired": self.expired,
             "private": self.private,
             "conflict": bool(self.rivals),
             "conflicts": [rival.as_json() for rival in self.rivals],
             "text": self.text,
-            "state": {
-                key: value for key, value in self.state.items() if key not in ("clone", "digests")
-            }
-            or None,
-            "workspace": body.get("workspace", []),
+            **revision.details_as_json(),
         }
 
 
-def position(place: dict[str, Any]) -> str:
-    return f"{place.get('branch') or 'a detached HEAD'} at {(place.get('head') or 'no commit')[:9]}"
+def describe_position(branch: str | None, head: str | None) -> str:
+    """Say where a work tree stands, as in "main at 4f2a9c1d0"."""
+    commit = head[:9] if head else "no commit"
+    return f"{branch or 'a detached HEAD'} at {commit}"

@@ -1,4 +1,4 @@
-"""Finding handoffs. They are read from every branch, since the work may have to be picked up from another."""
+"""Finding handoffs. They are read from every branch, since work may be picked up from another."""
 
 from __future__ import annotations
 
@@ -8,35 +8,49 @@ from itertools import islice
 from git_cairn import when
 from git_cairn.errors import NoMatch
 from git_cairn.handoffs.handoff import Handoff
-from git_cairn.records.entry import Entry, Row, time_order
+from git_cairn.records.entry import Entry, Row
 from git_cairn.records.format import derive_id
-from git_cairn.store import rows
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.records.handoff import HandoffRevision
+from git_cairn.records.record import Forget, Record
+from git_cairn.store.queries import handoffs as queries
+from git_cairn.store.queries import records
+from git_cairn.store.queries.handoffs import HandoffFilter
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
-RESUMED_DAYS, OPEN_DAYS, DEFAULT_LIMIT = 7, 30, 20
-KEY, BRANCH = "json_extract(r.body, '$.key')", "json_extract(r.body, '$.branch')"
-_NOT_ENDED = "NOT EXISTS (SELECT 1 FROM records f WHERE f.id = r.id AND +f.kind = 'forget')"
-_MIN_PREFIX, _MAX_DAYS_LENGTH = 4, 36_500
+OPEN_DAYS = 30
+RESUMED_DAYS = 7
+DEFAULT_LIMIT = 20
+_MIN_PREFIX = 4
+_MAX_DAYS = 36_500
+_FIRST_BATCH = 32
 
 
-def key_of(store: Store, task: str | None, branch: str | None = None) -> str:
-    """Equal for handoffs that replace each other. With neither a task nor a branch, each writer has their own."""
+def make_key(store: Store, task: str | None, branch: str | None = None) -> str:
+    """Return the key that handoffs which replace each other share.
+
+    It stands for the task, else for the branch. With neither, each writer has their own.
+    """
     if task:
         from unicodedata import normalize
 
-        parts = ("task", normalize("NFKC", one_line(task)).casefold())
+        parts = ["task", normalize("NFKC", one_line(task)).casefold()]
+    elif branch:
+        parts = ["branch", branch]
+    elif store.in_repository:
+        parts = ["writer", store.settings.email.casefold()]
     else:
-        parts = (
-            ("branch", branch)
-            if branch
-            else ("writer", store.settings.email.casefold() * store.in_repository)
-        )
-    return derive_id(*parts) if store.in_repository else derive_id(directory(store), *parts)
+        parts = ["writer", ""]
+    directory = identify_directory(store)
+    if directory:
+        parts.insert(0, directory)
+    return derive_id(*parts)
 
 
-def directory(store: Store) -> str:
+def identify_directory(store: Store) -> str | None:
+    """Return a hash of the current directory, to which a handoff belongs outside git."""
+    if store.in_repository:
+        return None
     from git_cairn.handoffs.places import Places
 
     return Places(store).identity
@@ -50,169 +64,152 @@ def list_handoffs(
     limit: int | None = DEFAULT_LIMIT,
     expired: bool = False,
 ) -> list[Handoff]:
-    """Newest first. With `expired`, those that have left the list instead."""
-    found = _of_branch(store, branch, expired) if branch else iter_current(store, expired=expired)
-    return list(islice((handoff for handoff in found if status in (None, handoff.status)), limit))
+    """Return the current handoffs, newest first; with `expired`, those too old for the list."""
+    handoffs = _iter_of_branch(store, branch) if branch else _iter_current(store, HandoffFilter())
+    wanted = (
+        handoff
+        for handoff in handoffs
+        if handoff.expired == expired and status in (None, handoff.status)
+    )
+    return list(islice(wanted, limit))
+
+
+def list_on_commits(store: Store, commits: Sequence[str]) -> list[Handoff]:
+    """Return the current handoffs that were saved on these commits, even if they have expired."""
+    return list(_iter_current(store, HandoffFilter(commits=commits)))
 
 
 def find_open_on(store: Store, branch: str) -> Handoff | None:
-    return next(iter(list_handoffs(store, status="open", branch=branch, limit=1)), None)
+    handoffs = list_handoffs(store, status="open", branch=branch, limit=1)
+    return handoffs[0] if handoffs else None
+
+
+def find_by_key(store: Store, key: str) -> Handoff | None:
+    """Return the current handoff of a key, even if it has expired."""
+    return next(_iter_current(store, HandoffFilter(key=key)), None)
+
+
+def find_by_task(store: Store, task: str) -> Handoff | None:
+    if not task.strip():
+        return None
+    return find_by_key(store, make_key(store, task))
 
 
 def choose(store: Store, typed: str | None = None, *, any_branch: bool = False) -> Handoff:
-    """One that is named is found even if it has expired or was replaced."""
+    """Return the handoff with that task or ID or, with no name, the likeliest. Raises NoMatch.
+
+    One that is named is found even if it has expired or was replaced.
+    """
     if typed is not None:
-        return next(iter(of_task(store, typed)), None) or _by_id(store, typed)
-    if found := next(_likeliest(store, any_branch), None):
-        return found
-    if next(iter_current(store), None):
+        return find_by_task(store, typed) or _find_by_id(store, typed)
+    for handoff in _iter_likeliest(store, any_branch):
+        if not handoff.expired:
+            return handoff
+    if list_handoffs(store, limit=1):
         raise NoMatch(
             "there is no handoff of this branch or of yours; name one from `git cairn handoff list`"
         )
-    if next(iter_current(store, expired=True), None):
+    if list_handoffs(store, limit=1, expired=True):
         raise NoMatch(
             "every handoff here has expired; name one from `git cairn handoff list --expired`"
         )
     raise NoMatch(
-        "there is no handoff here; `git cairn handoff save` writes one, and `git cairn sync` fetches others'"
+        "there is no handoff here; `git cairn handoff save` writes one,"
+        " and `git cairn sync` fetches others'"
     )
 
 
-def of_task(store: Store, task: str) -> list[Handoff]:
-    """The current one, if there is one."""
-    return (
-        list(iter_current(store, f"{KEY} = ?", [key_of(store, task)], expired=None))
-        if task.strip()
-        else []
-    )
+def _iter_current(store: Store, wanted: HandoffFilter) -> Iterator[Handoff]:
+    """Yield the one current handoff of each task or branch, newest first.
 
-
-def iter_current(
-    store: Store, where: str = "1", values: Sequence[object] = (), *, expired: bool | None = False
-) -> Iterator[Handoff]:
-    """Lazily and newest first, the one handoff of each task or branch. `where` is more SQL about `records r`."""
-    if not store.in_repository:
-        where, values = (
-            f"({where}) AND json_extract(r.body, '$.directory') = ?",
-            [*values, directory(store)],
-        )
-    query = f"SELECT seq FROM records r WHERE r.kind = 'handoff' AND {_NOT_ENDED} AND ({where})"
-    seqs = [
-        seq for (seq,) in store.db.execute(f"{query} ORDER BY r.created DESC, r.name DESC", values)
-    ]
-    start, size = 0, 32
-    while batch := seqs[start : start + size]:
-        start, size = start + size, 4 * size
-        found = {
-            row.seq: row
-            for row in rows.select(store.db, f"r.seq {IN_JSON_ARRAY}", [to_json_array(batch)])
-        }
-        groups = _living(store, list(found.values()))
+    Most callers want only the first few, so the records are read in batches that grow.
+    """
+    seqs = queries.list_unended_seqs(store, wanted._replace(directory=identify_directory(store)))
+    size = _FIRST_BATCH
+    while seqs:
+        batch, seqs = seqs[:size], seqs[size:]
+        size *= 4
+        rows = {row.seq: row for row in records.load_by_seqs(store, batch)}
+        by_key = _group_with_rivals(store, list(rows.values()))
         for seq in batch:
-            newest, *others = groups[found[seq].body["key"]]
-            if newest.entry.row.seq == seq and expired in (None, newest.expired):
-                yield newest._replace(rivals=tuple(others))
+            newest, *rivals = by_key[rows[seq].record_as(HandoffRevision).key]
+            if newest.entry.row.seq == seq:
+                yield newest._replace(rivals=tuple(rivals))
 
 
-def _of_branch(store: Store, branch: str, expired: bool = False) -> Iterator[Handoff]:
-    """The branch that is checked out also has those saved under its former names, which are older."""
-    yield from iter_current(store, f"{BRANCH} = ?", [branch], expired=expired)
+def _iter_of_branch(store: Store, branch: str) -> Iterator[Handoff]:
+    """Yield a branch's handoffs. The one that is checked out also has those of its former names."""
+    yield from _iter_current(store, HandoffFilter(branches=[branch]))
     if store.in_repository and branch == store.repo.branch and store.has("handoff"):
-        yield from iter_current(
-            store,
-            f"{BRANCH} {IN_JSON_ARRAY}",
-            [to_json_array(store.repo.former_names)],
-            expired=expired,
-        )
+        yield from _iter_current(store, HandoffFilter(branches=store.repo.former_names))
 
 
-def _likeliest(store: Store, any_branch: bool) -> Iterator[Handoff]:
-    """This branch's, then the user's own."""
+def _iter_likeliest(store: Store, any_branch: bool) -> Iterator[Handoff]:
+    """Yield this branch's handoffs, then the user's own."""
     if any_branch or not store.in_repository:
-        yield from iter_current(store)
+        yield from _iter_current(store, HandoffFilter())
         return
     if store.repo.branch:
-        yield from _of_branch(store, store.repo.branch)
-    mine = f"<{store.settings.email}>"
-    yield from iter_current(
-        store, "instr(lower(json_extract(r.body, '$.author')), lower(?))", [mine]
-    )
+        yield from _iter_of_branch(store, store.repo.branch)
+    yield from _iter_current(store, HandoffFilter(author_email=store.settings.email))
 
 
-def _by_id(store: Store, typed: str) -> Handoff:
+def _find_by_id(store: Store, typed: str) -> Handoff:
     shown = one_line(typed.encode(errors="replace").decode(), 80)
-    prefix = shown.lower()
-    where = "r.id >= ? AND r.id < ? AND +r.kind = 'handoff' ORDER BY r.id LIMIT 10"
-    candidates = (
-        rows.select(store.db, where, [prefix, prefix + "\x7f"])
-        if len(prefix) >= _MIN_PREFIX
-        else []
-    )
-    found = [handoff for handoff in _read(store, candidates) if handoff.status != "removed"]
-    if len(found) > 1:
-        choices = "".join(f"\n  {handoff.id}  {one_line(handoff.title, 70)}" for handoff in found)
+    rows = []
+    if len(shown) >= _MIN_PREFIX:
+        rows = queries.load_by_prefix(store, shown.lower())
+    matches = [handoff for handoff in _add_marks(store, rows) if handoff.status != "removed"]
+    if len(matches) > 1:
+        choices = "".join(f"\n  {match.id}  {one_line(match.title, 70)}" for match in matches)
         raise NoMatch(f"{shown} could be more than one handoff; type more of it:{choices}")
-    if not found:
+    if not matches:
         remedy = "`git cairn handoff list` shows what there is"
-        remedy = (
-            "this clone has fetched none yet, so run `git cairn sync`"
-            if store.never_fetched
-            else remedy
-        )
+        if store.never_fetched:
+            remedy = "this clone has fetched none yet, so run `git cairn sync`"
         raise NoMatch(f"no handoff has the task or ID {shown!r}; {remedy}")
-    if (named := found[0]).ending:
-        return named
-    [group] = _living(store, [named.entry.row]).values()
-    return named._replace(rivals=tuple(one for one in group if one.id != named.id))
+    [handoff] = matches
+    if handoff.ending:
+        return handoff
+    [group] = _group_with_rivals(store, [handoff.entry.row]).values()
+    return handoff._replace(rivals=tuple(rival for rival in group if rival.id != handoff.id))
 
 
-def _living(store: Store, found: list[Row]) -> dict[str, list[Handoff]]:
-    """These and their rivals, by key and newest first."""
-    # As a join, since with `IN` SQLite passes over the index of keys and reads every handoff.
-    query = f"SELECT r.seq FROM json_each(?) k CROSS JOIN records r WHERE r.kind = 'handoff' AND {KEY} = +k.value"
-    seqs = {
-        seq
-        for (seq,) in store.db.execute(query, [to_json_array({row.body["key"] for row in found})])
-    }
-    rivals = rows.select(
-        store.db,
-        f"r.seq {IN_JSON_ARRAY} AND {_NOT_ENDED}",
-        [to_json_array(seqs - {row.seq for row in found})],
-    )
-    ordered = sorted(
-        [*found, *rivals], key=lambda row: (row.body["created"], row.name), reverse=True
-    )
-    groups: dict[str, list[Handoff]] = {}
-    for handoff in _read(store, ordered):
-        groups.setdefault(handoff.body["key"], []).append(handoff)
-    return groups
+def _group_with_rivals(store: Store, rows: list[Row]) -> dict[str, list[Handoff]]:
+    """Return these handoffs and the others of their keys, by key and newest first."""
+    keys = {row.record_as(HandoffRevision).key for row in rows}
+    rivals = queries.load_unended_with_keys(store, keys, but=[row.seq for row in rows])
+    handoffs = _add_marks(store, [*rows, *rivals])
+    handoffs.sort(key=lambda handoff: (handoff.created, handoff.entry.row.name), reverse=True)
+    by_key: dict[str, list[Handoff]] = {}
+    for handoff in handoffs:
+        by_key.setdefault(handoff.revision.key, []).append(handoff)
+    return by_key
 
 
-def _read(store: Store, found: list[Row]) -> Iterator[Handoff]:
-    ids = to_json_array(row.body["id"] for row in found)
-    marks: dict[str, list[Row]] = {}
-    where = f"(r.about {IN_JSON_ARRAY} AND +r.kind = 'resume') OR (r.id {IN_JSON_ARRAY} AND +r.kind = 'forget')"
-    for mark in sorted(rows.select(store.db, where, [ids, ids]), key=time_order):
-        marks.setdefault(mark.body["id" if mark.kind == "forget" else "about"], []).append(mark)
-    unclaimed, claimed = (
-        _horizon(store, "openDays", OPEN_DAYS),
-        _horizon(store, "resumedDays", RESUMED_DAYS),
-    )
-    for row in found:
-        own = marks.get(row.body["id"], [])
-        resumes = tuple(mark for mark in own if mark.kind == "resume")
-        ending = next((mark for mark in reversed(own) if mark.kind == "forget"), None)
+def _add_marks(store: Store, rows: list[Row]) -> list[Handoff]:
+    """Return a handoff for each row, with the records that resumed or ended it."""
+    resumes: dict[str | None, list[Record]] = {}
+    endings: dict[str, Forget] = {}
+    for mark in queries.load_marks(store, [row.record.id for row in rows]):
+        if isinstance(mark.record, Forget):
+            endings[mark.record.id] = mark.record
+        else:
+            resumes.setdefault(mark.record.about, []).append(mark.record)
+    open_cutoff = _compute_cutoff(store, "handoff.openDays", OPEN_DAYS)
+    resumed_cutoff = _compute_cutoff(store, "handoff.resumedDays", RESUMED_DAYS)
+    handoffs = []
+    for row in rows:
+        its_resumes = tuple(resumes.get(row.record.id, ()))
         # An imported handoff counts its days from the import, which is its record's time.
-        touched = max(one.body["time"] for one in (row, *resumes))
-        yield Handoff(
-            Entry(row, commit=row.commit or None),
-            resumes,
-            ending,
-            touched <= (claimed if resumes else unclaimed),
-        )
+        last_touched = max(record.time for record in (row.record, *its_resumes))
+        cutoff = resumed_cutoff if its_resumes else open_cutoff
+        entry = Entry(row, commit=row.commit or None)
+        ending = endings.get(row.record.id)
+        handoffs.append(Handoff(entry, its_resumes, ending, expired=last_touched <= cutoff))
+    return handoffs
 
 
-def _horizon(store: Store, setting: str, default: int) -> str:
-    return when.now(
-        -86_400 * min(store.settings.number(f"handoff.{setting}", default), _MAX_DAYS_LENGTH)
-    )
+def _compute_cutoff(store: Store, setting: str, default_days: int) -> str:
+    days = min(store.settings.number(setting, default_days), _MAX_DAYS)
+    return when.now(-86_400 * days)

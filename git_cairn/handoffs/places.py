@@ -1,4 +1,4 @@
-"""The folders that a handoff may speak of, and how it names them without saying where they are on this machine."""
+"""The folders that a handoff may speak of, named without saying where they are on this machine."""
 
 from __future__ import annotations
 
@@ -11,16 +11,19 @@ from git_cairn.git.worktree_list import WorkTree, list_work_trees
 from git_cairn.records.format import derive_id, name_of
 from git_cairn.store.store import Store
 
-_MAX_READ = 8 << 20
-ABSENT, FOLDER = "", "folder"
+# What `hash_file` returns for a path that is no file.
+ABSENT = ""
+FOLDER = "folder"
+_MAX_HASHED_BYTES = 8 << 20
 
 
 class Places:
     def __init__(self, store: Store) -> None:
         self._repo = store.repo if store.in_repository else None
-        self.root = os.path.realpath(
-            (self._repo.root or self._repo.cwd) if self._repo else os.getcwd()
-        )
+        folder = os.getcwd()
+        if self._repo:
+            folder = self._repo.root or self._repo.cwd
+        self.root = os.path.realpath(folder)
         """This work tree; outside git, the current directory."""
 
     @cached_property
@@ -37,46 +40,47 @@ class Places:
 
     @property
     def identity(self) -> str:
-        """Tells this clone or, outside git, this directory from any other."""
+        """A hash that tells this clone or, outside git, this directory from any other."""
         if self._repo is None:
             return derive_id(self.root)
         return derive_id(self._repo.common_dir, str(os.stat(self._repo.common_dir).st_ino))
 
-    def holds(self, folder: str) -> bool:
-        """Nothing that a record names is looked at unless it is in one of the work trees."""
-        return any(
-            _is_under(folder, top) for top in (self.root, *(tree.folder for tree in self.trees))
-        )
+    def contains(self, folder: str) -> bool:
+        """Whether a folder is in a work tree. Nothing else that a record names is looked at."""
+        roots = [self.root, *(tree.folder for tree in self.trees)]
+        return any(_is_under(folder, root) for root in roots)
 
-    def name(self, folder: str) -> str:
-        """A folder that shares nothing with the project but the file system's root keeps only its last part."""
-        if os.path.commonpath([folder, self.project]) == os.sep != self.project:
+    def name_folder(self, folder: str) -> str:
+        """Return the name to store: the path from the project, or only the last part if far away."""
+        shares_only_root = os.path.commonpath([folder, self.project]) == os.sep
+        if shares_only_root and self.project != os.sep:
             return f"…/{os.path.basename(folder)}"
         return os.path.relpath(folder, self.project)
 
-    def folder(self, name: str) -> str:
-        named = (tree.folder for tree in self.trees if self.name(tree.folder) == name)
-        return next(named, None) or os.path.realpath(
-            os.path.join(self.project, name.replace("\0", ""))
-        )
+    def find_folder(self, name: str) -> str:
+        """Return the folder that a stored name means on this machine."""
+        for tree in self.trees:
+            if self.name_folder(tree.folder) == name:
+                return tree.folder
+        return os.path.realpath(os.path.join(self.project, name.replace("\0", "")))
 
-    def relative(self, text: str) -> str:
-        """With the paths of the work trees made relative, and the home directory as `~`."""
+    def make_relative(self, text: str) -> str:
+        """Return the text with the work trees' paths relative, and the home directory as `~`."""
         if os.sep not in text:
             return text
-        home = os.path.expanduser("~")
-        names = {home: "~", os.path.realpath(home): "~"}
-        names |= {tree.folder: self.name(tree.folder) for tree in self.trees} | {self.root: "."}
-        if os.path.realpath(typed := os.environ.get("PWD", os.sep)) == self.root:
-            names[typed] = "."
-        for folder in sorted(names.keys() - {os.sep}, key=len, reverse=True):
-            if folder in text:
-                pattern = rf"(?:file://|(?<![\w./~-])){re.escape(folder)}(?![\w-]|\.\w)(?:/([\w.-]*[\w-]))?"
-                text = re.sub(pattern, partial(_shortened, folder, names[folder]), text)
+        names = self._list_short_names()
+        for folder in sorted(names, key=len, reverse=True):
+            if folder == os.sep or folder not in text:
+                continue
+            start = r"(?:file://|(?<![\w./~-]))"
+            end = r"(?![\w-]|\.\w)"
+            next_part = r"(?:/([\w.-]*[\w-]))?"
+            pattern = start + re.escape(folder) + end + next_part
+            text = re.sub(pattern, partial(_shorten_path, folder, names[folder]), text)
         return text
 
-    def digest(self, path: str) -> str:
-        """Enough to tell later whether a file of this work tree is the same, whatever its line endings."""
+    def hash_file(self, path: str) -> str:
+        """Return enough to tell later whether a file is the same, whatever its line endings."""
         try:
             full = os.path.realpath(os.path.join(self.root, path))
             if not _is_under(full, self.root) or _is_under(full, os.path.join(self.root, ".git")):
@@ -84,21 +88,36 @@ class Places:
             status = os.stat(full)
             if not stat.S_ISREG(status.st_mode):
                 return FOLDER
-            if status.st_size > _MAX_READ:
+            if status.st_size > _MAX_HASHED_BYTES:
                 return f"{status.st_size} bytes"
             with open(full, "rb") as file:
                 return name_of(file.read().replace(b"\r\n", b"\n"))[:12]
         except (OSError, ValueError):
             return ABSENT
 
+    def _list_short_names(self) -> dict[str, str]:
+        home = os.path.expanduser("~")
+        names = {home: "~", os.path.realpath(home): "~"}
+        for tree in self.trees:
+            names[tree.folder] = self.name_folder(tree.folder)
+        names[self.root] = "."
+        # The shell may have come here through a symbolic link.
+        as_typed = os.environ.get("PWD", os.sep)
+        if os.path.realpath(as_typed) == self.root:
+            names[as_typed] = "."
+        return names
 
-def _shortened(folder: str, name: str, found: re.Match[str]) -> str:
-    if not found[1]:
+
+def _shorten_path(folder: str, name: str, match: re.Match[str]) -> str:
+    next_part = match[1]
+    if not next_part:
         return name
     # In a container the repository may be at `/app`, and `/app/login` may still be a route.
-    if folder.count(os.sep) == 1 and not os.path.lexists(os.path.join(folder, found[1])):
-        return found[0]
-    return found[1] if name == "." else f"{name}/{found[1]}"
+    if folder.count(os.sep) == 1 and not os.path.lexists(os.path.join(folder, next_part)):
+        return match[0]
+    if name == ".":
+        return next_part
+    return f"{name}/{next_part}"
 
 
 def _is_under(path: str, folder: str) -> bool:

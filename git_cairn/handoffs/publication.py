@@ -4,45 +4,52 @@ from __future__ import annotations
 
 from collections.abc import Collection, Container
 
-from git_cairn.store.index.database import IS_SHAREABLE
+from git_cairn.store.queries import handoffs as queries
+from git_cairn.store.queries.handoffs import SharedHandoff
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
-
-_HANDOFFS = f"""
-    SELECT r.name, r.id, r.time, r.commit_id, json_extract(r.body, '$.key'), json_extract(r.body, '$.branch'),
-        json_extract(r.body, '$.push'), json_extract(r.body, '$.state.unpushed'),
-        EXISTS (SELECT 1 FROM records f WHERE f.id = r.id AND +f.kind = 'forget')
-    FROM records r WHERE r.kind = 'handoff' AND {IS_SHAREABLE}"""
-_MARKS = f"""
-    SELECT r.name, r.kind, r.id, r.time, json_extract(r.body, '$.replaced_by') FROM records h
-    JOIN records r ON r.id = h.id WHERE h.kind = 'handoff' AND +r.kind = 'forget' AND {IS_SHAREABLE}
-    UNION ALL SELECT r.name, r.kind, r.about, r.time, NULL FROM records r WHERE r.kind = 'resume' AND {IS_SHAREABLE}"""
 
 
 def select_publishable(
     store: Store, branches: Collection[str], view: View, published: Container[str]
 ) -> set[str]:
-    """Names of records, given the remote's branches, what its tips see, and the records that it has."""
-    marks, there = store.db.execute(_MARKS).fetchall(), set(branches)
-    removed = {
-        handoff_id
-        for _, kind, handoff_id, _, successor in marks
-        if kind == "forget" and successor is None
+    """Return the names of the records that may go.
+
+    The remote has these `branches`, whose tips see `view`, and holds the `published` records.
+    """
+    marks = queries.list_shared_marks(store)
+    removed_ids = {
+        mark.handoff_id for mark in marks if mark.kind == "forget" and mark.replaced_by is None
     }
-    names, keys, settled = set[str](), dict[str, str](), dict[str, str]()
-    for name, handoff_id, time, commit, key, branch, push, unpushed, ended in store.db.execute(
-        _HANDOFFS
-    ):
-        # A new branch starts on a commit that the remote has, so the commit counts only if it has arrived since.
-        arrived = commit is not None and (unpushed or branch is None) and view.sees(commit, None)
-        if name in published or ((push or branch in there or arrived) and not ended):
-            names.add(name)
-            keys[handoff_id] = key
-        if name in names or handoff_id in removed:
-            settled[key] = max(time, settled.get(key, ""))
-    for name, _, handoff_id, time, successor in marks:
-        # The team keeps the old handoff until one that replaces it can go too, or has itself been removed.
-        known = successor is None or successor in keys or name in published
-        if handoff_id in keys and (known or settled[keys[handoff_id]] >= time):
-            names.add(name)
+    remote_branches = set(branches)
+    names = set()
+    key_of_going: dict[str, str] = {}
+    # By key, the time of the newest handoff that goes, or that was removed and never will.
+    settled_until: dict[str, str] = {}
+    for handoff in queries.list_shared(store):
+        if handoff.name in published or _is_due(handoff, remote_branches, view):
+            names.add(handoff.name)
+            key_of_going[handoff.id] = handoff.key
+        if handoff.name in names or handoff.id in removed_ids:
+            settled_until[handoff.key] = max(handoff.time, settled_until.get(handoff.key, ""))
+    for mark in marks:
+        if mark.handoff_id not in key_of_going:
+            continue
+        # The team keeps an old handoff until one that replaces it can go too, or has been removed.
+        leaves_no_gap = mark.replaced_by is None or mark.replaced_by in key_of_going
+        is_settled = settled_until[key_of_going[mark.handoff_id]] >= mark.time
+        if leaves_no_gap or is_settled or mark.name in published:
+            names.add(mark.name)
     return names
+
+
+def _is_due(handoff: SharedHandoff, remote_branches: Container[str | None], view: View) -> bool:
+    if handoff.ended:
+        return False
+    if handoff.push or handoff.branch in remote_branches:
+        return True
+    # A new branch starts on a commit that the remote has, so the commit counts only if it has
+    # arrived there since the save.
+    if handoff.branch is not None and not handoff.unpushed_commits:
+        return False
+    return handoff.commit is not None and view.sees(handoff.commit, None)

@@ -8,65 +8,55 @@ import subprocess
 
 from git_cairn import system
 from git_cairn.records.format import JsonObject
+from git_cairn.records.handoff import PullRequest
 from git_cairn.store.store import Store
 
-SECONDS, MAX_PULL_REQUESTS = 3, 10
-_COMMAND = (
-    "gh",
-    "pr",
-    "list",
-    "--state",
-    "open",
-    "--limit",
-    "100",
-    "--json",
-    "number,title,url,headRefName,isDraft",
-)
+TIMEOUT_SECONDS = 3
+MAX_PULL_REQUESTS = 10
+_FIELDS = "number,title,url,headRefName,isDraft"
+_COMMAND = ("gh", "pr", "list", "--state", "open", "--limit", "100", "--json", _FIELDS)
+_NOT_INTERACTIVE = {
+    "GH_PROMPT_DISABLED": "1",
+    "GH_NO_UPDATE_NOTIFIER": "1",
+    "NO_COLOR": "1",
+    "CLICOLOR_FORCE": "0",
+}
 
 
-def open_pull_requests(store: Store) -> list[JsonObject] | None:
-    """This branch's first. None if they cannot be known."""
+def list_open_pull_requests(store: Store) -> list[PullRequest] | None:
+    """Return the open pull requests, this branch's first, or None if they cannot be known."""
     try:
-        found = [
-            {
-                "number": int(one["number"]),
-                "title": str(one.get("title", "")),
-                "url": str(one.get("url", ""))[:500],
-                "branch": str(one.get("headRefName", ""))[:500],
-                "draft": one.get("isDraft") is True,
-            }
-            for one in json.loads(_ask(store.repo.git.cwd))
-        ]
+        answer = json.loads(_run_gh(store.repo.git.cwd))
+        pull_requests = [_parse_pull_request(fields) for fields in answer]
     except subprocess.TimeoutExpired:
         store.warnings.append(
-            f"gh gave no answer within {SECONDS} s, so no pull request is listed; --no-gh skips it"
+            f"gh gave no answer within {TIMEOUT_SECONDS} s, so no pull request is listed;"
+            " --no-gh skips it"
         )
         return None
     except (OSError, ValueError, KeyError, TypeError, OverflowError):
         return None
-    return sorted(found, key=lambda one: one["branch"] != store.repo.branch)[:MAX_PULL_REQUESTS]
+    pull_requests.sort(key=lambda request: request.branch != store.repo.branch)
+    return pull_requests[:MAX_PULL_REQUESTS]
 
 
-def _ask(folder: str) -> bytes:
-    env = {
-        **os.environ,
-        "GH_PROMPT_DISABLED": "1",
-        "GH_NO_UPDATE_NOTIFIER": "1",
-        "NO_COLOR": "1",
-        "CLICOLOR_FORCE": "0",
-    }
+def _parse_pull_request(fields: JsonObject) -> PullRequest:
+    return PullRequest(
+        number=int(fields["number"]),
+        title=str(fields.get("title", "")),
+        url=str(fields.get("url", ""))[:500],
+        branch=str(fields.get("headRefName", ""))[:500],
+        draft=fields.get("isDraft") is True,
+    )
+
+
+def _run_gh(folder: str) -> bytes:
+    """Return what `gh` prints, or nothing if it fails."""
+    env = {**os.environ, **_NOT_INTERACTIVE}
     null = subprocess.DEVNULL
-    with subprocess.Popen(
-        _COMMAND,
-        cwd=folder,
-        env=env,
-        stdin=null,
-        stdout=subprocess.PIPE,
-        stderr=null,
-        start_new_session=True,
-    ) as gh:
+    with system.start_apart(_COMMAND, folder, env, null, subprocess.PIPE, null) as gh:
         try:
-            answer = gh.communicate(timeout=SECONDS)[0]
+            answer, _ = gh.communicate(timeout=TIMEOUT_SECONDS)
         except BaseException:
             system.end_group(gh.pid)
             raise

@@ -6,57 +6,53 @@ from collections.abc import Sequence
 
 from git_cairn.handoffs import lookup
 from git_cairn.handoffs.handoff import Handoff
-from git_cairn.records.entry import Row
-from git_cairn.records.format import JsonObject
-from git_cairn.records.kinds import parse_record
+from git_cairn.records import changes
+from git_cairn.records.changes import Change
+from git_cairn.records.handoff import NewHandoff
+from git_cairn.records.record import Forget
 from git_cairn.records.revision import SHARED
 from git_cairn.store import placement
 from git_cairn.store.ledger.locations import HANDOFFS
+from git_cairn.store.queries import handoffs as queries
 from git_cairn.store.store import Store
-
-Item = tuple[str, JsonObject, placement.Place]
 
 
 def find_matching(store: Store, typed: Sequence[str]) -> list[Handoff]:
-    """A task names all that are current for it; an ID, only that one. Raises NoMatch if any name fails."""
-    found: list[Handoff] = []
+    """Return the handoffs with these tasks or IDs. Raises NoMatch if any name fails.
+
+    A task names all that are current for it, and an ID only that one.
+    """
+    matches: list[Handoff] = []
     for name in typed:
-        of_task = lookup.of_task(store, name)
-        found += [of_task[0], *of_task[0].rivals] if of_task else [lookup.choose(store, name)]
-    return list({handoff.id: handoff for handoff in found}.values())
+        of_task = lookup.find_by_task(store, name)
+        if of_task:
+            matches += [of_task, *of_task.rivals]
+        else:
+            matches.append(lookup.choose(store, name))
+    return list({handoff.id: handoff for handoff in matches}.values())
 
 
 def remove(store: Store, handoffs: Sequence[Handoff]) -> list[Handoff]:
-    items = [
-        ending(handoff.id, handoff.entry.row.name, handoff.entry.scope, {}) for handoff in handoffs
+    """End these handoffs on every branch, and return them as they now stand."""
+    endings = [
+        changes.forget(handoff.id, handoff.entry.scope, [handoff.entry.row.name])
+        for handoff in handoffs
     ]
-    records = placement.write_each(store, items, HANDOFFS)
-    endings = (Row(0, record.name, None, None, parse_record(record.body)) for record in records)
+    written = placement.write(store, endings, placement.EVERYWHERE, HANDOFFS)
     return [
-        handoff._replace(ending=row, rivals=())
-        for handoff, row in zip(handoffs, endings, strict=True)
+        handoff._replace(ending=Forget(record.body), rivals=())
+        for handoff, record in zip(handoffs, written, strict=True)
     ]
 
 
-def replacements(store: Store, successor: JsonObject) -> list[Item]:
-    """What ends the earlier handoffs of the successor's key.
+def plan_replacement(store: Store, key: str, successor: NewHandoff, time: str) -> list[Change]:
+    """Return the changes that end the earlier handoffs of a key.
 
-    A private save hides the shared ones from this clone only, so a later shared save ends them again, for the team.
+    They carry the `time` of the successor's record, by which publishing matches the two.
     """
-    query = (
-        f"SELECT r.id, r.name, r.scope FROM records r WHERE r.kind = 'handoff' AND {lookup.KEY} = ? AND NOT EXISTS ("
-        f" SELECT 1 FROM records f WHERE f.id = r.id AND +f.kind = 'forget' AND (f.scope = r.scope OR ? != '{SHARED}'))"
-    )
-    fields = {"replaced_by": successor["id"], "time": successor["time"]}
-    return [
-        ending(old, name, scope if successor["scope"] == SHARED else successor["scope"], fields)
-        for old, name, scope in store.db.execute(query, [successor["key"], successor["scope"]])
-    ]
-
-
-def ending(handoff_id: str, name: str, scope: str, fields: JsonObject) -> Item:
-    return (
-        "forget",
-        {**fields, "id": handoff_id, "scope": scope, "supersedes": [name]},
-        placement.EVERYWHERE,
-    )
+    endings = []
+    for old in queries.list_replaceable(store, key, successor.scope):
+        scope = old.scope if successor.scope == SHARED else successor.scope
+        ending = changes.forget(old.id, scope, [old.name], replaced_by=successor.id)
+        endings.append(Change(ending.kind, {**ending.fields, "time": time}))
+    return endings

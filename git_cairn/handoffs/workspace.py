@@ -3,82 +3,88 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from git_cairn.git.process import Git, clean_environment
-from git_cairn.handoffs.handoff import position
+from git_cairn.handoffs.handoff import describe_position
 from git_cairn.handoffs.places import Places
-from git_cairn.records.format import JsonObject
+from git_cairn.records.handoff import WorkspaceFolder
 
-MAX_PLACES = 50
+MAX_FOLDERS = 50
 
 
-def record(
-    places: Places, lines: Iterable[tuple[str, str]], warnings: list[str]
-) -> list[JsonObject]:
-    found = []
-    for kind, typed in list(dict.fromkeys(lines))[:MAX_PLACES]:
-        bases = (places.root, places.project)
-        candidates = [
-            os.path.realpath(os.path.join(base, os.path.expanduser(typed))) for base in bases
-        ]
-        inside = [folder for folder in (places.folder(typed), *candidates) if places.holds(folder)]
-        if not inside:
+def inspect_folders(
+    places: Places, named: Iterable[tuple[str, str]], warnings: list[str]
+) -> list[WorkspaceFolder]:
+    """Return how each folder stands now. Each is `named` by its kind and its path as typed."""
+    folders = []
+    for kind, typed in list(dict.fromkeys(named))[:MAX_FOLDERS]:
+        path = _locate_folder(places, typed)
+        if path is None:
             warnings.append(
-                f"the {kind} {typed} is outside this project's work trees, so resuming will not check it"
+                f"the {kind} {typed} is outside this project's work trees,"
+                " so resuming will not check it"
             )
             continue
-        folder = next(
-            (one for one in (*candidates, *inside) if one in inside and os.path.exists(one)),
-            inside[0],
-        )
-        found.append(_look(places, kind, places.name(folder)))
-        if not found[-1]["exists"]:
+        folder = _inspect_folder(places, kind, places.name_folder(path))
+        if not folder.exists:
             warnings.append(f"the {kind} {typed} does not exist")
-    return found
+        folders.append(folder)
+    return folders
 
 
-def differences(places: Places, recorded: Iterable[JsonObject]) -> Iterator[tuple[str, str]]:
-    """The kind of each place that is not as it was, and what became of it."""
-    for was in recorded:
-        kind, path = was["kind"], was["path"]
-        now = _look(places, kind, path)
-        if was["exists"] and not now["exists"]:
-            same = [
-                tree for tree in places.trees if tree.branch and tree.branch == was.get("branch")
-            ]
-            fate = (
-                f"has vanished; its branch is checked out in {places.name(same[0].folder)}"
-                if same
-                else "has vanished"
-            )
-            yield kind, f"{path} {fate}"
-        elif was["exists"] and _position(was) != _position(now):
-            yield kind, f"{path} has moved from {_position(was)} to {_position(now)}"
+def describe_difference(places: Places, before: WorkspaceFolder) -> str | None:
+    """Say what became of a folder since it was recorded, or return None if nothing did."""
+    if not before.exists:
+        return None
+    now = _inspect_folder(places, before.kind, before.path)
+    if not now.exists:
+        for tree in places.trees:
+            if tree.branch and tree.branch == before.branch:
+                where = places.name_folder(tree.folder)
+                return f"{before.path} has vanished; its branch is checked out in {where}"
+        return f"{before.path} has vanished"
+    old_position = _describe_folder(before)
+    new_position = _describe_folder(now)
+    if old_position == new_position:
+        return None
+    return f"{before.path} has moved from {old_position} to {new_position}"
 
 
-def _look(places: Places, kind: str, path: str) -> JsonObject:
-    folder = places.folder(path)
-    found: JsonObject = {
-        "kind": kind,
-        "path": path,
-        "exists": places.holds(folder) and os.path.exists(folder),
-    }
-    if kind != "worktree" or not found["exists"]:
-        return found
-    tree = next((tree for tree in places.trees if tree.folder == folder), None)
-    if tree:
-        return found | {"branch": tree.branch, "head": tree.head}
-    # Another repository, as in a folder that holds several. No commit can bring a `.git`, so the user put it there.
-    if os.path.exists(os.path.join(folder, ".git")):
-        git = Git(folder, clean_environment())
-        branch, head = (
-            git.maybe("symbolic-ref", "-q", "--short", "HEAD"),
-            git.maybe("rev-parse", "-q", "--verify", "HEAD"),
-        )
-        return found | {"branch": branch, "head": head}
-    return found
+def _locate_folder(places: Places, typed: str) -> str | None:
+    """Return the folder inside the project that a path means, preferring one that exists."""
+    expanded = os.path.expanduser(typed)
+    from_here = os.path.realpath(os.path.join(places.root, expanded))
+    from_project = os.path.realpath(os.path.join(places.project, expanded))
+    by_name = places.find_folder(typed)
+    for folder in (from_here, from_project, by_name):
+        if places.contains(folder) and os.path.exists(folder):
+            return folder
+    for folder in (by_name, from_here, from_project):
+        if places.contains(folder):
+            return folder
+    return None
 
 
-def _position(place: JsonObject) -> str:
-    return position(place) if place.get("branch") or place.get("head") else "a plain folder"
+def _inspect_folder(places: Places, kind: str, name: str) -> WorkspaceFolder:
+    path = places.find_folder(name)
+    folder = WorkspaceFolder(kind, name, exists=places.contains(path) and os.path.exists(path))
+    if kind != "worktree" or not folder.exists:
+        return folder
+    for tree in places.trees:
+        if tree.folder == path:
+            return folder._replace(branch=tree.branch, head=tree.head)
+    # Another repository, as in a folder that holds several. It is safe to run git there: no
+    # commit can bring a `.git`, so the user put it there.
+    if os.path.exists(os.path.join(path, ".git")):
+        git = Git(path, clean_environment())
+        branch = git.maybe("symbolic-ref", "-q", "--short", "HEAD")
+        head = git.maybe("rev-parse", "-q", "--verify", "HEAD")
+        return folder._replace(branch=branch, head=head)
+    return folder
+
+
+def _describe_folder(folder: WorkspaceFolder) -> str:
+    if folder.branch or folder.head:
+        return describe_position(folder.branch, folder.head)
+    return "a plain folder"

@@ -6,21 +6,24 @@ import os
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.errors import Problem, Rejected, WrongUsage
-from git_cairn.handoffs import capture, document, lookup, removal, workspace
+from git_cairn.errors import NeedsRepository, Problem, Rejected, WrongUsage
+from git_cairn.git.repository import Repository
+from git_cairn.handoffs import document, git_state, lookup, removal, workspace
 from git_cairn.handoffs.handoff import PRIVATE, Handoff
 from git_cairn.handoffs.places import ABSENT, FOLDER, Places
+from git_cairn.records.changes import Change
 from git_cairn.records.entry import Entry, Row
 from git_cairn.records.format import JsonObject, new_id
-from git_cairn.records.kinds import parse_record
+from git_cairn.records.handoff import GitState, HandoffRevision, NewHandoff, SectionStart
 from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.search.warmup import warm
 from git_cairn.store import placement
 from git_cairn.store.ledger.locations import HANDOFFS
 from git_cairn.store.store import Store
-from git_cairn.text import one_line, pluralize, strip_controls
+from git_cairn.text import one_line, strip_controls
 
-MAX_TASK, MAX_KEY_FILES = 200, 100
+MAX_TASK = 200
+MAX_KEY_FILES = 100
 
 
 class Options(NamedTuple):
@@ -40,184 +43,180 @@ class Options(NamedTuple):
             raise WrongUsage("give --private or --push, not both")
 
 
+class CheckedText(NamedTuple):
+    """What the writer gave, once it has passed the rules and is fit to store."""
+
+    text: str
+    task: str | None
+    parsed: document.Document
+    warnings: list[Problem]
+
+
 class Saved(NamedTuple):
     handoff: Handoff
     warnings: list[Problem]
     replaced: list[Handoff]
 
     def as_json(self) -> JsonObject:
-        replaced = [handoff.id for handoff in self.replaced]
         return {
             **self.handoff.as_json(),
-            "replaced": replaced,
-            "warnings": list(map(str, self.warnings)),
+            "replaced": [handoff.id for handoff in self.replaced],
+            "warnings": [str(warning) for warning in self.warnings],
         }
 
 
 def save(store: Store, text: str, options: Options) -> Saved:
+    """Write a handoff in place of the earlier ones of its task or branch. Raises Rejected."""
     options.check()
     store.check_may_write()
-    repo = store.repo if store.in_repository or options.push else None
+    if options.push and not store.in_repository:
+        raise NeedsRepository
     places = Places(store)
-    content, parsed, warnings = checked(store, places, text, options)
-    branch, now = repo.branch or _being_rebased(repo.git_dir) if repo else None, when.now()
-    fields = {
-        **content,
-        **new_fields(store, content["task"], branch, private=options.private),
-        "created": now,
-        "time": now,
-        "agent": store.secrets.redact(one_line(options.agent or "", 200)) or store.agent,
-        "session": store.secrets.redact(one_line(options.session or "", 200)) or store.session,
-        "push": options.push or None,
-        "files": _key_files(places, parsed, repo.cwd if repo else places.root),
-        "workspace": workspace.record(places, parsed.workspace, store.warnings),
-    }
-    if repo:
-        state = capture.capture(store, gh=options.gh)
-        digests = {change["path"]: places.digest(change["path"]) for change in state["uncommitted"]}
-        fields["state"] = {**state, "clone": places.identity, "digests": digests}
-    place = placement.place_at_head(store)._replace(branch=branch)
-    renamed = repo.former_names if repo and not content["task"] else []
-    keys = [fields["key"], *(lookup.key_of(store, None, name) for name in renamed)]
+    checked = check_text(store, places, text, options)
+    new = _build_with_state(store, places, checked, options)
+    change = new.as_change(new.created)
+    place = placement.place_at_head(store)._replace(branch=new.branch)
+    keys = _list_keys_to_replace(store, new)
     with store.index.lock():
         # Another process may have saved this task since the store was opened.
         store.refresh()
-        earlier = (
-            lookup.iter_current(store, f"{lookup.KEY} = ?", [key], expired=None) for key in keys
-        )
-        replaced = [
-            one for found in earlier for newest in found for one in (newest, *newest.rivals)
-        ]
+        replaced = _list_current(store, keys)
         if options.dry_run:
-            record = store.record("handoff", **{**fields, **place.fields()})
-            row = Row(
-                0,
-                record.name,
-                place.stamp.id if place.stamp else None,
-                None,
-                parse_record(record.body),
-            )
-            return Saved(Handoff(Entry(row, commit=row.commit)), warnings, replaced)
-        endings = [
-            ending for key in keys for ending in removal.replacements(store, {**fields, "key": key})
-        ]
-        placement.write_each(store, [("handoff", fields, place), *endings], HANDOFFS)
-        saved = lookup.choose(store, fields["id"])
+            return Saved(_preview(store, change, place), checked.warnings, replaced)
+        writes = [(*change, place)]
+        for key in keys:
+            endings = removal.plan_replacement(store, key, new, new.created)
+            writes += [(*ending, placement.EVERYWHERE) for ending in endings]
+        placement.write_each(store, writes, HANDOFFS)
+        saved = lookup.choose(store, new.id)
     warm(store)
-    return Saved(saved, warnings, replaced)
+    return Saved(saved, checked.warnings, replaced)
 
 
-def checked(
-    store: Store, places: Places, text: str, options: Options
-) -> tuple[JsonObject, document.Document, list[Problem]]:
-    """What the writer gave, as fields of the record, with its parse and its warnings. Raises Rejected."""
-    text = strip_controls(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
-    problems = document.too_long(text)
+def check_text(store: Store, places: Places, text: str, options: Options) -> CheckedText:
+    """Hold a handoff's Markdown to the rules, and make it fit to store. Raises Rejected."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = strip_controls(text)
+    problems = document.check_size(text)
     # What is only a little too long has its other problems named in the same round.
     if len(text) > 4 * document.MAX_CHARACTERS:
         raise Rejected(problems)
-    task, title = one_line(options.task or ""), one_line(options.title or "")
-    typed = document.parse(text)
-    problems += document.problems(typed, title)
+    task = one_line(options.task or "")
+    title = one_line(options.title or "")
+    as_typed = document.parse(text)
+    problems += document.find_problems(as_typed, title)
     if len(task) > MAX_TASK:
         problems.append(Problem(1, "task", f"a task's name has at most {MAX_TASK} characters"))
     if not options.redact:
         labels = "\n".join((task, title, options.agent or "", options.session or ""))
-        problems += [*store.secrets.problems(text), *store.secrets.problems(labels, 1)]
+        problems += store.secrets.problems(text)
+        problems += store.secrets.problems(labels, 1)
     if problems:
         raise Rejected(sorted(problems, key=lambda problem: problem.line))
-    warnings = list(document.warnings(typed, text))
-    text = document.with_title(text, one_line(title, 10 * document.MAX_TITLE)) if title else text
-    text = store.secrets.redact(places.relative(text)).lstrip("\n").rstrip()
-    parsed = document.parse(text)
-    content = {
-        "text": text,
-        "title": one_line(parsed.title, document.MAX_TITLE),
-        "task": store.secrets.redact(task) or None,
-        "sections": [
-            {"name": one_line(section.name, 100), "line": section.line}
-            for section in parsed.sections
-        ],
-    }
-    return content, parsed, warnings
+
+    warnings = document.find_warnings(as_typed, text)
+    if title:
+        text = document.set_title(text, one_line(title, 10 * document.MAX_TITLE))
+    text = store.secrets.redact(places.make_relative(text))
+    text = text.lstrip("\n").rstrip()
+    return CheckedText(text, store.secrets.redact(task) or None, document.parse(text), warnings)
 
 
-def new_fields(store: Store, task: str | None, branch: str | None, *, private: bool) -> JsonObject:
-    return {
-        "id": new_id(),
-        "key": lookup.key_of(store, task, branch),
-        "scope": PERSONAL if not store.in_repository else PRIVATE if private else SHARED,
-        "directory": None if store.in_repository else lookup.directory(store),
-        "branch": branch,
-        # A tag lets `recall` find it by its task.
-        "tags": [task] if task else None,
-        "supersedes": [],
-    }
-
-
-def describe_publication(store: Store, handoff: Handoff) -> str:
-    """When it leaves this machine, which may be ahead of the code that it is about."""
+def build_handoff(
+    store: Store, checked: CheckedText, branch: str | None, *, private: bool
+) -> NewHandoff:
+    """Return a new handoff with this text, and nothing attached."""
+    scope = PRIVATE if private else SHARED
     if not store.in_repository:
-        return "it is in your personal store, for this directory, and stays on this machine"
-    if handoff.private:
-        return "it is private, and never leaves this clone"
-    remote, branch = store.settings.remote, handoff.branch
-    if handoff.body.get("push"):
-        return f"it is published to {remote} at once"
-    if branch and store.repo.git.maybe(
-        "rev-parse", "-q", "--verify", f"refs/remotes/{remote}/{branch}"
-    ):
-        moment = f"at the next sync, since {remote} has {branch}"
-    else:
-        moment = f"once {branch or 'its commit'} is on {remote}"
-    return (
-        f"it will be published {moment}, even ahead of uncommitted work; --private keeps one here"
+        scope = PERSONAL
+    sections = [
+        SectionStart(one_line(section.name, 100), section.line)
+        for section in checked.parsed.sections
+    ]
+    return NewHandoff(
+        id=new_id(),
+        key=lookup.make_key(store, checked.task, branch),
+        scope=scope,
+        created=when.now(),
+        title=one_line(checked.parsed.title, document.MAX_TITLE),
+        text=checked.text,
+        sections=sections,
+        task=checked.task,
+        branch=branch,
+        directory=lookup.identify_directory(store),
     )
 
 
-def describe_unshared_work(handoff: Handoff) -> list[str]:
-    """The work that another clone will lack when it resumes this handoff."""
-    state, found = handoff.state, []
-    if count := state.get("unpushed"):
-        subjects = [
-            f"{commit['id'][:9]} {commit['subject']}" for commit in state["commits"][:count]
-        ]
-        found.append(f"{pluralize(count, 'commit')} not pushed: {_some(subjects, count)}")
-    if count := state.get("uncommitted_count"):
-        paths = [change["path"] for change in state["uncommitted"][:10]]
-        found.append(
-            f"{pluralize(count, 'file')} uncommitted, and so not pushed: {_some(paths, count)}"
-        )
-    if count := state.get("stash_count"):
-        found.append(f"{pluralize(count, 'stash', 'stashes')}, which git does not push")
-    return found
+def _build_with_state(
+    store: Store, places: Places, checked: CheckedText, options: Options
+) -> NewHandoff:
+    branch, state, cwd = None, None, places.root
+    if store.in_repository:
+        branch = store.repo.branch or _find_branch_being_rebased(store.repo)
+        state = _read_state(store, places, options)
+        cwd = store.repo.cwd
+    return build_handoff(store, checked, branch, private=options.private)._replace(
+        agent=store.secrets.redact(one_line(options.agent or "", 200)) or store.agent,
+        session=store.secrets.redact(one_line(options.session or "", 200)) or store.session,
+        push=options.push,
+        key_files=_hash_key_files(places, checked.parsed, cwd),
+        workspace=workspace.inspect_folders(places, checked.parsed.workspace, store.warnings),
+        state=state,
+    )
 
 
-def _some(names: list[str], count: int) -> str:
-    return ", ".join(one_line(name, 80) for name in names) + ", …" * (count > len(names))
+def _read_state(store: Store, places: Places, options: Options) -> GitState:
+    state = git_state.read_git_state(store, gh=options.gh)
+    digests = {file.path: places.hash_file(file.path) for file in state.uncommitted}
+    return state._replace(clone=places.identity, digests=digests)
 
 
-def _key_files(places: Places, parsed: document.Document, cwd: str) -> dict[str, str]:
-    """A path may be written from the root or from the current directory."""
-    found = {}
-    for word in parsed.key_files:
-        paths = (
-            (os.path.normpath(word), os.path.relpath(os.path.join(cwd, word), places.root))
-            if word
-            else ()
-        )
-        digests = ((path, places.digest(path)) for path in paths if not os.path.isabs(path))
-        if known := next((pair for pair in digests if pair[1] not in (ABSENT, FOLDER)), None):
-            found[known[0]] = known[1]
-        if len(found) == MAX_KEY_FILES:
+def _list_keys_to_replace(store: Store, new: NewHandoff) -> list[str]:
+    """Return its own key and, for a branch's handoff, those of the branch's former names."""
+    keys = [new.key]
+    if store.in_repository and not new.task:
+        keys += [lookup.make_key(store, None, name) for name in store.repo.former_names]
+    return keys
+
+
+def _list_current(store: Store, keys: list[str]) -> list[Handoff]:
+    handoffs = []
+    for key in keys:
+        newest = lookup.find_by_key(store, key)
+        if newest:
+            handoffs += [newest, *newest.rivals]
+    return handoffs
+
+
+def _preview(store: Store, change: Change, place: placement.Place) -> Handoff:
+    """Return the handoff that this change would store."""
+    record = store.record(change.kind, **{**change.fields, **place.fields()})
+    commit = place.stamp.id if place.stamp else None
+    row = Row(0, record.name, commit, None, HandoffRevision(record.body))
+    return Handoff(Entry(row, commit=commit))
+
+
+def _hash_key_files(places: Places, parsed: document.Document, cwd: str) -> dict[str, str]:
+    """Return the hash of each key file. Its path may start at the root or the current directory."""
+    hashes = {}
+    for word in filter(None, parsed.key_files):
+        from_root = os.path.normpath(word)
+        from_cwd = os.path.relpath(os.path.join(cwd, word), places.root)
+        for path in (from_root, from_cwd):
+            file_hash = ABSENT if os.path.isabs(path) else places.hash_file(path)
+            if file_hash not in (ABSENT, FOLDER):
+                hashes[path] = file_hash
+                break
+        if len(hashes) == MAX_KEY_FILES:
             break
-    return found
+    return hashes
 
 
-def _being_rebased(git_dir: str) -> str | None:
-    """HEAD is detached in the middle of a rebase, which is a likely moment to run out of time."""
+def _find_branch_being_rebased(repo: Repository) -> str | None:
+    """Return the branch that a rebase has detached HEAD from: a likely moment to run out of time."""
     for folder in ("rebase-merge", "rebase-apply"):
-        if os.path.isfile(path := os.path.join(git_dir, folder, "head-name")):
+        path = os.path.join(repo.git_dir, folder, "head-name")
+        if os.path.isfile(path):
             with open(path, encoding="utf-8", errors="replace") as file:
                 return file.read().strip().partition("refs/heads/")[2] or None
     return None

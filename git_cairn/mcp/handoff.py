@@ -8,7 +8,7 @@ from git_cairn.handoffs import briefing, lookup, resumption, writer
 from git_cairn.mcp import results
 from git_cairn.mcp.tool import Ready
 from git_cairn.store.store import Store
-from git_cairn.sync import background
+from git_cairn.sync import handoff_sharing
 
 
 def handoff(
@@ -37,12 +37,8 @@ def handoff(
 
 
 def _save(store: Store, text: str, task: str, private: bool) -> Ready:
-    store.check_may_write()
-    saved = writer.save(store, text, writer.Options(task=task or None, private=private))
-    background.publish(store)
-    notes = [
-        f"saved {saved.handoff.id}",
-        writer.describe_publication(store, saved.handoff),
-        *(f"warning: {w}" for w in saved.warnings),
-    ]
-    return Ready("\n".join(map(results.line, notes)))
+    options = writer.Options(task=task or None, private=private)
+    outcome = handoff_sharing.save_and_publish(store, text, options)
+    notes = [f"saved {outcome.saved.handoff.id}", outcome.fate]
+    notes += [f"warning: {warning}" for warning in outcome.saved.warnings]
+    return Ready("\n".join(results.line(note) for note in notes))

@@ -208,11 +208,7 @@ def _handoffs(store: Store, commits: list[str], branch: str | None) -> list[Hand
         if branch
         else []
     )
-    found = found or list(
-        lookup.iter_current(
-            store, f"r.commit_id {IN_JSON_ARRAY}", [to_json_array(commits)], expired=None
-        )
-    )
+    found = found or lookup.list_on_commits(store, commits)
     return [
         one._replace(rivals=tuple(r for r in one.rivals if not r.private))
         for one in found

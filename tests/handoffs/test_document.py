@@ -16,9 +16,14 @@ KEY = "ghp_" + "a1B2" * 9
 @pytest.fixture
 def check(repo):
     with opened(repo) as store:
-        yield lambda text, **options: writer.checked(
-            store, Places(store), text, writer.Options(**options)
-        )
+
+        def build(text, **options):
+            """The fields that would be stored, the parsed text and the warnings."""
+            checked = writer.check_text(store, Places(store), text, writer.Options(**options))
+            handoff = writer.build_handoff(store, checked, None, private=False)
+            return handoff.as_change(handoff.created).fields, checked.parsed, checked.warnings
+
+        yield build
 
 
 def faults(check, text, **options):

@@ -64,7 +64,7 @@ def test_a_store_is_imported_once_and_privately(box, repo):
     new = choose(repo, "UP-1").as_json()
     assert (new["text"], new["created"]) == (document("New").strip(), "2025-03-02T10:00:00Z")
     assert (new["commit"], new["agent"], new["conflict"]) == (head, "claude", False)
-    assert "/home/someone" not in str(choose(repo, "UP-1").body)
+    assert "/home/someone" not in str(choose(repo, "UP-1").revision.fields)
     assert repo.git("for-each-ref", "refs/cairn") == ""
     repo.write({"a.py": ""})
     assert changes(repo, "UP-1") == {"still-modified": ["a.py"]}

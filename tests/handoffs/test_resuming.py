@@ -103,7 +103,7 @@ def test_work_trees_and_pipelines_that_moved_or_vanished_are_warnings(box, repo)
     text = document(extra="\n## Workspace\n" + "".join(f"- {line}\n" for line in lines))
     handoff = save(Repo(repo.path / ".worktrees/same"), text, task="T")
     assert "- ticket: UP-12" in handoff.text
-    assert len(handoff.body["workspace"]) == 6
+    assert len(handoff.revision.workspace) == 6
     assert changes(repo, "T") == {"!branch": []}
     start, moved = repo.git("rev-parse", "HEAD"), Repo(repo.path / ".worktrees/app").commit("on")
     repo.git("worktree", "move", ".worktrees/api", "../api")
@@ -127,7 +127,7 @@ def test_no_file_outside_the_repository_is_read(box, repo):
         repo,
         document(extra="\n## Key files\n- ../outside.txt\n- link.txt\n- .git/config\n- README.md"),
     )
-    assert (list(handoff.body["files"]), handoff.state["digests"]) == (
+    assert (list(handoff.revision.key_files), handoff.state.digests) == (
         ["README.md"],
         {"link.txt": ""},
     )

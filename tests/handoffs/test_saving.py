@@ -6,7 +6,7 @@ import pytest
 
 from git_cairn import when
 from git_cairn.errors import NoMatch
-from git_cairn.handoffs import capture, lookup, pull_requests
+from git_cairn.handoffs import git_state, lookup, pull_requests
 from git_cairn.handoffs.places import Places
 from tests.handoffs.desk import choose, document, opened, resume, save, titles
 from tests.schemas import records_in
@@ -130,7 +130,7 @@ def test_capture_has_the_state_of_git_but_no_content_and_no_absolute_path(box, r
     repo.write({"a.py": "unsaved words\n", "new dir/é.txt": "more unsaved words\n"})
     extra = f"- Edit {repo.path}/a.py, not {home}/.rc or /etc/hosts\n\n## Workspace\n- worktree: {box.path}/side\n"
     handoff = save(repo, document(extra=extra))
-    state = handoff.state
+    state = handoff.revision.fields["state"]
     assert (state["upstream"], state["ahead"], state["behind"], state["unpushed"]) == (
         "origin/main",
         1,
@@ -160,7 +160,7 @@ def test_a_route_is_not_taken_for_a_path_where_the_repository_is_at_the_top(repo
         places = Places(store)
     places.root = "/usr"
     assert (
-        places.relative("GET /usr/login, in /usr/bin/x or /usr. Not /usr2")
+        places.make_relative("GET /usr/login, in /usr/bin/x or /usr. Not /usr2")
         == "GET /usr/login, in bin/x or .. Not /usr2"
     )
 
@@ -180,7 +180,7 @@ def test_pull_requests_come_from_gh_unless_it_fails_or_hangs(repo, tmp_path, mon
             for n, b in ((1, "x"), (2, "main"))
         ]
     )
-    monkeypatch.setattr(pull_requests, "SECONDS", 1)
+    monkeypatch.setattr(pull_requests, "TIMEOUT_SECONDS", 1)
     for script, numbers in (
         (f"echo '{answer}'", [2, 1]),
         ("exit 4", []),
@@ -190,10 +190,10 @@ def test_pull_requests_come_from_gh_unless_it_fails_or_hangs(repo, tmp_path, mon
         program(tmp_path / "bin", "gh", script, monkeypatch)
         with opened(repo) as store:
             assert [
-                one["number"] for one in capture.capture(store)["pull_requests"] or ()
+                one.number for one in git_state.read_git_state(store).pull_requests or ()
             ] == numbers
             assert bool(store.warnings) == script.startswith("sleep")
-            assert capture.capture(store, gh=False)["pull_requests"] is None
+            assert git_state.read_git_state(store, gh=False).pull_requests is None
 
 
 def test_it_works_with_no_commit_a_detached_head_and_a_rebase_under_way(box):
@@ -255,7 +255,9 @@ def test_a_secret_given_as_the_session_is_refused_or_redacted(repo):
         token
         not in repo.cairn("handoff", "save", "--session", token, stdin=document(), code=3).stderr
     )
-    assert save(repo, session=token, redact=True).body["session"].startswith("[REDACTED:")
+    assert (
+        save(repo, session=token, redact=True).revision.fields["session"].startswith("[REDACTED:")
+    )
 
 
 def test_a_command_for_memories_says_which_command_takes_the_id_of_a_handoff(repo):

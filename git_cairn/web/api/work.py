@@ -10,7 +10,7 @@ from git_cairn.handoffs import lookup, removal, resumption, writer
 from git_cairn.sessions import lookup as session_lookup
 from git_cairn.sessions import notes, trail
 from git_cairn.store.store import Store
-from git_cairn.sync import background
+from git_cairn.sync import handoff_sharing
 from git_cairn.web.api import shapes
 from git_cairn.web.api.routes import Given, Made, Routes
 from git_cairn.web.params import MAX_RESULTS, Asked, Count, Id, Paged, Word
@@ -72,13 +72,9 @@ def save_handoff(store: Store, given: NewHandoff) -> Made:
     options = writer.Options(
         task=given.task, title=given.title, private=given.private, redact=given.redact, gh=False
     )
-    saved = writer.save(store, given.text, options)
-    store.warnings.extend(map(str, saved.warnings))
-    if store.in_repository and not given.private:
-        background.publish(store)
-    return Made(
-        {**saved.handoff.as_json(), "fate": writer.describe_publication(store, saved.handoff)}
-    )
+    outcome = handoff_sharing.save_and_publish(store, given.text, options)
+    store.warnings.extend(map(str, outcome.saved.warnings))
+    return Made({**outcome.saved.handoff.as_json(), "fate": outcome.fate})
 
 
 @handoff_route("GET /handoffs/{id}", shapes.Handoff)
@@ -99,7 +95,7 @@ def resume_handoff(store: Store, id: Id, given: Resuming | None = None) -> objec
 def remove_handoff(store: Store, id: Id) -> object:
     """Remove a handoff."""
     found = removal.find_matching(store, [id])
-    removal.remove(store, found)
+    handoff_sharing.remove_and_publish(store, found)
     return found
 
 
