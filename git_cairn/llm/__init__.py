@@ -1,1 +1,1 @@
-"""The optional language model. Nothing here raises: a failure is a warning, and the caller goes on without."""
+"""The optional language model. A failure here is a warning, and the caller goes on without it."""

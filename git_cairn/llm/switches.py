@@ -1,4 +1,4 @@
-"""Which uses of the model are on. Asking imports nothing, so a command pays nothing for one that is off."""
+"""Which uses of the language model are on. A command imports nothing more for one that is off."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ USES = ("classify", "relate", "conflicts", "expand", "check", "narrate", "summar
 
 
 def is_on(store: Store, use: str) -> bool:
-    """Never in a hurry: no hook waits for a model."""
+    """Return whether a use is switched on. None is in a hook, which must not wait for a model."""
+    if store.index.nonblocking:
+        return False
     try:
-        return not store.index.nonblocking and store.settings.switch(f"llm.{use}")
+        return store.settings.switch(f"llm.{use}")
     except CairnError as error:
         store.warnings.append(str(error))
         return False

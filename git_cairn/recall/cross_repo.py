@@ -1,16 +1,15 @@
-"""One search over several repositories. Each is searched in its own store, and the scores are put on one scale."""
+"""One search over several repositories, each in its own store, with the scores on one scale."""
 
 from __future__ import annotations
 
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from git_cairn.errors import CairnError, describe
 from git_cairn.memories import selection
-from git_cairn.recall import search as recalling
+from git_cairn.recall import search
 from git_cairn.recall.query import Query
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
@@ -19,14 +18,14 @@ from git_cairn.repos import registry
 from git_cairn.repos.registry import Repo, open_store
 from git_cairn.search import ranking
 from git_cairn.search.corpus import Corpus
-from git_cairn.search.document import build_documents
+from git_cairn.search.document import Document, build_documents
 from git_cairn.search.forms import expand_words
 from git_cairn.search.penalties import lower_score
 from git_cairn.search.words import split_words, stem_words
 from git_cairn.store.store import Store
 
 # Where only meaning matched, keywords give no measure of how well.
-_LEAST_SCALE = 0.2
+_MIN_SCALE = 0.2
 
 
 class Found(NamedTuple):
@@ -39,11 +38,13 @@ class Found(NamedTuple):
 
 
 class _Answer(NamedTuple):
+    """One repository's results, and what is needed to score them beside another's."""
+
     repo: str
-    found: list[Entry]
-    size: int
-    holding: Mapping[str, int]
-    forms: Mapping[str, dict[str, float]]
+    results: list[Entry]
+    size: int = 0
+    frequencies: Mapping[str, int] = {}
+    forms: Mapping[str, dict[str, float]] = {}
     """For each term of the query, what stands for it in this repository."""
 
 
@@ -54,100 +55,114 @@ def recall(
     typed: Mapping[str, Any] | None = None,
     all_branches: bool = False,
 ) -> list[Found]:
-    """In these repositories, or in all. `typed` are the arguments of `selecting.filters`; paths are from each root."""
-    repos = registry.find_named(names) or _all(store)
-    answers, failures = [], list[tuple[Repo, CairnError]]()
-    given: set[tuple[str, str]] = set()
-    for repo in repos:
-        with ExitStack() as stack:
-            try:
-                theirs = stack.enter_context(open_store(store, repo))
-                if not (store.agent and theirs.mode == "off"):
-                    filters = selection.build_filters(
-                        theirs, **{"kinds": query.filters.kinds, **(typed or {})}
-                    )
-                    asked = query._replace(filters=filters) if typed else query
-                    found = recalling.recall(
-                        theirs, selection.choose_view(theirs, None, all_branches), asked
-                    )
-                    # Two work trees of one repository may both be listed.
-                    found = [entry for entry in found if (theirs.home, entry.id) not in given]
-                    given.update((theirs.home, entry.id) for entry in found)
-                    answers.append(_answer(theirs, repo, query, found))
-            except CairnError as error:
-                failures.append((repo, error))
+    """Search these repositories, or all of them.
+
+    `typed` are the arguments of `selection.build_filters`, with paths from each root.
+    """
+    answers = []
+    failures: list[tuple[Repo, CairnError]] = []
+    seen: set[tuple[str, str]] = set()
+    for repo in registry.find_named(names) or _list_all_repos(store):
+        try:
+            with open_store(store, repo) as other:
+                if store.agent and other.mode == "off":
+                    continue
+                results = _search_repo(other, query, typed, all_branches)
+                # Two work trees of one repository may both be listed.
+                results = [entry for entry in results if (other.home, entry.id) not in seen]
+                seen.update((other.home, entry.id) for entry in results)
+                answers.append(_build_answer(other, repo, query, results))
+        except CairnError as error:
+            failures.append((repo, error))
     if failures and not answers:
         raise failures[0][1]
     store.warnings.extend(f"left out {repo.name}: {describe(error)}" for repo, error in failures)
-    return _packed(_scaled(answers), query)
+    return _take_best(_scale_scores(answers), query)
 
 
-def _all(store: Store) -> list[Repo]:
-    """With the current one, whether or not it has been added."""
+def _list_all_repos(store: Store) -> list[Repo]:
+    """Return the added repositories, after the current one, whether or not that has been added."""
     repos = registry.list_repos()
     if not repos:
         raise CairnError("no repository has been added; run `git cairn repo add FOLDER`")
-    if not (store.in_repository and (root := store.repo.root)):
+    if not (store.in_repository and store.repo.root):
         return repos
-    own = next(
-        (one for one in repos if one.path in (root, os.path.dirname(store.repo.common_dir))), None
-    )
-    return [Repo(own.name if own else ".", root), *(one for one in repos if one is not own)]
+    root = store.repo.root
+    for repo in repos:
+        if repo.path in (root, os.path.dirname(store.repo.common_dir)):
+            return [Repo(repo.name, root), *(other for other in repos if other is not repo)]
+    return [Repo(".", root), *repos]
 
 
-def _answer(store: Store, repo: Repo, query: Query, found: list[Entry]) -> _Answer:
-    said = (
-        split_words(query.text, asking=True)
-        if query.match == "words" and query.rank != "vector"
-        else []
-    )
-    if not said:
-        return _Answer(repo.name, found, 0, {}, {})
-    corpus, word_of = Corpus(store.db), {term: word for word, term in stem_words(said).items()}
-    forms = {
-        term: one.forms
-        for term, word in word_of.items()
-        for one in expand_words(corpus, [word], {})
-    }
-    return _Answer(repo.name, found, corpus.size, corpus.holding(word_of), forms)
+def _search_repo(
+    store: Store, query: Query, typed: Mapping[str, Any] | None, all_branches: bool
+) -> list[Entry]:
+    if typed:
+        arguments = {"kinds": query.filters.kinds, **typed}
+        query = query._replace(filters=selection.build_filters(store, **arguments))
+    return search.recall(store, selection.choose_view(store, None, all_branches), query)
 
 
-def _scaled(answers: list[_Answer]) -> list[Found]:
-    """A store scores its best result about 1, however poor. So each is weighed by BM25 over all the stores at once."""
-    size, holding = sum(answer.size for answer in answers), Counter[str]()
+def _build_answer(store: Store, repo: Repo, query: Query, results: list[Entry]) -> _Answer:
+    words = split_words(query.text, asking=True)
+    if not words or query.match != "words" or query.rank == "vector":
+        return _Answer(repo.name, results)
+    corpus = Corpus(store)
+    word_of = {term: word for word, term in stem_words(words).items()}
+    forms = {}
+    for term, word in word_of.items():
+        for expanded in expand_words(corpus, [word], {}):
+            forms[term] = expanded.forms
+    return _Answer(repo.name, results, corpus.size, corpus.count_documents(word_of), forms)
+
+
+def _scale_scores(answers: list[_Answer]) -> list[Found]:
+    """Weigh each store's scores by its best match. Alone, it scores that about 1, however poor."""
+    strengths = _measure_best_matches(answers)
+    best = max(strengths, default=0.0)
+    results = []
+    for answer, strength in zip(answers, strengths, strict=True):
+        for entry in answer.results:
+            if best:
+                entry = lower_score(entry, strength / best or _MIN_SCALE)
+            repo = None if entry.scope == PERSONAL else answer.repo
+            results.append(Found(repo, entry))
+    return results
+
+
+def _measure_best_matches(answers: list[_Answer]) -> list[float]:
+    """Return the score of each store's best result, by BM25 over all the stores at once."""
+    size = sum(answer.size for answer in answers)
+    frequencies = Counter[str]()
+    documents: list[list[Document]] = []
     for answer in answers:
-        holding.update(answer.holding)
-    made = [build_documents([entry.body for entry in answer.found])[0] for answer in answers]
-    lengths = [document.length for own in made for document in own]
-    mean_length, strengths = {"": max(sum(lengths) / max(len(lengths), 1), 1)}, []
-    for answer, own in zip(answers, made, strict=True):
+        frequencies.update(answer.frequencies)
+        documents.append(build_documents([entry.revision for entry in answer.results])[0])
+    lengths = [document.length for own in documents for document in own]
+    mean_length = {"": max(sum(lengths) / max(len(lengths), 1), 1)}
+    strengths = []
+    for answer, own in zip(answers, documents, strict=True):
         terms = [
-            ranking.Term(ranking.idf(holding[term], size), forms)
+            ranking.Term(ranking.idf(frequencies[term], size), forms)
             for term, forms in answer.forms.items()
         ]
         candidates = {
-            n: ranking.Candidate("", "", 0, document, {}) for n, document in enumerate(own)
+            number: ranking.Candidate("", "", 0, document, {})
+            for number, document in enumerate(own)
         }
-        strengths.append(
-            max(ranking.score_keywords(terms, candidates, mean_length).values(), default=0.0)
-        )
-    best = max(strengths, default=0.0)
-    return [
-        Found(
-            None if entry.scope == PERSONAL else answer.repo,
-            lower_score(entry, strength / best or _LEAST_SCALE) if best else entry,
-        )
-        for answer, strength in zip(answers, strengths, strict=True)
-        for entry in answer.found
-    ]
+        scores = ranking.score_keywords(terms, candidates, mean_length)
+        strengths.append(max(scores.values(), default=0.0))
+    return strengths
 
 
-def _packed(found: list[Found], query: Query) -> list[Found]:
-    """Every store reads the personal memories, and each is shown once."""
-    once: dict[tuple[str | None, str], Found] = {}
-    for one in sorted(
-        found, key=lambda one: (one.entry.score or 0, one.entry.updated), reverse=True
-    ):
-        once.setdefault((one.repo, one.entry.id), one)
-    fitting = {id(entry) for entry in recalling.packed([one.entry for one in once.values()], query)}
-    return [one for one in once.values() if id(one.entry) in fitting]
+def _take_best(results: list[Found], query: Query) -> list[Found]:
+    """Return the best that fit. Every store reads the personal memories, and each is shown once."""
+    ranked = sorted(
+        results, key=lambda found: (found.entry.score or 0, found.entry.updated), reverse=True
+    )
+    unique: dict[tuple[str | None, str], Found] = {}
+    for found in ranked:
+        unique.setdefault((found.repo, found.entry.id), found)
+    taken = search.take_within_limits([found.entry for found in unique.values()], query)
+    identities = {id(entry) for entry in taken}
+    return [found for found in unique.values() if id(found.entry) in identities]

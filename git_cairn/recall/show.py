@@ -10,7 +10,8 @@ from git_cairn.records.entry import Entry, fold
 from git_cairn.records.format import JsonObject
 from git_cairn.sessions import trail
 from git_cairn.sessions.session import Session
-from git_cairn.store import entries, rows
+from git_cairn.store import entries
+from git_cairn.store.queries.records import load_history
 from git_cairn.store.store import Store
 
 SHOWN_KINDS = ("memory", "handoff", "session", "doc")
@@ -27,7 +28,8 @@ class Story(NamedTuple):
 
     @property
     def rivals(self) -> list[Entry]:
-        return [entry for row in self.entry.rivals if (entry := fold([row]))]
+        folded = [fold([row]) for row in self.entry.rivals]
+        return [entry for entry in folded if entry]
 
     def as_json(self) -> JsonObject:
         return {
@@ -41,11 +43,13 @@ class Story(NamedTuple):
 
 
 def load_story(store: Store, typed_id: str) -> Story:
-    """Of a memory of any branch; one that the work tree sees is told as it sees it."""
+    """Return the story of an entry of any branch, as the work tree sees it if it does."""
     entry = entries.find(store, typed_id, SHOWN_KINDS, anywhere=True)
     visible = entries.load_by_id(store, store.view, entry.id) is not None
     view = store.view if visible else store.view_everything()
-    seen = [row for row in rows.load_history(store.db, entry.id) if view.sees(row.commit, row.wait)]
+    seen = [row for row in load_history(store, entry.id) if view.sees(row.commit, row.wait)]
     sessions = trail.find_by_memory(store, entry) if entry.kind != "session" else []
-    events, relations = make_events(store, view, seen), list_relations(store, view, entry)
-    return Story(with_drift(store, view, [entry])[0], visible, events, relations, sessions)
+    events = make_events(store, view, seen)
+    relations = list_relations(store, view, entry)
+    [checked] = with_drift(store, view, [entry])
+    return Story(checked, visible, events, relations, sessions)

@@ -1,4 +1,4 @@
-"""Why some code is as it is: what is anchored there, and what came with the commits that wrote it."""
+"""Why some code is as it is: what is anchored there, and what came with its commits."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from git_cairn.records.format import JsonObject
 from git_cairn.sessions import trail
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
-from git_cairn.store.links import graph
+from git_cairn.store.queries.search import list_memory_ids_of_commit, list_waiting_ids
 from git_cairn.store.store import Store
 
 DEFAULT_LIMIT = 10
-_WIDE = 10**9
+# How closely an anchor fits a place, closest first.
+_ON_LINES, _ON_FILE, _ON_FOLDER = range(3)
 
 
 class Why(NamedTuple):
@@ -37,13 +37,14 @@ class Why(NamedTuple):
     """How many memories and sessions the limit left out."""
 
     def as_json(self) -> JsonObject:
-        ways = (("anchor", self.anchored), ("commit", self.from_commits))
+        anchored = [{**entry.as_json(), "via": "anchor"} for entry in self.anchored]
+        from_commits = [{**entry.as_json(), "via": "commit"} for entry in self.from_commits]
         return {
             "path": self.place.path,
             "symbol": self.place.symbol,
             "lines": self.place.lines,
             "uncommitted": self.uncommitted,
-            "memories": [{**entry.as_json(), "via": via} for via, found in ways for entry in found],
+            "memories": anchored + from_commits,
             "sessions": [entry.as_json() for entry in self.sessions],
             "commits": [commit.as_json() for commit in self.commits],
             "more": self.more,
@@ -51,38 +52,36 @@ class Why(NamedTuple):
 
 
 def explain_code(store: Store, typed: str, limit: int = DEFAULT_LIMIT) -> Why:
-    """`limit` holds for each list. Raises Rejected."""
-    repo, view, anchorer = store.repo, store.view, Anchorer(store)
-    spec = _place(store, typed, anchorer.files)
-    symbol, lines = (
-        specs.locate_in_source(spec, anchorer.read_source(spec.path), widen=False)
-        if spec.symbol or spec.lines
-        else (None, None)
-    )
-    place = Anchor(spec.path, symbol, lines)
-    touching, uncommitted = _touching(store, anchorer.files, spec._replace(lines=lines), limit)
-    distances = [
-        (_distance(entry, place), entry) for entry in stale.list_at_paths(store, view, [spec.path])
-    ]
-    anchored = [
+    """Return what is known of a place in the code, at most `limit` of each. Raises Rejected."""
+    anchorer = Anchorer(store)
+    spec = _parse_place(store, typed, anchorer.files)
+    place = Anchor(spec.path)
+    if spec.symbol or spec.lines:
+        symbol, lines = specs.locate_in_source(spec, anchorer.read_source(spec.path), widen=False)
+        place = Anchor(spec.path, symbol, lines)
+    spec = spec._replace(lines=place.lines)
+    commit_ids, uncommitted = _find_commits(store, anchorer.files, spec, limit)
+    anchored = _list_anchored(store, place)
+    anchored_ids = {entry.id for entry in anchored}
+    from_commits = [
         entry
-        for distance, entry in sorted(distances, key=lambda pair: pair[0])
-        if distance < 3 * _WIDE
+        for entry in _list_memories_of_commits(store, commit_ids, uncommitted)
+        if entry.id not in anchored_ids
     ]
-    shown = {entry.id for entry in anchored}
-    memories = [
-        entry for entry in _of_commits(store, touching, uncommitted) if entry.id not in shown
-    ]
-    sessions = [session.entry for session in trail.find_by_commits(store, touching)]
+    sessions = [session.entry for session in trail.find_by_commits(store, commit_ids)]
     return Why(
-        *(place, anchored[:limit], check.check(store, view, memories[:limit]), sessions[:limit]),
-        *(list(commits.describe_commits(repo.git, touching).values()), uncommitted),
-        sum(len(found[limit:]) for found in (anchored, memories, sessions)),
+        place=place,
+        anchored=anchored[:limit],
+        from_commits=check.check(store, store.view, from_commits[:limit]),
+        sessions=sessions[:limit],
+        commits=list(commits.describe_commits(store.repo.git, commit_ids).values()),
+        uncommitted=uncommitted,
+        more=len(anchored[limit:]) + len(from_commits[limit:]) + len(sessions[limit:]),
     )
 
 
-def _place(store: Store, typed: str, files: Files) -> specs.Spec:
-    """A path that has been deleted still has a history, which ends with the reason."""
+def _parse_place(store: Store, typed: str, files: Files) -> specs.Spec:
+    """Parse a typed place. A deleted path is accepted, since its history ends with the reason."""
     try:
         return specs.read(typed, files)
     except specs.Absent as absent:
@@ -92,56 +91,59 @@ def _place(store: Store, typed: str, files: Files) -> specs.Spec:
         raise
 
 
-def _touching(store: Store, files: Files, spec: specs.Spec, limit: int) -> tuple[list[str], bool]:
-    if spec.lines and (
-        blamed := commits.list_touching_lines(store.repo, spec.path, spec.lines, limit)
-    ):
-        return blamed
-    touching = commits.list_touching_path(
+def _find_commits(
+    store: Store, files: Files, spec: specs.Spec, limit: int
+) -> tuple[list[str], bool]:
+    """Return the commits that wrote the code, and whether some of it is not committed."""
+    if spec.lines:
+        blamed = commits.list_touching_lines(store.repo, spec.path, spec.lines, limit)
+        if blamed:
+            return blamed
+    commit_ids = commits.list_touching_path(
         store.repo, spec.path, directory=spec.directory, limit=limit
     )
-    if spec.lines and touching:
+    if spec.lines and commit_ids:
         store.warnings.append(
-            "git cannot blame these lines, as in a partial clone, so the commits are the whole file's"
+            "git cannot blame these lines, as in a partial clone,"
+            " so the commits are the whole file's"
         )
-    return touching, paths_overlap([spec.path], files.footing[1]) or not touching
+    is_modified = paths_overlap([spec.path], files.footing[1])
+    return commit_ids, is_modified or not commit_ids
 
 
-def _distance(entry: Entry, place: Anchor) -> int:
-    """Lines come before their file, and a file before its folders; what is elsewhere in the file comes last."""
-    return min(_width(anchor, place) for anchor in entry.anchors)
+def _list_anchored(store: Store, place: Anchor) -> list[Entry]:
+    """Return the memories anchored at the place, the most narrowly anchored first."""
+    ranked = []
+    for entry in stale.list_at_paths(store, store.view, [place.path]):
+        fits = [_measure_fit(anchor, place) for anchor in entry.anchors]
+        closest = min(filter(None, fits), default=None)
+        if closest:
+            ranked.append((closest, entry))
+    ranked.sort(key=lambda pair: pair[0])
+    return [entry for _, entry in ranked]
 
 
-def _width(anchor: Anchor, place: Anchor) -> int:
+def _measure_fit(anchor: Anchor, place: Anchor) -> tuple[int, int] | None:
+    """Return a key by which closer anchors sort first, or None for one that is elsewhere."""
     if not paths_overlap([anchor.path], [place.path]):
-        return 3 * _WIDE
+        return None
     if anchor.lines and place.lines:
-        apart = (
-            anchor.state == "gone"
-            or anchor.lines[1] < place.lines[0]
-            or place.lines[1] < anchor.lines[0]
-        )
-        return 3 * _WIDE if apart else min(anchor.lines[1] - anchor.lines[0], _WIDE - 1)
-    return _WIDE if anchor.path == place.path else 2 * _WIDE - len(anchor.path)
+        first, last = anchor.lines
+        if anchor.state == "gone" or last < place.lines[0] or place.lines[1] < first:
+            return None
+        return _ON_LINES, last - first
+    if anchor.path == place.path:
+        return _ON_FILE, 0
+    return _ON_FOLDER, -len(anchor.path)
 
 
-def _of_commits(store: Store, touching: Sequence[str], uncommitted: bool) -> list[Entry]:
-    """In the order of the commits. A squashed or rebased commit answers for those whose work it carries."""
-    db, ids = store.db, list[str]()
-    if uncommitted:
-        ids += [
-            found
-            for (found,) in db.execute(
-                "SELECT id FROM records WHERE wait IS NOT NULL ORDER BY time DESC"
-            )
-        ]
-    query = f"SELECT id FROM records WHERE commit_id {IN_JSON_ARRAY} AND +kind = 'memory' ORDER BY time DESC"
-    for commit in touching:
-        ids += [
-            found
-            for (found,) in db.execute(query, [to_json_array(graph.list_origins(db, [commit]))])
-        ]
-    seen = entries.load_by_ids(store, store.view, ids)
-    return [
-        seen[name] for name in dict.fromkeys(ids) if name in seen and Filters().admits(seen[name])
-    ]
+def _list_memories_of_commits(
+    store: Store, commit_ids: Sequence[str], uncommitted: bool
+) -> list[Entry]:
+    """Return the memories written with these commits, in the order of the commits."""
+    ids = list_waiting_ids(store) if uncommitted else []
+    for commit in commit_ids:
+        ids += list_memory_ids_of_commit(store, commit)
+    visible = entries.load_by_ids(store, store.view, ids)
+    ordered = [visible[entry_id] for entry_id in dict.fromkeys(ids) if entry_id in visible]
+    return list(filter(Filters().admits, ordered))

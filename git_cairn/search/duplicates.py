@@ -1,4 +1,4 @@
-"""Memories that say nearly the same thing. They may still differ in what matters: a number, or a "not"."""
+"""Memories that say nearly the same thing. They may still differ in a number, or in a "not"."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from git_cairn.errors import CairnError
 from git_cairn.records.entry import Entry
-from git_cairn.search import model, tables, vectors
+from git_cairn.search import model, vectors
 from git_cairn.search.corpus import Corpus
 from git_cairn.search.penalties import MEMORIES, sort_best_first
 from git_cairn.search.words import split_words, stem_words
@@ -19,12 +19,17 @@ from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
-SAME_TERMS, SAME_LETTERS, SAME_MEANING = 0.75, 0.85, 0.9
-# Letters and meaning are compared only for texts that have this share of their terms in common.
+# Two texts are near-duplicates if they are this much alike in any one way.
+SAME_TERMS = 0.75
+SAME_LETTERS = 0.85
+SAME_MEANING = 0.9
 SOME_TERMS = 0.5
-_POOL, _EFFORT = 8, 4000
-_COMPARED_CHARACTERS = 4000
-_KEYS, _BUCKET = 5, 40
+"""Letters and meaning are compared only for texts that have this share of their terms in common."""
+_POOL = 8
+_EFFORT = 4000
+_MAX_COMPARED_CHARACTERS = 4000
+_MAX_KEYS = 5
+_MAX_COMPARED_PER_KEY = 40
 
 
 class _Text(NamedTuple):
@@ -35,68 +40,87 @@ class _Text(NamedTuple):
 def find_near_duplicates(
     store: Store, view: View, text: str, limit: int = 3, filters: Filters = MEMORIES
 ) -> list[Entry]:
-    """The closest first, each with its likeness as its score. A memory that has this very text is among them."""
-    tables.level(store)
-    corpus, [new] = Corpus(store.db), _parsed([text])
-    matches = corpus.best(corpus.holding(new.terms), "memory", 4 * _POOL, _EFFORT)
-    found = dict(islice(entries.iter_current(store, view, matches, filters), _POOL))
-    parsed = dict(zip(found, _parsed([entry.text for entry in found.values()]), strict=True))
-    close = [seq for seq in found if _shared(new, parsed[seq]) >= SOME_TERMS]
-    cosines: dict[int, float] = {}
-    # A model that cannot be loaded must not stop a write; `status` reports it.
-    with suppress(CairnError):
-        if close and (static := model.load(store.settings)):
-            vectors.level(store, static)
-            cosines = vectors.cosines(store.db, static.embed([text])[0], close)
-    scored = (
-        found[seq]._replace(score=_likeness(new, parsed[seq], cosines.get(seq, 0.0)))
-        for seq in close
-    )
-    return sort_best_first(entry for entry in scored if entry.score)[:limit]
+    """Return the closest first, with their likeness as their score. The very same text counts."""
+    corpus = Corpus(store)
+    [new] = _parse_texts([text])
+    matches = corpus.iter_best(corpus.count_documents(new.terms), "memory", 4 * _POOL, _EFFORT)
+    pool = dict(islice(entries.iter_current(store, view, matches, filters), _POOL))
+    parsed = dict(zip(pool, _parse_texts([entry.text for entry in pool.values()]), strict=True))
+    close = [seq for seq in pool if _compare_terms(new, parsed[seq]) >= SOME_TERMS]
+    cosines = _compare_meaning(store, text, close)
+    duplicates = []
+    for seq in close:
+        likeness = _measure_likeness(new, parsed[seq], cosines.get(seq, 0.0))
+        if likeness:
+            duplicates.append(pool[seq]._replace(score=likeness))
+    return sort_best_first(duplicates)[:limit]
 
 
 def find_duplicate_pairs(memories: Sequence[Entry]) -> list[tuple[Entry, Entry, float]]:
-    """The earlier in `memories`, the later and their likeness, by wording alone, in linear time."""
-    parsed = _parsed([memory.text for memory in memories])
-    holding = Counter(term for one in parsed for term in one.terms)
-    buckets: dict[str, list[int]] = {}
+    """Return the earlier in `memories`, the later and their likeness, for each pair.
+
+    It goes by wording alone, and takes linear time.
+    """
+    texts = _parse_texts([memory.text for memory in memories])
+    frequencies = Counter(term for text in texts for term in text.terms)
+    earlier_by_key: dict[str, list[int]] = {}
     pairs = []
-    for place, one in enumerate(parsed):
-        # Near-duplicates share at least one of their rarest shared terms.
-        keys = sorted(
-            (term for term in one.terms if holding[term] > 1),
-            key=lambda term: (holding[term], term),
-        )[:_KEYS]
-        for other in sorted({other for key in keys for other in buckets.get(key, [])[-_BUCKET:]}):
-            if likeness := _likeness(one, parsed[other], 0.0):
-                pairs.append((memories[other], memories[place], likeness))
+    for position, text in enumerate(texts):
+        # Near-duplicates have at least one of their rarest shared terms in common.
+        shared = [term for term in text.terms if frequencies[term] > 1]
+        keys = sorted(shared, key=lambda term: (frequencies[term], term))[:_MAX_KEYS]
+        suspects: set[int] = set()
         for key in keys:
-            buckets.setdefault(key, []).append(place)
+            earlier = earlier_by_key.setdefault(key, [])
+            suspects.update(earlier[-_MAX_COMPARED_PER_KEY:])
+            earlier.append(position)
+        for other in sorted(suspects):
+            likeness = _measure_likeness(text, texts[other], 0.0)
+            if likeness:
+                pairs.append((memories[other], memories[position], likeness))
     return pairs
 
 
-def _parsed(texts: Sequence[str]) -> list[_Text]:
-    said = [split_words(text) for text in texts]
-    term_of = stem_words(word for one in said for word in one)
+def _parse_texts(texts: Sequence[str]) -> list[_Text]:
+    word_lists = [split_words(text) for text in texts]
+    term_of = stem_words(word for words in word_lists for word in words)
     return [
-        _Text(text, {term_of[word] for word in one}) for text, one in zip(texts, said, strict=True)
+        _Text(text, {term_of[word] for word in words})
+        for text, words in zip(texts, word_lists, strict=True)
     ]
 
 
-def _shared(one: _Text, other: _Text) -> float:
-    return 2 * len(one.terms & other.terms) / (len(one.terms) + len(other.terms) or 1)
+def _compare_terms(first: _Text, second: _Text) -> float:
+    """Return the share of their terms that two texts have in common."""
+    return 2 * len(first.terms & second.terms) / (len(first.terms) + len(second.terms) or 1)
 
 
-def _likeness(one: _Text, other: _Text, cosine: float) -> float:
-    """0 unless they are near-duplicates."""
-    shared = _shared(one, other)
-    if shared < SOME_TERMS:
+def _compare_meaning(store: Store, text: str, seqs: Sequence[int]) -> dict[int, float]:
+    if not seqs:
+        return {}
+    # A model that cannot be loaded must not stop a write; `status` reports it.
+    with suppress(CairnError):
+        embedder = model.load(store.settings)
+        if embedder:
+            vectors.level(store, embedder)
+            return vectors.cosines(store.db, embedder.embed([text])[0], seqs)
+    return {}
+
+
+def _measure_likeness(first: _Text, second: _Text, cosine: float) -> float:
+    """Return a number up to 1 for near-duplicates, and 0 for others."""
+    by_terms = _compare_terms(first, second)
+    if by_terms < SOME_TERMS:
         return 0.0
     from rapidfuzz.distance import Indel
 
-    mine, theirs = (
-        " ".join(side.text[:_COMPARED_CHARACTERS].casefold().split()) for side in (one, other)
+    by_letters: float = Indel.normalized_similarity(
+        _normalize(first.text), _normalize(second.text), score_cutoff=SAME_LETTERS
     )
-    letters: float = Indel.normalized_similarity(mine, theirs, score_cutoff=SAME_LETTERS)
-    alike = shared >= SAME_TERMS or letters >= SAME_LETTERS or cosine >= SAME_MEANING
-    return min(max(shared, letters, cosine), 1.0) if alike else 0.0
+    if by_terms >= SAME_TERMS or by_letters >= SAME_LETTERS or cosine >= SAME_MEANING:
+        return min(max(by_terms, by_letters, cosine), 1.0)
+    return 0.0
+
+
+def _normalize(text: str) -> str:
+    return " ".join(text[:_MAX_COMPARED_CHARACTERS].casefold().split())

@@ -24,7 +24,7 @@ def find_related(
     store: Store, view: View, entry: Entry, limit: int = 5, filters: Filters = MEMORIES
 ) -> list[Entry]:
     """The most like it first: by meaning, or with no model by the words that they share."""
-    text = extract_prose(entry.body)
+    text = extract_prose(entry.revision)
     if static := model.load(store.settings):
         found, least = (
             retrieval.find_by_meaning(store, view, filters, text, limit + 1, static),

@@ -7,7 +7,7 @@ from math import log, sqrt
 from typing import NamedTuple
 
 from git_cairn.records.entry import Entry
-from git_cairn.search import ranking, tables
+from git_cairn.search import ranking
 from git_cairn.search.corpus import MAX_TERMS, Corpus
 from git_cairn.search.penalties import MEMORIES, with_contradictions
 from git_cairn.search.words import EVERYDAY, split_words, stem_words
@@ -109,10 +109,9 @@ def find_relevant(
     said = [word for sentence in sentences for word in sentence]
     if not said:
         return []
-    tables.level(store)
-    corpus, everyday = Corpus(store.db), EVERYDAY.split()
+    corpus, everyday = Corpus(store), EVERYDAY.split()
     term_of = stem_words([*said, *everyday])
-    holding = corpus.holding({term_of[word] for word in said})
+    holding = corpus.count_documents({term_of[word] for word in said})
     passages = [
         [term_of[word] for word in sentence[start : start + PASSAGE_WORDS]]
         for sentence in sentences
@@ -129,14 +128,14 @@ def find_relevant(
         else {term: holding[term] for term in asked.telling & holding.keys()}
     )
     found: dict[int, Entry] = {}
-    for kind in corpus.sizes.keys() & filters.kinds:
-        matches = corpus.best(sought, kind, 4 * POOL, EFFORT)
+    for kind in corpus.kinds.intersection(filters.kinds):
+        matches = corpus.iter_best(sought, kind, 4 * POOL, EFFORT)
         found.update(islice(entries.iter_current(store, view, matches, filters), POOL))
-    candidates = corpus.candidates(found)
+    candidates = corpus.load_with_neighbours(found)
     word_of = {term_of[word]: word for word in said if term_of[word] in holding}
     terms = [ranking.Term(ranking.idf(holding[term], corpus.size), {term: 1.0}) for term in word_of]
     scores = ranking.score_keywords(terms, candidates, corpus.mean_length)
-    order = sorted(scores, key=lambda seq: (-scores[seq], -candidates[seq].moment))
+    order = sorted(scores, key=lambda seq: (-scores[seq], -candidates[seq].created))
     found.update(
         entries.iter_current(
             store, view, [seq for seq in order[:POOL] if seq not in found], filters

@@ -1,24 +1,33 @@
-"""How well an entry answers a query. Pure: docs/search.md explains the signals and what each is worth."""
+"""How well an entry answers a query. It is pure; docs/search.md explains the signals."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
 from git_cairn.search.document import Document
 
+# BM25's usual parameters: how soon repeats stop counting, and how much length counts against.
 K1, B = 0.9, 0.6
-# What an entry borrows from those written two before, one before, one after and two after it.
-CONTEXT = {-2: 0.45, -1: 0.5, 1: 0.35, 2: 0.3}
-ANSWER = 0.9
+NEIGHBOUR_SHARES = {-2: 0.45, -1: 0.5, 1: 0.35, 2: 0.3}
+"""What an entry borrows from those written just before and after it, by offset."""
+ANSWER_SHARE = 0.9
+"""What it borrows from a question just before it."""
 ECHO = 0.25
+"""For a word that it both holds and borrows, what the weaker of the two adds."""
 PHRASE = 0.2
 SUBJECT = 0.3
 PERIOD = 1.0
 COSINE = 0.25
 KINDS = {"memory": 1.0, "handoff": 0.85, "doc": 0.75, "session": 0.6}
-STALE, CONTRADICTED, SUPERSEDED = 0.7, 0.5, 0.5
-REPEATED_KIND, MAX_REPEATS = 0.85, 4
+STALE = 0.7
+CONTRADICTED = 0.5
+SUPERSEDED = 0.5
+REPEATED_KIND = 0.85
+MAX_REPEATS = 4
+
+Strengths = dict[int, float]
+"""How strongly an entry holds each word of the query, by the word's position."""
 
 
 class Term(NamedTuple):
@@ -26,7 +35,7 @@ class Term(NamedTuple):
 
     idf: float
     forms: dict[str, float]
-    """The indexed terms that stand for it, the closest first, each with its worth: 1 for the word itself."""
+    """The indexed terms that stand for it, closest first, with their worth: 1 for the word."""
 
     @property
     def closest(self) -> str:
@@ -36,96 +45,102 @@ class Term(NamedTuple):
 class Candidate(NamedTuple):
     id: str
     kind: str
-    moment: float
-    """When it was created, in seconds since 1970."""
+    created: float
+    """In seconds since 1970."""
     document: Document
-    around: dict[int, int]
+    neighbours: dict[int, int]
     """The `seq` of the entries that its writer wrote just before and after it, by offset."""
 
 
-def idf(holding: int, total: int) -> float:
-    return log(1 + (total - holding + 0.5) / (holding + 0.5))
+def idf(frequency: int, total: int) -> float:
+    return log(1 + (total - frequency + 0.5) / (frequency + 0.5))
+
+
+def saturate(count: int, length: int, mean_length: float) -> float:
+    """Return BM25's worth of a term that a text of this length holds so many times."""
+    damping = K1 * (1 - B + B * length / mean_length)
+    return count * (K1 + 1) / (count + damping)
 
 
 def score_keywords(
     terms: Sequence[Term], candidates: Mapping[int, Candidate], mean_length: Mapping[str, float]
 ) -> dict[int, float]:
-    """BM25 with context, for each candidate that holds a word of the query itself."""
-    forms: dict[str, list[tuple[int, float]]] = {}
-    for place, term in enumerate(terms):
+    """Return BM25 with neighbours, for each candidate that itself holds a word of the query."""
+    uses: dict[str, list[tuple[int, float]]] = {}
+    for position, term in enumerate(terms):
         for form, worth in term.forms.items():
-            forms.setdefault(form, []).append((place, worth))
-    own = {
-        seq: _matches(forms, one.document, mean_length[one.kind]) for seq, one in candidates.items()
+            uses.setdefault(form, []).append((position, worth))
+    strengths = {
+        seq: _measure_strengths(uses, candidate.document, mean_length[candidate.kind])
+        for seq, candidate in candidates.items()
     }
-    spelled = [term.closest for term in terms]
+    query = [term.closest for term in terms]
     scores = {}
-    for seq, mine in own.items():
-        if not mine:
+    for seq, own in strengths.items():
+        if not own:
             continue
         document = candidates[seq].document
-        lent: dict[int, float] = {}
-        for offset, other in candidates[seq].around.items():
-            lender = candidates[other].document
-            share = ANSWER if offset == -1 and lender.asks else CONTEXT[offset]
-            subjects = _subject_terms(lender)
-            for place, strength in own[other].items():
-                # A tag or label says what that entry is about, and nothing of the next one.
-                if share * strength > lent.get(place, 0) and spelled[place] not in subjects:
-                    lent[place] = share * strength
+        borrowed = _borrow_strengths(candidates[seq], candidates, strengths, query)
         score = 0.0
-        for place in mine.keys() | lent.keys():
-            weaker, stronger = sorted((mine.get(place, 0.0), lent.get(place, 0.0)))
-            score += terms[place].idf * (stronger + ECHO * weaker)
-        for one, other in pairwise(mine):
-            if f" {spelled[one]} {spelled[other]} " in document.terms:
-                score += PHRASE * min(terms[one].idf, terms[other].idf)
-        scores[seq] = score * (1 + SUBJECT * _on_subject(document, spelled))
+        for position in own.keys() | borrowed.keys():
+            weaker, stronger = sorted((own.get(position, 0.0), borrowed.get(position, 0.0)))
+            score += terms[position].idf * (stronger + ECHO * weaker)
+        for first, second in pairwise(own):
+            if f" {query[first]} {query[second]} " in document.terms:
+                score += PHRASE * min(terms[first].idf, terms[second].idf)
+        scores[seq] = score * (1 + SUBJECT * _match_subjects(document, query))
     return scores
 
 
-def matched(terms: Sequence[Term], document: Document) -> int:
-    """How many words of the query it holds."""
+def count_matches(terms: Sequence[Term], document: Document) -> int:
+    """Return how many words of the query the document holds."""
     return sum(f" {term.closest} " in document.terms for term in terms)
 
 
-def in_period(
-    scores: Mapping[int, float], candidates: Mapping[int, Candidate], holds: Callable[[float], bool]
-) -> dict[int, float]:
-    return {
-        seq: score * (1 + PERIOD * holds(candidates[seq].moment)) for seq, score in scores.items()
-    }
-
-
 def blend(keywords: Mapping[int, float], cosines: Mapping[int, float]) -> dict[int, float]:
-    """Between 0 and 1. Reciprocal ranks would throw away how far ahead the best match is."""
+    """Return scores between 0 and 1. Reciprocal ranks would lose how far ahead the best one is."""
     best = max(keywords.values(), default=1.0)
     weight = COSINE if cosines else 0.0
-    return {
-        seq: (1 - weight) * keywords.get(seq, 0.0) / best + weight * max(cosines.get(seq, 0.0), 0.0)
-        for seq in keywords.keys() | cosines.keys()
-    }
+    scores = {}
+    for seq in keywords.keys() | cosines.keys():
+        by_words = keywords.get(seq, 0.0) / best
+        by_meaning = max(cosines.get(seq, 0.0), 0.0)
+        scores[seq] = (1 - weight) * by_words + weight * by_meaning
+    return scores
 
 
-def _matches(
-    forms: Mapping[str, Sequence[tuple[int, float]]], document: Document, mean_length: float
-) -> dict[int, float]:
-    """By each query word's place, BM25's saturated count of its best form."""
-    damping = K1 * (1 - B + B * document.length / mean_length)
-    found: dict[int, float] = {}
-    for form in forms.keys() & document.terms.split():
-        count = document.terms.count(f" {form} ")
-        for place, worth in forms[form]:
-            found[place] = max(found.get(place, 0.0), worth * count * (K1 + 1) / (count + damping))
-    return dict(sorted(found.items()))
+def _measure_strengths(
+    uses: Mapping[str, Sequence[tuple[int, float]]], document: Document, mean_length: float
+) -> Strengths:
+    """`uses` gives, for each form, the position of each word that it stands for and its worth."""
+    strengths: Strengths = {}
+    for form in uses.keys() & document.terms.split():
+        strength = saturate(document.terms.count(f" {form} "), document.length, mean_length)
+        for position, worth in uses[form]:
+            strengths[position] = max(strengths.get(position, 0.0), worth * strength)
+    return dict(sorted(strengths.items()))
 
 
-def _subject_terms(document: Document) -> list[str]:
-    return document.subjects.replace(",", " ").split()
+def _borrow_strengths(
+    borrower: Candidate,
+    candidates: Mapping[int, Candidate],
+    strengths: Mapping[int, Strengths],
+    query: Sequence[str],
+) -> Strengths:
+    borrowed: Strengths = {}
+    for offset, seq in borrower.neighbours.items():
+        lender = candidates[seq].document
+        share = ANSWER_SHARE if offset == -1 and lender.asks else NEIGHBOUR_SHARES[offset]
+        # A tag or label says what that entry is about, and nothing of the next one.
+        subjects = lender.subjects.replace(",", " ").split()
+        for position, strength in strengths[seq].items():
+            if query[position] not in subjects:
+                borrowed[position] = max(borrowed.get(position, 0.0), share * strength)
+    return borrowed
 
 
-def _on_subject(document: Document, asked: Sequence[str]) -> float:
+def _match_subjects(document: Document, query: Sequence[str]) -> float:
+    """Return the greatest share of one of the document's subjects that the query names."""
     subjects = [subject.split() for subject in document.subjects.split(",") if subject]
-    return max(
-        (sum(term in asked for term in subject) / len(subject) for subject in subjects), default=0.0
-    )
+    shares = [sum(term in query for term in subject) / len(subject) for subject in subjects]
+    return max(shares, default=0.0)

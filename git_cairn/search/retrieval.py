@@ -7,9 +7,9 @@ from datetime import date
 from itertools import islice
 
 from git_cairn.records.entry import Entry
-from git_cairn.search import ranking, tables, vectors
+from git_cairn.search import ranking, vectors
 from git_cairn.search.corpus import Corpus
-from git_cairn.search.dates import period_in
+from git_cairn.search.dates import find_period
 from git_cairn.search.forms import expand_words
 from git_cairn.search.model import RELATED_COSINE, Model
 from git_cairn.search.ranking import Term
@@ -30,23 +30,24 @@ def find_by_words(
     store: Store, view: View, filters: Filters, query: str, count: int, model: Model | None
 ) -> list[Entry]:
     """At least the best `count` of each kind, if there are so many, in no order."""
-    tables.level(store)
-    corpus, said = Corpus(store.db), split_words(query, asking=True)
+    corpus, said = Corpus(store), split_words(query, asking=True)
     terms = expand_words(corpus, said, _related(model, said))
-    period = period_in(query, date.today())
+    period = find_period(query, date.today())
     pool = max(POOL, count) * (4 if period else 1)
 
     found: dict[int, Entry] = {}
-    for kind in corpus.sizes.keys() & filters.kinds:
+    for kind in corpus.kinds.intersection(filters.kinds):
         for holding, wanted in zip(
             _leading_and_other_forms(corpus, terms), (pool, pool // 3), strict=True
         ):
-            matches = corpus.best(holding, kind, 4 * wanted, EFFORT)
+            matches = corpus.iter_best(holding, kind, 4 * wanted, EFFORT)
             found.update(islice(entries.iter_current(store, view, matches, filters), wanted))
-    candidates = corpus.candidates(found)
+    candidates = corpus.load_with_neighbours(found)
     scores = ranking.score_keywords(terms, candidates, corpus.mean_length)
     if period:
-        scores = ranking.in_period(scores, candidates, period.holds)
+        for seq in scores:
+            if period.contains(candidates[seq].created):
+                scores[seq] *= 1 + ranking.PERIOD
     # A neighbour that BM25 passed over may have come out ahead.
     risen = [
         seq
@@ -62,7 +63,7 @@ def find_by_words(
         vector = model.embed([query])[0]
         cosines = vectors.cosines(store.db, vector, scores)
         matched = max(
-            (ranking.matched(terms, candidates[seq].document) for seq in scores), default=0
+            (ranking.count_matches(terms, candidates[seq].document) for seq in scores), default=0
         )
         if len(scores) < FEW_ENTRIES and 2 * matched < len(set(said)):
             near = _nearest(store, view, filters, model, vector, count)
@@ -112,8 +113,8 @@ def _related(model: Model | None, said: Sequence[str]) -> dict[str, dict[str, fl
 def _leading_and_other_forms(corpus: Corpus, terms: Sequence[Term]) -> Iterator[Mapping[str, int]]:
     """Apart, or BM25 would fill the pool with entries that hold only the looser forms."""
     leading = {term.closest for term in terms}
-    yield corpus.holding(leading)
-    yield corpus.holding({form for term in terms for form in term.forms} - leading)
+    yield corpus.count_documents(leading)
+    yield corpus.count_documents({form for term in terms for form in term.forms} - leading)
 
 
 def _once_each(scored: Iterator[Entry]) -> list[Entry]:

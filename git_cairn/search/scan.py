@@ -1,4 +1,4 @@
-"""Run by `patterns.py` as a process of its own, which can be ended however long a match takes."""
+"""Matches a regular expression. `patterns.py` runs it as a process, which it can end in time."""
 
 import json
 import re
@@ -7,4 +7,4 @@ import sys
 if __name__ == "__main__":
     pattern, flags, texts = json.load(sys.stdin)
     search = re.compile(pattern, flags).search
-    json.dump([place for place, text in enumerate(texts) if search(text)], sys.stdout)
+    json.dump([position for position, text in enumerate(texts) if search(text)], sys.stdout)

@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Iterable
 from math import dist, hypot
 
+from git_cairn.records.revision import Revision
 from git_cairn.search import tables
 from git_cairn.search.document import extract_prose
 from git_cairn.search.model import Model
@@ -26,7 +27,7 @@ _PENDING = (
 def level(store: Store, model: Model) -> None:
     """Embed what is new; after a change of model, everything."""
     db = store.db
-    tables.level(store)
+    tables.catch_up(store)
     while (
         database.get_meta(db, _MODEL) != model.fingerprint or db.execute(_PENDING, [1]).fetchone()
     ):
@@ -35,7 +36,7 @@ def level(store: Store, model: Model) -> None:
                 db.execute("DELETE FROM search_vectors")
                 database.put_meta(db, _MODEL, model.fingerprint)
             found = db.execute(_PENDING, [_BATCH]).fetchall()
-            made = model.embed([extract_prose(json.loads(body)) for _, body in found])
+            made = model.embed([extract_prose(Revision(json.loads(body))) for _, body in found])
             db.executemany(
                 "INSERT INTO search_vectors VALUES (?, ?)",
                 zip((seq for seq, _ in found), made, strict=True),

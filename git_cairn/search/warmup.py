@@ -9,7 +9,7 @@ from git_cairn.store.store import Store
 
 def warm(store: Store) -> None:
     """It never downloads. A model that cannot be loaded gives a warning."""
-    tables.level(store)
+    tables.catch_up(store)
     try:
         if static := model.load(store.settings):
             vectors.level(store, static)

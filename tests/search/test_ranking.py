@@ -161,8 +161,8 @@ def test_the_tables_after_any_additions_and_removals_equal_a_rebuild(repo):
 
             states = []
             for steps in (
-                (lambda: tables.level(store), remove),
-                (remove, lambda: tables.level(store)),
+                (lambda: tables.catch_up(store), remove),
+                (remove, lambda: tables.catch_up(store)),
             ):
                 db.execute("BEGIN")
                 for step in steps:

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from git_cairn.search.dates import period_in
+from git_cairn.records.revision import Revision
+from git_cairn.search.dates import find_period
 from git_cairn.search.document import build_documents
 from git_cairn.search.words import split_words, stem_words
 
@@ -50,7 +51,7 @@ def test_stop_words_go_and_different_things_stay_different():
 
 @given(st.text())
 def test_a_term_holds_nothing_that_sql_json_or_fts5_would_read_as_syntax(text):
-    [document], _ = build_documents([{"text": text, "tags": [text]}])
+    [document], _ = build_documents([Revision({"text": text, "tags": [text], "created": ""})])
     assert not any(
         char.isascii() and not (char.isalnum() or char in ". ") for char in document.terms
     )
@@ -69,9 +70,9 @@ def test_a_term_holds_nothing_that_sql_json_or_fts5_would_read_as_syntax(text):
     ],
 )
 def test_a_query_can_name_a_time(query, inside, outside):
-    period = period_in(query, date(2026, 1, 10))
+    period = find_period(query, date(2026, 1, 10))
     held = [
-        period.holds(datetime.fromisoformat(f"{day}T12:00Z").timestamp())
+        period.contains(datetime.fromisoformat(f"{day}T12:00Z").timestamp())
         for day in (inside, outside)
     ]
     assert held == [True, False]
@@ -81,4 +82,4 @@ def test_a_query_can_name_a_time(query, inside, outside):
     "query", ["this may fail", "31 February 2025", "CVE-2021-44228", "2025-13-01"]
 )
 def test_what_only_looks_like_a_time_is_none(query):
-    assert period_in(query, date(2026, 1, 10)) is None
+    assert find_period(query, date(2026, 1, 10)) is None

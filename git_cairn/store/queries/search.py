@@ -1,0 +1,67 @@
+"""The questions that searching and explaining ask about records."""
+
+from collections.abc import Generator, Iterable
+
+from git_cairn.store.entries import Filters
+from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store.links import graph
+from git_cairn.store.store import Store
+
+_TEXT_AND_TITLE = (
+    "coalesce(json_extract(body, '$.text'), '')"
+    " || coalesce(char(10) || json_extract(body, '$.title'), '')"
+)
+
+
+def iter_texts(store: Store, filters: Filters) -> Generator[tuple[int, str], None, None]:
+    """Yield the `seq` and the text of the records that may pass the filters, newest first."""
+    condition, values = filters.sql()
+    query = f"SELECT r.seq, {_TEXT_AND_TITLE} FROM records r WHERE {condition} ORDER BY r.time DESC"
+    cursor = store.db.execute(query, values)
+    try:
+        yield from cursor
+    finally:
+        cursor.close()
+
+
+def list_sizes_after(store: Store, seq: int, kinds: Iterable[str], limit: int) -> list[int]:
+    """Return the length of each record of these kinds that the index gained after `seq`."""
+    query = (
+        f"SELECT length(body) FROM records WHERE seq > ? AND +kind {IN_JSON_ARRAY}"
+        " ORDER BY seq LIMIT ?"
+    )
+    return [size for (size,) in store.db.execute(query, [seq, to_json_array(kinds), limit])]
+
+
+def list_contradictions(store: Store, ids: Iterable[str]) -> list[tuple[int, str]]:
+    """Return the `seq` of each record that contradicts one of these entries, with that ID."""
+    query = (
+        f"SELECT seq, key FROM edges WHERE role = 'relates' AND key {IN_JSON_ARRAY}"
+        " AND +value = 'contradicts'"
+    )
+    return store.db.execute(query, [to_json_array(ids)]).fetchall()
+
+
+def list_pinned_and_rules(store: Store) -> list[int]:
+    """Return the `seq` of each revision of a memory that is pinned or a rule, newest first."""
+    query = (
+        "SELECT seq FROM records WHERE kind = 'memory' AND (pinned OR type = 'rule')"
+        " ORDER BY time DESC"
+    )
+    return [seq for (seq,) in store.db.execute(query)]
+
+
+def list_waiting_ids(store: Store) -> list[str]:
+    """Return the ID of each record that waits for a commit, newest first."""
+    query = "SELECT id FROM records WHERE wait IS NOT NULL ORDER BY time DESC"
+    return [entry_id for (entry_id,) in store.db.execute(query)]
+
+
+def list_memory_ids_of_commit(store: Store, commit: str) -> list[str]:
+    """Return the memories of a commit, and of those whose work it carries, newest first."""
+    query = (
+        f"SELECT id FROM records WHERE commit_id {IN_JSON_ARRAY} AND +kind = 'memory'"
+        " ORDER BY time DESC"
+    )
+    origins = graph.list_origins(store.db, [commit])
+    return [entry_id for (entry_id,) in store.db.execute(query, [to_json_array(origins)])]
