@@ -9,6 +9,7 @@ from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
 from git_cairn.memories import attach as attaching
 from git_cairn.store.links import graph
+from git_cairn.store.modes import READ, WRITE, needs
 
 
 @click.command()
@@ -36,6 +37,7 @@ def attach(ids: tuple[str, ...], from_branch: str | None, commit: str, as_json: 
 @click.argument("commits", nargs=-1, metavar="[OLD NEW]")
 @click.option("--retract", is_flag=True, help="Take the link back; it is not found again.")
 @json_flag
+@needs(READ, commits=WRITE)
 def link(commits: tuple[str, ...], retract: bool, as_json: bool) -> None:
     """List or correct the links between rewritten commits.
 

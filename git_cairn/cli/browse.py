@@ -12,6 +12,7 @@ from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import filter_flags, json_flag, view_flags
 from git_cairn.memories import history, selection
 from git_cairn.recall import show as recall_show
+from git_cairn.store.modes import READ, needs
 from git_cairn.text import one_line
 
 limit_flag = click.option(
@@ -32,6 +33,7 @@ limit_flag = click.option(
 @click.option("--ids", is_flag=True, help="Print only their IDs, as `forget --stdin` reads them.")
 @limit_flag
 @json_flag
+@needs(READ)
 def list_(
     *,
     at: str | None,
@@ -73,6 +75,7 @@ def list_(
 @click.command()
 @click.argument("memory_id", metavar="ID")
 @json_flag
+@needs(READ)
 def show(memory_id: str, as_json: bool) -> None:
     """Show one memory, with its revisions and relations."""
     with terminal.opened() as store:
@@ -87,6 +90,7 @@ def show(memory_id: str, as_json: bool) -> None:
 @click.argument("revisions", required=False, metavar="[RANGE]")
 @limit_flag
 @json_flag
+@needs(READ)
 def log(revisions: str | None, limit: int | None, as_json: bool) -> None:
     """Show what was remembered, revised and forgotten.
 

@@ -59,8 +59,3 @@ GROUPS = {
     },
 }
 COMMANDS = {name: place for group in GROUPS.values() for name, place in group.items()}
-# Those that tell what is remembered, which `mode off` keeps from agents.
-TELLING = (
-    *("recall", "list", "show", "log", "export", "why", "drift", "review"),
-    *("handoff", "trail", "doc", "task", "think", "insights"),
-)

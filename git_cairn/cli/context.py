@@ -11,7 +11,8 @@ from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import NeedsRepository, WrongUsage
 from git_cairn.git.repository import survey
-from git_cairn.store import writer
+from git_cairn.store import modes
+from git_cairn.store.modes import NOTHING, READ, needs
 
 _MEANINGS = {
     "on": "agents are told memories and may write, and their conversations are captured",
@@ -31,6 +32,7 @@ _MEANINGS = {
 )
 @click.option("--last", is_flag=True, help="What a hook last injected in this work tree.")
 @json_flag
+@needs(READ)
 def context(asked: str | None, paths: tuple[str, ...], last: bool, as_json: bool) -> None:
     """Show what an agent would be told, or last was, and why.
 
@@ -85,10 +87,11 @@ def _why_nothing(asked: str | None, paths: tuple[str, ...], last: bool) -> str:
 @click.argument(
     "chosen",
     required=False,
-    type=click.Choice(writer.MODES, case_sensitive=False),
+    type=click.Choice(modes.MODES, case_sensitive=False),
     metavar="[on|read-only|off]",
 )
 @json_flag
+@needs(NOTHING)
 def mode(chosen: str | None, as_json: bool) -> None:
     """Let agents write, only read, or do neither.
 
@@ -99,8 +102,8 @@ def mode(chosen: str | None, as_json: bool) -> None:
     if repo is None:
         raise NeedsRepository
     if chosen:
-        writer.set_mode(repo, chosen)
-    now = writer.read_mode(repo)
+        modes.set_mode(repo, chosen)
+    now = modes.read_mode(repo)
     if as_json:
         terminal.print_json({"mode": now})
         return
@@ -111,6 +114,7 @@ def mode(chosen: str | None, as_json: bool) -> None:
 @click.command()
 @click.argument("skill", required=False)
 @json_flag
+@needs(NOTHING)
 def prompt(skill: str | None, as_json: bool) -> None:
     """Print a skill, to give to any agent.
 

@@ -16,6 +16,7 @@ from git_cairn.docs.files import MAX_BYTES
 from git_cairn.errors import Rejected
 from git_cairn.memories import selection
 from git_cairn.records.revision import SHARED
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize, strip_controls
 
@@ -94,6 +95,7 @@ def refresh(as_json: bool) -> None:
 @click.option("--type", "types", multiple=True, metavar="T", help=f"Only of this type: {_TYPES}.")
 @view_flags
 @json_flag
+@needs(READ)
 def list_(types: tuple[str, ...], at: str | None, all_branches: bool, as_json: bool) -> None:
     """List the docs."""
     from git_cairn.docs import library
@@ -111,6 +113,7 @@ def list_(types: tuple[str, ...], at: str | None, all_branches: bool, as_json: b
 @click.argument("typed", metavar="ID|PATH|URL")
 @view_flags
 @json_flag
+@needs(READ)
 def show(typed: str, at: str | None, all_branches: bool, as_json: bool) -> None:
     """Print a whole doc. The ID of any of its sections, as `recall` gives it, will do."""
     from git_cairn.docs import library

@@ -7,6 +7,7 @@ import click
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.setup import doctor as doctoring
+from git_cairn.store.modes import NOTHING, WRITE, needs
 from git_cairn.text import one_line
 
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
@@ -18,6 +19,7 @@ _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 )
 @json_flag
 @click.pass_context
+@needs(NOTHING, fix=WRITE)
 def doctor(ctx: click.Context, fix: bool, as_json: bool) -> None:
     """Check this clone's set-up, and say what mends it.
 

@@ -12,6 +12,7 @@ from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.code.drift import stale
 from git_cairn.errors import DRIFT_FOUND, WrongUsage
+from git_cairn.store.modes import READ, needs
 from git_cairn.text import one_line, pluralize
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ _COLOURS = {"-": "red", "+": "green", "~": "yellow"}
 @click.option("--exit-code", is_flag=True, help=f"Exit {DRIFT_FOUND} if any is stale.")
 @json_flag
 @click.pass_context
+@needs(READ)
 def drift(
     ctx: click.Context,
     *,

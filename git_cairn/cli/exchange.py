@@ -13,6 +13,7 @@ from git_cairn.cli.options import filter_flags, json_flag, view_flags
 from git_cairn.cli.progress import progress
 from git_cairn.errors import WrongUsage
 from git_cairn.memories import selection
+from git_cairn.store.modes import READ, needs
 from git_cairn.text import pluralize
 
 _AGENT_NOTES = [f"{name}-memory" for name in hosts.list_hosts_with("notes")]
@@ -95,6 +96,7 @@ def import_(
 @filter_flags
 @view_flags
 @json_flag
+@needs(READ)
 def export(
     form: str, everything: bool, at: str | None, all_branches: bool, as_json: bool, **typed: Any
 ) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from git_cairn.store.modes import NOTHING, READ, WRITE, needs
 from git_cairn.cli import handoff_lines, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import CairnError, WrongUsage, make_rejection
@@ -96,6 +97,7 @@ def save(
 @click.option("--all", "everything", is_flag=True, help="However many there are.")
 @click.option("--expired", is_flag=True, help="Those that are too old for the list, instead.")
 @json_flag
+@needs(READ)
 def list_(
     status: str | None,
     here: bool,
@@ -142,6 +144,7 @@ def list_(
 @name_argument
 @any_branch_flag
 @json_flag
+@needs(READ)
 def show(name: str | None, any_branch: bool, as_json: bool) -> None:
     """Print a handoff as it was saved, and change nothing.
 
@@ -162,6 +165,7 @@ def show(name: str | None, any_branch: bool, as_json: bool) -> None:
 @click.option("--copy", is_flag=True, help="Put it on the clipboard too.")
 @any_branch_flag
 @json_flag
+@needs(READ)
 def resume(
     name: str | None, peek: bool, brief: bool, copy: bool, any_branch: bool, as_json: bool
 ) -> None:
@@ -213,6 +217,7 @@ def rm(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
 @handoff.command()
 @gh_flag
 @json_flag
+@needs(READ)
 def capture(no_gh: bool, as_json: bool) -> None:
     """Show the state of git that a save would attach."""
     from git_cairn.handoffs.git_state import read_git_state
@@ -227,6 +232,7 @@ def capture(no_gh: bool, as_json: bool) -> None:
 
 @handoff.command()
 @json_flag
+@needs(NOTHING)
 def template(as_json: bool) -> None:
     """Print an empty handoff to fill in."""
     from git_cairn.handoffs.document import TEMPLATE

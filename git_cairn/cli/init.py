@@ -16,6 +16,7 @@ from git_cairn.docs import tracked_folders
 from git_cairn.setup import init as setup_init
 from git_cairn.setup.init import Report, Wishes
 from git_cairn.setup.shims import HOOKS
+from git_cairn.store.modes import NOTHING, WRITE, needs
 from git_cairn.store.store import Store
 from git_cairn.sync.exchange import describe_counts
 from git_cairn.text import one_line, pluralize, strip_controls
@@ -54,6 +55,7 @@ dry_run_flag = click.option(
 @dry_run_flag
 @json_flag
 @click.pass_context
+@needs(WRITE, dry_run=NOTHING)
 def init(
     ctx: click.Context,
     agents: tuple[str, ...],
@@ -94,6 +96,7 @@ def init(
 @dry_run_flag
 @json_flag
 @click.pass_context
+@needs(WRITE, dry_run=NOTHING)
 def deinit(ctx: click.Context, user: bool, dry_run: bool, as_json: bool) -> None:
     """Undo what `init` did. No memory is deleted."""
     with terminal.opened() as store:

@@ -20,6 +20,7 @@ from git_cairn.git.repository import Repository, survey
 from git_cairn.peers import launcher, monitor, threads, user_input
 from git_cairn.peers.programs import AGENTS
 from git_cairn.peers.threads import DONE, INTERRUPTED, RUNNING, Round, Thread
+from git_cairn.store.modes import NOTHING, READ, needs
 from git_cairn.text import one_line, strip_controls
 
 _WITHOUT_EFFORT = " or ".join(
@@ -97,6 +98,7 @@ def _command_for(agent: Agent) -> None:
     @click.option("--no-context", is_flag=True, help="Send no memories with the prompt.")
     @click.option("--background", is_flag=True, help="Print the thread's ID, and return at once.")
     @json_flag
+    @needs(NOTHING, resume=READ, background=READ)
     def ask(
         prompt: str | None,
         prompt_file: str | None,
@@ -211,6 +213,7 @@ def _thread(repo: Repository, name: str | None, number: int | None = None) -> Th
 @click.argument("name", required=False, metavar="[ID]")
 @round_flag
 @json_flag
+@needs(READ)
 def status(name: str | None, number: int | None, as_json: bool) -> None:
     """Show a thread's health, its progress and the answer so far.
 
@@ -234,6 +237,7 @@ def status(name: str | None, number: int | None, as_json: bool) -> None:
     "-f", "--follow", is_flag=True, help="Print every call as it is made, until the round ends."
 )
 @json_flag
+@needs(READ)
 def tail(name: str | None, number: int | None, limit: int, follow: bool, as_json: bool) -> None:
     """Print a line for each tool call of a round.
 
@@ -263,6 +267,7 @@ def tail(name: str | None, number: int | None, limit: int, follow: bool, as_json
 )
 @click.option("--timeout", metavar="TIME", help="Give up after this long, and leave them running.")
 @json_flag
+@needs(READ)
 def wait(
     name: str | None,
     caller: str | None,
@@ -309,6 +314,7 @@ def wait(
 @whose_flags
 @click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
 @json_flag
+@needs(READ)
 def list_(caller: str | None, owner: str | None, limit: int | None, as_json: bool) -> None:
     """List peers' threads and imported subagents, newest first."""
     from git_cairn.peers import roster
@@ -337,6 +343,7 @@ def list_(caller: str | None, owner: str | None, limit: int | None, as_json: boo
 @invoke.command()
 @click.argument("name", metavar="ID")
 @json_flag
+@needs(NOTHING, as_json=READ)
 def stop(name: str, as_json: bool) -> None:
     """End a running thread's agent, and keep what it has done."""
     repo = repository()
@@ -367,6 +374,7 @@ def rm(names: tuple[str, ...], as_json: bool) -> None:
 
 @invoke.command(hidden=True)
 @click.argument("name")
+@needs(NOTHING)
 def supervise(name: str) -> None:
     """What a round runs in."""
     from git_cairn.peers import supervisor

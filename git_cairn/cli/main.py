@@ -11,9 +11,9 @@ from importlib import import_module
 import click
 
 from git_cairn import __version__
-from git_cairn.cli.catalogue import COMMANDS, GROUPS, TELLING
+from git_cairn.cli.catalogue import COMMANDS, GROUPS
+from git_cairn.cli.gate import guard_command
 from git_cairn.errors import CairnError, Rejected, describe
-from git_cairn.store import writer
 from git_cairn.store.index.database import discard_if_corrupt
 from git_cairn.text import strip_controls
 
@@ -30,6 +30,7 @@ class Catalogue(click.Group):
             return None
         module, _, function = COMMANDS[cmd_name].partition(":")
         command: click.Command = getattr(import_module(f"git_cairn.cli.{module}"), function)
+        guard_command(command)
         return command
 
     def resolve_command(
@@ -71,8 +72,6 @@ def cairn(ctx: click.Context) -> None:
     """Project memory kept in git: it follows the code, and says when it is no longer true."""
     if ctx.invoked_subcommand is None:
         click.echo(ctx.get_help())
-    elif ctx.invoked_subcommand in TELLING:
-        writer.check_may_read()
 
 
 def run(argv: list[str]) -> int:

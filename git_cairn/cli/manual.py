@@ -8,11 +8,13 @@ import click
 
 from git_cairn import package_data
 from git_cairn.agents import hosts
+from git_cairn.store.modes import NOTHING, needs
 
 
 @click.command("help")
 @click.argument("names", nargs=-1, metavar="[COMMAND]")
 @click.pass_context
+@needs(NOTHING)
 def help_(ctx: click.Context, names: tuple[str, ...]) -> None:
     """Explain a command."""
     ctx = ctx.find_root()
@@ -28,6 +30,7 @@ def help_(ctx: click.Context, names: tuple[str, ...]) -> None:
 
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@needs(NOTHING)
 def completion(shell: str) -> None:
     """Print the script that completes `git cairn` in a shell.
 
@@ -51,6 +54,7 @@ arguments; or `agent AGENT EVENT`, with the host's JSON on stdin. AGENT is {", "
 
 @click.command(help=_HOOK_HELP)
 @click.argument("name", metavar="NAME [ARGS]")
+@needs(NOTHING)
 def hook(name: str) -> None:
     # A hook that has a name never gets as far as click.
     raise click.UsageError(f"there is no hook {name!r}")

@@ -7,6 +7,7 @@ import os
 import click
 
 from git_cairn.git.repository import survey
+from git_cairn.store.modes import NOTHING, needs
 
 
 @click.command()
@@ -27,6 +28,7 @@ from git_cairn.git.repository import survey
 @click.option(
     "--read-only", is_flag=True, help="Refuse every write, whatever the work tree's mode."
 )
+@needs(NOTHING)
 def mcp(tools: tuple[str, ...], folders: tuple[str, ...], read_only: bool) -> None:
     """Serve memory to an agent or editor over MCP.
 

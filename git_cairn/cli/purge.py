@@ -10,6 +10,7 @@ from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.routines import purge as threads
+from git_cairn.store.modes import READ, WRITE, needs
 from git_cairn.sync import purge as purging
 from git_cairn.sync.purge import Outcome, Selection
 from git_cairn.text import one_line, pluralize
@@ -28,6 +29,7 @@ _LISTED = 20
 @click.option("--dry-run", is_flag=True, help="Say what would be erased, and erase nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @json_flag
+@needs(WRITE, dry_run=READ)
 def purge(
     ids: tuple[str, ...], containing: str | None, dry_run: bool, yes: bool, as_json: bool
 ) -> None:

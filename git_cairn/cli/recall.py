@@ -14,6 +14,7 @@ from git_cairn.memories import selection
 from git_cairn.recall import search as recalling
 from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, RANKS, Query
 from git_cairn.store.entries import Filters
+from git_cairn.store.modes import READ, needs
 from git_cairn.text import one_line
 
 # The line being answered. A command is run again after a damaged index has been thrown away, and must not skip it.
@@ -82,6 +83,7 @@ _unanswered: list[str] = []
     help="Answer a query per line; with --json, an array per line.",
 )
 @json_flag
+@needs(READ)
 def recall(
     *,
     words: tuple[str, ...],

@@ -13,6 +13,7 @@ from git_cairn.cli.options import json_flag
 from git_cairn.recall import cross_repo
 from git_cairn.recall.query import Query
 from git_cairn.repos import registry
+from git_cairn.store.modes import NOTHING, needs
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
@@ -50,6 +51,7 @@ def add(folders: tuple[str, ...], name: str | None, as_json: bool) -> None:
 
 @repo.command("list")
 @json_flag
+@needs(NOTHING)
 def list_(as_json: bool) -> None:
     """List the repositories that you have added."""
     repos = registry.list_repos()

@@ -13,6 +13,7 @@ from git_cairn.errors import DRIFT_FOUND
 from git_cairn.handoffs import briefing
 from git_cairn.review import comment, report
 from git_cairn.review.report import Review
+from git_cairn.store.modes import READ, needs
 from git_cairn.text import one_line
 
 
@@ -35,6 +36,7 @@ from git_cairn.text import one_line
 @click.option("--exit-code", is_flag=True, help=f"Exit {DRIFT_FOUND} if it makes any memory stale.")
 @json_flag
 @click.pass_context
+@needs(READ)
 def review(
     ctx: click.Context, revisions: str, form: str, max_size: int, exit_code: bool, as_json: bool
 ) -> None:

@@ -22,6 +22,7 @@ from git_cairn.routines import definition, presets, runner, schedule, stamps, up
 from git_cairn.routines import status as routine_status
 from git_cairn.routines.definition import Routine
 from git_cairn.routines.stamps import Attempt, Book
+from git_cairn.store.modes import READ, WRITE, needs
 from git_cairn.text import one_line, pluralize, strip_controls
 
 _DAYS_SHOWN = 30
@@ -129,6 +130,7 @@ def add(name: str, as_json: bool, **flags: Any) -> None:
 @click.option("--force", is_flag=True, help="Also days that are done, empty or given up.")
 @click.option("--dry-run", is_flag=True, help="Show what would run, and run nothing.")
 @json_flag
+@needs(WRITE, dry_run=READ)
 def run(name: str, day: str | None, force: bool, dry_run: bool, as_json: bool) -> None:
     """Run each day that is due, oldest first, until one fails."""
     repo = _outside_a_peer()
@@ -201,6 +203,7 @@ def _show_plans(
 )
 @click.option("--dry-run", is_flag=True, help="Print the files, and install nothing.")
 @json_flag
+@needs(WRITE, dry_run=READ)
 def install(name: str, scheduler: str | None, dry_run: bool, as_json: bool) -> None:
     """Have a systemd user timer, launchd or cron start a routine.
 
@@ -265,6 +268,7 @@ def rm(name: str, as_json: bool) -> None:
 
 @routine.command("list")
 @json_flag
+@needs(READ)
 def list_(as_json: bool) -> None:
     """List the routines, with their schedules and their last days."""
     repo = repository()
@@ -290,6 +294,7 @@ def list_(as_json: bool) -> None:
 @routine.command()
 @click.argument("name")
 @json_flag
+@needs(READ)
 def status(name: str, as_json: bool) -> None:
     """Show a routine's stamps, what it has cost, and the end of its log."""
     found = routine_status.load_status(repository(), name)

@@ -7,6 +7,7 @@ import click
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.store import scopes
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.placement import shelf_of
 from git_cairn.text import pluralize
 
@@ -58,6 +59,7 @@ def add(
 
 @scope.command("list")
 @json_flag
+@needs(READ)
 def list_(as_json: bool) -> None:
     """List the scopes, with the number of memories visible in each."""
     with terminal.opened() as store:

@@ -11,6 +11,7 @@ from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
 from git_cairn.sessions import lookup
 from git_cairn.sessions.session import Session
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize
 
@@ -48,6 +49,7 @@ def session() -> None:
 @click.option("--include-subagents", is_flag=True, help="Subagents too.")
 @click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
 @json_flag
+@needs(READ)
 def list_(
     *,
     words: tuple[str, ...],
@@ -106,6 +108,7 @@ def list_(
     help="No more frames than fit in N characters (100,000).",
 )
 @json_flag
+@needs(READ)
 def show(typed: str, frame: int | None, max_msgs: int, max_chars: int, as_json: bool) -> None:
     """Show a session's digest and its latest frames.
 
@@ -171,6 +174,7 @@ def close(typed: str, summary: str | None, redact: bool, as_json: bool) -> None:
 @click.argument("typed", required=False, metavar="[SESSION]")
 @click.option("--pick", is_flag=True, help="Choose from a list of the latest.")
 @json_flag
+@needs(READ)
 def resume(typed: str | None, pick: bool, as_json: bool) -> None:
     """Print the agent's own command for going on with a session.
 

@@ -11,6 +11,7 @@ from git_cairn.cli.options import json_flag
 from git_cairn.cli.progress import progress
 from git_cairn.sessions.imports.report import Report
 from git_cairn.sessions.sources import AGENTS
+from git_cairn.store.modes import READ, needs
 from git_cairn.text import one_line, pluralize
 
 _LISTED = 20
@@ -132,6 +133,7 @@ def _warn(report: Report) -> None:
 )
 @projects_flag
 @json_flag
+@needs(READ)
 def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> None:
     """Condense the sessions of one UTC day.
 
@@ -173,6 +175,7 @@ def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> No
 @click.argument("folder", type=click.Path(file_okay=False), metavar="DIR")
 @projects_flag
 @json_flag
+@needs(READ)
 def export(folder: str, all_projects: bool, as_json: bool) -> None:
     """Write each session as Markdown: front matter, digest, notes and frames."""
     from git_cairn.sessions import export as session_export

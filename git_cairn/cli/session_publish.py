@@ -12,6 +12,7 @@ from git_cairn.cli import session_lines, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.records.format import RawRecord
 from git_cairn.sessions import lookup
+from git_cairn.store.modes import READ, WRITE, needs
 from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Only show what would leave.")
 @click.option("--yes", is_flag=True, help="On a terminal, do not ask.")
 @json_flag
+@needs(WRITE, dry_run=READ)
 def publish(names: tuple[str, ...], full: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Share a session's digest with the team.
 

@@ -10,11 +10,13 @@ from git_cairn import when
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.status import Status, build_report
+from git_cairn.store.modes import NOTHING, needs
 from git_cairn.text import one_line, pluralize
 
 
 @click.command()
 @json_flag
+@needs(NOTHING)
 def status(as_json: bool) -> None:
     """Show what is visible here, and what needs attention.
 

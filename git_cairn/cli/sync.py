@@ -8,6 +8,7 @@ from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
 from git_cairn.store.ledger.files import OUTBOX
+from git_cairn.store.modes import NOTHING, WRITE, needs
 from git_cairn.store.store import Store
 from git_cairn.sync import arrivals, background, exchange, outbox
 from git_cairn.sync.exchange import Report
@@ -26,6 +27,7 @@ from git_cairn.upkeep import warm
 )
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 @json_flag
+@needs(WRITE, fetch_only=NOTHING, dry_run=NOTHING)
 def sync(
     remote: str | None, fetch_only: bool, to_outbox: bool, dry_run: bool, as_json: bool
 ) -> None:

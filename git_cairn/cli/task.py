@@ -13,6 +13,7 @@ from git_cairn.cli.options import json_flag, view_flags
 from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.records.revision import RELATIONS
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.validation import MAX_TEXT
 from git_cairn.tasks import STATUSES, Task
 from git_cairn.text import one_line
@@ -77,6 +78,7 @@ def add(text: str, links: tuple[str, ...], as_json: bool, **flags: Any) -> None:
 )
 @view_flags
 @json_flag
+@needs(READ)
 def list_(
     status: str, every: bool, at: str | None, all_branches: bool, as_json: bool, **typed: Any
 ) -> None:

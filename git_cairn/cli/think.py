@@ -13,6 +13,7 @@ from git_cairn.cli.options import json_flag, view_flags
 from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.reasoning import MAIN, STATUSES, Reasoning
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.validation import MAX_TEXT
 from git_cairn.text import one_line, pluralize
 
@@ -124,6 +125,7 @@ def conclude(typed_id: str, text: str, fork: str | None, as_json: bool, **flags:
 )
 @view_flags
 @json_flag
+@needs(READ)
 def list_(status: str, at: str | None, all_branches: bool, as_json: bool) -> None:
     """List the reasonings, the latest first."""
     with terminal.opened() as store:
@@ -142,6 +144,7 @@ def list_(status: str, at: str | None, all_branches: bool, as_json: bool) -> Non
 @think.command()
 @_id
 @json_flag
+@needs(READ)
 def show(typed_id: str, as_json: bool) -> None:
     """Print every thought of a reasoning."""
     with terminal.opened() as store:

@@ -15,6 +15,7 @@ from git_cairn.insights import topics as grouping
 from git_cairn.memories import selection
 from git_cairn.records.entry import Entry
 from git_cairn.records.revision import SHARED
+from git_cairn.store.modes import READ, WRITE, needs
 from git_cairn.store.validation import MAX_TEXT
 from git_cairn.text import one_line, pluralize
 
@@ -32,6 +33,7 @@ _DONE = {"merge": "merged", "retire": "retired", "fold": "folded"}
 @filter_flags
 @view_flags
 @json_flag
+@needs(READ)
 def insights(
     topic: int | None,
     min_size: int | None,
@@ -84,6 +86,7 @@ def insights(
 )
 @click.option("--apply", is_flag=True, help="Do it. Without this, nothing changes.")
 @json_flag
+@needs(READ, apply=WRITE)
 def consolidate(
     ids: tuple[str, ...],
     summary: str | None,

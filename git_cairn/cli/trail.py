@@ -9,6 +9,7 @@ import click
 from git_cairn.cli import listing, session_lines, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.sessions.trail import Step, list_recent
+from git_cairn.store.modes import READ, needs
 from git_cairn.text import one_line
 
 
@@ -22,6 +23,7 @@ from git_cairn.text import one_line
     help="The newest N (default 10).",
 )
 @json_flag
+@needs(READ)
 def trail(limit: int, as_json: bool) -> None:
     """Show the recent sessions on this line of history.
 

@@ -10,6 +10,7 @@ from git_cairn import when
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.recall import why as asking
+from git_cairn.store.modes import READ, needs
 from git_cairn.text import one_line
 
 
@@ -24,6 +25,7 @@ from git_cairn.text import one_line
     help=f"At most N of each kind. The default is {asking.DEFAULT_LIMIT}.",
 )
 @json_flag
+@needs(READ)
 def why(place: str, limit: int, as_json: bool) -> None:
     """Explain why some code is as it is.
 

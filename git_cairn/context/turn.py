@@ -9,7 +9,7 @@ from git_cairn.context.budget import Injection, Item
 from git_cairn.context.conversation import Conversation
 from git_cairn.context.quotes import CLOSE, OPEN
 from git_cairn.git.repository import Surroundings, survey
-from git_cairn.store import writer
+from git_cairn.store import modes
 from git_cairn.store.ledger.locations import data_folder
 from git_cairn.store.store import Store
 
@@ -33,7 +33,7 @@ class Reply(NamedTuple):
 def respond(moment: Moment) -> Reply:
     here = survey(moment.cwd)
     repo = here.repository
-    mode = writer.read_mode(repo) if repo else "on"
+    mode = modes.read_mode(repo) if repo else "on"
     if mode == "off":
         return Reply()
     folder = os.path.join(

@@ -2,22 +2,24 @@
 
 from typing import Literal
 
+from git_cairn.store.modes import NOTHING, READ, WRITE, needs
 from git_cairn.context.quotes import quote
 from git_cairn.errors import WrongUsage
 from git_cairn.handoffs import briefing, lookup, resumption, writer
 from git_cairn.mcp import results
-from git_cairn.mcp.tool import Ready
+from git_cairn.mcp.tool import SafeText
 from git_cairn.store.store import Store
 from git_cairn.sync import handoff_sharing
 
 
+@needs(READ, text=WRITE)
 def handoff(
     store: Store,
     action: Literal["save", "resume", "peek", "list"],
     text: str = "",
     task: str = "",
     private: bool = False,
-) -> Ready:
+) -> SafeText:
     """Pass unfinished work between conversations. save takes text, as Markdown: a # title, then ## Goal, ## Current
     state, ## Decisions, ## Tried / didn't work, ## Next steps (a list), ## Key files; if it is rejected, fix it and
     retry. resume gives one with what has changed since, and marks it resumed; peek does not mark it. task is a name or
@@ -28,17 +30,17 @@ def handoff(
         raise WrongUsage(f"{action} takes no text; to save it, use the action save")
     if action == "list":
         found = [
-            results.attributed(f"{briefing.format_heading(one)}; {one.status}", one.title)
+            results.format_quote(f"{briefing.format_heading(one)}; {one.status}", one.title)
             for one in lookup.list_handoffs(store)
         ]
-        return results.enclosed(found) if found else results.line("there is no handoff")
+        return results.format_block(found) if found else results.format_line("there is no handoff")
     resumed = resumption.resume(store, lookup.choose(store, task or None), peek=action == "peek")
-    return results.enclosed([briefing.format_in_full(resumed, quote)])
+    return results.format_block([briefing.format_in_full(resumed, quote)])
 
 
-def _save(store: Store, text: str, task: str, private: bool) -> Ready:
+def _save(store: Store, text: str, task: str, private: bool) -> SafeText:
     options = writer.Options(task=task or None, private=private)
     outcome = handoff_sharing.save_and_publish(store, text, options)
     notes = [f"saved {outcome.saved.handoff.id}", outcome.fate]
     notes += [f"warning: {warning}" for warning in outcome.saved.warnings]
-    return Ready("\n".join(results.line(note) for note in notes))
+    return SafeText("\n".join(results.format_line(note) for note in notes))

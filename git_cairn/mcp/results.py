@@ -1,47 +1,51 @@
-"""From whatever a tool returns to text that is safe before a model."""
+"""Turns whatever a tool returns into text that is safe to put before a model."""
 
 import json
 from collections.abc import Iterable
 
 from git_cairn.context.memories import format_heading
 from git_cairn.context.quotes import clip, defuse, quote, wrap_in_block
-from git_cairn.mcp.tool import Ready
+from git_cairn.mcp.tool import SafeText
 from git_cairn.records.entry import Entry
 from git_cairn.text import one_line
 
 # Claude Code cuts a result at 25,000 tokens, which would take the end of the block with it.
 MAX_BYTES = 60_000
-_LISTED_BYTES = 2_000
+_MAX_LISTED_BYTES = 2_000
 
 
-def line(words: str) -> Ready:
-    """In cairn's own voice."""
-    return Ready(defuse(one_line(words)))
+def format_line(words: str) -> SafeText:
+    """Return one line in cairn's own voice."""
+    return SafeText(defuse(one_line(words)))
 
 
-def attributed(source: str, text: str, room: int = _LISTED_BYTES) -> str:
-    """Somebody's text, under a line that says where it comes from."""
-    return f"{line(source)}\n{clip(quote(text), room)}".rstrip()
+def format_quote(source: str, text: str, max_bytes: int = _MAX_LISTED_BYTES) -> str:
+    """Return somebody's text, under a line that says where it comes from."""
+    return f"{format_line(source)}\n{clip(quote(text), max_bytes)}".rstrip()
 
 
-def entry(found: Entry, room: int = _LISTED_BYTES) -> str:
-    title = found.body.get("title", "")
-    text = found.text if title in found.text[: len(title) + 8] else f"{title}\n{found.text}"
-    tags = "".join(f" #{tag}" for tag in found.tags)
-    return attributed(f"{format_heading(found)} {one_line(tags, 200)}", text, room)
+def format_entry(entry: Entry, max_bytes: int = _MAX_LISTED_BYTES) -> str:
+    title = entry.revision.title or ""
+    text = entry.text
+    if title not in text[: len(title) + 8]:
+        text = f"{title}\n{text}"
+    tags = "".join(f" #{tag}" for tag in entry.tags)
+    return format_quote(f"{format_heading(entry)} {one_line(tags, 200)}", text, max_bytes)
 
 
-def enclosed(parts: Iterable[str]) -> Ready:
-    return Ready(wrap_in_block(clip("\n\n".join(parts), MAX_BYTES)))
+def format_block(parts: Iterable[str], if_empty: str = "") -> SafeText:
+    """Return the parts in one marked block or, if there are none, the line `if_empty`."""
+    text = "\n\n".join(parts)
+    if not text:
+        return format_line(if_empty)
+    return SafeText(wrap_in_block(clip(text, MAX_BYTES)))
 
 
-def rendered(result: object) -> str:
-    if isinstance(result, Ready):
+def render_result(result: object) -> str:
+    if isinstance(result, SafeText):
         return str(result)
-    if isinstance(result, list) and result and all(isinstance(one, Entry) for one in result):
-        return str(enclosed(map(entry, result)))
-    return str(
-        enclosed(
-            [quote(result if isinstance(result, str) else json.dumps(result, ensure_ascii=False))]
-        )
-    )
+    if isinstance(result, list) and result and all(isinstance(item, Entry) for item in result):
+        return str(format_block(map(format_entry, result)))
+    if not isinstance(result, str):
+        result = json.dumps(result, ensure_ascii=False)
+    return str(format_block([quote(result)]))

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 class Tool(NamedTuple):
     run: Callable[..., object]
-    """It takes the store first. Its name, docstring and other parameters are what the client sees."""
-    writes: bool = False
+    """It takes the store first. The client sees its name, docstring and other parameters.
+
+    Unless it is declared with `modes.needs`, it is taken to write.
+    """
     destructive: bool = False
     network: bool = False
-    also_reads: bool = False
-    """For one that writes only when asked to, and so stays open in a read-only work tree."""
 
 
-class Ready(str):
+class SafeText(str):
     """A result in which any stored text has been quoted already."""

@@ -1,31 +1,41 @@
-"""The tools that every client gets. Each word of a docstring or a parameter costs every conversation tokens."""
+"""The tools that every client gets.
+
+Each word of a docstring or a parameter's name costs every conversation tokens.
+"""
 
 from collections.abc import Sequence
 from typing import Literal
 
-from git_cairn import status as reporting
+import git_cairn.memories.confirm
+import git_cairn.memories.forget
+import git_cairn.memories.remember
 from git_cairn.code.drift import stale
 from git_cairn.errors import WrongUsage
-from git_cairn.mcp import results
 from git_cairn.mcp.handoff import handoff
-from git_cairn.mcp.tool import Ready, Tool
-from git_cairn.memories import confirm as confirming
-from git_cairn.memories import forget as forgetting
-from git_cairn.memories import remember as remembering
+from git_cairn.mcp.results import MAX_BYTES, format_block, format_entry, format_line, format_quote
+from git_cairn.mcp.tool import SafeText, Tool
 from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
+from git_cairn.memories.history import Event
 from git_cairn.memories.revise import revise
-from git_cairn.recall import search as recalling
-from git_cairn.recall import show as recall_show
-from git_cairn.recall import why as explaining
+from git_cairn.recall import search
 from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, Query
+from git_cairn.recall.show import load_story
+from git_cairn.recall.why import explain_code
+from git_cairn.records.record import Forget, Unforget
+from git_cairn.status import build_report
 from git_cairn.store import scopes
+from git_cairn.store.entries import Filters
+from git_cairn.store.modes import READ, WRITE, needs
 from git_cairn.store.store import Store
 from git_cairn.text import pluralize
 
-_MAX_RESULTS, _MAX_STALE, _MAX_REVISIONS = 50, 20, 10
+_MAX_RESULTS = 50
+_MAX_STALE = 20
+_MAX_REVISIONS = 10
 
 
+@needs(READ)
 def recall(
     store: Store,
     query: str = "",
@@ -38,22 +48,37 @@ def recall(
     since: str = "",
     exact: bool = False,
     all_branches: bool = False,
-) -> Ready:
-    """Search this project's memories, handoffs and past conversations by a few specific words; with no query, the
-    newest. exact matches a literal string, such as an error. since is like 3d or a date."""
-    kinds = tuple(one for name, one in KINDS.items() if kind in ("all", name))
-    types, paths, named = ([value] if value else [] for value in (type.lower(), path, scope))
-    wanted = selection.build_filters(
-        store, kinds=kinds, types=types, tags=tags, paths=paths, scopes=named, since=since
+) -> SafeText:
+    """Search this project's memories, handoffs and past conversations by a few specific words;
+    with no query, the newest. exact matches a literal string, such as an error. since is like 3d
+    or a date."""
+    request = build_query(query, limit, kind, exact)
+    filters = selection.build_filters(
+        store,
+        kinds=request.filters.kinds,
+        types=as_list(type.lower()),
+        tags=tags,
+        paths=as_list(path),
+        scopes=as_list(scope),
+        since=since,
     )
-    asked = Query(query, min(limit, _MAX_RESULTS), wanted, match="exact" if exact else "words")
+    request = request._replace(filters=filters)
     view = selection.choose_view(store, all_branches=all_branches)
-    found = recalling.recall(store, view, asked)
-    return (
-        results.enclosed(map(results.entry, found))
-        if found
-        else results.line(recalling.explain_no_results(store, view, asked))
-    )
+    entries = search.recall(store, view, request)
+    if not entries:
+        return format_line(search.explain_no_results(store, view, request))
+    return format_block(map(format_entry, entries))
+
+
+def build_query(text: str, limit: int, kind: str, exact: bool) -> Query:
+    kinds = tuple(stored for name, stored in KINDS.items() if kind in ("all", name))
+    match = "exact" if exact else "words"
+    return Query(text, min(limit, _MAX_RESULTS), Filters(kinds), match=match)
+
+
+def as_list(value: str) -> list[str]:
+    """Return a parameter as a list of one, or of none if it was left empty."""
+    return [value] if value else []
 
 
 def remember(
@@ -67,134 +92,144 @@ def remember(
     source: str = "",
     expires: str = "",
     relates: Sequence[str] = (),
-) -> Ready:
-    """Save one decision with its reason, a constraint, a gotcha or a convention, in a few sentences that stand alone.
-    With id, revise that memory, keeping what is not given. type: decision, learning, debug, design, note, or rule
-    (given to every conversation). on: the code it is about, as PATH, PATH::Symbol or PATH:12-20. relates: as
-    contradicts:ID or extends:ID."""
-    draft = Draft(text, type or None, tags or None, on or None, scope or None, source or None)
-    draft = draft._replace(expires=expires or None, relates=relates or None)
-    written = revise(store, id, draft) if id else remembering.remember(store, draft)
-    verbs = ("revised", "unchanged") if id else ("remembered", "already remembered as")
-    entry = written.entry
-    places = f", on {', '.join(anchor.spec for anchor in entry.anchors)}" if entry.anchors else ""
-    done = results.line(
-        f"{verbs[not written.added]} {entry.id} ({entry.type}, {entry.scope}{places})"
+) -> SafeText:
+    """Save one decision with its reason, a constraint, a gotcha or a convention, in a few
+    sentences that stand alone. With id, revise that memory, keeping what is not given. type:
+    decision, learning, debug, design, note, or rule (given to every conversation). on: the code it
+    is about, as PATH, PATH::Symbol or PATH:12-20. relates: as contradicts:ID or extends:ID."""
+    draft = Draft(
+        text,
+        type=type or None,
+        tags=tags or None,
+        on=on or None,
+        scope=scope or None,
+        source=source or None,
+        expires=expires or None,
+        relates=relates or None,
     )
+    if id:
+        written = revise(store, id, draft)
+        verb = "revised" if written.added else "unchanged"
+    else:
+        written = git_cairn.memories.remember.remember(store, draft)
+        verb = "remembered" if written.added else "already remembered as"
+    entry = written.entry
+    facts = [entry.type, entry.scope]
+    if entry.anchors:
+        facts.append("on " + ", ".join(anchor.spec for anchor in entry.anchors))
+    outcome = format_line(f"{verb} {entry.id} ({', '.join(facts)})")
     if not written.similar:
-        return done
+        return outcome
     similar = selection.with_drift(store, store.view, written.similar)
     advice = "These are similar. If one says the same, revise it and forget the new one."
-    return Ready(f"{done}\n{results.enclosed([advice, *map(results.entry, similar)])}")
+    return SafeText(f"{outcome}\n{format_block([advice, *map(format_entry, similar)])}")
 
 
-def show(store: Store, id: str) -> Ready:
+@needs(READ)
+def show(store: Store, id: str) -> SafeText:
     """One memory, handoff, session or doc in full, with its revisions and relations."""
-    story = recall_show.load_story(store, id)
-    parts = [results.entry(story.entry, results.MAX_BYTES * 2 // 3)]
-    parts += [] if story.visible else ["It belongs to another branch."]
-    parts += [f"Conflicting revision: {results.entry(rival)}" for rival in story.rivals]
+    story = load_story(store, id)
+    parts = [format_entry(story.entry, MAX_BYTES * 2 // 3)]
+    if not story.visible:
+        parts.append("It belongs to another branch.")
+    for rival in story.rivals:
+        parts.append(f"Conflicting revision: {format_entry(rival)}")
     for relation in story.relations:
-        ends = ("this", relation.id) if relation.outgoing else (relation.id, "this")
-        parts.append(results.line(f"Relation: {ends[0]} {relation.relation} {ends[1]}"))
+        if relation.outgoing:
+            parts.append(format_line(f"Relation: this {relation.relation} {relation.id}"))
+        else:
+            parts.append(format_line(f"Relation: {relation.id} {relation.relation} this"))
     earlier = [event for event in story.revisions if event.row.name != story.entry.row.name]
     for event in reversed(earlier[-_MAX_REVISIONS:]):
-        said = (
-            event.row.body.get("why", "")
-            if event.name in ("forgotten", "restored")
-            else event.entry.text
-        )
-        parts.append(
-            results.attributed(
-                f"History: {event.name} by {event.writer}, {event.row.body['time'][:10]}", said
-            )
-        )
-    return results.enclosed(parts)
+        parts.append(_format_event(event))
+    return format_block(parts)
 
 
-def forget(store: Store, id: str, why: str = "") -> Ready:
+def _format_event(event: Event) -> str:
+    record = event.row.record
+    if isinstance(record, Forget):
+        text = record.why or ""
+    elif isinstance(record, Unforget):
+        text = ""
+    else:
+        text = event.entry.text
+    return format_quote(f"History: {event.name} by {event.writer}, {record.time[:10]}", text)
+
+
+def forget(store: Store, id: str, why: str = "") -> SafeText:
     """Hide a memory that is no longer true. Its history stays, and a person can bring it back."""
-    return results.line(f"forgot {forgetting.forget(store, [id], why=why)[0].id}")
+    [entry] = git_cairn.memories.forget.forget(store, [id], why=why)
+    return format_line(f"forgot {entry.id}")
 
 
-def confirm(store: Store, id: str, on: Sequence[str] = ()) -> Ready:
-    """After reading the code: say that a stale memory is still true. on gives the code's new place, if any."""
-    (written,) = confirming.confirm(store, [id], on or None)
-    return results.line(
-        f"{'confirmed' if written.added else 'nothing to confirm in'} {written.entry.id}"
-    )
+def confirm(store: Store, id: str, on: Sequence[str] = ()) -> SafeText:
+    """After reading the code: say that a stale memory is still true. on gives the code's new
+    place, if any."""
+    [written] = git_cairn.memories.confirm.confirm(store, [id], on or None)
+    verb = "confirmed" if written.added else "nothing to confirm in"
+    return format_line(f"{verb} {written.entry.id}")
 
 
-def why(store: Store, path: str) -> Ready:
+@needs(READ)
+def why(store: Store, path: str) -> SafeText:
     """The memories, conversations and commits behind some code: PATH, PATH:LINE or PATH::Symbol."""
-    found = explaining.explain_code(store, path)
-    parts = [
-        results.entry(entry) for entry in (*found.anchored, *found.from_commits, *found.sessions)
-    ]
-    parts += [
-        results.attributed(
-            f"commit {one.id[:12]} by {one.author.partition(' <')[0]}, {one.time[:10]}",
-            f"{one.subject}\n{one.body}",
-        )
-        for one in found.commits
-    ]
-    return (
-        results.enclosed(parts)
-        if parts
-        else results.line(f"nothing is known about {found.place.spec}")
-    )
+    explanation = explain_code(store, path)
+    entries = [*explanation.anchored, *explanation.from_commits, *explanation.sessions]
+    parts = [format_entry(entry) for entry in entries]
+    for commit in explanation.commits:
+        author_name = commit.author.partition(" <")[0]
+        heading = f"commit {commit.id[:12]} by {author_name}, {commit.time[:10]}"
+        parts.append(format_quote(heading, f"{commit.subject}\n{commit.body}"))
+    return format_block(parts, if_empty=f"nothing is known about {explanation.place.spec}")
 
 
-def drift(store: Store, range: str = "", staged: bool = False) -> Ready:
-    """Memories whose code has changed or gone, with the diff. range (as in git) or staged keeps only those that that
-    change made stale."""
+@needs(READ)
+def drift(store: Store, range: str = "", staged: bool = False) -> SafeText:
+    """Memories whose code has changed or gone, with the diff. range (as in git) or staged keeps
+    only those that that change made stale."""
     if range and staged:
         raise WrongUsage("give range or staged, not both")
-    if range:
-        old, new = store.repo.range(range)
-        view, found = store.view_at(new), stale.list_between(store, old, new)
-    else:
-        view, found = (
-            store.view,
-            stale.list_staged(store) if staged else stale.list_all(store, store.view),
-        )
+    report = stale.build_report(store, range or None, staged=staged)
     parts = []
-    for one in stale.explain(store, view, found[:_MAX_STALE], staged=staged):
-        diffs = (
-            results.attributed(f"Change in {c.anchor.spec}:", "\n".join(c.diff))
-            for c in one.changes
-            if c.diff
-        )
-        parts.append("\n".join([results.entry(one.entry), *diffs]))
-    parts += [f"{len(found) - _MAX_STALE} more are stale."] if found[_MAX_STALE:] else []
-    return results.enclosed(parts) if parts else results.line("no memory is stale")
+    for item in report[:_MAX_STALE]:
+        lines = [format_entry(item.entry)]
+        for change in item.changes:
+            if change.diff:
+                heading = f"Change in {change.anchor.spec}:"
+                lines.append(format_quote(heading, "\n".join(change.diff)))
+        parts.append("\n".join(lines))
+    if len(report) > _MAX_STALE:
+        parts.append(f"{len(report) - _MAX_STALE} more are stale.")
+    return format_block(parts, if_empty="no memory is stale")
 
 
-def scope(store: Store, action: Literal["list", "add"] = "list", name: str = "") -> Ready:
+@needs(READ, name=WRITE)
+def scope(store: Store, action: Literal["list", "add"] = "list", name: str = "") -> SafeText:
     """List the scopes (shared, personal, and those private to this clone), or add a private one."""
     if action == "add":
-        store.check_may_write()
-        return results.line(f"added the private scope {scopes.add(store, name)}")
-    counts = scopes.count_memories(store).items()
-    return results.line(
-        "; ".join(f"{one}: {pluralize(count, 'memory', 'memories')}" for one, count in counts)
-    )
+        return format_line(f"added the private scope {scopes.add(store, name)}")
+    counts = [
+        f"{scope_name}: {pluralize(count, 'memory', 'memories')}"
+        for scope_name, count in scopes.count_memories(store).items()
+    ]
+    return format_line("; ".join(counts))
 
 
+@needs(READ)
 def status(store: Store) -> object:
     """How many memories are visible, waiting, unpublished or stale; the last fetch and failure."""
-    return reporting.build_report(store).as_json()
+    return build_report(store).as_json()
 
 
 TOOLS = [
     Tool(recall),
-    Tool(remember, writes=True),
+    Tool(remember),
     Tool(show),
-    Tool(forget, writes=True),
-    Tool(confirm, writes=True),
+    Tool(forget),
+    Tool(confirm),
     Tool(why),
     Tool(drift),
-    Tool(handoff, writes=True, also_reads=True),
-    Tool(scope, writes=True, also_reads=True),
+    Tool(handoff),
+    Tool(scope),
     Tool(status),
 ]

@@ -19,7 +19,7 @@ from git_cairn.peers import profiles, programs, threads, user_input
 from git_cairn.peers.profiles import Profile
 from git_cairn.peers.threads import RUNNING, Round, Thread
 from git_cairn.records.format import new_id
-from git_cairn.store import writer
+from git_cairn.store import modes
 from git_cairn.text import one_line
 
 DEFAULT_TIMEOUT = "30m"
@@ -119,7 +119,7 @@ def _planned(
     repo: Repository, request: Request, thread: Thread, last: Round | None
 ) -> tuple[Round, dict[str, str]]:
     agent, settings = programs.AGENTS[request.agent], repo.settings
-    caller_agent, caller = writer.detect_writer()
+    caller_agent, caller = modes.detect_writer()
     if last:
         _check_resumable(request, last)
     profile = profiles.resolve(

@@ -16,7 +16,7 @@ from git_cairn.peers.exchange import described
 from git_cairn.peers.launcher import Started, home_of
 from git_cairn.peers.log import Log
 from git_cairn.peers.threads import LOST, RUNNING, Round, Thread
-from git_cairn.store import writer
+from git_cairn.store import modes
 
 _PAUSE = 0.05
 _MAX_OPEN_CALLS = 200
@@ -84,7 +84,7 @@ def remove(found: Sequence[Thread]) -> None:
 def resolve_caller(typed: str | None) -> str:
     if typed and typed != "current":
         return typed
-    if not (current := writer.detect_writer()[1]):
+    if not (current := modes.detect_writer()[1]):
         raise WrongUsage(
             "this is no agent's shell, so there is no calling session; name a thread, or pass --all"
         )

@@ -9,10 +9,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from git_cairn.errors import CairnError, NeedsRepository, make_rejection
+from git_cairn.errors import NeedsRepository, make_rejection
 from git_cairn.git.repository import Repository, Surroundings, survey
 from git_cairn.records.format import Malformed, RawRecord, make_record
-from git_cairn.store import writer
+from git_cairn.records.revision import SHARED
+from git_cairn.store import modes
 from git_cairn.store.index.index import Index
 from git_cairn.store.ledger.locations import FETCHED, MEMORIES, OWN, Ledger, Shelf
 from git_cairn.store.links import reach
@@ -33,7 +34,7 @@ class Store:
 
     def __init__(self, surroundings: Surroundings, *, nonblocking: bool = False) -> None:
         self._repo, self.settings = surroundings.repository, surroundings.settings
-        self.agent, self.session = writer.detect_writer()
+        self.agent, self.session = modes.detect_writer()
         self.index = Index(self._repo, self.settings, nonblocking=nonblocking)
         self._view: View | None = None
         try:
@@ -94,7 +95,7 @@ class Store:
 
     @property
     def mode(self) -> str:
-        return writer.read_mode(self._repo) if self._repo else "on"
+        return modes.read_mode(self._repo) if self._repo else "on"
 
     @property
     def never_fetched(self) -> bool:
@@ -160,10 +161,13 @@ class Store:
 
     def record(self, kind: str, **fields: Any) -> RawRecord:
         """A new record by this writer. Fields that are None are left out."""
+        from git_cairn.records.screening import screen_fields
+
+        fields = {"agent": self.agent, "session": self.session, **fields}
+        if fields.get("scope") == SHARED:
+            fields = screen_fields(self.secrets, fields)
         try:
-            return make_record(
-                kind, self.settings.author, {"agent": self.agent, "session": self.session, **fields}
-            )
+            return make_record(kind, self.settings.author, fields)
         except Malformed as error:
             raise make_rejection("record", f"this cannot be stored: {error}") from None
 
@@ -177,10 +181,7 @@ class Store:
         self.changed()
 
     def check_may_write(self) -> None:
-        if self.agent and self.mode != "on":
-            raise CairnError(
-                f"agents may not write here (mode {self.mode}); a person can run `git cairn mode on`"
-            )
+        modes.check(self.agent, self.mode, modes.WRITE)
 
     def changed(self) -> None:
         """Say that the index has gained or lost records, so that the view is made anew."""

@@ -4,7 +4,7 @@ import sys
 
 from git_cairn.context.quotes import quote
 from git_cairn.handoffs import briefing, resumption
-from git_cairn.store import writer
+from git_cairn.store import modes
 from tests.handoffs.desk import changes, choose, document, keep, opened, resume, save
 from tests.sandbox import Repo
 
@@ -154,7 +154,7 @@ def test_memories_added_or_gone_stale_since_are_named(repo):
 def test_an_agent_that_may_not_write_still_gets_it(repo):
     save(repo)
     with opened(repo) as store:
-        writer.set_mode(store.repo, "read-only")
+        modes.set_mode(store.repo, "read-only")
         store.agent = "codex"
         assert resumption.resume(store, choose(repo)).handoff.status == "open"
     assert resume(repo, peek=False).handoff.status == choose(repo).status == "resumed"

@@ -1,1 +1,1 @@
-"""Optional tools: each module here is a set that `mcp --tools` can name, and lists them as `TOOLS`."""
+"""Optional tools. Each module is a set that `mcp --tools` can name, and lists them as `TOOLS`."""

@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from git_cairn.consolidation import consolidate as consolidating
-from git_cairn.consolidation.consolidate import Proposal
-from git_cairn.mcp import results
-from git_cairn.mcp.tool import Ready, Tool
+from git_cairn.consolidation.consolidate import Proposal, fold, propose
+from git_cairn.consolidation.consolidate import apply as apply_proposals
+from git_cairn.mcp.results import format_block, format_entry, format_quote
+from git_cairn.mcp.tool import SafeText, Tool
+from git_cairn.store.modes import READ, WRITE, needs
 from git_cairn.store.store import Store
 
-_MAX_PROPOSALS, _MAX_MEMORIES = 30, 5
+_MAX_PROPOSALS = 30
+_MAX_MEMORIES = 5
+_MAX_MEMORY_BYTES = 400
 
 
+@needs(READ, apply=WRITE)
 def consolidate(
     store: Store,
     ids: Sequence[str] = (),
@@ -19,34 +23,36 @@ def consolidate(
     scope: str = "",
     only: Literal["all", "duplicate", "stale", "expired", "conflict"] = "all",
     apply: bool = False,
-) -> Ready:
-    """Propose merging near-duplicates and retiring stale or expired memories. With ids and summary, fold those into
-    one, perhaps in another scope. Nothing changes without apply: read the proposals first."""
+) -> SafeText:
+    """Propose merging near-duplicates and retiring stale or expired memories. With ids and
+    summary, fold those into one, perhaps in another scope. Nothing changes without apply: read the
+    proposals first."""
+    reasons = [] if only == "all" else [only]
     if summary:
-        proposals = [consolidating.fold(store, ids, summary, scope=scope or None)]
+        proposals = [fold(store, ids, summary, scope=scope or None)]
     else:
-        proposals = consolidating.propose(store, ids, only=[] if only == "all" else [only])
+        proposals = propose(store, ids, only=reasons)
     # What is not shown is not done.
-    shown, more = proposals[:_MAX_PROPOSALS], len(proposals[_MAX_PROPOSALS:])
-    parts = [
-        part
-        for one in (consolidating.apply(store, shown) if apply else shown)
-        for part in _parts(one)
-    ]
-    parts += (
-        [f"{more} more are left as they are; call again, perhaps with only or ids."] if more else []
-    )
-    return results.enclosed(parts) if parts else results.line("nothing to consolidate")
+    shown = proposals[:_MAX_PROPOSALS]
+    left = len(proposals) - len(shown)
+    if apply:
+        shown = apply_proposals(store, shown)
+    parts = [part for proposal in shown for part in _format_proposal(proposal)]
+    if left:
+        parts.append(f"{left} more are left as they are; call again, perhaps with only or ids.")
+    return format_block(parts, if_empty="nothing to consolidate")
 
 
-def _parts(one: Proposal) -> list[str]:
-    kept = f", keeping {one.into}" if one.into else ""
-    heading = f"{'Done' if one.applied else 'Proposed'}: {one.action} {', '.join(one.ids)} ({one.reason}){kept}"
-    memories = [] if one.applied else one.memories[:_MAX_MEMORIES]
-    return [
-        results.attributed(heading, one.detail),
-        *(results.entry(entry, 400) for entry in memories),
-    ]
+def _format_proposal(proposal: Proposal) -> list[str]:
+    state = "Done" if proposal.applied else "Proposed"
+    heading = f"{state}: {proposal.action} {', '.join(proposal.ids)} ({proposal.reason})"
+    if proposal.into:
+        heading += f", keeping {proposal.into}"
+    parts = [format_quote(heading, proposal.detail)]
+    if not proposal.applied:
+        for entry in proposal.memories[:_MAX_MEMORIES]:
+            parts.append(format_entry(entry, _MAX_MEMORY_BYTES))
+    return parts
 
 
-TOOLS = [Tool(consolidate, writes=True, also_reads=True)]
+TOOLS = [Tool(consolidate)]

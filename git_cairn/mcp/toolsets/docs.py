@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from git_cairn.docs import additions, library, tracked_folders
 from git_cairn.docs.doc import Doc
 from git_cairn.errors import WrongUsage
-from git_cairn.mcp import results
-from git_cairn.mcp.tool import Ready, Tool
+from git_cairn.mcp.results import MAX_BYTES, format_block, format_line, format_quote
+from git_cairn.mcp.tool import SafeText, Tool
+from git_cairn.mcp.tools import as_list
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
 from git_cairn.text import pluralize
 
-_MAX_LISTED, _SECTIONS_AT_ONCE = 200, 12
+_MAX_LISTED = 200
+_MAX_SECTIONS = 12
 
 
 def doc_add(
@@ -22,9 +25,9 @@ def doc_add(
     type: str = "",
     tags: Sequence[str] = (),
     scope: str = "",
-) -> Ready:
-    """Make a long document searchable. Give one of: text (Markdown), a public url, or the path of a tracked file or
-    folder from the root. type: brief, prd, plan, primer, write-up or guide."""
+) -> SafeText:
+    """Make a long document searchable. Give one of: text (Markdown), a public url, or the path of
+    a tracked file or folder from the root. type: brief, prd, plan, primer, write-up or guide."""
     if sum(map(bool, (text, url, path))) != 1:
         raise WrongUsage("give one of text, url and path")
     if path:
@@ -35,54 +38,58 @@ def doc_add(
             store, url or text, title=title or None, type=type, tags=tags, scope=scope or None
         )
     if len(added.docs) != 1:
-        return results.line(f"{pluralize(len(added.docs), 'doc')}, {added.added} of them new")
-    return results.line(
-        f"{'added' if added.added else 'updated' if added.updated else 'unchanged'} {added.docs[0].id}"
-    )
+        return format_line(f"{pluralize(len(added.docs), 'doc')}, {added.added} of them new")
+    doc_id = added.docs[0].id
+    if added.added:
+        return format_line(f"added {doc_id}")
+    if added.updated:
+        return format_line(f"updated {doc_id}")
+    return format_line(f"unchanged {doc_id}")
 
 
-def doc_list(store: Store, type: str = "") -> Ready:
+@needs(READ)
+def doc_list(store: Store, type: str = "") -> SafeText:
     """List the docs, perhaps of one type."""
-    docs = library.list_docs(store, store.view, types=[type] if type else [])
+    docs = library.list_docs(store, store.view, types=as_list(type))
     parts = [
-        results.attributed(_heading(doc), f"{doc.title}\n{doc.source}")
+        format_quote(_format_heading(doc), f"{doc.title}\n{doc.source}")
         for doc in docs[:_MAX_LISTED]
     ]
-    parts += (
-        [f"{len(docs) - _MAX_LISTED} more; search them with recall."] if docs[_MAX_LISTED:] else []
-    )
-    return results.enclosed(parts) if docs else results.line("there are no docs")
+    if len(docs) > _MAX_LISTED:
+        parts.append(f"{len(docs) - _MAX_LISTED} more; search them with recall.")
+    return format_block(parts, if_empty="there are no docs")
 
 
-def doc_show(store: Store, id: str, start: int = 0) -> Ready:
-    """Read a doc, by its ID, a section's ID or its path. A long one comes in parts: pass start to go on."""
+@needs(READ)
+def doc_show(store: Store, id: str, start: int = 0) -> SafeText:
+    """Read a doc, by its ID, a section's ID or its path. A long one comes in parts: pass start to
+    go on."""
     doc = library.find(store, store.view, id)
-    end = max(start, 0) + _SECTIONS_AT_ONCE
-    text = "".join(section.text for section in doc.sections[max(start, 0) : end])
-    rest = [f"It goes on: pass start={end}."] if doc.sections[end:] else []
-    return results.enclosed(
-        [results.attributed(_heading(doc), text, results.MAX_BYTES - 1000), *rest]
-    )
+    start = max(start, 0)
+    end = start + _MAX_SECTIONS
+    text = "".join(section.text for section in doc.sections[start:end])
+    parts = [format_quote(_format_heading(doc), text, MAX_BYTES - 1000)]
+    if len(doc.sections) > end:
+        parts.append(f"It goes on: pass start={end}.")
+    return format_block(parts)
 
 
-def doc_rm(store: Store, id: str) -> Ready:
+def doc_rm(store: Store, id: str) -> SafeText:
     """Take a doc out of the search. No file is touched."""
-    return results.line(f"removed {pluralize(len(library.remove(store, id)), 'doc')}")
+    removed = library.remove(store, id)
+    return format_line(f"removed {pluralize(len(removed), 'doc')}")
 
 
-def _heading(doc: Doc) -> str:
-    facts = [
-        doc.type,
-        doc.origin,
-        f"by {doc.head.writer}",
-        *(["superseded"] if doc.superseded else []),
-    ]
+def _format_heading(doc: Doc) -> str:
+    facts = [doc.type, doc.origin, f"by {doc.head.writer}"]
+    if doc.superseded:
+        facts.append("superseded")
     return f"{doc.id} ({', '.join(facts)})"
 
 
 TOOLS = [
-    Tool(doc_add, writes=True, network=True),
+    Tool(doc_add, network=True),
     Tool(doc_list),
     Tool(doc_show),
-    Tool(doc_rm, writes=True, destructive=True),
+    Tool(doc_rm, destructive=True),
 ]

@@ -1,32 +1,38 @@
 """A tool for topics."""
 
 from git_cairn.errors import WrongUsage
-from git_cairn.insights import topics as grouping
-from git_cairn.mcp import results
-from git_cairn.mcp.tool import Ready, Tool
+from git_cairn.insights.topics import Topic, compute_insights
+from git_cairn.mcp.results import format_block, format_entry, format_quote
+from git_cairn.mcp.tool import SafeText, Tool
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
 from git_cairn.text import pluralize
 
-_MAX_TOPICS, _MAX_MEMBERS = 100, 50
+_MAX_TOPICS = 100
+_MAX_MEMBERS = 50
 
 
-def insights(store: Store, topic: int = 0) -> Ready:
-    """The topics that the memories fall into, and how much of each is stale; with a topic's number, its memories."""
-    found = grouping.compute_insights(store, store.view)
-    if not 0 <= topic <= len(found.topics):
-        raise WrongUsage(f"there is no topic {topic}; there are {len(found.topics)}")
+@needs(READ)
+def insights(store: Store, topic: int = 0) -> SafeText:
+    """The topics that the memories fall into, and how much of each is stale; with a topic's
+    number, its memories."""
+    report = compute_insights(store, store.view)
+    topics = report.topics
+    if not 0 <= topic <= len(topics):
+        raise WrongUsage(f"there is no topic {topic}; there are {len(topics)}")
     if topic:
-        chosen = found.topics[topic - 1]
-        return results.enclosed(
-            [_named(chosen), *map(results.entry, chosen.members[:_MAX_MEMBERS])]
-        )
-    total = f"{pluralize(len(found.topics), 'topic')} in {pluralize(found.memories, 'memory', 'memories')}"
-    return results.enclosed([total, *map(_named, found.topics[:_MAX_TOPICS])])
+        chosen = topics[topic - 1]
+        members = map(format_entry, chosen.members[:_MAX_MEMBERS])
+        return format_block([_format_topic(chosen), *members])
+    memories = pluralize(report.memories, "memory", "memories")
+    total = f"{pluralize(len(topics), 'topic')} in {memories}"
+    return format_block([total, *map(_format_topic, topics[:_MAX_TOPICS])])
 
 
-def _named(topic: grouping.Topic) -> str:
-    facts = f"Topic {topic.id}: {pluralize(len(topic.members), 'memory', 'memories')}, {topic.stale} stale"
-    return results.attributed(facts, f"{topic.label}\n{topic.summary or ''}".strip())
+def _format_topic(topic: Topic) -> str:
+    size = pluralize(len(topic.members), "memory", "memories")
+    heading = f"Topic {topic.id}: {size}, {topic.stale} stale"
+    return format_quote(heading, f"{topic.label}\n{topic.summary or ''}".strip())
 
 
 TOOLS = [Tool(insights)]

@@ -1,26 +1,31 @@
-"""One server for the repositories that `repo add` has listed: `recall` spans them, and other tools take `repo`."""
+"""One server for the repositories that `repo add` has listed.
+
+`recall` spans them, and the other tools take `repo`.
+"""
 
 import os
 from collections.abc import Sequence
 from typing import Literal
 
-from git_cairn.mcp import results, tools
-from git_cairn.mcp.tool import Ready, Tool
+from git_cairn.mcp import tools
+from git_cairn.mcp.results import format_block, format_entry, format_line
+from git_cairn.mcp.tool import SafeText, Tool
 from git_cairn.recall import cross_repo
-from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, Query
+from git_cairn.recall.query import DEFAULT_LIMIT
 from git_cairn.repos import registry, transfer
-from git_cairn.store.entries import Filters
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
 
-_MAX_RESULTS = 50
+
+def list_repositories() -> dict[str, str]:
+    """Return those under the folder that the editor opened or, if there are none, all."""
+    repos = [repo for repo in registry.find_under(os.getcwd()) if repo.path != os.getcwd()]
+    if not repos:
+        repos = registry.list_repos()
+    return {repo.name: repo.path for repo in repos if repo.present}
 
 
-def repositories() -> dict[str, str]:
-    """Those under the folder that the editor opened or, if there are none, all."""
-    below = [repo for repo in registry.find_under(os.getcwd()) if repo.path != os.getcwd()]
-    return {repo.name: repo.path for repo in below or registry.list_repos() if repo.present}
-
-
+@needs(READ)
 def recall(
     store: Store,
     query: str = "",
@@ -34,47 +39,40 @@ def recall(
     since: str = "",
     exact: bool = False,
     all_branches: bool = False,
-) -> Ready:
-    """Search the memories, handoffs, conversations and docs of every repository, or of one repo, by a few specific
-    words; with no query, the newest. Pass a result's repo to the other tools. exact matches a literal string."""
-    served = repositories()
+) -> SafeText:
+    """Search the memories, handoffs, conversations and docs of every repository, or of one repo,
+    by a few specific words; with no query, the newest. Pass a result's repo to the other tools.
+    exact matches a literal string."""
+    served = list_repositories()
     if repo == "." or not served:
         return tools.recall(
             store, query, limit, kind, type, tags, path, scope, since, exact, all_branches
         )
-    kinds = tuple(one for name, one in KINDS.items() if kind in ("all", name))
-    lists = {
-        key: [value]
-        for key, value in (("types", type.lower()), ("paths", path), ("scopes", scope))
-        if value
+    names = tools.as_list(repo)
+    if not names and not store.in_repository:
+        names = list(served)
+    filters = {
+        "types": tools.as_list(type.lower()),
+        "paths": tools.as_list(path),
+        "scopes": tools.as_list(scope),
+        "tags": tags,
+        "since": since,
     }
-    asked = Query(
-        query, min(limit, _MAX_RESULTS), Filters(kinds), match="exact" if exact else "words"
-    )
-    names = [repo] if repo else [] if store.in_repository else list(served)
-    found = cross_repo.recall(
-        store, names, asked, {**lists, "tags": tags, "since": since}, all_branches
-    )
-    parts = (
-        f"{results.line(f'repo: {one.repo}' if one.repo else 'personal')}\n{results.entry(one.entry)}"
-        for one in found
-    )
-    return (
-        results.enclosed(parts)
-        if found
-        else results.line(f"no match in {', '.join(names or served)}")
-    )
+    request = tools.build_query(query, limit, kind, exact)
+    parts = []
+    for match in cross_repo.recall(store, names, request, filters, all_branches):
+        origin = f"repo: {match.repo}" if match.repo else "personal"
+        parts.append(f"{format_line(origin)}\n{format_entry(match.entry)}")
+    return format_block(parts, if_empty=f"no match in {', '.join(names or served)}")
 
 
-def repo_move(store: Store, id: str, to: str) -> Ready:
+def repo_move(store: Store, id: str, to: str) -> SafeText:
     """Move a memory from its repo to the repository named by to."""
     moved = transfer.move(store, id, to)
-    dropped = (
-        f"; no longer anchored to {', '.join(moved.dropped_anchors)}"
-        if moved.dropped_anchors
-        else ""
-    )
-    return results.line(f"moved {moved.entry.id} to {moved.repo}{dropped}")
+    outcome = f"moved {moved.entry.id} to {moved.repo}"
+    if moved.dropped_anchors:
+        outcome += f"; no longer anchored to {', '.join(moved.dropped_anchors)}"
+    return format_line(outcome)
 
 
-TOOLS = [Tool(recall), Tool(repo_move, writes=True)]
+TOOLS = [Tool(recall), Tool(repo_move)]

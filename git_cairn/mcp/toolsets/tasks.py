@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Literal
 
 from git_cairn import tasks
-from git_cairn.mcp import results
-from git_cairn.mcp.tool import Ready, Tool
+from git_cairn.mcp.results import format_block, format_entry, format_line
+from git_cairn.mcp.tool import SafeText, Tool
 from git_cairn.memories.draft import Draft
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
 
 _MAX_LISTED = 100
@@ -19,49 +20,37 @@ def task_add(
     tags: Sequence[str] = (),
     on: Sequence[str] = (),
     scope: str = "",
-) -> Ready:
-    """Record work that is left for later. links are IDs of memories that bear on it; on is the code, as in remember."""
+) -> SafeText:
+    """Record work that is left for later. links are IDs of memories that bear on it; on is the
+    code, as in remember."""
     draft = Draft(text, tags=tags or None, on=on or None, scope=scope or None)
-    return results.line(f"added {tasks.add(store, draft, links).entry.id}")
+    return format_line(f"added {tasks.add(store, draft, links).entry.id}")
 
 
-def task_list(store: Store, status: Literal["open", "done", "all"] = "open") -> Ready:
+@needs(READ)
+def task_list(store: Store, status: Literal["open", "done", "all"] = "open") -> SafeText:
     """List the tasks, oldest first."""
-    found = tasks.list_tasks(store, store.view, status)
-    parts = [
-        "\n".join(
-            [
-                results.entry(task.entry),
-                *(results.line(f"Linked: {other.id}") for other in task.links),
-            ]
-        )
-        for task in found[:_MAX_LISTED]
-    ]
-    parts += (
-        [f"{len(found) - _MAX_LISTED} more; search them with recall."]
-        if found[_MAX_LISTED:]
-        else []
-    )
-    return results.enclosed(parts) if found else results.line("there are none")
+    matching = tasks.list_tasks(store, store.view, status)
+    parts = []
+    for task in matching[:_MAX_LISTED]:
+        links = [format_line(f"Linked: {other.id}") for other in task.links]
+        parts.append("\n".join([format_entry(task.entry), *links]))
+    if len(matching) > _MAX_LISTED:
+        parts.append(f"{len(matching) - _MAX_LISTED} more; search them with recall.")
+    return format_block(parts, if_empty="there are none")
 
 
-def task_done(store: Store, id: str, undo: bool = False) -> Ready:
+def task_done(store: Store, id: str, undo: bool = False) -> SafeText:
     """Complete a task or, with undo, open it again."""
     [task] = tasks.complete(store, [id], done=not undo)
-    return results.line(f"{task.entry.id} is {task.status}")
+    return format_line(f"{task.entry.id} is {task.status}")
 
 
-def task_link(store: Store, id: str, memories: Sequence[str]) -> Ready:
+def task_link(store: Store, id: str, memories: Sequence[str]) -> SafeText:
     """Link a task to memories, by their IDs."""
     task = tasks.link(store, id, memories)
-    return results.line(
-        f"{task.entry.id} is linked to {', '.join(other.id for other in task.links) or 'nothing'}"
-    )
+    links = ", ".join(other.id for other in task.links) or "nothing"
+    return format_line(f"{task.entry.id} is linked to {links}")
 
 
-TOOLS = [
-    Tool(task_add, writes=True),
-    Tool(task_list),
-    Tool(task_done, writes=True),
-    Tool(task_link, writes=True),
-]
+TOOLS = [Tool(task_add), Tool(task_list), Tool(task_done), Tool(task_link)]

@@ -2,74 +2,75 @@
 
 from collections.abc import Sequence
 
-from git_cairn import reasoning as reasoning_module
-from git_cairn.mcp import results
-from git_cairn.mcp.tool import Ready, Tool
+from git_cairn import reasoning
+from git_cairn.mcp.results import format_block, format_line, format_quote
+from git_cairn.mcp.tool import SafeText, Tool
 from git_cairn.memories.draft import Draft
 from git_cairn.reasoning import Reasoning
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
 from git_cairn.text import pluralize
 
 _MAX_LISTED = 50
+_MAX_THOUGHT_BYTES = 8000
 
 
-def think_start(store: Store, goal: str, scope: str = "") -> Ready:
+def think_start(store: Store, goal: str, scope: str = "") -> SafeText:
     """Start recording the reasoning on a hard question, for the team to read later."""
-    return results.line(f"started {reasoning_module.start(store, goal, scope=scope or None).id}")
+    started = reasoning.start(store, goal, scope=scope or None)
+    return format_line(f"started {started.id}")
 
 
-def think_add(store: Store, id: str, text: str, fork: str = "") -> Ready:
+def think_add(store: Store, id: str, text: str, fork: str = "") -> SafeText:
     """Add the next thought, on main or on a fork."""
-    return _added(reasoning_module.add(store, id, text, fork=fork))
+    return _format_addition(reasoning.add(store, id, text, fork=fork))
 
 
-def think_fork(store: Store, id: str, text: str, name: str = "", after: int | None = None) -> Ready:
+def think_fork(
+    store: Store, id: str, text: str, name: str = "", after: int | None = None
+) -> SafeText:
     """Try another line, from the thought numbered after, or from main's last."""
-    return _added(reasoning_module.fork(store, id, text, after=after, name=name))
+    return _format_addition(reasoning.fork(store, id, text, after=after, name=name))
 
 
 def think_conclude(
     store: Store, id: str, text: str, fork: str = "", on: Sequence[str] = ()
-) -> Ready:
+) -> SafeText:
     """End it. The text is remembered as a decision, so it must stand alone and give the reason."""
-    reasoning = reasoning_module.conclude(store, id, Draft(text, on=on or None), fork=fork)
-    return results.line(f"concluded {reasoning.id}; remembered the decision {reasoning.decision}")
+    concluded = reasoning.conclude(store, id, Draft(text, on=on or None), fork=fork)
+    return format_line(f"concluded {concluded.id}; remembered the decision {concluded.decision}")
 
 
-def think_show(store: Store, id: str = "") -> Ready:
+@needs(READ)
+def think_show(store: Store, id: str = "") -> SafeText:
     """Every thought of one reasoning; with no id, the list of them."""
     if not id:
-        found = reasoning_module.list_reasonings(store, store.view)[:_MAX_LISTED]
-        return (
-            results.enclosed(map(_goal, found))
-            if found
-            else results.line("there is no reasoning yet")
-        )
-    reasoning = reasoning_module.find(store, id)
-    steps = (
-        results.attributed(
-            f"{one.n}. on {one.fork}, after {one.after}, by {one.entry.writer}",
-            one.entry.text,
-            8000,
-        )
-        for one in reasoning.thoughts
-    )
-    return results.enclosed([_goal(reasoning), *steps])
+        latest = reasoning.list_reasonings(store, store.view)[:_MAX_LISTED]
+        return format_block(map(_format_goal, latest), if_empty="there is no reasoning yet")
+    chosen = reasoning.find(store, id)
+    parts = [_format_goal(chosen)]
+    for thought in chosen.thoughts:
+        entry = thought.entry
+        heading = f"{thought.n}. on {thought.fork}, after {thought.after}, by {entry.writer}"
+        parts.append(format_quote(heading, entry.text, _MAX_THOUGHT_BYTES))
+    return format_block(parts)
 
 
-def _goal(reasoning: Reasoning) -> str:
-    state = f"concluded in {reasoning.decision}" if reasoning.decision else "open"
-    facts = f"{state}, {pluralize(len(reasoning.thoughts), 'thought')}, by {reasoning.head.writer}"
-    return results.attributed(f"{reasoning.id} ({facts})", reasoning.goal)
+def _format_goal(shown: Reasoning) -> str:
+    state = f"concluded in {shown.decision}" if shown.decision else "open"
+    facts = f"{state}, {pluralize(len(shown.thoughts), 'thought')}, by {shown.head.writer}"
+    return format_quote(f"{shown.id} ({facts})", shown.goal)
 
 
-def _added(reasoning: Reasoning) -> Ready:
-    return results.line(
-        f"added thought {reasoning.thoughts[-1].n} on {reasoning.thoughts[-1].fork}"
-    )
+def _format_addition(extended: Reasoning) -> SafeText:
+    thought = extended.thoughts[-1]
+    return format_line(f"added thought {thought.n} on {thought.fork}")
 
 
 TOOLS = [
-    *(Tool(run, writes=True) for run in (think_start, think_add, think_fork, think_conclude)),
+    Tool(think_start),
+    Tool(think_add),
+    Tool(think_fork),
+    Tool(think_conclude),
     Tool(think_show),
 ]
