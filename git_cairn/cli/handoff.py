@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from git_cairn.store.modes import NOTHING, READ, WRITE, needs
 from git_cairn.cli import handoff_lines, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import CairnError, WrongUsage, make_rejection
 from git_cairn.handoffs import briefing, lookup
+from git_cairn.store.modes import NOTHING, READ, needs
 from git_cairn.text import decode, one_line, pluralize
 
 if TYPE_CHECKING:

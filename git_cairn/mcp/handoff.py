@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from git_cairn.store.modes import NOTHING, READ, WRITE, needs
 from git_cairn.context.quotes import quote
 from git_cairn.errors import WrongUsage
 from git_cairn.handoffs import briefing, lookup, resumption, writer
 from git_cairn.mcp import results
 from git_cairn.mcp.tool import SafeText
+from git_cairn.store.modes import READ, WRITE, needs
 from git_cairn.store.store import Store
 from git_cairn.sync import handoff_sharing
 
@@ -20,25 +20,30 @@ def handoff(
     task: str = "",
     private: bool = False,
 ) -> SafeText:
-    """Pass unfinished work between conversations. save takes text, as Markdown: a # title, then ## Goal, ## Current
-    state, ## Decisions, ## Tried / didn't work, ## Next steps (a list), ## Key files; if it is rejected, fix it and
-    retry. resume gives one with what has changed since, and marks it resumed; peek does not mark it. task is a name or
-    an ID; the default is this branch's."""
+    """Pass unfinished work between conversations. save takes text, as Markdown: a # title, then
+    ## Goal, ## Current state, ## Decisions, ## Tried / didn't work, ## Next steps (a list), ## Key
+    files; if it is rejected, fix it and retry. resume gives one with what has changed since, and
+    marks it resumed; peek does not mark it. task is a name or an ID; the default is this
+    branch's."""
     if action == "save":
-        return _save(store, text, task, private)
+        return _save_handoff(store, text, task, private)
     if text:
         raise WrongUsage(f"{action} takes no text; to save it, use the action save")
     if action == "list":
-        found = [
-            results.format_quote(f"{briefing.format_heading(one)}; {one.status}", one.title)
-            for one in lookup.list_handoffs(store)
-        ]
-        return results.format_block(found) if found else results.format_line("there is no handoff")
+        return _list_handoffs(store)
     resumed = resumption.resume(store, lookup.choose(store, task or None), peek=action == "peek")
     return results.format_block([briefing.format_in_full(resumed, quote)])
 
 
-def _save(store: Store, text: str, task: str, private: bool) -> SafeText:
+def _list_handoffs(store: Store) -> SafeText:
+    parts = []
+    for saved in lookup.list_handoffs(store):
+        heading = f"{briefing.format_heading(saved)}; {saved.status}"
+        parts.append(results.format_quote(heading, saved.title))
+    return results.format_block(parts, if_empty="there is no handoff")
+
+
+def _save_handoff(store: Store, text: str, task: str, private: bool) -> SafeText:
     options = writer.Options(task=task or None, private=private)
     outcome = handoff_sharing.save_and_publish(store, text, options)
     notes = [f"saved {outcome.saved.handoff.id}", outcome.fate]
