@@ -1,0 +1,130 @@
+"""The index of the history, as one work tree sees it."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from zlib import crc32
+
+from git_cairn.git.repository import Repository
+from git_cairn.history.commit import EXPLAINS, MECHANICAL, Change, Commit
+from git_cairn.history.database import VERSION, Database, Pair, View
+
+DEFAULT_MAX_COMMITS = 100_000
+# Of a file that was changed more often than this, blame sees the newest changes only.
+MAX_FILE_CHANGES = 3_000
+MAX_IGNORE_FILE_BYTES = 1 << 20
+IGNORE_FILE = ".git-blame-ignore-revs"
+EMPTY_VIEW = View(head="", is_cut=False, members=b"")
+
+
+def locate_folder(repo: Repository) -> str:
+    return os.path.join(repo.common_dir, "cairn", "index", f"history-v{VERSION}")
+
+
+def is_enabled(repo: Repository) -> bool:
+    return repo.head is not None and repo.settings.switch("history.enabled", True)
+
+
+def get_commit_limit(repo: Repository) -> int:
+    return max(1, repo.settings.number("history.maxCommits", DEFAULT_MAX_COMMITS))
+
+
+def describe_basis(repo: Repository) -> str:
+    """Return what the index rests on besides the commits. When that changes, it starts over."""
+    secret_rules = ascii([repo.settings.all("secret.pattern"), repo.settings.all("secret.allow")])
+    return f"{repo.shallowness} {get_commit_limit(repo)} {crc32(secret_rules.encode())}"
+
+
+class History:
+    """The commits that HEAD reaches. `opening.py` makes one."""
+
+    def __init__(self, repo: Repository, db: Database, view: View) -> None:
+        self.repo = repo
+        self.db = db
+        self.view = view
+        self._changes: dict[tuple[int, int], list[Change]] = {}
+
+    def select_reached(self, numbers: Iterable[int]) -> list[int]:
+        members = self.view.members
+        end = len(members)
+        return [number for number in numbers if number < end and members[number]]
+
+    def read_commits(self, numbers: Iterable[int]) -> list[Commit]:
+        """Return the commits in the order given, without those that are not read yet."""
+        wanted = list(numbers)
+        commits = self.db.read_commits(wanted)
+        return [commits[number] for number in wanted if number in commits]
+
+    def find_commit(self, prefix: str) -> Commit | None:
+        """Return the one commit whose hash starts so."""
+        commits = self.read_commits(self.select_reached(self.db.find_by_prefix(prefix.lower())))
+        return commits[0] if len(commits) == 1 else None
+
+    def list_changes(self, path: str) -> list[Change]:
+        """Return the changes to a file under this name and its earlier ones, newest first."""
+        file = self.db.find_file(path)
+        return self.list_changes_before(file, len(self.view.members)) if file else []
+
+    def list_changes_before(self, file: int, before: int) -> list[Change]:
+        if (file, before) not in self._changes:
+            self._changes[file, before] = self._follow_renames(file, before)
+        return self._changes[file, before]
+
+    def _follow_renames(self, file: int | None, before: int) -> list[Change]:
+        changes: list[Change] = []
+        members = self.view.members
+        while file and len(changes) < MAX_FILE_CHANGES:
+            stored = self.db.read_changes(file, before, MAX_FILE_CHANGES - len(changes))
+            file = None
+            for change in stored:
+                if members[change.number]:
+                    changes.append(change)
+                    if change.renamed_from:
+                        file, before = change.renamed_from, change.number
+                        break
+        return changes
+
+    def is_mechanical(self, number: int, traits: int) -> bool:
+        return bool(traits & MECHANICAL) or number in self.ignored
+
+    def is_worth_telling(self, number: int, traits: int) -> bool:
+        """Return whether a commit can be offered as the explanation of today's code."""
+        if not traits & EXPLAINS or self.is_mechanical(number, traits):
+            return False
+        return number not in self.undone
+
+    @cached_property
+    def ignored(self) -> set[int]:
+        """The commits that the project tells `git blame` to look through."""
+        names = [IGNORE_FILE, *self.repo.settings.config.get("blame.ignorerevsfile", [])]
+        commits = []
+        for name in names:
+            path = os.path.join(self.repo.root or self.repo.git_dir, os.path.expanduser(name))
+            if os.path.isfile(path):
+                with open(path, encoding="utf-8-sig", errors="replace") as file:
+                    rows = file.read(MAX_IGNORE_FILE_BYTES).lower().splitlines()
+                commits += [row.partition("#")[0].strip() for row in rows]
+        return set(self.db.find_numbers(commits)) if commits else set()
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """Each revert that HEAD reaches, with what it undid, oldest first."""
+        return [pair for pair in self.db.read_pairs() if self.view.has(pair.revert)]
+
+    @cached_property
+    def dead_pairs(self) -> list[Pair]:
+        """The pairs whose change has not landed again, oldest first."""
+        landed = {revert for revert, number in self.db.read_relandings() if self.view.has(number)}
+        removals: set[int] = set()
+        for pair in self.pairs:
+            # To revert a revert is to land the change again. To revert that is a dead end anew.
+            if pair.attempt in removals:
+                landed.update((pair.attempt, pair.revert))
+            else:
+                removals.add(pair.revert)
+        return [pair for pair in self.pairs if pair.revert not in landed]
+
+    @cached_property
+    def undone(self) -> set[int]:
+        """The commits that were reverted whole, and have not landed again."""
+        return {pair.attempt for pair in self.dead_pairs if not pair.is_partial}

@@ -1,0 +1,134 @@
+"""Choosing the few commits that explain a task, or the code that is read or edited for it."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+
+from git_cairn.history import signals
+from git_cairn.history.commit import Commit
+from git_cairn.history.index import History
+from git_cairn.history.signals import Candidates
+from git_cairn.history.terms import Term
+
+# Fitted by `python -m benchmarks.precedent fit`; docs/history.md has the method.
+PROMPT_WEIGHTS = {
+    "subject_words": 1.5,
+    "message_words": 1.6,
+    "code_words": 1.8,
+    "commits_since": -1.3,
+    "files_changed": -0.1,
+    "lines_changed": 0.5,
+}
+READ_WEIGHTS = {
+    "subject_words": 1.2,
+    "message_words": 3.4,
+    "code_words": 2.6,
+    "focus_wrote": 2.2,
+    "focus_wrote_earlier": 2.1,
+    "focus_bordered": 0.6,
+    "lines_written": 0.1,
+    "changes_since": -1.3,
+    "files_changed": -0.5,
+    "lines_changed": 0.3,
+}
+EDIT_WEIGHTS = {
+    "changed_wrote": 1.7,
+    "changed_wrote_earlier": 1.7,
+    "changed_bordered": -0.7,
+    "around_wrote": 0.8,
+    "around_wrote_earlier": 0.9,
+    "around_bordered": 0.2,
+    "is_blamed": 0.5,
+    "subject_words": 0.5,
+    "message_words": 2.6,
+    "code_words": 1.8,
+    "names_in_message": 0.5,
+    "names_in_code": 2.1,
+    "commits_since": -1.1,
+    "files_changed": -0.2,
+    "lines_changed": 0.3,
+}
+
+# A task is told this many commits at most. Reads stop earlier, to leave some for the edits.
+MAX_PER_TASK = 8
+MAX_BEFORE_EDITS = 5
+# Files that have nothing to do with the task's words stop earlier still.
+MAX_OFF_TASK = 3
+MAX_PER_PROMPT = 2
+MAX_PER_READ = 4
+MAX_PER_EDIT = 4
+# A commit's chance is its share of the belief in all the candidates.
+MIN_PROMPT_CHANCE = 0.15
+MIN_READ_CHANCE = 0.03
+MIN_EDIT_CHANCE = 0.02
+
+
+class Allowance:
+    """What a conversation knows already, and how many commits its current task has been told."""
+
+    def __init__(self, known: Collection[str] = (), spent: int = 0) -> None:
+        self.known = set(known)
+        """Hashes of commits."""
+        self.spent = spent
+
+    def take(self, commits: Sequence[Commit], limit: int, task_limit: int) -> list[Commit]:
+        """Return the first commits that are news, within both limits, and count them."""
+        room = max(0, min(limit, task_limit - self.spent))
+        taken = [commit for commit in commits if commit.id not in self.known][:room]
+        self.known.update(commit.id for commit in taken)
+        self.spent += len(taken)
+        return taken
+
+
+def choose_for_prompt(
+    history: History, terms: Sequence[Term], allowance: Allowance
+) -> list[Commit]:
+    candidates = signals.gather_for_prompt(history, terms)
+    likely = _select_likely(history, candidates, PROMPT_WEIGHTS, MIN_PROMPT_CHANCE)
+    return allowance.take(likely, MAX_PER_PROMPT, MAX_BEFORE_EDITS)
+
+
+def choose_for_read(
+    history: History,
+    path: str,
+    text: str,
+    terms: Sequence[Term],
+    allowance: Allowance,
+    *,
+    is_whole_file: bool,
+) -> list[Commit]:
+    if allowance.spent >= MAX_BEFORE_EDITS:
+        return []
+    candidates = signals.gather_for_read(history, path, text, terms, is_whole_file=is_whole_file)
+    chosen: list[Commit] = []
+    likely = _select_likely(history, candidates, READ_WEIGHTS, MIN_READ_CHANCE)
+    for commit in likely[:MAX_PER_READ]:
+        is_on_task = commit.number in candidates.on_task or not is_whole_file
+        task_limit = MAX_BEFORE_EDITS if is_on_task else MAX_OFF_TASK
+        chosen += allowance.take([commit], 1, task_limit)
+    return chosen
+
+
+def choose_for_edit(
+    history: History, path: str, old: str, new: str, terms: Sequence[Term], allowance: Allowance
+) -> list[Commit]:
+    if allowance.spent >= MAX_PER_TASK:
+        return []
+    candidates = signals.gather_for_edit(history, path, old, new, terms)
+    likely = _select_likely(history, candidates, EDIT_WEIGHTS, MIN_EDIT_CHANCE)
+    return allowance.take(likely, MAX_PER_EDIT, MAX_PER_TASK)
+
+
+def _select_likely(
+    history: History, candidates: Candidates, weights: Mapping[str, float], min_chance: float
+) -> list[Commit]:
+    """Return the candidates with at least that chance, best first."""
+    scores = dict.fromkeys(candidates.numbers, 0.0)
+    for name, weight in weights.items():
+        signal = candidates.signals[name]
+        for number in scores.keys() & signal.keys():
+            scores[number] += weight * signal[number]
+    odds = {number: math.exp(score) for number, score in scores.items()}
+    min_odds = min_chance * sum(odds.values())
+    ranked = sorted(odds, key=lambda number: (odds[number], number), reverse=True)
+    # Among many that are equally likely, the best is still worth its line.
+    return history.read_commits(ranked[:1] + [n for n in ranked[1:] if odds[n] >= min_odds])

@@ -1,0 +1,110 @@
+"""Noticing that a change brings reverted code back, or takes a fix out again."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from git_cairn.history import dead_ends
+from git_cairn.history.commit import FIX, Change, Commit, DeadEnd
+from git_cairn.history.index import History
+from git_cairn.history.lines import hash_lines, subtract
+
+# Reverted code is back if this share of its telling lines is, or this many of them are.
+MIN_RETURNED_SHARE = 0.5
+ENOUGH_RETURNED_LINES = 5
+# Removing lines undoes a commit that only added them if little else goes with them, or replaces them.
+MAX_OTHER_SHARE = 0.25
+MIN_UNDONE_SHARE = 0.5
+
+
+class FileEdit(NamedTuple):
+    """What a change that is not in the history yet does to one file, as hashes of lines."""
+
+    path: str
+    removed: Sequence[int]
+    added: Sequence[int]
+    renamed_from: str | None = None
+
+
+class Setback(NamedTuple):
+    path: str
+    commit: Commit
+    """The revert that is overridden, or the fix that is taken out."""
+    dead_end: DeadEnd | None
+    """None where it is a fix."""
+
+
+def describe_edit(path: str, old: str, new: str) -> FileEdit:
+    return FileEdit(path, hash_lines(old), hash_lines(new))
+
+
+def find_setbacks(history: History, edits: Sequence[FileEdit]) -> list[Setback]:
+    """Return what the edits undo, with each commit once."""
+    all_added = {line for edit in edits for line in edit.added}
+    all_removed = {line for edit in edits for line in edit.removed}
+    setbacks: dict[int, Setback] = {}
+    for edit in edits:
+        # A line that only moves, within a file or between files, is neither gone nor new.
+        removed = subtract(edit.removed, all_added)
+        added = subtract(edit.added, all_removed)
+        path = edit.renamed_from or edit.path
+        if not (removed or added):
+            continue
+        for dead_end in _find_returns(history, path, removed, added):
+            setback = Setback(edit.path, dead_end.revert, dead_end)
+            setbacks.setdefault(dead_end.revert.number, setback)
+        for fix in history.read_commits(_find_lost_fixes(history, path, removed, added)):
+            setbacks.setdefault(fix.number, Setback(edit.path, fix, None))
+    return list(setbacks.values())
+
+
+def _find_returns(history: History, path: str, removed: set[int], added: set[int]) -> list[DeadEnd]:
+    pairs = []
+    for _, pair, revert in dead_ends.iter_in_file(history, path):
+        reverted = subtract(revert.removed, revert.added)
+        if _undoes(revert, removed, added):
+            pairs.append(pair)
+        elif not reverted.isdisjoint(added):
+            # A line that other commits wrote too is ordinary in this file, and proves nothing.
+            writers = Counter[int]()
+            for change in history.list_changes(path):
+                writers.update(reverted.intersection(change.added).difference(change.removed))
+            telling = {line for line in reverted if writers[line] <= 1}
+            count = len(telling & added)
+            is_most = count > 1 and count >= MIN_RETURNED_SHARE * len(telling)
+            if is_most or count >= ENOUGH_RETURNED_LINES or (count and added <= reverted):
+                pairs.append(pair)
+    return dead_ends.load_dead_ends(history, pairs)
+
+
+def _find_lost_fixes(
+    history: History, path: str, removed: set[int], added: set[int]
+) -> Iterator[int]:
+    unclaimed = set(removed)
+    for change in history.list_changes(path):
+        is_fix = change.traits & FIX and history.is_worth_telling(change.number, change.traits)
+        wrote = unclaimed.intersection(change.added)
+        if wrote:
+            wrote.difference_update(change.removed)
+            unclaimed -= wrote
+        if is_fix and wrote and _undoes(change, removed, added):
+            yield change.number
+        if not unclaimed:
+            return
+
+
+def _undoes(change: Change, removed: set[int], added: set[int]) -> bool:
+    """Return whether an edit takes out what a commit wrote in a file, and restores what it had."""
+    wrote = subtract(change.added, change.removed)
+    replaced = subtract(change.removed, change.added)
+    undone_count = 0
+    for hunk in change.split_hunks():
+        hunk_wrote = wrote.intersection(hunk.added)
+        hunk_replaced = replaced.intersection(hunk.removed)
+        if not (hunk_wrote and hunk_wrote <= removed and hunk_replaced <= added):
+            continue
+        # Code that goes together with its surroundings is retired, not undone.
+        is_cut_out = added <= replaced and removed.isdisjoint((hunk.before, hunk.after))
+        if hunk_replaced or (is_cut_out and len(removed - wrote) <= MAX_OTHER_SHARE * len(wrote)):
+            undone_count += len(hunk_wrote)
+    return undone_count > 0 and undone_count >= MIN_UNDONE_SHARE * len(wrote)
