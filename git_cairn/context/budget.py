@@ -10,11 +10,15 @@ from git_cairn.text import one_line
 MAX_BYTES = 10_000
 BYTES_PER_TOKEN = 4
 _MAX_MEMORY_LENGTH = 1_200
-_WORTH_SHOWING, _ROOM_FOR_A_NOTICE = 40, 600
-_NO_ROOM = "{} more did not fit: see `git cairn context --last`."
+_MIN_CUT_LENGTH = 40
+_MIN_ROOM_FOR_NOTICE = 600
+_SEPARATOR = "\n\n"
+_NOTICE = "{} more did not fit: see `git cairn context --last`."
 
 
 class Item(NamedTuple):
+    """One thing that an agent might be told."""
+
     id: str
     kind: str
     why: str
@@ -32,7 +36,9 @@ class Item(NamedTuple):
     """Why it is not to be said, if so."""
 
 
-class Verdict(NamedTuple):
+class Decision(NamedTuple):
+    """Whether an item was told, and why or why not."""
+
     id: str
     kind: str
     injected: bool
@@ -41,67 +47,82 @@ class Verdict(NamedTuple):
 
 class Injection(NamedTuple):
     text: str = ""
-    verdicts: tuple[Verdict, ...] = ()
+    decisions: tuple[Decision, ...] = ()
     keys: tuple[str, ...] = ()
-
-
-def _size(text: str) -> int:
-    return len(text.encode())
-
-
-def _rendered(item: Item, room: int, *, may_cut: bool = False) -> str:
-    """Empty if it does not fit. What is said is never said again, so it is better left for later than cut."""
-    heading = defuse(one_line(item.heading))
-    room -= _size(heading) + 1
-    if not (item.text or item.fit):
-        return heading if room >= 0 else ""
-    whole = (
-        item.fit(room)
-        if item.fit
-        else clip(quote(item.text[: 2 * _MAX_MEMORY_LENGTH]), _MAX_MEMORY_LENGTH)
-    )
-    text = clip(whole, room)
-    return (
-        f"{heading}\n{text}"
-        if text and (text == whole or (may_cut and room >= _WORTH_SHOWING))
-        else ""
-    )
+    """What the conversation now knows."""
 
 
 def pack(items: Sequence[Item], budget: int) -> Injection:
-    """The items in their order, as far as `budget` tokens reach."""
-    room = min(budget * BYTES_PER_TOKEN, MAX_BYTES) - _size(wrap_in_block(""))
-    texts, notice = _fitted(items, room), ""
-    if _crowded_out(items, texts) and room >= _ROOM_FOR_A_NOTICE:
-        texts = _fitted(items, room - _size(_NO_ROOM.format(len(items))) - 2)
-        notice = _NO_ROOM.format(_crowded_out(items, texts))
-    verdicts, keys = [], list[str]()
+    """Render the items in their order, as far as `budget` tokens reach."""
+    room = min(budget * BYTES_PER_TOKEN, MAX_BYTES) - _count_bytes(wrap_in_block(""))
+    texts = _render_all(items, room)
+    notice = ""
+    if _count_left_out(items, texts) and room >= _MIN_ROOM_FOR_NOTICE:
+        longest_notice = _SEPARATOR + _NOTICE.format(len(items))
+        texts = _render_all(items, room - _count_bytes(longest_notice))
+        notice = _NOTICE.format(_count_left_out(items, texts))
+    decisions = []
+    keys: list[str] = []
     for item, text in zip(items, texts, strict=True):
-        why = (
-            item.why
-            if text
-            else f"{item.why}, but {item.withheld or 'it is over cairn.inject.budget'}"
-        )
-        verdicts.append(Verdict(item.id, item.kind, bool(text), why))
-        keys += item.keys if text else ()
-    said = wrap_in_block("\n\n".join(filter(None, [*texts, notice]))) if any(texts) else ""
-    return Injection(said, tuple(verdicts), tuple(keys))
+        if text:
+            decisions.append(Decision(item.id, item.kind, True, item.why))
+            keys += item.keys
+        else:
+            reason = item.withheld or "it is over cairn.inject.budget"
+            decisions.append(Decision(item.id, item.kind, False, f"{item.why}, but {reason}"))
+    if not any(texts):
+        return Injection("", tuple(decisions))
+    body = _SEPARATOR.join(filter(None, [*texts, notice]))
+    return Injection(wrap_in_block(body), tuple(decisions), tuple(keys))
 
 
-def _fitted(items: Sequence[Item], room: int) -> list[str]:
+def _render_all(items: Sequence[Item], room: int) -> list[str]:
+    """Return the text of each item, which is empty if it is withheld or does not fit."""
     texts: list[str] = []
     for number, item in enumerate(items):
-        own = room - _kept_for(items[number + 1 :], room) if item.fit else room
-        texts.append("" if item.withheld else _rendered(item, own, may_cut=not any(texts)))
-        room -= _size(texts[-1]) + 2 if texts[-1] else 0
+        if item.withheld:
+            texts.append("")
+            continue
+        own_room = room
+        if item.fit:
+            own_room -= _reserve_room(items[number + 1 :], room)
+        text = _render(item, own_room, may_cut=not any(texts))
+        texts.append(text)
+        if text:
+            room -= _count_bytes(text + _SEPARATOR)
     return texts
 
 
-def _crowded_out(items: Sequence[Item], texts: Sequence[str]) -> int:
+def _render(item: Item, room: int, *, may_cut: bool = False) -> str:
+    """Return an item's text, or "" if it does not fit.
+
+    What is said is never said again, so an item is better left for later than cut.
+    """
+    heading = defuse(one_line(item.heading))
+    room -= _count_bytes(heading) + 1
+    if item.fit:
+        whole = item.fit(room)
+    elif item.text:
+        whole = clip(quote(item.text[: 2 * _MAX_MEMORY_LENGTH]), _MAX_MEMORY_LENGTH)
+    else:
+        return heading if room >= 0 else ""
+    text = clip(whole, room)
+    is_worth_showing = text == whole or (may_cut and room >= _MIN_CUT_LENGTH)
+    if not (text and is_worth_showing):
+        return ""
+    return f"{heading}\n{text}"
+
+
+def _reserve_room(later: Sequence[Item], room: int) -> int:
+    """Return what a long item leaves for those after it: what they need, up to a third."""
+    texts = [_render(item, room) for item in later[:50] if not item.withheld]
+    needed = sum(_count_bytes(text + _SEPARATOR) for text in texts)
+    return max(0, min(needed, room // 3, room - _MAX_MEMORY_LENGTH))
+
+
+def _count_left_out(items: Sequence[Item], texts: Sequence[str]) -> int:
     return sum(not (text or item.withheld) for item, text in zip(items, texts, strict=True))
 
 
-def _kept_for(later: Sequence[Item], room: int) -> int:
-    """A long item leaves those after it what they need, up to a third of the room, unless room is very short."""
-    needed = sum(_size(_rendered(item, room)) + 2 for item in later[:50] if not item.withheld)
-    return max(0, min(needed, room // 3, room - _MAX_MEMORY_LENGTH))
+def _count_bytes(text: str) -> int:
+    return len(text.encode())

@@ -10,11 +10,15 @@ from git_cairn.git.repository import Repository
 
 
 def observe(repo: Repository, state: Conversation, moment: Moment) -> None:
-    """A failure here is noted, and costs the agent none of what it would be told."""
+    """Log the event if the host keeps no transcript, and queue the conversation at its end.
+
+    A failure here is noted, and costs the agent none of what it would be told.
+    """
+    last_event = "session-end" if "session-end" in moment.host.events else "stop"
     try:
         if not moment.host.keeps_transcript:
-            _log(repo, state, moment)
-        if moment.event == ("session-end" if "session-end" in moment.host.events else "stop"):
+            _log_event(repo, state, moment)
+        if moment.event == last_event:
             from git_cairn.sessions import queue
 
             queue.enqueue(repo, moment.host.name, moment.session, moment.transcript)
@@ -29,21 +33,18 @@ def observe(repo: Repository, state: Conversation, moment: Moment) -> None:
         )
 
 
-def _log(repo: Repository, state: Conversation, moment: Moment) -> None:
+def _log_event(repo: Repository, state: Conversation, moment: Moment) -> None:
     from git_cairn.sessions import hook_log
 
     agent = moment.host.name
     if not hook_log.is_needed(agent, moment.transcript):
         return
     # One event comes twice where a host also runs another's hooks.
-    digest = crc32(
-        ascii(
-            (moment.event, moment.prompt, moment.answer, moment.tool and moment.tool[:2])
-        ).encode()
-    )
-    echo, state.last_logged = digest == state.last_logged, digest
-    if echo:
+    call = moment.tool[:2] if moment.tool else None
+    checksum = crc32(ascii((moment.event, moment.prompt, moment.answer, call)).encode())
+    if checksum == state.last_logged:
         return
+    state.last_logged = checksum
     if moment.event == "post-tool" and moment.tool:
         hook_log.record_call(repo, agent, moment.session, *moment.tool)
     elif moment.event == "prompt" and moment.prompt:

@@ -15,131 +15,137 @@ from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
-FOR_A_PROMPT, FOR_FILES = 5, 5
+MAX_FOR_PROMPT = 5
+MAX_FOR_FILES = 5
 # More than could fit in any budget.
-_MAX_STANDING = 120
+_MAX_AT_START = 120
 _MAX_CHECKED = 200
-_PLACES_SHOWN = 3
+_MAX_PLACES_SHOWN = 3
 UNCONFIRMED = "an agent wrote it and no person has confirmed it (cairn.inject.requireConfirm)"
 
 
-def standing(store: Store) -> list[Item]:
-    """What every conversation starts with: pinned memories, then rules."""
-    found = entries.iter_newest(store, store.view, Filters(), "pinned OR type = 'rule'")
-    chosen = sorted(
-        islice(found, 10 * _MAX_STANDING), key=lambda entry: not entry.body.get("pinned")
-    )
-    return [
-        item(store, entry, "it is pinned" if entry.body.get("pinned") else "it is a rule")
-        for entry in with_drift(store, store.view, chosen[:_MAX_STANDING])
-    ]
+def list_pinned_and_rules(store: Store) -> list[Item]:
+    """Return what every conversation starts with: pinned memories, then rules."""
+    from git_cairn.store.queries import search
+
+    seqs = search.list_pinned_and_rules(store)
+    current = entries.iter_current(store, store.view, seqs, Filters())
+    newest = [entry for _, entry in islice(current, 10 * _MAX_AT_START)]
+    chosen = sorted(newest, key=lambda entry: not entry.revision.pinned)[:_MAX_AT_START]
+    items = []
+    for entry in with_drift(store, store.view, chosen):
+        why = "it is pinned" if entry.revision.pinned else "it is a rule"
+        items.append(make_item(store, entry, why))
+    return items
 
 
-def for_prompt(store: Store, prompt: str) -> list[Item]:
+def find_for_prompt(store: Store, prompt: str) -> list[Item]:
     from git_cairn.search.prompt_match import find_relevant
 
     # `invoke` puts a block of memories into the prompt itself.
     before, _, rest = prompt.partition(OPEN)
-    given, closed, after = rest.partition(CLOSE)
-    found = find_relevant(
-        store, store.view, f"{before}\n{after}" if closed else prompt, FOR_A_PROMPT
-    )
-    items = [
-        item(store, entry, f"it shares words with the prompt ({', '.join(bearing.words[:6])})")
-        for bearing, entry in zip(
-            found, with_drift(store, store.view, [one.entry for one in found]), strict=True
-        )
-    ]
-    return [
-        one._replace(withheld="the prompt holds it") if f"[{one.id}]" in given else one
-        for one in items
-    ]
-
-
-def for_files(store: Store, paths: Sequence[str], told: Iterable[str]) -> list[Item]:
-    """A few at each touch: first the stale, then those on the file itself, then those on its folders."""
-    from git_cairn.code.anchors.tables import find_ids_at
-
-    wanted, known = Filters(), set(told)
-    alive = filter(
-        wanted.admits, entries.load_by_ids(store, store.view, find_ids_at(store, paths)).values()
-    )
-    newest = sorted(alive, key=lambda entry: (_is_on(entry, paths), entry.updated), reverse=True)[
-        :_MAX_CHECKED
-    ]
-    here = filter(Filters(paths=paths).admits, with_drift(store, store.view, newest))
-    items, room = [], FOR_FILES
-    for entry in sorted(here, key=lambda entry: not (entry.stale and _is_on(entry, paths))):
-        found = item(store, entry, f"it is anchored to {_places(entry)}")
-        if found.keys[0] in known or found.withheld:
-            items.append(found)
-        else:
-            items.append(
-                found if room > 0 else found._replace(withheld=f"{FOR_FILES} others come first")
-            )
-            room -= 1
+    block, closed, after = rest.partition(CLOSE)
+    if closed:
+        prompt = f"{before}\n{after}"
+    matches = find_relevant(store, store.view, prompt, MAX_FOR_PROMPT)
+    checked = with_drift(store, store.view, [match.entry for match in matches])
+    items = []
+    for match, entry in zip(matches, checked, strict=True):
+        why = f"it shares words with the prompt ({', '.join(match.words[:6])})"
+        item = make_item(store, entry, why)
+        if f"[{item.id}]" in block:
+            item = item._replace(withheld="the prompt holds it")
+        items.append(item)
     return items
 
 
-def again(store: Store, reasons: Mapping[str, str]) -> list[Item]:
-    """Those that were found earlier, by ID, as they are now."""
-    found = entries.load_by_ids(store, store.view, reasons)
-    alive = [found[name] for name in reasons if name in found and Filters().admits(found[name])]
-    return [item(store, entry, reasons[entry.id]) for entry in with_drift(store, store.view, alive)]
+def find_for_files(store: Store, paths: Sequence[str], told: Iterable[str]) -> list[Item]:
+    """Return a few memories: the stale, then those on the file, then those on its folders."""
+    from git_cairn.code.anchors.tables import find_ids_at
+
+    visible = entries.load_by_ids(store, store.view, find_ids_at(store, paths)).values()
+    alive = filter(Filters().admits, visible)
+    newest = sorted(alive, key=lambda entry: (_is_on(entry, paths), entry.updated), reverse=True)
+    checked = with_drift(store, store.view, newest[:_MAX_CHECKED])
+    here = filter(Filters(paths=paths).admits, checked)
+    known = set(told)
+    items = []
+    room = MAX_FOR_FILES
+    for entry in sorted(here, key=lambda entry: not (entry.stale and _is_on(entry, paths))):
+        item = make_item(store, entry, f"it is anchored to {format_places(entry)}")
+        if item.keys[0] not in known and not item.withheld:
+            if room <= 0:
+                item = item._replace(withheld=f"{MAX_FOR_FILES} others come first")
+            room -= 1
+        items.append(item)
+    return items
 
 
-def item(store: Store, entry: Entry, why: str) -> Item:
+def reload_owed(store: Store, reasons: Mapping[str, str]) -> list[Item]:
+    """Return the memories that were found earlier, by ID, as they are now."""
+    visible = entries.load_by_ids(store, store.view, reasons)
+    ordered = [visible[entry_id] for entry_id in reasons if entry_id in visible]
+    checked = with_drift(store, store.view, filter(Filters().admits, ordered))
+    return [make_item(store, entry, reasons[entry.id]) for entry in checked]
+
+
+def make_item(store: Store, entry: Entry, why: str) -> Item:
     # A revision with other words is news; one that only confirms is not.
     keys = [f"{entry.id}:{crc32(entry.text.encode(errors='replace')):x}"]
-    keys += [f"stale:{entry.row.name}"] if entry.stale else []
-    line = format_heading(entry)
-    update = f"{line}. It was shown earlier, and its code has since changed: it may need confirming or revising."
+    if entry.stale:
+        keys.append(f"stale:{entry.row.name}")
+    heading = format_heading(entry)
+    update = (
+        f"{heading}. It was shown earlier, and its code has since changed:"
+        " it may need confirming or revising."
+    )
+    withheld = explain_withholding(store, entry)
     return Item(
-        entry.id,
-        entry.kind,
-        why,
-        line,
-        entry.text,
-        tuple(keys),
-        update,
-        withheld=unconfirmed(store, entry),
+        entry.id, entry.kind, why, heading, entry.text, tuple(keys), update, withheld=withheld
     )
 
 
-def unconfirmed(store: Store, entry: Entry) -> str:
-    """`confirm` and `revise` write a revision, so the latest writer is whoever stands behind it."""
-    held = "agent" in entry.body and store.settings.switch("inject.requireConfirm")
-    return UNCONFIRMED if held else ""
+def explain_withholding(store: Store, entry: Entry) -> str:
+    """Return why an entry must not be told, or "" if it may be.
+
+    `confirm` and `revise` write a revision, so the latest writer is whoever stands behind it.
+    """
+    if entry.revision.agent is not None and store.settings.switch("inject.requireConfirm"):
+        return UNCONFIRMED
+    return ""
 
 
 def format_heading(entry: Entry) -> str:
-    drift = (
-        f"STALE, {entry.drift}"
-        if entry.stale
-        else entry.drift or ("not checked" if entry.anchors else "")
-    )
-    notes = [
-        f"[{entry.id}] {entry.type} by {one_line(entry.writer, 60)}, {when.format_age(entry.updated)}",
-        *([f"scope {entry.scope}"] if entry.scope != SHARED else []),
-        *(
-            [f"drift: {drift} ({_places(entry)})"]
-            if drift
-            else ["no anchor"]
-            if entry.kind == "memory"
-            else []
-        ),
-        *(["conflicts with another revision"] if entry.rivals else []),
-        *([f"contradicted by {', '.join(entry.contradicted_by)}"] if entry.contradicted_by else []),
-        *(["forgotten"] if entry.forgotten else []),
-    ]
+    writer = one_line(entry.writer, 60)
+    notes = [f"[{entry.id}] {entry.type} by {writer}, {when.format_age(entry.updated)}"]
+    if entry.scope != SHARED:
+        notes.append(f"scope {entry.scope}")
+    if entry.anchors:
+        notes.append(f"drift: {_format_drift(entry)} ({format_places(entry)})")
+    elif entry.kind == "memory":
+        notes.append("no anchor")
+    if entry.rivals:
+        notes.append("conflicts with another revision")
+    if entry.contradicted_by:
+        notes.append(f"contradicted by {', '.join(entry.contradicted_by)}")
+    if entry.forgotten:
+        notes.append("forgotten")
     return "; ".join(notes)
+
+
+def format_places(entry: Entry) -> str:
+    worst_first = sorted(entry.anchors, key=lambda anchor: anchor.state not in STALE)
+    places = [one_line(anchor.spec, 120) for anchor in worst_first[:_MAX_PLACES_SHOWN]]
+    if len(worst_first) > _MAX_PLACES_SHOWN:
+        places.append("…")
+    return ", ".join(places)
+
+
+def _format_drift(entry: Entry) -> str:
+    if entry.stale:
+        return f"STALE, {entry.drift}"
+    return entry.drift or "not checked"
 
 
 def _is_on(entry: Entry, paths: Sequence[str]) -> bool:
     return any(anchor.path in paths for anchor in entry.anchors)
-
-
-def _places(entry: Entry) -> str:
-    worst_first = sorted(entry.anchors, key=lambda anchor: anchor.state not in STALE)
-    more = ", …" if len(worst_first) > _PLACES_SHOWN else ""
-    return ", ".join(one_line(anchor.spec, 120) for anchor in worst_first[:_PLACES_SHOWN]) + more

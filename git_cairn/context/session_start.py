@@ -11,132 +11,138 @@ from git_cairn.sessions.session import Session
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
-FRESH_SECONDS, RECENTLY_SAVED_SECONDS = 7 * 86_400, 2 * 3_600
-OTHER_HANDOFFS, TRAIL_STEPS = 5, 3
-_TITLE, _SUMMARY = 100, 300
+FRESH_SECONDS = 7 * 86_400
+RECENTLY_SAVED_SECONDS = 2 * 3_600
+MAX_OTHER_HANDOFFS = 5
+MAX_TRAIL_STEPS = 3
+_MAX_TITLE_LENGTH = 100
+_MAX_SUMMARY_LENGTH = 300
+_SAVE_A_HANDOFF = Item(
+    id="",
+    kind="reminder",
+    why="no handoff was saved in the 2 hours before compaction",
+    heading=(
+        "This conversation was compacted. No handoff has been saved in the last 2 hours;"
+        " if the work is unfinished, `git cairn prompt handoff` says how to save one."
+    ),
+    keys=("reminder",),
+)
 
 
-def opening(store: Store, session: str | None = None, *, compacted: bool = False) -> list[Item]:
-    """Most needed first, since the budget may not reach the end."""
-    own = _own_handoff(store)
-    others = [
-        one
-        for one in lookup.list_handoffs(store, status="open", limit=OTHER_HANDOFFS + 1)
-        if one.id != (own and own.id)
-    ]
-    return [
-        *(_reminder(store) if compacted else ()),
-        *([_in_full(store, own)] if own else ()),
-        # One that is withheld is still pointed to.
-        *([_by_name(store, own)] if own and memories.unconfirmed(store, own.entry) else ()),
-        *memories.standing(store),
-        *(_by_name(store, other) for other in others[:OTHER_HANDOFFS]),
-        *(_trail(store, session, offer=not (own or compacted)) if store.in_repository else ()),
-    ]
+def list_opening_items(
+    store: Store, session: str | None = None, *, compacted: bool = False
+) -> list[Item]:
+    """Return the most needed first, since the budget may not reach the end."""
+    items = []
+    if compacted and store.mode == "on" and not _has_saved_recently(store):
+        items.append(_SAVE_A_HANDOFF)
+    own = _find_own_handoff(store)
+    if own:
+        briefing_item = _make_briefing_item(store, own)
+        items.append(briefing_item)
+        if briefing_item.withheld:
+            items.append(_make_pointer_item(store, own))
+    items += memories.list_pinned_and_rules(store)
+    handoffs = lookup.list_handoffs(store, status="open", limit=MAX_OTHER_HANDOFFS + 1)
+    others = [handoff for handoff in handoffs if own is None or handoff.id != own.id]
+    items += [_make_pointer_item(store, handoff) for handoff in others[:MAX_OTHER_HANDOFFS]]
+    if store.in_repository:
+        if not (own or compacted):
+            items += _offer_unfinished_session(store, session)
+        items += _list_recent_sessions(store, session)
+    return items
 
 
 def _is_mine(store: Store, handoff: Handoff) -> bool:
-    return (
-        str(handoff.entry.body["author"])
-        .casefold()
-        .endswith(f"<{store.settings.email.casefold()}>")
-    )
+    author = handoff.entry.revision.author
+    return author.casefold().endswith(f"<{store.settings.email.casefold()}>")
 
 
-def _own_handoff(store: Store) -> Handoff | None:
-    """Outside git there is no branch, and the listing is this folder's."""
-    branch, since = store.repo.branch if store.in_repository else None, when.now(-FRESH_SECONDS)
-    listed = (
-        one
-        for newest in lookup.list_handoffs(store, branch=branch)
-        for one in (newest, *newest.rivals)
-    )
-    fresh = (
-        one
-        for one in listed
-        if one.status == "open" and one.created > since and _is_mine(store, one)
-    )
-    here = (
-        one
-        for one in fresh
-        if one.branch == branch or (branch and one.branch in store.repo.former_names)
-    )
-    return next(here, None)
+def _has_saved_recently(store: Store) -> bool:
+    since = when.now(-RECENTLY_SAVED_SECONDS)
+    handoffs = lookup.list_handoffs(store)
+    return any(handoff.created > since and _is_mine(store, handoff) for handoff in handoffs)
 
 
-def _in_full(store: Store, handoff: Handoff) -> Item:
+def _find_own_handoff(store: Store) -> Handoff | None:
+    """Return the user's fresh, open handoff for this branch or, outside git, for this folder."""
+    branch = store.repo.branch if store.in_repository else None
+    since = when.now(-FRESH_SECONDS)
+    for newest in lookup.list_handoffs(store, branch=branch):
+        for handoff in (newest, *newest.rivals):
+            is_fresh = handoff.status == "open" and handoff.created > since
+            if not (is_fresh and _is_mine(store, handoff)):
+                continue
+            if handoff.branch == branch or (branch and handoff.branch in store.repo.former_names):
+                return handoff
+    return None
+
+
+def _make_briefing_item(store: Store, handoff: Handoff) -> Item:
     from git_cairn.handoffs.resumption import resume
 
     resumption = resume(store, handoff, peek=True)
     return Item(
-        *(handoff.id, "handoff", "it is your own open handoff for this branch"),
-        briefing.format_heading(handoff),
+        id=handoff.id,
+        kind="handoff",
+        why="it is your own open handoff for this branch",
+        heading=briefing.format_heading(handoff),
         keys=(handoff.id,),
         fit=lambda room: briefing.format_within(resumption, quote, room),
-        withheld=memories.unconfirmed(store, handoff.entry),
+        withheld=memories.explain_withholding(store, handoff.entry),
     )
 
 
-def _by_name(store: Store, handoff: Handoff) -> Item:
-    heading = f"{briefing.format_heading(handoff)}. It is open; `git cairn handoff show {handoff.id}` shows it."
-    title = "" if memories.unconfirmed(store, handoff.entry) else one_line(handoff.title, _TITLE)
+def _make_pointer_item(store: Store, handoff: Handoff) -> Item:
+    title = one_line(handoff.title, _MAX_TITLE_LENGTH)
+    if memories.explain_withholding(store, handoff.entry):
+        title = ""
+    command = f"git cairn handoff show {handoff.id}"
     return Item(
-        handoff.id,
-        "handoff",
-        "it is open, so it is named",
-        heading,
-        title,
-        (f"named:{handoff.id}",),
+        id=handoff.id,
+        kind="handoff",
+        why="it is open, so it is named",
+        heading=f"{briefing.format_heading(handoff)}. It is open; `{command}` shows it.",
+        text=title,
+        keys=(f"named:{handoff.id}",),
     )
 
 
-def _reminder(store: Store) -> list[Item]:
-    since = when.now(-RECENTLY_SAVED_SECONDS)
-    if store.mode != "on" or any(
-        one.created > since and _is_mine(store, one) for one in lookup.list_handoffs(store)
-    ):
+def _offer_unfinished_session(store: Store, current: str | None) -> list[Item]:
+    session = trail.find_last_unfinished(store, excluding=current)
+    if not session:
         return []
-    advice = (
-        "This conversation was compacted. No handoff has been saved in the last 2 hours;"
-        " if the work is unfinished, `git cairn prompt handoff` says how to save one."
+    why = "it is the last conversation on this branch, and is unfinished"
+    remark = (
+        f"It ended unfinished, with no handoff; `git cairn session show {session.id}` shows it"
+        f" and `git cairn handoff save --from-session {session.id}` drafts one."
     )
-    return [
-        Item(
-            "",
-            "reminder",
-            "no handoff was saved in the 2 hours before compaction",
-            advice,
-            keys=("reminder",),
-        )
-    ]
+    return [_make_session_item(store, session, why, remark)]
 
 
-def _trail(store: Store, current: str | None, *, offer: bool) -> list[Item]:
+def _list_recent_sessions(store: Store, current: str | None) -> list[Item]:
     items = []
-    if offer and (left := trail.find_last_unfinished(store, excluding=current)):
-        advice = (
-            f"It ended unfinished, with no handoff; `git cairn session show {left.id}` shows it"
-        )
-        advice += f" and `git cairn handoff save --from-session {left.id}` drafts one."
-        items.append(
-            _session(
-                store, left, "it is the last conversation on this branch, and is unfinished", advice
-            )
-        )
-    for step in trail.list_recent(store, limit=TRAIL_STEPS, excluding=current):
-        wrote = (
-            f"It wrote {', '.join(entry.id for entry in step.memories[:5])}."
-            if step.memories
-            else ""
-        )
-        items.append(_session(store, step.session, "it is recent on this line of history", wrote))
+    for step in trail.list_recent(store, limit=MAX_TRAIL_STEPS, excluding=current):
+        remark = ""
+        if step.memories:
+            remark = f"It wrote {', '.join(entry.id for entry in step.memories[:5])}."
+        why = "it is recent on this line of history"
+        items.append(_make_session_item(store, step.session, why, remark))
     return items
 
 
-def _session(store: Store, session: Session, why: str, remark: str) -> Item:
-    heading = f"[{session.id}] earlier conversation of {one_line(session.entry.writer, 60)}, {when.format_age(session.ended)}."
-    text = f"{one_line(session.title, _TITLE)}\n{one_line(session.summary, _SUMMARY)}"
+def _make_session_item(store: Store, session: Session, why: str, remark: str) -> Item:
+    writer = one_line(session.entry.writer, 60)
+    age = when.format_age(session.ended)
+    title = one_line(session.title, _MAX_TITLE_LENGTH)
+    summary = one_line(session.summary, _MAX_SUMMARY_LENGTH)
     withheld = memories.UNCONFIRMED if store.settings.switch("inject.requireConfirm") else ""
     return Item(
-        session.id, "session", why, f"{heading} {remark}", text, (session.id,), withheld=withheld
+        id=session.id,
+        kind="session",
+        why=why,
+        heading=f"[{session.id}] earlier conversation of {writer}, {age}. {remark}",
+        text=f"{title}\n{summary}",
+        keys=(session.id,),
+        withheld=withheld,
     )

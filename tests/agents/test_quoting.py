@@ -58,7 +58,9 @@ def test_what_is_said_fits_the_budget_and_the_verdicts_say_what_was(texts, budge
     assert len(packed.text.encode()) <= min(4 * budget, MAX_BYTES)
     said = re.findall(r"(?m)^#(\d+) by", packed.text)
     assert (
-        said == list(packed.keys) == [verdict.id for verdict in packed.verdicts if verdict.injected]
+        said
+        == list(packed.keys)
+        == [verdict.id for verdict in packed.decisions if verdict.injected]
     )
 
 
