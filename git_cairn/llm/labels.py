@@ -12,7 +12,7 @@ from git_cairn.llm import client
 from git_cairn.llm.switches import is_on
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
-from git_cairn.records.revision import RELATIONS, TYPES, Content, Relation, Revision
+from git_cairn.records.revision import RELATIONS, TYPES, Content, Relation
 from git_cairn.search import model, retrieval
 from git_cairn.search.penalties import sort_best_first
 from git_cairn.store import entries
@@ -44,13 +44,6 @@ _CONFLICTS = (
     "Which pairs of these numbered rules cannot both be followed? Rules on different subjects do"
     ' not conflict. Answer as {"conflicts": [{"a": 1, "b": 2, "why": "…"}]}.'
 )
-
-
-def suggest_labels(  # alias: use add_labels
-    store: Store, view: View, content: JsonObject, *, typed: bool
-) -> JsonObject:
-    given = Revision({"created": "", **content}).content
-    return add_labels(store, view, given, typed=typed).as_fields()
 
 
 def add_labels(store: Store, view: View, content: Content, *, typed: bool) -> Content:

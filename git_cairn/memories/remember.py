@@ -12,7 +12,7 @@ from git_cairn.records import changes
 from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject, new_id
-from git_cairn.records.revision import PERSONAL, Content, parse_content
+from git_cairn.records.revision import PERSONAL, Content
 from git_cairn.search.duplicates import find_near_duplicates
 from git_cairn.search.warmup import warm
 from git_cairn.store import entries, placement, validation
@@ -47,11 +47,9 @@ def remember(store: Store, draft: Draft) -> Written:
         return Written(with_drift(store, view, [identical])[0], added=False)
 
     if any(is_on(store, use) for use in ("classify", "relate", "conflicts")):
-        from git_cairn.llm.labels import suggest_labels
+        from git_cairn.llm.labels import add_labels
 
-        fields = content.as_fields()  # alias: content = suggest_labels(store, view, content, ...)
-        labels = suggest_labels(store, view, fields, typed=draft.type is not None)
-        content = parse_content(fields | labels)
+        content = add_labels(store, view, content, typed=draft.type is not None)
     similar = find_near_duplicates(store, view, content.text)
 
     change = changes.first_revision("memory", new_id(), content)

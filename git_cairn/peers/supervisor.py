@@ -95,7 +95,9 @@ class _Run:
                 self.round, warnings=[f"no memories went with the prompt: {describe(error)}"]
             )
             return prompt
-        self.round = replace(self.round, memories=[one.id for one in told.decisions if one.injected])
+        self.round = replace(
+            self.round, memories=[one.id for one in told.decisions if one.injected]
+        )
         # After the prompt, since an agent knows a slash command only at the start.
         return f"{prompt}\n\n{told.text}" if told.text else prompt
 
