@@ -11,7 +11,7 @@ from git_cairn.text import one_line, strip_controls
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _MARKUP = re.compile(r"[<>&\[\]`*~|\\$]|(?<![^\W_])_|_(?![^\W_])")
 # GitHub finds mentions, references, links and emoji in the rendered text, so only a character between will stop them.
-_NOTICED = re.compile(r"(?i)@|#(?=\w)|\bgh(?=-\d)|:(?=//|[\w+-]+:)|www(?=\.)")
+_NOTICED = re.compile(r"(?i)@|#(?=\w)|gh(?=-\d)|:(?=//|[\w+-]+:)|www(?=\.)")
 _BREAK = "&#8203;"
 _CODE = re.compile(r"`([^`\n]{1,300})`|(https?://[\w./?=%#+~:-]*[\w/])")
 _HARMLESS_IN_CODE = re.compile(r"[^`<@\[\n]+")

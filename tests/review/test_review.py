@@ -221,6 +221,8 @@ def test_the_comment_fits_and_says_what_it_left_out(repo, known):
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 @example("`a``<b>` https://a.example/b`c`")
+@example("@teamGH-3")
+@example("見GH-3 _GH-3")
 def test_any_text_stays_text(text):
     allowed = {"blockquote", "paragraph", "inline", "text", "softbreak", "code_inline"}
     for shown in (
