@@ -18,7 +18,7 @@ from git_cairn.sync import status
 
 @dataclass(frozen=True)
 class Status:
-    """The numbers count memories. Outside a repository, there are only the personal ones and the model."""
+    """Counts of memories, and the state of the set-up. Outside a repository, most do not apply."""
 
     visible: int
     model: model.ModelState
@@ -33,10 +33,15 @@ class Status:
     routine_failure: Failure | None = None
     captures: tuple[queue.Job, ...] = ()
 
+    @property
+    def sync_failure(self) -> Failure | None:
+        return self.sync.failure if self.sync else None
+
     def as_json(self) -> JsonObject:
-        sync = self.sync
+        failed = [{"id": job.session, "cause": job.error} for job in self.captures if job.failed]
+        queued = [job.session for job in self.captures if not job.failed]
         return {
-            "repository": sync is not None,
+            "repository": self.sync is not None,
             "branch": self.branch,
             "mode": self.mode,
             "visible": self.visible,
@@ -44,31 +49,37 @@ class Status:
             "conflicts": self.conflicts,
             "stranded": self.stranded,
             "stale": self.stale,
-            "unpublished": sync.unpublished if sync else 0,
-            "remote": sync and sync.remote,
-            "initialised": bool(sync and sync.initialised),
-            "last_fetch": sync and sync.last_fetch,
+            **self._sync_as_json(),
             "model": {"name": self.model.name, "state": self.model.state},
-            "last_sync_failure": sync.failure._asdict() if sync and sync.failure else None,
-            "last_hook_failure": self.hook_failure and self.hook_failure._asdict(),
-            "last_routine_failure": self.routine_failure and self.routine_failure._asdict(),
-            "sessions": {
-                "queued": [job.session for job in self.captures if not job.failed],
-                "failed": [
-                    {"id": job.session, "cause": job.error} for job in self.captures if job.failed
-                ],
-            },
+            "last_sync_failure": _failure_as_json(self.sync_failure),
+            "last_hook_failure": _failure_as_json(self.hook_failure),
+            "last_routine_failure": _failure_as_json(self.routine_failure),
+            "sessions": {"queued": queued, "failed": failed},
         }
+
+    def _sync_as_json(self) -> JsonObject:
+        if self.sync is None:
+            return {"unpublished": 0, "remote": None, "initialised": False, "last_fetch": None}
+        return {
+            "unpublished": self.sync.unpublished,
+            "remote": self.sync.remote,
+            "initialised": self.sync.initialised,
+            "last_fetch": self.sync.last_fetch,
+        }
+
+
+def _failure_as_json(failure: Failure | None) -> JsonObject | None:
+    return failure._asdict() if failure else None
 
 
 def build_report(store: Store) -> Status:
     visible = waiting = conflicts = 0
     for entry in entries.iter_newest(store, store.view, Filters()):
-        visible, waiting, conflicts = (
-            visible + 1,
-            waiting + entry.waiting,
-            conflicts + bool(entry.rivals),
-        )
+        visible += 1
+        if entry.waiting:
+            waiting += 1
+        if entry.rivals:
+            conflicts += 1
     if not store.in_repository:
         return Status(visible, model.get_state(store.settings), conflicts=conflicts)
     return Status(

@@ -29,7 +29,9 @@ def action(ctx: click.Context) -> None:
     except (CairnError, OSError) as error:
         # The cause may quote a branch's name, which the contributor chose.
         terminal.say(runner.format_command("error", describe(error), title="git cairn"))
-        ctx.exit(error.exit_code if isinstance(error, CairnError) else 1)
+        code = error.exit_code if isinstance(error, CairnError) else 1
+        ctx.exit(code)
     for line in outcome.log:
         terminal.say(line)
-    ctx.exit(DRIFT_FOUND if outcome.fails else 0)
+    if outcome.fails:
+        ctx.exit(DRIFT_FOUND)

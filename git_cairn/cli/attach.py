@@ -24,11 +24,12 @@ from git_cairn.store.modes import READ, WRITE, needs
 def attach(ids: tuple[str, ...], from_branch: str | None, commit: str, as_json: bool) -> None:
     """Choose the commit that memories belong to.
 
-    With neither IDs nor a branch, it takes all that wait here. `list --stranded` shows those that need it.
+    With neither IDs nor a branch, it takes all that wait here. `list --stranded` shows those that
+    need it.
     """
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         moved = attaching.attach(store, ids, from_branch, commit)
-    terminal.report("attached", moved, as_json)
+    terminal.report_entries("attached", moved, as_json)
     if not (moved or as_json):
         terminal.hint("there was nothing to attach")
 
@@ -41,11 +42,12 @@ def attach(ids: tuple[str, ...], from_branch: str | None, commit: str, as_json: 
 def link(commits: tuple[str, ...], retract: bool, as_json: bool) -> None:
     """List or correct the links between rewritten commits.
 
-    A link says that the work of OLD now lives in NEW, so the memories of OLD show there. Cairn finds nearly all itself.
+    A link says that the work of OLD now lives in NEW, so the memories of OLD show there. Cairn
+    finds nearly all itself.
     """
     if len(commits) != 2 and (commits or retract):
         raise WrongUsage("give two commits, OLD and NEW")
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         if commits:
             pairs = [attaching.link(store, commits[0], commits[1], retract=retract)]
         else:

@@ -11,7 +11,8 @@ from git_cairn import when
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import filter_flags, json_flag, view_flags
 from git_cairn.memories import history, selection
-from git_cairn.recall import show as recall_show
+from git_cairn.recall.show import Story, load_story
+from git_cairn.records.record import Forget
 from git_cairn.store.modes import READ, needs
 from git_cairn.text import one_line
 
@@ -49,7 +50,7 @@ def list_(
     **typed: Any,
 ) -> None:
     """List every memory that matches, newest first."""
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         wanted = selection.build_filters(store, **typed)._replace(
             forgotten=forgotten, expired=expired
         )
@@ -64,11 +65,15 @@ def list_(
             found = selection.list_memories(
                 store, view, wanted, stale=stale, unanchored=unanchored, limit=limit
             )
-    if as_json:
-        terminal.print_json([entry.id if ids else entry.as_json() for entry in found])
+    if ids and as_json:
+        terminal.print_json([entry.id for entry in found])
+    elif ids:
+        terminal.page(entry.id for entry in found)
+    elif as_json:
+        terminal.print_json([entry.as_json() for entry in found])
+    elif found:
+        terminal.page(listing.format_entries(found))
     else:
-        terminal.page([entry.id for entry in found] if ids else listing.entries_lines(found))
-    if not (found or as_json or ids):
         terminal.hint("no memories match")
 
 
@@ -78,12 +83,12 @@ def list_(
 @needs(READ)
 def show(memory_id: str, as_json: bool) -> None:
     """Show one memory, with its revisions and relations."""
-    with terminal.opened() as store:
-        story = recall_show.load_story(store, memory_id)
+    with terminal.open_store() as store:
+        story = load_story(store, memory_id)
     if as_json:
         terminal.print_json(story.as_json())
     else:
-        terminal.page(_story_lines(story))
+        terminal.page(_format_story(story))
 
 
 @click.command()
@@ -96,70 +101,74 @@ def log(revisions: str | None, limit: int | None, as_json: bool) -> None:
 
     RANGE is git's; a lone BASE means from its merge base with HEAD.
     """
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         events = history.list_events_in_range(store, revisions, limit)
     if as_json:
         terminal.print_json([event.as_json() for event in events])
     else:
-        terminal.page(
-            line for event in events for line in _event_lines(event, f"{event.entry.id}  ")
-        )
+        terminal.page(_format_log(events))
 
 
-def _event_lines(event: history.Event, lead: str = "") -> Iterator[str]:
-    entry, body = event.entry, event.row.body
-    where = (
-        "waiting"
-        if event.row.wait is not None
-        else entry.commit[:8]
-        if entry.commit
-        else "everywhere"
-    )
-    about = f"{when.format_age(body['time'])} · {one_line(event.writer, 60)} · {where}"
-    yield f"{click.style(lead, fg='yellow')}{event.name}  {click.style(about, dim=True)}"
-    yield from listing.indented(entry.text, whole=False)
-    if "why" in body:
-        yield from listing.indented(f"because: {body['why']}")
+def _format_log(events: list[history.Event]) -> Iterator[str]:
+    for event in events:
+        yield from _format_event(event, prefix=f"{event.entry.id}  ")
 
 
-def _story_lines(story: recall_show.Story) -> Iterator[str]:
-    entry, body = story.entry, story.entry.body
-    yield from listing.entry_lines(entry, whole=True)
+def _format_event(event: history.Event, prefix: str = "") -> Iterator[str]:
+    record = event.row.record
+    if event.row.wait is not None:
+        place = "waiting"
+    elif event.entry.commit:
+        place = event.entry.commit[:8]
+    else:
+        place = "everywhere"
+    facts = f"{when.format_age(record.time)} · {one_line(event.writer, 60)} · {place}"
+    yield f"{listing.format_id(prefix)}{event.name}  {click.style(facts, dim=True)}"
+    yield from listing.indent_text(event.entry.text, whole=False)
+    if isinstance(record, Forget) and record.why:
+        yield from listing.indent_text(f"because: {record.why}")
+
+
+def _format_story(story: Story) -> Iterator[str]:
+    entry = story.entry
+    yield from listing.format_entry(entry, whole=True)
     for rival in story.rivals:
-        yield click.style(
-            f"in conflict with this revision; `git cairn revise {entry.id}` settles it:", fg="red"
-        )
-        yield from listing.entry_lines(rival, whole=True)
+        warning = f"in conflict with this revision; `git cairn revise {entry.id}` settles it:"
+        yield click.style(warning, fg="red")
+        yield from listing.format_entry(rival, whole=True)
     yield ""
-    facts = {
-        "author": body["author"],
-        "created": when.format_shown(entry.created),
-        "commit": "waiting for one" if entry.waiting else entry.commit or "everywhere",
-        "branch": body.get("branch"),
-        "visible": None if story.visible else "not on this branch",
-        "source": body.get("source"),
-        "session": None
-        if any(one.id == body.get("session") for one in story.sessions)
-        else body.get("session"),
-        "expires": body.get("expires") and when.format_shown(body["expires"]),
-    }
-    yield from (
-        f"{click.style(f'{name:8}', dim=True)} {one_line(value)}"
-        for name, value in facts.items()
-        if value
-    )
+    yield from listing.format_facts(_list_facts(story))
     for session in story.sessions:
-        yield f"{click.style('session ', dim=True)} {one_line(session.id)}  {one_line(session.title, 70)}"
+        label = click.style("session ", dim=True)
+        yield f"{label} {one_line(session.id)}  {one_line(session.title, 70)}"
     for relation in story.relations:
-        words = (
-            (relation.relation, relation.id)
-            if relation.outgoing
-            else (relation.id, relation.relation, "this")
-        )
-        yield one_line(
-            f"{' '.join(words)}: {relation.entry.text if relation.entry else '(not visible here)'}",
-            110,
-        )
+        if relation.outgoing:
+            claim = f"{relation.relation} {relation.id}"
+        else:
+            claim = f"{relation.id} {relation.relation} this"
+        text = relation.entry.text if relation.entry else "(not visible here)"
+        yield one_line(f"{claim}: {text}", 110)
     if len(story.revisions) > 1:
         yield ""
-        yield from (line for event in reversed(story.revisions) for line in _event_lines(event))
+        for event in reversed(story.revisions):
+            yield from _format_event(event)
+
+
+def _list_facts(story: Story) -> Iterator[tuple[str, str | None]]:
+    entry = story.entry
+    revision = entry.revision
+    yield "author", revision.author
+    yield "created", when.format_shown(entry.created)
+    if entry.waiting:
+        yield "commit", "waiting for one"
+    else:
+        yield "commit", entry.commit or "everywhere"
+    yield "branch", revision.branch
+    if not story.visible:
+        yield "visible", "not on this branch"
+    yield "source", revision.source
+    # A session that has been imported gets a line of its own, with its title.
+    if all(session.id != revision.session for session in story.sessions):
+        yield "session", revision.session
+    if revision.expires:
+        yield "expires", when.format_shown(revision.expires)

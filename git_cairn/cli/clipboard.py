@@ -14,7 +14,7 @@ PROGRAMS = (
 
 
 def copy(text: str) -> bool:
-    """False if no program took it."""
+    """Put text on the clipboard. Return False if no program took it."""
     for command in PROGRAMS:
         with suppress(OSError, subprocess.SubprocessError):
             # Some stay behind to serve the selection, and would hold a pipe open.

@@ -36,13 +36,14 @@ _MEANINGS = {
 def context(asked: str | None, paths: tuple[str, ...], last: bool, as_json: bool) -> None:
     """Show what an agent would be told, or last was, and why.
 
-    With no flag, what a new conversation starts with. The exact text goes to stdout and the reasons to stderr.
+    With no flag, what a new conversation starts with. The exact text goes to stdout and the reasons
+    to stderr.
     """
     from git_cairn.context import inject
 
     if last and (asked is not None or paths):
         raise WrongUsage("--last shows what has happened, so it takes no --prompt or --path")
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         if last:
             shown = inject.load_last(store) or {"text": "", "items": []}
         else:
@@ -95,8 +96,9 @@ def _why_nothing(asked: str | None, paths: tuple[str, ...], last: bool) -> str:
 def mode(chosen: str | None, as_json: bool) -> None:
     """Let agents write, only read, or do neither.
 
-    It holds for this work tree. read-only refuses agents' writes through every door and captures no conversation;
-    off also silences hooks and the MCP server. A person's own commands always work. With no argument, print the mode.
+    It holds for this work tree. read-only refuses agents' writes through every door and captures no
+    conversation; off also silences hooks and the MCP server. A person's own commands always work.
+    With no argument, print the mode.
     """
     repo = survey().repository
     if repo is None:

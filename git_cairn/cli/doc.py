@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from git_cairn.cli import terminal
-from git_cairn.cli.options import json_flag, view_flags
+from git_cairn.cli.options import json_flag, redact_flag, view_flags
 from git_cairn.docs.doc import Added, Doc
 from git_cairn.docs.files import MAX_BYTES
 from git_cairn.errors import Rejected
@@ -39,15 +39,16 @@ def doc() -> None:
 @click.option(
     "--scope", metavar="S", help="The default is shared, but private for what git does not track."
 )
-@click.option("--redact", is_flag=True, help="Replace likely secrets instead of refusing them.")
+@redact_flag
 @json_flag
 def add(
     places: tuple[str, ...], title: str | None, redact: bool, as_json: bool, **labels: Any
 ) -> None:
     """Add files, folders, a web page, or text from stdin.
 
-    What git tracks is indexed where it is, as committed, for the whole team. Any other file or folder is mirrored into
-    the private scope `mirrors`, unless --scope is given. Pages and text are stored. Adding again brings it up to date.
+    What git tracks is indexed where it is, as committed, for the whole team. Any other file or
+    folder is mirrored into the private scope `mirrors`, unless --scope is given. Pages and text are
+    stored. Adding again brings it up to date.
 
     \b
     git cairn doc add docs/adr
@@ -57,7 +58,7 @@ def add(
     from git_cairn.docs import additions, mirror_sync, tracked_folders
 
     added = Added()
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         for place in dict.fromkeys(places):
             if place == "-":
                 added += additions.add_text(
@@ -87,7 +88,7 @@ def refresh(as_json: bool) -> None:
     """Bring every mirrored file and folder up to date."""
     from git_cairn.docs import mirror_sync
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         _report(mirror_sync.refresh(store), as_json)
 
 
@@ -100,7 +101,7 @@ def list_(types: tuple[str, ...], at: str | None, all_branches: bool, as_json: b
     """List the docs."""
     from git_cairn.docs import library
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         docs = library.list_docs(store, selection.choose_view(store, at, all_branches), types=types)
     if as_json:
         return terminal.print_json([one.as_json() for one in docs])
@@ -118,7 +119,7 @@ def show(typed: str, at: str | None, all_branches: bool, as_json: bool) -> None:
     """Print a whole doc. The ID of any of its sections, as `recall` gives it, will do."""
     from git_cairn.docs import library
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         found = library.find(store, selection.choose_view(store, at, all_branches), typed)
     if as_json:
         return terminal.print_json(found.as_json(whole=True))
@@ -133,7 +134,7 @@ def rm(places: tuple[str, ...], as_json: bool) -> None:
     """Take docs, or a folder that was added, out of the search. No file is touched."""
     from git_cairn.docs import library
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         removed = [one for place in dict.fromkeys(places) for one in library.remove(store, place)]
     if as_json:
         terminal.print_json([one.as_json() for one in removed])

@@ -6,7 +6,8 @@ import click
 
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.setup import doctor as doctoring
+from git_cairn.setup.agents.checks import Finding
+from git_cairn.setup.doctor import check_git_version, examine, mend
 from git_cairn.store.modes import NOTHING, WRITE, needs
 from git_cairn.text import one_line
 
@@ -25,19 +26,26 @@ def doctor(ctx: click.Context, fix: bool, as_json: bool) -> None:
 
     A line for each check: ok, warn or fail. It exits 1 on any fail.
     """
-    found = [doctoring.check_git_version()]
-    if found[0].state == "ok":
-        with terminal.opened() as store:
-            for done in doctoring.mend(store) if fix else ():
-                terminal.hint(f"fixed: {done}")
-            found = doctoring.examine(store, network=True)
+    findings = [check_git_version()]
+    if findings[0].state == "ok":
+        with terminal.open_store() as store:
+            if fix:
+                for repair in mend(store):
+                    terminal.hint(f"fixed: {repair}")
+            findings = examine(store, network=True)
     if as_json:
-        terminal.print_json([finding._asdict() for finding in found])
+        terminal.print_json([finding._asdict() for finding in findings])
     else:
-        width = max(len(finding.name) for finding in found)
-        for name, state, detail, remedy in found:
-            said = one_line(f"{detail}; {remedy}" if remedy else detail)
-            terminal.say(
-                f"{click.style(state.ljust(4), fg=_COLOURS[state])}  {name.ljust(width)}  {said}"
-            )
-    ctx.exit(1 if any(finding.state == "fail" for finding in found) else 0)
+        _print_findings(findings)
+    if any(finding.state == "fail" for finding in findings):
+        ctx.exit(1)
+
+
+def _print_findings(findings: list[Finding]) -> None:
+    width = max(len(finding.name) for finding in findings)
+    for finding in findings:
+        state = click.style(finding.state.ljust(4), fg=_COLOURS[finding.state])
+        detail = finding.detail
+        if finding.remedy:
+            detail += f"; {finding.remedy}"
+        terminal.say(f"{state}  {finding.name.ljust(width)}  {one_line(detail)}")

@@ -9,8 +9,8 @@ import click
 
 from git_cairn.agents import hosts
 from git_cairn.cli import terminal
-from git_cairn.cli.options import filter_flags, json_flag, view_flags
-from git_cairn.cli.progress import progress
+from git_cairn.cli.options import filter_flags, json_flag, redact_flag, view_flags
+from git_cairn.cli.progress import show_progress
 from git_cairn.errors import WrongUsage
 from git_cairn.memories import selection
 from git_cairn.store.modes import READ, needs
@@ -30,7 +30,7 @@ SOURCES = ("jsonl", "fornix", *_AGENT_NOTES, "cairn-handoff", "cairn-mcp", "note
     help="What wrote it.",
 )
 @click.option("--commit", metavar="REV", help="The commit that they all belong to.")
-@click.option("--redact", is_flag=True, help="Replace likely secrets instead of refusing them.")
+@redact_flag
 @click.option("--dry-run", is_flag=True, help="Check and count, but write nothing.")
 @json_flag
 def import_(
@@ -38,14 +38,15 @@ def import_(
 ) -> None:
     """Bring in memories from a file or another tool.
 
-    JSON Lines have `text`, and perhaps `id`, `ts`, `type`, `tags`, `source` and `on`. It is all or nothing, and a
-    second run adds nothing. With `--from notes`, name the notes ref; the default is the one that `git notes` uses.
+    JSON Lines have `text`, and perhaps `id`, `ts`, `type`, `tags`, `source` and `on`. It is all or
+    nothing, and a second run adds nothing. With `--from notes`, name the notes ref; the default is
+    the one that `git notes` uses.
     """
     from git_cairn.memories.importers import batch, cairn_mcp, jsonl
 
     if path is None and source in ("jsonl", "cairn-handoff", "cairn-mcp"):
         raise WrongUsage("name what to import, or - for stdin")
-    with terminal.opened() as store, progress() as report:
+    with terminal.open_store() as store, show_progress() as report:
         if source == "cairn-handoff":
             from git_cairn.handoffs.importer import import_store
 
@@ -102,12 +103,13 @@ def export(
 ) -> None:
     """Print the shared memories that are visible here, or everything.
 
-    `import` reads the JSON Lines back. `--all` includes what is private, so treat its output as a backup.
+    `import` reads the JSON Lines back. `--all` includes what is private, so treat its output as a
+    backup.
     """
     from git_cairn.memories import export as exporting
     from git_cairn.store import scopes
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         if everything and form == "jsonl":
             lines = exporting.iter_all_records(store)
         else:
@@ -120,5 +122,5 @@ def export(
         if as_json:
             return terminal.print_json(list(lines))
         for line in lines:
-            print(terminal.json_line(line))
+            print(terminal.format_json(line))
         return None

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import click
 
+import git_cairn.memories.forget
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
-from git_cairn.memories import forget as forgetting
 
 
 @click.command()
@@ -27,11 +27,11 @@ def forget(
     """
     if not (ids or stdin):
         raise WrongUsage("give the IDs to forget, or --stdin")
-    typed = [*ids, *(terminal.read_stdin().split() if stdin else ())]
-    with terminal.opened() as store:
-        terminal.report(
-            "forgot", forgetting.forget(store, typed, everywhere=everywhere, why=why), as_json
-        )
+    if stdin:
+        ids += tuple(terminal.read_stdin().split())
+    with terminal.open_store() as store:
+        entries = git_cairn.memories.forget.forget(store, ids, everywhere=everywhere, why=why)
+        terminal.report_entries("forgot", entries, as_json)
 
 
 @click.command()
@@ -39,5 +39,6 @@ def forget(
 @json_flag
 def unforget(ids: tuple[str, ...], as_json: bool) -> None:
     """Bring forgotten memories back."""
-    with terminal.opened() as store:
-        terminal.report("restored", forgetting.unforget(store, ids), as_json)
+    with terminal.open_store() as store:
+        entries = git_cairn.memories.forget.unforget(store, ids)
+        terminal.report_entries("restored", entries, as_json)

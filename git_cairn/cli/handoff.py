@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from git_cairn.cli import handoff_lines, terminal
-from git_cairn.cli.options import json_flag
+from git_cairn.cli.options import json_flag, redact_flag
 from git_cairn.errors import CairnError, WrongUsage, make_rejection
 from git_cairn.handoffs import briefing, lookup
 from git_cairn.store.modes import NOTHING, READ, needs
@@ -52,7 +52,7 @@ def handoff() -> None:
 @click.option("--session", metavar="ID", help="The conversation that it comes from.")
 @click.option("--private", is_flag=True, help="Never publish it.")
 @click.option("--push", is_flag=True, help="Publish it now, even if its branch is not pushed.")
-@click.option("--redact", is_flag=True, help="Replace likely secrets instead of refusing them.")
+@redact_flag
 @click.option("--dry-run", is_flag=True, help="Check it and show it, but write nothing.")
 @gh_flag
 @json_flag
@@ -73,7 +73,7 @@ def save(
     options.check()
     text = _read_markdown(file) if from_session is None else ""
     prompt = sys.stderr.isatty()
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         if from_session is None:
             outcome = handoff_sharing.save_and_publish(store, text, options, prompt=prompt)
         else:
@@ -113,7 +113,7 @@ def list_(
     if limit and everything:
         raise WrongUsage("give --limit or --all, not both")
     limit = min(limit or lookup.DEFAULT_LIMIT, 10**9)
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         if here and store.in_repository:
             branch = store.repo.branch
             if branch is None:
@@ -150,7 +150,7 @@ def show(name: str | None, any_branch: bool, as_json: bool) -> None:
 
     With no name, it is the newest of this branch, or else your own newest.
     """
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         chosen = lookup.choose(store, name, any_branch=any_branch)
     if as_json:
         terminal.print_json(chosen.as_json())
@@ -177,7 +177,7 @@ def resume(
     from git_cairn.context import quotes
     from git_cairn.handoffs import resumption
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         chosen = lookup.choose(store, name, any_branch=any_branch)
         resumed = resumption.resume(store, chosen, peek=peek)
     text = quotes.wrap_in_block(briefing.format_in_full(resumed, quotes.quote, brief=brief))
@@ -202,7 +202,7 @@ def rm(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
     from git_cairn.handoffs.removal import find_matching
     from git_cairn.sync.handoff_sharing import remove_and_publish
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         matches = find_matching(store, names)
         rows = click.unstyle("\n".join(handoff_lines.format_rows(matches)))
         terminal.confirm(f"{rows}\nRemove {pluralize(len(matches), 'handoff')}?", yes)
@@ -222,7 +222,7 @@ def capture(no_gh: bool, as_json: bool) -> None:
     """Show the state of git that a save would attach."""
     from git_cairn.handoffs.git_state import read_git_state
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         state = read_git_state(store, gh=not no_gh)
     if as_json:
         terminal.print_json(state.as_json())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from click import style
 
 from git_cairn import when
-from git_cairn.cli.listing import indented
+from git_cairn.cli.listing import indent_text
 from git_cairn.handoffs import briefing
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.text import one_line
@@ -57,10 +57,10 @@ def format_handoff(handoff: Handoff) -> list[str]:
 
 
 def format_content(handoff: Handoff) -> list[str]:
-    lines = ["", *indented(handoff.text)]
+    lines = ["", *indent_text(handoff.text)]
     state = briefing.describe_recorded_state(handoff)
     if state:
-        lines += ["", "When it was saved:", *indented("\n".join(state))]
+        lines += ["", "When it was saved:", *indent_text("\n".join(state))]
     return lines
 
 

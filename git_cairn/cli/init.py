@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import shlex
-import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import groupby
 
 import click
 
+import git_cairn.setup.init
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.docs import tracked_folders
-from git_cairn.setup import init as setup_init
-from git_cairn.setup.init import Report, Wishes
+from git_cairn.setup.init import AGENTS, Report, Wishes
 from git_cairn.setup.shims import HOOKS
 from git_cairn.store.modes import NOTHING, WRITE, needs
 from git_cairn.store.store import Store
 from git_cairn.sync.exchange import describe_counts
 from git_cairn.text import one_line, pluralize, strip_controls
+
+_PRIVACY_NOTICE = (
+    "Memories are as public as the remote: whoever can read a pushed commit can read its memories."
+)
 
 dry_run_flag = click.option(
     "--dry-run", is_flag=True, help="Say what would change, and change nothing."
@@ -30,10 +33,10 @@ dry_run_flag = click.option(
 @click.option(
     "--for",
     "agents",
-    type=click.Choice(setup_init.AGENTS, case_sensitive=False),
+    type=click.Choice(AGENTS, case_sensitive=False),
     multiple=True,
     metavar="AGENT",
-    help=f"Set this up too: {', '.join(setup_init.AGENTS)}.",
+    help=f"Set this up too: {', '.join(AGENTS)}.",
 )
 @click.option(
     "--global",
@@ -68,25 +71,25 @@ def init(
 ) -> None:
     """Set this clone up, so that memories travel with plain git.
 
-    It adds a fetch refspec and git hooks, shows memories in `git log`, fetches them, and downloads the model.
-    It is safe to run again.
+    It adds a fetch refspec and git hooks, shows memories in `git log`, fetches them, and downloads
+    the model. It is safe to run again.
 
     \b
     Example:
       git cairn init --for claude --for github
     """
-    with terminal.opened() as store:
-        report = setup_init.init(
-            store, Wishes(agents, user, not no_model, not no_hooks, force, dry_run)
-        )
-        _show(report, as_json, "everything was set up already")
+    wishes = Wishes(agents, user, not no_model, not no_hooks, force, dry_run)
+    with terminal.open_store() as store:
+        report = git_cairn.setup.init.init(store, wishes)
+        _print_report(report, as_json, if_unchanged="everything was set up already")
         if report.fetched and not as_json:
             terminal.say(f"fetched {describe_counts(report.fetched.items())} from {report.remote}")
         if not user:
-            line = "Memories are as public as the remote: whoever can read a pushed commit can read its memories."
-            terminal.hint(line) if as_json else terminal.say(line)
+            show = terminal.hint if as_json else terminal.say
+            show(_PRIVACY_NOTICE)
             _offer_docs(store, may_ask=not (dry_run or as_json))
-    ctx.exit(1 if report.refused else 0)
+    if report.refused:
+        ctx.exit(1)
 
 
 @click.command()
@@ -99,46 +102,57 @@ def init(
 @needs(WRITE, dry_run=NOTHING)
 def deinit(ctx: click.Context, user: bool, dry_run: bool, as_json: bool) -> None:
     """Undo what `init` did. No memory is deleted."""
-    with terminal.opened() as store:
-        report = setup_init.deinit(store, user=user, dry_run=dry_run)
-    _show(report, as_json, "there was nothing to undo")
+    with terminal.open_store() as store:
+        report = git_cairn.setup.init.deinit(store, user=user, dry_run=dry_run)
+    _print_report(report, as_json, if_unchanged="there was nothing to undo")
     if report.changes and not (as_json or dry_run):
         terminal.say("Every memory is still here.")
-    ctx.exit(1 if report.refused else 0)
+    if report.refused:
+        ctx.exit(1)
 
 
-def _show(report: Report, as_json: bool, otherwise: str) -> None:
+def _print_report(report: Report, as_json: bool, if_unchanged: str) -> None:
     if as_json:
         terminal.print_json(asdict(report))
         return
-    if report.changes:
-        terminal.say("Would:" if report.dry_run else "Done:")
-    for line in [f"  {change}" for change in _gathered(report.changes)] or [otherwise]:
-        terminal.say(strip_controls(line))
+    if not report.changes:
+        terminal.say(if_unchanged)
+    elif report.dry_run:
+        terminal.say("Would:")
+    else:
+        terminal.say("Done:")
+    for change in _join_hook_changes(report.changes):
+        terminal.say(strip_controls(f"  {change}"))
     for line in report.advice:
         terminal.say(strip_controls(line))
     for line in report.refused:
         terminal.hint(f"cairn: {line}")
 
 
-def _gathered(changes: list[str]) -> Iterator[str]:
-    """The same change to several hooks of one folder is one line."""
-    for head, same in groupby(
-        changes, lambda change: change.rpartition("/")[0] if change.endswith(HOOKS) else change
-    ):
-        first, *more = same
-        names = ",".join(change.rpartition("/")[2] for change in (first, *more))
-        yield f"{head}/{{{names}}}" if more and first.endswith(HOOKS) else first
+def _join_hook_changes(changes: list[str]) -> Iterator[str]:
+    """Yield the changes, with one line for the same change to several hooks of a folder."""
+    for prefix, group in groupby(changes, _strip_hook_name):
+        same = list(group)
+        if len(same) > 1 and same[0].endswith(HOOKS):
+            names = ",".join(change.rpartition("/")[2] for change in same)
+            yield f"{prefix}/{{{names}}}"
+        else:
+            yield same[0]
+
+
+def _strip_hook_name(change: str) -> str:
+    return change.rpartition("/")[0] if change.endswith(HOOKS) else change
 
 
 def _offer_docs(store: Store, *, may_ask: bool) -> None:
-    if not (paths := [offer.path for offer in tracked_folders.suggest_folders(store)]):
+    paths = [offer.path for offer in tracked_folders.suggest_folders(store)]
+    if not paths:
         return
-    if not (may_ask and sys.stdin.isatty() and sys.stderr.isatty()):
-        terminal.hint(
-            f"To search the project's docs too, run this at the root: git cairn doc add {shlex.join(paths)}"
-        )
-    elif click.confirm(
-        one_line(f"Search the docs in {', '.join(paths)} too?"), default=False, err=True
-    ):
-        terminal.say(f"indexed {pluralize(len(tracked_folders.track(store, paths).docs), 'doc')}")
+    if not (may_ask and terminal.can_ask()):
+        command = f"git cairn doc add {shlex.join(paths)}"
+        terminal.hint(f"To search the project's docs too, run this at the root: {command}")
+        return
+    question = one_line(f"Search the docs in {', '.join(paths)} too?")
+    if click.confirm(question, default=False, err=True):
+        added = tracked_folders.track(store, paths)
+        terminal.say(f"indexed {pluralize(len(added.docs), 'doc')}")

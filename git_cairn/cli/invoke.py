@@ -14,7 +14,7 @@ from git_cairn.agents import hosts
 from git_cairn.agents.dialect import load_host
 from git_cairn.agents.program import Agent
 from git_cairn.cli import invoke_lines, terminal
-from git_cairn.cli.options import json_flag, together
+from git_cairn.cli.options import combine_flags, json_flag
 from git_cairn.errors import CairnError, NeedsRepository, NoMatch, WrongUsage
 from git_cairn.git.repository import Repository, survey
 from git_cairn.peers import launcher, monitor, threads, user_input
@@ -33,7 +33,7 @@ _WHO_PAYS = " ".join(
 )
 CTRL_C = 130
 
-choice_flags = together(
+choice_flags = combine_flags(
     click.option(
         "--profile",
         metavar="P",
@@ -50,7 +50,7 @@ choice_flags = together(
         "--timeout", metavar="TIME", help="End it after this long, as 90, 20m or 2h (30m)."
     ),
 )
-whose_flags = together(
+whose_flags = combine_flags(
     click.option(
         "--session",
         "caller",
@@ -138,7 +138,7 @@ def _in_background(repo: Repository, request: launcher.Request, as_json: bool) -
     thread, number, supervisor = launcher.start(repo, request)
     supervisor.returncode = 0  # nobody waits for it, and Popen would warn of that
     if as_json:
-        terminal.say(terminal.json_line(thread.recorded(number).as_json()))
+        terminal.say(terminal.format_json(thread.recorded(number).as_json()))
     else:
         terminal.say(thread.id)
         terminal.hint(
@@ -152,7 +152,7 @@ def _in_foreground(repo: Repository, request: launcher.Request, as_json: bool) -
         with _spinner() as tell:
             ended = monitor.follow_to_end(repo, started, interrupted, tell)
     if as_json:
-        terminal.say(terminal.json_line(ended.as_json()))
+        terminal.say(terminal.format_json(ended.as_json()))
     else:
         _answer(ended)
     for warning in ended.warnings:
@@ -192,7 +192,7 @@ def _answer(round_: Round) -> None:
     if round_.answer:
         terminal.say(strip_controls(round_.answer))
     if round_.answer or round_.tool_calls or round_.state in (DONE, threads.TIMEOUT, INTERRUPTED):
-        terminal.hint(invoke_lines.footer(round_))
+        terminal.hint(invoke_lines.format_footer(round_))
 
 
 def _thread(repo: Repository, name: str | None, number: int | None = None) -> Thread:
@@ -224,7 +224,7 @@ def status(name: str | None, number: int | None, as_json: bool) -> None:
     if as_json:
         terminal.print_json({**found.as_json(), "log": thread.log})
     else:
-        terminal.page(invoke_lines.status(thread, found))
+        terminal.page(invoke_lines.format_status(thread, found))
 
 
 @invoke.command()
@@ -249,14 +249,16 @@ def tail(name: str | None, number: int | None, limit: int, follow: bool, as_json
         for step in monitor.iter_steps(thread, number, follow=True):
             if step.failed is None:
                 terminal.say(
-                    terminal.json_line(step._asdict()) if as_json else invoke_lines.step(step)
+                    terminal.format_json(step._asdict())
+                    if as_json
+                    else invoke_lines.format_step(step)
                 )
     elif as_json:
         terminal.print_json(
             [step._asdict() for step in monitor.read_last_steps(thread, number, limit)]
         )
     else:
-        terminal.page(map(invoke_lines.step, monitor.read_last_steps(thread, number, limit)))
+        terminal.page(map(invoke_lines.format_step, monitor.read_last_steps(thread, number, limit)))
 
 
 @invoke.command()
@@ -278,7 +280,8 @@ def wait(
 ) -> None:
     """Wait for a thread, and print its answer.
 
-    With no ID, for every thread that the calling session started. It exits 1 unless each ended well.
+    With no ID, for every thread that the calling session started. It exits 1 unless each ended
+    well.
     """
     if name is not None and (caller or owner or everyones):
         raise click.UsageError("give an ID or a flag that chooses threads, not both")
@@ -301,7 +304,7 @@ def wait(
     elif name:
         _answer(ended[0])
     elif ended:
-        terminal.page(line for one in ended for line in invoke_lines.outcome(one))
+        terminal.page(line for one in ended for line in invoke_lines.format_outcome(one))
     else:
         terminal.hint("there is nothing to wait for")
     if unwell := [one for one in ended if one.state != DONE]:
@@ -319,7 +322,7 @@ def list_(caller: str | None, owner: str | None, limit: int | None, as_json: boo
     """List peers' threads and imported subagents, newest first."""
     from git_cairn.peers import roster
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         found = roster.list_agents(store, caller and monitor.resolve_caller(caller), owner)[:limit]
     if as_json:
         terminal.print_json(found)
@@ -335,7 +338,7 @@ def list_(caller: str | None, owner: str | None, limit: int | None, as_json: boo
             ]
             for one in found
         ]
-        terminal.page(invoke_lines.table(rows))
+        terminal.page(invoke_lines.format_table(rows))
     else:
         terminal.hint("no peers or subagents match")
 

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from click import style
 
 from git_cairn import when
-from git_cairn.cli.listing import indented
+from git_cairn.cli.listing import indent_text
 from git_cairn.peers import user_input
 from git_cairn.peers.monitor import Step
 from git_cairn.peers.threads import DONE, RUNNING, Round, Thread
 from git_cairn.text import one_line, pluralize
 
 
-def footer(round_: Round) -> str:
+def format_footer(round_: Round) -> str:
     """What it took, and how to go on."""
     parts = [
         f"{round_.agent} {round_.thread}",
@@ -27,7 +27,7 @@ def footer(round_: Round) -> str:
     return " · ".join(parts) + hint
 
 
-def status(thread: Thread, round_: Round) -> Iterator[str]:
+def format_status(thread: Thread, round_: Round) -> Iterator[str]:
     state = f"{round_.state} ({round_.health})" if round_.health else round_.state
     colour = None if round_.state == RUNNING else "green" if round_.state == DONE else "red"
     yield f"{style(thread.id, fg='yellow')}  {round_.agent}, round {round_.number}  {style(state, fg=colour)}"
@@ -55,21 +55,21 @@ def status(thread: Thread, round_: Round) -> Iterator[str]:
     yield from (f"  {name:10}  {one_line(value)}" for name, value in facts.items() if value)
     if round_.answer:
         yield "  answer" if round_.state == DONE else "  answer so far"
-        yield from indented(round_.answer)
+        yield from indent_text(round_.answer)
 
 
-def outcome(round_: Round) -> list[str]:
+def format_outcome(round_: Round) -> list[str]:
     heading = f"{style(round_.thread, fg='yellow')}  {round_.agent}  {round_.state}  {one_line(round_.title, 60)}"
-    return [heading, *(indented(round_.answer) if round_.answer else [])]
+    return [heading, *(indent_text(round_.answer) if round_.answer else [])]
 
 
-def step(one: Step) -> str:
+def format_step(one: Step) -> str:
     return f"{one.round}.{one.n:<4} {one.text}" + (
         style("  (failed)", fg="red") if one.failed else ""
     )
 
 
-def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+def format_table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """The first column is an ID, and the last is left ragged."""
     cells = [[one_line(cell, 200) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

@@ -36,27 +36,31 @@ class Catalogue(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
-            from difflib import get_close_matches
-
-            near = get_close_matches(args[0], COMMANDS, n=2)
-            ctx.fail(
-                f"there is no command {args[0]!r}"
-                + (f"; did you mean {' or '.join(near)}?" if near else "")
-            )
+        name = args[0]
+        if name not in COMMANDS and not name.startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(_describe_unknown_command(name))
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
         for heading, names in GROUPS.items():
-            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            rows = []
+            for name in names:
+                command = self.get_command(ctx, name)
+                assert command is not None
+                rows.append((name.ljust(width), command.get_short_help_str(100)))
             with formatter.section(heading):
-                formatter.write_dl(
-                    [
-                        (name.ljust(width), one.get_short_help_str(100))
-                        for name, one in commands.items()
-                    ]
-                )
+                formatter.write_dl(rows)
+
+
+def _describe_unknown_command(name: str) -> str:
+    from difflib import get_close_matches
+
+    message = f"there is no command {name!r}"
+    similar = get_close_matches(name, COMMANDS, n=2)
+    if similar:
+        message += f"; did you mean {' or '.join(similar)}?"
+    return message
 
 
 @click.group(
@@ -91,18 +95,18 @@ def run(argv: list[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         return 130
     except Exception as error:
-        return _report(error)
+        return _report_failure(error)
 
 
 def _invoke(argv: list[str]) -> int:
-    """A command chooses its exit code with `ctx.exit`."""
+    """Run the command, and return the exit code that it chose with `ctx.exit`, or 0."""
     code = cairn.main(
         argv, prog_name=PROGRAM, complete_var="_GIT_CAIRN_COMPLETE", standalone_mode=False
     )
     return code if isinstance(code, int) else 0
 
 
-def _report(error: Exception) -> int:
+def _report_failure(error: Exception) -> int:
     code = error.exit_code if isinstance(error, CairnError) else 1
     if os.environ.get("CAIRN_DEBUG") and code == 1:
         import traceback
@@ -110,11 +114,8 @@ def _report(error: Exception) -> int:
         traceback.print_exception(error)
     if isinstance(error, Rejected):
         lines = [str(problem) for problem in error.problems[:_MAX_PROBLEMS]]
-        lines += (
-            [f"… and {len(error.problems) - _MAX_PROBLEMS:,} more"]
-            if error.problems[_MAX_PROBLEMS:]
-            else []
-        )
+        if len(error.problems) > _MAX_PROBLEMS:
+            lines.append(f"… and {len(error.problems) - _MAX_PROBLEMS:,} more")
         click.echo(strip_controls("\n".join(lines)), err=True)
     else:
         click.echo(strip_controls(f"cairn: {describe(error)}"), err=True)

@@ -19,9 +19,9 @@ def help_(ctx: click.Context, names: tuple[str, ...]) -> None:
     """Explain a command."""
     ctx = ctx.find_root()
     for name in names:
-        command = (
-            ctx.command.get_command(ctx, name) if isinstance(ctx.command, click.Group) else None
-        )
+        command = None
+        if isinstance(ctx.command, click.Group):
+            command = ctx.command.get_command(ctx, name)
         if command is None:
             raise click.UsageError(f"there is no command {' '.join(names)!r}", ctx.find_root())
         ctx = click.Context(command, ctx, name)
@@ -38,17 +38,17 @@ def completion(shell: str) -> None:
     bash, zsh:  eval "$(git cairn completion bash)"    in ~/.bashrc; zsh in ~/.zshrc
     fish:       git cairn completion fish | source     in config.fish
     """
-    with open(
-        os.path.join(package_data.folder("completions"), f"git-cairn.{shell}"), encoding="utf-8"
-    ) as script:
+    path = os.path.join(package_data.folder("completions"), f"git-cairn.{shell}")
+    with open(path, encoding="utf-8") as script:
         click.echo(script.read(), nl=False)
 
 
 _HOOK_HELP = f"""Run as a git hook or an agent's hook; `init` sets these up.
 
-NAME is pre-commit, post-commit, post-checkout, post-merge, post-rewrite or pre-push, followed by git's own
-arguments; or `agent AGENT EVENT`, with the host's JSON on stdin. AGENT is {", ".join(hosts.NAMES[:-1])} or
-{hosts.NAMES[-1]}. EVENT is session-start, prompt, post-tool, pre-compact, post-compact, stop or session-end.
+NAME is pre-commit, post-commit, post-checkout, post-merge, post-rewrite or pre-push, followed by
+git's own arguments; or `agent AGENT EVENT`, with the host's JSON on stdin. AGENT is
+{", ".join(hosts.NAMES[:-1])} or {hosts.NAMES[-1]}. EVENT is session-start, prompt, post-tool,
+pre-compact, post-compact, stop or session-end.
 """
 
 

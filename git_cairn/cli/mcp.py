@@ -32,15 +32,25 @@ from git_cairn.store.modes import NOTHING, needs
 def mcp(tools: tuple[str, ...], folders: tuple[str, ...], read_only: bool) -> None:
     """Serve memory to an agent or editor over MCP.
 
-    It speaks on stdin and stdout, and is meant to be started by the client; `git cairn init --for AGENT` arranges that.
+    It speaks on stdin and stdout, and is meant to be started by the client; `git cairn init --for
+    AGENT` arranges that.
     """
-    from git_cairn.mcp.server import build, list_optional_sets
+    from git_cairn.mcp.server import build
 
-    here = survey(folders[0] if folders else None)
-    sets = [*(tools or here.settings.all("mcp.tools"))]
+    surroundings = survey(next(iter(folders), None))
+    sets = list(tools or surroundings.settings.all("mcp.tools"))
     # An editor that is opened above several repositories starts its server in none of them.
-    sets += ["repos"] if here.repository is None and "repos" in list_optional_sets() else []
-    places: dict[str, str] = {}
+    if surroundings.repository is None:
+        sets.append("repos")
+    build(sets, _name_folders(folders), read_only=read_only).run()
+
+
+def _name_folders(folders: tuple[str, ...]) -> dict[str, str]:
+    """Return each folder by its last component or, where that is taken, by its whole path."""
+    named: dict[str, str] = {}
     for folder in dict.fromkeys(folders):
-        places[folder if os.path.basename(folder) in places else os.path.basename(folder)] = folder
-    build(sets, places, read_only=read_only).run()
+        name = os.path.basename(folder)
+        if name in named:
+            name = folder
+        named[name] = folder
+    return named

@@ -13,31 +13,42 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 TYPE = click.Choice(TYPES, case_sensitive=False)
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+redact_flag = click.option(
+    "--redact", is_flag=True, help="Replace likely secrets instead of refusing them."
+)
 
 
 class TakesText(click.Command):
-    """No flag has a space in its name, so `"--force is banned"` and `"- a point"` are text."""
+    """A command that takes `"--force is banned"` and `"- a point"` as text, and not as flags."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        valued = {
-            name
-            for one in self.params
-            if isinstance(one, click.Option) and not one.is_flag
-            for name in one.opts
-        }
         end = args.index("--") if "--" in args else len(args)
-        flags, texts = list[str](), list[str]()
-        for before, arg in zip(["", *args], args[:end], strict=False):
-            is_text = (
-                arg.startswith("-")
-                and len(arg.partition("=")[0].split()) > 1
-                and before not in valued
-            )
-            (texts if is_text else flags).append(arg)
-        return super().parse_args(ctx, [*flags, "--", *texts, *args[end + 1 :]] if texts else args)
+        others = []
+        texts = []
+        previous = ""
+        for arg in args[:end]:
+            # No flag has a space in its name.
+            has_space = len(arg.partition("=")[0].split()) > 1
+            if arg.startswith("-") and has_space and not self._takes_value(previous):
+                texts.append(arg)
+            else:
+                others.append(arg)
+            previous = arg
+        if texts:
+            args = [*others, "--", *texts, *args[end + 1 :]]
+        return super().parse_args(ctx, args)
+
+    def _takes_value(self, flag: str) -> bool:
+        options = [param for param in self.params if isinstance(param, click.Option)]
+        return any(flag in option.opts and not option.is_flag for option in options)
 
 
-def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def drop_unused(flags: dict[str, Any]) -> dict[str, Any]:
+    """Return the flags without the repeatable ones that were not given."""
+    return {name: value for name, value in flags.items() if value != ()}
+
+
+def combine_flags(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def apply(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -47,8 +58,8 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 
 def filter_flags(command: Command) -> Command:
-    """They arrive as the keyword arguments of `memories.selecting.filters`."""
-    return together(
+    """Add the flags that are the keyword arguments of `selection.build_filters`."""
+    return combine_flags(
         click.option(
             "--type", "types", type=TYPE, multiple=True, metavar="T", help="Only of this type."
         ),
@@ -72,8 +83,8 @@ def filter_flags(command: Command) -> Command:
 
 
 def view_flags(command: Command) -> Command:
-    """They arrive as the arguments of `memories.selecting.view`."""
-    return together(
+    """Add the flags that are the arguments of `selection.choose_view`."""
+    return combine_flags(
         click.option("--at", metavar="REV", help="As things stood at this revision."),
         click.option("--all-branches", is_flag=True, help="From every branch."),
     )(command)

@@ -13,8 +13,11 @@ _QUIET_SECONDS = 3
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Gives a function of the stage, how much of it is done, and how much there is. Off a terminal it prints lines."""
+def show_progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Give a function that takes the stage, how much of it is done, and how much there is.
+
+    It draws a bar on a terminal, and prints a line now and then anywhere else.
+    """
     if not sys.stderr.isatty():
         yield _Lines()
         return
@@ -33,6 +36,10 @@ class _Lines:
         self.last = time.monotonic()
 
     def __call__(self, stage: str, done: int, total: int) -> None:
-        if time.monotonic() - self.last > _QUIET_SECONDS:
-            self.last = time.monotonic()
-            hint(f"{stage}: {done:,} of {total:,}" if done else f"{stage}…")
+        if time.monotonic() - self.last <= _QUIET_SECONDS:
+            return
+        self.last = time.monotonic()
+        if done:
+            hint(f"{stage}: {done:,} of {total:,}")
+        else:
+            hint(f"{stage}…")

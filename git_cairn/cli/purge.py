@@ -35,8 +35,9 @@ def purge(
 ) -> None:
     """Erase memories for good, here and on the remote.
 
-    Every revision goes from the ledgers and their history, the notes and the index, and other clones drop it at their
-    next fetch. It cannot be undone; `forget` only hides. A forge may keep unreachable objects, so rotate any secret.
+    Every revision goes from the ledgers and their history, the notes and the index, and other
+    clones drop it at their next fetch. It cannot be undone; `forget` only hides. A forge may keep
+    unreachable objects, so rotate any secret.
 
     \b
     Example:
@@ -45,7 +46,7 @@ def purge(
     if bool(ids) == (containing is not None):
         raise WrongUsage("give either the IDs to purge or --containing TEXT")
     text = terminal.read_stdin(_MAX_TEXT_BYTES).strip() if containing == "-" else containing
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         purging.gather(store, fetch=not dry_run)
         chosen = (
             purging.select_by_ids(store, ids)

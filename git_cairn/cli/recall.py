@@ -104,14 +104,14 @@ def recall(
 ) -> None:
     """Find what is known about something.
 
-    It searches the memories, handoffs, sessions and docs that this branch sees. With no QUERY it shows the newest.
-    Put -- before a QUERY that starts with a dash.
+    It searches the memories, handoffs, sessions and docs that this branch sees. With no QUERY it
+    shows the newest. Put -- before a QUERY that starts with a dash.
     """
     if exact and regex:
         raise click.UsageError("give --exact or --regex, not both")
     if from_stdin and words:
         raise click.UsageError("give a QUERY or --stdin, not both")
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         kinds = tuple(kind for name, kind in KINDS.items() if name in places or not places)
         match = "exact" if exact else "regex" if regex else "words"
         query = Query(" ".join(words), limit, Filters(kinds), rank, match, budget, rerank)
@@ -128,12 +128,12 @@ def recall(
             for line in _lines():
                 found = recalling.recall(store, view, query._replace(text=line))
                 if as_json:
-                    terminal.say(terminal.json_line([entry.as_json() for entry in found]))
+                    terminal.say(terminal.format_json([entry.as_json() for entry in found]))
                 else:
                     heading = click.style(f"? {one_line(line)}", bold=True)
                     terminal.say(
                         "\n".join(
-                            [heading, *listing.entries_lines(found, whole=budget is not None)]
+                            [heading, *listing.format_entries(found, whole=budget is not None)]
                         )
                     )
             return
@@ -143,7 +143,7 @@ def recall(
     if as_json:
         terminal.print_json([entry.as_json() for entry in found])
     else:
-        terminal.page(listing.entries_lines(found, whole=budget is not None))
+        terminal.page(listing.format_entries(found, whole=budget is not None))
 
 
 def _lines() -> Iterator[str]:

@@ -7,18 +7,28 @@ from typing import Any
 
 import click
 
+import git_cairn.memories.remember
 from git_cairn.cli import listing, terminal
-from git_cairn.cli.options import TYPE, Command, TakesText, json_flag, together
+from git_cairn.cli.options import (
+    TYPE,
+    Command,
+    TakesText,
+    combine_flags,
+    drop_unused,
+    json_flag,
+    redact_flag,
+)
 from git_cairn.errors import WrongUsage
-from git_cairn.memories import remember as remembering
 from git_cairn.memories.draft import Draft
+from git_cairn.memories.remember import Written
+from git_cairn.records.entry import Entry
 from git_cairn.records.revision import RELATIONS, TYPES
-from git_cairn.store.validation import MAX_TEXT
+from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
 
 def draft_flags(command: Command) -> Command:
-    return together(
+    return combine_flags(
         click.option(
             "--type",
             type=TYPE,
@@ -30,8 +40,8 @@ def draft_flags(command: Command) -> Command:
             "--on",
             multiple=True,
             metavar="ANCHOR",
-            help="The code that it describes: PATH, PATH::Class.method, PATH:12 or PATH:12-20; may be repeated."
-            " The default is the code that the text names; --on '' means none.",
+            help="The code that it describes: PATH, PATH::Class.method, PATH:12 or PATH:12-20;"
+            " may be repeated. The default is the code that the text names; --on '' means none.",
         ),
         click.option(
             "--scope", metavar="S", help="shared (the default), personal, or a private scope."
@@ -53,9 +63,7 @@ def draft_flags(command: Command) -> Command:
             metavar="RELATION:ID",
             help=f"One of {', '.join(RELATIONS)}.",
         ),
-        click.option(
-            "--redact", is_flag=True, help="Replace likely secrets instead of refusing them."
-        ),
+        redact_flag,
         json_flag,
     )(command)
 
@@ -68,9 +76,11 @@ def remember(text: str, as_json: bool, **flags: Any) -> None:
 
     It belongs to HEAD or, if there are uncommitted changes, to the commit that will hold them.
     """
-    draft = _draft(text, flags)
-    with terminal.opened() as store:
-        _report(remembering.remember(store, draft), "remembered", as_json)
+    draft = _build_draft(text, flags)
+    with terminal.open_store() as store:
+        written = git_cairn.memories.remember.remember(store, draft)
+        verb = "remembered" if written.added else "already remembered as"
+        _report_write(written, verb, as_json)
 
 
 @click.command(cls=TakesText)
@@ -80,27 +90,30 @@ def remember(text: str, as_json: bool, **flags: Any) -> None:
 def revise(memory_id: str, text: str | None, as_json: bool, **flags: Any) -> None:
     """Change a memory, keeping its ID and history.
 
-    Whatever is not given again stays; --tag '' and --on '' clear. New text is anchored to the code as it is now.
-    With nothing but the ID, it opens git's editor. A revision also settles a conflict.
+    Whatever is not given again stays; --tag '' and --on '' clear. New text is anchored to the code
+    as it is now. With nothing but the ID, it opens git's editor. A revision also settles a
+    conflict.
     """
-    from git_cairn.memories import revise as revising
+    import git_cairn.memories.revise
 
-    draft = _draft(text, flags)
-    with terminal.opened() as store:
+    draft = _build_draft(text, flags)
+    with terminal.open_store() as store:
         if draft == Draft(redact=draft.redact):
-            editor = store.repo.git.maybe("var", "GIT_EDITOR") if store.in_repository else None
-            draft = draft._replace(
-                text=_edited(revising.find_live_memory(store, memory_id).text, editor)
-            )
-        _report(revising.revise(store, memory_id, draft), "revised", as_json)
+            entry = git_cairn.memories.revise.find_live_memory(store, memory_id)
+            draft = draft._replace(text=_edit_text(store, entry.text))
+        written = git_cairn.memories.revise.revise(store, memory_id, draft)
+        verb = "revised" if written.added else "unchanged"
+        _report_write(written, verb, as_json)
 
 
-def _draft(text: str | None, flags: dict[str, Any]) -> Draft:
-    given = {name: value for name, value in flags.items() if value != ()}
-    return Draft(terminal.read_stdin(8 * MAX_TEXT) if text == "-" else text, **given)
+def _build_draft(text: str | None, flags: dict[str, Any]) -> Draft:
+    if text is not None:
+        text = terminal.read_argument(text)
+    return Draft(text, **drop_unused(flags))
 
 
-def _edited(text: str, editor: str | None) -> str:
+def _edit_text(store: Store, text: str) -> str:
+    """Open the text in git's editor, and return what was saved."""
     import os
     import subprocess
     import tempfile
@@ -112,6 +125,7 @@ def _edited(text: str, editor: str | None) -> str:
         raise WrongUsage(
             "there is no terminal for an editor; give the new text, or - to read it from stdin"
         )
+    editor = store.repo.git.maybe("var", "GIT_EDITOR") if store.in_repository else None
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "MEMORY.md")
         with open(path, "w", encoding="utf-8") as file:
@@ -123,34 +137,30 @@ def _edited(text: str, editor: str | None) -> str:
             return decode(saved.read())
 
 
-def _report(written: remembering.Written, verb: str, as_json: bool) -> None:
+def _report_write(written: Written, verb: str, as_json: bool) -> None:
     entry = written.entry
     if as_json:
         terminal.print_json(written.as_json())
     else:
-        where = (
-            "for the next commit"
-            if entry.waiting
-            else f"at {entry.commit[:8]}"
-            if entry.commit
-            else "everywhere"
-        )
-        what = (
-            verb if written.added else "unchanged" if verb == "revised" else "already remembered as"
-        )
-        terminal.say(
-            f"{what} {click.style(entry.id, fg='yellow')} ({entry.type}, {entry.scope}, {where})"
-        )
+        facts = f"{entry.type}, {entry.scope}, {_describe_place(entry)}"
+        terminal.say(f"{verb} {listing.format_id(entry.id)} ({facts})")
     if entry.expired:
         terminal.warn(
             f"it has expired already; `git cairn revise {entry.id} --expires never` shows it again"
         )
     if written.guessed_anchors:
-        places = click.unstyle(", ".join(map(listing.place, entry.anchors)))
-        terminal.hint(f"anchored to {places}, which the text names; --on chooses otherwise")
+        anchors = click.unstyle(", ".join(map(listing.format_anchor, entry.anchors)))
+        terminal.hint(f"anchored to {anchors}, which the text names; --on chooses otherwise")
     for other in written.similar:
         terminal.hint(f"similar to {other.id}: {one_line(other.text, 100)}")
     if written.similar:
-        terminal.hint(
-            f"to keep one: git cairn forget {entry.id}; git cairn revise {written.similar[0].id} TEXT"
-        )
+        kept_id = written.similar[0].id
+        terminal.hint(f"to keep one: git cairn forget {entry.id}; git cairn revise {kept_id} TEXT")
+
+
+def _describe_place(entry: Entry) -> str:
+    if entry.waiting:
+        return "for the next commit"
+    if entry.commit:
+        return f"at {entry.commit[:8]}"
+    return "everywhere"

@@ -89,7 +89,7 @@ def move(memory_id: str, name: str, as_json: bool) -> None:
     """
     from git_cairn.repos import transfer
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         moved = transfer.move(store, memory_id, name)
     for spec in moved.dropped_anchors:
         terminal.warn(
@@ -125,7 +125,7 @@ def recall_across(
         found = cross_repo.recall(store, names, query, typed, all_branches)
         lines = _found_lines(found, whole=query.budget is not None)
         if as_json:
-            terminal.say(terminal.json_line([one.as_json() for one in found]))
+            terminal.say(terminal.format_json([one.as_json() for one in found]))
         elif query is not asked:
             terminal.say("\n".join([click.style(f"? {one_line(query.text)}", bold=True), *lines]))
         elif found:
@@ -136,5 +136,5 @@ def recall_across(
 
 def _found_lines(found: Iterable[cross_repo.Found], *, whole: bool) -> Iterator[str]:
     for one in found:
-        first, *rest = listing.entry_lines(one.entry, whole=whole)
+        first, *rest = listing.format_entry(one.entry, whole=whole)
         yield from (f"{click.style(one.repo, bold=True)}  {first}" if one.repo else first, *rest)

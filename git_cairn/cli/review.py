@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import click
 
 from git_cairn.cli import listing, terminal
-from git_cairn.cli.drift import stale_lines
+from git_cairn.cli.drift import format_stale
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import DRIFT_FOUND
 from git_cairn.handoffs import briefing
@@ -49,58 +50,69 @@ def review(
       git cairn review origin/main
       git cairn review main..feature --format markdown
     """
-    with terminal.opened() as store:
-        found = report.build_review(store, revisions)
-        if store.never_fetched and found.is_empty:
+    with terminal.open_store() as store:
+        result = report.build_review(store, revisions)
+        if store.never_fetched and result.is_empty:
             terminal.warn(
                 "this clone has never fetched memories; run `git cairn sync --fetch-only` first"
             )
     if as_json or form == "json":
-        terminal.print_json(found.as_json())
-    elif found.is_empty:
+        terminal.print_json(result.as_json())
+    elif result.is_empty:
         terminal.hint(f"{one_line(revisions)} bears on no memory")
     elif form == "markdown":
-        click.echo(comment.render_comment(found, max_size), nl=False)
+        click.echo(comment.render_comment(result, max_size), nl=False)
     else:
-        terminal.page(_lines(found))
-    ctx.exit(DRIFT_FOUND if exit_code and found.stale else 0)
+        terminal.page(_format_review(result))
+    if exit_code and result.stale:
+        ctx.exit(DRIFT_FOUND)
 
 
-def _lines(found: Review) -> Iterator[str]:
-    yield comment.render_headline(found).capitalize()
-    yield from _section("Made stale", (line for one in found.stale for line in stale_lines(one)))
-    yield from _section("Added", listing.entries_lines(found.added, whole=True))
-    yield from _section("Revised", _revisions(found))
-    yield from _section("Forgotten", _forgettings(found))
-    related, more = (
-        found.related[: comment.RELATED_SHOWN],
-        len(found.related[comment.RELATED_SHOWN :]),
-    )
-    rest = [f"… and {more:,} more, which --json lists"] if more else []
-    yield from _section("Still valid, about this code", [*listing.entries_lines(related), *rest])
-    yield from _section("Handoff", _handoffs(found))
-    yield from _section("Conversations", listing.entries_lines(found.sessions))
+def _format_review(result: Review) -> Iterator[str]:
+    yield comment.render_headline(result).capitalize()
+    yield from _format_section("Made stale", chain.from_iterable(map(format_stale, result.stale)))
+    yield from _format_section("Added", listing.format_entries(result.added, whole=True))
+    yield from _format_section("Revised", _format_revised(result))
+    yield from _format_section("Forgotten", _format_forgotten(result))
+    yield from _format_section("Still valid, about this code", _format_related(result))
+    yield from _format_section("Handoff", _format_handoffs(result))
+    yield from _format_section("Conversations", listing.format_entries(result.sessions))
 
 
-def _section(heading: str, lines: Iterable[str]) -> list[str]:
-    body = list(lines)
-    return ["", click.style(heading, bold=True), *body] if body else []
+def _format_section(heading: str, lines: Iterable[str]) -> list[str]:
+    content = list(lines)
+    if not content:
+        return []
+    return ["", click.style(heading, bold=True), *content]
 
 
-def _revisions(found: Review) -> Iterator[str]:
-    for revision in found.revised:
-        yield from listing.entry_lines(revision.entry, whole=True)
-        yield "  it said:" if revision.reworded else "  in the same words"
-        yield from listing.indented(revision.before.text, whole=False) if revision.reworded else ()
+def _format_revised(result: Review) -> Iterator[str]:
+    for revision in result.revised:
+        yield from listing.format_entry(revision.entry, whole=True)
+        if revision.reworded:
+            yield "  it said:"
+            yield from listing.indent_text(revision.before.text, whole=False)
+        else:
+            yield "  in the same words"
 
 
-def _forgettings(found: Review) -> Iterator[str]:
-    for one in found.forgotten:
-        yield from listing.entry_lines(one.entry)
-        yield f"  forgotten by {one_line(one.by.writer, 60)}{f': {one_line(one.why, 300)}' if one.why else ''}"
+def _format_forgotten(result: Review) -> Iterator[str]:
+    for forgetting in result.forgotten:
+        yield from listing.format_entry(forgetting.entry)
+        line = f"  forgotten by {one_line(forgetting.by.writer, 60)}"
+        if forgetting.why:
+            line += f": {one_line(forgetting.why, 300)}"
+        yield line
 
 
-def _handoffs(found: Review) -> Iterator[str]:
-    for handoff in found.handoffs:
+def _format_related(result: Review) -> Iterator[str]:
+    shown = result.related[: comment.RELATED_SHOWN]
+    yield from listing.format_entries(shown)
+    if len(shown) < len(result.related):
+        yield f"… and {len(result.related) - len(shown):,} more, which --json lists"
+
+
+def _format_handoffs(result: Review) -> Iterator[str]:
+    for handoff in result.handoffs:
         yield f"{briefing.format_heading(handoff)}; {handoff.status}"
-        yield from listing.indented(handoff.text, whole=False)
+        yield from listing.indent_text(handoff.text, whole=False)

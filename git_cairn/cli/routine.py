@@ -11,7 +11,7 @@ import click
 
 from git_cairn.cli import invoke_lines, terminal
 from git_cairn.cli.invoke import choice_flags, repository
-from git_cairn.cli.listing import indented
+from git_cairn.cli.listing import indent_text
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
 from git_cairn.git.repository import Repository
@@ -32,7 +32,8 @@ _DAYS_SHOWN = 30
 def routine() -> None:
     """Run an agent once for each day, on a schedule.
 
-    Two exist already: `upkeep` (hourly, with no agent) and `journal` (proposes memories from yesterday's sessions).
+    Two exist already: `upkeep` (hourly, with no agent) and `journal` (proposes memories from
+    yesterday's sessions).
 
     \b
       git cairn routine install journal
@@ -187,7 +188,7 @@ def _show_plans(
             f"  {step:8}  {one_line(shlex.join(argv))}" for step, argv in commands.items() if argv
         )
     terminal.page(
-        ["with this prompt, for the first", *indented(plans[0].prompt)]
+        ["with this prompt, for the first", *indent_text(plans[0].prompt)]
         if plans
         else ["no day is due"]
     )
@@ -218,7 +219,7 @@ def install(name: str, scheduler: str | None, dry_run: bool, as_json: bool) -> N
     verb = "would install" if dry_run else "installed"
     terminal.say(f"{verb} {found.name} with {done.scheduler}: {_when(found.time)}{asks}")
     for path, text in done.files.items():
-        terminal.page([f"  {strip_controls(path)}", *(indented(text) if dry_run else [])])
+        terminal.page([f"  {strip_controls(path)}", *(indent_text(text) if dry_run else [])])
     return None
 
 
@@ -288,7 +289,7 @@ def list_(as_json: bool) -> None:
         ]
         for one in found
     ]
-    return terminal.page(invoke_lines.table(rows))
+    return terminal.page(invoke_lines.format_table(rows))
 
 
 @routine.command()
@@ -318,7 +319,7 @@ def propose(path: str, scope: str, source: str, as_json: bool) -> None:
     """
     from git_cairn.routines import proposals
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         done = proposals.propose(store, user_input.read_prompt_file(path), scope, source)
     if as_json:
         terminal.print_json(done._asdict())
@@ -331,7 +332,7 @@ def propose(path: str, scope: str, source: str, as_json: bool) -> None:
 @routine.command(hidden=True)
 def embed() -> None:
     """The upkeep's last step."""
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         upkeep.embed(store)
 
 
@@ -385,4 +386,4 @@ def _status(found: JsonObject) -> Iterator[str]:
             yield f"      {attempts[-1]['step']}: {one_line(attempts[-1]['error'])}"
     if found["log_tail"]:
         yield f"  the end of {strip_controls(found['log'])}"
-        yield from indented("\n".join(found["log_tail"]))
+        yield from indent_text("\n".join(found["log_tail"]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from git_cairn.cli import terminal
+from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.store import scopes
 from git_cairn.store.modes import READ, needs
@@ -45,16 +45,16 @@ def add(
     """
     from git_cairn.recall.seeds import choose_seeds
 
-    with terminal.opened() as store:
-        copied = choose_seeds(store, origin, query, tags, limit)
-        made = scopes.add(store, name, copied)
+    with terminal.open_store() as store:
+        seeds = choose_seeds(store, origin, query, tags, limit)
+        name = scopes.add(store, name, seeds)
     if as_json:
-        terminal.print_json({"name": made, "kind": "private", "memories": len(copied)})
+        terminal.print_json({"name": name, "kind": "private", "memories": len(seeds)})
+    elif seeds:
+        copies = pluralize(len(seeds), "copy", "copies")
+        terminal.say(f"added the private scope {name} with {copies}")
     else:
-        terminal.say(
-            f"added the private scope {made}"
-            + (f" with {pluralize(len(copied), 'copy', 'copies')}" if copied else "")
-        )
+        terminal.say(f"added the private scope {name}")
 
 
 @scope.command("list")
@@ -62,7 +62,7 @@ def add(
 @needs(READ)
 def list_(as_json: bool) -> None:
     """List the scopes, with the number of memories visible in each."""
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         counts = scopes.count_memories(store)
     if as_json:
         terminal.print_json(
@@ -74,7 +74,7 @@ def list_(as_json: bool) -> None:
     else:
         width = max(map(len, counts))
         terminal.page(
-            f"{name:{width}}  {shelf_of(name):8}  {pluralize(count, 'memory', 'memories')}"
+            f"{name:{width}}  {shelf_of(name):8}  {listing.count_memories(count)}"
             for name, count in counts.items()
         )
 
@@ -84,11 +84,10 @@ def list_(as_json: bool) -> None:
 @json_flag
 def rm(name: str, as_json: bool) -> None:
     """Remove a private scope, and forget its memories."""
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         forgotten = scopes.remove(store, name)
+    name = scopes.normalize_name(name)
     if as_json:
-        terminal.print_json({"name": scopes.normalize_name(name), "forgotten": forgotten})
+        terminal.print_json({"name": name, "forgotten": forgotten})
     else:
-        terminal.say(
-            f"removed the scope {scopes.normalize_name(name)} and forgot {pluralize(forgotten, 'memory', 'memories')}"
-        )
+        terminal.say(f"removed the scope {name} and forgot {listing.count_memories(forgotten)}")

@@ -27,8 +27,9 @@ DEFAULT_PORT = 7433
 def serve(host: str, port: int | None, as_json: bool) -> None:
     """Browse memory in a web page, and serve it over HTTP.
 
-    It prints a link, and runs until it is interrupted. JSON is under /api, described at /docs, and MCP is at /mcp.
-    All of them need the key: CAIRN_API_KEY, or else a new one that is put in the link.
+    It prints a link, and runs until it is interrupted. JSON is under /api, described at /docs, and
+    MCP is at /mcp. All of them need the key: CAIRN_API_KEY, or else a new one that is put in the
+    link.
 
     \b
     Example:
@@ -40,31 +41,38 @@ def serve(host: str, port: int | None, as_json: bool) -> None:
     from git_cairn.web.access import Access, in_url
 
     address = host.strip().strip("[]") or "127.0.0.1"
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         access = Access.configured(store.settings, address)
-        folder = (store.repo.root or store.repo.git_dir) if store.in_repository else os.getcwd()
+        folder = os.getcwd()
+        if store.in_repository:
+            folder = store.repo.root or store.repo.git_dir
         application = app.build(folder, store.settings, access)
         warm(store)
-    listener = server.listen(address, DEFAULT_PORT if port is None else port, or_next=port is None)
+    first_port = DEFAULT_PORT if port is None else port
+    listener = server.listen(address, first_port, or_next=port is None)
     reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     url = f"http://{in_url(reachable)}:{listener.getsockname()[1]}"
-    link = f"{url}/?key={access.key}" if access.generated else f"{url}/"
+    key = access.key if access.generated else None
 
-    def ready() -> None:
+    def announce() -> None:
         if access.beyond_loopback:
-            terminal.warn(
-                f"other machines can reach {address}, and nothing is encrypted; prefer an SSH tunnel"
-            )
-        if as_json:
-            terminal.print_json(
-                {"url": url, "link": link, "key": access.key if access.generated else None}
-            )
-        else:
-            terminal.say(link)
-            key = (
-                "open that link" if access.generated else "open that link and give it CAIRN_API_KEY"
-            )
-            terminal.hint(f"{key}; /docs describes the API, and Ctrl-C stops the server")
+            advice = "nothing is encrypted; prefer an SSH tunnel"
+            terminal.warn(f"other machines can reach {address}, and {advice}")
+        _print_link(url, key, as_json)
 
     with listener, suppress(KeyboardInterrupt):
-        server.run(application, listener, ready)
+        server.run(application, listener, announce)
+
+
+def _print_link(url: str, generated_key: str | None, as_json: bool) -> None:
+    if generated_key:
+        link = f"{url}/?key={generated_key}"
+        advice = "open that link"
+    else:
+        link = f"{url}/"
+        advice = "open that link and give it CAIRN_API_KEY"
+    if as_json:
+        terminal.print_json({"url": url, "link": link, "key": generated_key})
+    else:
+        terminal.say(link)
+        terminal.hint(f"{advice}; /docs describes the API, and Ctrl-C stops the server")

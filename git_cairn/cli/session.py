@@ -33,8 +33,8 @@ redact_flag = click.option(
 def session() -> None:
     """Keep, search and go on with your agents' conversations.
 
-    A SESSION is agent:id, the id alone, or the start of either; `current` is the conversation in whose shell the
-    command runs. `git cairn recall` searches sessions down to the frame.
+    A SESSION is agent:id, the id alone, or the start of either; `current` is the conversation in
+    whose shell the command runs. `git cairn recall` searches sessions down to the frame.
     """
 
 
@@ -67,7 +67,7 @@ def list_(
       git cairn session list yesterday
       git cairn session list "last week" --agent codex
     """
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         found = lookup.list_sessions(
             store,
             " ".join(words),
@@ -80,7 +80,7 @@ def list_(
     if as_json:
         sys.stdout.write("[" + ",\n".join(row.json for row in found) + "]\n")
     elif found:
-        terminal.page(session_lines.table(found, terminal.colourful()))
+        terminal.page(session_lines.format_table(found, terminal.uses_colour()))
     else:
         terminal.hint("no sessions match; `git cairn session import` takes in your agents' history")
 
@@ -116,14 +116,16 @@ def show(typed: str, frame: int | None, max_msgs: int, max_chars: int, as_json: 
       git cairn session show claude:0b6e --max-msgs 0
       git cairn session show claude:0b6e --frame 12
     """
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         found = lookup.find(store, typed)
         shown = lookup.show_session(store, found, frame, max_msgs, max_chars)
     if as_json:
         terminal.print_json(shown)
     else:
         terminal.page(
-            session_lines.frame(shown["frames"][0]) if frame else session_lines.whole(found, shown)
+            session_lines.format_frame(shown["frames"][0])
+            if frame
+            else session_lines.format_session(found, shown)
         )
     if not (as_json or frame) and max_msgs and (left := found.frame_count - len(shown["frames"])):
         terminal.hint(
@@ -140,7 +142,7 @@ def note(typed: str, text: str, redact: bool, as_json: bool) -> None:
     """Add a note to a session. It stays in this clone, and `recall` finds it."""
     from git_cairn.sessions import notes
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         noted = notes.add_note(store, typed, _given(text), redact=redact)
     _report("noted on", noted, as_json)
 
@@ -160,7 +162,7 @@ def close(typed: str, summary: str | None, redact: bool, as_json: bool) -> None:
     """
     from git_cairn.sessions import notes, publication
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         closed = notes.close(store, typed, summary and _given(summary), redact=redact)
         session_publish.offer(store, publication.prepare_automatic(store, [closed]))
     _report("closed", closed, as_json)
@@ -187,7 +189,7 @@ def resume(typed: str | None, pick: bool, as_json: bool) -> None:
 
     if typed and pick:
         raise click.UsageError("give a SESSION or --pick, not both")
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         chosen = (
             lookup.find(store, typed)
             if typed

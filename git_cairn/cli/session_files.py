@@ -8,7 +8,7 @@ import click
 
 from git_cairn.cli import session_publish, terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.cli.progress import progress
+from git_cairn.cli.progress import show_progress
 from git_cairn.sessions.imports.report import Report
 from git_cairn.sessions.sources import AGENTS
 from git_cairn.store.modes import READ, needs
@@ -54,8 +54,9 @@ def import_(
 ) -> None:
     """Take in what is new in your agents' history.
 
-    It finds this repository's conversations, in all its work trees, and retries those that a hook queued. A FILE,
-    or a folder of them, is imported here wherever it was recorded. Secrets are redacted, and nothing is published.
+    It finds this repository's conversations, in all its work trees, and retries those that a hook
+    queued. A FILE, or a folder of them, is imported here wherever it was recorded. Secrets are
+    redacted, and nothing is published.
 
     \b
       git cairn session import
@@ -68,8 +69,8 @@ def import_(
     if since and again:
         raise click.UsageError("give --since or --all, not both")
     wanted = importer.Wanted(agent, since, again, all_projects)
-    with terminal.opened() as store:
-        with progress() as tell:
+    with terminal.open_store() as store:
+        with show_progress() as tell:
             report = (
                 importer.import_paths(store, files, wanted, tell)
                 if files
@@ -137,8 +138,9 @@ def _warn(report: Report) -> None:
 def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> None:
     """Condense the sessions of one UTC day.
 
-    With --out, each gives a Markdown file with frame markers, and a JSON Lines file of that day's frames with their
-    hashes. It reads what has been imported, and exits 3 if nothing happened that day.
+    With --out, each gives a Markdown file with frame markers, and a JSON Lines file of that day's
+    frames with their hashes. It reads what has been imported, and exits 3 if nothing happened that
+    day.
 
     \b
       git cairn session digest yesterday --out journal/
@@ -146,7 +148,7 @@ def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> No
     from git_cairn.sessions import export as session_export
 
     day = session_export.parse_day(typed)
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         excerpts = session_export.list_excerpts_on(store, day, all_projects=all_projects)
     if out:
         written = session_export.write_day(excerpts, day, out)
@@ -180,7 +182,7 @@ def export(folder: str, all_projects: bool, as_json: bool) -> None:
     """Write each session as Markdown: front matter, digest, notes and frames."""
     from git_cairn.sessions import export as session_export
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         written = list(session_export.write_all(store, folder, all_projects=all_projects))
     if as_json:
         terminal.print_json([one._asdict() for one in written])

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from click import style
 
 from git_cairn import when
-from git_cairn.cli.listing import indented
+from git_cairn.cli.listing import indent_text
 from git_cairn.records.format import JsonObject
 from git_cairn.sessions.lookup import Listed
 from git_cairn.sessions.session import Session
 from git_cairn.text import one_line, pluralize, strip_controls
 
 
-def heading(session: Session) -> str:
+def format_heading(session: Session) -> str:
     about = [
         when.format_age(session.ended),
         one_line(session.branch or "", 60),
@@ -32,7 +32,7 @@ def heading(session: Session) -> str:
     return "  ".join([*parts, *([style(marks, fg="cyan")] if marks else [])])
 
 
-def table(rows: Sequence[Listed], colourful: bool) -> Iterator[str]:
+def format_table(rows: Sequence[Listed], colourful: bool) -> Iterator[str]:
     """The last activity in UTC, the ID, the branch and the title. Styles are worked out once, for thousands of rows."""
     width = min(48, max((len(row.id) for row in rows), default=0))
     time, name, place = (
@@ -47,15 +47,15 @@ def table(rows: Sequence[Listed], colourful: bool) -> Iterator[str]:
         yield line(row.ended[:10], row.ended[11:16], row.id, marks and f"({marks}) ", row.title)
 
 
-def frame(found: JsonObject) -> Iterator[str]:
+def format_frame(found: JsonObject) -> Iterator[str]:
     marks = "".join(f" [{mark}]" for mark in ("failed", "undone") if found.get(mark))
     role = style(found["role"], bold=found["role"] == "user")
     yield f"{style('[#' + str(found['n']) + ']', fg='yellow')} {role}{marks}  {style(found['time'] or '', dim=True)}"
-    yield from indented(found["text"])
+    yield from indent_text(found["text"])
 
 
-def whole(session: Session, shown: JsonObject) -> Iterator[str]:
-    yield heading(session)
+def format_session(session: Session, shown: JsonObject) -> Iterator[str]:
+    yield format_heading(session)
     facts = [
         ("active", f"{session.started} to {session.ended}"),
         ("folder", session.cwd),
@@ -73,13 +73,13 @@ def whole(session: Session, shown: JsonObject) -> Iterator[str]:
         f"{style(f'{name:8}', dim=True)} {one_line(value)}" for name, value in facts if value
     )
     yield ""
-    yield from digest(session.text)
+    yield from format_digest(session.text)
     for found in shown["frames"]:
         yield ""
-        yield from frame(found)
+        yield from format_frame(found)
 
 
-def digest(text: str) -> Iterator[str]:
+def format_digest(text: str) -> Iterator[str]:
     return (
         f"  {style(line, bold=True) if line[:1] == '#' else line}".rstrip()
         for line in strip_controls(text).split("\n")

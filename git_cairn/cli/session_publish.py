@@ -34,13 +34,14 @@ if TYPE_CHECKING:
 def publish(names: tuple[str, ...], full: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Share a session's digest with the team.
 
-    It shows what will leave, then moves the digest to refs/cairn/sessions and onto its commits' notes. The next sync
-    or push sends it: to cairn.session.remote if that is set, and then to no other. Notes on it stay here.
+    It shows what will leave, then moves the digest to refs/cairn/sessions and onto its commits'
+    notes. The next sync or push sends it: to cairn.session.remote if that is set, and then to no
+    other. Notes on it stay here.
     """
     from git_cairn.sessions import publication
     from git_cairn.sync import transcripts
 
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         remote = one_line(store.settings.text("session.remote") or store.repo.settings.remote)
         sessions = {found.id: found for found in (lookup.find(store, name) for name in names)}
         prepared = [publication.prepare(store, one, full=full) for one in sessions.values()]
@@ -70,7 +71,7 @@ def _lines(publication: Publication) -> Iterator[str]:
         else "no frames"
     )
     yield f"{name}: this will leave, with its branch, times and commits, and {frames}"
-    yield from session_lines.digest(publication.text)
+    yield from session_lines.format_digest(publication.text)
     yield ""
 
 

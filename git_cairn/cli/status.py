@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import click
 
 from git_cairn import when
-from git_cairn.cli import terminal
+from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.status import Status, build_report
-from git_cairn.store.modes import NOTHING, needs
-from git_cairn.text import one_line, pluralize
+from git_cairn.store.modes import NOTHING, ON, needs
+from git_cairn.text import one_line
 
 
 @click.command()
@@ -20,64 +20,66 @@ from git_cairn.text import one_line, pluralize
 def status(as_json: bool) -> None:
     """Show what is visible here, and what needs attention.
 
-    It counts the memories that wait for a commit, are stale, stranded or unpublished, and uses no network.
+    It counts the memories that wait for a commit, are stale, stranded or unpublished, and uses no
+    network.
     """
-    with terminal.opened() as store:
-        found = build_report(store)
+    with terminal.open_store() as store:
+        report = build_report(store)
     if as_json:
-        terminal.print_json(found.as_json())
+        terminal.print_json(report.as_json())
+        return
+    for name, fact in (*_list_counts(report), *_list_set_up(report), *_list_failures(report)):
+        terminal.say(f"{click.style(name.ljust(12), dim=True)}{one_line(fact)}")
+
+
+def _list_counts(report: Status) -> Iterator[tuple[str, str]]:
+    if report.sync is None:
+        place = "in the personal store"
+    elif report.branch:
+        place = f"on {report.branch}"
     else:
-        terminal.page(
-            f"{click.style(f'{name:12}', dim=True)}{one_line(said)}" for name, said in _facts(found)
-        )
-
-
-def _facts(found: Status) -> Iterator[tuple[str, str]]:
-    sync = found.sync
-    where = (
-        "in the personal store"
-        if sync is None
-        else f"on {found.branch}"
-        if found.branch
-        else "at this commit"
-    )
-    yield "visible", f"{pluralize(found.visible, 'memory', 'memories')} {where}"
+        place = "at this commit"
+    yield "visible", f"{listing.count_memories(report.visible)} {place}"
     for name, count, remark in (
-        ("waiting", found.waiting, "for the commit that will hold these changes"),
-        ("stale", found.stale, "whose code has changed; see `git cairn drift`"),
-        ("conflicts", found.conflicts, "revised on two branches; `git cairn list` marks them"),
-        ("stranded", found.stranded, "on no branch; see `git cairn list --stranded`"),
+        ("waiting", report.waiting, "for the commit that will hold these changes"),
+        ("stale", report.stale, "whose code has changed; see `git cairn drift`"),
+        ("conflicts", report.conflicts, "revised on two branches; `git cairn list` marks them"),
+        ("stranded", report.stranded, "on no branch; see `git cairn list --stranded`"),
     ):
         if count:
             yield name, f"{count:,} {remark}"
+
+
+def _list_set_up(report: Status) -> Iterator[tuple[str, str]]:
+    sync = report.sync
     if sync and sync.remote:
         if sync.unpublished:
-            how = (
-                "with their code"
-                if sync.initialised
-                else "once their code is there, with `git cairn sync`"
-            )
+            how = "with their code"
+            if not sync.initialised:
+                how = "once their code is there, with `git cairn sync`"
             yield "unpublished", f"{sync.unpublished:,}; they go to {sync.remote} {how}"
-        fetched = (
-            when.format_age(sync.last_fetch)
-            if sync.last_fetch
-            else "never"
-            if sync.never_fetched
-            else "by git"
-        )
-        yield "last fetch", f"{fetched}, from {sync.remote}"
+        if sync.last_fetch:
+            last_fetch = when.format_age(sync.last_fetch)
+        elif sync.never_fetched:
+            last_fetch = "never"
+        else:
+            last_fetch = "by git"
+        yield "last fetch", f"{last_fetch}, from {sync.remote}"
     if sync and not sync.initialised:
         yield "set-up", "none in this clone; run `git cairn init`"
-    yield "model", found.model.line
-    if found.mode != "on":
-        yield "mode", f"{found.mode} for agents; `git cairn mode on` changes it"
-    if queued := sum(not job.failed for job in found.captures):
+    yield "model", report.model.line
+    if report.mode != ON:
+        yield "mode", f"{report.mode} for agents; `git cairn mode on` changes it"
+    queued = sum(not job.failed for job in report.captures)
+    if queued:
         yield "sessions", f"{queued:,} queued for import"
-    for job in found.captures:
+
+
+def _list_failures(report: Status) -> Iterator[tuple[str, str]]:
+    for job in report.captures:
         if job.failed:
-            yield (
-                "failed",
-                f"importing {job.session}: {job.error}; `git cairn session import` tries again",
-            )
-    for failure in filter(None, (sync and sync.failure, found.hook_failure, found.routine_failure)):
-        yield "failed", str(failure)
+            remedy = "`git cairn session import` tries again"
+            yield "failed", f"importing {job.session}: {job.error}; {remedy}"
+    for failure in (report.sync_failure, report.hook_failure, report.routine_failure):
+        if failure:
+            yield "failed", str(failure)

@@ -33,12 +33,13 @@ def sync(
 ) -> None:
     """Fetch memories, and publish those whose code the remote has.
 
-    After `init`, plain `git pull` and `git push` do this. REMOTE is cairn.remote, or origin, unless it is given.
-    Use --outbox where refs/cairn/* cannot be pushed: the records then travel in the pull request.
+    After `init`, plain `git pull` and `git push` do this. REMOTE is cairn.remote, or origin, unless
+    it is given. Use --outbox where refs/cairn/* cannot be pushed: the records then travel in the
+    pull request.
     """
     if to_outbox and fetch_only:
         raise WrongUsage("give --outbox or --fetch-only, not both")
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         if to_outbox:
             return _pack(store, remote or store.settings.remote, dry_run, as_json)
         report = exchange.sync(store, remote, fetch_only=fetch_only, dry_run=dry_run, prompt=True)

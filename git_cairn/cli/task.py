@@ -9,12 +9,11 @@ import click
 
 from git_cairn import tasks
 from git_cairn.cli import listing, terminal
-from git_cairn.cli.options import json_flag, view_flags
+from git_cairn.cli.options import drop_unused, json_flag, redact_flag, view_flags
 from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.records.revision import RELATIONS
 from git_cairn.store.modes import READ, needs
-from git_cairn.store.validation import MAX_TEXT
 from git_cairn.tasks import STATUSES, Task
 from git_cairn.text import one_line
 
@@ -42,7 +41,7 @@ def task() -> None:
 )
 @click.option("--scope", metavar="S", help="shared (the default), personal, or a private scope.")
 @click.option("--everywhere", is_flag=True, help="Visible on every branch.")
-@click.option("--redact", is_flag=True, help="Replace likely secrets instead of refusing them.")
+@redact_flag
 @json_flag
 def add(text: str, links: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Add a task.
@@ -50,12 +49,10 @@ def add(text: str, links: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     \b
     git cairn task add "Drop the v1 endpoint" --on api/v1.py --link 9f3c
     """
-    given = {name: value for name, value in flags.items() if value != ()}
-    with terminal.opened() as store:
-        added = tasks.add(
-            store, Draft(terminal.read_stdin(8 * MAX_TEXT) if text == "-" else text, **given), links
-        )
-    _report("added", added, as_json)
+    draft = Draft(terminal.read_argument(text), **drop_unused(flags))
+    with terminal.open_store() as store:
+        added = tasks.add(store, draft, links)
+    _report_task("added", added, as_json)
 
 
 @task.command("list")
@@ -83,21 +80,20 @@ def list_(
     status: str, every: bool, at: str | None, all_branches: bool, as_json: bool, **typed: Any
 ) -> None:
     """List the open tasks, oldest first."""
-    with terminal.opened() as store:
-        view, filters = (
-            selection.choose_view(store, at, all_branches),
-            selection.build_filters(store, **typed),
-        )
-        found = tasks.list_tasks(store, view, "all" if every else status, filters)
+    if every:
+        status = "all"
+    with terminal.open_store() as store:
+        view = selection.choose_view(store, at, all_branches)
+        filters = selection.build_filters(store, **typed)
+        matching = tasks.list_tasks(store, view, status, filters)
     if as_json:
-        return terminal.print_json([one.as_json() for one in found])
-    if not found:
-        terminal.hint(
-            "no tasks"
-            if every or status == "all"
-            else f"no task is {status}; --all shows every one"
-        )
-    return terminal.page(_lines(found))
+        terminal.print_json([item.as_json() for item in matching])
+    elif matching:
+        terminal.page(_format_tasks(matching))
+    elif status == "all":
+        terminal.hint("no tasks")
+    else:
+        terminal.hint(f"no task is {status}; --all shows every one")
 
 
 @task.command()
@@ -106,12 +102,13 @@ def list_(
 @json_flag
 def done(ids: tuple[str, ...], undo: bool, as_json: bool) -> None:
     """Complete tasks. Other branches see that once this one is merged into them."""
-    with terminal.opened() as store:
-        found = tasks.complete(store, ids, done=not undo)
+    with terminal.open_store() as store:
+        changed = tasks.complete(store, ids, done=not undo)
     if as_json:
-        terminal.print_json([one.as_json() for one in found])
+        terminal.print_json([item.as_json() for item in changed])
     else:
-        terminal.report("reopened" if undo else "completed", (one.entry for one in found), False)
+        verb = "reopened" if undo else "completed"
+        terminal.report_entries(verb, [item.entry for item in changed], as_json=False)
 
 
 @task.command()
@@ -123,22 +120,22 @@ def done(ids: tuple[str, ...], undo: bool, as_json: bool) -> None:
 @json_flag
 def link(task_id: str, ids: tuple[str, ...], relation: str, as_json: bool) -> None:
     """Link a task to memories or to other tasks."""
-    with terminal.opened() as store:
-        _report("linked", tasks.link(store, task_id, ids, relation), as_json)
+    with terminal.open_store() as store:
+        _report_task("linked", tasks.link(store, task_id, ids, relation), as_json)
 
 
-def _report(verb: str, one: Task, as_json: bool) -> None:
+def _report_task(verb: str, item: Task, as_json: bool) -> None:
     if as_json:
-        terminal.print_json(one.as_json())
+        terminal.print_json(item.as_json())
     else:
-        terminal.report(verb, [one.entry], False)
+        terminal.report_entries(verb, [item.entry], as_json=False)
 
 
-def _lines(found: Sequence[Task]) -> Iterator[str]:
-    for one in found:
-        first, *rest = listing.entry_lines(one.entry)
-        yield from (f"[{'x' if one.status == tasks.DONE else ' '}] {first}", *rest)
-        yield from (
-            f"    see {click.style(other.id, fg='yellow')}  {one_line(other.text, 80)}"
-            for other in one.links
-        )
+def _format_tasks(items: Sequence[Task]) -> Iterator[str]:
+    for item in items:
+        box = "[x]" if item.status == tasks.DONE else "[ ]"
+        heading, *lines = listing.format_entry(item.entry)
+        yield f"{box} {heading}"
+        yield from lines
+        for other in item.links:
+            yield f"    see {listing.format_id(other.id)}  {one_line(other.text, 80)}"

@@ -15,14 +15,18 @@ import click
 from git_cairn.errors import WrongUsage, make_rejection
 from git_cairn.records.entry import Entry
 from git_cairn.store.store import Store
+from git_cairn.store.validation import MAX_TEXT
 from git_cairn.text import decode, one_line, strip_controls
 
 MAX_INPUT_BYTES = 512 << 20
+MAX_TEXT_BYTES = 8 * MAX_TEXT
+# JSON lets these stand as they are, but terminals obey them and some readers break lines at them.
+_UNSAFE_IN_JSON = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 
 @contextmanager
-def opened() -> Iterator[Store]:
-    """The store of the current directory. Its warnings are shown at the end."""
+def open_store() -> Iterator[Store]:
+    """Open the store of the current directory, and show its warnings at the end."""
     with Store.open() as store:
         try:
             yield store
@@ -31,25 +35,25 @@ def opened() -> Iterator[Store]:
                 warn(warning)
 
 
-def colourful() -> bool:
+def uses_colour() -> bool:
     return (
         sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     )
 
 
 def say(line: str = "") -> None:
-    """It may be styled, so stored text in it must have been through `plain` or `one_line`."""
-    click.echo(line, color=colourful())
+    """Print a line. Stored text in it must have been through `strip_controls` or `one_line`."""
+    click.echo(line, color=uses_colour())
 
 
 def page(lines: Iterable[str]) -> None:
-    """Like `say`, through the pager if it is too long for the terminal."""
+    """Print lines as `say` does, through the pager if they are too many for the terminal."""
     text = "".join(f"{line}\n" for line in lines)
     if sys.stdout.isatty() and 0 < os.get_terminal_size().lines <= text.count("\n"):
         os.environ.setdefault("LESS", "FRX")
-        click.echo_via_pager(text.removesuffix("\n"), color=colourful())
+        click.echo_via_pager(text.removesuffix("\n"), color=uses_colour())
     else:
-        click.echo(text, nl=False, color=colourful())
+        click.echo(text, nl=False, color=uses_colour())
 
 
 def hint(message: str) -> None:
@@ -60,23 +64,20 @@ def warn(message: str) -> None:
     hint(f"warning: {message}")
 
 
-def json_line(value: object, indent: int | None = None) -> str:
+def format_json(value: object, indent: int | None = None) -> str:
     text = json.dumps(value, ensure_ascii=False, indent=indent)
-    # JSON lets these stand as they are, but terminals obey them and some readers break lines at them.
-    unsafe = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
-    return (
-        text
-        if text.isascii() and "\x7f" not in text
-        else re.sub(unsafe, lambda m: f"\\u{ord(m[0]):04x}", text)
-    )
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return re.sub(_UNSAFE_IN_JSON, lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def print_json(value: object) -> None:
-    click.echo(json_line(value, 2 if sys.stdout.isatty() else None))
+    indent = 2 if sys.stdout.isatty() else None
+    click.echo(format_json(value, indent))
 
 
-def report(verb: str, entries: Iterable[Entry], as_json: bool) -> None:
-    """What a command did to some entries."""
+def report_entries(verb: str, entries: Iterable[Entry], as_json: bool) -> None:
+    """Print what a command did to some entries."""
     if as_json:
         print_json([entry.as_json() for entry in entries])
     else:
@@ -88,16 +89,26 @@ def report(verb: str, entries: Iterable[Entry], as_json: bool) -> None:
 
 @cache
 def read_stdin(limit: int = MAX_INPUT_BYTES) -> str:
-    """Kept, since a command is run again after a damaged index has been thrown away."""
+    """Read all of stdin, and keep it: a command runs again after a damaged index is deleted."""
     data = sys.stdin.buffer.read(limit + 1)
     if len(data) > limit:
         raise make_rejection("size", f"the input is larger than {limit:,} bytes; split it")
     return decode(data)
 
 
+def read_argument(text: str, limit: int = MAX_TEXT_BYTES) -> str:
+    """Return an argument's text, which is stdin's if it is `-`."""
+    return read_stdin(limit) if text == "-" else text
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def confirm(question: str, yes: bool) -> None:
-    """Off a terminal nobody can be asked, so only `--yes` will do."""
-    if not yes and not (sys.stdin.isatty() and sys.stderr.isatty()):
+    """Ask before going on. Off a terminal nobody can be asked, so only `--yes` will do."""
+    if yes:
+        return
+    if not can_ask():
         raise WrongUsage("there is no terminal to ask on; pass --yes")
-    if not yes:
-        click.confirm(strip_controls(question), abort=True, err=True)
+    click.confirm(strip_controls(question), abort=True, err=True)

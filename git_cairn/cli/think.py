@@ -9,20 +9,17 @@ import click
 
 from git_cairn import reasoning, when
 from git_cairn.cli import listing, terminal
-from git_cairn.cli.options import json_flag, view_flags
+from git_cairn.cli.listing import format_id
+from git_cairn.cli.options import drop_unused, json_flag, redact_flag, view_flags
 from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.reasoning import MAIN, STATUSES, Reasoning
 from git_cairn.store.modes import READ, needs
-from git_cairn.store.validation import MAX_TEXT
 from git_cairn.text import one_line, pluralize
 
-_id = click.argument("typed_id", metavar="ID")
-_text = click.argument("text", metavar="TEXT|-")
-_fork = click.option("--fork", metavar="NAME", help="On this fork instead of main.")
-_redact = click.option(
-    "--redact", is_flag=True, help="Replace likely secrets instead of refusing them."
-)
+id_argument = click.argument("typed_id", metavar="ID")
+text_argument = click.argument("text", metavar="TEXT|-")
+fork_flag = click.option("--fork", metavar="NAME", help="On this fork instead of main.")
 
 
 @click.group()
@@ -40,35 +37,33 @@ def think() -> None:
 @think.command()
 @click.argument("goal", metavar="GOAL|-")
 @click.option("--scope", metavar="S", help="shared (the default), personal, or a private scope.")
-@_redact
+@redact_flag
 @json_flag
 def start(goal: str, as_json: bool, **flags: Any) -> None:
     """Start reasoning about a question."""
-    with terminal.opened() as store:
-        started = reasoning.start(store, _read(goal), **flags)
-    _report(started, f"started {_styled(started.id)}  {one_line(started.goal, 80)}", as_json)
+    with terminal.open_store() as store:
+        started = reasoning.start(store, terminal.read_argument(goal), **flags)
+    _report_change(started, f"started {_format_name(started)}", as_json)
 
 
 @think.command()
-@_id
-@_text
-@_fork
-@_redact
+@id_argument
+@text_argument
+@fork_flag
+@redact_flag
 @json_flag
 def add(typed_id: str, text: str, as_json: bool, **flags: Any) -> None:
     """Add the next thought."""
-    with terminal.opened() as store:
-        found = reasoning.add(store, typed_id, _read(text), **flags)
-    _report(
-        found,
-        f"added thought {found.thoughts[-1].n} to {_styled(found.id)} ({found.thoughts[-1].fork})",
-        as_json,
-    )
+    with terminal.open_store() as store:
+        extended = reasoning.add(store, typed_id, terminal.read_argument(text), **flags)
+    thought = extended.thoughts[-1]
+    line = f"added thought {thought.n} to {format_id(extended.id)} ({thought.fork})"
+    _report_change(extended, line, as_json)
 
 
 @think.command()
-@_id
-@_text
+@id_argument
+@text_argument
 @click.option(
     "--from",
     "after",
@@ -77,24 +72,22 @@ def add(typed_id: str, text: str, as_json: bool, **flags: Any) -> None:
     help="The thought to fork from. The default is main's last.",
 )
 @click.option("--name", metavar="NAME", help="The default is fork-1, fork-2 and so on.")
-@_redact
+@redact_flag
 @json_flag
 def fork(typed_id: str, text: str, as_json: bool, **flags: Any) -> None:
     """Try another line, starting with this thought."""
-    with terminal.opened() as store:
-        found = reasoning.fork(store, typed_id, _read(text), **flags)
-    last = found.thoughts[-1]
-    _report(
-        found,
-        f"added thought {last.n} to {_styled(found.id)} ({last.fork}, forked from {last.after})",
-        as_json,
-    )
+    with terminal.open_store() as store:
+        extended = reasoning.fork(store, typed_id, terminal.read_argument(text), **flags)
+    thought = extended.thoughts[-1]
+    place = f"{thought.fork}, forked from {thought.after}"
+    line = f"added thought {thought.n} to {format_id(extended.id)} ({place})"
+    _report_change(extended, line, as_json)
 
 
 @think.command()
-@_id
-@_text
-@_fork
+@id_argument
+@text_argument
+@fork_flag
 @click.option(
     "--tag", "tags", multiple=True, metavar="T", help="A tag for the decision; may be repeated."
 )
@@ -102,18 +95,16 @@ def fork(typed_id: str, text: str, as_json: bool, **flags: Any) -> None:
     "--on", multiple=True, metavar="ANCHOR", help="The code that it is about, as for `remember`."
 )
 @click.option("--scope", metavar="S", help="The decision's scope. The default is the reasoning's.")
-@_redact
+@redact_flag
 @json_flag
 def conclude(typed_id: str, text: str, fork: str | None, as_json: bool, **flags: Any) -> None:
     """End it, and remember the conclusion as a decision."""
-    draft = Draft(_read(text), **{name: value for name, value in flags.items() if value != ()})
-    with terminal.opened() as store:
-        found = reasoning.conclude(store, typed_id, draft, fork=fork)
-    _report(
-        found,
-        f"concluded {_styled(found.id)}; remembered the decision {_styled(found.decision)}",
-        as_json,
-    )
+    draft = Draft(terminal.read_argument(text), **drop_unused(flags))
+    with terminal.open_store() as store:
+        concluded = reasoning.conclude(store, typed_id, draft, fork=fork)
+    decision = format_id(concluded.decision)
+    line = f"concluded {format_id(concluded.id)}; remembered the decision {decision}"
+    _report_change(concluded, line, as_json)
 
 
 @think.command("list")
@@ -128,76 +119,83 @@ def conclude(typed_id: str, text: str, fork: str | None, as_json: bool, **flags:
 @needs(READ)
 def list_(status: str, at: str | None, all_branches: bool, as_json: bool) -> None:
     """List the reasonings, the latest first."""
-    with terminal.opened() as store:
-        found = reasoning.list_reasonings(
-            store, selection.choose_view(store, at, all_branches), status
-        )
+    with terminal.open_store() as store:
+        view = selection.choose_view(store, at, all_branches)
+        reasonings = reasoning.list_reasonings(store, view, status)
     if as_json:
-        return terminal.print_json([one.as_json() for one in found])
-    if not found:
+        terminal.print_json([item.as_json() for item in reasonings])
+    elif reasonings:
+        terminal.page(_format_goals(reasonings))
+    else:
         terminal.hint('nothing here; begin with `git cairn think start "GOAL"`')
-    return terminal.page(
-        line for one in found for line in (_heading(one), *listing.indented(one.goal, whole=False))
-    )
 
 
 @think.command()
-@_id
+@id_argument
 @json_flag
 @needs(READ)
 def show(typed_id: str, as_json: bool) -> None:
     """Print every thought of a reasoning."""
-    with terminal.opened() as store:
-        found = reasoning.find(store, typed_id)
+    with terminal.open_store() as store:
+        chosen = reasoning.find(store, typed_id)
     if as_json:
-        terminal.print_json(found.as_json())
+        terminal.print_json(chosen.as_json())
     else:
-        terminal.page(_lines(found))
+        terminal.page(_format_reasoning(chosen))
 
 
 @think.command()
-@_id
+@id_argument
 @json_flag
 def rm(typed_id: str, as_json: bool) -> None:
     """Forget a reasoning. Its decision stays."""
-    with terminal.opened() as store:
-        found = reasoning.remove(store, typed_id)
-    _report(found, f"removed {_styled(found.id)}  {one_line(found.goal, 80)}", as_json)
+    with terminal.open_store() as store:
+        removed = reasoning.remove(store, typed_id)
+    _report_change(removed, f"removed {_format_name(removed)}", as_json)
 
 
-def _read(text: str) -> str:
-    return terminal.read_stdin(8 * MAX_TEXT) if text == "-" else text
+def _report_change(changed: Reasoning, line: str, as_json: bool) -> None:
+    if as_json:
+        terminal.say(terminal.format_json(changed.as_json()))
+    else:
+        terminal.say(line)
 
 
-def _styled(entry_id: str | None) -> str:
-    return click.style(entry_id, fg="yellow")
+def _format_name(item: Reasoning) -> str:
+    return f"{format_id(item.id)}  {one_line(item.goal, 80)}"
 
 
-def _report(found: Reasoning, line: str, as_json: bool) -> None:
-    terminal.say(terminal.json_line(found.as_json()) if as_json else line)
+def _format_heading(item: Reasoning) -> str:
+    size = pluralize(len(item.thoughts), "thought")
+    facts = " · ".join([item.status, size, when.format_age(item.updated), item.head.writer])
+    return f"{format_id(item.id)}  {click.style(one_line(facts, 120), dim=True)}"
 
 
-def _heading(found: Reasoning) -> str:
-    facts = [
-        found.status,
-        pluralize(len(found.thoughts), "thought"),
-        when.format_age(found.updated),
-        found.head.writer,
-    ]
-    return f"{_styled(found.id)}  {click.style(one_line(' · '.join(facts), 120), dim=True)}"
+def _format_goals(reasonings: list[Reasoning]) -> Iterator[str]:
+    for item in reasonings:
+        yield _format_heading(item)
+        yield from listing.indent_text(item.goal, whole=False)
 
 
-def _lines(found: Reasoning) -> Iterator[str]:
-    yield from (_heading(found), *listing.indented(found.goal))
-    for one in found.thoughts:
-        notes = [
-            one.fork != MAIN and one.fork,
-            one.after != one.n - 1 and f"after {one.after or 'the goal'}",
-            one.entry.writer != found.head.writer and one_line(one.entry.writer, 60),
-            one.decision and f"conclusion, remembered as {one.decision}",
-        ]
-        remark = click.style(" · ".join(note for note in notes if note), fg="cyan")
-        yield from (
-            f"{one.n}.  {remark}" if any(notes) else f"{one.n}.",
-            *listing.indented(one.entry.text),
-        )
+def _format_reasoning(item: Reasoning) -> Iterator[str]:
+    yield _format_heading(item)
+    yield from listing.indent_text(item.goal)
+    for thought in item.thoughts:
+        remarks = " · ".join(_list_remarks(thought, item.head.writer))
+        if remarks:
+            yield f"{thought.n}.  {click.style(remarks, fg='cyan')}"
+        else:
+            yield f"{thought.n}."
+        yield from listing.indent_text(thought.entry.text)
+
+
+def _list_remarks(thought: reasoning.Thought, first_writer: str) -> Iterator[str]:
+    """Yield what sets a thought apart from the plain next step."""
+    if thought.fork != MAIN:
+        yield thought.fork
+    if thought.after != thought.n - 1:
+        yield f"after {thought.after or 'the goal'}"
+    if thought.entry.writer != first_writer:
+        yield one_line(thought.entry.writer, 60)
+    if thought.decision:
+        yield f"conclusion, remembered as {thought.decision}"

@@ -43,7 +43,7 @@ def insights(
     **typed: Any,
 ) -> None:
     """Group the memories into topics, and see which are going stale."""
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         view, filters = (
             selection.choose_view(store, at, all_branches),
             selection.build_filters(store, **typed),
@@ -97,8 +97,9 @@ def consolidate(
 ) -> None:
     """Merge near-duplicates, and retire what is stale or expired.
 
-    It only proposes, until --apply is given. Near-duplicates that differ in a number, a name or a negation, and stale
-    rules and pins, are listed for review and left alone. `unforget` brings back whatever was merged or retired.
+    It only proposes, until --apply is given. Near-duplicates that differ in a number, a name or a
+    negation, and stale rules and pins, are listed for review and left alone. `unforget` brings back
+    whatever was merged or retired.
 
     \b
     git cairn consolidate --only duplicate --apply
@@ -108,7 +109,7 @@ def consolidate(
         raise click.UsageError(
             "--scope, --type and --redact describe a summary; give --summary too"
         )
-    with terminal.opened() as store:
+    with terminal.open_store() as store:
         if summary is None:
             proposals = consolidating.propose(store, ids, only=only)
         else:
@@ -146,7 +147,7 @@ def _topic_lines(topic: grouping.Topic, limit: int | None) -> Iterator[str]:
     )
     count = click.style(pluralize(size, "memory", "memories"), dim=True)
     yield f"{topic.id}. {click.style(one_line(topic.label), bold=True)}  {count}{stale}"
-    yield from listing.indented(topic.summary) if topic.summary else ()
+    yield from listing.indent_text(topic.summary) if topic.summary else ()
     yield from map(_brief, topic.members[:limit])
 
 
@@ -158,4 +159,4 @@ def _proposal_lines(proposals: Sequence[Proposal]) -> Iterator[str]:
         )
         yield from map(_brief, one.memories)
         if one.text and one.text != one.memories[0].text:
-            yield from ("  as:", *listing.indented(one.text, whole=False))
+            yield from ("  as:", *listing.indent_text(one.text, whole=False))
