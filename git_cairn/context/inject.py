@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from git_cairn import when
-from git_cairn.context import memories
+from git_cairn.context import sources
 from git_cairn.context.budget import Injection, Item, pack
+from git_cairn.context.conversation import Conversation
 from git_cairn.records.format import JsonObject
 from git_cairn.store.store import Store
 from git_cairn.system import write_atomically
@@ -31,10 +32,12 @@ def preview(store: Store, prompt: str | None = None, paths: Sequence[str] = ()) 
     """Return what a new conversation is told for a prompt and typed paths, or at its start."""
     items = []
     if prompt is not None:
-        items += memories.find_for_prompt(store, prompt)
+        items += sources.list_for_prompt(store, Conversation(), prompt)
     if paths:
-        from_root = [store.repo.path_from_root(path) for path in paths]
-        items += memories.find_for_files(store, from_root, ())
+        from git_cairn.context.touches import Touch
+
+        touches = [Touch(store.repo.path_from_root(path)) for path in paths]
+        items += sources.list_for_touches(store, Conversation(), touches)
     if prompt is None and not paths:
         from git_cairn.context.session_start import list_opening_items
 

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from git_cairn.agents.dialect import Moment
-from git_cairn.context import capture, conversation, inject, memories
+from git_cairn.context import capture, conversation, inject, memories, sources
 from git_cairn.context.budget import Item
 from git_cairn.context.conversation import Conversation, open_conversation
 from git_cairn.context.quotes import CLOSE, OPEN
@@ -122,13 +122,13 @@ def _list_owed_items(store: Store, state: Conversation, moment: Moment) -> list[
 
 def _list_new_items(store: Store, state: Conversation, moment: Moment) -> list[Item]:
     if moment.event == "prompt" and moment.prompt:
-        return memories.find_for_prompt(store, moment.prompt)
+        return sources.list_for_prompt(store, state, moment.prompt)
     if moment.event == "post-tool" and moment.tool and store.in_repository and store.repo.root:
-        from git_cairn.context import tool_files
+        from git_cairn.context.touches import list_touches
 
-        paths = tool_files.files(moment.tool, store.repo.cwd, store.repo.root)
-        if paths:
-            return memories.find_for_files(store, paths, state.told)
+        touches = list_touches(moment.tool, store.repo.cwd, store.repo.root)
+        if touches:
+            return sources.list_for_touches(store, state, touches)
     return []
 
 

@@ -6,8 +6,6 @@ import time
 import pytest
 
 from git_cairn import system
-from git_cairn.agents.dialect import ToolUse
-from git_cairn.context import tool_files
 from git_cairn.store import failures
 from tests.agents.conftest import GATEWAY
 from tests.agents.hosts import NAMES, context_in, fire, payload, told
@@ -104,31 +102,6 @@ def test_new_words_in_a_memory_are_told_again(repo, known):
     assert "banker" in told(repo, "prompt", prompt=ROUNDING)
     repo.cairn("revise", known["decision"], "Invoices are rounded half up since March.")
     assert "half up" in told(repo, "prompt", prompt=ROUNDING)
-
-
-@pytest.mark.parametrize(
-    ("name", "arguments", "expected"),
-    [
-        (
-            "apply_patch",
-            {"command": "*** Begin Patch\n*** Update File: a.py\n*** Delete File: b c.py\n"},
-            ["a.py", "b c.py"],
-        ),
-        ("Bash", {"command": "cd src && nl -ba b.py | head -5"}, ["src/b.py"]),
-        ("Bash", {"command": "echo x >> a.py"}, ["a.py"]),
-        ("Bash", {"command": "git rm gone.py"}, ["gone.py"]),
-        ("Bash", {"command": "pytest a.py"}, []),
-        ("Bash", {"command": "cat 'unclosed a.py"}, []),
-        ("Read", {"file_path": "../outside.py"}, []),
-        ("Grep", {"pattern": "x", "path": "src"}, []),
-        ("replace_file_content", {"TargetFile": '"a.py"'}, ["a.py"]),
-        ("Read", ["not", "an", "object"], []),
-    ],
-)
-def test_the_files_that_a_tool_touched_are_read_from_its_arguments(box, name, arguments, expected):
-    box.write({"work/a.py": "", "work/src/b.py": "", "outside.py": ""})
-    root = str((box.path / "work").resolve())
-    assert tool_files.files(ToolUse(name, arguments, None), root, root) == expected
 
 
 def test_compaction_guides_the_summary_then_tells_everything_again_once(repo, known):
