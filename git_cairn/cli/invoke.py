@@ -138,7 +138,7 @@ def _in_background(repo: Repository, request: launcher.Request, as_json: bool) -
     thread, number, supervisor = launcher.start(repo, request)
     supervisor.returncode = 0  # nobody waits for it, and Popen would warn of that
     if as_json:
-        terminal.say(terminal.format_json(thread.recorded(number).as_json()))
+        terminal.say(terminal.format_json(thread.read_round(number).as_json()))
     else:
         terminal.say(thread.id)
         terminal.hint(
@@ -204,8 +204,8 @@ def _thread(repo: Repository, name: str | None, number: int | None = None) -> Th
             f"no peer has been asked here; try `git cairn invoke {hosts.DEFAULT} --prompt TEXT`"
         )
     thread = threads.find(home, name)
-    if number and number not in thread.numbers():
-        raise NoMatch(f"{thread.id} has no round {number}; its last is {thread.numbers()[-1]}")
+    if number and number not in thread.list_numbers():
+        raise NoMatch(f"{thread.id} has no round {number}; its last is {thread.list_numbers()[-1]}")
     return thread
 
 
@@ -220,7 +220,7 @@ def status(name: str | None, number: int | None, as_json: bool) -> None:
     With no ID, the latest thread.
     """
     thread = _thread(repository(), name, number)
-    found = thread.round(number)
+    found = thread.check_round(number)
     if as_json:
         terminal.print_json({**found.as_json(), "log": thread.log})
     else:
@@ -244,7 +244,7 @@ def tail(name: str | None, number: int | None, limit: int, follow: bool, as_json
     With no ID, the latest thread. With --follow, --json prints an object on each line.
     """
     thread = _thread(repository(), name, number)
-    number = number or thread.numbers()[-1]
+    number = number or thread.list_numbers()[-1]
     if follow:
         for step in monitor.iter_steps(thread, number, follow=True):
             if step.failed is None:
@@ -290,7 +290,7 @@ def wait(
         None if timeout is None else user_input.parse_duration(timeout, "--timeout"),
     )
     if name is not None:
-        rounds = [_thread(repo, name).round()]
+        rounds = [_thread(repo, name).check_round()]
     else:
         session = monitor.resolve_caller(caller) if caller or not (owner or everyones) else None
         rounds = [

@@ -21,7 +21,7 @@ from git_cairn.records.format import JsonObject
 from git_cairn.routines import definition, presets, runner, schedule, stamps, upkeep
 from git_cairn.routines import status as routine_status
 from git_cairn.routines.definition import Routine
-from git_cairn.routines.stamps import Attempt, Book
+from git_cairn.routines.stamps import Attempt, RoutineFolder
 from git_cairn.store.modes import READ, WRITE, needs
 from git_cairn.text import one_line, pluralize, strip_controls
 
@@ -119,7 +119,7 @@ def add(name: str, as_json: bool, **flags: Any) -> None:
         terminal.print_json(made.as_json())
     else:
         terminal.say(f"{verb} the routine {made.name}")
-    if not schedule.scheduler_of(Book.of(repo, made.name)) or "time" in given:
+    if not schedule.scheduler_of(RoutineFolder.of(repo, made.name)) or "time" in given:
         terminal.hint(f"`git cairn routine install {made.name}` schedules it: {_when(made.time)}")
 
 
@@ -158,7 +158,7 @@ def run(name: str, day: str | None, force: bool, dry_run: bool, as_json: bool) -
             terminal.print_json(done)
     if not done and not as_json:
         terminal.say("no day is due; --force runs them again")
-    for one in stamps.list_abandoned(Book.of(repo, found.name), found, only):
+    for one in stamps.list_abandoned(RoutineFolder.of(repo, found.name), found, only):
         terminal.warn(
             f"{one} failed and was given up; `git cairn routine run {found.name} --day {one} --force` retries"
         )
@@ -228,12 +228,14 @@ def install(name: str, scheduler: str | None, dry_run: bool, as_json: bool) -> N
 @json_flag
 def uninstall(name: str, as_json: bool) -> None:
     """Take a routine off its schedule. Its definition and its stamps stay."""
-    book = _book(_outside_a_peer(), name)
-    had = schedule.uninstall(book)
+    routine_folder = _routine_folder(_outside_a_peer(), name)
+    had = schedule.uninstall(routine_folder)
     _report(
-        book,
+        routine_folder,
         had,
-        f"uninstalled {book.name} from {had}" if had else f"{book.name} was not installed",
+        f"uninstalled {routine_folder.name} from {had}"
+        if had
+        else f"{routine_folder.name} was not installed",
         as_json,
     )
 
@@ -243,10 +245,13 @@ def uninstall(name: str, as_json: bool) -> None:
 @json_flag
 def kickstart(name: str, as_json: bool) -> None:
     """Have the scheduler start a routine now, just as it will at its time."""
-    book = _book(_outside_a_peer(), name)
-    scheduler = schedule.kickstart(book)
+    routine_folder = _routine_folder(_outside_a_peer(), name)
+    scheduler = schedule.kickstart(routine_folder)
     _report(
-        book, scheduler, f"started {book.name}; see `git cairn routine status {book.name}`", as_json
+        routine_folder,
+        scheduler,
+        f"started {routine_folder.name}; see `git cairn routine status {routine_folder.name}`",
+        as_json,
     )
 
 
@@ -256,15 +261,15 @@ def kickstart(name: str, as_json: bool) -> None:
 def rm(name: str, as_json: bool) -> None:
     """Uninstall a routine, and delete its definition. Its stamps and attempts stay."""
     repo = _outside_a_peer()
-    book = _book(repo, name)
-    had = schedule.uninstall(book)
-    definition.remove(repo, book.name)
+    routine_folder = _routine_folder(repo, name)
+    had = schedule.uninstall(routine_folder)
+    definition.remove(repo, routine_folder.name)
     said = (
-        f"reset the built-in routine {book.name}"
-        if book.name in presets.NAMES
-        else f"removed {book.name}"
+        f"reset the built-in routine {routine_folder.name}"
+        if routine_folder.name in presets.NAMES
+        else f"removed {routine_folder.name}"
     )
-    _report(book, had, said, as_json)
+    _report(routine_folder, had, said, as_json)
 
 
 @routine.command("list")
@@ -336,18 +341,20 @@ def embed() -> None:
         upkeep.embed(store)
 
 
-def _book(repo: Repository, name: str) -> Book:
+def _routine_folder(repo: Repository, name: str) -> RoutineFolder:
     """A routine whose definition is broken or gone can still be taken off its schedule."""
-    book = Book.of(repo, definition.validate_name(name))
-    if book.name not in definition.list_names(repo) and not schedule.scheduler_of(book):
+    routine_folder = RoutineFolder.of(repo, definition.validate_name(name))
+    if routine_folder.name not in definition.list_names(repo) and not schedule.scheduler_of(
+        routine_folder
+    ):
         definition.load(repo, name)
-    return book
+    return routine_folder
 
 
-def _report(book: Book, scheduler: str | None, line: str, as_json: bool) -> None:
-    terminal.print_json({"name": book.name, "scheduler": scheduler}) if as_json else terminal.say(
-        line
-    )
+def _report(routine_folder: RoutineFolder, scheduler: str | None, line: str, as_json: bool) -> None:
+    terminal.print_json(
+        {"name": routine_folder.name, "scheduler": scheduler}
+    ) if as_json else terminal.say(line)
 
 
 def _when(time: str) -> str:

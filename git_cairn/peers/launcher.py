@@ -7,7 +7,7 @@ import re
 import subprocess
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from git_cairn import system, when
@@ -23,14 +23,17 @@ from git_cairn.store import modes
 from git_cairn.text import one_line
 
 DEFAULT_TIMEOUT = "30m"
-ANCESTORS, CEILING = "CAIRN_PEER", "CAIRN_PEER_BASE"
-_DEEPEST = 3
-_MAX_LABEL = 100
+ANCESTORS = "CAIRN_PEER"
+"""The variable that lists the threads inside which a peer runs."""
+CEILING = "CAIRN_PEER_BASE"
+"""The variable that holds the loosest base that a peer may give another."""
+_MAX_DEPTH = 3
+_MAX_OWNER = 100
 
 
 @dataclass(frozen=True)
 class Request:
-    """What is None is as in the thread's last round, or else at its default."""
+    """What to ask, and how. What is None is as in the thread's last round, or else at its default."""
 
     agent: str
     prompt: str
@@ -55,31 +58,27 @@ class Started(NamedTuple):
 
 
 def home_of(repo: Repository) -> str:
-    """`Store.home`, without the cost of opening the index."""
+    """Return `Store.home`, without the cost of opening the index."""
     return os.path.join(repo.common_dir, "cairn")
 
 
 def start(repo: Repository, request: Request) -> Started:
+    """Start a round of a new thread or of the one to resume, and return without waiting."""
     _check_prompt(request.prompt)
-    home = home_of(repo)
-    thread = threads.find(home, request.resume) if request.resume else Thread(home, new_id())
-    with ExitStack() as held:
-        lock = _locked(thread, held) if request.resume else None
-        round_, env = _planned(
-            repo, request, thread, _last(repo, thread) if request.resume else None
-        )
-        lock = _locked(thread, held) if lock is None else lock
-        with suppress(FileNotFoundError):
-            os.remove(thread.stop_flag)
-        with open(
-            thread.path(f"{round_.number}.prompt"), "w", encoding="utf-8", errors="replace"
-        ) as file:
-            file.write(request.prompt)
-        open(thread.log, "ab").close()
-        thread.save(round_)
-        # The lock is its standard input, so that the thread is not free for a moment in between.
+    with ExitStack() as stack:
+        if request.resume:
+            thread = threads.find(home_of(repo), request.resume)
+            lock = _lock_thread(thread, stack)
+            round_, env = _plan_round(repo, request, thread, _load_last_round(repo, thread))
+        else:
+            # Planning comes first here, so that a refused request leaves no folder behind.
+            thread = Thread(home_of(repo), new_id())
+            round_, env = _plan_round(repo, request, thread, None)
+            lock = _lock_thread(thread, stack)
+        _write_round(thread, round_, request.prompt)
+        argv = system.own_command("invoke", "supervise", thread.id)
         with open(thread.path(f"{round_.number}.stderr"), "ab") as errors:
-            argv = system.own_command("invoke", "supervise", thread.id)
+            # The lock is its standard input, so that the thread is never free in between.
             supervisor = system.start_apart(
                 argv, repo.root or repo.cwd, env, lock, subprocess.DEVNULL, errors.fileno()
             )
@@ -87,94 +86,13 @@ def start(repo: Repository, request: Request) -> Started:
 
 
 def check(repo: Repository, request: Request) -> None:
-    """All that `start` would refuse in a new thread."""
+    """Raise whatever `start` would for a new thread, and start nothing."""
     _check_prompt(request.prompt)
-    _planned(repo, request, Thread(home_of(repo), new_id()), None)
-
-
-def _locked(thread: Thread, held: ExitStack) -> int:
-    try:
-        # The log is not redacted.
-        os.makedirs(thread.path(), 0o700, exist_ok=True)
-        return held.enter_context(system.hold_lock(thread.lock, patience=1))
-    except BlockingIOError:
-        raise CairnError(
-            f"{thread.id} is still running; run `git cairn invoke wait {thread.id}` first"
-        ) from None
-    except OSError as error:
-        raise CairnError(
-            f"cannot write to {thread.home} ({error.strerror}); run this outside any sandbox"
-        ) from None
-
-
-def _last(repo: Repository, thread: Thread) -> Round:
-    if (last := thread.recorded()).state == RUNNING:
-        from git_cairn.peers import outcome
-
-        return outcome.salvage(repo, thread, last)
-    return last
-
-
-def _planned(
-    repo: Repository, request: Request, thread: Thread, last: Round | None
-) -> tuple[Round, dict[str, str]]:
-    agent, settings = programs.AGENTS[request.agent], repo.settings
-    caller_agent, caller = modes.detect_writer()
-    if last:
-        _check_resumable(request, last)
-    profile = profiles.resolve(
-        settings, request.profile or (last.profile if last else REVIEW), agent
-    )
-    model, effort, billing = (
-        getattr(request, name) or getattr(last, name, None)
-        for name in ("model", "effort", "billing")
-    )
-    check_choices(agent, model, effort, billing)
-    _check_nesting(profile)
-    launch = Launch(
-        profile.base,
-        profile.extra,
-        last.cwd if last else request.cwd or repo.root or repo.cwd,
-        thread.path(agent.scratch_name),
-        request.timeout
-        or user_input.parse_duration(
-            settings.text("invoke.timeout", DEFAULT_TIMEOUT), "cairn.invoke.timeout"
-        ),
-        model,
-        effort,
-        last.conversation if last else None,
-        request.folders,
-        request.budget,
-    )
-    env = agent.environment(clean_environment(), billing, settings)
-    round_ = Round(
-        thread=thread.id,
-        number=last.number + 1 if last else 1,
-        agent=agent.name,
-        title=last.title
-        if last
-        else one_line(request.prompt[:2000].encode(errors="replace").decode(), 100),
-        owner=last.owner if last else _label(request.owner) or caller_agent or settings.email,
-        caller=caller,
-        cwd=launch.cwd,
-        profile=profile.name,
-        base=profile.base,
-        argv=[programs.program(agent, settings), *agent.arguments(launch)],
-        timeout=launch.timeout,
-        started=when.now(),
-        model=model,
-        effort=effort,
-        billing=billing,
-        routine=request.routine,
-        with_context=request.with_context,
-        log_start=os.path.getsize(thread.log) if os.path.exists(thread.log) else 0,
-        conversation=launch.conversation,
-    )
-    return round_, env
+    _plan_round(repo, request, Thread(home_of(repo), new_id()), None)
 
 
 def check_choices(agent: Agent, model: str | None, effort: str | None, billing: str | None) -> None:
-    """Each becomes an argument, and must not pass for a flag or for more configuration."""
+    """Raise unless the agent takes these. Each becomes an argument, so none may pass for a flag."""
     if model and not (re.match(r"\w", model) and model.isprintable() and len(model) <= 200):
         raise WrongUsage(f"{model[:40]!r} is not a model's name")
     if effort and not agent.has_effort:
@@ -183,7 +101,8 @@ def check_choices(agent: Agent, model: str | None, effort: str | None, billing: 
         )
     if effort and not re.fullmatch("[a-z]{1,20}", effort):
         raise WrongUsage(
-            f"{effort[:40]!r} is not an effort; give a word that {agent.name} knows, such as low or high"
+            f"{effort[:40]!r} is not an effort;"
+            f" give a word that {agent.name} knows, such as low or high"
         )
     if billing and not agent.billing_routes:
         able = " or ".join(name for name, other in programs.AGENTS.items() if other.billing_routes)
@@ -194,21 +113,125 @@ def check_choices(agent: Agent, model: str | None, effort: str | None, billing: 
         )
 
 
+def _lock_thread(thread: Thread, stack: ExitStack) -> int:
+    """Hold the thread's lock until the stack closes, and return its file descriptor."""
+    try:
+        # For its owner alone, since the log holds all that the agent read.
+        os.makedirs(thread.path(), 0o700, exist_ok=True)
+        return stack.enter_context(system.hold_lock(thread.lock, patience=1))
+    except BlockingIOError:
+        raise CairnError(
+            f"{thread.id} is still running; run `git cairn invoke wait {thread.id}` first"
+        ) from None
+    except OSError as error:
+        raise CairnError(
+            f"cannot write to {thread.home} ({error.strerror}); run this outside any sandbox"
+        ) from None
+
+
+def _load_last_round(repo: Repository, thread: Thread) -> Round:
+    last = thread.read_round()
+    if last.state != RUNNING:
+        return last
+    # The lock is ours, so its supervisor was killed.
+    from git_cairn.peers import outcome
+
+    return outcome.salvage(repo, thread, last)
+
+
+def _write_round(thread: Thread, round_: Round, prompt: str) -> None:
+    with suppress(FileNotFoundError):
+        os.remove(thread.stop_flag)
+    prompt_path = thread.path(f"{round_.number}.prompt")
+    with open(prompt_path, "w", encoding="utf-8", errors="replace") as file:
+        file.write(prompt)
+    open(thread.log, "ab").close()
+    thread.save(round_)
+
+
+def _plan_round(
+    repo: Repository, request: Request, thread: Thread, last: Round | None
+) -> tuple[Round, dict[str, str]]:
+    """Check a request, and return the round that it asks for with its agent's environment."""
+    agent = programs.AGENTS[request.agent]
+    settings = repo.settings
+    if last:
+        _check_resumable(request, last)
+        request = _inherit_choices(request, last)
+    profile = profiles.resolve(settings, request.profile or REVIEW, agent)
+    check_choices(agent, request.model, request.effort, request.billing)
+    _check_nesting(profile)
+    timeout = request.timeout
+    if not timeout:
+        configured = settings.text("invoke.timeout", DEFAULT_TIMEOUT)
+        timeout = user_input.parse_duration(configured, "cairn.invoke.timeout")
+    launch = Launch(
+        base=profile.base,
+        extra=profile.extra,
+        cwd=request.cwd or repo.root or repo.cwd,
+        scratch=thread.path(agent.scratch_name),
+        timeout=timeout,
+        model=request.model,
+        effort=request.effort,
+        conversation=last.conversation if last else None,
+        folders=request.folders,
+        budget=request.budget,
+    )
+    env = agent.environment(clean_environment(), request.billing, settings)
+    caller_agent, caller = modes.detect_writer()
+    round_ = Round(
+        thread=thread.id,
+        number=1,
+        agent=agent.name,
+        title=one_line(request.prompt[:2000].encode(errors="replace").decode(), 100),
+        owner=_parse_owner(request.owner) or caller_agent or settings.email,
+        caller=caller,
+        cwd=launch.cwd,
+        profile=profile.name,
+        base=profile.base,
+        argv=[programs.require_program(agent, settings), *agent.arguments(launch)],
+        timeout=launch.timeout,
+        started=when.now(),
+        model=request.model,
+        effort=request.effort,
+        billing=request.billing,
+        routine=request.routine,
+        with_context=request.with_context,
+        conversation=launch.conversation,
+    )
+    if last:
+        round_ = replace(round_, number=last.number + 1, title=last.title, owner=last.owner)
+    if os.path.exists(thread.log):
+        round_ = replace(round_, log_start=os.path.getsize(thread.log))
+    return round_, env
+
+
+def _inherit_choices(request: Request, last: Round) -> Request:
+    return replace(
+        request,
+        profile=request.profile or last.profile,
+        model=request.model or last.model,
+        effort=request.effort or last.effort,
+        billing=request.billing or last.billing,
+        cwd=last.cwd,
+    )
+
+
 def _check_prompt(prompt: str) -> None:
     if not prompt.strip():
         raise WrongUsage("the prompt is empty; say what to ask with --prompt or --prompt-file")
     if "\0" in prompt:
         raise WrongUsage("the prompt holds a NUL byte; if it is UTF-16, save it as UTF-8")
-    if len(prompt.encode(errors="replace")) > user_input.MAX_PROMPT_BYTES:
-        raise user_input.too_long()
+    user_input.check_prompt_size(prompt.encode(errors="replace"))
 
 
 def _check_resumable(request: Request, last: Round) -> None:
     if request.agent != last.agent:
         raise WrongUsage(
-            f"{last.thread} is a thread with {last.agent}; run `git cairn invoke {last.agent} --resume …`"
+            f"{last.thread} is a thread with {last.agent};"
+            f" run `git cairn invoke {last.agent} --resume …`"
         )
-    if _label(request.owner) not in (None, last.owner):
+    if _parse_owner(request.owner) not in (None, last.owner):
         raise WrongUsage(
             f"the owner of {last.thread} is {last.owner!r}, which cannot change; leave out --owner"
         )
@@ -223,17 +246,18 @@ def _check_resumable(request: Request, last: Round) -> None:
 
 
 def _check_nesting(profile: Profile) -> None:
-    if len(os.environ.get(ANCESTORS, "").split(",")) >= _DEEPEST:
-        raise CairnError(f"peers may ask peers only {_DEEPEST} deep; answer with what you have")
-    if (ceiling := os.environ.get(CEILING)) in BASES and BASES.index(profile.base) > BASES.index(
-        ceiling
-    ):
+    if len(os.environ.get(ANCESTORS, "").split(",")) >= _MAX_DEPTH:
+        raise CairnError(f"peers may ask peers only {_MAX_DEPTH} deep; answer with what you have")
+    ceiling = os.environ.get(CEILING, "")
+    if ceiling in BASES and BASES.index(profile.base) > BASES.index(ceiling):
         raise CairnError(
             f"a peer with the profile {ceiling} cannot start one with {profile.base}; use {ceiling}"
         )
 
 
-def _label(owner: str | None) -> str | None:
-    if owner and not (owner.isprintable() and len(owner) <= _MAX_LABEL):
-        raise WrongUsage(f"an owner is one line of at most {_MAX_LABEL} characters")
-    return (owner or "").strip() or None
+def _parse_owner(owner: str | None) -> str | None:
+    if not owner:
+        return None
+    if not owner.isprintable() or len(owner) > _MAX_OWNER:
+        raise WrongUsage(f"an owner is one line of at most {_MAX_OWNER} characters")
+    return owner.strip() or None

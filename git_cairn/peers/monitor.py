@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+import math
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from git_cairn import system
-from git_cairn.agents.program import Called, Returned
+from git_cairn.agents.program import Called, Event, Returned
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.git.repository import Repository
 from git_cairn.peers import outcome, threads
-from git_cairn.peers.exchange import described
+from git_cairn.peers.exchange import MAX_OPEN_CALLS, describe_call
 from git_cairn.peers.launcher import Started, home_of
 from git_cairn.peers.log import Log
 from git_cairn.peers.threads import LOST, RUNNING, Round, Thread
 from git_cairn.store import modes
 
-_PAUSE = 0.05
-_MAX_OPEN_CALLS = 200
+_PAUSE_SECONDS = 0.05
 
 
 class Step(NamedTuple):
@@ -39,97 +39,93 @@ def follow_to_end(
     interrupted: Callable[[], bool],
     tell: Callable[[Round], None] | None = None,
 ) -> Round:
-    """Stays until the round has ended, and passes an interruption on to it."""
+    """Wait until the round has ended, and pass an interruption on to it."""
     thread = started.thread
     while started.supervisor.poll() is None:
         if interrupted():
             _ask_to_stop(thread)
         if tell:
-            tell(thread.recorded(started.number))
-        time.sleep(_PAUSE)
-    return _settled(repo, thread, started.number)
+            tell(thread.read_round(started.number))
+        time.sleep(_PAUSE_SECONDS)
+    return _salvage_if_lost(repo, thread, started.number)
 
 
 def wait(repo: Repository, rounds: Sequence[Round], patience: int | None = None) -> list[Round]:
-    """Each as it has ended or, after `patience` seconds, as it stands. Nothing is stopped."""
-    until, found = patience and time.monotonic() + patience, []
-    for one in rounds:
-        thread = Thread(home_of(repo), one.thread)
-        while thread.round(one.number).state == RUNNING and not (
-            until and time.monotonic() >= until
-        ):
-            time.sleep(2 * _PAUSE)
-        found.append(thread.round(one.number))
-    return found
+    """Return each round once it has ended or, after `patience` seconds, as it stands."""
+    deadline = time.monotonic() + (patience or math.inf)
+    results = []
+    for round_ in rounds:
+        thread = Thread(home_of(repo), round_.thread)
+        while thread.check_round(round_.number).state == RUNNING and time.monotonic() < deadline:
+            time.sleep(2 * _PAUSE_SECONDS)
+        results.append(thread.check_round(round_.number))
+    return results
 
 
 def stop(repo: Repository, thread: Thread) -> Round:
-    if (last := thread.round()).state == RUNNING:
+    last = thread.check_round()
+    if last.state == RUNNING:
         _ask_to_stop(thread)
         wait(repo, [last])
-    return _settled(repo, thread, last.number)
+    return _salvage_if_lost(repo, thread, last.number)
 
 
-def remove(found: Sequence[Thread]) -> None:
-    """Their logs go; their sessions stay."""
-    for thread in found:
-        if thread.round().state in (RUNNING, LOST):
+def remove(doomed: Sequence[Thread]) -> None:
+    """Delete these threads' logs. Their sessions stay."""
+    for thread in doomed:
+        if thread.check_round().state in (RUNNING, LOST):
             raise CairnError(
                 f"{thread.id} has not ended; run `git cairn invoke stop {thread.id}` first"
             )
-    for thread in found:
+    for thread in doomed:
         shutil.rmtree(thread.path())
 
 
 def resolve_caller(typed: str | None) -> str:
+    """Return the session that was named or, for none or `current`, the one whose shell this is."""
     if typed and typed != "current":
         return typed
-    if not (current := modes.detect_writer()[1]):
+    _, session = modes.detect_writer()
+    if not session:
         raise WrongUsage(
             "this is no agent's shell, so there is no calling session; name a thread, or pass --all"
         )
-    return current
+    return session
 
 
 def select_rounds(
     repo: Repository, caller: str | None = None, owner: str | None = None
 ) -> list[Round]:
-    """The last round of each thread, newest first. `caller` may be the start of a session's ID."""
+    """Return the last round of each thread with that caller and owner, newest first."""
     return [
-        one
-        for one in threads.list_latest_rounds(home_of(repo))
-        if owner in (None, one.owner) and is_of(one.caller, caller)
+        round_
+        for round_ in threads.list_latest_rounds(home_of(repo))
+        if owner in (None, round_.owner) and matches_caller(round_.caller, caller)
     ]
 
 
-def is_of(session: str | None, typed: str | None) -> bool:
-    return typed is None or (
-        session is not None
-        and any(n.startswith(typed) for n in (session, session.partition(":")[2]))
-    )
+def matches_caller(session: str | None, typed: str | None) -> bool:
+    """Whether a session's ID starts as typed, with or without its agent. None matches any."""
+    if typed is None:
+        return True
+    if session is None:
+        return False
+    return session.startswith(typed) or session.partition(":")[2].startswith(typed)
 
 
 def iter_steps(thread: Thread, number: int, *, follow: bool = False) -> Iterator[Step]:
-    """Each call as it is made, and again as it returns."""
-    round_, made, waiting = thread.round(number), 0, dict[str, Step]()
-    with open(thread.log, "rb") as file:
-        log = Log(file, round_)
-        while True:
-            for event in log.take():
-                if isinstance(event, Called) and event.id not in waiting:
-                    made += 1
-                    waiting[event.id] = Step(number, made, event.tool[:200], described(event))
-                    yield waiting[event.id]
-                    if len(waiting) > _MAX_OPEN_CALLS:
-                        del waiting[next(iter(waiting))]
-                elif isinstance(event, Returned) and event.id in waiting:
-                    yield waiting.pop(event.id)._replace(failed=event.failed)
-            if log.is_level:
-                if not (follow and round_.state == RUNNING):
-                    return
-                time.sleep(4 * _PAUSE)
-                round_ = thread.round(number)
-                log.end = round_.log_end
+    """Yield each tool call as it is made, and again as it returns."""
+    count = 0
+    open_calls: dict[str, Step] = {}
+    for event in _iter_events(thread, number, follow):
+        if isinstance(event, Called) and event.id not in open_calls:
+            count += 1
+            open_calls[event.id] = Step(number, count, event.tool[:200], describe_call(event))
+            yield open_calls[event.id]
+            if len(open_calls) > MAX_OPEN_CALLS:
+                del open_calls[next(iter(open_calls))]
+        elif isinstance(event, Returned) and event.id in open_calls:
+            yield open_calls.pop(event.id)._replace(failed=event.failed)
 
 
 def read_last_steps(thread: Thread, number: int, count: int) -> list[Step]:
@@ -142,14 +138,32 @@ def read_last_steps(thread: Thread, number: int, count: int) -> list[Step]:
     return list(kept.values())
 
 
+def _iter_events(thread: Thread, number: int, follow: bool) -> Iterator[Event]:
+    round_ = thread.check_round(number)
+    with open(thread.log, "rb") as file:
+        log = Log(file, round_)
+        while True:
+            yield from log.read_new()
+            if not log.is_at_end:
+                continue
+            if not follow or round_.state != RUNNING:
+                return
+            time.sleep(4 * _PAUSE_SECONDS)
+            round_ = thread.check_round(number)
+            log.end = round_.log_end
+
+
 def _ask_to_stop(thread: Thread) -> None:
-    with open(thread.stop_flag, "ab"):
-        pass
+    open(thread.stop_flag, "ab").close()
 
 
-def _settled(repo: Repository, thread: Thread, number: int) -> Round:
-    if (found := thread.round(number)).state != LOST:
-        return found
+def _salvage_if_lost(repo: Repository, thread: Thread, number: int) -> Round:
+    round_ = thread.check_round(number)
+    if round_.state != LOST:
+        return round_
     with system.hold_lock(thread.lock):
-        found = thread.recorded(number)
-        return outcome.salvage(repo, thread, found) if found.state == RUNNING else found
+        # Another process may have salvaged it while this one waited for the lock.
+        round_ = thread.read_round(number)
+        if round_.state != RUNNING:
+            return round_
+        return outcome.salvage(repo, thread, round_)

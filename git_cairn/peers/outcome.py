@@ -6,6 +6,7 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from git_cairn import system, when
 from git_cairn.errors import describe
@@ -22,153 +23,161 @@ from git_cairn.transcripts.recorder import Recorder, replace_surrogates
 
 GRACE_SECONDS = 3
 _SIGNED_OUT = re.compile(
-    r"not (?:logged|signed) in|/login|please (?:log|sign) ?in|unauthori[sz]ed|unauthenticated|authentication"
-    r"|auth method|(?:invalid|missing|incorrect) api[ _-]?key|api[ _-]?key not valid",
+    r"not (?:logged|signed) in|/login|please (?:log|sign) ?in|unauthori[sz]ed|unauthenticated"
+    r"|authentication|auth method|(?:invalid|missing|incorrect) api[ _-]?key"
+    r"|api[ _-]?key not valid",
     re.IGNORECASE,
 )
 
 
-def prompt_of(thread: Thread, round_: Round) -> str:
-    with open(thread.path(f"{round_.number}.prompt"), encoding="utf-8", newline="") as file:
-        return file.read()
+class Ending(NamedTuple):
+    state: str
+    error: str | None = None
 
 
-def drained(thread: Thread, round_: Round, log: Log, exchange: Exchange) -> Round:
-    """With the rest of the log, once the agent has gone."""
-    with open(thread.log, "a+b") as file:
-        # The next round must not go on from half a line.
-        if (
-            (size := file.tell()) > round_.log_start
-            and file.seek(size - 1) >= 0
-            and file.read(1) != b"\n"
-        ):
-            file.write(b"\n")
-    log.end, log.is_level = os.path.getsize(thread.log), False
-    while not log.is_level:
-        for event in log.take():
-            exchange.take(event)
-    last = when.now() if log.events != round_.events else round_.last_event
-    return replace(
-        exchange.applied(round_),
-        log_end=log.end,
-        events=log.events,
-        skipped=log.skipped,
-        last_event=last,
+def read_rest_of_log(thread: Thread, round_: Round, log: Log, exchange: Exchange) -> Round:
+    """Return the round with all that its agent printed, once the agent has gone."""
+    _end_last_line(thread.log, round_.log_start)
+    log.end = os.path.getsize(thread.log)
+    log.is_at_end = False
+    while not log.is_at_end:
+        for event in log.read_new():
+            exchange.add_event(event)
+    if log.events != round_.events:
+        round_ = replace(round_, last_event=when.now())
+    round_ = exchange.update_round(round_)
+    return replace(round_, log_end=log.end, events=log.events, skipped=log.skipped)
+
+
+def judge_round(round_: Round, exchange: Exchange, log: Log, errors_path: str) -> Ending:
+    """Say how a round went whose agent ended by itself."""
+    agent = AGENTS[round_.agent]
+    code = round_.exit_code or 0
+    reported_error = exchange.ending.error if exchange.ending else None
+    if exchange.ending and not reported_error and not code:
+        return Ending(DONE)
+    cause = _shorten_cause(
+        reported_error or exchange.trouble or _find_complaint(errors_path) or log.first_garbage
     )
-
-
-def verdict(round_: Round, exchange: Exchange, log: Log, errors: str) -> tuple[str, str | None]:
-    """The state and the error of a round whose agent ended by itself."""
-    agent, ending, code = AGENTS[round_.agent], exchange.ending, round_.exit_code
-    if ending and not ending.error and not code:
-        return DONE, None
-    said = (ending and ending.error) or exchange.trouble or _complaint(errors) or log.first_garbage
-    # Codex passes on the whole page that a proxy answers with.
-    cause = replace_surrogates(
-        one_line(re.split(r"(?i):? *<(?:!doctype|html)", said[:2000])[0] or said[:2000], 300)
-    ).rstrip(".")
+    # The agents have no exit code for this, so only their words tell.
     if _SIGNED_OUT.search(cause):
-        return FAILED, f"{agent.name} is not logged in ({cause}); {agent.login}"
-    if ending and ending.error:
-        return FAILED, f"{agent.name} failed: {cause}"
-    if code:
-        how = f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
-        return FAILED, f"{agent.name} {how}: {cause or 'it gave no reason'}"
-    if exchange.began:
-        return FAILED, f"{agent.name} ended before it had finished its turn" + (
-            f": {cause}" if cause else ""
+        problem = f"is not logged in ({cause}); {agent.login}"
+    elif reported_error:
+        problem = f"failed: {cause}"
+    elif code > 0:
+        problem = f"exited with {code}: {cause or 'it gave no reason'}"
+    elif code < 0:
+        problem = f"was killed by signal {-code}: {cause or 'it gave no reason'}"
+    elif exchange.began:
+        problem = "ended before it had finished its turn"
+        if cause:
+            problem += f": {cause}"
+    else:
+        printed = repr(one_line(log.first_garbage, 80)) if log.first_garbage else "nothing of use"
+        problem = (
+            f"printed {printed} where JSON events were expected;"
+            f" check that {round_.argv[0]} is up to date"
         )
-    printed = (
-        f"printed {one_line(log.first_garbage, 80)!r}"
-        if log.first_garbage
-        else "printed nothing of use"
-    )
-    return (
-        FAILED,
-        f"{agent.name} {printed} where JSON events were expected; check that {round_.argv[0]} is up to date",
-    )
+    return Ending(FAILED, f"{agent.name} {problem}")
 
 
 def finish(repo: Repository, thread: Thread, round_: Round, exchange: Exchange) -> Round:
-    """The record says that it has ended only once `recall` can find it."""
+    """Store the round as a session, and only then record that it has ended."""
     with suppress(FileNotFoundError):
         os.remove(thread.path(AGENTS[round_.agent].scratch_name))
     round_ = replace(round_, ended=when.now())
     try:
         claim_conversation(thread, round_)
-        round_ = _kept(repo, thread, round_, exchange)
+        round_ = _store_session(repo, thread, round_, exchange)
     except Exception as error:  # the answer has been paid for, and must reach the caller
-        round_ = replace(
-            round_, warnings=[*round_.warnings, f"it is not stored as a session: {describe(error)}"]
-        )
+        round_ = round_.add_warning(f"it is not stored as a session: {describe(error)}")
     thread.save(round_)
     return round_
 
 
 def salvage(repo: Repository, thread: Thread, round_: Round) -> Round:
-    """For a round whose supervisor was killed. The caller holds the thread's lock."""
+    """Finish a round whose supervisor was killed. The caller holds the thread's lock."""
     if round_.pid and round_.birth and system.get_start_time(round_.pid) == round_.birth:
         system.end_tree(round_.pid, GRACE_SECONDS)
     exchange = Exchange()
     with open(thread.log, "a+b") as file:
-        round_ = drained(thread, round_, Log(file, round_), exchange)
+        round_ = read_rest_of_log(thread, round_, Log(file, round_), exchange)
     if exchange.ending and not exchange.ending.error:
-        return finish(repo, thread, replace(round_, state=DONE), exchange)
-    cause = f"cairn was killed while {round_.agent} ran"
-    return finish(repo, thread, replace(round_, state=INTERRUPTED, error=cause), exchange)
+        round_ = replace(round_, state=DONE)
+    else:
+        cause = f"cairn was killed while {round_.agent} ran"
+        round_ = replace(round_, state=INTERRUPTED, error=cause)
+    return finish(repo, thread, round_, exchange)
 
 
 def claim_conversation(thread: Thread, round_: Round) -> None:
-    """Tells `session import` that the agent's own transcript would be a second copy."""
+    """Tell `session import` that the agent's own transcript would be a second copy."""
     if round_.conversation:
         folder = os.path.join(thread.home, "peers", "conversations")
         os.makedirs(folder, exist_ok=True)
-        with open(os.path.join(folder, f"{round_.agent}:{round_.conversation}"), "ab"):
-            pass
+        open(os.path.join(folder, f"{round_.agent}:{round_.conversation}"), "ab").close()
 
 
-def _complaint(errors: str) -> str:
-    """The last line of its stderr that names trouble, or else just the last. A stack trace's lines do not count."""
-    lines = [
-        line for line in state_files.read_last_lines(errors, 40) if not re.match(r"\s+at ", line)
-    ][::-1]
-    alarming = (
-        line
-        for line in lines
-        if _SIGNED_OUT.search(line) or re.match(r"(?i).{0,40}(error|fatal)", line)
-    )
-    return next(alarming, lines[0] if lines else "")
+def _end_last_line(path: str, round_start: int) -> None:
+    """Add a newline if the round's output lacks one, so that the next round starts on its own."""
+    with open(path, "a+b") as file:
+        if file.tell() <= round_start:
+            return
+        file.seek(-1, os.SEEK_END)
+        if file.read(1) != b"\n":
+            file.write(b"\n")
 
 
-def _kept(repo: Repository, thread: Thread, round_: Round, exchange: Exchange) -> Round:
+def _shorten_cause(text: str) -> str:
+    text = text[:2000]
+    # An agent may pass on the whole page that a proxy answers with.
+    before_page = re.split(r"(?i):? *<(?:!doctype|html)", text)[0]
+    return replace_surrogates(one_line(before_page or text, 300)).rstrip(".")
+
+
+def _find_complaint(errors_path: str) -> str:
+    """Return the last line of stderr that names trouble, or else the last that is no stack frame."""
+    lines = state_files.read_last_lines(errors_path, 40)
+    lines = [line for line in lines if not re.match(r"\s+at ", line)]
+    for line in reversed(lines):
+        if _SIGNED_OUT.search(line) or re.match(r"(?i).{0,40}(error|fatal)", line):
+            return line
+    return lines[-1] if lines else ""
+
+
+def _store_session(repo: Repository, thread: Thread, round_: Round, exchange: Exchange) -> Round:
     from git_cairn.sessions.imports import writer
 
-    opening, closing, started = Recorder(), Recorder(), when.format_shown(round_.started)
-    # The role `user` is only for what a person typed.
-    if round_.caller or round_.routine:
-        opening.aside(BRIEF, prompt_of(thread, round_), started)
-    else:
-        opening.prompt(prompt_of(thread, round_), started)
-    closing.aside(NOTICE, round_.error or "", when.format_shown(when.now()))
-    frames = [*opening.frames, *exchange.frames(), *closing.frames]
+    conversation = _build_conversation(repo, thread, round_, exchange)
     with Store.open(repo.cwd) as store:
         if store.mode != "on":
-            return replace(
-                round_,
-                warnings=[*round_.warnings, f"it is not stored as a session (mode {store.mode})"],
-            )
-        title = round_.routine and f"The routine {round_.routine}"
-        session = writer.store_conversation(
-            store,
-            Conversation(
-                round_.agent,
-                round_.session_name,
-                frames,
-                round_.cwd,
-                repo.branch,
-                title,
-                started,
-                round_.caller,
-            ),
-        )
+            return round_.add_warning(f"it is not stored as a session (mode {store.mode})")
+        session = writer.store_conversation(store, conversation)
     return replace(round_, session=session.id if session else None)
+
+
+def _build_conversation(
+    repo: Repository, thread: Thread, round_: Round, exchange: Exchange
+) -> Conversation:
+    started = when.format_shown(round_.started)
+    prompt = thread.read_prompt(round_.number)
+    opening = Recorder()
+    # The role `user` is only for what a person typed.
+    if round_.caller or round_.routine:
+        opening.aside(BRIEF, prompt, started)
+    else:
+        opening.prompt(prompt, started)
+    closing = Recorder()
+    closing.aside(NOTICE, round_.error or "", when.format_shown(when.now()))
+    frames = [*opening.frames, *exchange.list_frames(), *closing.frames]
+    title = f"The routine {round_.routine}" if round_.routine else None
+    return Conversation(
+        round_.agent,
+        round_.session_name,
+        frames,
+        round_.cwd,
+        repo.branch,
+        title,
+        started,
+        round_.caller,
+    )

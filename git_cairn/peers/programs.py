@@ -16,16 +16,19 @@ AGENTS: dict[str, Agent] = {
 
 
 def find_program(name: str) -> str | None:
-    """A relative entry of PATH would let the work tree supply the program."""
+    """Return a program's full path, or None if it is not installed."""
+    # A relative entry of PATH would let the work tree supply the program.
     folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     found = shutil.which(os.path.expanduser(name), path=folders)
     return found if found and os.path.isabs(found) else None
 
 
-def program(agent: Agent, settings: Settings) -> str:
+def require_program(agent: Agent, settings: Settings) -> str:
+    """Return the full path of an agent's program, or raise an error that says how to get it."""
     key = f"invoke.{agent.name}.program"
     chosen = settings.text(key)
-    if found := find_program(chosen or agent.program):
+    found = find_program(chosen or agent.program)
+    if found:
         return found
     if chosen:
         raise CairnError(

@@ -10,22 +10,31 @@ from git_cairn.store.store import Store
 
 
 def list_agents(store: Store, caller: str | None, owner: str | None) -> list[JsonObject]:
-    """Newest first, and without the answers."""
-    found = [
-        {key: value for key, value in one.as_json().items() if key != "answer"}
-        for one in monitor.select_rounds(store.repo, caller, owner)
-    ]
-    found += [
+    """Return a row for each, newest first and without the answers."""
+    rows = []
+    for round_ in monitor.select_rounds(store.repo, caller, owner):
+        row = round_.as_json()
+        del row["answer"]
+        rows.append(row)
+    if owner is None:
+        rows += _list_subagents(store, caller)
+    return sorted(rows, key=lambda row: row["started"], reverse=True)
+
+
+def _list_subagents(store: Store, caller: str | None) -> list[JsonObject]:
+    return [
         {
-            "id": row.id,
+            "id": session.id,
             "kind": "subagent",
-            "agent": row.agent,
-            "title": row.title,
+            "agent": session.agent,
+            "title": session.title,
             "state": DONE,
             "owner": None,
+            "caller": session.parent,
+            "session": session.id,
+            "started": session.started,
+            "ended": session.ended,
         }
-        | {"caller": row.parent, "session": row.id, "started": row.started, "ended": row.ended}
-        for row in lookup.list_sessions(store, subagents=True, with_json=False)
-        if row.subagent and owner is None and monitor.is_of(row.parent, caller)
+        for session in lookup.list_sessions(store, subagents=True, with_json=False)
+        if session.subagent and monitor.matches_caller(session.parent, caller)
     ]
-    return sorted(found, key=lambda one: one["started"], reverse=True)

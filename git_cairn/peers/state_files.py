@@ -18,7 +18,7 @@ def write(path: str, value: Any) -> None:
 
 
 def read(path: str, kind: type[Value]) -> Value:
-    """Fields that a later version added are passed over."""
+    """Return a dataclass of that kind. Fields that a later version added are passed over."""
     known = vars(kind)["__dataclass_fields__"]
     try:
         with open(path, "rb") as file:
@@ -32,11 +32,10 @@ def list_names(folder: str) -> list[str]:
 
 
 def read_last_lines(path: str, count: int, reach: int = 16_000) -> list[str]:
-    """Those that are not blank, among its last `reach` bytes."""
+    """Return the last lines that are not blank, among the file's last `reach` bytes."""
     if not os.path.isfile(path):
         return []
     with open(path, "rb") as file:
         file.seek(max(0, os.path.getsize(path) - reach))
-        return [
-            line for line in file.read(reach).decode(errors="replace").split("\n") if line.strip()
-        ][-count:]
+        lines = file.read(reach).decode(errors="replace").split("\n")
+    return [line for line in lines if line.strip()][-count:]

@@ -14,14 +14,13 @@ from git_cairn.errors import CairnError, NoMatch
 from git_cairn.peers import state_files
 from git_cairn.records.format import JsonObject
 
-RUNNING, DONE, FAILED, TIMEOUT, INTERRUPTED, LOST = (
-    "running",
-    "done",
-    "failed",
-    "timeout",
-    "interrupted",
-    "lost",
-)
+RUNNING = "running"
+DONE = "done"
+FAILED = "failed"
+TIMEOUT = "timeout"
+INTERRUPTED = "interrupted"
+LOST = "lost"
+"""A round that was never ended, and that nothing looks after any more."""
 _QUIET_SECONDS = 300
 _MIN_PREFIX = 4
 _INTERNAL = ("log_start", "log_end", "pid", "birth", "with_context", "thread", "number")
@@ -79,39 +78,42 @@ class Round:
 
     @property
     def session_id(self) -> str:
-        """What `session` is, once it has been stored."""
+        """What `session` will be, once it has been stored."""
         return f"{self.agent}:{self.session_name}"
 
     @property
     def seconds(self) -> float:
-        return _between(
-            self.started,
-            self.ended or (self.last_event or self.started if self.state == LOST else None),
-        )
+        end = self.ended
+        if end is None and self.state == LOST:
+            end = self.last_event or self.started
+        return _measure_seconds(self.started, end)
 
     @property
     def health(self) -> str | None:
-        """Only while it runs."""
+        """How it is getting on, for as long as it runs."""
         if self.state != RUNNING:
             return None
-        if _between(self.last_event or self.started, None) > _QUIET_SECONDS:
+        if _measure_seconds(self.last_event or self.started, None) > _QUIET_SECONDS:
             return "quiet"
-        return "retrying" if self.trouble else "working" if self.events else "starting"
+        if self.trouble:
+            return "retrying"
+        return "working" if self.events else "starting"
+
+    def add_warning(self, warning: str) -> Round:
+        return replace(self, warnings=[*self.warnings, warning])
 
     def as_json(self) -> JsonObject:
         fields = {key: value for key, value in asdict(self).items() if key not in _INTERNAL}
-        times = {
-            key: fields[key] and when.format_shown(fields[key])
-            for key in ("started", "last_event", "ended")
-        }
-        derived = {"health": self.health, "seconds": round(self.seconds, 1)}
+        for key in ("started", "last_event", "ended"):
+            if fields[key]:
+                fields[key] = when.format_shown(fields[key])
         return {
             "id": self.thread,
             "kind": "peer",
             "round": self.number,
             **fields,
-            **times,
-            **derived,
+            "health": self.health,
+            "seconds": round(self.seconds, 1),
         }
 
 
@@ -129,7 +131,7 @@ class Thread:
 
     @property
     def lock(self) -> str:
-        """Held for as long as anything looks after a round."""
+        """The lock that is held for as long as anything looks after a round."""
         return self.path("lock")
 
     @property
@@ -140,70 +142,82 @@ class Thread:
     def is_busy(self) -> bool:
         return system.is_locked(self.lock)
 
-    def numbers(self) -> list[int]:
-        return sorted(
-            int(name[:-5])
-            for name in state_files.list_names(self.path())
-            if re.fullmatch(r"\d+\.json", name)
-        )
+    def list_numbers(self) -> list[int]:
+        """Return the numbers of its rounds, in order."""
+        names = state_files.list_names(self.path())
+        records = [name for name in names if re.fullmatch(r"\d+\.json", name)]
+        return sorted(int(name.removesuffix(".json")) for name in records)
 
-    def recorded(self, number: int | None = None) -> Round:
-        """By default the last, as it was saved."""
-        return state_files.read(self.path(f"{number or self.numbers()[-1]}.json"), Round)
+    def read_round(self, number: int | None = None) -> Round:
+        """Return a round, by default the last, as it was saved."""
+        number = number or self.list_numbers()[-1]
+        return state_files.read(self.path(f"{number}.json"), Round)
 
-    def round(self, number: int | None = None) -> Round:
-        """As it stands."""
-        found = self.recorded(number)
+    def check_round(self, number: int | None = None) -> Round:
+        """Return a round as it stands: one that nothing looks after any more is lost."""
+        round_ = self.read_round(number)
+        if round_.state != RUNNING or self.is_busy:
+            return round_
         # It may have ended between the first reading and the look at the lock.
-        if (
-            found.state == RUNNING
-            and not self.is_busy
-            and (found := self.recorded(found.number)).state == RUNNING
-        ):
-            cause = f"cairn was killed while {found.agent} ran; `git cairn invoke stop {self.id}` keeps what there is"
-            return replace(found, state=LOST, error=cause)
-        return found
+        round_ = self.read_round(round_.number)
+        if round_.state != RUNNING:
+            return round_
+        cause = (
+            f"cairn was killed while {round_.agent} ran;"
+            f" `git cairn invoke stop {self.id}` keeps what there is"
+        )
+        return replace(round_, state=LOST, error=cause)
+
+    def read_prompt(self, number: int) -> str:
+        with open(self.path(f"{number}.prompt"), encoding="utf-8", newline="") as file:
+            return file.read()
 
     def save(self, round_: Round) -> None:
         state_files.write(self.path(f"{round_.number}.json"), round_)
 
 
 def iter_threads(home: str) -> Iterator[Thread]:
-    found = (Thread(home, name) for name in state_files.list_names(os.path.join(home, "peers")))
-    return (
-        thread for thread in found if re.fullmatch("[0-9a-f]{12}", thread.id) and thread.numbers()
-    )
+    for name in state_files.list_names(os.path.join(home, "peers")):
+        thread = Thread(home, name)
+        if re.fullmatch("[0-9a-f]{12}", name) and thread.list_numbers():
+            yield thread
 
 
 def list_latest_rounds(home: str) -> list[Round]:
-    """The last round of each thread, newest first."""
-    found = []
+    """Return the last round of each thread, newest first."""
+    rounds = []
     for thread in iter_threads(home):
         with suppress(CairnError, OSError):
-            found.append(thread.round())
-    return sorted(found, key=lambda one: one.started, reverse=True)
+            rounds.append(thread.check_round())
+    return sorted(rounds, key=lambda round_: round_.started, reverse=True)
 
 
 def find(home: str, typed: str) -> Thread:
-    """By the start of its ID, by a round's session, or by the agent's own ID for the conversation."""
-    name = typed.strip().lower().rpartition(":")[2]
-    found: list[Thread] = []
-    if len(prefix := name.partition(".")[0]) >= _MIN_PREFIX:
-        found = [thread for thread in iter_threads(home) if thread.id.startswith(prefix)] or [
-            Thread(home, one.thread)
-            for one in list_latest_rounds(home)
-            if (one.conversation or "").lower().startswith(name)
-        ]
-    if len(found) > 1:
-        raise NoMatch(
-            f"{typed} could be more than one thread: {', '.join(thread.id for thread in found[:10])}"
-        )
-    if not found:
+    """Find a thread by the start of its ID, a round's session, or the agent's own ID for it."""
+    matches = _list_matches(home, typed.strip().lower().rpartition(":")[2])
+    if len(matches) > 1:
+        choices = ", ".join(thread.id for thread in matches[:10])
+        raise NoMatch(f"{typed} could be more than one thread: {choices}")
+    if not matches:
         raise NoMatch(f"there is no thread {typed!r}; see `git cairn invoke list`")
-    return found[0]
+    return matches[0]
 
 
-def _between(start: str, end: str | None) -> float:
-    return (
-        (datetime.fromisoformat(end) if end else datetime.now(UTC)) - datetime.fromisoformat(start)
-    ).total_seconds()
+def _list_matches(home: str, name: str) -> list[Thread]:
+    prefix = name.partition(".")[0]
+    if len(prefix) < _MIN_PREFIX:
+        return []
+    by_id = [thread for thread in iter_threads(home) if thread.id.startswith(prefix)]
+    if by_id:
+        return by_id
+    return [
+        Thread(home, round_.thread)
+        for round_ in list_latest_rounds(home)
+        if (round_.conversation or "").lower().startswith(name)
+    ]
+
+
+def _measure_seconds(start: str, end: str | None) -> float:
+    """Return the seconds between two stored times. With no end, it is now."""
+    until = datetime.fromisoformat(end) if end else datetime.now(UTC)
+    return (until - datetime.fromisoformat(start)).total_seconds()

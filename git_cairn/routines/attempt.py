@@ -8,7 +8,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from git_cairn import when
@@ -18,11 +18,12 @@ from git_cairn.peers import launcher, monitor, state_files, threads
 from git_cairn.peers.threads import DONE, FAILED, INTERRUPTED
 from git_cairn.routines import definition, stamps, steps, variables
 from git_cairn.routines.definition import Routine
-from git_cairn.routines.stamps import EMPTY, Attempt, Book, Stamp
+from git_cairn.routines.stamps import EMPTY, Attempt, RoutineFolder, Stamp
 from git_cairn.system import write_atomically
 
 NOTHING_TO_DO = 3
-_LEAST_DOLLARS = 0.0001
+"""The exit code by which a step says that the day is empty."""
+_MIN_DOLLARS = 0.0001
 
 
 @dataclass(frozen=True)
@@ -39,80 +40,84 @@ class Plan:
     """What the day's earlier attempts have left of it."""
 
 
-def plan(book: Book, routine: Routine, template: str, stamp: Stamp, *, force: bool) -> Plan:
-    number = max((one.number for one in stamp.attempts), default=0) + 1
-    folder = book.attempt_folder(stamp.day, number)
-    known = definition.values(routine, stamp.day, folder)
-    prepare, validate = (
-        [variables.rendered(w, known) for w in argv] for argv in (routine.prepare, routine.validate)
-    )
-    budget = routine.budget and max(
-        0, round(routine.budget - (0 if force else stamps.cost(stamp.open)), 6)
-    )
+def plan_attempt(
+    routine_folder: RoutineFolder, routine: Routine, template: str, stamp: Stamp, *, force: bool
+) -> Plan:
+    """Return the next attempt at the stamp's day. With `force`, it has the whole budget again."""
+    number = max((attempt.number for attempt in stamp.attempts), default=0) + 1
+    folder = routine_folder.attempt_folder(stamp.day, number)
+    values = definition.list_variables(routine, stamp.day, folder)
+    budget = routine.budget
+    if budget and not force:
+        budget = max(0, round(budget - stamps.sum_cost(stamp.since_success), 6))
     return Plan(
-        stamp.day, number, folder, variables.rendered(template, known), prepare, validate, budget
+        day=stamp.day,
+        number=number,
+        folder=folder,
+        prompt=variables.fill_in(template, values),
+        prepare=[variables.fill_in(word, values) for word in routine.prepare],
+        validate=[variables.fill_in(word, values) for word in routine.validate],
+        budget=budget,
     )
 
 
-def request(routine: Routine, planned: Plan, seconds: float) -> launcher.Request:
+def make_request(routine: Routine, plan: Plan, seconds: float) -> launcher.Request:
     return launcher.Request(
-        routine.agent or "",
-        planned.prompt,
-        routine.profile,
-        routine.model,
-        routine.effort,
-        routine.billing,
-        math.ceil(seconds),
+        agent=routine.agent or "",
+        prompt=plan.prompt,
+        profile=routine.profile,
+        model=routine.model,
+        effort=routine.effort,
+        billing=routine.billing,
+        timeout=math.ceil(seconds),
         owner=f"routine:{routine.name}",
         cwd=routine.directory,
-        folders=[planned.folder, *routine.outputs.values()],
-        budget=planned.budget,
+        folders=[plan.folder, *routine.outputs.values()],
+        budget=plan.budget,
         routine=routine.name,
     )
 
 
-class Attempting:
-    def __init__(
-        self, repo: Repository, routine: Routine, planned: Plan, interrupted: Callable[[], bool]
-    ) -> None:
-        self._repo, self._routine, self._plan, self._book = (
-            repo,
-            routine,
-            planned,
-            Book.of(repo, routine.name),
-        )
-        self._limits = steps.Limits(routine.timeout, time.monotonic(), interrupted)
-        self._attempt = Attempt(
-            planned.day, planned.number, when.format_shown(when.now()), planned.folder
-        )
-        self._digests = definition.values(routine, planned.day, planned.folder)["DIGEST_DIR"]
+class AttemptRunner:
+    """Takes one attempt through its steps, and saves how far it has come at each."""
 
-    def to_its_end(self) -> Attempt:
+    def __init__(
+        self, repo: Repository, routine: Routine, plan: Plan, interrupted: Callable[[], bool]
+    ) -> None:
+        self._repo = repo
+        self._routine = routine
+        self._plan = plan
+        self._routine_folder = RoutineFolder.of(repo, routine.name)
+        self._limits = steps.Limits(routine.timeout, time.monotonic(), interrupted)
+        self._attempt = Attempt(plan.day, plan.number, when.format_shown(when.now()), plan.folder)
+        self._digests = definition.list_variables(routine, plan.day, plan.folder)["DIGEST_DIR"]
+
+    def run(self) -> Attempt:
         try:
-            state, error = self._through_the_steps(), None
+            state, error = self._run_steps(), None
+        except steps.Stopped as failure:
+            state, error = INTERRUPTED, describe(failure)
         except (CairnError, OSError) as failure:
-            state, error = (
-                INTERRUPTED if isinstance(failure, steps.Stopped) else FAILED,
-                describe(failure),
-            )
+            state, error = FAILED, describe(failure)
         self._save(state=state, error=error, ended=when.format_shown(when.now()))
         return self._attempt
 
-    def _through_the_steps(self) -> str:
+    def _run_steps(self) -> str:
+        """Return the state in which the attempt ends well, or raise."""
+        plan = self._plan
         self._render()
-        if self._plan.budget is not None and self._plan.budget < _LEAST_DOLLARS:
+        if plan.budget is not None and plan.budget < _MIN_DOLLARS:
             self._save(step="invoke")
             raise CairnError(f"the day's budget of ${self._routine.budget:g} is spent")
-        if self._plan.prepare and not (
-            self._passes("prepare", self._plan.prepare, may_be_empty=True) and self._sift()
-        ):
-            return EMPTY
+        if plan.prepare:
+            if self._run_command("prepare", plan.prepare, may_be_empty=True) == EMPTY:
+                return EMPTY
+            if self._drop_own_digests() == EMPTY:
+                return EMPTY
         self._invoke()
-        opted_in = self._routine.validate_empty
-        if self._plan.validate and not self._passes(
-            "validate", self._plan.validate, may_be_empty=opted_in
-        ):
-            return EMPTY
+        if plan.validate:
+            may_be_empty = self._routine.validate_empty
+            return self._run_command("validate", plan.validate, may_be_empty=may_be_empty)
         return DONE
 
     def _render(self) -> None:
@@ -122,56 +127,65 @@ class Attempting:
         os.makedirs(self._plan.folder, 0o700)
         for folder in (self._digests, *self._routine.outputs.values()):
             os.makedirs(folder, exist_ok=True)
-        self._keep("prompt.md", self._plan.prompt)
-        self._keep_arguments(None)
+        self._write_file("prompt.md", self._plan.prompt)
+        self._write_arguments(None)
 
-    def _passes(self, step: str, argv: Sequence[str], *, may_be_empty: bool) -> bool:
+    def _run_command(self, step: str, argv: Sequence[str], *, may_be_empty: bool) -> str:
+        """Run one of the routine's own commands. Return DONE or EMPTY, or raise."""
         self._save(step=step)
-        self._keep(f"{step}.log", "")
+        self._write_file(f"{step}.log", "")
         log = os.path.join(self._plan.folder, f"{step}.log")
         # A routine's days are UTC's, and `session digest` takes a date as a local one.
         code = steps.run(argv, self._routine.directory, log, self._limits, {"TZ": "UTC"})
-        if code and not (code == NOTHING_TO_DO and may_be_empty):
-            raise steps.failure(code, log)
-        return not code
+        if code == NOTHING_TO_DO and may_be_empty:
+            return EMPTY
+        if code:
+            raise steps.make_failure(code, log)
+        return DONE
 
-    def _sift(self) -> bool:
-        """False if all the digests were of routines' own rounds, on which a journal would otherwise feed for ever."""
-        found = state_files.list_names(self._digests)
-        rounds = threads.list_latest_rounds(self._book.home) if found else []
-        own = {f"{one.agent}-{one.thread}" for one in rounds if one.routine}
-        dropped = [name for name in found if name.partition(".")[0] in own]
+    def _drop_own_digests(self) -> str:
+        """Delete the digests of routines' own rounds, on which a journal would feed for ever.
+
+        Return EMPTY if there were no others.
+        """
+        names = state_files.list_names(self._digests)
+        if not names:
+            return DONE
+        rounds = threads.list_latest_rounds(self._routine_folder.home)
+        own = {f"{round_.agent}-{round_.thread}" for round_ in rounds if round_.routine}
+        dropped = [name for name in names if name.partition(".")[0] in own]
         for name in dropped:
             os.remove(os.path.join(self._digests, name))
-        return not dropped or len(dropped) < len(found)
+        return EMPTY if dropped == names else DONE
 
     def _invoke(self) -> None:
         self._save(step="invoke")
-        started = launcher.start(
-            self._repo, request(self._routine, self._plan, self._limits.left())
-        )
+        request = make_request(self._routine, self._plan, self._limits.check_seconds_left())
+        started = launcher.start(self._repo, request)
         self._save(thread=started.thread.id)
         ended = monitor.follow_to_end(self._repo, started, self._limits.interrupted)
         self._save(cost_usd=ended.cost_usd)
-        self._keep("answer.md", ended.answer + "\n" if ended.answer else "")
-        self._keep_arguments(ended.argv)
+        self._write_file("answer.md", f"{ended.answer}\n" if ended.answer else "")
+        self._write_arguments(ended.argv)
+        if ended.state == INTERRUPTED:
+            raise steps.Stopped(ended.error)
         if ended.state != DONE:
-            raise (steps.Stopped if ended.state == INTERRUPTED else CairnError)(ended.error)
+            raise CairnError(ended.error)
 
-    def _keep_arguments(self, invoke: Sequence[str] | None) -> None:
-        lists = {key: asdict(self._plan)[key] for key in ("prepare", "validate")} | {
-            "invoke": invoke
+    def _write_arguments(self, invoke: Sequence[str] | None) -> None:
+        arguments = {
+            "directory": self._routine.directory,
+            "prepare": self._plan.prepare,
+            "validate": self._plan.validate,
+            "invoke": invoke,
         }
-        self._keep(
-            "arguments.json",
-            json.dumps({"directory": self._routine.directory, **lists}, indent=1) + "\n",
-        )
+        self._write_file("arguments.json", json.dumps(arguments, indent=1) + "\n")
 
-    def _keep(self, name: str, text: str) -> None:
-        """The agent may write in this folder, and may have left a link under that name."""
-        path = os.path.join(self._plan.folder, name)
-        write_atomically(path, text.encode(errors="replace"))
+    def _write_file(self, name: str, text: str) -> None:
+        # The agent may write in this folder, and may have left a link under this name. An atomic
+        # write replaces the link instead of following it.
+        write_atomically(os.path.join(self._plan.folder, name), text.encode(errors="replace"))
 
     def _save(self, **changes: Any) -> None:
         self._attempt = replace(self._attempt, **changes)
-        self._book.save(self._attempt)
+        self._routine_folder.save(self._attempt)

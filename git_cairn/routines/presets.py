@@ -11,24 +11,21 @@ from git_cairn.agents import hosts
 from git_cairn.git.repository import Repository
 from git_cairn.peers import programs
 
-NAMES = JOURNAL, UPKEEP = "journal", "upkeep"
+JOURNAL = "journal"
+UPKEEP = "upkeep"
+NAMES = (JOURNAL, UPKEEP)
 
 
-def fields(repo: Repository, name: str) -> dict[str, list[str]]:
-    """Git config overrides each."""
+def load_fields(repo: Repository, name: str) -> dict[str, list[str]]:
+    """Return the settings that a routine has unless git config overrides them."""
     if name != JOURNAL:
         return {}
-    present = (
-        agent.name
-        for agent in programs.AGENTS.values()
-        if programs.find_program(repo.settings.text(f"invoke.{agent.name}.program", agent.program))
-    )
     prepare = system.own_command("session", "digest", "{{DAY}}", "--out", "{{DIGEST_DIR}}")
     validate = system.own_command(
         "routine", "propose", "{{ATTEMPT_DIR}}/answer.md", "--source", "journal of {{DAY}}"
     )
     return {
-        "agent": [next(present, hosts.DEFAULT)],
+        "agent": [_choose_agent(repo)],
         "promptFile": [os.path.join(os.path.dirname(__file__), "journal.md")],
         "source": ["all"],
         "prepare": [json.dumps(prepare)],
@@ -36,6 +33,15 @@ def fields(repo: Repository, name: str) -> dict[str, list[str]]:
     }
 
 
-def minute_for(repo: Repository) -> int:
-    """So that a machine's repositories do not all start on the hour."""
+def choose_minute(repo: Repository) -> int:
+    """Return the upkeep's minute, so that a machine's repositories do not all start on the hour."""
     return crc32(os.fsencode(repo.common_dir)) % 60
+
+
+def _choose_agent(repo: Repository) -> str:
+    """Return the first agent that is installed."""
+    for agent in programs.AGENTS.values():
+        program = repo.settings.text(f"invoke.{agent.name}.program", agent.program)
+        if programs.find_program(program):
+            return agent.name
+    return hosts.DEFAULT

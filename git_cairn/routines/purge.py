@@ -1,4 +1,4 @@
-"""What `purge` must also erase: the logs of threads and the folders of attempts, which are not redacted."""
+"""What `purge` must erase besides records: the logs of threads and the folders of attempts."""
 
 from __future__ import annotations
 
@@ -10,46 +10,64 @@ from contextlib import suppress
 
 from git_cairn.errors import CairnError
 from git_cairn.peers import state_files, threads
-from git_cairn.routines.stamps import Book
+from git_cairn.routines.stamps import Attempt, RoutineFolder
 
-_CHUNK = 1 << 20
+_CHUNK_BYTES = 1 << 20
 
 
 def erase(home: str, ids: Collection[str], text: str | None = None) -> int:
-    """Each thread or attempt that names one of the IDs, or holds the text, goes whole. Returns how many did."""
-    spellings = (
-        [text, *(json.dumps(text, ensure_ascii=flag)[1:-1] for flag in (True, False))]
-        if text
-        else []
-    )
-    needles = [word.encode(errors="replace") for word in {*spellings, *ids}]
-    gone = [thread for thread in threads.iter_threads(home) if _holds(thread.path(), needles)]
-    folders, names = [thread.path() for thread in gone], {thread.id for thread in gone}
-    for book in (
-        Book(home, name) for name in state_files.list_names(os.path.join(home, "routines"))
-    ):
-        for day in book.days():
-            with suppress(CairnError):
-                attempts = (one for one in book.stamp(day).attempts if os.path.isdir(one.folder))
-                folders += [
-                    one.folder
-                    for one in attempts
-                    if one.thread in names or _holds(one.folder, needles)
-                ]
+    """Delete each thread or attempt that names one of the IDs or holds the text, and count them."""
+    needles = _list_needles(ids, text)
+    doomed = [
+        thread for thread in threads.iter_threads(home) if _folder_holds(thread.path(), needles)
+    ]
+    thread_ids = {thread.id for thread in doomed}
+    folders = [thread.path() for thread in doomed]
+    for attempt in _list_attempts(home):
+        if attempt.thread in thread_ids or _folder_holds(attempt.folder, needles):
+            folders.append(attempt.folder)
     for folder in folders:
         shutil.rmtree(folder)
     return len(folders)
 
 
-def _holds(folder: str, needles: Sequence[bytes]) -> bool:
-    paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    return bool(needles) and any(_is_in(path, needles) for path in paths if os.path.isfile(path))
+def _list_needles(ids: Collection[str], text: str | None) -> list[bytes]:
+    """Return the IDs, and the text both as it is and as JSON may spell it."""
+    words = set(ids)
+    if text:
+        words.add(text)
+        words.add(json.dumps(text, ensure_ascii=True)[1:-1])
+        words.add(json.dumps(text, ensure_ascii=False)[1:-1])
+    return [word.encode(errors="replace") for word in words]
 
 
-def _is_in(path: str, needles: Sequence[bytes]) -> bool:
-    overlap, window = max(map(len, needles)), b""
+def _list_attempts(home: str) -> list[Attempt]:
+    """Return the attempts of every routine whose folder is still there."""
+    attempts: list[Attempt] = []
+    for name in state_files.list_names(os.path.join(home, "routines")):
+        routine_folder = RoutineFolder(home, name)
+        for day in routine_folder.list_days():
+            with suppress(CairnError):
+                attempts += routine_folder.load_stamp(day).attempts
+    return [attempt for attempt in attempts if os.path.isdir(attempt.folder)]
+
+
+def _folder_holds(folder: str, needles: Sequence[bytes]) -> bool:
+    if not needles:
+        return False
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            path = os.path.join(parent, name)
+            if os.path.isfile(path) and _file_holds(path, needles):
+                return True
+    return False
+
+
+def _file_holds(path: str, needles: Sequence[bytes]) -> bool:
+    overlap = max(map(len, needles))
+    window = b""
     with open(path, "rb") as file:
-        while chunk := file.read(_CHUNK):
+        for chunk in iter(lambda: file.read(_CHUNK_BYTES), b""):
             window = window[-overlap:] + chunk
             if any(needle in window for needle in needles):
                 return True

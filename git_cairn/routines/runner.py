@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from git_cairn import system
@@ -13,11 +13,10 @@ from git_cairn.errors import CairnError, WrongUsage, describe
 from git_cairn.git.repository import Repository
 from git_cairn.peers import launcher, monitor
 from git_cairn.peers.threads import FAILED, INTERRUPTED, RUNNING, Thread
-from git_cairn.routines import attempt as routine_attempt
 from git_cairn.routines import definition, stamps, steps
-from git_cairn.routines.attempt import Plan
+from git_cairn.routines.attempt import AttemptRunner, Plan, make_request, plan_attempt
 from git_cairn.routines.definition import Routine
-from git_cairn.routines.stamps import ATTEMPTS, Attempt, Book
+from git_cairn.routines.stamps import MAX_ATTEMPTS, Attempt, RoutineFolder
 from git_cairn.store import failures
 
 _TOPIC = "routine"
@@ -31,43 +30,53 @@ def refuse_inside_a_peer() -> None:
 def plan_days(
     repo: Repository, routine: Routine, day: str | None = None, *, force: bool = False
 ) -> list[Plan]:
-    """It writes nothing, and raises whatever would keep every day from running."""
-    book, template = Book.of(repo, routine.name), definition.template(routine)
+    """Return a plan for each day that is due. Raises whatever would keep them all from running."""
+    routine_folder = RoutineFolder.of(repo, routine.name)
+    template = definition.read_template(routine)
     if not os.path.isdir(routine.directory):
         raise WrongUsage(
-            f"{routine.directory} is not a folder; name one with `git cairn routine add --directory`"
+            f"{routine.directory} is not a folder;"
+            " name one with `git cairn routine add --directory`"
         )
-    days = stamps.due(book, routine, day, force=force)
     return [
-        routine_attempt.plan(book, routine, template, book.stamp(one), force=force) for one in days
+        plan_attempt(
+            routine_folder, routine, template, routine_folder.load_stamp(due_day), force=force
+        )
+        for due_day in stamps.list_due(routine_folder, routine, day, force=force)
     ]
 
 
-def check(repo: Repository, routine: Routine) -> None:
-    """Whether its agent could be started."""
-    for plan in plan_days(repo, routine, stamps.days_back(1)[0], force=True):
-        launcher.check(repo, routine_attempt.request(routine, plan, routine.timeout))
+def check_agent_starts(repo: Repository, routine: Routine) -> None:
+    """Raise whatever would keep the routine's agent from being started."""
+    [yesterday] = stamps.list_last_days(1)
+    for plan in plan_days(repo, routine, yesterday, force=True):
+        launcher.check(repo, make_request(routine, plan, routine.timeout))
 
 
 @contextmanager
-def alone(book: Book) -> Iterator[Callable[[], bool]]:
-    """Holds the routine's lock, and leaves any failure where `status` will find it."""
+def run_exclusively(routine_folder: RoutineFolder) -> Iterator[Callable[[], bool]]:
+    """Hold the routine's lock, and leave any failure where `status` will find it.
+
+    It gives a function that says whether the run has been interrupted.
+    """
     refuse_inside_a_peer()
-    os.makedirs(book.path(), exist_ok=True)
-    with ExitStack() as held:
+    os.makedirs(routine_folder.path(), exist_ok=True)
+    where = f"routine {routine_folder.name}"
+    with ExitStack() as stack:
         try:
-            held.enter_context(system.hold_lock(book.lock, patience=0.2))
+            stack.enter_context(system.hold_lock(routine_folder.lock, patience=0.2))
         except BlockingIOError:
             raise CairnError(
-                f"{book.name} is running already; see `git cairn routine status {book.name}`"
+                f"{routine_folder.name} is running already; see `git cairn routine status {routine_folder.name}`"
             ) from None
         try:
-            yield held.enter_context(system.defer_interrupts())
+            yield stack.enter_context(system.defer_interrupts())
         except (CairnError, OSError) as error:
-            failures.note(book.home, _TOPIC, f"routine {book.name}", describe(error))
+            failures.note(routine_folder.home, _TOPIC, where, describe(error))
             raise
-    if (last := failures.load_last(book.home, _TOPIC)) and last.where == f"routine {book.name}":
-        failures.clear(book.home, _TOPIC)
+    last_failure = failures.load_last(routine_folder.home, _TOPIC)
+    if last_failure and last_failure.where == where:
+        failures.clear(routine_folder.home, _TOPIC)
 
 
 def run(
@@ -78,68 +87,89 @@ def run(
     *,
     force: bool,
 ) -> None:
-    """Raises at the first day that fails, once `tell` has had it."""
-    book = Book.of(repo, routine.name)
-    with alone(book) as interrupted:
-        _close_leftovers(repo, book)
-        if not (plans := plan_days(repo, routine, day, force=force)):
-            return book.note("no day is due")
-        check(repo, routine)
-        _refresh(repo, routine, book, interrupted)
+    """Attempt each day that is due. Raises at the first that fails, once `tell` has had it."""
+    routine_folder = RoutineFolder.of(repo, routine.name)
+    with run_exclusively(routine_folder) as interrupted:
+        _close_killed_attempts(repo, routine_folder)
+        plans = plan_days(repo, routine, day, force=force)
+        if not plans:
+            routine_folder.append_log("no day is due")
+            return
+        check_agent_starts(repo, routine)
+        _import_sessions(repo, routine, routine_folder, interrupted)
         for plan in plans:
-            attempt = routine_attempt.Attempting(repo, routine, plan, interrupted).to_its_end()
-            book.note(summarize_attempt(attempt))
+            attempt = AttemptRunner(repo, routine, plan, interrupted).run()
+            routine_folder.append_log(summarize_attempt(attempt))
             tell(attempt)
             if attempt.state == INTERRUPTED:
                 raise steps.Stopped(f"{attempt.day} was interrupted, which costs it no attempt")
             if attempt.state == FAILED:
-                raise CairnError(_advice(book, attempt))
-    return None
+                raise CairnError(_describe_failure(routine_folder, attempt))
 
 
 def summarize_attempt(attempt: Attempt) -> str:
-    cause = f" in {attempt.step}: {attempt.error}" if attempt.error else ""
-    return f"{attempt.day}  {attempt.state}{cause}" + (
-        f"  ${attempt.cost_usd:.2f}" if attempt.cost_usd else ""
+    summary = f"{attempt.day}  {attempt.state}"
+    if attempt.error:
+        summary += f" in {attempt.step}: {attempt.error}"
+    if attempt.cost_usd:
+        summary += f"  ${attempt.cost_usd:.2f}"
+    return summary
+
+
+def _describe_failure(routine_folder: RoutineFolder, attempt: Attempt) -> str:
+    left = MAX_ATTEMPTS - routine_folder.load_stamp(attempt.day).failures
+    standing = f"{left} of {MAX_ATTEMPTS} attempts left"
+    retry = f"git cairn routine run {routine_folder.name}"
+    if left <= 0:
+        standing = "given up"
+        retry += f" --day {attempt.day} --force"
+    return (
+        f"{attempt.day} failed in {attempt.step}, {standing}: {attempt.error};"
+        f" see {attempt.folder}, then `{retry}`"
     )
 
 
-def _advice(book: Book, attempt: Attempt) -> str:
-    left = ATTEMPTS - book.stamp(attempt.day).failures
-    again = f"git cairn routine run {book.name}" + (
-        "" if left > 0 else f" --day {attempt.day} --force"
-    )
-    standing = f"{left} of {ATTEMPTS} attempts left" if left > 0 else "given up"
-    return f"{attempt.day} failed in {attempt.step}, {standing}: {attempt.error}; see {attempt.folder}, then `{again}`"
+def _close_killed_attempts(repo: Repository, routine_folder: RoutineFolder) -> None:
+    """Mark as failed each attempt that is still said to run: with the lock held, none does.
 
-
-def _close_leftovers(repo: Repository, book: Book) -> None:
-    """With the lock held, an attempt that is still said to run was killed. It counts, lest it be so for ever."""
-    for day in book.days():
-        for attempt in book.stamp(day).attempts:
+    It counts against its day, or a run that is always killed would be tried for ever.
+    """
+    for day in routine_folder.list_days():
+        for attempt in routine_folder.load_stamp(day).attempts:
             if attempt.state == RUNNING:
-                spent = None
-                if attempt.thread and (thread := Thread(book.home, attempt.thread)).numbers():
-                    with suppress(CairnError):
-                        spent = monitor.stop(repo, thread).cost_usd
-                book.save(
-                    replace(attempt, state=FAILED, error="the run was killed", cost_usd=spent)
-                )
+                spent = _stop_thread(repo, routine_folder, attempt)
+                routine_folder.save(replace(attempt.mark_killed(), cost_usd=spent))
 
 
-def _refresh(
-    repo: Repository, routine: Routine, book: Book, interrupted: Callable[[], bool]
+def _stop_thread(repo: Repository, routine_folder: RoutineFolder, attempt: Attempt) -> float | None:
+    """Stop the attempt's agent, if it got as far as starting one, and return what that cost."""
+    if not attempt.thread:
+        return None
+    thread = Thread(routine_folder.home, attempt.thread)
+    if not thread.list_numbers():
+        return None
+    try:
+        return monitor.stop(repo, thread).cost_usd
+    except CairnError:
+        return None
+
+
+def _import_sessions(
+    repo: Repository,
+    routine: Routine,
+    routine_folder: RoutineFolder,
+    interrupted: Callable[[], bool],
 ) -> None:
-    """A day must not be stamped empty for want of sessions that could not be read."""
-    limits, log = (
-        steps.Limits(routine.timeout, time.monotonic(), interrupted),
-        book.path("refresh.log"),
-    )
+    """Import the routine's sources, or raise: a day must not be empty for want of its sessions."""
+    limits = steps.Limits(routine.timeout, time.monotonic(), interrupted)
+    log = routine_folder.path("refresh.log")
     for source in routine.sources:
         open(log, "wb").close()
-        argv = system.own_command(
-            "session", "import", *([] if source == "all" else ["--agent", source])
-        )
-        if code := steps.run(argv, repo.root or repo.cwd, log, limits):
-            book.note(cause := f"could not refresh the source {source}: {steps.failure(code, log)}")
+        argv = system.own_command("session", "import")
+        if source != "all":
+            argv += ["--agent", source]
+        code = steps.run(argv, repo.root or repo.cwd, log, limits)
+        if code:
+            cause = f"could not refresh the source {source}: {steps.make_failure(code, log)}"
+            routine_folder.append_log(cause)
             raise CairnError(cause)

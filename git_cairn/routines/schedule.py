@@ -17,21 +17,20 @@ from git_cairn.routines import runner
 from git_cairn.routines.definition import Routine
 from git_cairn.routines.schedulers import cron, launchd, systemd
 from git_cairn.routines.schedulers.job import Job, Scheduler
-from git_cairn.routines.stamps import Book
+from git_cairn.routines.stamps import RoutineFolder
 
 SCHEDULERS: dict[str, Scheduler] = {systemd.NAME: systemd, launchd.NAME: launchd, cron.NAME: cron}
-# Where things are, and never a key: these end up in a file.
-_CARRIED = (
-    *(
-        "XDG_CONFIG_HOME",
-        "XDG_DATA_HOME",
-        "XDG_STATE_HOME",
-        "XDG_CACHE_HOME",
-        "GIT_CONFIG_GLOBAL",
-        "HF_HOME",
-    ),
+# The environment that a job is given: where things are, and never a key, since it goes in a file.
+_CARRIED_VARIABLES = (
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+    "XDG_CACHE_HOME",
+    "GIT_CONFIG_GLOBAL",
+    "HF_HOME",
     *(variable for name in hosts.NAMES for variable in load_host(name).home_variables),
-    *("CAIRN_MODEL", "LANG"),
+    "CAIRN_MODEL",
+    "LANG",
 )
 
 
@@ -43,16 +42,20 @@ class Installed(NamedTuple):
 def install(
     repo: Repository, routine: Routine, wanted: str | None = None, *, dry_run: bool = False
 ) -> Installed:
-    book = Book.of(repo, routine.name)
+    """Schedule a routine with the `wanted` scheduler, else its present one, else any there is."""
+    routine_folder = RoutineFolder.of(repo, routine.name)
     if routine.agent:
-        runner.check(repo, routine)
-    before = scheduler_of(book)
-    scheduler = SCHEDULERS[wanted] if wanted else before or _available()
-    job = _job(repo, routine, book)
-    files = scheduler.files(job)
+        runner.check_agent_starts(repo, routine)
+    before = scheduler_of(routine_folder)
+    if wanted:
+        scheduler = SCHEDULERS[wanted]
+    else:
+        scheduler = before or _find_available()
+    job = _make_job(repo, routine, routine_folder)
+    files = scheduler.render_files(job)
     if dry_run:
         return Installed(scheduler.NAME, files)
-    os.makedirs(book.path(), exist_ok=True)
+    os.makedirs(routine_folder.path(), exist_ok=True)
     for path, text in files.items():
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(path, "w", encoding="utf-8") as file:
@@ -61,61 +64,66 @@ def install(
         scheduler.activate(job)
     except CairnError:
         if before is not scheduler:
-            scheduler.uninstall(book)
+            scheduler.uninstall(routine_folder)
         raise
     if before and before is not scheduler:
-        before.uninstall(book)
+        before.uninstall(routine_folder)
     return Installed(scheduler.NAME, files)
 
 
-def uninstall(book: Book) -> str | None:
-    """The scheduler that had it."""
-    if scheduler := scheduler_of(book):
-        scheduler.uninstall(book)
-    return scheduler.NAME if scheduler else None
-
-
-def kickstart(book: Book) -> str:
-    if not (scheduler := scheduler_of(book)):
-        raise CairnError(
-            f"{book.name} is not installed; run `git cairn routine install {book.name}`, or `routine run`"
-        )
-    scheduler.kickstart(book)
+def uninstall(routine_folder: RoutineFolder) -> str | None:
+    """Take a routine off its schedule, and return the name of the scheduler that had it."""
+    scheduler = scheduler_of(routine_folder)
+    if scheduler is None:
+        return None
+    scheduler.uninstall(routine_folder)
     return scheduler.NAME
 
 
-def scheduler_of(book: Book) -> Scheduler | None:
-    return next((one for one in SCHEDULERS.values() if one.is_installed(book)), None)
+def kickstart(routine_folder: RoutineFolder) -> str:
+    """Have the scheduler start a routine now, and return the scheduler's name."""
+    scheduler = scheduler_of(routine_folder)
+    if scheduler is None:
+        raise CairnError(
+            f"{routine_folder.name} is not installed;"
+            f" run `git cairn routine install {routine_folder.name}`, or `routine run`"
+        )
+    scheduler.kickstart(routine_folder)
+    return scheduler.NAME
+
+
+def scheduler_of(routine_folder: RoutineFolder) -> Scheduler | None:
+    for scheduler in SCHEDULERS.values():
+        if scheduler.is_installed(routine_folder):
+            return scheduler
+    return None
 
 
 def list_installed(repo: Repository) -> list[str]:
-    """Whether or not git config still defines them."""
-    return [
-        name
-        for name in state_files.list_names(os.path.join(home_of(repo), "routines"))
-        if scheduler_of(Book.of(repo, name))
-    ]
+    """Return the routines that are scheduled, whether or not git config still defines them."""
+    names = state_files.list_names(os.path.join(home_of(repo), "routines"))
+    return [name for name in names if scheduler_of(RoutineFolder.of(repo, name))]
 
 
-def _available() -> Scheduler:
-    if found := next((one for one in SCHEDULERS.values() if one.is_available()), None):
-        return found
+def _find_available() -> Scheduler:
+    for scheduler in SCHEDULERS.values():
+        if scheduler.is_available():
+            return scheduler
     raise CairnError(
-        "there is no systemd user session, launchd or cron here; start `git cairn routine run` yourself"
+        "there is no systemd user session, launchd or cron here;"
+        " start `git cairn routine run` yourself"
     )
 
 
-def _job(repo: Repository, routine: Routine, book: Book) -> Job:
+def _make_job(repo: Repository, routine: Routine, routine_folder: RoutineFolder) -> Job:
     folders = filter(os.path.isabs, [*os.get_exec_path(), os.path.dirname(sys.executable)])
-    env = {"PATH": os.pathsep.join(dict.fromkeys(folders))} | {
-        k: v for k in _CARRIED if (v := os.environ.get(k))
-    }
+    env = {"PATH": os.pathsep.join(dict.fromkeys(folders))}
+    env |= {name: os.environ[name] for name in _CARRIED_VARIABLES if os.environ.get(name)}
     argv = system.own_command("routine", "run", routine.name)
-    job = Job(book, argv, repo.root or repo.cwd, env, routine.hour, routine.minute)
-    if unfit := [
-        text for text in (*argv, job.directory, book.log, *env.values()) if not text.isprintable()
-    ]:
-        raise CairnError(
-            f"{unfit[0]!r} holds a character that a scheduler's file cannot; rename it"
-        )
+    job = Job(routine_folder, argv, repo.root or repo.cwd, env, routine.hour, routine.minute)
+    for text in (*argv, job.directory, routine_folder.log, *env.values()):
+        if not text.isprintable():
+            raise CairnError(
+                f"{text!r} holds a character that a scheduler's file cannot; rename it"
+            )
     return job

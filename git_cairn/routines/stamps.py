@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from hashlib import sha256
 from typing import NamedTuple
@@ -17,11 +17,14 @@ from git_cairn.peers import state_files
 from git_cairn.peers.launcher import home_of
 from git_cairn.peers.threads import DONE, FAILED, RUNNING
 from git_cairn.records.format import JsonObject
-from git_cairn.routines.definition import MAX_DAYS, Routine
+from git_cairn.routines.definition import Routine
+from git_cairn.routines.field_values import MAX_DAYS
 
-EMPTY, ABANDONED, PENDING = "empty", "abandoned", "pending"
-ATTEMPTS = 3
-_LOG_BYTES = 1 << 20
+EMPTY = "empty"
+ABANDONED = "abandoned"
+PENDING = "pending"
+MAX_ATTEMPTS = 3
+_MAX_LOG_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -38,54 +41,69 @@ class Attempt:
     thread: str | None = None
     cost_usd: float | None = None
 
+    @property
+    def ended_well(self) -> bool:
+        return self.state in (DONE, EMPTY)
+
+    def mark_killed(self) -> Attempt:
+        return replace(self, state=FAILED, error="the run was killed")
+
 
 class Stamp(NamedTuple):
+    """The attempts at one day, oldest first."""
+
     day: str
     attempts: Sequence[Attempt]
 
     @property
     def counted(self) -> list[Attempt]:
-        """Without trials that began while the day was still going on."""
-        return [one for one in self.attempts if one.started[:10] > self.day]
+        """The attempts, without trials that began while the day was still going on."""
+        return [attempt for attempt in self.attempts if attempt.started[:10] > self.day]
 
     @property
-    def open(self) -> list[Attempt]:
-        """Those since the last that ended well."""
-        good = [at for at, one in enumerate(self.counted, 1) if one.state in (DONE, EMPTY)]
-        return self.counted[max(good, default=0) :]
+    def since_success(self) -> list[Attempt]:
+        """The attempts after the last that ended well."""
+        attempts: list[Attempt] = []
+        for attempt in self.counted:
+            attempts.append(attempt)
+            if attempt.ended_well:
+                attempts.clear()
+        return attempts
 
     @property
     def failures(self) -> int:
-        return sum(one.state == FAILED for one in self.open)
+        return sum(attempt.state == FAILED for attempt in self.since_success)
 
     @property
     def state(self) -> str:
         if self.attempts and self.attempts[-1].state == RUNNING:
             return RUNNING
+        if self.failures >= MAX_ATTEMPTS:
+            return ABANDONED
         if self.failures:
-            return ABANDONED if self.failures >= ATTEMPTS else FAILED
-        return next(
-            (one.state for one in reversed(self.counted) if one.state in (DONE, EMPTY)), PENDING
-        )
+            return FAILED
+        for attempt in reversed(self.counted):
+            if attempt.ended_well:
+                return attempt.state
+        return PENDING
 
     def as_json(self) -> JsonObject:
-        attempts = [vars(one) for one in self.attempts]
         return {
             "day": self.day,
             "state": self.state,
-            "cost_usd": cost(self.attempts),
-            "attempts": attempts,
+            "cost_usd": sum_cost(self.attempts),
+            "attempts": [asdict(attempt) for attempt in self.attempts],
         }
 
 
-class Book(NamedTuple):
-    """One routine's state in one repository."""
+class RoutineFolder(NamedTuple):
+    """The folder in which one repository keeps one routine's stamps, log and lock."""
 
     home: str
     name: str
 
     @classmethod
-    def of(cls, repo: Repository, name: str) -> Book:
+    def of(cls, repo: Repository, name: str) -> RoutineFolder:
         return cls(home_of(repo), name)
 
     def path(self, *names: str) -> str:
@@ -101,79 +119,88 @@ class Book(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Tells it from the same routine of another repository."""
+        """A name that tells it from the same routine of another repository."""
         return f"git-cairn-{self.name}-{sha256(os.fsencode(self.home)).hexdigest()[:8]}"
 
     def attempt_folder(self, day: str, number: int) -> str:
-        """Outside `.git`, where the agents' sandboxes would let nothing be written."""
+        """Return a folder outside `.git`, in which the agents' sandboxes forbid any write."""
         state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
         return os.path.abspath(
             os.path.join(state, "git-cairn", "routines", self.label, day, str(number))
         )
 
-    def days(self) -> list[str]:
-        return [
-            name
-            for name in state_files.list_names(self.path("days"))
-            if re.fullmatch(r"\d{4}-\d\d-\d\d", name)
-        ]
+    def list_days(self) -> list[str]:
+        names = state_files.list_names(self.path("days"))
+        return [name for name in names if re.fullmatch(r"\d{4}-\d\d-\d\d", name)]
 
-    def stamp(self, day: str) -> Stamp:
-        names = (
-            name
+    def load_stamp(self, day: str) -> Stamp:
+        attempts = [
+            state_files.read(self.path("days", day, name), Attempt)
             for name in state_files.list_names(self.path("days", day))
             if name.endswith(".json")
-        )
-        attempts = (state_files.read(self.path("days", day, name), Attempt) for name in names)
-        return Stamp(day, sorted(attempts, key=lambda one: one.number))
+        ]
+        return Stamp(day, sorted(attempts, key=lambda attempt: attempt.number))
 
     def save(self, attempt: Attempt) -> None:
         os.makedirs(self.path("days", attempt.day), exist_ok=True)
         state_files.write(self.path("days", attempt.day, f"{attempt.number}.json"), attempt)
 
-    def note(self, line: str) -> None:
-        if os.path.exists(self.log) and os.path.getsize(self.log) > _LOG_BYTES:
+    def append_log(self, line: str) -> None:
+        if os.path.exists(self.log) and os.path.getsize(self.log) > _MAX_LOG_BYTES:
             os.replace(self.log, f"{self.log}.old")
         with open(self.log, "a", encoding="utf-8", errors="replace") as file:
             file.write(f"{when.format_shown(when.now())} {line}\n")
 
 
-def cost(attempts: Sequence[Attempt]) -> float:
-    return round(sum(one.cost_usd or 0 for one in attempts), 6)
+def sum_cost(attempts: Sequence[Attempt]) -> float:
+    return round(sum(attempt.cost_usd or 0 for attempt in attempts), 6)
 
 
-def days_back(count: int) -> list[str]:
-    """The last whole days in UTC, oldest first."""
-    return [str(_today() - timedelta(days=back)) for back in range(count, 0, -1)]
+def list_last_days(count: int) -> list[str]:
+    """Return the last whole days in UTC, oldest first."""
+    return [str(_get_today() - timedelta(days=back)) for back in range(count, 0, -1)]
 
 
-def due(book: Book, routine: Routine, day: str | None = None, *, force: bool = False) -> list[str]:
-    """A day that has failed keeps its attempts even once the window has moved on."""
-    window = [day] if day else days_back(routine.catch_up)
-    earlier = [] if day else [one for one in days_back(MAX_DAYS + ATTEMPTS) if one < window[0]]
-    return [one for one in earlier if book.stamp(one).state == FAILED] + [
-        one for one in window if force or book.stamp(one).state in (PENDING, FAILED)
-    ]
+def list_due(
+    routine_folder: RoutineFolder, routine: Routine, day: str | None = None, *, force: bool = False
+) -> list[str]:
+    """Return the days to attempt, oldest first: of the routine's window, or just that `day`."""
+    window = _list_window(routine, day)
+    due = []
+    if day is None:
+        # A day that has failed keeps its attempts even once the window has moved on.
+        for earlier in list_last_days(MAX_DAYS + MAX_ATTEMPTS):
+            if earlier < window[0] and routine_folder.load_stamp(earlier).state == FAILED:
+                due.append(earlier)
+    for candidate in window:
+        if force or routine_folder.load_stamp(candidate).state in (PENDING, FAILED):
+            due.append(candidate)
+    return due
 
 
-def list_abandoned(book: Book, routine: Routine, day: str | None = None) -> list[str]:
+def list_abandoned(
+    routine_folder: RoutineFolder, routine: Routine, day: str | None = None
+) -> list[str]:
+    window = _list_window(routine, day)
     return [
-        one
-        for one in ([day] if day else days_back(routine.catch_up))
-        if book.stamp(one).state == ABANDONED
+        candidate for candidate in window if routine_folder.load_stamp(candidate).state == ABANDONED
     ]
 
 
 def parse_day(typed: str) -> str:
-    named = {"today": _today(), "yesterday": _today() - timedelta(days=1)}
+    named = {"today": _get_today(), "yesterday": _get_today() - timedelta(days=1)}
     try:
         day = named.get(typed.strip().lower()) or when.parse_moment(typed).date()
     except (ValueError, OverflowError) as error:
         raise WrongUsage(f"{error}; give --day as 2026-03-01, yesterday or today") from None
-    if day > _today():
+    if day > _get_today():
         raise WrongUsage(f"{day} has not begun in UTC; give an earlier --day")
     return day.isoformat()
 
 
-def _today() -> date:
+def _list_window(routine: Routine, day: str | None) -> list[str]:
+    return [day] if day else list_last_days(routine.catch_up)
+
+
+def _get_today() -> date:
     return datetime.now(UTC).date()

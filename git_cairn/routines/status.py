@@ -2,62 +2,61 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from git_cairn import system
 from git_cairn.errors import CairnError
 from git_cairn.git.repository import Repository
 from git_cairn.peers import state_files
-from git_cairn.peers.threads import FAILED, RUNNING
+from git_cairn.peers.threads import RUNNING
 from git_cairn.records.format import JsonObject
 from git_cairn.routines import definition, schedule, stamps
-from git_cairn.routines.stamps import Book, Stamp
+from git_cairn.routines.stamps import RoutineFolder, Stamp
 
 _LOG_LINES = 10
 
 
 def load_summary(repo: Repository, name: str) -> JsonObject:
-    """One that is wrongly defined is listed too, with its `error`."""
-    book = Book.of(repo, name)
-    scheduler, days = schedule.scheduler_of(book), book.days()
+    """Return a routine's row in the list. One that is wrongly defined has its `error`."""
+    routine_folder = RoutineFolder.of(repo, name)
     try:
-        fields = {**definition.load(repo, name).as_json(), "error": None}
+        summary = {**definition.load(repo, name).as_json(), "error": None}
     except CairnError as error:
-        fields = {"name": name, "agent": None, "time": None, "error": str(error)}
-    last = _stamp(book, days[-1]) if days else None
-    return fields | {
-        "scheduler": scheduler.NAME if scheduler else None,
-        "running": system.is_locked(book.lock),
-        "last_day": last.day if last else None,
-        "last_state": last.state if last else None,
-    }
+        summary = {"name": name, "agent": None, "time": None, "error": str(error)}
+    scheduler = schedule.scheduler_of(routine_folder)
+    summary["scheduler"] = scheduler.NAME if scheduler else None
+    summary["running"] = system.is_locked(routine_folder.lock)
+    summary["last_day"] = summary["last_state"] = None
+    days = routine_folder.list_days()
+    if days:
+        summary["last_day"] = days[-1]
+        summary["last_state"] = _load_true_stamp(routine_folder, days[-1]).state
+    return summary
 
 
 def load_status(repo: Repository, name: str) -> JsonObject:
     routine = definition.load(repo, name)
-    book = Book.of(repo, routine.name)
-    window = stamps.days_back(routine.catch_up) if routine.agent else []
-    found = [_stamp(book, day) for day in sorted({*book.days(), *window})]
-    return load_summary(repo, routine.name) | {
-        "days": [stamp.as_json() for stamp in found],
-        "cost_usd": stamps.cost([attempt for stamp in found for attempt in stamp.attempts]),
-        "log": book.log,
-        "log_tail": state_files.read_last_lines(book.log, _LOG_LINES),
+    routine_folder = RoutineFolder.of(repo, routine.name)
+    days = set(routine_folder.list_days())
+    if routine.agent:
+        days.update(stamps.list_last_days(routine.catch_up))
+    day_stamps = [_load_true_stamp(routine_folder, day) for day in sorted(days)]
+    attempts = [attempt for stamp in day_stamps for attempt in stamp.attempts]
+    return {
+        **load_summary(repo, routine.name),
+        "days": [stamp.as_json() for stamp in day_stamps],
+        "cost_usd": stamps.sum_cost(attempts),
+        "log": routine_folder.log,
+        "log_tail": state_files.read_last_lines(routine_folder.log, _LOG_LINES),
     }
 
 
-def _stamp(book: Book, day: str) -> Stamp:
-    stamp = book.stamp(day)
-    if (
-        stamp.state == RUNNING
-        and not system.is_locked(book.lock)
-        and (stamp := book.stamp(day)).state == RUNNING
-    ):
-        return Stamp(
-            day,
-            [
-                *stamp.attempts[:-1],
-                replace(stamp.attempts[-1], state=FAILED, error="the run was killed"),
-            ],
-        )
-    return stamp
+def _load_true_stamp(routine_folder: RoutineFolder, day: str) -> Stamp:
+    """Return a day's stamp, with an attempt shown as killed if nothing is running it."""
+    stamp = routine_folder.load_stamp(day)
+    if stamp.state != RUNNING or system.is_locked(routine_folder.lock):
+        return stamp
+    # It may have ended between the first reading and the look at the lock.
+    stamp = routine_folder.load_stamp(day)
+    if stamp.state != RUNNING:
+        return stamp
+    *earlier, last = stamp.attempts
+    return Stamp(day, [*earlier, last.mark_killed()])

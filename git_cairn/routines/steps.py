@@ -28,11 +28,12 @@ class Limits(NamedTuple):
     began: float
     interrupted: Callable[[], bool]
 
-    def left(self) -> float:
-        """Raises once there is no going on."""
+    def check_seconds_left(self) -> float:
+        """Return the seconds that are left. Raises if there are none, or on an interruption."""
         if self.interrupted():
             raise Stopped("it was interrupted")
-        if (left := self.began + self.seconds - time.monotonic()) <= 0:
+        left = self.began + self.seconds - time.monotonic()
+        if left <= 0:
             raise CairnError(
                 f"the timeout of {user_input.format_duration(self.seconds)} has passed"
             )
@@ -42,8 +43,8 @@ class Limits(NamedTuple):
 def run(
     argv: Sequence[str], cwd: str, log: str, limits: Limits, env: Mapping[str, str] | None = None
 ) -> int:
-    """Its exit code. What it prints is added to `log`."""
-    limits.left()
+    """Run a command, add what it prints to `log`, and return its exit code."""
+    limits.check_seconds_left()
     # So that `git cairn` is this installation, whatever PATH a scheduler gives.
     path = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
     environment = {**clean_environment(), "PATH": path, "PWD": cwd, **(env or {})}
@@ -56,7 +57,7 @@ def run(
             raise CairnError(f"cannot run {describe(error)}") from None
     try:
         while process.poll() is None:
-            time.sleep(min(0.03, limits.left()))
+            time.sleep(min(0.03, limits.check_seconds_left()))
     finally:
         system.end_tree(process.pid, GRACE_SECONDS)
         process.wait()
@@ -65,6 +66,8 @@ def run(
     return process.returncode
 
 
-def failure(code: int, log: str) -> CairnError:
-    said = one_line("".join(state_files.read_last_lines(log, 1)), 300)
-    return CairnError(f"it exited with {code}" + (f" ({said})" if said else ""))
+def make_failure(code: int, log: str) -> CairnError:
+    last_line = one_line("".join(state_files.read_last_lines(log, 1)), 300)
+    if last_line:
+        return CairnError(f"it exited with {code} ({last_line})")
+    return CairnError(f"it exited with {code}")

@@ -1,4 +1,4 @@
-"""The hourly routine with no agent: it does what the hooks would have, had they all run and succeeded."""
+"""The hourly routine with no agent. It does what the hooks would have, had they all succeeded."""
 
 from __future__ import annotations
 
@@ -12,11 +12,12 @@ from git_cairn.git.repository import Repository
 from git_cairn.peers.threads import DONE, FAILED
 from git_cairn.routines import runner, steps
 from git_cairn.routines.definition import Routine
-from git_cairn.routines.stamps import Book
+from git_cairn.routines.stamps import RoutineFolder
 from git_cairn.store.store import Store
 
 SKIPPED = "skipped"
-# Each is a process, so that the timeout can end it. The import also retries what the hooks failed to capture.
+# Each is a process, so that the timeout can end it. The import also retries what the hooks failed
+# to capture.
 CHORES = {"import": ("session", "import"), "sync": ("sync",), "embed": ("routine", "embed")}
 
 
@@ -26,23 +27,24 @@ class Chore(NamedTuple):
     error: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.step}  {self.state}" + (f": {self.error}" if self.error else "")
+        if self.error:
+            return f"{self.step}  {self.state}: {self.error}"
+        return f"{self.step}  {self.state}"
 
 
 def run(repo: Repository, routine: Routine, tell: Callable[[Chore], None]) -> None:
-    """One that fails, as a sync does offline, does not keep the others from running."""
-    book, failed = Book.of(repo, routine.name), []
-    with runner.alone(book) as interrupted:
+    """Do each chore. One that fails, as a sync does offline, does not stop the others."""
+    routine_folder = RoutineFolder.of(repo, routine.name)
+    seconds_each = routine.timeout // len(CHORES)
+    failed = []
+    with runner.run_exclusively(routine_folder) as interrupted:
         for step in CHORES:
-            chore = _done(
-                repo,
-                book,
-                step,
-                steps.Limits(routine.timeout // len(CHORES), time.monotonic(), interrupted),
-            )
-            book.note(str(chore))
+            limits = steps.Limits(seconds_each, time.monotonic(), interrupted)
+            chore = _run_chore(repo, routine_folder, step, limits)
+            routine_folder.append_log(str(chore))
             tell(chore)
-            failed += [chore] if chore.state == FAILED else []
+            if chore.state == FAILED:
+                failed.append(chore)
         if failed:
             raise CairnError("; ".join(f"{chore.step} failed: {chore.error}" for chore in failed))
 
@@ -55,16 +57,19 @@ def embed(store: Store) -> None:
     warm(store)
 
 
-def _done(repo: Repository, book: Book, step: str, limits: steps.Limits) -> Chore:
+def _run_chore(
+    repo: Repository, routine_folder: RoutineFolder, step: str, limits: steps.Limits
+) -> Chore:
     if step == "sync" and not repo.settings.git_value(f"remote.{repo.settings.remote}.url"):
         return Chore(step, SKIPPED, f"there is no remote {repo.settings.remote}")
-    log = book.path(f"{step}.log")
+    log = routine_folder.path(f"{step}.log")
     open(log, "wb").close()
     try:
-        if code := steps.run(system.own_command(*CHORES[step]), repo.root or repo.cwd, log, limits):
-            raise steps.failure(code, log)
+        code = steps.run(system.own_command(*CHORES[step]), repo.root or repo.cwd, log, limits)
     except steps.Stopped:
         raise
     except CairnError as error:
         return Chore(step, FAILED, str(error))
+    if code:
+        return Chore(step, FAILED, str(steps.make_failure(code, log)))
     return Chore(step, DONE)

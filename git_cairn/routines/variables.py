@@ -3,12 +3,33 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+from git_cairn.errors import WrongUsage
 
 BUILT_IN = ("DAY", "ATTEMPT_DIR", "DIGEST_DIR")
-VARIABLE = re.compile(r"(\\?)\{\{[ \t]{0,9}([\w.-]{1,100})[ \t]{0,9}\}\}")
+_VARIABLE = re.compile(r"(?P<escape>\\?)\{\{[ \t]{0,9}(?P<name>[\w.-]{1,100})[ \t]{0,9}\}\}")
 
 
-def rendered(text: str, known: Mapping[str, str]) -> str:
-    """In one pass, so that a value is never read as a template. A backslash keeps the braces."""
-    return VARIABLE.sub(lambda match: match[0][1:] if match[1] else known[match[2]], text)
+def fill_in(text: str, values: Mapping[str, str]) -> str:
+    """Replace each variable by its value. A backslash before one keeps its braces.
+
+    It takes one pass, so that a value is never read as a template.
+    """
+
+    def replace(match: re.Match[str]) -> str:
+        if match["escape"]:
+            return match[0][1:]
+        return values[match["name"]]
+
+    return _VARIABLE.sub(replace, text)
+
+
+def check_known(text: str, known: Sequence[str], where: str) -> None:
+    """Raise if the text uses any other variable than these."""
+    for match in _VARIABLE.finditer(text):
+        if not match["escape"] and match["name"] not in known:
+            raise WrongUsage(
+                f"{where}: there is no variable {match[0]};"
+                f" use {', '.join(known)}, or write \\{match[0]}"
+            )

@@ -288,7 +288,7 @@ def test_the_journal_proposes_private_memories_and_does_not_feed_on_itself(
     ]
     assert "Redis" not in repo.git("log", "-p", "--all", "--notes=*")
     tomorrow = datetime.now(UTC).date() + timedelta(days=1)
-    monkeypatch.setattr(stamps, "_today", lambda: tomorrow)
+    monkeypatch.setattr(stamps, "_get_today", lambda: tomorrow)
     assert [one["state"] for one in repo.json("routine", "run", "journal")] == ["empty"]
 
 
@@ -319,7 +319,7 @@ def test_the_upkeep_imports_and_syncs_and_goes_on_past_a_failure(repo, origin, p
 
 def test_a_run_that_passes_over_an_abandoned_day_says_so(repo):
     add(repo, "--prepare", '["test", "a", "=", "b"]', "--catch-up", "1")
-    for _ in range(stamps.ATTEMPTS):
+    for _ in range(stamps.MAX_ATTEMPTS):
         run(repo, code=1)
     assert f"{YESTERDAY} failed and was given up" in repo.cairn("routine", "run", "r").stderr
 
