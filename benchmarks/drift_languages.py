@@ -23,9 +23,9 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Name, Number, Operator, String
 
 from git_cairn.code.anchors import builder
-from git_cairn.code.anchors.anchor import Finding
+from git_cairn.code.anchors.finding import Finding
 from git_cairn.code.anchors.source import Source
-from git_cairn.code.drift import comparison
+from git_cairn.code.drift import comparison, leads
 from git_cairn.code.syntax.languages import language_of
 
 FILES, MUTATIONS = 120, 1000
@@ -129,8 +129,8 @@ def reformatted(language, sources):
 
 
 def judge(anchor, before, after):
-    found = comparison.at_home(anchor, after)
-    lead = None if found else comparison.best_lead(anchor, after, lambda: before)
+    found = comparison.find_in_place(anchor, after)
+    lead = None if found else leads.find_best_lead(anchor, after, lambda: before)
     return found or (lead.finding if lead else Finding.in_place(anchor, "gone"))
 
 
@@ -138,8 +138,8 @@ def false_alarms(language, sources, tally, verbose):
     if language == "Go":
         sources = [Source(source.path, untidy(source.text).encode()) for source in sources]
     for before, after in zip(sources, reformatted(language, sources), strict=True):
-        for name in before.symbols():
-            anchor = builder.symbol_anchor(before, name)
+        for name in before.list_symbols():
+            anchor = builder.build_symbol_anchor(before, name)
             found = judge(anchor, before, after)
             if found.stale or after.text_hash(found.lines) != anchor.text:
                 tally["reformatted"] += 1
@@ -152,11 +152,11 @@ def edits(source):
     """Each small change to the code of a function, as (symbol, start, end, replacement)."""
     text = source.text.decode("latin-1")
     tokens = list(get_lexer_by_name(source.language.name).get_tokens_unprocessed(text))
-    for name, group in source.tree.symbols(nested=False).items():
+    for name, group in source.tree.list_symbols(nested=False).items():
         for one in (
             one for one in group if source.language.functions.split().count(one.parts[-1].type)
         ):
-            start, end = source.tree.origin(one.parts[-1].start_byte, one.end)
+            start, end = source.tree.map_to_file(one.parts[-1].start_byte, one.end)
             for at, kind, word in (token for token in tokens if start <= token[0] < end):
                 line = text[text.rfind("\n", 0, at) + 1 : at + len(word)]
                 if (
@@ -187,7 +187,7 @@ def misses(sources, tally, dice, verbose):
             of_kind, min(MUTATIONS // 4, len(of_kind))
         ):
             after = Source(before.path, before.text[:start] + new.encode() + before.text[end:])
-            missed = not judge(builder.symbol_anchor(before, name), before, after).stale
+            missed = not judge(builder.build_symbol_anchor(before, name), before, after).stale
             tally["mutations"] += 1
             tally["misses"] += missed
             if missed and verbose:
@@ -206,7 +206,7 @@ def explain(fault, name, before, after):
         )
     if old == new:
         old, new = (
-            side.excerpt(side.lines_of(name)).decode(errors="replace").split("\n")
+            side.read_lines(side.find_lines(name)).decode(errors="replace").split("\n")
             for side in (before, after)
         )
     print(

@@ -4,11 +4,16 @@ import json
 from typing import Any, NamedTuple
 
 Lines = tuple[int, int]
+"""The first and the last line of some code, counted from 1."""
+
 _HEX = frozenset("0123456789abcdef")
 
 
 class StoredAnchor(NamedTuple):
-    """It holds hashes of the code and never the code, which may be a secret or not yet published."""
+    """Ties a memory to a directory, a file, a symbol or some lines.
+
+    It holds hashes of the code and never the code, which may be a secret or not yet published.
+    """
 
     path: str
     symbol: str | None = None
@@ -29,25 +34,26 @@ class StoredAnchor(NamedTuple):
 
     @classmethod
     def read(cls, stored: dict[str, Any]) -> "StoredAnchor":
-        """Whoever can push can write an anchor, so a field of the wrong form counts as absent."""
-        fields = {
-            key: stored[key] for key, empty in _SCALARS if type(stored.get(key)) is type(empty)
-        }
-        for key in ("blob", "commit"):
-            if len(name := fields.get(key, "")) not in (40, 64) or not _HEX.issuperset(name):
-                fields.pop(key, None)
-        if isinstance(symbol := stored.get("symbol"), str) and symbol:
-            fields["symbol"] = symbol
+        """Parse an anchor. Whoever can push can write one, so a malformed field is left out."""
+        fields = {}
+        for name, field_type in _SCALAR_TYPES:
+            if type(stored.get(name)) is field_type:
+                fields[name] = stored[name]
+        for name in ("blob", "commit"):
+            if name in fields and not _is_object_id(fields[name]):
+                del fields[name]
+        if isinstance(stored.get("symbol"), str) and stored["symbol"]:
+            fields["symbol"] = stored["symbol"]
         match stored.get("lines"):
             case [int(first), int(last)] if 0 < first <= last:
                 fields["lines"] = (first, last)
-        unknown = {key: value for key, value in stored.items() if key not in _KNOWN}
+        unknown = {name: value for name, value in stored.items() if name not in _KNOWN}
         if unknown:
             fields["unknown"] = json.dumps(unknown, sort_keys=True)
         return cls(str(stored.get("path", "")), **fields)
 
     def as_json(self) -> dict[str, Any]:
-        fields = {key: value for key, value in self._asdict().items() if value and key in _KNOWN}
+        fields = {name: value for name, value in self._asdict().items() if value and name in _KNOWN}
         if self.lines:
             fields["lines"] = list(self.lines)
         if self.unknown:
@@ -56,8 +62,9 @@ class StoredAnchor(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Equal for anchors that fare alike in any one file."""
-        return f"{self.fingerprint} {self.text} {self.blob[:16]} {self.lines} {self.symbol} {self.path}"
+        """A text that is equal for anchors which fare alike in any one file."""
+        hashes = f"{self.fingerprint} {self.text} {self.blob[:16]}"
+        return f"{hashes} {self.lines} {self.symbol} {self.path}"
 
     @property
     def leaf(self) -> str:
@@ -66,14 +73,26 @@ class StoredAnchor(NamedTuple):
 
     @property
     def scheme(self) -> str:
+        """The part of its fingerprint that says how the code was read."""
         return self.fingerprint.rpartition(":")[0]
 
     @property
     def digest(self) -> str:
         return self.fingerprint.rpartition(":")[2]
 
+    @property
+    def is_text(self) -> bool:
+        """Whether its code was read as lines of text, with no parser."""
+        return self.scheme.endswith(":text")
 
-_SCALARS = [
-    (key, empty) for key, empty in StoredAnchor._field_defaults.items() if empty is not None
+
+_SCALAR_TYPES = [
+    (name, type(default))
+    for name, default in StoredAnchor._field_defaults.items()
+    if default is not None
 ]
 _KNOWN = frozenset(StoredAnchor._fields) - {"unknown"}
+
+
+def _is_object_id(text: str) -> bool:
+    return len(text) in (40, 64) and _HEX.issuperset(text)

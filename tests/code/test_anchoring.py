@@ -7,11 +7,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from git_cairn.code.anchors.anchor import Finding, is_inside
+from git_cairn.code.anchors.finding import Finding
+from git_cairn.code.anchors.paths import is_trackable
 from git_cairn.code.anchors.anchorer import Anchorer
 from git_cairn.code.anchors.source import Source
-from git_cairn.code.drift import comparison
-from git_cairn.code.drift.check import findings
+from git_cairn.code.drift import comparison, leads
+from git_cairn.code.drift.check import find_states
 from git_cairn.errors import Rejected
 from git_cairn.records.anchor import StoredAnchor
 from tests.code.projects import GATEWAY, anchors, note, only, opened
@@ -42,7 +43,7 @@ def project(repo):
 
 def taken(store, typed):
     anchor = Anchorer(store).take(typed)
-    return Finding.in_place(anchor, "fresh").shown.spec
+    return Finding.in_place(anchor, "fresh").as_anchor().spec
 
 
 def test_each_way_of_typing_a_place_is_understood(project):
@@ -151,10 +152,10 @@ def test_whatever_is_typed_is_refused_or_gives_a_fresh_anchor_inside_the_reposit
                 continue
             SCHEMA.validate(stored)
             anchor = StoredAnchor.read(stored)
-            assert is_inside(anchor.path) and (project.path / anchor.path).resolve().is_relative_to(
+            assert is_trackable(anchor.path) and (project.path / anchor.path).resolve().is_relative_to(
                 project.path
             )
-            assert findings(store, anchorer.files, [anchor], {})[anchor.key].state == "fresh"
+            assert find_states(store, anchorer.files, [anchor], {})[anchor.key].state == "fresh"
 
 
 VALUES = (
@@ -177,10 +178,10 @@ def test_an_anchor_that_another_program_wrote_badly_is_never_taken_for_fresh_cod
         anchor = StoredAnchor.read({**Anchorer(store).take(typed).as_json(), **faults})
     after = Source(anchor.path, GATEWAY.replace("31", "33").replace("=5", "=6").encode())
     found, lead = (
-        comparison.at_home(anchor, after),
-        comparison.best_lead(anchor, after, lambda: None),
+        comparison.find_in_place(anchor, after),
+        leads.find_best_lead(anchor, after, lambda: None),
     )
-    assert (found is None or found.stale) and not (lead and lead.exact)
+    assert (found is None or found.stale) and not (lead and lead.is_exact)
 
 
 def test_a_file_that_has_become_a_symlink_to_the_outside_is_not_read(project):

@@ -201,11 +201,11 @@ def states(extension, old, new):
     before, after = (
         Source(f"a.{extension}", (CASES[extension][0] % body).encode()) for body in (old, new)
     )
-    assert before.sound and after.sound
-    name = next(name for name in before.symbols() if name.endswith("f"))
+    assert before.parses_cleanly and after.parses_cleanly
+    name = next(name for name in before.list_symbols() if name.endswith("f"))
     return [
-        comparison.at_home(one, after).state
-        for one in (builder.symbol_anchor(before, name), builder.file_anchor(before))
+        comparison.find_in_place(one, after).state
+        for one in (builder.build_symbol_anchor(before, name), builder.build_file_anchor(before))
     ]
 
 
@@ -284,7 +284,7 @@ def test_the_smallest_change_of_meaning_is_seen(extension, old, new):
     ],
 )
 def test_symbols_are_written_with_dots_in_every_language(name, code, symbols):
-    assert Source(name, code.encode()).symbols() == symbols.split()
+    assert Source(name, code.encode()).list_symbols() == symbols.split()
 
 
 @pytest.mark.parametrize(
@@ -301,9 +301,9 @@ def test_symbols_are_written_with_dots_in_every_language(name, code, symbols):
     ],
 )
 def test_decorators_overloads_and_receivers_are_part_of_a_symbol(name, symbol, code, old, new):
-    anchor = builder.symbol_anchor(Source(name, code.encode()), symbol)
+    anchor = builder.build_symbol_anchor(Source(name, code.encode()), symbol)
     assert (
-        comparison.at_home(anchor, Source(name, code.replace(old, new).encode())).state == "changed"
+        comparison.find_in_place(anchor, Source(name, code.replace(old, new).encode())).state == "changed"
     )
 
 
@@ -315,17 +315,17 @@ def test_line_endings_and_a_byte_order_mark_change_nothing(ending):
             Source(name, text),
             Source(name, b"\xef\xbb\xbf" + text.replace(b"\n", ending)),
         )
-        for anchor in (builder.file_anchor(before), builder.lines_anchor(before, (1, 2))):
-            assert comparison.at_home(anchor, after).state == "fresh"
+        for anchor in (builder.build_file_anchor(before), builder.build_lines_anchor(before, (1, 2))):
+            assert comparison.find_in_place(anchor, after).state == "fresh"
 
 
 def test_lines_of_code_survive_rewrapping_but_not_a_change_of_block():
     code = "def f(a):\n    if a:\n        g()\n        send(a, 'now')\n"
-    anchor = builder.lines_anchor(Source("a.py", code.encode()), (4, 4))
+    anchor = builder.build_lines_anchor(Source("a.py", code.encode()), (4, 4))
     wrapped = code.replace("a, 'now'", '\n            a,\n            "now",\n        ')
-    found = comparison.at_home(anchor, Source("a.py", wrapped.encode()))
+    found = comparison.find_in_place(anchor, Source("a.py", wrapped.encode()))
     assert (found.state, found.lines) == ("fresh", (4, 7))
-    assert comparison.at_home(
+    assert comparison.find_in_place(
         anchor, Source("a.py", code.replace("        send", "    send").encode())
     ).stale
 
@@ -343,5 +343,5 @@ def test_lines_of_code_survive_rewrapping_but_not_a_change_of_block():
 )
 def test_deep_nesting_is_read_without_recursion(name, text):
     before, after = (Source(name, one.encode()) for one in (text, text.replace("1", "2")))
-    assert len(before.symbols()) <= 101
-    assert comparison.at_home(builder.file_anchor(before), after).state == "changed"
+    assert len(before.list_symbols()) <= 101
+    assert comparison.find_in_place(builder.build_file_anchor(before), after).state == "changed"

@@ -199,16 +199,16 @@ def test_a_file_on_which_the_parser_would_stall_is_compared_as_text():
 
 def test_a_file_with_many_ordinary_errors_still_has_symbols():
     text = "".join(f"def f{n}():\n    return {n} $ $\n" for n in range(3000)).encode()
-    assert parsing._is_troubled("tree_sitter_python:language", text)
-    assert sources.Source("a.py", text).lines_of("f2999") == (5999, 6000)
+    assert parsing._has_many_errors("tree_sitter_python:language", text)
+    assert sources.Source("a.py", text).find_lines("f2999") == (5999, 6000)
 
 
 def test_a_new_grammar_or_fingerprint_turns_nothing_stale(project, monkeypatch):
     note(project, "src/gateway.py::checksum"), note(project, "src/gateway.py::Gateway.refresh")
-    monkeypatch.setattr(parsing, "edition", lambda language: "0.0")
-    real = sources.Source.symbol_fingerprint
+    monkeypatch.setattr(parsing, "identify_grammar", lambda language: "0.0")
+    real = sources.Source.fingerprint_symbol
     monkeypatch.setattr(
-        sources.Source, "symbol_fingerprint", lambda *args, **more: real(*args, **more)[:-1] + "-"
+        sources.Source, "fingerprint_symbol", lambda *args, **more: real(*args, **more)[:-1] + "-"
     )
     project.write(
         {"src/gateway.py": GATEWAY.replace("* 31", "*31").replace("timeout=5", "timeout=6")}

@@ -3,140 +3,157 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from git_cairn.code.anchors import mentions
+from git_cairn.code.anchors.mentions import find_mentions
 from git_cairn.errors import Rejected
 
 if TYPE_CHECKING:
     from git_cairn.code.anchors.files import Files
     from git_cairn.code.anchors.source import Source
     from git_cairn.code.anchors.specs import Spec
-    from git_cairn.records.anchor import StoredAnchor
+    from git_cairn.records.anchor import Lines, StoredAnchor
     from git_cairn.store.store import Store
 
-_CACHED_BYTES = 8 << 20
-_FEW_LOOKUPS = 3
+# A syntax tree takes some thirty times the memory of its text.
+_MAX_CACHED_BYTES = 8 << 20
+# Past this many files, listing the whole index once is cheaper than asking git about each.
+_MAX_SINGLE_LOOKUPS = 3
 
 
 class Anchorer:
-    """From the work tree or, if `commit` is given or the repository is bare, from a commit."""
+    """Takes anchors from the work tree, or from a commit if one is given or there is no tree."""
 
     def __init__(self, store: Store, commit: str | None = None) -> None:
-        self._store, self._commit = store, commit
+        self._store = store
+        self._commit = commit
+        self._anchors: dict[str, StoredAnchor] = {}
         self._sources: dict[str, Source] = {}
-        self._looked_up: set[str] = set()
-        self.take = lru_cache(None)(self._take)
-        """The stored form of an anchor as it was typed. Raises Rejected."""
+        self._cached_bytes = 0
+        self._blobs_seen: set[str] = set()
 
     @cached_property
     def files(self) -> Files:
         from git_cairn.code.anchors.files import Files, WorkTree
 
         repo = self._store.repo
-        return (
-            WorkTree(repo)
-            if repo.root and not self._commit
-            else Files(repo, repo.resolve(self._commit or "HEAD"))
-        )
+        if repo.root and not self._commit:
+            return WorkTree(repo)
+        return Files(repo, repo.resolve(self._commit or "HEAD"))
+
+    def take(self, typed: str) -> StoredAnchor:
+        """Return the stored form of an anchor as it was typed. Raises Rejected."""
+        from git_cairn.code.anchors import specs
+
+        if typed not in self._anchors:
+            self._anchors[typed] = self.take_spec(specs.read(typed, self.files))
+        return self._anchors[typed]
 
     def infer_anchors(self, text: str) -> list[StoredAnchor]:
-        """Anchors on the paths and the unambiguous symbols that this text names."""
-        named = mentions.find(text)
-        if not (
-            any(named)
-            and self._store.in_repository
-            and (self._store.repo.root or self._store.repo.head)
-        ):
+        """Return anchors on the paths and the unambiguous symbols that this text names."""
+        store = self._store
+        mentions = find_mentions(text)
+        if not (mentions.paths or mentions.symbols):
+            return []
+        if not store.in_repository or not (store.repo.root or store.repo.head):
             return []
         from git_cairn.code.anchors import inference
 
-        taken = []
-        for spec in inference.specs_for(named, self.files, self.read_source):
+        by_place = {}
+        for spec in inference.infer_specs(mentions, self.files, self.read_source):
             with suppress(Rejected):
-                taken.append(self.take_spec(spec))
-        return list({(anchor.path, anchor.lines): anchor for anchor in taken}.values())
+                anchor = self.take_spec(spec)
+                by_place[anchor.path, anchor.lines] = anchor
+        return list(by_place.values())
 
     def take_spec(self, spec: Spec, *, widen: bool = True) -> StoredAnchor:
-        """Unless told not to `widen`, a single line stands for the innermost symbol there."""
+        """Anchor a place. With `widen`, a single line stands for the innermost symbol there."""
         from git_cairn.code.anchors import directories
 
         if spec.directory:
-            anchor = directories.directory_anchor(self._store.db, self.files, spec.path)
-            note = directories.note(anchor)
+            anchor = directories.build_anchor(self._store, self.files, spec.path)
+            self._warn_once(directories.write_note(anchor))
         else:
             source = self.read_source(spec.path)
-            anchor = _in_file(spec, source, widen)
-            parsed = anchor.symbol and not (
-                anchor.scheme.endswith(":text") or source.is_broken(anchor.symbol)
-            )
-            note = "" if parsed else source.note
-            self._keep(source)
-        if note and note not in self._store.warnings:
-            self._store.warnings.append(note)
+            anchor = _build_anchor_in_file(spec, source, widen)
+            if not anchor.symbol or anchor.is_text or source.is_broken(anchor.symbol):
+                self._warn_once(source.note)
+            self._keep_if_uncommitted(source)
         return anchor._replace(commit=self.files.commit or self._store.repo.head or "")
 
     def read_source(self, path: str) -> Source:
+        """Return a file, which is parsed once however many anchors it has. Raises Rejected."""
         from git_cairn.code.anchors.files import MAX_BYTES, UNREAD
-        from git_cairn.code.anchors.specs import refusal
+        from git_cairn.code.anchors.specs import make_refusal
 
-        if path not in self._sources:
-            source = self.files.source(path)
-            if source is None:
-                raise refusal(
-                    f"{path} cannot be read here; if this is a partial clone, check it out first"
-                )
-            if source.text is UNREAD:
-                raise refusal(
-                    f"{path} is larger than {MAX_BYTES >> 20} MB; anchor to the code that uses it"
-                )
-            self._sources[path] = source
-            # A syntax tree takes some thirty times the memory of its text.
-            if len(self._sources) % 16 == 0 or len(source.text) > _CACHED_BYTES // 64:
-                while (
-                    len(self._sources) > 1
-                    and sum(len(kept.text) for kept in self._sources.values()) > _CACHED_BYTES
-                ):
-                    del self._sources[next(iter(self._sources))]
-        return self._sources[path]
+        if path in self._sources:
+            return self._sources[path]
+        source = self.files.read_source(path)
+        if source is None:
+            advice = "if this is a partial clone, check it out first"
+            raise make_refusal(f"{path} cannot be read here; {advice}")
+        if source.text is UNREAD:
+            advice = "anchor to the code that uses it"
+            raise make_refusal(f"{path} is larger than {MAX_BYTES >> 20} MB; {advice}")
+        self._cached_bytes += len(source.text)
+        while self._sources and self._cached_bytes > _MAX_CACHED_BYTES:
+            oldest = self._sources.pop(next(iter(self._sources)))
+            self._cached_bytes -= len(oldest.text)
+        self._sources[path] = source
+        return source
 
-    def _take(self, typed: str) -> StoredAnchor:
-        from git_cairn.code.anchors import specs
+    def _warn_once(self, note: str) -> None:
+        if note and note not in self._store.warnings:
+            self._store.warnings.append(note)
 
-        return self.take_spec(specs.read(typed, self.files))
-
-    def _keep(self, source: Source) -> None:
+    def _keep_if_uncommitted(self, source: Source) -> None:
+        """Save a version that git does not have, or nothing could say later how it has changed."""
         from git_cairn.code.anchors import tables
         from git_cairn.code.anchors.files import WorkTree
         from git_cairn.code.anchors.source import MAX_PARSED_BYTES
         from git_cairn.git import objects
 
-        if not isinstance(self.files, WorkTree) or source.blob in self._looked_up or source.binary:
+        files = self.files
+        if not isinstance(files, WorkTree) or source.is_binary or source.blob in self._blobs_seen:
             return
-        self._looked_up.add(source.blob)
-        if len(self._looked_up) > _FEW_LOOKUPS:
-            known = self.files.listing.get(source.path) == source.blob
+        self._blobs_seen.add(source.blob)
+        if len(self._blobs_seen) > _MAX_SINGLE_LOOKUPS:
+            is_in_git = files.get_indexed_blob(source.path) == source.blob
         else:
-            known = bool(objects.describe(self.files.git, [source.blob]))
-        if not known and len(source.text) <= MAX_PARSED_BYTES:
-            tables.keep(self._store.db, source.blob, source.text)
+            is_in_git = bool(objects.describe(files.git, [source.blob]))
+        if not is_in_git and len(source.text) <= MAX_PARSED_BYTES:
+            tables.keep_file(self._store, source.blob, source.text)
 
 
-def _in_file(spec: Spec, source: Source, widen: bool) -> StoredAnchor:
-    from git_cairn.code.anchors import builder, specs, text_fallback
+def _build_anchor_in_file(spec: Spec, source: Source, widen: bool) -> StoredAnchor:
+    from git_cairn.code.anchors import builder, specs
 
     symbol, lines = specs.locate_in_source(spec, source, widen=widen)
-    if symbol and lines and source.conflicted and not source.sound:
-        # The parser may end a definition at a conflict marker, and see no error in the stump.
-        for first, last in text_fallback.blocks(source.rows, symbol.rpartition(".")[2]):
-            if lines[0] <= first <= lines[1] and b"\n<<<<<<< " in source.excerpt((first, last)):
-                return builder.symbol_anchor(source, symbol, (lines[0], max(last, lines[1])))
     if symbol:
-        return builder.symbol_anchor(source, symbol, None if source.lines_of(symbol) else lines)
-    anchor = builder.lines_anchor(source, lines) if lines else builder.file_anchor(source)
+        if not source.find_lines(symbol):
+            return builder.build_symbol_anchor(source, symbol, lines)
+        return builder.build_symbol_anchor(source, symbol, _find_conflicted_lines(source, symbol))
+    if lines is None:
+        return builder.build_file_anchor(source)
+    anchor = builder.build_lines_anchor(source, lines)
     if anchor is None:
-        raise specs.refusal(
-            f"there is nothing on those lines of {spec.path}; give lines with some text"
-        )
+        advice = "give lines with some text"
+        raise specs.make_refusal(f"there is nothing on those lines of {spec.path}; {advice}")
     return anchor
+
+
+def _find_conflicted_lines(source: Source, symbol: str) -> Lines | None:
+    """Return all the lines of a symbol that has a merge conflict in it, or None if it has none.
+
+    The parser may end a definition at a conflict marker, and see no error in the stump.
+    """
+    from git_cairn.code.anchors import text_fallback
+
+    parsed = source.find_lines(symbol)
+    if parsed is None or not source.has_conflict_markers or source.parses_cleanly:
+        return None
+    for first, last in text_fallback.find_blocks(source.rows, symbol.rpartition(".")[2]):
+        if parsed[0] <= first <= parsed[1] and b"\n<<<<<<< " in source.read_lines((first, last)):
+            return parsed[0], max(last, parsed[1])
+    return None

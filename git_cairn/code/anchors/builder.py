@@ -1,54 +1,67 @@
-"""Takes an anchor from one version of a file."""
+"""Builds an anchor from one version of a file."""
 
 from __future__ import annotations
 
 from git_cairn.code.anchors import ranges
-from git_cairn.code.anchors.sketch import Sketch, words_of
+from git_cairn.code.anchors.sketch import Sketch, hash_words
 from git_cairn.code.anchors.source import Source
 from git_cairn.records.anchor import Lines, StoredAnchor
 
 _CONTEXT_WORDS = 12
-_CONTEXT_LINES = 30
 
 
-def file_anchor(source: Source) -> StoredAnchor:
-    return _anchor(source, None)._replace(fingerprint=source.fingerprint)
+def build_file_anchor(source: Source) -> StoredAnchor:
+    return _build_anchor(source, None, source.fingerprint)
 
 
-def symbol_anchor(source: Source, symbol: str, lines: Lines | None = None) -> StoredAnchor:
-    """`lines` says where the symbol is, if the parser cannot."""
-    fingerprint = source.text_fingerprint(lines) if lines else source.symbol_fingerprint(symbol)
-    return _anchor(source, lines or source.lines_of(symbol))._replace(
-        symbol=symbol, fingerprint=fingerprint
-    )
+def build_symbol_anchor(source: Source, symbol: str, lines: Lines | None = None) -> StoredAnchor:
+    """Anchor a symbol. `lines` says where it is, if the parser cannot."""
+    if lines:
+        anchor = _build_anchor(source, lines, source.fingerprint_text(lines))
+    else:
+        anchor = _build_anchor(source, source.find_lines(symbol), source.fingerprint_symbol(symbol))
+    return anchor._replace(symbol=symbol)
 
 
-def lines_anchor(source: Source, lines: Lines) -> StoredAnchor | None:
-    """None if they are blank."""
-    window = ranges.window(source, lines)
+def build_lines_anchor(source: Source, lines: Lines) -> StoredAnchor | None:
+    """Anchor some lines, or return None if they are blank."""
+    window = ranges.take_window(source, lines)
     if window is None:
         return None
-    before = words_of(source.excerpt((max(1, lines[0] - _CONTEXT_LINES), lines[0] - 1)))
-    after = words_of(source.excerpt((lines[1] + 1, lines[1] + _CONTEXT_LINES)))
-    anchor = _anchor(source, lines)._replace(
-        fingerprint=window.fingerprint,
+    lines_above, lines_below = ranges.find_context(lines)
+    words_above = hash_words(source.read_lines(lines_above))[-_CONTEXT_WORDS:]
+    words_below = hash_words(source.read_lines(lines_below))[:_CONTEXT_WORDS]
+    anchor = _build_anchor(source, lines, window.fingerprint)._replace(
         length=window.length,
         checksum=window.checksum,
-        before=str(Sketch.of(before[-_CONTEXT_WORDS:])),
-        after=str(Sketch.of(after[:_CONTEXT_WORDS])),
+        before=str(Sketch.from_words(words_above)),
+        after=str(Sketch.from_words(words_below)),
     )
-    return anchor._replace(copies=len(ranges.copies(anchor, source)))
+    return anchor._replace(copies=len(ranges.find_copies(anchor, source)))
 
 
-def again(anchor: StoredAnchor, source: Source, lines: Lines | None) -> StoredAnchor | None:
-    """The same anchor with today's grammar, from a file that has its code on these lines."""
+def rebuild_anchor(
+    anchor: StoredAnchor, source: Source, lines: Lines | None
+) -> StoredAnchor | None:
+    """Build the same anchor with today's grammar, from a file that has its code on these lines."""
     if anchor.symbol:
-        return symbol_anchor(source, anchor.symbol) if source.lines_of(anchor.symbol) else None
-    return lines_anchor(source, lines) if lines else file_anchor(source)
+        if not source.find_lines(anchor.symbol):
+            return None
+        return build_symbol_anchor(source, anchor.symbol)
+    if lines:
+        return build_lines_anchor(source, lines)
+    return build_file_anchor(source)
 
 
-def _anchor(source: Source, lines: Lines | None) -> StoredAnchor:
-    sketch = "" if source.binary else str(Sketch.of(words_of(source.excerpt(lines))))
+def _build_anchor(source: Source, lines: Lines | None, fingerprint: str) -> StoredAnchor:
+    sketch = ""
+    if not source.is_binary:
+        sketch = str(Sketch.from_words(hash_words(source.read_lines(lines))))
     return StoredAnchor(
-        source.path, lines=lines, blob=source.blob, text=source.text_hash(lines), sketch=sketch
+        source.path,
+        lines=lines,
+        blob=source.blob,
+        text=source.hash_lines(lines),
+        fingerprint=fingerprint,
+        sketch=sketch,
     )

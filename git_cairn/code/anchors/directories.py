@@ -1,117 +1,128 @@
-"""A directory's content is the names of its files and the fingerprint of each."""
+"""Anchors to a directory, whose content is the names of its files and the fingerprint of each."""
 
 from __future__ import annotations
 
-import sqlite3
 import zlib
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from git_cairn.code.anchors import sketch, tables
-from git_cairn.code.anchors.anchor import Finding
-from git_cairn.code.anchors.files import Files, hash_strings, relative, version
-from git_cairn.code.anchors.sketch import Sketch
+from git_cairn.code.anchors import tables
+from git_cairn.code.anchors.files import Files, hash_mapping
+from git_cairn.code.anchors.finding import Finding
+from git_cairn.code.anchors.paths import join_path, list_folders
+from git_cairn.code.anchors.sketch import Sketch, make_marks
 from git_cairn.code.anchors.source import VERSION
 from git_cairn.records.anchor import StoredAnchor
+from git_cairn.store.store import Store
 
 # Above this many files, parsing them all would take seconds.
 MAX_PARSED_FILES = 300
 _MAX_CANDIDATES = 50
+_MIN_LIKENESS = 70
 
 
-def directory_anchor(db: sqlite3.Connection, files: Files, path: str) -> StoredAnchor:
-    anchor = StoredAnchor(path, directory=True)
-    return anchor._replace(
-        text=version(files, anchor, path),
-        fingerprint=_fingerprint(db, files, path),
-        sketch=str(Sketch.of(_names(files, path))),
+class FileChange(NamedTuple):
+    mark: str
+    """`-` for a file that went, `+` for one that came, and `~` for one that was edited."""
+    path: str
+
+
+def build_anchor(store: Store, files: Files, path: str) -> StoredAnchor:
+    return StoredAnchor(
+        path,
+        directory=True,
+        text=files.hash_directory(path),
+        fingerprint=_fingerprint_directory(store, files, path),
+        sketch=_sketch_names(files, path),
     )
 
 
-def note(anchor: StoredAnchor) -> str:
-    too_many = (
-        f"{anchor.path} has over {MAX_PARSED_FILES} files, so they are compared byte for byte"
-    )
-    return too_many if anchor.scheme.endswith(":listing") else ""
+def write_note(anchor: StoredAnchor) -> str:
+    """Return why the directory's files are not read as code, or "" if they are."""
+    if not anchor.scheme.endswith(":listing"):
+        return ""
+    return f"{anchor.path} has over {MAX_PARSED_FILES} files, so they are compared byte for byte"
 
 
-def is_same(db: sqlite3.Connection, files: Files, anchor: StoredAnchor, path: str) -> bool:
-    if version(files, anchor, path) == anchor.text:
+def is_unchanged(store: Store, files: Files, anchor: StoredAnchor, path: str) -> bool:
+    """Whether the directory at this path holds the code that was anchored."""
+    if files.hash_directory(path) == anchor.text:
         return True
-    return (
-        str(Sketch.of(_names(files, path))) == anchor.sketch
-        and _fingerprint(db, files, path) == anchor.fingerprint
-    )
+    if _sketch_names(files, path) != anchor.sketch:
+        return False
+    return _fingerprint_directory(store, files, path) == anchor.fingerprint
 
 
-def follow(
-    db: sqlite3.Connection, files: Files, anchor: StoredAnchor, changed: Iterable[str]
+def follow_move(
+    store: Store, files: Files, anchor: StoredAnchor, changed_paths: Iterable[str]
 ) -> Finding | None:
-    """The directory, among those that hold these paths, that has most nearly the same names in it."""
-    holders = {path[:end] for path in changed for end, letter in enumerate(path) if letter == "/"}
-    names, leaf = Sketch.read(anchor.sketch), anchor.path.rpartition("/")[2]
-    nearest = sorted(holders, key=lambda path: (not path.endswith(leaf), path.count("/"), path))[
-        :_MAX_CANDIDATES
-    ]
-    files.prefetch(nearest)
-    alike = sorted(
-        (
-            (names.likeness(sketch.marks(_names(files, path), names.level)), path)
-            for path in nearest
-        ),
-        reverse=True,
-    )
-    for likeness, path in alike:
-        if likeness == 100 and is_same(db, files, anchor, path):
+    """Find the directory, of those that hold these paths, with most nearly the same names in it."""
+    folders = {folder for path in changed_paths for folder in list_folders(path)}
+    old_name = anchor.path.rpartition("/")[2]
+    nearest = sorted(folders, key=lambda path: (not path.endswith(old_name), path.count("/"), path))
+    candidates = nearest[:_MAX_CANDIDATES]
+    files.prefetch(candidates)
+
+    sketch = Sketch.parse(anchor.sketch)
+    ranked = []
+    for path in candidates:
+        marks = make_marks(_hash_names(files, path), sketch.level)
+        ranked.append((sketch.measure_likeness(marks), path))
+    ranked.sort(reverse=True)
+    for likeness, path in ranked:
+        if likeness == 100 and is_unchanged(store, files, anchor, path):
             return Finding("moved", path)
     # One file of a common name, such as `__init__.py`, says nothing.
-    return (
-        Finding("changed", alike[0][1])
-        if alike and alike[0][0] >= 70 and len(names.marks) > 1
-        else None
-    )
+    if not ranked or len(sketch.marks) <= 1:
+        return None
+    likeness, path = ranked[0]
+    return Finding("changed", path) if likeness >= _MIN_LIKENESS else None
 
 
-def differences(
-    db: sqlite3.Connection, before: Files, was: str, after: Files, now: str
-) -> list[tuple[str, str]]:
-    """Each file that went, came or changed, as `-`, `+` or `~` and its path."""
-    old, new = relative(before.under(was), was), relative(after.under(now), now)
+def list_changes(
+    store: Store, before: Files, old_path: str, after: Files, new_path: str
+) -> list[FileChange]:
+    """Return each file that went, came or changed between two versions of a directory."""
+    old = before.list_directory(old_path)
+    new = after.list_directory(new_path)
     edited = [name for name in old if name in new and old[name] != new[name]]
     if len(old) <= MAX_PARSED_FILES:
-        then, since = (
-            _digests(db, files, {_join(path, name): blobs[name] for name in edited})
-            for files, path, blobs in ((before, was, old), (after, now, new))
-        )
-        edited = [name for name in edited if then[_join(was, name)] != since[_join(now, name)]]
-    return [
-        *(("-", _join(was, name)) for name in old if name not in new),
-        *(("+", _join(now, name)) for name in new if name not in old),
-        *(("~", _join(now, name)) for name in edited),
-    ]
+        old_digests = _digest_files(store, before, old_path, {name: old[name] for name in edited})
+        new_digests = _digest_files(store, after, new_path, {name: new[name] for name in edited})
+        edited = [name for name in edited if old_digests[name] != new_digests[name]]
+    changes = [FileChange("-", join_path(old_path, name)) for name in old if name not in new]
+    changes += [FileChange("+", join_path(new_path, name)) for name in new if name not in old]
+    changes += [FileChange("~", join_path(new_path, name)) for name in edited]
+    return changes
 
 
-def _join(directory: str, name: str) -> str:
-    return name if directory == "." else f"{directory}/{name}"
+def _hash_names(files: Files, directory: str) -> list[int]:
+    return [zlib.crc32(name.encode(errors="replace")) for name in files.list_directory(directory)]
 
 
-def _names(files: Files, path: str) -> list[int]:
-    return [zlib.crc32(name.encode(errors="replace")) for name in relative(files.under(path), path)]
+def _sketch_names(files: Files, directory: str) -> str:
+    return str(Sketch.from_words(_hash_names(files, directory)))
 
 
-def _fingerprint(db: sqlite3.Connection, files: Files, path: str) -> str:
-    blobs = files.under(path)
+def _fingerprint_directory(store: Store, files: Files, directory: str) -> str:
+    blobs = files.list_directory(directory)
     if len(blobs) > MAX_PARSED_FILES:
-        return f"{VERSION}:listing:{version(files, StoredAnchor(path, directory=True), path)}"
-    inside = relative(_digests(db, files, blobs), path)
-    return f"{VERSION}:directory:{hash_strings(part for pair in inside.items() for part in pair)}"
+        return f"{VERSION}:listing:{files.hash_directory(directory)}"
+    return f"{VERSION}:directory:{hash_mapping(_digest_files(store, files, directory, blobs))}"
 
 
-def _digests(db: sqlite3.Connection, files: Files, blobs: dict[str, str]) -> dict[str, str]:
-    tables.create(db)
-    digests = {name: tables.recalled(db, name, blob) for name, blob in blobs.items()}
-    missing = [name for name, digest in digests.items() if not digest]
-    taken = {
-        source.path: source.fingerprint.rpartition(":")[2] for source in files.sources(missing)
-    }
-    tables.save(db, ((name, blobs[name], digest) for name, digest in taken.items()))
-    return {name: digest or taken.get(name, blobs[name]) for name, digest in digests.items()}
+def _digest_files(
+    store: Store, files: Files, directory: str, blobs: dict[str, str]
+) -> dict[str, str]:
+    """Return the digest of each file's code, by its name. One that cannot be read has its blob."""
+    tables.create_tables(store)
+    paths = {name: join_path(directory, name) for name in blobs}
+    digests = {path: tables.load_digest(store, path, blobs[name]) for name, path in paths.items()}
+    missing = [path for path, digest in digests.items() if not digest]
+    new_rows = []
+    for source in files.read_sources(missing):
+        digest = source.fingerprint.rpartition(":")[2]
+        digests[source.path] = digest
+        new_rows.append((source.path, source.blob, digest))
+    tables.save_digests(store, new_rows)
+    return {name: digests[path] or blobs[name] for name, path in paths.items()}

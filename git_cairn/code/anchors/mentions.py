@@ -1,4 +1,7 @@
-"""The words of a memory that look like code. Pure, and cheap: every `remember` without `--on` runs it."""
+"""Finds the words of a memory that look like code.
+
+It has to be cheap, since every `remember` without `--on` runs it.
+"""
 
 from __future__ import annotations
 
@@ -7,43 +10,56 @@ from typing import NamedTuple
 
 _MAX_CHARACTERS = 20_000
 _MAX_WORDS = 30
+_MAX_WORD_LENGTH = 300
 # Web frameworks name their routes `app/(auth)/[id].tsx`.
 _ROUTE = r"(?<=/)(?:\[{1,2}[\w.-]{1,80}\]{1,2}|\([\w.-]{1,80}\)(?=/))"
 _WORD = rf"`([^`\n]{{1,300}})`|(?:[^\s`'\"“”‘’<>\[\]{{}}(),;*|=—…]|{_ROUTE})+(\(\)|\((?=\w))?"
 _NAME = r"\$?[^\W\d]\w*(?:(?:\.|::|#|->)[^\W\d]\w*)*[?!]?"
+_CODE_LIKE = r"[a-z\d][A-Z]|[^\W_]_+[^\W_]|^_|\w(\.|::|#|->)\w\w"
+_KIND_OF_TYPE = re.compile(r" (?:class|struct|interface|enum|trait|component)\b")
 _PART = r"[\w@+~$()\[\] -]"
-_FILE = (
-    rf"(?:(?:{_PART}|\.)*/)+(?:{_PART}|\.)*|{_PART}*(?:\.[\w-]+)*\.[A-Za-z]\w{{0,11}}|[A-Z]\w+file"
-)
-_KIND = re.compile(r" (?:class|struct|interface|enum|trait|component)\b")
-_PLACE = r"(?:::.+|:\d+(?:[-:]\d+)?|#L\d+(?:-L\d+)?)?"
+_PATH_WITH_FOLDER = rf"(?:(?:{_PART}|\.)*/)+(?:{_PART}|\.)*"
+_FILE_NAME = rf"{_PART}*(?:\.[\w-]+)*\.[A-Za-z]\w{{0,11}}|[A-Z]\w+file"
+_PLACE_IN_FILE = r"::.+|:\d+(?:[-:]\d+)?|#L\d+(?:-L\d+)?"
+_PATH = rf"(?:{_PATH_WITH_FOLDER}|{_FILE_NAME})(?:{_PLACE_IN_FILE})?"
 
 
 class Mentions(NamedTuple):
     paths: list[str]
-    """Each perhaps with lines or a symbol."""
+    """Each may go on to give lines or a symbol."""
     symbols: list[str]
 
 
-def find(text: str) -> Mentions:
-    """A plain word is a name only in backticks, or before `(` or `class`; snake_case, camelCase and dots suffice."""
+def find_mentions(text: str) -> Mentions:
+    """Return what may be paths and symbols.
+
+    snake_case, camelCase and dots make a word a symbol. A plain word is one only in backticks, or
+    before `(` or `class`.
+    """
+    # A fenced block shows code rather than naming it.
+    prose = " ".join(text[:_MAX_CHARACTERS].split("```")[::2])
     paths: dict[str, None] = {}
     symbols: dict[str, None] = {}
-    # A fenced block shows code rather than naming it.
-    for found in re.finditer(_WORD, " ".join(text[:_MAX_CHARACTERS].split("```")[::2])):
-        word, *called = re.split(r"(?<!/)\(", (found[1] or found[0]).strip(), maxsplit=1)
-        word = word.rstrip(".:" if found[1] else ".:?!")
-        marked = found[1] or called or (word.istitle() and _KIND.match(found.string, found.end()))
-        if len(word) > 300 or (
-            word.isalpha() and not marked and word[1:].islower() and "file" not in word
-        ):
+    for match in re.finditer(_WORD, prose):
+        word, is_marked = _read_word(match)
+        is_plain = word.isalpha() and word[1:].islower() and "file" not in word
+        if not word or len(word) > _MAX_WORD_LENGTH or (is_plain and not is_marked):
             continue
-        # That is the branch, as often as not.
-        if word == "main" and not called:
-            continue
-        if re.fullmatch(f"(?:{_FILE}){_PLACE}", word) and word.strip("/") not in ("", "e.g", "i.e"):
+        if re.fullmatch(_PATH, word) and word.strip("/") not in ("", "e.g", "i.e"):
             paths[word] = None
-        marked = marked or re.search(r"[a-z\d][A-Z]|[^\W_]_+[^\W_]|^_|\w(\.|::|#|->)\w\w", word)
-        if marked and len(word) > 2 and re.fullmatch(_NAME, word):
+        is_code = is_marked or re.search(_CODE_LIKE, word)
+        if is_code and len(word) > 2 and re.fullmatch(_NAME, word):
             symbols[word] = None
     return Mentions(list(paths)[:_MAX_WORDS], list(symbols)[:_MAX_WORDS])
+
+
+def _read_word(match: re.Match[str]) -> tuple[str, bool]:
+    """Return a word without its arguments and punctuation, and whether it is marked as code."""
+    in_backticks = match[1] is not None
+    word, *arguments = re.split(r"(?<!/)\(", (match[1] or match[0]).strip(), maxsplit=1)
+    punctuation = ".:" if in_backticks else ".:?!"
+    word = word.rstrip(punctuation)
+    if word == "main" and not arguments:
+        return "", False  # that is the branch, as often as not
+    names_type = word.istitle() and _KIND_OF_TYPE.match(match.string, match.end())
+    return word, bool(in_backticks or arguments or names_type)

@@ -1,4 +1,7 @@
-"""A sketch keeps a byte for each of some words. It tells how alike two pieces of code are, and not what they say."""
+"""A sketch keeps one byte for each of some words of a piece of code.
+
+It tells how alike two pieces of code are, and not what they say.
+"""
 
 from __future__ import annotations
 
@@ -11,24 +14,27 @@ from typing import NamedTuple
 
 MAX_WORDS = 192
 _MAX_LEVEL = 20
+# Fewer words than this turn up together by chance.
+_DISTINCTIVE_WORDS = 8
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 
 
 class Sketch(NamedTuple):
     level: int
-    """One word in 2**level is kept, chosen by its hash, so that an edit does not change which of the others are."""
+    """One word in 2**level is kept. Its hash decides, so an edit leaves the others as they were."""
     marks: bytes
 
     @classmethod
-    def of(cls, words: Sequence[int]) -> Sketch:
+    def from_words(cls, word_hashes: Sequence[int]) -> Sketch:
         level = 0
-        while len(words) > MAX_WORDS and level < _MAX_LEVEL:
+        while len(word_hashes) > MAX_WORDS and level < _MAX_LEVEL:
             level += 1
-            words = [word for word in words if is_kept(word, level)]
-        return cls(level, marks(words[:MAX_WORDS]))
+            word_hashes = _sample_words(word_hashes, level)
+        return cls(level, make_marks(word_hashes[:MAX_WORDS]))
 
     @classmethod
-    def read(cls, stored: str) -> Sketch:
+    def parse(cls, stored: str) -> Sketch:
+        """Return the sketch that an anchor stores, or an empty one if that is malformed."""
         level, _, encoded = stored[: 2 * MAX_WORDS].partition(":")
         with suppress(ValueError):
             if 0 <= int(level) <= _MAX_LEVEL:
@@ -36,23 +42,31 @@ class Sketch(NamedTuple):
         return cls(0, b"")
 
     def __str__(self) -> str:
-        return f"{self.level}:{base64.b64encode(self.marks).decode()}" if self.marks else ""
+        if not self.marks:
+            return ""
+        return f"{self.level}:{base64.b64encode(self.marks).decode()}"
 
-    def likeness(self, other: bytes) -> float:
-        """From 0 to 100, to the marks of other code at the same level."""
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether it has enough words to be recognised without its name or its neighbours."""
+        return len(self.marks) >= _DISTINCTIVE_WORDS
+
+    def measure_likeness(self, other_marks: bytes) -> float:
+        """Return from 0 to 100 how like the marks of other code it is, at the same level."""
         from rapidfuzz import fuzz
 
-        return fuzz.ratio(self.marks, other) if self.marks else 0
+        return fuzz.ratio(self.marks, other_marks) if self.marks else 0
 
 
-def words_of(text: bytes) -> list[int]:
+def hash_words(text: bytes) -> list[int]:
     return list(map(zlib.crc32, _WORD.findall(text)))
 
 
-def is_kept(word: int, level: int) -> bool:
-    return not (word >> 8) & ((1 << level) - 1)
+def make_marks(word_hashes: Iterable[int], level: int = 0) -> bytes:
+    """Return the low byte of each word that is kept at this level."""
+    return bytes([word_hash & 255 for word_hash in _sample_words(word_hashes, level)])
 
 
-def marks(words: Iterable[int], level: int = 0) -> bytes:
+def _sample_words(word_hashes: Iterable[int], level: int) -> list[int]:
     mask = ((1 << level) - 1) << 8
-    return bytes([word & 255 for word in words if not word & mask])
+    return [word_hash for word_hash in word_hashes if not word_hash & mask]

@@ -17,28 +17,30 @@ from git_cairn.records.anchor import Lines
 if TYPE_CHECKING:
     from git_cairn.code.syntax.tree import Tree
 
-# Raise it with any change to what a fingerprint covers: older anchors are then judged from their own code.
+# Raise this with any change to what a fingerprint covers. Older anchors are then judged from their
+# own code.
 VERSION = 1
-TEXT = f"{VERSION}:text"
+TEXT_SCHEME = f"{VERSION}:text"
 MAX_PARSED_BYTES = 2 << 20
 MAX_TEXT_BYTES = 16 << 20
 
 
-def digest(parts: Iterable[bytes]) -> str:
+def hash_parts(parts: Iterable[bytes]) -> str:
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
 
 
 class Units(NamedTuple):
-    """A file as a sequence in which a range of lines can be found again: its tokens, or else its lines."""
+    """A file as a sequence in which a range can be found again: its tokens, or else its lines."""
 
     scheme: str
     items: list[bytes]
     lines: list[Lines | None]
+    """Where each item is. A mark of shape is nowhere."""
     sums: list[int]
     """Running totals of the items' checksums, which find a window without hashing every one."""
 
     @classmethod
-    def of(cls, scheme: str, items: list[bytes], lines: list[Lines | None]) -> Units:
+    def from_items(cls, scheme: str, items: list[bytes], lines: list[Lines | None]) -> Units:
         return cls(scheme, items, lines, [0, *accumulate(map(zlib.crc32, items))])
 
 
@@ -46,162 +48,192 @@ class Source:
     def __init__(self, path: str, content: bytes, blob: str = "") -> None:
         self.path = path
         self.blob = blob
-        self.binary = len(content) > MAX_TEXT_BYTES or b"\0" in content[:8000]
-        ending = b"\r\n" if b"\n" in content else b"\r"
-        self.text = (
-            content if self.binary else content.removeprefix(b"\xef\xbb\xbf").replace(ending, b"\n")
-        )
-        self.language = None if self.binary else language_of(path, self.text)
-        self._unparsed = ""
+        self.is_binary = len(content) > MAX_TEXT_BYTES or b"\0" in content[:8000]
+        self.text = content
+        self.language = None
+        if not self.is_binary:
+            line_ending = b"\r\n" if b"\n" in content else b"\r"
+            self.text = content.removeprefix(b"\xef\xbb\xbf").replace(line_ending, b"\n")
+            self.language = language_of(path, self.text)
+        self._why_unparsed = ""
         self._fingerprints: dict[str, str] = {}
         self._marks: dict[tuple[Lines | None, int], bytes] = {}
 
-    @cached_property
-    def tree(self) -> Tree | None:
-        if self.language is None:
-            return None
-        if len(self.text) > MAX_PARSED_BYTES:
-            self._unparsed = f"is larger than {MAX_PARSED_BYTES >> 20} MB"
-            return None
-        from git_cairn.code.syntax.parsing import Unparsable
-        from git_cairn.code.syntax.tree import Tree
-
-        try:
-            return Tree(
-                self.language, self.text if self.text.endswith(b"\n") else self.text + b"\n"
-            )
-        except Unparsable as reason:
-            self._unparsed = str(reason)
-            return None
-
-    @property
-    def sound(self) -> bool:
-        return self.tree is not None and not self.tree.root.has_error
-
-    @cached_property
-    def conflicted(self) -> bool:
-        return b"\n=======\n" in self.text and b"<<<<<<< " in self.text
-
-    @property
-    def note(self) -> str:
-        """Why this file cannot be read as code, in whole or in part; empty if it can, or is not code."""
-        if self.binary:
-            reason = (
-                f"is larger than {MAX_TEXT_BYTES >> 20} MB"
-                if len(self.text) > MAX_TEXT_BYTES
-                else "is binary"
-            )
-            return f"{self.path} {reason}, so it is compared byte for byte"
-        if self.language is None or self.sound:
-            return ""
-        fault = (
-            "has conflict markers" if self.conflicted else f"does not parse as {self.language.name}"
-        )
-        return f"{self.path} {self._unparsed or fault}, so it is compared as text"
-
-    @property
-    def scheme(self) -> str:
-        return f"{VERSION}:{self.tree.language.name}:{self.tree.edition}" if self.tree else TEXT
+    # The file as text.
 
     @cached_property
     def rows(self) -> list[bytes]:
         return self.text.removesuffix(b"\n").split(b"\n") if self.text else []
 
     @cached_property
-    def _starts(self) -> list[int]:
-        return [0, *accumulate(len(row) + 1 for row in self.rows)]
+    def has_conflict_markers(self) -> bool:
+        return b"\n=======\n" in self.text and b"<<<<<<< " in self.text
 
-    def _lines_between(self, start: int, end: int) -> Lines:
-        """The lines that a range of the tree's bytes touches."""
-        start, end = self.tree.origin(start, end) if self.tree else (start, end)
-        first, last = (
-            min(bisect_right(self._starts, at), len(self.rows))
-            for at in (start, max(start, end - 1))
-        )
-        return first, last
+    def read_lines(self, lines: Lines | None) -> bytes:
+        """Return these lines or, for None, the whole file."""
+        if lines is None:
+            return self.text
+        return b"\n".join(self.rows[lines[0] - 1 : lines[1]])
 
-    def offset(self, line: int) -> int:
-        """Where the first word of a line starts."""
-        row = self.rows[line - 1]
-        return self._starts[line - 1] + len(row) - len(row.lstrip())
+    def hash_lines(self, lines: Lines | None) -> str:
+        return hash_parts([self.read_lines(lines)])
 
-    def excerpt(self, lines: Lines | None) -> bytes:
-        return b"\n".join(self.rows[lines[0] - 1 : lines[1]]) if lines else self.text
-
-    def text_hash(self, lines: Lines | None) -> str:
-        return digest([self.excerpt(lines)])
-
-    def marks(self, lines: Lines | None, level: int) -> bytes:
+    def sketch_lines(self, lines: Lines | None, level: int) -> bytes:
+        """Return the marks that a sketch of these lines has at this level."""
         if (lines, level) not in self._marks:
-            self._marks[lines, level] = sketch.marks(sketch.words_of(self.excerpt(lines)), level)
+            word_hashes = sketch.hash_words(self.read_lines(lines))
+            self._marks[lines, level] = sketch.make_marks(word_hashes, level)
         return self._marks[lines, level]
 
-    def symbols(self, *, nested: bool = True) -> list[str]:
-        return list(self.tree.symbols(nested=nested)) if self.tree else []
+    def find_first_word(self, line: int) -> int:
+        """Return the offset at which the first word of a line starts."""
+        row = self.rows[line - 1]
+        return self._row_starts[line - 1] + len(row) - len(row.lstrip())
 
-    def lines_of(self, symbol: str) -> Lines | None:
-        found = self.tree.symbol(symbol) if self.tree else None
-        return self._lines_between(found[0].start, found[-1].end) if found else None
+    # The file as code.
 
-    def symbol_at(self, line: int) -> str | None:
-        """The innermost one."""
-        around = [
-            (one.end - one.start, name)
-            for name, group in (self.tree.symbols() if self.tree else {}).items()
-            for one in group
-            if not one.outline
-            and (span := self._lines_between(one.start, one.end))[0] <= line <= span[1]
-        ]
-        return min(around)[1] if around else None
+    @cached_property
+    def tree(self) -> Tree | None:
+        """Its syntax tree. None if it is in no known language, or past a limit."""
+        if self.language is None:
+            return None
+        if len(self.text) > MAX_PARSED_BYTES:
+            self._why_unparsed = f"is larger than {MAX_PARSED_BYTES >> 20} MB"
+            return None
+        from git_cairn.code.syntax.parsing import Unparsable
+        from git_cairn.code.syntax.tree import Tree
+
+        try:
+            return Tree(self.language, self.text.removesuffix(b"\n") + b"\n")
+        except Unparsable as reason:
+            self._why_unparsed = str(reason)
+            return None
+
+    @property
+    def parses_cleanly(self) -> bool:
+        return self.tree is not None and not self.tree.root.has_error
+
+    @property
+    def note(self) -> str:
+        """Why this file cannot be read as code, in whole or in part.
+
+        It is empty if the file can be, or is not code.
+        """
+        if self.is_binary:
+            reason = "is binary"
+            if len(self.text) > MAX_TEXT_BYTES:
+                reason = f"is larger than {MAX_TEXT_BYTES >> 20} MB"
+            return f"{self.path} {reason}, so it is compared byte for byte"
+        if self.language is None or self.parses_cleanly:
+            return ""
+        if self._why_unparsed:
+            reason = self._why_unparsed
+        elif self.has_conflict_markers:
+            reason = "has conflict markers"
+        else:
+            reason = f"does not parse as {self.language.name}"
+        return f"{self.path} {reason}, so it is compared as text"
+
+    def list_symbols(self, *, nested: bool = True) -> list[str]:
+        return list(self.tree.list_symbols(nested=nested)) if self.tree else []
+
+    def find_lines(self, symbol: str) -> Lines | None:
+        definitions = self.tree.find_definitions(symbol) if self.tree else []
+        if not definitions:
+            return None
+        return self._map_to_lines(definitions[0].start, definitions[-1].end)
+
+    def find_symbol_at(self, line: int) -> str | None:
+        """Return the innermost symbol that holds this line."""
+        if self.tree is None:
+            return None
+        candidates = []
+        for name, definitions in self.tree.list_symbols().items():
+            for definition in definitions:
+                first, last = self._map_to_lines(definition.start, definition.end)
+                if first <= line <= last and not definition.outline:
+                    candidates.append((definition.end - definition.start, name))
+        return min(candidates)[1] if candidates else None
 
     def is_outline(self, symbol: str) -> bool:
-        """Whether it is only declared or extended here."""
-        return self.tree is not None and all(one.outline for one in self.tree.symbol(symbol))
+        """Whether the symbol is only declared or extended here."""
+        if self.tree is None:
+            return False
+        return all(definition.outline for definition in self.tree.find_definitions(symbol))
 
     def is_broken(self, symbol: str) -> bool:
         return self.tree is None or self.tree.is_broken(symbol)
 
-    def symbol_fingerprint(self, symbol: str, called: str | None = None) -> str:
-        """With `called`, the fingerprint that it had under that name, if it refers to itself."""
-        if self.tree is None or (self.tree.language.indented and self.is_broken(symbol)):
-            return self.text_fingerprint(self.lines_of(symbol))
-        if called is not None:
-            return f"{self.scheme}:{digest(self.tree.meaning(symbol, called))}"
-        if symbol not in self._fingerprints:
-            self._fingerprints[symbol] = f"{self.scheme}:{digest(self.tree.meaning(symbol))}"
-        return self._fingerprints[symbol]
+    # Fingerprints.
 
-    def text_fingerprint(self, lines: Lines | None) -> str:
-        rows = self.excerpt(lines).split(b"\n")
-        return f"{TEXT}:{digest(filter(None, map(bytes.rstrip, rows)))}"
+    @property
+    def scheme(self) -> str:
+        """The start of its fingerprints, which says how they were taken."""
+        if self.tree is None:
+            return TEXT_SCHEME
+        return f"{VERSION}:{self.tree.language.name}:{self.tree.edition}"
 
     @cached_property
     def fingerprint(self) -> str:
-        if self.binary:
-            return f"{VERSION}:bytes:{self.text_hash(None)}"
-        return (
-            f"{self.scheme}:{digest(self.code_units.items)}"
-            if self.code_units
-            else self.text_fingerprint(None)
-        )
+        if self.is_binary:
+            return f"{VERSION}:bytes:{self.hash_lines(None)}"
+        if self.code_units is None:
+            return self.fingerprint_text(None)
+        return f"{self.scheme}:{hash_parts(self.code_units.items)}"
+
+    def fingerprint_symbol(self, symbol: str, former_name: str | None = None) -> str:
+        """Return the fingerprint of a symbol, or the one that it had under a former name.
+
+        The two differ only if it refers to itself.
+        """
+        if self.tree is None or (self.tree.language.indented and self.is_broken(symbol)):
+            return self.fingerprint_text(self.find_lines(symbol))
+        if former_name is not None:
+            return f"{self.scheme}:{hash_parts(self.tree.spell_symbol(symbol, former_name))}"
+        if symbol not in self._fingerprints:
+            digest = hash_parts(self.tree.spell_symbol(symbol))
+            self._fingerprints[symbol] = f"{self.scheme}:{digest}"
+        return self._fingerprints[symbol]
+
+    def fingerprint_text(self, lines: Lines | None) -> str:
+        """Return a fingerprint that ignores only trailing spaces and blank lines."""
+        rows = (row.rstrip() for row in self.read_lines(lines).split(b"\n"))
+        return f"{TEXT_SCHEME}:{hash_parts(filter(None, rows))}"
 
     @cached_property
     def text_units(self) -> Units:
-        numbered = [
-            (number, row.rstrip()) for number, row in enumerate(self.rows, 1) if row.strip()
-        ]
-        return Units.of(
-            TEXT, [row for _, row in numbered], [(number, number) for number, _ in numbered]
-        )
+        items = []
+        lines: list[Lines | None] = []
+        for number, row in enumerate(self.rows, 1):
+            if row.strip():
+                items.append(row.rstrip())
+                lines.append((number, number))
+        return Units.from_items(TEXT_SCHEME, items, lines)
 
     @cached_property
     def code_units(self) -> Units | None:
-        if self.tree is None or (self.tree.language.indented and not self.sound):
+        if self.tree is None or (self.tree.language.indented and not self.parses_cleanly):
             return None
-        tokens = self.tree.tokens()
-        items = [token if isinstance(token, bytes) else token[0] for token in tokens]
-        lines = [
-            None if isinstance(token, bytes) else self._lines_between(token[1], token[2])
-            for token in tokens
-        ]
-        return Units.of(self.scheme, items, lines)
+        items = []
+        lines: list[Lines | None] = []
+        for token in self.tree.list_tokens():
+            if isinstance(token, bytes):
+                items.append(token)
+                lines.append(None)
+            else:
+                text, start, end = token
+                items.append(text)
+                lines.append(self._map_to_lines(start, end))
+        return Units.from_items(self.scheme, items, lines)
+
+    @cached_property
+    def _row_starts(self) -> list[int]:
+        return [0, *accumulate(len(row) + 1 for row in self.rows)]
+
+    def _map_to_lines(self, start: int, end: int) -> Lines:
+        """Return the lines that a range of the tree's bytes touches."""
+        if self.tree:
+            start, end = self.tree.map_to_file(start, end)
+        first = bisect_right(self._row_starts, start)
+        last = bisect_right(self._row_starts, max(start, end - 1))
+        return min(first, len(self.rows)), min(last, len(self.rows))

@@ -1,4 +1,7 @@
-"""What drift keeps in the index. All of it can be worked out again, so a write that cannot be made is skipped."""
+"""The tables that drift keeps in the index.
+
+All that they hold can be worked out again, so a write that cannot be made is skipped.
+"""
 
 import json
 import sqlite3
@@ -8,147 +11,170 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from git_cairn import __version__
-from git_cairn.code.anchors.anchor import Finding
+from git_cairn.code.anchors.finding import Finding
+from git_cairn.code.anchors.paths import include_folders
 from git_cairn.store.index import database
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store.queries import records
 from git_cairn.store.store import Store
 
 _TABLES = (
+    # What was worked out about an anchor or a file, for each version of its code.
     "drift_results (key TEXT, version TEXT, result TEXT, UNIQUE (key, version))",
+    # Every path at which the code of a memory has been seen.
     "drift_places (path TEXT, id TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID",
+    # Files that were anchored before git had them.
     "drift_kept (blob TEXT UNIQUE, content BLOB)",
 )
-_MAX_RESULTS, _MAX_KEPT = 200_000, 1000
-_PLACED = "drift.placed"
+_MAX_RESULTS = 200_000
+_MAX_KEPT = 1000
+_PLACED_UP_TO = "drift.placed"
+_LAST_SWEEP = "drift.looked"
+
+Place = tuple[str, str]
+"""A path, and the ID of a memory."""
 
 
 class Result(NamedTuple):
     """A finding for one version of the anchored file, and what else it rests on."""
 
     finding: Finding
-    there: str = ""
-    """The version of the file to which the code has gone."""
+    destination: str = ""
+    """For code that has gone to another file: the version of that file."""
     stamp: str = ""
-    """For code that is gone: the stamp of the files that were searched, and their footing."""
+    """For code that was searched for in vain: the stamp of the files, and their baseline."""
     commit: str | None = None
     dirty: Collection[str] = ()
 
 
-def create(db: sqlite3.Connection) -> None:
+class Sweep(NamedTuple):
+    """How far moved code has been followed: for the records up to `seq`, as of these commits."""
+
+    seq: int
+    commits: list[str]
+
+
+def create_tables(store: Store) -> None:
     for table in _TABLES:
-        db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+        store.db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
 
 
-def result(db: sqlite3.Connection, key: str, version: str) -> Result | None:
-    if (found := recalled(db, key, version)) is None:
+def load_result(store: Store, key: str, version: str) -> Result | None:
+    stored = _load_value(store, key, version)
+    if stored is None:
         return None
-    (state, path, symbol, lines, note), *rest = found
-    return Result(Finding(state, path, symbol, lines and tuple(lines), note), *rest)
+    (state, path, symbol, lines, note), *rest = stored
+    lines = tuple(lines) if lines else None
+    return Result(Finding(state, path, symbol, lines, note), *rest)
 
 
-def recalled(db: sqlite3.Connection, key: str, version: str) -> Any:
-    query = "SELECT result FROM drift_results WHERE key = ? AND version = ?"
-    found = db.execute(query, [key, f"{__version__} {version}"]).fetchone()
-    return found and json.loads(found[0])
+def save_results(store: Store, results: Iterable[tuple[str, str, Result]]) -> None:
+    """Save each result under its anchor's key and the version of the anchored file."""
+    _save_values(store, results)
 
 
-def save(db: sqlite3.Connection, results: Iterable[tuple[str, str, object]]) -> None:
-    rows = [(key, f"{__version__} {version}", json.dumps(found)) for key, version, found in results]
-    with unless_busy(db):
-        db.executemany("INSERT OR REPLACE INTO drift_results VALUES (?, ?, ?)", rows)
-        db.execute(
-            f"DELETE FROM drift_results WHERE rowid < (SELECT max(rowid) FROM drift_results) - {_MAX_RESULTS}"
-        )
+def load_digest(store: Store, path: str, blob: str) -> str | None:
+    """Return the digest in the fingerprint of a whole file, if it has been saved."""
+    digest: str | None = _load_value(store, path, blob)
+    return digest
 
 
-def add_places(db: sqlite3.Connection, places: Collection[tuple[str, str]]) -> None:
-    """Note other paths at which the code of these entries has been found."""
-    query = "SELECT 1 FROM drift_places WHERE path = ? AND id = ?"
-    if news := [place for place in places if not db.execute(query, place).fetchone()]:
-        with unless_busy(db):
-            db.executemany("INSERT OR IGNORE INTO drift_places VALUES (?, ?)", news)
-
-
-def last_seq(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT coalesce(max(seq), 0) FROM records").fetchone()[0])
+def save_digests(store: Store, digests: Iterable[tuple[str, str, str]]) -> None:
+    """Save each digest under its file's path and blob."""
+    _save_values(store, digests)
 
 
 def has_anchors(store: Store) -> bool:
-    db = store.db
-    _place(db)
-    return db.execute("SELECT 1 FROM drift_places").fetchone() is not None
-
-
-def _place(db: sqlite3.Connection) -> None:
-    create(db)
-    placed, last = int(database.get_meta(db, _PLACED) or 0), last_seq(db)
-    if placed < last:
-        with database.transaction(db):
-            db.execute(
-                "INSERT OR IGNORE INTO drift_places SELECT json_extract(a.value, '$.path'), r.id"
-                " FROM records r, json_each(r.body, '$.anchors') a WHERE r.seq > ? AND +r.kind = 'memory'",
-                [placed],
-            )
-            database.put_meta(db, _PLACED, str(last))
+    _place_new_memories(store)
+    return store.db.execute("SELECT 1 FROM drift_places").fetchone() is not None
 
 
 def find_ids_at(store: Store, paths: Collection[str]) -> list[str]:
-    """The memories that have ever been anchored or found at these paths, or in or around them."""
-    db = store.db
-    _place(db)
+    """Return the memories ever anchored or found at these paths, or in or around them."""
+    _place_new_memories(store)
     if "." in paths:
-        return [entry_id for (entry_id,) in db.execute("SELECT DISTINCT id FROM drift_places")]
-    query = (
-        f"SELECT id FROM drift_places WHERE path {IN_JSON_ARRAY} UNION SELECT p.id FROM json_each(?) j"
-        " CROSS JOIN drift_places p ON p.path > j.value || '/' AND p.path < j.value || '0'"
-    )
-    return [
-        entry_id
-        for (entry_id,) in db.execute(query, [to_json_array(holders(paths)), to_json_array(paths)])
-    ]
+        rows = store.db.execute("SELECT DISTINCT id FROM drift_places")
+    else:
+        # "0" is the character after "/", so the range holds just what is under a folder.
+        query = f"""
+            SELECT id FROM drift_places WHERE path {IN_JSON_ARRAY}
+            UNION SELECT p.id FROM json_each(?) folder CROSS JOIN drift_places p
+                ON p.path > folder.value || '/' AND p.path < folder.value || '0'
+        """
+        parameters = [to_json_array(include_folders(paths)), to_json_array(paths)]
+        rows = store.db.execute(query, parameters)
+    return [memory_id for (memory_id,) in rows]
 
 
-def holders(paths: Collection[str]) -> set[str]:
-    """These paths and the directories above them."""
-    above = {path[:end] for path in paths for end, letter in enumerate(f"{path}/") if letter == "/"}
-    return above | {"."} if paths else above
+def add_places(store: Store, places: Collection[Place]) -> None:
+    """Note other paths at which the code of these memories has been found."""
+    query = "SELECT 1 FROM drift_places WHERE path = ? AND id = ?"
+    new_places = [place for place in places if not store.db.execute(query, place).fetchone()]
+    if new_places:
+        with _skip_if_busy(store):
+            store.db.executemany("INSERT OR IGNORE INTO drift_places VALUES (?, ?)", new_places)
 
 
-def taken_after(db: sqlite3.Connection, seq: int, last: int) -> dict[str, list[str]]:
-    """The memories among these records, by the commit at which an anchor was taken; by "" if it names none."""
-    query = (
-        "SELECT coalesce(json_extract(a.value, '$.commit'), ''), r.id FROM records r, json_each(r.body, '$.anchors') a"
-        " WHERE r.seq > ? AND r.seq <= ? AND +r.kind = 'memory'"
-    )
-    found: dict[str, list[str]] = {}
-    for commit, entry_id in db.execute(query, [seq, last]):
-        found.setdefault(str(commit), []).append(entry_id)
-    return found
+def load_sweep(store: Store) -> Sweep:
+    return Sweep(*json.loads(database.get_meta(store.db, _LAST_SWEEP) or "[0, []]"))
 
 
-def keep(db: sqlite3.Connection, blob: str, content: bytes) -> None:
+def save_sweep(store: Store, sweep: Sweep) -> None:
+    with _skip_if_busy(store):
+        database.put_meta(store.db, _LAST_SWEEP, json.dumps(sweep))
+
+
+def keep_file(store: Store, blob: str, content: bytes) -> None:
     """Keep a file that was anchored before git had it, to show later how it has changed."""
-    with unless_busy(db):
-        create(db)
-        db.execute(
-            "INSERT OR REPLACE INTO drift_kept VALUES (?, ?)", [blob, zlib.compress(content)]
-        )
-        db.execute(
-            f"DELETE FROM drift_kept WHERE rowid < (SELECT max(rowid) FROM drift_kept) - {_MAX_KEPT}"
-        )
+    with _skip_if_busy(store):
+        create_tables(store)
+        row = [blob, zlib.compress(content)]
+        store.db.execute("INSERT OR REPLACE INTO drift_kept VALUES (?, ?)", row)
+        _drop_oldest_rows(store, "drift_kept", _MAX_KEPT)
 
 
-def kept(db: sqlite3.Connection, blob: str) -> bytes | None:
-    found = db.execute("SELECT content FROM drift_kept WHERE blob = ?", [blob]).fetchone()
-    return zlib.decompress(found[0]) if found else None
+def load_kept_file(store: Store, blob: str) -> bytes | None:
+    row = store.db.execute("SELECT content FROM drift_kept WHERE blob = ?", [blob]).fetchone()
+    return zlib.decompress(row[0]) if row else None
+
+
+def _place_new_memories(store: Store) -> None:
+    create_tables(store)
+    placed_seq = int(database.get_meta(store.db, _PLACED_UP_TO) or 0)
+    latest_seq = records.get_latest_seq(store)
+    if placed_seq >= latest_seq:
+        return
+    origins = records.list_anchors_after(store, placed_seq, latest_seq)
+    places = [(origin.path, origin.memory_id) for origin in origins]
+    with database.transaction(store.db):
+        store.db.executemany("INSERT OR IGNORE INTO drift_places VALUES (?, ?)", places)
+        database.put_meta(store.db, _PLACED_UP_TO, str(latest_seq))
+
+
+def _load_value(store: Store, key: str, version: str) -> Any:
+    query = "SELECT result FROM drift_results WHERE key = ? AND version = ?"
+    row = store.db.execute(query, [key, f"{__version__} {version}"]).fetchone()
+    return json.loads(row[0]) if row else None
+
+
+def _save_values(store: Store, values: Iterable[tuple[str, str, object]]) -> None:
+    rows = [(key, f"{__version__} {version}", json.dumps(value)) for key, version, value in values]
+    with _skip_if_busy(store):
+        store.db.executemany("INSERT OR REPLACE INTO drift_results VALUES (?, ?, ?)", rows)
+        _drop_oldest_rows(store, "drift_results", _MAX_RESULTS)
+
+
+def _drop_oldest_rows(store: Store, table: str, limit: int) -> None:
+    statement = f"DELETE FROM {table} WHERE rowid < (SELECT max(rowid) FROM {table}) - ?"
+    store.db.execute(statement, [limit])
 
 
 @contextmanager
-def unless_busy(db: sqlite3.Connection) -> Iterator[None]:
-    db.execute("SAVEPOINT drift")
+def _skip_if_busy(store: Store) -> Iterator[None]:
+    store.db.execute("SAVEPOINT drift")
     try:
         with suppress(sqlite3.OperationalError):
             yield
     finally:
-        if db.in_transaction:
-            db.execute("RELEASE drift")
+        if store.db.in_transaction:
+            store.db.execute("RELEASE drift")

@@ -1,86 +1,96 @@
 """Which memories a change to some files could concern, at a cost that does not grow with the store.
 
-The index knows every path at which a memory's code has been seen. Code may have moved since anyone looked, but only
-into a file that differs from the commits of the last look: so it looks again only when asked about such a file.
+The index knows every path at which a memory's code has been seen. Code may have moved since the
+last sweep, but only into a file that differs from the commits of that sweep. So another sweep is
+made only when somebody asks about such a file.
 """
 
 from __future__ import annotations
 
-import json
 from collections.abc import Collection
 
 from git_cairn.code.anchors import tables
 from git_cairn.code.anchors.files import Files
+from git_cairn.code.anchors.paths import include_folders
+from git_cairn.code.anchors.tables import Sweep
 from git_cairn.code.drift import check
 from git_cairn.errors import IndexOutOfDate
 from git_cairn.records.entry import Entry
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
-from git_cairn.store.index import database
+from git_cairn.store.queries import records
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
-_LOOKED = "drift.looked"
 _MAX_COMMITS = 8
-_MAX_HURRIED = 500
+_MAX_SUSPECTS_IN_A_HOOK = 500
 
 
-def near(store: Store, view: View, commit: str | None, paths: Collection[str]) -> list[Entry]:
-    """The living memories whose code, at this commit, may be in these files or folders. They are not checked."""
+def list_near(store: Store, view: View, commit: str | None, paths: Collection[str]) -> list[Entry]:
+    """Return the live memories whose code, at this commit, may be in these files or folders.
+
+    They are not checked.
+    """
     if commit and paths:
-        look(store, view, commit, paths)
-    return living(store, view, tables.find_ids_at(store, paths))
+        follow_moves(store, view, commit, paths)
+    return load_anchored(store, view, tables.find_ids_at(store, paths))
 
 
-def living(store: Store, view: View, ids: Collection[str]) -> list[Entry]:
-    found = entries.load_by_ids(store, view, ids).values()
-    anchored = (entry for entry in found if entry.anchors and Filters().admits(entry))
+def load_anchored(store: Store, view: View, ids: Collection[str]) -> list[Entry]:
+    """Return those of these memories that are live and have anchors, newest first."""
+    live = filter(Filters().admits, entries.load_by_ids(store, view, ids).values())
+    anchored = [entry for entry in live if entry.anchors]
     return sorted(anchored, key=lambda entry: entry.updated, reverse=True)
 
 
-def look(store: Store, view: View, commit: str, paths: Collection[str] | None = None) -> None:
-    """Follow the code that has moved by this commit, unless none of it could be in `paths`."""
-    seen, bases = state = json.loads(database.get_meta(store.db, _LOOKED) or "[0, []]")
-    last, suspects = tables.last_seq(store.db), set[str]()
-    if seen < last:
-        newer = tables.taken_after(store.db, seen, last)
-        unknown = newer.keys() - {commit, *bases}
-        usable = _present(store, unknown) if len(unknown) <= _MAX_COMMITS else set()
-        suspects.update(*(newer[base] for base in unknown - usable))
-        bases = sorted({*bases, *newer.keys() - (unknown - usable)})
-    if others := [base for base in bases if base != commit]:
-        changed = _differing(store, others, commit)
-        if (
-            paths is None
-            or len(bases) > _MAX_COMMITS
-            or changed is None
-            or _any_within(changed, paths)
-        ):
-            suspects.update(tables.find_ids_at(store, ["."] if changed is None else changed))
-            bases = [commit]
-    if store.index.nonblocking and len(suspects) > _MAX_HURRIED:
+def follow_moves(
+    store: Store, view: View, commit: str, paths: Collection[str] | None = None
+) -> None:
+    """Note where code has moved to by this commit, unless none of it could be in `paths`."""
+    last_sweep = tables.load_sweep(store)
+    latest_seq = records.get_latest_seq(store)
+    bases, suspects = _take_in_new_memories(store, last_sweep, latest_seq, commit)
+    other_bases = bases - {commit}
+    if other_bases:
+        changed = _list_differing_paths(store, other_bases, commit)
+        if changed is None:
+            changed = {"."}
+            paths = None
+        concerns_paths = paths is None or not include_folders(changed).isdisjoint(paths)
+        if concerns_paths or len(bases) > _MAX_COMMITS:
+            suspects.update(tables.find_ids_at(store, changed))
+            bases = {commit}
+
+    if store.index.nonblocking and len(suspects) > _MAX_SUSPECTS_IN_A_HOOK:
         raise IndexOutOfDate
     if suspects:
-        check.check_in(store, Files(store.repo, commit), living(store, view, suspects))
-        bases = sorted({*bases, commit})
-    if [last, bases] != state:
-        with tables.unless_busy(store.db):
-            database.put_meta(store.db, _LOOKED, json.dumps([last, bases]))
+        check.check_against(store, Files(store.repo, commit), load_anchored(store, view, suspects))
+        bases.add(commit)
+    sweep = Sweep(latest_seq, sorted(bases))
+    if sweep != last_sweep:
+        tables.save_sweep(store, sweep)
 
 
-def _present(store: Store, commits: Collection[str]) -> set[str]:
-    from git_cairn.git import history
+def _take_in_new_memories(
+    store: Store, sweep: Sweep, latest_seq: int, commit: str
+) -> tuple[set[str], set[str]]:
+    """Return the commits to compare with, and the new memories that no such commit vouches for."""
+    if sweep.seq >= latest_seq:
+        return set(sweep.commits), set()
+    origins = records.list_anchors_after(store, sweep.seq, latest_seq)
+    taken_at = {origin.commit for origin in origins}
+    unusable = taken_at - {commit, *sweep.commits}
+    if len(unusable) <= _MAX_COMMITS:
+        from git_cairn.git import history
 
-    return history.filter_present(store.repo.git, filter(str.isalnum, commits))
+        unusable -= history.filter_present(store.repo.git, filter(str.isalnum, unusable))
+    suspects = {origin.memory_id for origin in origins if origin.commit in unusable}
+    return {*sweep.commits, *(taken_at - unusable)}, suspects
 
 
-def _differing(store: Store, bases: Collection[str], commit: str) -> set[str] | None:
-    """None if one of them has been pruned."""
+def _list_differing_paths(store: Store, bases: Collection[str], commit: str) -> set[str] | None:
+    """Return the paths in which any base differs from the commit, or None if one was pruned."""
     pairs = "".join(f"{commit} {base}\n" for base in bases)
     options = ("--stdin", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id")
     listing = store.repo.git.maybe("diff-tree", *options, input=pairs)
     return None if listing is None else set(listing.split("\0")[:-1])
-
-
-def _any_within(changed: set[str], paths: Collection[str]) -> bool:
-    return not tables.holders(changed).isdisjoint(paths)

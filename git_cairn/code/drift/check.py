@@ -1,140 +1,144 @@
-"""The state of anchors, for whatever is about to be shown. An answer that is known costs no parser."""
+"""The state of anchors, for whatever is about to be shown. A known answer costs no parser."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from git_cairn.code.anchors import tables
-from git_cairn.code.anchors.anchor import Finding, is_inside
-from git_cairn.code.anchors.files import Files, version
+from git_cairn.code.anchors.files import Files, WorkTree
+from git_cairn.code.anchors.finding import Finding
+from git_cairn.code.anchors.paths import is_trackable
 from git_cairn.code.anchors.tables import Result
 from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.records.revision import PERSONAL
 from git_cairn.store.store import Store
-
-if TYPE_CHECKING:
-    from git_cairn.code.anchors.anchor import Finding
-    from git_cairn.code.anchors.files import Files
-    from git_cairn.records.anchor import StoredAnchor
-    from git_cairn.store.store import Store
-    from git_cairn.store.view import View
+from git_cairn.store.view import View
 
 
 def check(store: Store, view: View, entries: Iterable[Entry]) -> list[Entry]:
-    """Each entry with its anchors as they are in this view."""
+    """Return each entry with its anchors as they are in this view."""
     entries = list(entries)
-    if not (
-        store.in_repository
-        and (view.is_work_tree or view.commit)
-        and any(entry.anchors for entry in entries)
-    ):
+    if not has_code(store, view) or not any(entry.anchors for entry in entries):
         return entries
-    return check_in(store, files_of(store, view), entries)
+    return check_against(store, open_files(store, view), entries)
 
 
-def files_of(store: Store, view: View) -> Files:
-    from git_cairn.code.anchors.files import Files, WorkTree
+def has_code(store: Store, view: View) -> bool:
+    """Whether there are any files to check anchors against."""
+    return store.in_repository and bool(view.is_work_tree or view.commit)
 
+
+def open_files(store: Store, view: View) -> Files:
     return WorkTree(store.repo) if view.is_work_tree else Files(store.repo, view.commit)
 
 
-def check_in(store: Store, files: Files, entries: Sequence[Entry]) -> list[Entry]:
-    from git_cairn.code.anchors import tables
-
-    anchors = [anchors_of(entry) for entry in entries]
-    found = findings(
-        store, files, [anchor for own in anchors for anchor in own], commits_of(entries, anchors)
-    )
-    checked, places = [], set()
-    for entry, own in zip(entries, anchors, strict=True):
-        shown = tuple(_shown(anchor, found) for anchor in own)
-        places |= {
-            (now.path, entry.id)
-            for now, was in zip(shown, own, strict=True)
-            if now.path != was.path
-        }
-        checked.append(entry._replace(anchors=shown) if own else entry)
-    tables.add_places(store.db, places)
+def check_against(store: Store, files: Files, entries: Sequence[Entry]) -> list[Entry]:
+    """Return each entry with its anchors as they are in these files."""
+    all_anchors = [anchor for entry in entries for anchor in list_anchors(entry)]
+    findings = find_states(store, files, all_anchors, map_memory_commits(entries))
+    checked = []
+    new_places = set()
+    for entry in entries:
+        current = []
+        for stored in list_anchors(entry):
+            if stored.key in findings:
+                anchor = findings[stored.key].as_anchor()
+            else:
+                anchor = Anchor(stored.path, stored.symbol, stored.lines)
+            current.append(anchor)
+            if anchor.path != stored.path:
+                new_places.add((anchor.path, entry.id))
+        checked.append(entry._replace(anchors=tuple(current) or entry.anchors))
+    tables.add_places(store, new_places)
     return checked
 
 
-def anchors_of(entry: Entry) -> list[StoredAnchor]:
-    """A personal memory is read in every repository, so its anchors mean nothing in any one."""
-    from git_cairn.records.anchor import StoredAnchor
+def list_anchors(entry: Entry) -> Sequence[StoredAnchor]:
+    """Return the anchors that can be checked.
 
-    stored = entry.body.get("anchors", ()) if entry.scope != PERSONAL else ()
-    return [StoredAnchor.read(anchor) for anchor in stored]
+    A personal memory is read in every repository, so its anchors mean nothing in any one.
+    """
+    return () if entry.scope == PERSONAL else entry.revision.anchors
 
 
-def commits_of(
-    entries: Sequence[Entry], anchors: Sequence[Sequence[StoredAnchor]]
-) -> dict[str, str]:
-    """By an anchor's key, its memory's commit: a clone may have that one, and lack the anchor's own."""
+def map_memory_commits(entries: Iterable[Entry]) -> dict[str, str]:
+    """Return, by each anchor's key, the commit of its memory.
+
+    A clone may have that commit, and lack the one at which the anchor was taken.
+    """
     return {
-        one.key: entry.commit
-        for entry, own in zip(entries, anchors, strict=True)
+        anchor.key: entry.commit
+        for entry in entries
         if entry.commit
-        for one in own
+        for anchor in list_anchors(entry)
     }
 
 
-def _shown(anchor: StoredAnchor, found: dict[str, Finding]) -> Anchor:
-    finding = found.get(anchor.key)
-    return finding.shown if finding else Anchor(anchor.path, anchor.symbol, anchor.lines)
-
-
-def findings(
-    store: Store, files: Files, anchors: Iterable[StoredAnchor], commits: Mapping[str, str]
+def find_states(
+    store: Store, files: Files, anchors: Iterable[StoredAnchor], memory_commits: Mapping[str, str]
 ) -> dict[str, Finding]:
-    """By each anchor's key. One is left out if a partial clone lacks its file."""
-    found, unknown = known(store, files, anchors)
-    if unknown:
-        from git_cairn.code.drift.inspection import Inspection
+    """Return a finding by each anchor's key. It has none if a partial clone lacks its file."""
+    findings, unknown = _find_known_states(store, files, anchors)
+    if not unknown:
+        return findings
+    from git_cairn.code.drift.inspection import Inspection
 
-        results = Inspection(store, files, commits).run(unknown)
-        tables.save(
-            store.db,
-            ((one.key, version(files, one, one.path), result) for one, result in results.items()),
-        )
-        found |= {anchor.key: result.finding for anchor, result in results.items()}
-    return found
+    results = Inspection(store, files, memory_commits).run(unknown)
+    rows = []
+    for anchor, result in results.items():
+        findings[anchor.key] = result.finding
+        rows.append((anchor.key, files.get_version(anchor, anchor.path), result))
+    tables.save_results(store, rows)
+    return findings
 
 
-def known(
+def _find_known_states(
     store: Store, files: Files, anchors: Iterable[StoredAnchor]
 ) -> tuple[dict[str, Finding], dict[StoredAnchor, Result | None]]:
-    """The findings that need no file read, and the other anchors, each with any result that has lapsed."""
-    tables.create(store.db)
+    """Return the findings that need no parser, and the other anchors with any lapsed result."""
+    tables.create_tables(store)
     distinct = {anchor.key: anchor for anchor in anchors}
-    found = {
-        key: Finding.in_place(anchor, "gone")
-        for key, anchor in distinct.items()
-        if not is_inside(anchor.path)
-    }
-    files.prefetch({anchor.path for key, anchor in distinct.items() if key not in found})
-    results: dict[StoredAnchor, Result | None] = {}
+    paths = {anchor.path for anchor in distinct.values()}
+    trackable_paths = set(filter(is_trackable, paths))
+    files.prefetch(trackable_paths)
+
+    findings = {}
+    saved: dict[StoredAnchor, Result | None] = {}
     for key, anchor in distinct.items():
-        if key not in found:
-            here = version(files, anchor, anchor.path)
-            # An anchor with no hashes, as another program might write one, can say only that its path is there.
-            if here and (
-                here == (anchor.text if anchor.directory else anchor.blob) or not anchor.fingerprint
-            ):
-                found[key] = Finding.in_place(anchor, "fresh")
-            else:
-                results[anchor] = tables.result(store.db, key, here)
-    files.prefetch({result.finding.path for result in results.values() if result and result.there})
-    found |= {
-        one.key: result.finding
-        for one, result in results.items()
-        if result and _holds(files, one, result)
-    }
-    return found, {anchor: result for anchor, result in results.items() if anchor.key not in found}
+        if anchor.path not in trackable_paths:
+            findings[key] = Finding.in_place(anchor, "gone")
+            continue
+        version = files.get_version(anchor, anchor.path)
+        if _is_untouched(anchor, version):
+            findings[key] = Finding.in_place(anchor, "fresh")
+        else:
+            saved[anchor] = tables.load_result(store, key, version)
+
+    results = filter(None, saved.values())
+    files.prefetch({result.finding.path for result in results if result.destination})
+    unknown = {}
+    for anchor, result in saved.items():
+        if result and _is_still_valid(result, anchor, files):
+            findings[anchor.key] = result.finding
+        else:
+            unknown[anchor] = result
+    return findings, unknown
 
 
-def _holds(files: Files, anchor: StoredAnchor, result: Result) -> bool:
+def _is_untouched(anchor: StoredAnchor, version: str) -> bool:
+    if not version:
+        return False
+    # An anchor with no hashes, as another program might write, can say only that its path is there.
+    if not anchor.fingerprint:
+        return True
+    anchored_version = anchor.text if anchor.directory else anchor.blob
+    return version == anchored_version
+
+
+def _is_still_valid(result: Result, anchor: StoredAnchor, files: Files) -> bool:
     if result.stamp:
         return result.stamp == files.stamp
-    return not result.there or result.there == version(files, anchor, result.finding.path)
+    if result.destination:
+        return result.destination == files.get_version(anchor, result.finding.path)
+    return True

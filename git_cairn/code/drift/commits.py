@@ -48,30 +48,38 @@ class _Line(NamedTuple):
     number: int
     path: str
 
+    @property
+    def is_committed(self) -> bool:
+        return bool(self.commit.strip("0"))
+
 
 def describe_commits(git: Git, ids: Iterable[str]) -> dict[str, Commit]:
-    """In the order given. Every one must be here."""
-    if not (wanted := list(dict.fromkeys(ids))):
+    """Return the commits in the order given. Every one must be in this clone."""
+    wanted = list(dict.fromkeys(ids))
+    if not wanted:
         return {}
     options = ("--no-walk=unsorted", "--stdin", "--no-show-signature", "--encoding=UTF-8", "-z")
-    found = {}
-    for row in git.fields(
-        "log", *options, "--format=%H%n%aN <%aE>%n%at%n%s%n%b", input=join_lines(wanted)
-    ):
+    layout = "--format=%H%n%aN <%aE>%n%at%n%s%n%b"
+    commits = {}
+    for row in git.fields("log", *options, layout, input=join_lines(wanted)):
         name, author, seconds, subject, body = (part[:MAX_MESSAGE] for part in row.split("\n", 4))
         moment = datetime.fromtimestamp(min(int(seconds or 0), _LAST_SECOND), UTC)
-        found[name] = Commit(
-            name, author, when.format_shown(when.format_stored(moment)), subject, body.strip()
-        )
-    return found
+        time = when.format_shown(when.format_stored(moment))
+        commits[name] = Commit(name, author, time, subject, body.strip())
+    return commits
 
 
 def list_touching_path(repo: Repository, path: str, *, directory: bool, limit: int) -> list[str]:
-    """Newest first. A file is followed through renames, unless that needs blobs which a partial clone lacks."""
-    for follow in ("--follow", "--no-follow")[directory:]:
-        if repo.head and (
-            listing := repo.git.maybe(*_LOG, follow, f"-n{limit}", repo.head, "--", path)
-        ):
+    """Return the commits that touched a path, newest first.
+
+    A file is followed through renames, unless that needs blobs which a partial clone lacks.
+    """
+    if not repo.head:
+        return []
+    attempts = ["--no-follow"] if directory else ["--follow", "--no-follow"]
+    for follow in attempts:
+        listing = repo.git.maybe(*_LOG, follow, f"-n{limit}", repo.head, "--", path)
+        if listing:
             return listing.split()
     return []
 
@@ -79,71 +87,69 @@ def list_touching_path(repo: Repository, path: str, *, directory: bool, limit: i
 def list_touching_lines(
     repo: Repository, path: str, span: Lines, limit: int
 ) -> tuple[list[str], bool] | None:
-    """The commits that wrote these lines or moved them here, newest first, and whether any is not committed yet.
+    """Return the commits that wrote these lines or moved them here, and whether any line has none.
 
-    For a single line, those that wrote it before are added. None if git cannot blame the file.
+    The commits come newest first. For a single line, those that wrote it before are added. The
+    result is None if git cannot blame the file.
     """
-    if not (repo.head and (here := _blame(repo, path, span))):
+    lines = _blame_lines(repo, path, span) if repo.head else []
+    if not lines:
         return None
-    written = [line for line in here if line.commit.strip("0")]
-    origins = (
-        [line for line in _blame(repo, path, span, moves=True) if line.commit.strip("0")]
-        if written
-        else []
-    )
-    found = {line.commit for line in (*written, *origins)}
-    # Git quotes a path that it cannot print as it is.
-    for commit, number, then in {
-        line for line in origins if span[0] == span[1] and line.path[0] != '"'
-    }:
-        earlier = repo.git.maybe(*_LOG, f"-n{limit}", f"-L{number},{number}:{then}", commit) or ""
-        found.update(re.findall(r"^[0-9a-f]{40,64}$", earlier, re.MULTILINE))
-    return _newest_first(repo.git, found)[:limit], len(written) < len(here)
+    committed = [line for line in lines if line.is_committed]
+    origins = []
+    if committed:
+        origins = [line for line in _blame_lines(repo, path, span, moves=True) if line.is_committed]
+    commits = {line.commit for line in (*committed, *origins)}
+    if span[0] == span[1]:
+        for origin in set(origins):
+            commits.update(_list_earlier_writers(repo.git, origin, limit))
+    return _sort_newest_first(repo.git, commits)[:limit], len(committed) < len(lines)
 
 
-def _newest_first(git: Git, commits: Collection[str]) -> list[str]:
+def _list_earlier_writers(git: Git, line: _Line, limit: int) -> list[str]:
+    if line.path.startswith('"'):
+        return []  # git has quoted a path that it cannot print as it is
+    place = f"-L{line.number},{line.number}:{line.path}"
+    listing = git.maybe(*_LOG, f"-n{limit}", place, line.commit) or ""
+    return re.findall(r"^[0-9a-f]{40,64}$", listing, re.MULTILINE)
+
+
+def _sort_newest_first(git: Git, commits: Collection[str]) -> list[str]:
     dated = history.walk(git, commits, (), "--no-walk=sorted", "--timestamp")
-    tied = [time for (time, _), (following, _) in pairwise(dated) if time == following]
+    tied_times = [time for (time, _), (next_time, _) in pairwise(dated) if time == next_time]
     # A rebase gives many commits one time, and only their ancestry then orders them.
-    walked = history.walk(git, commits, (), "--date-order", f"--max-age={tied[-1]}") if tied else []
-    return [
-        commit
-        for commit in dict.fromkeys(words[-1] for words in (*walked, *dated))
-        if commit in commits
-    ]
+    walked = []
+    if tied_times:
+        walked = history.walk(git, commits, (), "--date-order", f"--max-age={tied_times[-1]}")
+    ordered = dict.fromkeys(words[-1] for words in (*walked, *dated))
+    return [commit for commit in ordered if commit in commits]
 
 
-def _blame(repo: Repository, path: str, span: Lines, *, moves: bool = False) -> list[_Line]:
-    """It sees through changes of spacing, and the commits that the project lists as reformats."""
-    listed = os.path.join(repo.git.cwd, _IGNORED_REVS)
-    ignoring = (
-        ["--ignore-revs-file", _IGNORED_REVS]
-        if os.path.isfile(listed) and not os.path.islink(listed)
-        else []
-    )
-    # Git takes lines to have moved only if there are enough of them.
-    options = (
-        ("-M", "-C", f"-L{max(1, span[0] - 10)},{span[1] + 10}")
-        if moves
-        else (f"-L{span[0]},{span[1]}",)
-    )
-    command = (
-        "-c",
-        "core.quotePath=false",
-        "blame",
-        "--incremental",
-        "--no-textconv",
-        "-w",
-        *options,
-    )
-    where = [*([] if repo.root else ["HEAD"]), "--", path]
-    # It gives up if a list of commits to ignore is missing or has a fault.
-    blamed = repo.git.maybe(*command, *ignoring, *where) or repo.git.maybe(
-        *command, "--no-ignore-revs-file", *where
-    )
-    return [
-        _Line(commit, int(then) + step, name)
-        for commit, then, now, length, name in _BLAMED.findall(blamed or "")
-        for step in range(int(length))
-        if span[0] <= int(now) + step <= span[1]
-    ]
+def _blame_lines(repo: Repository, path: str, span: Lines, *, moves: bool = False) -> list[_Line]:
+    """Blame through changes of spacing, and the commits that the project lists as reformats."""
+    first, last = span
+    command = ["-c", "core.quotePath=false", "blame", "--incremental", "--no-textconv", "-w"]
+    if moves:
+        # Git takes lines to have moved only if there are enough of them.
+        command += ["-M", "-C", f"-L{max(1, first - 10)},{last + 10}"]
+    else:
+        command.append(f"-L{first},{last}")
+    target = ["--", path] if repo.root else ["HEAD", "--", path]
+    output = repo.git.maybe(*command, *_list_ignore_options(repo.git), *target)
+    if not output:
+        # Git gives up if a list of commits to ignore is missing or has a fault.
+        output = repo.git.maybe(*command, "--no-ignore-revs-file", *target)
+
+    lines = []
+    for commit, old_first, new_first, length, old_path in _BLAMED.findall(output or ""):
+        for step in range(int(length)):
+            if first <= int(new_first) + step <= last:
+                lines.append(_Line(commit, int(old_first) + step, old_path))
+    return lines
+
+
+def _list_ignore_options(git: Git) -> list[str]:
+    path = os.path.join(git.cwd, _IGNORED_REVS)
+    if os.path.isfile(path) and not os.path.islink(path):
+        return ["--ignore-revs-file", _IGNORED_REVS]
+    return []

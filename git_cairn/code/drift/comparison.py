@@ -1,236 +1,165 @@
-"""What has become of an anchor, judged from one file at a time. Pure."""
+"""Says whether anchored code is still under its own path and name, and whether it has changed."""
 
 from __future__ import annotations
 
-import os.path
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
-
 from git_cairn.code.anchors import ranges, text_fallback
-from git_cairn.code.anchors.anchor import Finding
-from git_cairn.code.anchors.ranges import DISTINCTIVE_WORDS
+from git_cairn.code.anchors.finding import Finding
 from git_cairn.code.anchors.sketch import Sketch
 from git_cairn.code.anchors.source import Source
 from git_cairn.records.anchor import Lines, StoredAnchor
 
-Earlier = Callable[[], Source | None]
-"""The file as it was when the anchor was taken: empty if it did not exist, None if this clone cannot tell."""
+# Each is a likeness, from 0 to 100.
+_SAME_LINES_EDITED = 60
+_SAME_BLOCK_EDITED = 50
+_SAME_NEIGHBOURS = 80
+_NEARBY_LINES = 10
 
 
-class Lead(NamedTuple):
-    """A place to which the code may have gone. The greatest is the likeliest."""
-
-    exact: bool
-    weight: float
-    finding: Finding
-
-
-def at_home(anchor: StoredAnchor, source: Source) -> Finding | None:
-    """The state of an anchor under its own path and name; None if it is not there."""
+def find_in_place(anchor: StoredAnchor, source: Source) -> Finding | None:
+    """Return the state of an anchor under its own path and name, or None if it is not there."""
     if anchor.symbol:
-        return _symbol_at_home(anchor, anchor.symbol, source)
+        return _find_symbol(anchor, anchor.symbol, source)
     if anchor.lines:
-        return _lines_at_home(anchor, anchor.lines, source)
-    return (
-        Finding.in_place(anchor, "fresh")
-        if _same_file(anchor, source)
-        else Finding.in_place(anchor, "changed", source.note)
-    )
+        return _find_lines(anchor, anchor.lines, source)
+    if is_same_file(anchor, source):
+        return Finding.in_place(anchor, "fresh")
+    return Finding.in_place(anchor, "changed", source.note)
 
 
-def may_have_left(anchor: StoredAnchor, source: Source, found: Finding) -> bool:
+def may_have_left(anchor: StoredAnchor, source: Source, finding: Finding) -> bool:
     """Whether what now lies between the neighbours of anchored lines is other code altogether."""
-    sketch = Sketch.read(anchor.sketch)
-    if (
-        anchor.symbol
-        or not (found.stale and found.lines)
-        or len(sketch.marks) < DISTINCTIVE_WORDS
-        or source.binary
-    ):
+    if anchor.symbol or source.is_binary or not (finding.stale and finding.lines):
         return False
-    return sketch.likeness(source.marks(found.lines, sketch.level)) < 60
+    sketch = Sketch.parse(anchor.sketch)
+    if not sketch.is_distinctive:
+        return False
+    return measure_likeness(sketch, source, finding.lines) < _SAME_LINES_EDITED
 
 
-def best_lead(anchor: StoredAnchor, source: Source, earlier: Earlier) -> Lead | None:
-    """What was there all along is a twin and no lead: code that is deleted has not moved to its duplicate."""
-    follow = _symbol_leads if anchor.symbol else _lines_leads if anchor.lines else _file_leads
-    bonus = 30 * (source.path == anchor.path) + 10 * (
-        os.path.basename(source.path) == os.path.basename(anchor.path)
-    )
-    lead = max(follow(anchor, source, earlier), key=lambda lead: lead[:2], default=None)
-    return lead and lead._replace(weight=lead.weight + bonus)
+def measure_likeness(sketch: Sketch, source: Source, lines: Lines | None) -> float:
+    return sketch.measure_likeness(source.sketch_lines(lines, sketch.level))
 
 
-def _matches(anchor: StoredAnchor, fingerprint: str) -> bool:
+def has_fingerprint(anchor: StoredAnchor, fingerprint: str) -> bool:
     return fingerprint.rpartition(":")[2] == anchor.digest
 
 
-def _same_file(anchor: StoredAnchor, source: Source) -> bool:
-    if source.text_hash(None) == anchor.text:
+def is_same_file(anchor: StoredAnchor, source: Source) -> bool:
+    if source.hash_lines(None) == anchor.text:
         return True
-    return _matches(
-        anchor,
-        source.text_fingerprint(None) if anchor.scheme.endswith(":text") else source.fingerprint,
-    )
+    if anchor.is_text:
+        return has_fingerprint(anchor, source.fingerprint_text(None))
+    return has_fingerprint(anchor, source.fingerprint)
 
 
-def _symbol_at_home(anchor: StoredAnchor, symbol: str, source: Source) -> Finding | None:
-    lines = source.lines_of(symbol)
-    counted = source.tree and anchor.scheme == source.scheme and source.tree.is_counted(symbol)
-    same_text = lines and source.text_hash(lines) == anchor.text and not counted
-    if same_text or (lines and _matches(anchor, source.symbol_fingerprint(symbol))):
-        return Finding("fresh", source.path, symbol, lines)
-    if lines and not (source.is_broken(symbol) or (source.conflicted and not source.sound)):
-        same = anchor.scheme.endswith(":text") and _matches(anchor, source.text_fingerprint(lines))
-        return Finding("fresh" if same else "changed", source.path, symbol, lines)
-    if source.sound:
-        return None
-    return _by_eye(anchor, symbol, source, lines)
-
-
-def _by_eye(
-    anchor: StoredAnchor, symbol: str, source: Source, parsed: Lines | None
-) -> Finding | None:
-    """A symbol in a file that the parser cannot be trusted with."""
-    sketch = Sketch.read(anchor.sketch)
-    blocks = [
-        (sketch.likeness(source.marks(block, sketch.level)), block)
-        for block in text_fallback.blocks(source.rows, _leaf(symbol))
-    ]
-    namesakes = {
-        source.lines_of(name): name for name in source.symbols() if _leaf(name) == _leaf(symbol)
-    }
-    # A parser that has lost count of braces finds the symbol, but inside the wrong things.
-    for lines, name in namesakes.items() if parsed is None else ():
-        is_it = len(blocks) == 1 or name.split(".")[-2:] == symbol.split(".")[-2:]
-        if is_it and _matches(anchor, source.symbol_fingerprint(name)):
-            return Finding("fresh", source.path, symbol, lines)
-    # A namesake that the parser did find, and that looks different, belongs to another class.
-    blocks = [
-        (likeness, block) for likeness, block in blocks if likeness >= 50 or block not in namesakes
-    ]
-    same = {
-        block: _same_text(anchor, source, block)
-        for likeness, block in blocks
-        if likeness >= 50 or len(blocks) == 1
-    }
-    # Where a near twin differs, it may be the anchored one.
-    if same and all(same.values()):
-        return Finding("fresh", source.path, symbol, next(iter(same.values())), source.note)
-    seen = max(blocks, default=(0, None))[1]
-    lines = (seen or parsed) if source.conflicted else (parsed or seen)
-    return Finding("changed", source.path, symbol, lines, source.note) if lines else None
-
-
-def _same_text(anchor: StoredAnchor, source: Source, block: Lines) -> Lines | None:
-    """The anchored text, if it ends where this block does: its decorators may start above."""
-    first = block[1] - (anchor.lines[1] - anchor.lines[0] if anchor.lines else 0)
-    return (
-        (first, block[1])
-        if first > 0 and source.text_hash((first, block[1])) == anchor.text
-        else None
-    )
-
-
-def _lines_at_home(anchor: StoredAnchor, lines: Lines, source: Source) -> Finding | None:
-    if source.binary:
-        return Finding.in_place(anchor, "changed", source.note)
-    copies = ranges.copies(anchor, source)
-    if len(copies) < anchor.copies:
-        # One of several copies was edited or removed, and only the neighbours can say which.
-        copies = [copy for copy in copies if ranges.neighbourliness(anchor, source, copy) >= 80]
-    if copies:
-        nearest = max(
-            copies,
-            key=lambda copy: (
-                ranges.neighbourliness(anchor, source, copy),
-                -abs(copy[0] - lines[0]),
-            ),
-        )
-        return Finding("fresh", source.path, None, nearest)
-    place = ranges.resembling(anchor, source)
-    if place and source.note and (same := _same_lines(anchor, source, lines, place.lines)):
-        return Finding("fresh", source.path, None, same, source.note)
-    return place and Finding("changed", source.path, None, place.lines, source.note)
-
-
-def _same_lines(anchor: StoredAnchor, source: Source, was: Lines, near: Lines) -> Lines | None:
-    spans = [
-        (first, first + was[1] - was[0]) for first in range(max(1, near[0] - 10), near[0] + 10)
-    ]
-    return next((span for span in spans if source.text_hash(span) == anchor.text), None)
-
-
-def _leaf(symbol: str) -> str:
+def get_leaf(symbol: str) -> str:
     return symbol.rpartition(".")[2]
 
 
-def _symbol_leads(anchor: StoredAnchor, source: Source, earlier: Earlier) -> Iterator[Lead]:
-    symbol, sketch = anchor.symbol or "", Sketch.read(anchor.sketch)
-    distinctive = len(sketch.marks) >= DISTINCTIVE_WORDS
-    names = source.symbols()
-    if not names:
-        return
-    old = earlier()
-    existed = set(old.symbols()) if old else set()
-    for name in names:
-        namesake = _leaf(name) == _leaf(symbol)
-        if not namesake and (
-            name in existed or not (distinctive or (old and source.path == anchor.path))
-        ):
-            continue
-        lines = source.lines_of(name)
-        likeness = sketch.likeness(source.marks(lines, sketch.level))
-        weight = likeness + 50 * namesake + 50 * (name == symbol)
-        exact = (
-            _matches(anchor, source.symbol_fingerprint(name))
-            or source.text_hash(lines) == anchor.text
-        )
-        if not (exact or namesake) and likeness >= 50:
-            exact = _matches(anchor, source.symbol_fingerprint(name, called=_leaf(symbol)))
-        if old and name in existed:
-            # A namesake that was there before counts only if it has taken on this very code.
-            if exact and not _matches(anchor, old.symbol_fingerprint(name)):
-                yield Lead(True, weight, Finding("moved", source.path, name, lines))
-        elif exact:
-            yield Lead(True, weight, Finding("moved", source.path, name, lines))
-        elif likeness >= (20 if old and name == symbol else 45 if namesake else 65) and (
-            namesake or distinctive
-        ):
-            yield Lead(False, weight, Finding("changed", source.path, name, lines))
+def _find_symbol(anchor: StoredAnchor, symbol: str, source: Source) -> Finding | None:
+    lines = source.find_lines(symbol)
+    if lines:
+        if _is_same_symbol(anchor, symbol, source, lines):
+            return Finding("fresh", source.path, symbol, lines)
+        is_conflicted = source.has_conflict_markers and not source.parses_cleanly
+        if not (source.is_broken(symbol) or is_conflicted):
+            is_same = anchor.is_text and has_fingerprint(anchor, source.fingerprint_text(lines))
+            state = "fresh" if is_same else "changed"
+            return Finding(state, source.path, symbol, lines)
+    if source.parses_cleanly:
+        return None
+    return _find_symbol_in_broken_file(anchor, symbol, source, lines)
 
 
-def _lines_leads(anchor: StoredAnchor, source: Source, earlier: Earlier) -> Iterator[Lead]:
-    if source.binary or source.path == anchor.path:
-        return
-    distinctive = len(Sketch.read(anchor.sketch).marks) >= DISTINCTIVE_WORDS
-    place = ranges.resembling(anchor, source)
-    if place is None and not distinctive:
-        return
-    copies, old = ranges.copies(anchor, source), earlier()
-    if copies and len(copies) > len(ranges.copies(anchor, old) if old else ()):
-        for copy in copies:
-            neighbours = ranges.neighbourliness(anchor, source, copy)
-            if distinctive or neighbours >= 60 or not (anchor.before or anchor.after):
-                yield Lead(True, neighbours, Finding("moved", source.path, None, copy))
-    elif place and place.likeness >= 70:
-        was = old and ranges.resembling(anchor, old)
-        if not was or was.likeness < place.likeness:
-            yield Lead(
-                False,
-                place.likeness,
-                Finding("changed", source.path, None, place.lines, source.note),
-            )
+def _is_same_symbol(anchor: StoredAnchor, symbol: str, source: Source, lines: Lines) -> bool:
+    if source.hash_lines(lines) == anchor.text:
+        # The same text may mean something else in another place, which only the fingerprint shows.
+        tree = source.tree
+        if not (tree and anchor.scheme == source.scheme and tree.depends_on_position(symbol)):
+            return True
+    return has_fingerprint(anchor, source.fingerprint_symbol(symbol))
 
 
-def _file_leads(anchor: StoredAnchor, source: Source, earlier: Earlier) -> Iterator[Lead]:
-    old = earlier()
-    if old and old.blob:
-        return
-    sketch = Sketch.read(anchor.sketch)
-    likeness = 0 if source.binary else sketch.likeness(source.marks(None, sketch.level))
-    namesake = os.path.basename(source.path) == os.path.basename(anchor.path)
-    if _same_file(anchor, source) and (namesake or source.binary or len(sketch.marks) > 0):
-        yield Lead(True, likeness, Finding("moved", source.path))
-    elif likeness >= (45 if namesake else 60):
-        yield Lead(False, likeness, Finding("changed", source.path, note=source.note))
+def _find_symbol_in_broken_file(
+    anchor: StoredAnchor, symbol: str, source: Source, parsed_lines: Lines | None
+) -> Finding | None:
+    sketch = Sketch.parse(anchor.sketch)
+    leaf = get_leaf(symbol)
+    blocks = text_fallback.find_blocks(source.rows, leaf)
+    namesakes = {
+        source.find_lines(name): name for name in source.list_symbols() if get_leaf(name) == leaf
+    }
+    if parsed_lines is None:
+        # A parser that has lost count of braces finds the symbol, but inside the wrong things.
+        for lines, name in namesakes.items():
+            is_meant = len(blocks) == 1 or name.split(".")[-2:] == symbol.split(".")[-2:]
+            if is_meant and has_fingerprint(anchor, source.fingerprint_symbol(name)):
+                return Finding("fresh", source.path, symbol, lines)
+
+    likeness = {block: measure_likeness(sketch, source, block) for block in blocks}
+    alike = [block for block in blocks if likeness[block] >= _SAME_BLOCK_EDITED]
+    # A namesake that the parser did find, and that looks different, belongs to another class.
+    blocks = [block for block in blocks if block in alike or block not in namesakes]
+    suspects = blocks if len(blocks) == 1 else alike
+    unchanged = [_match_text_at_end(anchor, source, block) for block in suspects]
+    # Where a near twin differs, it may be the anchored one.
+    if unchanged and all(unchanged):
+        return Finding("fresh", source.path, symbol, unchanged[0], source.note)
+
+    likeliest = max(blocks, key=lambda block: (likeness[block], block), default=None)
+    if source.has_conflict_markers:
+        lines = likeliest or parsed_lines
+    else:
+        lines = parsed_lines or likeliest
+    return Finding("changed", source.path, symbol, lines, source.note) if lines else None
+
+
+def _match_text_at_end(anchor: StoredAnchor, source: Source, block: Lines) -> Lines | None:
+    """Return the anchored lines, if they end where this block does. Decorators may start above."""
+    last = block[1]
+    first = last
+    if anchor.lines:
+        first -= anchor.lines[1] - anchor.lines[0]
+    if first > 0 and source.hash_lines((first, last)) == anchor.text:
+        return first, last
+    return None
+
+
+def _find_lines(anchor: StoredAnchor, old_lines: Lines, source: Source) -> Finding | None:
+    if source.is_binary:
+        return Finding.in_place(anchor, "changed", source.note)
+    copy = _choose_copy(anchor, old_lines, source)
+    if copy:
+        return Finding("fresh", source.path, None, copy)
+    resemblance = ranges.find_resemblance(anchor, source)
+    if resemblance is None:
+        return None
+    if source.note:
+        same_text = _match_text_nearby(anchor, source, old_lines, resemblance.lines)
+        if same_text:
+            return Finding("fresh", source.path, None, same_text, source.note)
+    return Finding("changed", source.path, None, resemblance.lines, source.note)
+
+
+def _choose_copy(anchor: StoredAnchor, old_lines: Lines, source: Source) -> Lines | None:
+    """Return the copy of the anchored lines that has their neighbours, or else is nearest."""
+    copies = ranges.find_copies(anchor, source)
+    neighbours = {copy: ranges.compare_neighbours(anchor, source, copy) for copy in copies}
+    if len(copies) < anchor.copies:
+        # One of several copies was edited or removed, and only the neighbours can say which.
+        copies = [copy for copy in copies if neighbours[copy] >= _SAME_NEIGHBOURS]
+
+    def rank_copy(copy: Lines) -> tuple[float, int]:
+        return neighbours[copy], -abs(copy[0] - old_lines[0])
+
+    return max(copies, key=rank_copy, default=None)
+
+
+def _match_text_nearby(
+    anchor: StoredAnchor, source: Source, old_lines: Lines, near: Lines
+) -> Lines | None:
+    height = old_lines[1] - old_lines[0]
+    for first in range(max(1, near[0] - _NEARBY_LINES), near[0] + _NEARBY_LINES):
+        if source.hash_lines((first, first + height)) == anchor.text:
+            return first, first + height
+    return None

@@ -1,4 +1,4 @@
-"""A diff that is short enough to read in passing. Pure."""
+"""A diff that is short enough to read in passing."""
 
 from __future__ import annotations
 
@@ -9,118 +9,137 @@ from git_cairn.code.anchors.source import Source
 from git_cairn.records.anchor import Lines
 from git_cairn.text import pluralize, strip_controls
 
-MAX_ROWS, MAX_WIDTH = 12, 160
+MAX_ROWS = 12
+MAX_WIDTH = 160
 # Aligning two sequences takes time as the product of their lengths.
 _MAX_ALIGNED = 20_000
 
 
 class Passage(NamedTuple):
-    first: int
+    """Some lines of a file, and the number of the first."""
+
+    first_line: int
     rows: list[bytes]
 
     @classmethod
-    def of(cls, source: Source, lines: Lines | None) -> Passage:
-        return cls(lines[0], source.rows[lines[0] - 1 : lines[1]]) if lines else cls(1, source.rows)
+    def from_source(cls, source: Source, lines: Lines | None) -> Passage:
+        if lines is None:
+            return cls(1, source.rows)
+        return cls(lines[0], source.rows[lines[0] - 1 : lines[1]])
 
 
 class Hunk(NamedTuple):
-    """Positions in the old and the new."""
+    """The positions of some old items, and of those that replace them."""
 
     old: range
     new: range
 
 
-def hunks(old: Passage, new: Passage) -> list[Hunk]:
-    """Indentation counts only if nothing else differs."""
-    return _aligned(
-        [row.strip() for row in old.rows], [row.strip() for row in new.rows]
-    ) or _aligned(old.rows, new.rows)
+def find_hunks(old: Passage, new: Passage) -> list[Hunk]:
+    """Return the rows that differ. Indentation counts only if nothing else does."""
+    hunks = _align_items([row.strip() for row in old.rows], [row.strip() for row in new.rows])
+    return hunks or _align_items(old.rows, new.rows)
 
 
-def is_long(found: Collection[Hunk]) -> bool:
-    return sum(len(hunk.old) + len(hunk.new) + 2 for hunk in found) > MAX_ROWS
+def is_long(hunks: Collection[Hunk]) -> bool:
+    return sum(len(hunk.old) + len(hunk.new) + 2 for hunk in hunks) > MAX_ROWS
 
 
-def telling(
-    found: list[Hunk], old: Passage, new: Passage, before: Source, after: Source
+def drop_cosmetic_hunks(
+    hunks: list[Hunk], old: Passage, new: Passage, before: Source, after: Source
 ) -> list[Hunk]:
-    """Without those that change only layout or comments, which would crowd out the one that matters."""
-    (old_tokens, old_rows), (new_tokens, new_rows) = _tokens(before, old), _tokens(after, new)
-    edits = _aligned(old_tokens, new_tokens)
-    left = {old_rows[place] for edit in edits for place in edit.old}
-    came = {new_rows[place] for edit in edits for place in edit.new}
-    return [
-        hunk for hunk in found if not (left.isdisjoint(hunk.old) and came.isdisjoint(hunk.new))
-    ] or found
+    """Drop those that change only layout or comments, which would crowd out what matters."""
+    old_tokens, old_rows = _list_tokens(before, old)
+    new_tokens, new_rows = _list_tokens(after, new)
+    edits = _align_items(old_tokens, new_tokens)
+    edited_old_rows = {old_rows[position] for edit in edits for position in edit.old}
+    edited_new_rows = {new_rows[position] for edit in edits for position in edit.new}
+    meaningful = [
+        hunk
+        for hunk in hunks
+        if edited_old_rows.intersection(hunk.old) or edited_new_rows.intersection(hunk.new)
+    ]
+    return meaningful or hunks
 
 
-def rows(found: Sequence[Hunk], old: Passage, new: Passage) -> list[str]:
-    """Each starts with a space, `-`, `+` or `…`."""
-    shown: list[tuple[str, bytes]] = []
-    done, reached = 0, -1
-    for hunk in found:
-        if len(shown) > MAX_ROWS - 3:
+def format_rows(hunks: Sequence[Hunk], old: Passage, new: Passage) -> list[str]:
+    """Return the rows to show. Each starts with a space, `-`, `+` or `…`."""
+    marked_rows = _choose_rows(hunks, old, new)
+    margin = min((len(row) - len(row.lstrip()) for _, row in marked_rows if row.strip()), default=0)
+    rows = [_format_row(mark, row[margin:]) for mark, row in marked_rows]
+    changed_count = sum(len(hunk.old) + len(hunk.new) for hunk in hunks)
+    shown_count = sum(mark in "-+" for mark, _ in marked_rows)
+    if changed_count > shown_count:
+        rows.append(f"… and {pluralize(changed_count - shown_count, 'more line')}")
+    return rows
+
+
+def find_changed_lines(hunks: Sequence[Hunk], new: Passage) -> Lines | None:
+    """Return the first run of changed lines or, where lines only went, the one in their place."""
+    if not (hunks and new.rows):
+        return None
+    first = min(hunks[0].new.start, len(new.rows) - 1)
+    last = max(first, hunks[0].new.stop - 1)
+    return new.first_line + first, new.first_line + last
+
+
+def _choose_rows(hunks: Sequence[Hunk], old: Passage, new: Passage) -> list[tuple[str, bytes]]:
+    """Return as many of the hunks' rows as fit, each with its mark, after a row of context."""
+    rows: list[tuple[str, bytes]] = []
+    shown_up_to = 0
+    for hunk in hunks:
+        if len(rows) > MAX_ROWS - 3:
             break
-        if hunk.new.start - 1 > reached >= 0:
-            shown.append(("…", b""))
-        if hunk.new.start > max(reached, 0) and new.rows[hunk.new.start - 1].strip():
-            shown.append((" ", new.rows[hunk.new.start - 1]))
-        room = MAX_ROWS - len(shown)
+        context = hunk.new.start - 1
+        if rows and context > shown_up_to:
+            rows.append(("…", b""))
+        if context >= shown_up_to and new.rows[context].strip():
+            rows.append((" ", new.rows[context]))
+        room = MAX_ROWS - len(rows)
         removed = hunk.old[: max(room - len(hunk.new), room // 2)]
         added = hunk.new[: room - len(removed)]
-        shown += [*(("-", old.rows[n]) for n in removed), *(("+", new.rows[n]) for n in added)]
-        done, reached = done + len(removed) + len(added), hunk.new.stop
-    margin = min((len(row) - len(row.lstrip()) for _, row in shown if row.strip()), default=0)
-    left = sum(len(hunk.old) + len(hunk.new) for hunk in found) - done
-    return [_row(mark, row[margin:]) for mark, row in shown] + [
-        f"… and {pluralize(left, 'more line')}"
-    ] * (left > 0)
+        rows += [("-", old.rows[position]) for position in removed]
+        rows += [("+", new.rows[position]) for position in added]
+        shown_up_to = hunk.new.stop
+    return rows
 
 
-def changed_lines(found: Sequence[Hunk], new: Passage) -> Lines | None:
-    """The first run; where lines were only removed, the one that is now in their place."""
-    if not (found and new.rows):
-        return None
-    first = min(found[0].new.start, len(new.rows) - 1)
-    return new.first + first, new.first + max(first, found[0].new.stop - 1)
+def _format_row(mark: str, row: bytes) -> str:
+    text = strip_controls(row[: 4 * MAX_WIDTH].decode(errors="replace"))
+    text = text.replace("\n", " ").expandtabs(4).rstrip()
+    if len(text) > MAX_WIDTH:
+        text = text[: MAX_WIDTH - 1] + "…"
+    return f"{mark} {text}" if text else mark
 
 
-def _row(mark: str, row: bytes) -> str:
-    text = (
-        strip_controls(row[: 4 * MAX_WIDTH].decode(errors="replace"))
-        .replace("\n", " ")
-        .expandtabs(4)
-        .rstrip()
-    )
-    return (
-        f"{mark} {text if len(text) <= MAX_WIDTH else text[: MAX_WIDTH - 1] + '…'}".rstrip() or mark
-    )
-
-
-def _tokens(source: Source, passage: Passage) -> tuple[list[bytes], list[int]]:
+def _list_tokens(source: Source, passage: Passage) -> tuple[list[bytes], list[int]]:
+    """Return the tokens of a passage, and the position of each one's row in it."""
     units = source.code_units or source.text_units
-    placed = [
-        (item, span[0] - passage.first)
-        for item, span in zip(units.items, units.lines, strict=True)
-        if span
-    ]
-    inside = [(item, row) for item, row in placed if 0 <= row < len(passage.rows)]
-    return [item for item, _ in inside], [row for _, row in inside]
+    tokens = []
+    row_positions = []
+    for token, span in zip(units.items, units.lines, strict=True):
+        if span and 0 <= span[0] - passage.first_line < len(passage.rows):
+            tokens.append(token)
+            row_positions.append(span[0] - passage.first_line)
+    return tokens, row_positions
 
 
-def _aligned(old: list[bytes], new: list[bytes]) -> list[Hunk]:
+def _align_items(old: list[bytes], new: list[bytes]) -> list[Hunk]:
     from rapidfuzz.distance import Indel, Postfix, Prefix
 
-    start = Prefix.similarity(old, new)
-    tail = Postfix.similarity(old[start:], new[start:])
-    old, new = old[start : len(old) - tail], new[start : len(new) - tail]
+    head = Prefix.similarity(old, new)
+    tail = Postfix.similarity(old[head:], new[head:])
+    old = old[head : len(old) - tail]
+    new = new[head : len(new) - tail]
     if max(len(old), len(new)) > _MAX_ALIGNED:
-        return [Hunk(range(start, start + len(old)), range(start, start + len(new)))]
-    found, here, there = [], 0, 0
-    for block in Indel.editops(old, new).as_matching_blocks():
-        if (block.a, block.b) != (here, there):
-            found.append(
-                Hunk(range(start + here, start + block.a), range(start + there, start + block.b))
-            )
-        here, there = block.a + block.size, block.b + block.size
-    return found
+        return [Hunk(range(head, head + len(old)), range(head, head + len(new)))]
+    hunks = []
+    old_position = head
+    new_position = head
+    for run in Indel.editops(old, new).as_matching_blocks():
+        hunk = Hunk(range(old_position, head + run.a), range(new_position, head + run.b))
+        if hunk.old or hunk.new:
+            hunks.append(hunk)
+        old_position = head + run.a + run.size
+        new_position = head + run.b + run.size
+    return hunks

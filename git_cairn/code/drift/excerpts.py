@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from git_cairn.code.anchors.anchor import is_inside
 from git_cairn.code.anchors.files import Files
+from git_cairn.code.anchors.paths import is_trackable
 from git_cairn.records.entry import Anchor
 
 MAX_CHARACTERS = 100_000
@@ -19,21 +18,22 @@ class Excerpt(NamedTuple):
     cut: bool = False
 
 
-def excerpts(files: Files, anchors: Iterable[Anchor], limit: int | None = None) -> list[Excerpt]:
-    """The anchors must have been checked against these files. `limit` is in lines."""
-    return [_excerpt(files, anchor, limit) for anchor in anchors]
+def read_excerpt(files: Files, anchor: Anchor, max_lines: int | None = None) -> Excerpt:
+    """Return the code of an anchor that has been checked against these files.
 
-
-def _excerpt(files: Files, anchor: Anchor, limit: int | None) -> Excerpt:
-    if anchor.state in ("gone", None) or not is_inside(anchor.path):
+    For a directory, that is the list of its files.
+    """
+    if anchor.state in ("gone", None) or not is_trackable(anchor.path):
         return Excerpt(anchor)
-    if source := files.source(anchor.path):
-        whole = (
-            ""
-            if source.binary
-            else source.excerpt(anchor.lines).decode(errors="replace").removesuffix("\n")
-        )
+    source = files.read_source(anchor.path)
+    if source is None:
+        whole = "\n".join(sorted(files.list_blobs(anchor.path)))
+    elif source.is_binary:
+        whole = ""
     else:
-        whole = "\n".join(sorted(files.under(anchor.path)))
-    text = whole if limit is None else "\n".join(whole[:MAX_CHARACTERS].split("\n")[:limit])
-    return Excerpt(anchor, anchor.lines[0] if anchor.lines else 1, text, len(text) < len(whole))
+        whole = source.read_lines(anchor.lines).decode(errors="replace").removesuffix("\n")
+    text = whole
+    if max_lines is not None:
+        text = "\n".join(whole[:MAX_CHARACTERS].split("\n")[:max_lines])
+    first_line = anchor.lines[0] if anchor.lines else 1
+    return Excerpt(anchor, first_line, text, cut=len(text) < len(whole))

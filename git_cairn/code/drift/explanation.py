@@ -2,35 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from git_cairn.code.anchors import builder, directories
-from git_cairn.code.anchors.anchor import Finding
+from git_cairn.code.anchors.directories import FileChange
 from git_cairn.code.anchors.files import Files
+from git_cairn.code.anchors.finding import Finding
+from git_cairn.code.anchors.paths import include_folders
 from git_cairn.code.anchors.source import Source
-from git_cairn.code.anchors.tables import holders
-from git_cairn.code.drift import check, commits, diffs
-from git_cairn.code.drift.check import findings
-from git_cairn.code.drift.commits import Commit
-from git_cairn.code.drift.culprits import Case, Search, Spelling
+from git_cairn.code.drift import check, diffs
+from git_cairn.code.drift.commits import Commit, describe_commits
+from git_cairn.code.drift.culprits import Case, Spelling, find_culprits
 from git_cairn.code.drift.diffs import Passage
-from git_cairn.code.drift.originals import Past
-from git_cairn.git import history
+from git_cairn.code.drift.originals import Originals
 from git_cairn.records.anchor import Lines, StoredAnchor
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.records.format import JsonObject
 from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize
 
-# Telling the hunks that matter from the others means parsing two files, so it is done for this much code.
-_SIFTED_BYTES = 300_000
-_NOTHING = Passage(1, [])
-_FILES_TRACED = 3
-_LACKING = "this clone does not have the code as it was anchored"
+# Telling the hunks that matter from the others means parsing two files. It is done for so much.
+_MAX_SIFTED_BYTES = 300_000
+_MAX_FILES_TRACED = 3
+_EMPTY = Passage(1, [])
+
+Findings = dict[StoredAnchor, Finding]
 
 
 class Change(NamedTuple):
+    """What happened to the code of one anchor."""
+
     anchor: Anchor
     was: Anchor
     diff: list[str]
@@ -40,20 +42,24 @@ class Change(NamedTuple):
     note: str
 
     def as_json(self) -> JsonObject:
-        was = {"path": self.was.path, "symbol": self.was.symbol, "lines": self.was.lines}
+        commit = None
+        if self.commit:
+            commit = self.commit.as_json()
+            del commit["body"]
         return {
             **self.anchor._asdict(),
-            "was": was,
+            "was": {"path": self.was.path, "symbol": self.was.symbol, "lines": self.was.lines},
             "diff": self.diff,
             "changed_lines": self.lines,
-            "commit": self.commit
-            and {key: value for key, value in self.commit.as_json().items() if key != "body"},
+            "commit": commit,
             "uncommitted": self.uncommitted,
             "note": self.note,
         }
 
 
 class Stale(NamedTuple):
+    """A memory, with a change for each of its stale anchors."""
+
     entry: Entry
     changes: list[Change]
 
@@ -61,10 +67,11 @@ class Stale(NamedTuple):
         return {**self.entry.as_json(), "changes": [change.as_json() for change in self.changes]}
 
 
-class _Old(NamedTuple):
+class _OldCode(NamedTuple):
     passage: Passage
     spelling: Spelling
     source: Source | None
+    """The whole file, if it is among those that are held to be parsed."""
 
 
 class _Diff(NamedTuple):
@@ -73,161 +80,164 @@ class _Diff(NamedTuple):
     note: str = ""
 
 
-def explain(store: Store, files: Files, entries: Sequence[Entry]) -> list[Stale]:
-    """One for each entry, with a change for each of its stale anchors."""
-    anchors = [check.anchors_of(entry) if entry.stale else [] for entry in entries]
-    if not any(anchors):
-        return [Stale(entry, []) for entry in entries]
-    own = check.commits_of(entries, anchors)
-    found = findings(store, files, [anchor for group in anchors for anchor in group], own)
-    stale = {
-        one: found[one.key]
-        for group in anchors
-        for one in group
-        if one.key in found and found[one.key].stale
-    }
-    past, (tip, dirty) = Past(store, own), files.footing
-    bases = past.bases(stale)
-    olds = _olds(past, [one for one in stale if not one.directory])
-    shown = dict(_diffs(files, olds, stale))
-    waiting = {
-        one for entry, group in zip(entries, anchors, strict=True) if entry.waiting for one in group
-    }
-    committed = _stale_at(
-        store, tip, dirty, {one: stale[one] for one in stale.keys() - waiting}, own
-    )
-    cases = [
-        Case(
-            one, now.path, olds[one].spelling if one in olds else None, bases[one], own.get(one.key)
-        )
-        for one, now in committed.items()
-        if not one.directory
-    ]
-    culprits = Search(store.repo, tip).run(cases) if tip else {}
-    for one in (one for one in stale if one.directory):
-        shown[one], culprit = _in_directory(
-            store, files, one, stale[one], own.get(one.key), bases[one]
-        )
-        culprits |= {one: culprit} if culprit and one in committed else {}
-    described = commits.describe_commits(store.repo.git, culprits.values())
-
-    def change(one: StoredAnchor) -> Change:
-        diff, commit = (
-            shown.get(one, _Diff([], None, _LACKING)),
-            described.get(culprits.get(one, "")),
-        )
-        was, now = Anchor(one.path, one.symbol, one.lines), stale[one]
-        lines = diff.lines or (now.lines if now.state == "changed" else None)
-        note = one_line("; ".join(filter(None, (now.note, diff.note))))
-        return Change(
-            now.shown,
-            was,
-            diff.rows,
-            lines,
-            commit,
-            one not in committed and not files.commit,
-            note,
-        )
-
-    return [
-        Stale(entry, [change(one) for one in group if one in stale])
-        for entry, group in zip(entries, anchors, strict=True)
-    ]
+_NO_DIFF = _Diff([], None, "this clone does not have the code as it was anchored")
 
 
-def _stale_at(
-    store: Store,
-    tip: str | None,
-    dirty: Collection[str],
-    stale: dict[StoredAnchor, Finding],
-    own: dict[str, str],
-) -> dict[StoredAnchor, Finding]:
-    """Those that are stale without what is uncommitted, as they are then."""
-    touched = holders(dirty)
-    doubtful = {one for one, now in stale.items() if one.path in touched or now.path in touched}
-    then = findings(store, Files(store.repo, tip), doubtful, own) if tip else {}
-    either = {one: then.get(one.key) if one in doubtful else now for one, now in stale.items()}
-    return {one: found for one, found in either.items() if found and found.stale and tip}
+def explain_entries(store: Store, files: Files, entries: Sequence[Entry]) -> list[Stale]:
+    """Return each entry with what happened to its code. They must have been checked."""
+    stale_entries = [entry for entry in entries if entry.stale]
+    changes = _Explainer(store, files, stale_entries).explain_anchors() if stale_entries else {}
+    explained = []
+    for entry in entries:
+        anchors = check.list_anchors(entry) if entry.stale else ()
+        explained.append(Stale(entry, [changes[anchor] for anchor in anchors if anchor in changes]))
+    return explained
 
 
-def _olds(past: Past, anchors: Collection[StoredAnchor]) -> dict[StoredAnchor, _Old]:
-    olds, held, room = {}, set[Source](), _SIFTED_BYTES
-    for anchor, source, lines in past.excerpts(anchors):
-        if source not in held and len(source.text) <= room:
-            held.add(source)
-            room -= len(source.text)
-        passage = _NOTHING if source.binary else Passage.of(source, lines)
-        olds[anchor] = _Old(passage, Spelling.of(source, lines), source if source in held else None)
-    return olds
+class _Explainer:
+    def __init__(self, store: Store, files: Files, entries: Sequence[Entry]) -> None:
+        self._store = store
+        self._files = files
+        self._entries = entries
+        self._memory_commits = check.map_memory_commits(entries)
+        self._originals = Originals(store, self._memory_commits)
+        anchors = [anchor for entry in entries for anchor in check.list_anchors(entry)]
+        self._stale = self._find_stale(files, anchors)
+        self._bases = self._originals.find_bases(self._stale)
+
+    def explain_anchors(self) -> dict[StoredAnchor, Change]:
+        old_code = self._read_old_code()
+        anchor_diffs = self._diff_files(old_code)
+        committed = self._find_stale_when_committed()
+        culprits = self._find_culprits(committed, old_code)
+        for anchor in self._stale:
+            if anchor.directory:
+                anchor_diffs[anchor], culprit = self._explain_directory(anchor)
+                if culprit and anchor in committed:
+                    culprits[anchor] = culprit
+        commits = describe_commits(self._store.repo.git, culprits.values())
+
+        changes = {}
+        for anchor, finding in self._stale.items():
+            diff = anchor_diffs.get(anchor, _NO_DIFF)
+            edited_lines = finding.lines if finding.state == "changed" else None
+            changes[anchor] = Change(
+                anchor=finding.as_anchor(),
+                was=Anchor(anchor.path, anchor.symbol, anchor.lines),
+                diff=diff.rows,
+                lines=diff.lines or edited_lines,
+                commit=commits.get(culprits.get(anchor, "")),
+                uncommitted=anchor not in committed and not self._files.commit,
+                note=one_line("; ".join(filter(None, (finding.note, diff.note)))),
+            )
+        return changes
+
+    def _find_stale(self, files: Files, anchors: Collection[StoredAnchor]) -> Findings:
+        findings = check.find_states(self._store, files, anchors, self._memory_commits)
+        stale = {key: finding for key, finding in findings.items() if finding.stale}
+        return {anchor: stale[anchor.key] for anchor in anchors if anchor.key in stale}
+
+    def _find_stale_when_committed(self) -> Findings:
+        """Return the anchors that are stale without what is uncommitted, as they are then."""
+        tip, dirty = self._files.baseline
+        if tip is None:
+            return {}
+        waiting_entries = [entry for entry in self._entries if entry.waiting]
+        waiting = {anchor for entry in waiting_entries for anchor in check.list_anchors(entry)}
+        dirty_paths = include_folders(dirty)
+        committed = {}
+        unsure = []
+        for anchor, finding in self._stale.items():
+            if anchor in waiting:
+                continue
+            if anchor.path in dirty_paths or finding.path in dirty_paths:
+                unsure.append(anchor)
+            else:
+                committed[anchor] = finding
+        return committed | self._find_stale(Files(self._store.repo, tip), unsure)
+
+    def _read_old_code(self) -> dict[StoredAnchor, _OldCode]:
+        anchors = [anchor for anchor in self._stale if not anchor.directory]
+        old_code = {}
+        held_sources: set[Source] = set()
+        room = _MAX_SIFTED_BYTES
+        for anchor, source, lines in self._originals.read_anchored(anchors):
+            if source not in held_sources and len(source.text) <= room:
+                held_sources.add(source)
+                room -= len(source.text)
+            passage = _EMPTY if source.is_binary else Passage.from_source(source, lines)
+            held_source = source if source in held_sources else None
+            old_code[anchor] = _OldCode(passage, Spelling.from_source(source, lines), held_source)
+        return old_code
+
+    def _diff_files(self, old_code: dict[StoredAnchor, _OldCode]) -> dict[StoredAnchor, _Diff]:
+        anchor_diffs = {}
+        anchors_by_path: dict[str, list[StoredAnchor]] = {}
+        for anchor, old in old_code.items():
+            finding = self._stale[anchor]
+            if finding.state == "gone":
+                hunks = diffs.find_hunks(old.passage, _EMPTY)
+                anchor_diffs[anchor] = _Diff(diffs.format_rows(hunks, old.passage, _EMPTY))
+            else:
+                anchors_by_path.setdefault(finding.path, []).append(anchor)
+        for source in self._files.read_sources(anchors_by_path):
+            for anchor in anchors_by_path[source.path]:
+                lines = self._stale[anchor].lines
+                anchor_diffs[anchor] = _diff_code(old_code[anchor], source, lines)
+        return anchor_diffs
+
+    def _find_culprits(
+        self, committed: Findings, old_code: dict[StoredAnchor, _OldCode]
+    ) -> dict[StoredAnchor, str]:
+        cases = []
+        for anchor, finding in committed.items():
+            if not anchor.directory:
+                spelling = old_code[anchor].spelling if anchor in old_code else None
+                memory_commit = self._memory_commits.get(anchor.key)
+                base = self._bases[anchor]
+                cases.append(Case(anchor, finding.path, spelling, base, memory_commit))
+        tip = self._files.baseline.commit
+        return find_culprits(self._store.repo, tip, cases) if tip else {}
+
+    def _explain_directory(self, anchor: StoredAnchor) -> tuple[_Diff, str | None]:
+        """Return its files that came, went or changed, and a commit that did some of that."""
+        before = self._originals.open_directory(anchor)
+        if before is None:
+            return _NO_DIFF, None
+        new_path = self._stale[anchor].path
+        changes = directories.list_changes(self._store, before, anchor.path, self._files, new_path)
+        shown = changes[: diffs.MAX_ROWS]
+        rows = [one_line(f"{mark} {path}", diffs.MAX_WIDTH) for mark, path in shown]
+        if len(changes) > len(shown):
+            rows.append(f"… and {pluralize(len(changes) - len(shown), 'more file')}")
+        tip = self._files.baseline.commit
+        if tip is None:
+            return _Diff(rows), None
+        return _Diff(rows), _find_first_change(before, tip, changes[:_MAX_FILES_TRACED])
 
 
-def _diffs(
-    files: Files, olds: dict[StoredAnchor, _Old], stale: dict[StoredAnchor, Finding]
-) -> Iterator[tuple[StoredAnchor, _Diff]]:
-    by_path: dict[str, list[StoredAnchor]] = {}
-    for anchor, (old, *_) in olds.items():
-        if stale[anchor].state == "gone":
-            yield anchor, _Diff(diffs.rows(diffs.hunks(old, _NOTHING), old, _NOTHING))
-        else:
-            by_path.setdefault(stale[anchor].path, []).append(anchor)
-    for after in files.sources(by_path):
-        for anchor in by_path[after.path]:
-            old, _, before = olds[anchor]
-            new = old if after.binary else Passage.of(after, stale[anchor].lines)
-            found = diffs.hunks(old, new)
-            if (
-                before
-                and len(found) > 1
-                and diffs.is_long(found)
-                and len(after.text) <= _SIFTED_BYTES
-            ):
-                found = diffs.telling(found, old, new, before, after)
-            yield anchor, _Diff(diffs.rows(found, old, new), diffs.changed_lines(found, new))
+def _diff_code(old: _OldCode, source: Source, lines: Lines | None) -> _Diff:
+    new = old.passage if source.is_binary else Passage.from_source(source, lines)
+    hunks = diffs.find_hunks(old.passage, new)
+    needs_sifting = len(hunks) > 1 and diffs.is_long(hunks)
+    if needs_sifting and old.source and len(source.text) <= _MAX_SIFTED_BYTES:
+        hunks = diffs.drop_cosmetic_hunks(hunks, old.passage, new, old.source, source)
+    return _Diff(diffs.format_rows(hunks, old.passage, new), diffs.find_changed_lines(hunks, new))
 
 
-def _in_directory(
-    store: Store,
-    files: Files,
-    anchor: StoredAnchor,
-    now: Finding,
-    own: str | None,
-    base: str | None,
-) -> tuple[_Diff, str | None]:
-    """Its files that came, went or changed, and a commit that did some of that."""
-    for commit in filter(
-        None, (*history.filter_present(store.repo.git, [own] if own else []), base)
-    ):
-        before = Files(store.repo, commit)
-        if directories.is_same(store.db, before, anchor, anchor.path):
-            break
-    else:
-        return _Diff([], None, _LACKING), None
-    marked = directories.differences(store.db, before, anchor.path, files, now.path)
-    rows = [one_line(f"{mark} {path}", diffs.MAX_WIDTH) for mark, path in marked[: diffs.MAX_ROWS]]
-    rows += [f"… and {pluralize(len(marked) - len(rows), 'more file')}"] * (len(marked) > len(rows))
-    tip = files.footing[0]
-    return _Diff(rows), _first_to_change(before, tip, marked[:_FILES_TRACED]) if tip else None
-
-
-def _first_to_change(before: Files, tip: str, marked: list[tuple[str, str]]) -> str | None:
+def _find_first_change(before: Files, tip: str, changes: list[FileChange]) -> str | None:
+    """Return the first commit that added or removed one of these files, or else edited one."""
     after = Files(before.repo, tip)
-    edited = [
-        path for mark, path in marked if mark == "~" and before.blob(path) != after.blob(path)
+    committed = [
+        change for change in changes if before.get_blob(change.path) != after.get_blob(change.path)
     ]
-    if came_or_went := [
-        path for mark, path in marked if mark != "~" and before.blob(path) != after.blob(path)
-    ]:
-        walk = (
-            "rev-list",
-            "--date-order",
-            "--reverse",
-            f"{before.commit}..{tip}",
-            "--",
-            *came_or_went,
-        )
-        return next(iter((before.git.maybe("--literal-pathspecs", *walk) or "").split()), None)
-    cases = [
-        Case(builder.file_anchor(source), source.path, Spelling.of(source, None), before.commit)
-        for source in before.sources(edited)
-    ]
-    return next(iter(Search(before.repo, tip).run(cases).values()), None)
+    came_or_went = [change.path for change in committed if change.mark != "~"]
+    if came_or_went:
+        walk = ("rev-list", "--date-order", "--reverse", f"{before.commit}..{tip}")
+        commits = before.git.maybe("--literal-pathspecs", *walk, "--", *came_or_went)
+        return commits.split()[0] if commits else None
+    cases = []
+    for source in before.read_sources([change.path for change in committed]):
+        anchor = builder.build_file_anchor(source)
+        cases.append(Case(anchor, source.path, Spelling.from_source(source, None), before.commit))
+    return next(iter(find_culprits(before.repo, tip, cases).values()), None)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
+from typing import NamedTuple
 
-from git_cairn.code.anchors import tables
+from git_cairn.code.anchors import directories, tables
 from git_cairn.code.anchors.files import Files, read_blobs
 from git_cairn.code.anchors.source import Source
 from git_cairn.code.drift import comparison
@@ -14,73 +15,94 @@ from git_cairn.records.anchor import Lines, StoredAnchor
 from git_cairn.store.store import Store
 
 
-class Past:
-    def __init__(self, store: Store, commits: Mapping[str, str]) -> None:
-        self._store, self._commits = store, commits
-        self._present: dict[str, bool] = {}
-        self._at = lru_cache(16)(self._file_at)
-        self._version = lru_cache(4)(self._file_of)
+class Original(NamedTuple):
+    """A file that has the code of an anchor as it was taken, and its lines there."""
 
-    def bases(self, anchors: Collection[StoredAnchor]) -> dict[StoredAnchor, str | None]:
-        """For each, a commit of this clone from about that time."""
-        choices = {
-            one: [c for c in (one.commit, self._commits.get(one.key)) if c] for one in anchors
-        }
-        if (
-            asked := {commit for commits in choices.values() for commit in commits}
-            - self._present.keys()
-        ):
-            present = history.filter_present(self._store.repo.git, asked)
-            self._present |= {commit: commit in present for commit in asked}
+    anchor: StoredAnchor
+    source: Source
+    lines: Lines | None
+
+
+class Originals:
+    """`memory_commits` has, by each anchor's key, the commit of its memory."""
+
+    def __init__(self, store: Store, memory_commits: Mapping[str, str]) -> None:
+        self._store = store
+        self._memory_commits = memory_commits
+        self._is_present: dict[str, bool] = {}
+        self._read_at_commit = lru_cache(16)(self._load_at_commit)
+        self._read_blob = lru_cache(4)(self._load_blob)
+
+    def find_bases(self, anchors: Collection[StoredAnchor]) -> dict[StoredAnchor, str | None]:
+        """Return, for each anchor, a commit of this clone from about the time it was taken."""
+        choices = {anchor: self._list_commits(anchor) for anchor in anchors}
+        commits = {commit for commits in choices.values() for commit in commits}
+        unknown = commits - self._is_present.keys()
+        if unknown:
+            present = history.filter_present(self._store.repo.git, unknown)
+            self._is_present |= {commit: commit in present for commit in unknown}
         return {
-            one: next(filter(self._present.get, commits), None) for one, commits in choices.items()
+            anchor: next(filter(self._is_present.get, commits), None)
+            for anchor, commits in choices.items()
         }
 
-    def file(self, anchor: StoredAnchor, path: str) -> Source | None:
-        """Any file, as it was then. It is empty if it did not exist."""
-        if path == anchor.path and (own := self._version(path, anchor.blob)):
-            return own
-        base = self.bases([anchor])[anchor]
-        return self._at(base, path) if base else None
+    def read_file(self, anchor: StoredAnchor, path: str) -> Source | None:
+        """Return any file as it was when the anchor was taken. It is empty if it did not exist."""
+        if path == anchor.path:
+            own_file = self._read_blob(path, anchor.blob)
+            if own_file:
+                return own_file
+        base = self.find_bases([anchor])[anchor]
+        return self._read_at_commit(base, path) if base else None
 
-    def original(self, anchor: StoredAnchor) -> Source | None:
-        """The very file from which the anchor was taken."""
-        return self._version(anchor.path, anchor.blob)
-
-    def excerpts(
-        self, anchors: Collection[StoredAnchor]
-    ) -> Iterator[tuple[StoredAnchor, Source, Lines | None]]:
-        """For those that can be found: a file that has the anchored code, and its lines there."""
+    def read_anchored(self, anchors: Collection[StoredAnchor]) -> Iterator[Original]:
+        """Yield the original of each anchor for which one can be found."""
         pending: dict[tuple[str, str], list[StoredAnchor]] = {}
         for anchor in anchors:
             pending.setdefault((anchor.path, anchor.blob), []).append(anchor)
         for source in read_blobs(self._store.repo, list(pending)):
-            yield from (
-                (anchor, source, anchor.lines) for anchor in pending.pop((source.path, source.blob))
-            )
-        for anchor in (anchor for group in pending.values() for anchor in group):
-            if own := self.original(anchor):
-                yield anchor, own, anchor.lines
+            for anchor in pending.pop((source.path, source.blob)):
+                yield Original(anchor, source, anchor.lines)
+        for unread in pending.values():
+            yield from filter(None, map(self._find_without_blob, unread))
+
+    def open_directory(self, anchor: StoredAnchor) -> Files | None:
+        """Return the files of a commit that has a directory just as it was anchored."""
+        repo = self._store.repo
+        memory_commits = filter(None, [self._memory_commits.get(anchor.key)])
+        base = self.find_bases([anchor])[anchor]
+        for commit in filter(None, (*history.filter_present(repo.git, memory_commits), base)):
+            files = Files(repo, commit)
+            if directories.is_unchanged(self._store, files, anchor, anchor.path):
+                return files
+        return None
+
+    def _find_without_blob(self, anchor: StoredAnchor) -> Original | None:
+        """Use the copy that the index kept, or another version of the file with the same code."""
+        kept = self._read_blob(anchor.path, anchor.blob)
+        if kept:
+            return Original(anchor, kept, anchor.lines)
+        commits = (self._memory_commits.get(anchor.key), self.find_bases([anchor])[anchor])
+        for commit in filter(None, commits):
+            stand_in = self._read_at_commit(commit, anchor.path)
+            if stand_in is None or not stand_in.blob:
                 continue
-            for commit in filter(
-                None, (self._commits.get(anchor.key), self.bases([anchor])[anchor])
-            ):
-                stand_in = self._at(commit, anchor.path)
-                found = stand_in and stand_in.blob and comparison.at_home(anchor, stand_in)
-                if stand_in and found and not found.stale:
-                    yield anchor, stand_in, found.lines
-                    break
+            finding = comparison.find_in_place(anchor, stand_in)
+            if finding and not finding.stale:
+                return Original(anchor, stand_in, finding.lines)
+        return None
 
-    def _file_of(self, path: str, blob: str) -> Source | None:
-        content = tables.kept(self._store.db, blob)
-        return (
-            next(read_blobs(self._store.repo, [(path, blob)]), None)
-            if content is None
-            else Source(path, content, blob)
-        )
+    def _list_commits(self, anchor: StoredAnchor) -> list[str]:
+        return list(filter(None, (anchor.commit, self._memory_commits.get(anchor.key))))
 
-    def _file_at(self, commit: str, path: str) -> Source | None:
+    def _load_blob(self, path: str, blob: str) -> Source | None:
+        content = tables.load_kept_file(self._store, blob)
+        if content is not None:
+            return Source(path, content, blob)
+        return next(read_blobs(self._store.repo, [(path, blob)]), None)
+
+    def _load_at_commit(self, commit: str, path: str) -> Source | None:
         if not history.filter_present(self._store.repo.git, [commit]):
             return None
         files = Files(self._store.repo, commit)
-        return files.source(path) if files.blob(path) else Source(path, b"")
+        return files.read_source(path) if files.get_blob(path) else Source(path, b"")

@@ -2,45 +2,49 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from git_cairn.code.anchors.anchorer import Anchorer
 from git_cairn.code.anchors.specs import Spec
 from git_cairn.code.drift import check
 from git_cairn.errors import Rejected
 from git_cairn.records.anchor import StoredAnchor
-from git_cairn.records.entry import Entry
+from git_cairn.records.entry import Anchor, Entry
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
 
 def renew_anchors(store: Store, entry: Entry, commit: str | None = None) -> list[StoredAnchor]:
-    """Those whose code is gone are dropped, with a warning."""
+    """Return its anchors taken again. Those whose code is gone are dropped, with a warning."""
     anchors, dropped = retake_anchors(store, entry, Anchorer(store, commit))
-    store.warnings.extend(
-        f"{entry.id} is no longer anchored to {spec}, which is gone" for spec in dropped
-    )
+    for spec in dropped:
+        store.warnings.append(f"{entry.id} is no longer anchored to {spec}, which is gone")
     return anchors
 
 
 def retake_anchors(
     store: Store, entry: Entry, anchorer: Anchorer
 ) -> tuple[list[StoredAnchor], list[str]]:
-    """The anchors, of which a fresh one is left as it is, and the places of those that are gone."""
-    anchors: dict[str, StoredAnchor] = {}
+    """Return its anchors taken again, and the places of those whose code is gone."""
+    (checked,) = check.check_against(store, anchorer.files, [entry])
+    anchors = {}
     dropped = []
-    for stored, now in zip(
-        entry.revision.anchors,
-        check.check_in(store, anchorer.files, [entry])[0].anchors,
-        strict=True,
-    ):
-        anchor = stored if now.state in ("fresh", None) else None
-        if now.state in ("moved", "changed"):
-            spec = Spec(now.path, now.symbol, now.lines, stored.directory)
-            with suppress(Rejected):
-                anchor = anchorer.take_spec(spec, widen=False)
+    for stored, current in zip(entry.revision.anchors, checked.anchors, strict=True):
+        anchor = _retake_anchor(stored, current, anchorer)
         if anchor:
-            anchors[now.spec] = anchor
+            anchors[current.spec] = anchor
         else:
-            dropped.append(one_line(now.spec))
+            dropped.append(one_line(current.spec))
     return list(anchors.values()), dropped
+
+
+def _retake_anchor(
+    stored: StoredAnchor, current: Anchor, anchorer: Anchorer
+) -> StoredAnchor | None:
+    if current.state in ("fresh", None):
+        return stored
+    if current.state == "gone":
+        return None
+    spec = Spec(current.path, current.symbol, current.lines, stored.directory)
+    try:
+        return anchorer.take_spec(spec, widen=False)
+    except Rejected:
+        return None

@@ -1,4 +1,4 @@
-"""Which memories are stale, and which of them one change made so."""
+"""Which memories are stale, and which of them one change made so. Every list is newest first."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from git_cairn.code.anchors import tables
-from git_cairn.code.anchors.files import Files, WorkTree, compared
+from git_cairn.code.anchors.files import Files, WorkTree, diff_trees
+from git_cairn.code.anchors.paths import include_folders
 from git_cairn.code.drift import candidates, check
 from git_cairn.errors import CairnError
 from git_cairn.records.entry import STALE, Entry
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
     from git_cairn.code.drift.excerpts import Excerpt
     from git_cairn.code.drift.explanation import Stale
 
-NAMED_IN_A_NOTICE = 5
+MAX_NAMED_IN_A_NOTICE = 5
+# The files in which git notes the commits that it is about to join, and what precedes each ID.
+_INCOMING_COMMITS = {"MERGE_HEAD": "", "CHERRY_PICK_HEAD": "", "SQUASH_MSG": "commit "}
 
 
 def build_report(
@@ -33,42 +36,36 @@ def build_report(
     paths: Sequence[str] = (),
     include_fresh: bool = False,
 ) -> list[Stale]:
-    """What `drift` shows, through any door. The range, the revision and the paths are as they were typed."""
+    """Return what `drift` shows. The range, the revision and the paths are as they were typed."""
     repo = store.repo
     wanted = Filters(paths=[repo.path_from_root(path) for path in paths])
     ends = None if revisions is None else repo.range(revisions)
-    view = store.view_at(ends[1]) if ends else store.view if at is None else store.view_at(at)
-    if paths:
-        _warn_of_typos(store, view, wanted.paths)
-    if staged:
-        found = _staged(store, include_fresh)
-    elif ends and not include_fresh:
-        found = list_between(store, *ends, view)
+    if ends:
+        view = store.view_at(ends[1])
+    elif at is not None:
+        view = store.view_at(at)
     else:
-        found = list_all(store, view, include_fresh=include_fresh, paths=wanted.paths)
-    return explain(store, view, list(filter(wanted.admits, found)), staged=staged)
+        view = store.view
+    if paths:
+        _warn_of_unknown_paths(store, view, wanted.paths)
 
-
-def _warn_of_typos(store: Store, view: View, paths: Collection[str]) -> None:
-    """Or "no memory is stale" would be a false comfort."""
-    files = check.files_of(store, view)
-    for path in paths:
-        if not (files.blob(path) or files.under(path) or list_at_paths(store, view, [path])):
-            store.warnings.append(
-                f"there is no {one_line(path)}; paths are relative to the current directory"
-            )
+    if staged:
+        memories = list_staged(store, include_fresh=include_fresh)
+    elif ends and not include_fresh:
+        memories = list_between(store, *ends, view)
+    else:
+        memories = list_all(store, view, include_fresh=include_fresh, paths=wanted.paths)
+    return explain(store, view, list(filter(wanted.admits, memories)), staged=staged)
 
 
 def list_all(
     store: Store, view: View, *, include_fresh: bool = False, paths: Collection[str] = ()
 ) -> list[Entry]:
-    """Newest first, as are all these lists."""
-    found = (
-        list_at_paths(store, view, paths)
-        if paths
-        else check.check(store, view, _anchored(store, view))
-    )
-    return [entry for entry in found if include_fresh or entry.stale]
+    if paths:
+        memories = list_at_paths(store, view, paths)
+    else:
+        memories = check.check(store, view, _load_all_anchored(store, view))
+    return [entry for entry in memories if include_fresh or entry.stale]
 
 
 def count(store: Store) -> int:
@@ -76,172 +73,197 @@ def count(store: Store) -> int:
 
 
 def list_at_paths(store: Store, view: View, paths: Collection[str]) -> list[Entry]:
-    """Those whose code is in these files or folders, or was until it went, or is a folder that holds one."""
+    """Return the memories, stale or not, whose code is in these files or folders.
+
+    That includes code that was there until it went, and a folder that holds one of the paths.
+    """
     if not (paths and tables.has_anchors(store)):
         return []
-    files = check.files_of(store, view)
+    files = check.open_files(store, view)
+    searched = list(paths)
     # Code that has been moved and not yet committed is found from where it was.
-    dirty = files.footing[1] if view.is_work_tree else []
+    if view.is_work_tree and not include_folders(files.baseline.dirty).isdisjoint(paths):
+        searched += files.baseline.dirty
+    nearby = candidates.list_near(store, view, view.commit, searched)
     wanted = Filters(paths=list(paths))
-    moving = dirty if not tables.holders(dirty).isdisjoint(paths) else []
-    found = check.check_in(
-        store, files, candidates.near(store, view, view.commit, [*paths, *moving])
-    )
-    return list(filter(wanted.admits, found))
+    return list(filter(wanted.admits, check.check_against(store, files, nearby)))
 
 
-def list_staged(store: Store) -> list[Entry]:
-    """It reads nothing from the work tree."""
-    return _staged(store, include_fresh=False)
-
-
-def _staged(store: Store, include_fresh: bool) -> list[Entry]:
+def list_staged(store: Store, *, include_fresh: bool = False) -> list[Entry]:
+    """Return the memories that the staged change makes stale. The work tree is not read."""
     repo = store.repo
     if not repo.root:
         raise CairnError("nothing can be staged in a bare repository; give a range instead")
     if not tables.has_anchors(store):
         return []
-    before, after, paths = compared(repo, repo.head, None)
-    view = _committing(store)
+    before, after, paths = diff_trees(repo, repo.head, None)
+    view = _view_next_commit(store)
     if include_fresh:
-        return check.check_in(store, after, _anchored(store, view))
-    found = _stale(store, after, candidates.near(store, view, repo.head, paths))
+        return check.check_against(store, after, _load_all_anchored(store, view))
+    stale = _filter_stale(store, after, candidates.list_near(store, view, repo.head, paths))
+    if not repo.head:
+        return [entry for entry in stale if entry.waiting]
     return [
         now
-        for now, then in zip(
-            found, check.check_in(store, before, found) if repo.head else found, strict=True
-        )
-        if not then.stale or (now.waiting and (not repo.head or _differs(before, then, after, now)))
+        for now, then in zip(stale, check.check_against(store, before, stale), strict=True)
+        if not then.stale or (now.waiting and _has_other_code(before, then, after, now))
     ]
 
 
 def list_edited(store: Store, paths: Collection[str]) -> list[Entry]:
-    """Those that uncommitted changes to these files have made stale."""
+    """Return the memories that uncommitted changes to these files have made stale."""
     repo = store.repo
-    found = _stale(store, WorkTree(repo), candidates.near(store, store.view, repo.head, paths))
-    before = check.check_in(store, Files(repo, repo.head), found) if repo.head else found
-    return [now for now, then in zip(found, before, strict=True) if now.waiting or not then.stale]
+    nearby = candidates.list_near(store, store.view, repo.head, paths)
+    stale = _filter_stale(store, WorkTree(repo), nearby)
+    if not repo.head:
+        return [entry for entry in stale if entry.waiting]
+    committed = check.check_against(store, Files(repo, repo.head), stale)
+    return [
+        now for now, then in zip(stale, committed, strict=True) if now.waiting or not then.stale
+    ]
 
 
 def list_between(store: Store, old: str, new: str, view: View | None = None) -> list[Entry]:
-    """Those that were true at `old`, or were written since, and are stale at `new`."""
-    before, after, _ = compared(store.repo, old, new)
-    return _newly(
-        store, before, _stale(store, after, _anchored(store, view or store.view_at(new))), new
-    )
+    """Return the memories that were fresh at `old` or written since, and are stale at `new`."""
+    before, after, _ = diff_trees(store.repo, old, new)
+    anchored = _load_all_anchored(store, view or store.view_at(new))
+    return _drop_already_stale(store, before, _filter_stale(store, after, anchored), new)
 
 
 def list_incoming(store: Store, old: str, new: str) -> list[Entry]:
-    """Like `between`, for a hook: it looks only at the files that differ, and takes any revisions, even absent ones."""
+    """Return the same as `list_between`, for a hook.
+
+    It looks only at the files that differ, and takes any revisions, even absent ones.
+    """
+    repo = store.repo
     if old == new or not tables.has_anchors(store):
         return []
     try:
-        old, new = (
-            rev if rev == store.repo.head else store.repo.resolve(rev) for rev in (old, new)
-        )
+        old = old if old == repo.head else repo.resolve(old)
+        new = new if new == repo.head else repo.resolve(new)
     except CairnError:
         return []
-    before, after, paths = compared(store.repo, old, new)
-    view = store.view if new == store.repo.head else store.view_at(new)
-    return _newly(
-        store, before, _stale(store, after, candidates.near(store, view, old, paths)), new
-    )
+    before, after, paths = diff_trees(repo, old, new)
+    view = store.view if new == repo.head else store.view_at(new)
+    nearby = candidates.list_near(store, view, old, paths)
+    return _drop_already_stale(store, before, _filter_stale(store, after, nearby), new)
 
 
-def format_notice(found: Sequence[Entry], cause: str, command: str = "git cairn drift") -> str:
-    """For a git hook to print; `cause` is such as "this merge"."""
-    if not found:
+def format_notice(stale: Sequence[Entry], cause: str, command: str = "git cairn drift") -> str:
+    """Return what a git hook prints. `cause` is such as "this merge"."""
+    if not stale:
         return ""
-    lines = [f"cairn: {cause} makes {pluralize(len(found), 'memory', 'memories')} stale:"]
-    for entry in found[:NAMED_IN_A_NOTICE]:
+    lines = [f"cairn: {cause} makes {pluralize(len(stale), 'memory', 'memories')} stale:"]
+    for entry in stale[:MAX_NAMED_IN_A_NOTICE]:
         anchor = next(anchor for anchor in entry.anchors if anchor.state in STALE)
-        lines.append(
-            f"  {entry.id}  {one_line(anchor.spec, 100)} ({anchor.state}): {one_line(entry.text, 80)}"
-        )
-    if more := len(found[NAMED_IN_A_NOTICE:]):
-        lines.append(f"  … and {more:,} more")
-    one = found[0].id if len(found) == 1 else "ID"
-    return "\n".join(
-        [
-            *lines,
-            f"  `{command}` shows what changed; then `git cairn confirm {one}`, `revise` or `forget`",
-        ]
-    )
+        place = f"{one_line(anchor.spec, 100)} ({anchor.state})"
+        lines.append(f"  {entry.id}  {place}: {one_line(entry.text, 80)}")
+    if len(stale) > MAX_NAMED_IN_A_NOTICE:
+        lines.append(f"  … and {len(stale) - MAX_NAMED_IN_A_NOTICE:,} more")
+    memory_id = stale[0].id if len(stale) == 1 else "ID"
+    choices = f"`git cairn confirm {memory_id}`, `revise` or `forget`"
+    lines.append(f"  `{command}` shows what changed; then {choices}")
+    return "\n".join(lines)
 
 
 def explain(
-    store: Store, view: View, found: Sequence[Entry], *, staged: bool = False
+    store: Store, view: View, memories: Sequence[Entry], *, staged: bool = False
 ) -> list[Stale]:
-    if not found:
+    """Return each memory with a diff and a commit for each of its stale anchors."""
+    if not memories:
         return []
-    from git_cairn.code.drift import explanation
+    from git_cairn.code.drift.explanation import explain_entries
 
-    return explanation.explain(
-        store, Files(store.repo, None) if staged else check.files_of(store, view), found
-    )
+    files = Files(store.repo, None) if staged else check.open_files(store, view)
+    return explain_entries(store, files, memories)
 
 
 def read_excerpts(store: Store, view: View, entry: Entry, limit: int = 200) -> list[Excerpt]:
-    from git_cairn.code.drift.excerpts import excerpts
+    """Return the code of each of its anchors as it is now, up to `limit` lines."""
+    from git_cairn.code.drift.excerpts import read_excerpt
 
-    if not (store.in_repository and entry.anchors and (view.is_work_tree or view.commit)):
+    if not (entry.anchors and check.has_code(store, view)):
         return []
-    files = check.files_of(store, view)
-    return excerpts(files, check.check_in(store, files, [entry])[0].anchors, limit)
+    files = check.open_files(store, view)
+    (checked,) = check.check_against(store, files, [entry])
+    return [read_excerpt(files, anchor, limit) for anchor in checked.anchors]
 
 
 def warm(store: Store) -> None:
+    """Do ahead of time what would otherwise slow the next hook."""
     if store.in_repository and store.repo.head and tables.has_anchors(store):
-        candidates.look(store, store.view, store.repo.head)
+        candidates.follow_moves(store, store.view, store.repo.head)
 
 
-def _anchored(store: Store, view: View) -> list[Entry]:
-    return candidates.living(store, view, tables.find_ids_at(store, ["."]))
+def _warn_of_unknown_paths(store: Store, view: View, paths: Collection[str]) -> None:
+    """Warn of a typo, after which "no memory is stale" would be a false comfort."""
+    files = check.open_files(store, view)
+    for path in paths:
+        if files.get_blob(path) or files.list_blobs(path) or list_at_paths(store, view, [path]):
+            continue
+        advice = "paths are relative to the current directory"
+        store.warnings.append(f"there is no {one_line(path)}; {advice}")
 
 
-def _stale(store: Store, files: Files, found: Sequence[Entry]) -> list[Entry]:
-    return [entry for entry in check.check_in(store, files, found) if entry.stale]
+def _load_all_anchored(store: Store, view: View) -> list[Entry]:
+    return candidates.load_anchored(store, view, tables.find_ids_at(store, ["."]))
 
 
-def _newly(store: Store, before: Files, found: list[Entry], new: str) -> list[Entry]:
-    """Code that came after `before` is missing there, and that is not to be taken for staleness."""
-    already = _stale(store, before, found)
-    known = {entry.id for entry in already if entry.waiting}
-    if already and before.commit:
+def _filter_stale(store: Store, files: Files, memories: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in check.check_against(store, files, memories) if entry.stale]
+
+
+def _drop_already_stale(store: Store, before: Files, stale: list[Entry], new: str) -> list[Entry]:
+    """Drop the memories that were stale before too.
+
+    Code that came later is missing from `before`, and that is not to be taken for staleness.
+    """
+    stale_before = _filter_stale(store, before, stale)
+    dropped = {entry.id for entry in stale_before if entry.waiting}
+    if stale_before and before.commit:
         from git_cairn.git import history
 
-        came = set(history.list_between(store.repo.git, [new], [before.commit]))
-        earlier = entries.load_by_ids(
-            store, store.view_of([before.commit]), (entry.id for entry in already)
-        )
-        known |= {
-            entry.id
-            for entry in already
-            if (then := earlier.get(entry.id))
-            and then.body.get("anchors") == entry.body["anchors"]
-            and came.isdisjoint(anchor.commit for anchor in check.anchors_of(entry))
-        }
-    return [entry for entry in found if entry.id not in known]
+        later_commits = set(history.list_between(store.repo.git, [new], [before.commit]))
+        earlier_view = store.view_of([before.commit])
+        earlier = entries.load_by_ids(store, earlier_view, [entry.id for entry in stale_before])
+        for entry in stale_before:
+            anchors = entry.revision.anchors
+            had_anchors = entry.id in earlier and earlier[entry.id].revision.anchors == anchors
+            if had_anchors and later_commits.isdisjoint(anchor.commit for anchor in anchors):
+                dropped.add(entry.id)
+    return [entry for entry in stale if entry.id not in dropped]
 
 
-def _differs(before: Files, then: Entry, after: Files, now: Entry) -> bool:
-    """A memory that waits describes uncommitted code, which this commit may be leaving out altogether."""
-    from git_cairn.code.drift.excerpts import excerpts
+def _has_other_code(before: Files, then: Entry, after: Files, now: Entry) -> bool:
+    """Whether a commit touches the stale code of a memory that waits.
 
-    pairs = zip(excerpts(before, then.anchors), excerpts(after, now.anchors), strict=True)
-    return any(new.anchor.state in STALE and old.text != new.text for old, new in pairs)
+    Such a memory describes uncommitted code, which the commit may be leaving out altogether.
+    """
+    from git_cairn.code.drift.excerpts import read_excerpt
+
+    return any(
+        read_excerpt(before, old).text != read_excerpt(after, new).text
+        for old, new in zip(then.anchors, now.anchors, strict=True)
+        if new.state in STALE
+    )
 
 
-def _committing(store: Store) -> View:
-    """What the commit will see: the work that it merges or picks may come with memories confirmed or revised."""
-    repo, view, coming = store.repo, store.view, []
-    for name, lead in (("MERGE_HEAD", ""), ("CHERRY_PICK_HEAD", ""), ("SQUASH_MSG", "commit ")):
-        if os.path.exists(path := os.path.join(repo.git_dir, name)):
+def _view_next_commit(store: Store) -> View:
+    """Return what the commit will see.
+
+    The work that it merges or picks may come with memories that were confirmed or revised.
+    """
+    repo = store.repo
+    incoming = []
+    for name, prefix in _INCOMING_COMMITS.items():
+        path = os.path.join(repo.git_dir, name)
+        if os.path.exists(path):
             with open(path, encoding="utf-8", errors="replace") as file:
-                coming += [line[len(lead) :].strip() for line in file if line.startswith(lead)]
-    if not (coming and repo.head):
-        return view
+                lines = [line for line in file if line.startswith(prefix)]
+            incoming += [line.removeprefix(prefix).strip() for line in lines]
+    if not (incoming and repo.head):
+        return store.view
     from git_cairn.git import history
 
-    tips = history.filter_present(repo.git, filter(str.isalnum, coming))
-    return store.view_of([repo.head, *tips])._replace(waits=view.waits)
+    tips = history.filter_present(repo.git, filter(str.isalnum, incoming))
+    return store.view_of([repo.head, *tips])._replace(waits=store.view.waits)

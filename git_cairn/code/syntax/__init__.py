@@ -1,1 +1,4 @@
-"""What a source file means: its symbols, and its tokens without what a formatter may change. Pure."""
+"""What a source file means: its symbols, and its tokens without what a formatter may change.
+
+Nothing here uses git or the disk.
+"""

@@ -1,4 +1,7 @@
-"""One row for each language that has symbols. The words in a row are node kinds of its tree-sitter grammar."""
+"""One row for each language that has a parser.
+
+The words in a row are kinds of node in its tree-sitter grammar.
+"""
 
 from __future__ import annotations
 
@@ -8,33 +11,43 @@ from typing import NamedTuple
 
 class Language(NamedTuple):
     name: str
-    grammar: str  # module:function of the official wheel
+    grammar: str
+    """The `module:function` of the official wheel."""
     extensions: str
     functions: str = ""
     types: str = ""
-    values: str = ""  # constants, variables and fields: symbols only outside a function
-    outlines: str = (
-        ""  # they qualify what they hold, and are a symbol only where nothing else has their name
-    )
-    wrappers: str = (
-        ""  # what they put round a definition (`export`, `template<…>`, a type) is part of it
-    )
-    prefixes: str = ""  # siblings that belong to the definition after them
-    anonymous: str = ""  # functions with no name of their own
-    family: str = ""  # code can move between the languages of one family
-    indented: bool = (
-        False  # indentation carries meaning, so tokens alone cannot stand for broken code
-    )
+    values: str = ""
+    """Constants, variables and fields. They are symbols only outside a function."""
+    outlines: str = ""
+    """They qualify what they hold, and are a symbol only where nothing else has their name."""
+    wrappers: str = ""
+    """What they put round a definition (`export`, `template<…>`, a type) is part of it."""
+    prefixes: str = ""
+    """Siblings that belong to the definition after them."""
+    anonymous: str = ""
+    """Functions with no name of their own."""
+    family: str = ""
+    """Code can move between the languages of one family."""
+    indented: bool = False
+    """Whether indentation carries meaning, so that tokens alone cannot stand for broken code."""
 
 
 _JAVASCRIPT = Language(
     "JavaScript",
     "tree_sitter_javascript:language",
     ".js .jsx .mjs .cjs",
-    functions="function_declaration generator_function_declaration method_definition function_signature "
-    "method_signature abstract_method_signature",
-    types="class_declaration abstract_class_declaration interface_declaration enum_declaration type_alias_declaration",
-    values="variable_declarator field_definition public_field_definition property_signature assignment_expression pair",
+    functions=(
+        "function_declaration generator_function_declaration method_definition function_signature "
+        "method_signature abstract_method_signature"
+    ),
+    types=(
+        "class_declaration abstract_class_declaration interface_declaration enum_declaration "
+        "type_alias_declaration"
+    ),
+    values=(
+        "variable_declarator field_definition public_field_definition property_signature "
+        "assignment_expression pair"
+    ),
     outlines="internal_module module",
     wrappers="export_statement lexical_declaration variable_declaration ambient_declaration",
     prefixes="decorator",
@@ -46,7 +59,10 @@ _C = Language(
     "tree_sitter_c:language",
     ".c",
     functions="function_definition preproc_function_def",
-    types="struct_specifier union_specifier enum_specifier class_specifier alias_declaration concept_definition",
+    types=(
+        "struct_specifier union_specifier enum_specifier class_specifier alias_declaration "
+        "concept_definition"
+    ),
     values="declaration field_declaration type_definition preproc_def",
     outlines="namespace_definition",
     wrappers="template_declaration",
@@ -99,9 +115,14 @@ LANGUAGES = (
         "Java",
         "tree_sitter_java:language",
         ".java",
-        functions="method_declaration constructor_declaration compact_constructor_declaration "
-        "annotation_type_element_declaration",
-        types="class_declaration interface_declaration enum_declaration record_declaration annotation_type_declaration",
+        functions=(
+            "method_declaration constructor_declaration compact_constructor_declaration "
+            "annotation_type_element_declaration"
+        ),
+        types=(
+            "class_declaration interface_declaration enum_declaration record_declaration "
+            "annotation_type_declaration"
+        ),
         values="variable_declarator enum_constant",
         wrappers="field_declaration constant_declaration",
         anonymous="lambda_expression block",
@@ -116,10 +137,15 @@ LANGUAGES = (
         "C#",
         "tree_sitter_c_sharp:language",
         ".cs",
-        functions="method_declaration constructor_declaration destructor_declaration local_function_statement "
-        "property_declaration event_declaration indexer_declaration operator_declaration",
-        types="class_declaration struct_declaration interface_declaration enum_declaration record_declaration "
-        "delegate_declaration",
+        functions=(
+            "method_declaration constructor_declaration destructor_declaration "
+            "local_function_statement property_declaration event_declaration indexer_declaration "
+            "operator_declaration"
+        ),
+        types=(
+            "class_declaration struct_declaration interface_declaration enum_declaration "
+            "record_declaration delegate_declaration"
+        ),
         values="variable_declarator",
         outlines="namespace_declaration",
         wrappers="field_declaration event_field_declaration variable_declaration",
@@ -157,8 +183,10 @@ LANGUAGES = (
         "Swift",
         "tree_sitter_swift:language",
         ".swift",
-        functions="function_declaration protocol_function_declaration init_declaration deinit_declaration "
-        "subscript_declaration",
+        functions=(
+            "function_declaration protocol_function_declaration init_declaration "
+            "deinit_declaration subscript_declaration"
+        ),
         types="class_declaration protocol_declaration typealias_declaration",
         values="property_declaration protocol_property_declaration",
         anonymous="lambda_literal statements",
@@ -175,7 +203,9 @@ LANGUAGES = (
     Language("JSON", "tree_sitter_json:language", ".json .jsonc"),
 )
 
-_BY_EXTENSION = {extension: row for row in LANGUAGES for extension in row.extensions.split()}
+_BY_EXTENSION = {
+    extension: language for language in LANGUAGES for extension in language.extensions.split()
+}
 _INTERPRETERS = {
     b"python": ".py",
     b"bash": ".sh",
@@ -184,23 +214,7 @@ _INTERPRETERS = {
     b"ruby": ".rb",
     b"php": ".php",
 }
-
-
-def language_of(path: str, content: bytes = b"") -> Language | None:
-    """By the file's extension or, for a script with none, by its `#!` line."""
-    extension = os.path.splitext(path)[1].lower()
-    if not extension and content.startswith(b"#!"):
-        programs = (
-            word.rpartition(b"/")[2].rstrip(b"0123456789.")
-            for word in content[:200].splitlines()[0].split()
-        )
-        extension = next(
-            (_INTERPRETERS[program] for program in programs if program in _INTERPRETERS), ""
-        )
-    return _BY_EXTENSION.get(extension)
-
-
-_SPELLINGS = (
+_TEXT_FAMILIES = (
     (".yml", ".yaml"),
     (".md", ".markdown", ".mdx"),
     (".htm", ".html"),
@@ -208,15 +222,29 @@ _SPELLINGS = (
 )
 
 
-def kindred_extensions(path: str) -> set[str]:
-    """The extensions of the files to which code from `path` could have moved."""
+def language_of(path: str, content: bytes = b"") -> Language | None:
+    """Return a file's language by its extension or, for a script with none, by its `#!` line."""
+    extension = os.path.splitext(path)[1].lower()
+    if extension or not content.startswith(b"#!"):
+        return _BY_EXTENSION.get(extension)
+    for word in content[:200].splitlines()[0].split():
+        program = word.rpartition(b"/")[2].rstrip(b"0123456789.")
+        if program in _INTERPRETERS:
+            return _BY_EXTENSION[_INTERPRETERS[program]]
+    return None
+
+
+def list_related_extensions(path: str) -> set[str]:
+    """Return the extensions of the files to which code from `path` could have moved."""
     language = language_of(path)
     if language is None:
         extension = os.path.splitext(path)[1].lower()
-        return next((set(group) for group in _SPELLINGS if extension in group), {extension})
-    family = [
-        row
-        for row in LANGUAGES
-        if row is language or (row.family and row.family == language.family)
-    ]
-    return {extension for row in family for extension in row.extensions.split()}
+        for family in _TEXT_FAMILIES:
+            if extension in family:
+                return set(family)
+        return {extension}
+    extensions = set(language.extensions.split())
+    for other in LANGUAGES:
+        if other.family and other.family == language.family:
+            extensions.update(other.extensions.split())
+    return extensions

@@ -1,7 +1,8 @@
 """Loads a grammar the first time that it is needed, and parses within limits.
 
-After thousands of syntax errors, one step of the parser can take hours and gigabytes, and nothing interrupts a step.
-So a file that shows many errors is first parsed by a process that the kernel confines: this module, as a program.
+After thousands of syntax errors, one step of the parser can take hours and gigabytes, and nothing
+interrupts a step. So a file that shows many errors is first parsed by a process that the kernel
+confines: this module, run as a program.
 """
 
 from __future__ import annotations
@@ -26,8 +27,8 @@ MAX_MEMORY = 256 << 20
 # Reading a tree takes about 600 bytes for each node. A megabyte of real code has some 250,000.
 MAX_NODES = 400_000
 _CHUNK = 1 << 16
-# Only the parser's log tells of errors in time, and it slows the parser twentyfold. So it is read for one stretch in
-# 32, picked at random so that no file can put its errors between them.
+# Only the parser's log tells of errors in time, and it slows the parser twentyfold. So it is read
+# for one stretch in 32, picked at random so that no file can put its errors between them.
 _SAMPLED = 256 // 32
 _MANY_ERRORS = 12
 # Some 20 KB of real code, and too few errors to hold up a step for more than a second.
@@ -39,26 +40,28 @@ class Unparsable(Exception):
 
 
 @cache
-def _grammar(name: str) -> tree_sitter.Language:
+def _load_grammar(name: str) -> tree_sitter.Language:
     module, _, function = name.partition(":")
     return tree_sitter.Language(getattr(importlib.import_module(module), function)())
 
 
-def edition(language: Language) -> str:
-    """Tells one build of a grammar from another. Half of the wheels carry no version number."""
-    grammar = _grammar(language.grammar)
+def identify_grammar(language: Language) -> str:
+    """Return what tells one build of a grammar from another. Half of the wheels have no version."""
+    grammar = _load_grammar(language.grammar)
     return f"{grammar.node_kind_count}.{grammar.parse_state_count}"
 
 
 def parse(language: Language, text: bytes) -> tree_sitter.Node:
-    deadline, stretches = time.thread_time() + MAX_SECONDS, count()
+    """Return the root of the text's tree. Raises Unparsable past a limit."""
+    deadline = time.thread_time() + MAX_SECONDS
+    stretches = count()
 
     def is_too_slow(*_: object) -> bool:
-        if next(stretches) == _HARMLESS_STRETCHES and _is_troubled(language.grammar, text):
+        if next(stretches) == _HARMLESS_STRETCHES and _has_many_errors(language.grammar, text):
             return not _stays_in_limits(language.grammar, text)
         return time.thread_time() > deadline
 
-    tree = _parse(tree_sitter.Parser(_grammar(language.grammar)), text, is_too_slow)
+    tree = _run_parser(tree_sitter.Parser(_load_grammar(language.grammar)), text, is_too_slow)
     if tree is None:
         raise Unparsable(f"takes over {MAX_SECONDS} s or {MAX_MEMORY >> 20} MB to parse")
     if tree.root_node.descendant_count > MAX_NODES:
@@ -66,14 +69,19 @@ def parse(language: Language, text: bytes) -> tree_sitter.Node:
     return tree.root_node
 
 
-def _parse(
-    parser: tree_sitter.Parser, text: bytes, stop: Callable[..., bool]
+def _run_parser(
+    parser: tree_sitter.Parser, text: bytes, should_stop: Callable[..., bool]
 ) -> tree_sitter.Tree | None:
-    """`stop` is asked after each stretch of 100 operations. A parser that was stopped goes on from there next time."""
+    """Return the tree, or None if the parser was stopped. It then goes on from there next time.
+
+    `should_stop` is asked after each stretch of 100 operations.
+    """
+
+    def read_chunk(offset: int, _: object) -> bytes:
+        return text[offset : offset + _CHUNK]
+
     try:
-        return parser.parse(
-            lambda offset, _: text[offset : offset + _CHUNK], progress_callback=stop
-        )
+        return parser.parse(read_chunk, progress_callback=should_stop)
     except ValueError:
         return None
     except SystemError as wrapped:
@@ -84,24 +92,23 @@ def _parse(
         raise cause from None
 
 
-def _is_troubled(grammar: str, text: bytes) -> bool:
-    """Whether it has many errors. This tree is not kept: where a parser is stopped could change it."""
-    parser, deadline, errors = (
-        tree_sitter.Parser(_grammar(grammar)),
-        time.thread_time() + MAX_SECONDS / 4,
-        0,
-    )
+def _has_many_errors(grammar: str, text: bytes) -> bool:
+    """Sample the parser's log. This tree is not kept: where a parser stops could change it."""
+    parser = tree_sitter.Parser(_load_grammar(grammar))
+    deadline = time.thread_time() + MAX_SECONDS / 4
+    errors = 0
 
-    def hear(_: object, message: str) -> None:
+    def count_error(_: object, message: str) -> None:
         nonlocal errors
-        errors += message.startswith(("resume version", "skip_token"))
+        if message.startswith(("resume version", "skip_token")):
+            errors += 1
 
     while errors < _MANY_ERRORS and time.thread_time() < deadline:
         del parser.logger
-        if _parse(parser, text, lambda *_: os.urandom(1)[0] < _SAMPLED):
+        if _run_parser(parser, text, lambda *_: os.urandom(1)[0] < _SAMPLED):
             return False
-        parser.logger = hear
-        if _parse(parser, text, lambda *_: True):
+        parser.logger = count_error
+        if _run_parser(parser, text, lambda *_: True):
             return False
     return True
 
@@ -114,4 +121,4 @@ def _stays_in_limits(grammar: str, text: bytes) -> bool:
 
 if __name__ == "__main__":
     system.limit_resources(MAX_SECONDS, MAX_MEMORY)
-    tree_sitter.Parser(_grammar(sys.argv[1])).parse(sys.stdin.buffer.read())
+    tree_sitter.Parser(_load_grammar(sys.argv[1])).parse(sys.stdin.buffer.read())

@@ -15,151 +15,146 @@ from git_cairn.code.syntax.tokens import (
     Item,
     Reader,
     Style,
-    group,
-    kind_of,
-    token,
-    without,
+    make_group,
+    get_kind,
+    make_token,
+    drop_kinds,
 )
 
 _BLOCKS = ("compound_statement", "statement_block", "block")
+_KOTLIN_SIMPLE_HOLE = re.compile(rb"(?<![\\$])\$\{\s*([A-Za-z_]\w*)\s*\}(?![\w\x80-\xff])")
 
 
-def unbraced(node: Node, reader: Reader) -> Sequence[Item]:
-    """`if (a) { b; }` is `if (a) b;`."""
-    parts = reader.parts(node)
-    for place, part in enumerate(parts):
-        if (
-            isinstance(part, Node)
-            and part.type in _BLOCKS
-            and len(inner := reader.parts(part)) == 3
-        ):
-            parts[place] = inner[1]
-    return group(node.type, parts)
+def _read_without_braces(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `if (a) { b; }` as `if (a) b;`."""
+    parts = reader.list_parts(node)
+    for position, part in enumerate(parts):
+        if isinstance(part, Node) and part.type in _BLOCKS:
+            block_parts = reader.list_parts(part)
+            if len(block_parts) == 3:
+                parts[position] = block_parts[1]
+    return make_group(node.type, parts)
 
 
 _CONTROLLING = (
-    "if_statement else_clause else_if_clause for_statement for_in_statement for_range_loop enhanced_for_statement "
-    "foreach_statement while_statement do_statement if_expression when_entry"
+    "if_statement else_clause else_if_clause for_statement for_in_statement for_range_loop "
+    "enhanced_for_statement foreach_statement while_statement do_statement if_expression when_entry"
 )
-CONTROL = dict.fromkeys(_CONTROLLING.split(), unbraced)
+CONTROL = dict.fromkeys(_CONTROLLING.split(), _read_without_braces)
 
 
-def bare_new(node: Node, reader: Reader) -> Sequence[Item]:
-    """`new A()` is `new A`, in JavaScript and PHP."""
-    parts = reader.parts(node)
-    kept = [
-        p
-        for p in parts
-        if not (isinstance(p, Node) and p.type == "arguments" and len(reader.parts(p)) == 2)
-    ]
-    return group(node.type, kept)
+def read_new(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `new A()` as `new A`, in JavaScript and PHP."""
+    parts = [part for part in reader.list_parts(node) if not _is_empty_arguments(part, reader)]
+    return make_group(node.type, parts)
 
 
-def _decltype(node: Node, reader: Reader) -> Sequence[Item]:
-    """`decltype((x))` is a reference, and `decltype(x)` is not."""
-    parts = reader.parts(node)
-    return group(
-        node.type + str(list(map(kind_of, parts)).count("parenthesized_expression")), parts
-    )
+def _is_empty_arguments(part: Item, reader: Reader) -> bool:
+    return isinstance(part, Node) and part.type == "arguments" and len(reader.list_parts(part)) == 2
 
 
-def _inactive(node: Node, reader: Reader) -> Sequence[Item]:
-    """C#'s grammar leaves the other branches of an `#if` as text."""
-    return (
-        group(node.type, reader.parts(node))
-        if node.child_count
-        else tokens.macro_body(node, reader)
-    )
+def _read_decltype(node: Node, reader: Reader) -> Sequence[Item]:
+    """Keep the parentheses of `decltype((x))`, which is a reference, unlike `decltype(x)`."""
+    parts = reader.list_parts(node)
+    parentheses = sum(get_kind(part) == "parenthesized_expression" for part in parts)
+    return make_group(f"{node.type}{parentheses}", parts)
 
 
-def _go_results(node: Node, reader: Reader) -> Sequence[Item]:
-    """`func f() (int)` is `func f() int`."""
-    parts = reader.parts(node)
+def _read_inactive_branch(node: Node, reader: Reader) -> Sequence[Item]:
+    """Split the other branches of an `#if`, which C#'s grammar leaves as text, into tokens."""
+    if node.child_count:
+        return make_group(node.type, reader.list_parts(node))
+    return literals.read_macro_body(node, reader)
+
+
+def _read_go_function(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `func f() (int)` as `func f() int`."""
+    parts = reader.list_parts(node)
     result = node.child_by_field_name("result")
     if result is not None and result.type == "parameter_list":
-        inner = without(reader.parts(result), *PARENTHESES)
-        if not inner or (
-            len(inner) == 1 and isinstance(inner[0], Node) and inner[0].child_count == 1
-        ):
-            parts[parts.index(result) : parts.index(result) + 1] = inner
-    return group(node.type, parts)
+        types = drop_kinds(reader.list_parts(result), *PARENTHESES)
+        is_lone_type = len(types) == 1 and isinstance(types[0], Node) and types[0].child_count == 1
+        if is_lone_type or not types:
+            position = parts.index(result)
+            parts[position : position + 1] = types
+    return make_group(node.type, parts)
 
 
-def _php_array(node: Node, reader: Reader) -> Sequence[Item]:
-    """`array(a)` is `[a]`."""
-    return group(
-        node.type, [token(b"[", node.children[0]), *without(reader.parts(node), "array", *"()[]")]
-    )
+def _read_php_array(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `array(a)` as `[a]`."""
+    members = drop_kinds(reader.list_parts(node), "array", "(", ")", "[", "]")
+    return make_group(node.type, [make_token(b"[", node.children[0]), *members])
 
 
-def _kotlin_block_of_text(node: Node, reader: Reader) -> Sequence[Item]:
-    trimmed = (
-        reader.text[node.end_byte : node.end_byte + 200]
-        .lstrip()
-        .startswith((b".trimIndent()", b".trimMargin("))
-    )
-    return tokens.indented(node, reader) if trimmed else tokens.interpolated(node, reader)
+def _read_kotlin_text_block(node: Node, reader: Reader) -> Sequence[Item]:
+    """Strip the common indentation of a block of text, if the code does so too."""
+    following = reader.text[node.end_byte : node.end_byte + 200].lstrip()
+    if following.startswith((b".trimIndent()", b".trimMargin(")):
+        return literals.read_indented(node, reader)
+    return literals.read_interpolated(node, reader)
 
 
-def _kotlin_body(node: Node, reader: Reader) -> Sequence[Item]:
-    """`{ return a }` is `= a`."""
-    parts = reader.parts(node)
-    inner = (
-        reader.parts(parts[0]) if isinstance(parts[0], Node) and parts[0].type == "block" else []
-    )
-    if (
-        len(inner) == 3
-        and isinstance(only := inner[1], Node)
-        and only.type in ("return_expression", "throw_expression")
-    ):
-        return group(
-            node.type,
-            [
-                token(b"=", only),
-                *(without(reader.parts(only), "return") if only.type[0] == "r" else [only]),
-            ],
-        )
-    return group(node.type, parts)
+def _read_kotlin_body(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `{ return a }` as `= a`, and `{ throw a }` as `= throw a`."""
+    parts = reader.list_parts(node)
+    block = parts[0]
+    if isinstance(block, Node) and block.type == "block":
+        match reader.list_parts(block):
+            case [_, Node(type="return_expression") as statement, _]:
+                value = drop_kinds(reader.list_parts(statement), "return")
+                parts = [make_token(b"=", statement), *value]
+            case [_, Node(type="throw_expression") as statement, _]:
+                parts = [make_token(b"=", statement), statement]
+    return make_group(node.type, parts)
 
 
-def _kotlin_annotated(node: Node, reader: Reader) -> Sequence[Item]:
-    """By its layout, the grammar reads `@A(b) val c` as an annotated `(b)` or an annotated `val c`."""
-    first, *rest = parts = reader.parts(node)
-    if node.type == "annotated_expression" and list(map(kind_of, rest)) == [
-        "parenthesized_expression"
-    ]:
+def _read_kotlin_annotations(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read annotations without their shape.
+
+    By its layout, the grammar reads `@A(b) val c` as an annotated `(b)` or an annotated `val c`.
+    """
+    parts = reader.list_parts(node)
+    first, *rest = parts
+    kinds = [get_kind(part) for part in rest]
+    if node.type == "annotated_expression" and kinds == ["parenthesized_expression"]:
         return reader.flatten(parts, shaped=False)
-    if kind_of(first) == "modifiers":
-        return [*reader.flatten([first], shaped=False), *group(node.type, rest)]
-    return group(node.type, parts)
+    if get_kind(first) == "modifiers":
+        return [*reader.flatten([first], shaped=False), *make_group(node.type, rest)]
+    return make_group(node.type, parts)
 
 
-def _swift_tuple(node: Node, reader: Reader) -> Sequence[Item]:
-    parts = reader.parts(node)
-    return parts[1:2] if len(parts) == 3 else group(node.type, parts)
+def _read_swift_tuple(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `(a)` as `a`."""
+    parts = reader.list_parts(node)
+    if len(parts) == 3:
+        return [parts[1]]
+    return make_group(node.type, parts)
 
 
-def _swift_jump(node: Node, reader: Reader) -> Sequence[Item]:
-    """A value on the line after `return` is returned, though the grammar makes it a statement of its own."""
-    return reader.parts(node)
+def _read_swift_jump(node: Node, reader: Reader) -> Sequence[Item]:
+    """Give `return` no group of its own.
+
+    A value on the next line is returned too, though the grammar makes it another statement.
+    """
+    return reader.list_parts(node)
 
 
-def _swift_statements(node: Node, reader: Reader) -> Sequence[Item]:
-    return [OPEN + b"statements", *reader.parts(node), CLOSE]
+def _read_swift_statements(node: Node, reader: Reader) -> Sequence[Item]:
+    return [OPEN + b"statements", *reader.list_parts(node), CLOSE]
 
 
-def _kotlin_string(node: Node, reader: Reader) -> Sequence[Item]:
-    """`"${a}"` is `"$a"`."""
-    spelling = re.sub(
-        rb"(?<![\\$])\$\{\s*([A-Za-z_]\w*)\s*\}(?![\w\x80-\xff])", rb"$\1", reader.spelling(node)
-    )
-    return tokens.interpolated(node, reader) if b"${" in spelling else [token(spelling, node)]
+def _read_kotlin_string(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `"${a}"` as `"$a"`."""
+    spelling = _KOTLIN_SIMPLE_HOLE.sub(rb"$\1", reader.read_text(node))
+    if b"${" in spelling:
+        return literals.read_interpolated(node, reader)
+    return [make_token(spelling, node)]
 
 
 _PLAIN = {"parenthesized_expression": PARENTHESES}
 
 C = Style(
-    rules={"decltype": _decltype},
+    rules={"decltype": _read_decltype},
     control=CONTROL,
     literals={
         **dict.fromkeys(("string_literal", "concatenated_string"), tokens.quoted),
@@ -180,7 +175,7 @@ GO = Style(
             "function_type",
             "method_elem",
         ),
-        _go_results,
+        _read_go_function,
     ),
     literals={
         **dict.fromkeys(
@@ -226,14 +221,14 @@ C_SHARP = Style(
         "interpolation_format_clause": tokens.verbatim,
         "interpolated_string_expression": tokens.interpolated,
         "raw_string_literal": tokens.indented,
-        **dict.fromkeys(("preproc_else", "preproc_elif"), _inactive),
+        **dict.fromkeys(("preproc_else", "preproc_elif"), _read_inactive_branch),
     },
     loose=_PLAIN,
     separators=("#",),
     unordered=("using_directive", "modifier"),
 )
 PHP = Style(
-    rules={"array_creation_expression": _php_array, "object_creation_expression": bare_new},
+    rules={"array_creation_expression": _read_php_array, "object_creation_expression": read_new},
     control=CONTROL,
     literals={
         **dict.fromkeys(("string", "encapsed_string"), tokens.either_quote(rb"[nrtvef0-7xu]")),
@@ -253,13 +248,13 @@ PHP = Style(
 )
 KOTLIN = Style(
     rules={
-        "function_body": _kotlin_body,
-        **dict.fromkeys(("annotated_expression", "property_declaration"), _kotlin_annotated),
+        "function_body": _read_kotlin_body,
+        **dict.fromkeys(("annotated_expression", "property_declaration"), _read_kotlin_annotations),
     },
     control=CONTROL,
     literals={
-        "string_literal": _kotlin_string,
-        "multiline_string_literal": _kotlin_block_of_text,
+        "string_literal": _read_kotlin_string,
+        "multiline_string_literal": _read_kotlin_text_block,
         "character_literal": tokens.verbatim,
     },
     loose={**_PLAIN, "enum_class_body": (",", ";")},
@@ -268,9 +263,9 @@ KOTLIN = Style(
 )
 SWIFT = Style(
     rules={
-        "tuple_expression": _swift_tuple,
-        "control_transfer_statement": _swift_jump,
-        "statements": _swift_statements,
+        "tuple_expression": _read_swift_tuple,
+        "control_transfer_statement": _read_swift_jump,
+        "statements": _read_swift_statements,
     },
     literals={
         "line_string_literal": tokens.interpolated,

@@ -13,82 +13,80 @@ from git_cairn.code.syntax.tokens import (
     Item,
     Reader,
     Style,
-    group,
-    kind_of,
-    token,
-    without,
+    make_group,
+    get_kind,
+    make_token,
+    drop_kinds,
 )
 
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
 _BLOCK_LIKE = ("for_expression", "while_expression", "loop_expression")
 
 
-def _unbraced(node: Node, reader: Reader) -> Sequence[Item]:
-    """`|a| { b }` is `|a| b`, and likewise for the arm of a match."""
-    parts = without(reader.parts(node), ",")
-    while (
-        isinstance(body := parts[-1], Node)
-        and body.type == "block"
-        and len(inner := reader.parts(body)) == 3
-    ):
-        parts[-1] = inner[1]
-    return group(node.type, parts)
+def _read_without_braces(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `|a| { b }` as `|a| b`, and likewise the arm of a match."""
+    *head, body = drop_kinds(reader.list_parts(node), ",")
+    while isinstance(body, Node) and body.type == "block":
+        block_parts = reader.list_parts(body)
+        if len(block_parts) != 3:
+            break
+        body = block_parts[1]
+    return make_group(node.type, [*head, body])
 
 
-def _statement(node: Node, reader: Reader) -> Sequence[Item]:
-    """A semicolon changes a block's value, except after something that has none."""
-    parts = reader.parts(node)
-    return parts[:1] if kind_of(parts[0]) in (*_JUMPS, *_BLOCK_LIKE) else group(node.type, parts)
+def _read_statement(node: Node, reader: Reader) -> Sequence[Item]:
+    """Drop the semicolon after what has no value. Anywhere else it changes a block's value."""
+    parts = reader.list_parts(node)
+    if get_kind(parts[0]) in (*_JUMPS, *_BLOCK_LIKE):
+        return parts[:1]
+    return make_group(node.type, parts)
 
 
-def _string(node: Node, reader: Reader) -> Sequence[Item]:
-    """A backslash before a line break swallows the indentation after it."""
-    text = re.sub(rb"(\\\\)|\\\n\s*", lambda found: found[1] or b"", reader.spelling(node))
-    return [token(text, node)]
+def _read_string(node: Node, reader: Reader) -> Sequence[Item]:
+    """Drop a backslash before a line break, with the indentation that it swallows."""
+    text = re.sub(rb"(\\\\)|\\\n\s*", lambda match: match[1] or b"", reader.read_text(node))
+    return [make_token(text, node)]
 
 
-def _macro_arguments(node: Node, reader: Reader) -> Sequence[Item]:
-    """The grammar does not say which `(a,)` is a tuple and which a call, but the character before it does."""
-    parts = reader.parts(node)
-    called = re.match(rb"[\w!>)\]]", reader.text[node.start_byte - 1 : node.start_byte])
-    if len(parts) > 2 and kind_of(parts[-2]) == "," and (called or kind_of(parts[0]) != "("):
+def _read_macro_arguments(node: Node, reader: Reader) -> Sequence[Item]:
+    """Drop a trailing comma and a closure's braces from arguments that the grammar leaves bare."""
+    parts = reader.list_parts(node)
+    # The grammar does not say which `(a,)` is a tuple and which a call, but what precedes it does.
+    is_call = re.match(rb"[\w!>)\]]", reader.text[node.start_byte - 1 : node.start_byte])
+    if len(parts) > 2 and get_kind(parts[-2]) == "," and (is_call or get_kind(parts[0]) != "("):
         del parts[-2]
-    for place in reversed(range(1, len(parts))):
-        body = parts[place]
-        if (
-            kind_of(parts[place - 1]) in ("|", "||")
-            and isinstance(body, Node)
-            and body.type == "token_tree"
-        ):
-            inner = reader.parts(body)
-            if kind_of(inner[0]) == "{" and ";" not in map(kind_of, inner):
-                parts[place : place + 1] = inner[1:-1]  # a closure's optional braces
-    return group(node.type, parts)
+    for position in reversed(range(1, len(parts))):
+        body = parts[position]
+        follows_parameters = get_kind(parts[position - 1]) in ("|", "||")
+        if follows_parameters and isinstance(body, Node) and body.type == "token_tree":
+            body_parts = reader.list_parts(body)
+            if get_kind(body_parts[0]) == "{" and ";" not in map(get_kind, body_parts):
+                parts[position : position + 1] = body_parts[1:-1]
+    return make_group(node.type, parts)
 
 
-def _imports(node: Node, reader: Reader) -> Sequence[Item]:
-    """`{b, a}` is `{a, b}`, and `{a}` is `a`."""
-    names = [part for part in without(reader.parts(node), *"{,}") if isinstance(part, Node)]
-    return group(
-        node.type,
-        sorted(names, key=lambda name: sorted(re.findall(rb"\w+", reader.spelling(name)))),
-    )
+def _read_imports(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `{b, a}` as `{a, b}`, and `{a}` as `a`."""
+    parts = drop_kinds(reader.list_parts(node), "{", ",", "}")
+    names = [part for part in parts if isinstance(part, Node)]
+    names.sort(key=lambda name: sorted(re.findall(rb"\w+", reader.read_text(name))))
+    return make_group(node.type, names)
 
 
-def _alternatives(node: Node, reader: Reader) -> Sequence[Item]:
-    return group(node.type, without(reader.parts(node), "|"))
+def _read_alternatives(node: Node, reader: Reader) -> Sequence[Item]:
+    return make_group(node.type, drop_kinds(reader.list_parts(node), "|"))
 
 
 STYLE = Style(
     rules={
-        **dict.fromkeys(("closure_expression", "match_arm"), _unbraced),
-        "expression_statement": _statement,
-        "token_tree": _macro_arguments,
-        "use_list": _imports,
-        "or_pattern": _alternatives,
+        **dict.fromkeys(("closure_expression", "match_arm"), _read_without_braces),
+        "expression_statement": _read_statement,
+        "token_tree": _read_macro_arguments,
+        "use_list": _read_imports,
+        "or_pattern": _read_alternatives,
     },
     literals={
-        "string_literal": _string,
+        "string_literal": _read_string,
         **dict.fromkeys(("raw_string_literal", "char_literal"), tokens.verbatim),
         **dict.fromkeys(("integer_literal", "float_literal"), tokens.number),
     },

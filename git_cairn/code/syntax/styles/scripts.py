@@ -15,88 +15,90 @@ from git_cairn.code.syntax.tokens import (
     Item,
     Reader,
     Style,
-    group,
-    token,
-    without,
+    make_group,
+    make_token,
+    drop_kinds,
 )
 
-# How far above its body a heredoc is looked for.
-_HEREDOC_REACH = 4000
+# How many bytes above its body the opening of a heredoc is looked for.
+_MAX_HEREDOC_DISTANCE = 4000
 
 
-def _called(node: Node, reader: Reader) -> Sequence[Item]:
-    """`f a` is `f(a)`. An empty list still counts, since `super()` is not `super`."""
-    return [OPEN + b"arguments", *without(reader.parts(node), *PARENTHESES), CLOSE]
+def _read_arguments(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `f a` as `f(a)`. An empty list still counts, since `super()` is not `super`."""
+    return [OPEN + b"arguments", *drop_kinds(reader.list_parts(node), *PARENTHESES), CLOSE]
 
 
-def _block(node: Node, reader: Reader) -> Sequence[Item]:
-    """`{ a }` is `do a end`."""
-    return [OPEN + b"block", *without(reader.parts(node), "{", "}", "do", "end"), CLOSE]
+def _read_block(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `{ a }` as `do a end`."""
+    return [OPEN + b"block", *drop_kinds(reader.list_parts(node), "{", "}", "do", "end"), CLOSE]
 
 
-def _body(node: Node, reader: Reader) -> Sequence[Item]:
-    return group("body", without(reader.parts(node), "then"))
+def _read_body(node: Node, reader: Reader) -> Sequence[Item]:
+    return make_group("body", drop_kinds(reader.list_parts(node), "then"))
 
 
-def _pair(node: Node, reader: Reader) -> Sequence[Item]:
-    """`:a => b` is `a: b`."""
-    key, *rest = reader.parts(node)
+def _read_pair(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read `:a => b` as `a: b`."""
+    key, *rest = reader.list_parts(node)
     if isinstance(key, Node) and key.type in ("simple_symbol", "hash_key_symbol"):
-        return group(
-            "pair",
-            [token(b":" + reader.spelling(key).lstrip(b":"), key), *without(rest, ":", "=>")],
-        )
-    return group("pair", [key, *rest])
+        symbol = make_token(b":" + reader.read_text(key).lstrip(b":"), key)
+        return make_group("pair", [symbol, *drop_kinds(rest, ":", "=>")])
+    return make_group("pair", [key, *rest])
 
 
-def _ruby_heredoc(node: Node, reader: Reader) -> Sequence[Item]:
-    """`<<~` strips the common indentation."""
-    text, _, tag = reader.spelling(node).rpartition(b"\n")
-    start = max(0, node.start_byte - _HEREDOC_REACH)
-    openings = [
+def _read_ruby_heredoc(node: Node, reader: Reader) -> Sequence[Item]:
+    """Strip the common indentation of a heredoc that was opened with `<<~`."""
+    text, _, tag = reader.read_text(node).rpartition(b"\n")
+    start = max(0, node.start_byte - _MAX_HEREDOC_DISTANCE)
+    squiggly, dashed, plain = (
         reader.text.rfind(b"<<" + mark, start, node.start_byte)
         for mark in (b"~", b"-", tag.strip())
-    ]
-    return [token(tokens.dedented(text) if openings[0] == max(openings) else text, node)]
+    )
+    if squiggly >= max(dashed, plain):
+        text = literals.strip_indentation(text)
+    return [make_token(text, node)]
 
 
-def _ruby_heredoc_opening(node: Node, reader: Reader) -> Sequence[Item]:
-    return [token(b"<<" + reader.spelling(node).lstrip(b"<~-"), node)]
+def _read_ruby_heredoc_opening(node: Node, reader: Reader) -> Sequence[Item]:
+    return [make_token(b"<<" + reader.read_text(node).lstrip(b"<~-"), node)]
 
 
-def _ruby_regex(node: Node, reader: Reader) -> Sequence[Item]:
-    """With the flag `x`, its indentation means nothing."""
-    spelling = reader.spelling(node)
+def _read_ruby_regex(node: Node, reader: Reader) -> Sequence[Item]:
+    """Strip the indentation of a regular expression with the flag `x`, where it means nothing."""
+    spelling = reader.read_text(node)
     if re.search(rb"\W[imo]*x[imo]*\Z", spelling[-6:]):
-        return [token(re.sub(rb"\n[ \t]+", b"\n", spelling), node)]
-    return tokens.interpolated(node, reader)
+        return [make_token(re.sub(rb"\n[ \t]+", b"\n", spelling), node)]
+    return literals.read_interpolated(node, reader)
 
 
-def _shell_heredoc(node: Node, reader: Reader) -> Sequence[Item]:
-    """`<<-` strips leading tabs, and so does this grammar, from some of the lines."""
+def _read_shell_heredoc(node: Node, reader: Reader) -> Sequence[Item]:
+    """Strip the leading tabs after `<<-`. The grammar does so too, but only from some lines."""
     start = reader.text.rfind(b"\n", 0, node.start_byte + 1)
     text = reader.text[start : node.end_byte]
-    strips = reader.text.startswith(b"<<-", reader.text.rfind(b"<<", 0, node.start_byte))
-    return [token(re.sub(rb"\n\t+", b"\n", text) if strips else text, node)]
+    opening = reader.text.rfind(b"<<", 0, node.start_byte)
+    if reader.text.startswith(b"<<-", opening):
+        text = re.sub(rb"\n\t+", b"\n", text)
+    return [make_token(text, node)]
 
 
-def _substitution(node: Node, reader: Reader) -> Sequence[Item]:
-    """Backticks are `$(…)`."""
-    return [OPEN + b"substitution", *without(reader.parts(node), "`", "$(", ")"), CLOSE]
+def _read_substitution(node: Node, reader: Reader) -> Sequence[Item]:
+    """Read backticks as `$(…)`."""
+    return [OPEN + b"substitution", *drop_kinds(reader.list_parts(node), "`", "$(", ")"), CLOSE]
 
 
 RUBY = Style(
     rules={
-        "argument_list": _called,
-        "pair": _pair,
-        **dict.fromkeys(("block", "do_block"), _block),
-        **dict.fromkeys(("block_body", "body_statement", "then"), _body),
+        "argument_list": _read_arguments,
+        "pair": _read_pair,
+        **dict.fromkeys(("block", "do_block"), _read_block),
+        **dict.fromkeys(("block_body", "body_statement", "then"), _read_body),
     },
     literals={
         "string": tokens.either_quote(rb"."),
-        "heredoc_beginning": _ruby_heredoc_opening,
-        "regex": _ruby_regex,
-        "heredoc_body": _ruby_heredoc,
+        "heredoc_beginning": _read_ruby_heredoc_opening,
+        "regex": _read_ruby_regex,
+        "heredoc_body": _read_ruby_heredoc,
         **dict.fromkeys(("subshell", "delimited_symbol"), tokens.interpolated),
         **dict.fromkeys(("integer", "float"), tokens.number),
     },
@@ -107,11 +109,11 @@ RUBY = Style(
     tuples=("left_assignment_list", "block_parameters", "destructured_parameter"),
 )
 BASH = Style(
-    rules={"command_substitution": _substitution},
+    rules={"command_substitution": _read_substitution},
     literals={
         **dict.fromkeys(("string", "raw_string"), tokens.either_quote(rb"[`\n]")),
         **dict.fromkeys(("expansion", "translated_string"), tokens.interpolated),
-        "heredoc_body": _shell_heredoc,
+        "heredoc_body": _read_shell_heredoc,
     },
     loose={
         "function_definition": ("function", *PARENTHESES),

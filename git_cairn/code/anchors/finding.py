@@ -1,4 +1,4 @@
-"""An anchor as a record holds it (notes_schema/anchor.schema.json), and what a check finds of it."""
+"""What a check finds of an anchor."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,8 @@ from git_cairn.records.entry import STALE, Anchor
 
 
 class Finding(NamedTuple):
+    """The state of anchored code, and where it is now."""
+
     state: str
     path: str
     symbol: str | None = None
@@ -23,12 +25,5 @@ class Finding(NamedTuple):
     def stale(self) -> bool:
         return self.state in STALE
 
-    @property
-    def shown(self) -> Anchor:
+    def as_anchor(self) -> Anchor:
         return Anchor(self.path, self.symbol, self.lines, self.state)
-
-
-def is_inside(path: str) -> bool:
-    """Whether git could track a file of this name."""
-    parts = path.lower().split("/")
-    return path == "." or not ("\0" in path or {"", ".", "..", ".git"}.intersection(parts))
