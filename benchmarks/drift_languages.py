@@ -141,7 +141,7 @@ def false_alarms(language, sources, tally, verbose):
         for name in before.list_symbols():
             anchor = builder.build_symbol_anchor(before, name)
             found = judge(anchor, before, after)
-            if found.stale or after.text_hash(found.lines) != anchor.text:
+            if found.stale or after.hash_lines(found.lines) != anchor.text:
                 tally["reformatted"] += 1
                 tally["false alarms"] += found.stale
             if found.stale and verbose:

@@ -107,7 +107,7 @@ def _find_commits(
             "git cannot blame these lines, as in a partial clone,"
             " so the commits are the whole file's"
         )
-    is_modified = paths_overlap([spec.path], files.footing[1])
+    is_modified = paths_overlap([spec.path], files.baseline.dirty)
     return commit_ids, is_modified or not commit_ids
 
 

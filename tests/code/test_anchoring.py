@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from git_cairn.code.anchors.anchorer import Anchorer
 from git_cairn.code.anchors.finding import Finding
 from git_cairn.code.anchors.paths import is_trackable
-from git_cairn.code.anchors.anchorer import Anchorer
 from git_cairn.code.anchors.source import Source
 from git_cairn.code.drift import comparison, leads
 from git_cairn.code.drift.check import find_states
@@ -152,9 +152,9 @@ def test_whatever_is_typed_is_refused_or_gives_a_fresh_anchor_inside_the_reposit
                 continue
             SCHEMA.validate(stored)
             anchor = StoredAnchor.read(stored)
-            assert is_trackable(anchor.path) and (project.path / anchor.path).resolve().is_relative_to(
-                project.path
-            )
+            assert is_trackable(anchor.path) and (
+                project.path / anchor.path
+            ).resolve().is_relative_to(project.path)
             assert find_states(store, anchorer.files, [anchor], {})[anchor.key].state == "fresh"
 
 

@@ -303,7 +303,8 @@ def test_symbols_are_written_with_dots_in_every_language(name, code, symbols):
 def test_decorators_overloads_and_receivers_are_part_of_a_symbol(name, symbol, code, old, new):
     anchor = builder.build_symbol_anchor(Source(name, code.encode()), symbol)
     assert (
-        comparison.find_in_place(anchor, Source(name, code.replace(old, new).encode())).state == "changed"
+        comparison.find_in_place(anchor, Source(name, code.replace(old, new).encode())).state
+        == "changed"
     )
 
 
@@ -315,7 +316,10 @@ def test_line_endings_and_a_byte_order_mark_change_nothing(ending):
             Source(name, text),
             Source(name, b"\xef\xbb\xbf" + text.replace(b"\n", ending)),
         )
-        for anchor in (builder.build_file_anchor(before), builder.build_lines_anchor(before, (1, 2))):
+        for anchor in (
+            builder.build_file_anchor(before),
+            builder.build_lines_anchor(before, (1, 2)),
+        ):
             assert comparison.find_in_place(anchor, after).state == "fresh"
 
 

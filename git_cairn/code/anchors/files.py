@@ -26,7 +26,17 @@ UNREAD = b"\0"
 _MAX_PATHSPECS = 200
 _SMALL_BYTES = 500_000
 _OWN_FOLDER = ".cairn"
-_GREP = "grep -z -I -w -F --no-color --no-line-number --no-column --no-recurse-submodules".split()
+_GREP = [
+    "grep",
+    "-z",
+    "-I",
+    "-w",
+    "-F",
+    "--no-color",
+    "--no-line-number",
+    "--no-column",
+    "--no-recurse-submodules",
+]
 
 
 class Baseline(NamedTuple):

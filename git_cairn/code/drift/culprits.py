@@ -74,7 +74,7 @@ def find_culprits(repo: Repository, tip: str, cases: Collection[Case]) -> dict[S
     for edit in list_edits(repo.git, tip, all_paths, {case.base for case in cases}):
         edits_by_path.setdefault(edit.path, []).append(edit)
 
-    culprits = {}
+    culprits: dict[StoredAnchor, str] = {}
     deadline = _measure_cpu_time() + MAX_SECONDS
     for paths, group in cases_by_paths.items():
         commits: EditsByCommit = {}

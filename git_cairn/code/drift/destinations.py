@@ -16,7 +16,16 @@ from git_cairn.records.anchor import StoredAnchor
 # that changed along with its file.
 FEW_FILES = 40
 MAX_FILES = 400
-_LOG = "log -n5 --full-diff --no-renames --name-only -z --format= --no-show-signature".split()
+_LOG = [
+    "log",
+    "-n5",
+    "--full-diff",
+    "--no-renames",
+    "--name-only",
+    "-z",
+    "--format=",
+    "--no-show-signature",
+]
 
 
 class Destinations:

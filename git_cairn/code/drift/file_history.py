@@ -9,7 +9,17 @@ from git_cairn.git.process import Git, join_lines
 
 MAX_COMMITS = 5000
 _MAX_ARGUMENTS = 200
-_DIFF_TREE = "diff-tree --stdin -r -z -c --raw --root --no-renames --no-abbrev".split()
+_DIFF_TREE = [
+    "diff-tree",
+    "--stdin",
+    "-r",
+    "-z",
+    "-c",
+    "--raw",
+    "--root",
+    "--no-renames",
+    "--no-abbrev",
+]
 
 
 class FileEdit(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from git_cairn.code.syntax import tokens
+from git_cairn.code.syntax import literals
 from git_cairn.code.syntax.tokens import (
     CLOSE,
     OPEN,
@@ -15,10 +15,10 @@ from git_cairn.code.syntax.tokens import (
     Item,
     Reader,
     Style,
-    make_group,
-    get_kind,
-    make_token,
     drop_kinds,
+    get_kind,
+    make_group,
+    make_token,
 )
 
 _BLOCKS = ("compound_statement", "statement_block", "block")
@@ -157,10 +157,10 @@ C = Style(
     rules={"decltype": _read_decltype},
     control=CONTROL,
     literals={
-        **dict.fromkeys(("string_literal", "concatenated_string"), tokens.quoted),
-        **dict.fromkeys(("char_literal", "raw_string_literal"), tokens.verbatim),
-        "number_literal": tokens.lower_case,
-        "preproc_arg": tokens.macro_body,
+        **dict.fromkeys(("string_literal", "concatenated_string"), literals.read_quoted),
+        **dict.fromkeys(("char_literal", "raw_string_literal"), literals.read_verbatim),
+        "number_literal": literals.read_lower_case,
+        "preproc_arg": literals.read_macro_body,
     },
     loose=_PLAIN,
     unordered=("preproc_include", "using_declaration"),
@@ -179,9 +179,12 @@ GO = Style(
     ),
     literals={
         **dict.fromkeys(
-            ("interpreted_string_literal", "raw_string_literal", "rune_literal"), tokens.verbatim
+            ("interpreted_string_literal", "raw_string_literal", "rune_literal"),
+            literals.read_verbatim,
         ),
-        **dict.fromkeys(("int_literal", "float_literal", "imaginary_literal"), tokens.number),
+        **dict.fromkeys(
+            ("int_literal", "float_literal", "imaginary_literal"), literals.read_number
+        ),
     },
     loose={**_PLAIN, "parenthesized_type": PARENTHESES, "for_clause": ()},
     separators=(";",),
@@ -191,11 +194,11 @@ JAVA = Style(
     rules={},
     control=CONTROL,
     literals={
-        "string_literal": tokens.indented,
-        "character_literal": tokens.verbatim,
+        "string_literal": literals.read_indented,
+        "character_literal": literals.read_verbatim,
         **dict.fromkeys(
             ("decimal_integer_literal", "hex_integer_literal", "decimal_floating_point_literal"),
-            tokens.number,
+            literals.read_number,
         ),
     },
     loose={**_PLAIN, "inferred_parameters": PARENTHESES, "for_statement": (), "enum_body": (",",)},
@@ -216,11 +219,12 @@ C_SHARP = Style(
     control=CONTROL,
     literals={
         **dict.fromkeys(
-            ("string_literal", "verbatim_string_literal", "character_literal"), tokens.verbatim
+            ("string_literal", "verbatim_string_literal", "character_literal"),
+            literals.read_verbatim,
         ),
-        "interpolation_format_clause": tokens.verbatim,
-        "interpolated_string_expression": tokens.interpolated,
-        "raw_string_literal": tokens.indented,
+        "interpolation_format_clause": literals.read_verbatim,
+        "interpolated_string_expression": literals.read_interpolated,
+        "raw_string_literal": literals.read_indented,
         **dict.fromkeys(("preproc_else", "preproc_elif"), _read_inactive_branch),
     },
     loose=_PLAIN,
@@ -231,11 +235,11 @@ PHP = Style(
     rules={"array_creation_expression": _read_php_array, "object_creation_expression": read_new},
     control=CONTROL,
     literals={
-        **dict.fromkeys(("string", "encapsed_string"), tokens.either_quote(rb"[nrtvef0-7xu]")),
-        **dict.fromkeys(("heredoc", "nowdoc"), tokens.indented),
-        **dict.fromkeys(("boolean", "null"), tokens.lower_case),
-        **dict.fromkeys(("integer", "float"), tokens.number),
-        "shell_command_expression": tokens.verbatim,
+        **dict.fromkeys(("string", "encapsed_string"), literals.make_quote_rule(rb"[nrtvef0-7xu]")),
+        **dict.fromkeys(("heredoc", "nowdoc"), literals.read_indented),
+        **dict.fromkeys(("boolean", "null"), literals.read_lower_case),
+        **dict.fromkeys(("integer", "float"), literals.read_number),
+        "shell_command_expression": literals.read_verbatim,
     },
     loose=_PLAIN,
     unordered=(
@@ -255,7 +259,7 @@ KOTLIN = Style(
     literals={
         "string_literal": _read_kotlin_string,
         "multiline_string_literal": _read_kotlin_text_block,
-        "character_literal": tokens.verbatim,
+        "character_literal": literals.read_verbatim,
     },
     loose={**_PLAIN, "enum_class_body": (",", ";")},
     separators=(";",),
@@ -268,12 +272,14 @@ SWIFT = Style(
         "statements": _read_swift_statements,
     },
     literals={
-        "line_string_literal": tokens.interpolated,
-        "multi_line_string_literal": tokens.indented,
-        **dict.fromkeys(("raw_string_literal", "regex_literal", "diagnostic"), tokens.verbatim),
-        **dict.fromkeys(("integer_literal", "hex_literal", "real_literal"), tokens.number),
+        "line_string_literal": literals.read_interpolated,
+        "multi_line_string_literal": literals.read_indented,
+        **dict.fromkeys(
+            ("raw_string_literal", "regex_literal", "diagnostic"), literals.read_verbatim
+        ),
+        **dict.fromkeys(("integer_literal", "hex_literal", "real_literal"), literals.read_number),
     },
     separators=(";",),
     unordered=("import_declaration",),
 )
-JSON = Style(rules={}, literals={"string": tokens.verbatim})
+JSON = Style(rules={}, literals={"string": literals.read_verbatim})

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from git_cairn.code.syntax import tokens
+from git_cairn.code.syntax import literals
 from git_cairn.code.syntax.styles.braces import CONTROL, read_new
 from git_cairn.code.syntax.tokens import (
     PARENTHESES,
@@ -15,10 +15,10 @@ from git_cairn.code.syntax.tokens import (
     Reader,
     Style,
     Token,
-    make_group,
-    get_kind,
-    make_token,
     drop_kinds,
+    get_kind,
+    make_group,
+    make_token,
 )
 
 _PLAIN_KEY = re.compile(rb"""['"]([A-Za-z_$][\w$]*|0|[1-9]\d{0,14})['"]""")
@@ -155,7 +155,9 @@ _PROPERTIES = (
 STYLE = Style(
     rules={
         **dict.fromkeys(_PROPERTIES, _read_property),
-        **dict.fromkeys(("binary_expression", "union_type", "intersection_type"), _read_operator_chain),
+        **dict.fromkeys(
+            ("binary_expression", "union_type", "intersection_type"), _read_operator_chain
+        ),
         "for_statement": _read_for_loop,
         "arrow_function": _read_arrow_function,
         "new_expression": read_new,
@@ -164,8 +166,8 @@ STYLE = Style(
     },
     control=CONTROL,
     literals={
-        "string": tokens.quoted,
-        "template_string": tokens.interpolated,
+        "string": literals.read_quoted,
+        "template_string": literals.read_interpolated,
         "number": _read_number,
         "regex": _read_regex,
     },

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from git_cairn.code.syntax import tokens
+from git_cairn.code.syntax import literals
 from git_cairn.code.syntax.tokens import (
     PARENTHESES,
     Item,
     Reader,
     Style,
-    make_group,
-    get_kind,
-    make_token,
     drop_kinds,
+    get_kind,
+    make_group,
+    make_token,
 )
 
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
@@ -87,8 +87,8 @@ STYLE = Style(
     },
     literals={
         "string_literal": _read_string,
-        **dict.fromkeys(("raw_string_literal", "char_literal"), tokens.verbatim),
-        **dict.fromkeys(("integer_literal", "float_literal"), tokens.number),
+        **dict.fromkeys(("raw_string_literal", "char_literal"), literals.read_verbatim),
+        **dict.fromkeys(("integer_literal", "float_literal"), literals.read_number),
     },
     loose={"parenthesized_expression": PARENTHESES},
     tuples=("tuple_expression", "tuple_type", "tuple_pattern", "token_tree"),

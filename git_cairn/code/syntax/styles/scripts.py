@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from git_cairn.code.syntax import tokens
+from git_cairn.code.syntax import literals
 from git_cairn.code.syntax.tokens import (
     CLOSE,
     OPEN,
@@ -15,9 +15,9 @@ from git_cairn.code.syntax.tokens import (
     Item,
     Reader,
     Style,
+    drop_kinds,
     make_group,
     make_token,
-    drop_kinds,
 )
 
 # How many bytes above its body the opening of a heredoc is looked for.
@@ -95,12 +95,12 @@ RUBY = Style(
         **dict.fromkeys(("block_body", "body_statement", "then"), _read_body),
     },
     literals={
-        "string": tokens.either_quote(rb"."),
+        "string": literals.make_quote_rule(rb"."),
         "heredoc_beginning": _read_ruby_heredoc_opening,
         "regex": _read_ruby_regex,
         "heredoc_body": _read_ruby_heredoc,
-        **dict.fromkeys(("subshell", "delimited_symbol"), tokens.interpolated),
-        **dict.fromkeys(("integer", "float"), tokens.number),
+        **dict.fromkeys(("subshell", "delimited_symbol"), literals.read_interpolated),
+        **dict.fromkeys(("integer", "float"), literals.read_number),
     },
     loose=dict.fromkeys(
         ("parenthesized_statements", "method_parameters", "lambda_parameters"), PARENTHESES
@@ -111,8 +111,8 @@ RUBY = Style(
 BASH = Style(
     rules={"command_substitution": _read_substitution},
     literals={
-        **dict.fromkeys(("string", "raw_string"), tokens.either_quote(rb"[`\n]")),
-        **dict.fromkeys(("expansion", "translated_string"), tokens.interpolated),
+        **dict.fromkeys(("string", "raw_string"), literals.make_quote_rule(rb"[`\n]")),
+        **dict.fromkeys(("expansion", "translated_string"), literals.read_interpolated),
         "heredoc_body": _read_shell_heredoc,
     },
     loose={
