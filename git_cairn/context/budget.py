@@ -6,6 +6,7 @@ from typing import NamedTuple
 from git_cairn.context.quotes import clip, defuse, quote, wrap_in_block
 from git_cairn.text import one_line
 
+DEFAULT_BUDGET = 2_000
 # Past this, Claude Code swaps the text for a preview and Codex drops its middle.
 MAX_BYTES = 10_000
 BYTES_PER_TOKEN = 4

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 from git_cairn import system
 from git_cairn.records.format import JsonObject
@@ -30,6 +31,14 @@ class Conversation:
         """The ID of each memory that came up when the model could not be told, with the reason."""
         self.reports: dict[str, float] = saved.get("reports", {})
         """The cause of the latest reset and each event that reported it, with when."""
+        self.owed_commits: list[list[Any]] = saved.get("owed_commits", [])
+        """What the history had to say when the model could not be told."""
+        self.task_words: list[list[Any]] = saved.get("task_words", [])
+        """The words of the last prompt that set a task, as far as the history has them."""
+        # What the history has told since the last prompt, and the tool calls since then.
+        self.task_commits: int = saved.get("task_commits", 0)
+        self.task_dead_ends: int = saved.get("task_dead_ends", 0)
+        self.task_calls: int = saved.get("task_calls", 0)
 
     def start(self) -> None:
         self.started = True
@@ -45,6 +54,7 @@ class Conversation:
         is_repeat = now - self.reports.get(reported_by, now) > _ECHO_SECONDS
         if cause not in self.reports or is_repeat:
             self.told = []
+            self.task_commits = self.task_dead_ends = 0
             self.owed_opening = cause
             self.reports = {}
         self.reports |= {cause: now, reported_by: now}

@@ -7,13 +7,11 @@ from contextlib import suppress
 
 from git_cairn import when
 from git_cairn.context import sources
-from git_cairn.context.budget import Injection, Item, pack
+from git_cairn.context.budget import DEFAULT_BUDGET, Injection, Item, pack
 from git_cairn.context.conversation import Conversation
 from git_cairn.records.format import JsonObject
 from git_cairn.store.store import Store
 from git_cairn.system import write_atomically
-
-DEFAULT_BUDGET = 2_000
 
 
 def compose(store: Store, items: Sequence[Item], told: Iterable[str] = ()) -> Injection:

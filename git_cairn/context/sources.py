@@ -19,9 +19,15 @@ if TYPE_CHECKING:
 
 
 def list_for_prompt(store: Store, state: Conversation, prompt: str) -> list[Item]:
-    return memories.find_for_prompt(store, prompt)
+    from git_cairn.context import precedent
+
+    items = memories.find_for_prompt(store, prompt)
+    return items + precedent.find_for_prompt(store, state, prompt)
 
 
 def list_for_touches(store: Store, state: Conversation, touches: Sequence[Touch]) -> list[Item]:
     """Return the items for the lines that a tool has just read or edited."""
-    return memories.find_for_files(store, [touch.path for touch in touches], state.told)
+    from git_cairn.context import precedent
+
+    items = memories.find_for_files(store, [touch.path for touch in touches], state.told)
+    return items + precedent.find_for_touches(store, state, touches)

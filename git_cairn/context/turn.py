@@ -82,21 +82,30 @@ def _track_starts_and_resets(state: Conversation, moment: Moment) -> None:
 def _tell(here: Surroundings, state: Conversation, moment: Moment) -> Reply:
     with Store(here, nonblocking=True) as store:
         items = _list_owed_items(store, state, moment) + _list_new_items(store, state, moment)
+        if state.owed_commits:
+            from git_cairn.context import precedent
+
+            items += precedent.reload_owed(state)
         injection = inject.compose(store, items, state.told)
         if injection.text:
             inject.save_last(store, injection, moment.host.name, moment.event, moment.session_id)
     state.told += injection.keys
     state.owed_opening = ""
     state.owed_memories = {}
+    state.owed_commits = []
     return Reply(injection.text)
 
 
 def _keep_for_later(here: Surroundings, state: Conversation, moment: Moment) -> None:
     """Note what would be told, at an event whose reply the host does not pass on."""
+    from git_cairn.context import precedent
+
     with Store(here, nonblocking=True) as store:
-        injection = inject.compose(store, _list_new_items(store, state, moment), state.told)
+        items = _list_new_items(store, state, moment)
+        injection = inject.compose(store, items, state.told)
+    precedent.keep_for_later(state, items)
     for decision in injection.decisions:
-        if decision.injected:
+        if decision.injected and decision.kind != "commit":
             state.owed_memories[decision.id] = decision.why
 
 

@@ -11,7 +11,15 @@ from git_cairn import system
 from git_cairn.git.process import clean_environment
 from git_cairn.git.repository import Repository
 from git_cairn.history.database import Database, View
-from git_cairn.history.index import EMPTY_VIEW, History, describe_basis, is_enabled, locate_folder
+from git_cairn.history.index import (
+    EMPTY_VIEW,
+    History,
+    Tip,
+    choose_tip,
+    describe_basis,
+    is_enabled,
+    locate_folder,
+)
 
 if TYPE_CHECKING:
     from git_cairn.history.build import Progress
@@ -35,34 +43,33 @@ def consult_history(
     question: Callable[[History], Answer],
     seconds: float | None = COMMAND_SECONDS,
     progress: "Progress | None" = None,
+    at: str | None = None,
 ) -> Answer:
-    """Return `question(history)`, having spent up to `seconds` on bringing the index up to date.
+    """Return `question(history)` for the history of HEAD, or of the commit `at`.
 
-    With None it waits for the whole index. Otherwise a background process does what is left, and
-    the answer comes from the newest commits. A damaged index is thrown away and built again.
+    It spends up to `seconds` on bringing the index up to date. A background process does what is
+    left, and the answer comes from the newest commits. With None it waits for the whole index.
+    A damaged index is thrown away and built again.
     """
+    update = _Update(repo, choose_tip(repo, at), seconds, progress)
     try:
-        return _consult(repo, question, seconds, progress)
+        return _consult(update, question)
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE_CODES:
             raise
     import shutil
 
     shutil.rmtree(locate_folder(repo), ignore_errors=True)
-    return _consult(repo, question, seconds, progress)
+    return _consult(update, question)
 
 
 def is_being_built(repo: Repository) -> bool:
     return system.is_locked(os.path.join(locate_folder(repo), _LOCK))
 
 
-def _consult(
-    repo: Repository,
-    question: Callable[[History], Answer],
-    seconds: float | None,
-    progress: "Progress | None",
-) -> Answer:
-    if not is_enabled(repo):
+def _consult(update: "_Update", question: Callable[[History], Answer]) -> Answer:
+    repo = update.repo
+    if not (update.tip.commit and is_enabled(repo)):
         with closing(Database(":memory:", 0)) as db:
             return question(History(repo, db, EMPTY_VIEW))
     folder = locate_folder(repo)
@@ -70,74 +77,76 @@ def _consult(
     with suppress(OSError):
         os.makedirs(folder, exist_ok=True)
     if os.access(folder, os.W_OK):
-        with closing(Database(path, _LONG_PATIENCE if seconds is None else HOOK_SECONDS)) as db:
-            return question(_catch_up(repo, db, seconds, progress))
+        with closing(Database(path, update.seconds or _LONG_PATIENCE)) as db:
+            return question(update.run(db))
     # In a sandbox that may not write to `.git`, the work is done in memory and not kept.
     with closing(Database(":memory:", 0)) as db:
         if os.path.isfile(path):
             db.copy_from(path)
-        return question(_catch_up_in_memory(repo, db, seconds, progress))
+        return question(update.run_in_memory(db))
 
 
-def _read_current_view(repo: Repository, db: Database) -> View | None:
-    view = db.read_view(repo.worktree)
-    if view and view.head == repo.head and db.read_basis() == describe_basis(repo):
-        return view
-    return None
+class _Update:
+    """One attempt to bring the index up to date, within a time."""
 
+    def __init__(
+        self, repo: Repository, tip: Tip, seconds: float | None, progress: "Progress | None"
+    ) -> None:
+        self.repo = repo
+        self.tip = tip
+        self.seconds = seconds
+        self._until = None if seconds is None else time.monotonic() + seconds
+        self._progress = progress
 
-def _catch_up(
-    repo: Repository, db: Database, seconds: float | None, progress: "Progress | None"
-) -> History:
-    view = _read_current_view(repo, db)
-    if view and not db.count_unread():
-        return History(repo, db, view)
-    from git_cairn.history import build
+    def run(self, db: Database) -> History:
+        view = self._read_current_view(db)
+        if view and not db.count_unread():
+            return History(self.repo, db, view)
+        from git_cairn.history import build
 
-    until = None if seconds is None else time.monotonic() + seconds
-    try:
-        view = view or build.move_view(repo, db, seconds)
-        if seconds is not None and seconds <= HOOK_SECONDS and db.count_unread() > MAX_HOOK_COMMITS:
-            raise TimeoutError
-        _read_in_turn(History(repo, db, view), until, progress)
-    except TimeoutError:
-        _start_background_build(repo)
-    except sqlite3.OperationalError as error:
-        if seconds is None or error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
-            raise
-    return History(repo, db, view or EMPTY_VIEW)
-
-
-def _read_in_turn(history: History, until: float | None, progress: "Progress | None") -> None:
-    """Read the unread commits, unless another process is doing so. Without `until`, wait for it."""
-    from git_cairn.history import build
-
-    lock = os.path.join(locate_folder(history.repo), _LOCK)
-    patience = _POLL_SECONDS if until is None else 0
-    while history.db.count_unread():
         try:
-            with system.hold_lock(lock, patience):
-                build.read_unread(history, until, progress)
-        except BlockingIOError:
-            if until is not None:
-                return
-            build.report_progress(history, progress)
+            view = view or build.move_view(self.repo, db, self.tip, self.seconds)
+            if self.seconds == HOOK_SECONDS and db.count_unread() > MAX_HOOK_COMMITS:
+                raise TimeoutError
+            self._read_in_turn(History(self.repo, db, view))
+        except TimeoutError:
+            self._start_background_build()
+        except sqlite3.OperationalError as error:
+            if self.seconds is None or error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                raise
+        return History(self.repo, db, view or EMPTY_VIEW)
 
+    def run_in_memory(self, db: Database) -> History:
+        from git_cairn.history import build
 
-def _catch_up_in_memory(
-    repo: Repository, db: Database, seconds: float | None, progress: "Progress | None"
-) -> History:
-    from git_cairn.history import build
+        view = self._read_current_view(db)
+        with suppress(TimeoutError):
+            view = view or build.move_view(self.repo, db, self.tip, self.seconds)
+            build.read_unread(History(self.repo, db, view), self._until, self._progress)
+        return History(self.repo, db, view or EMPTY_VIEW)
 
-    view = _read_current_view(repo, db)
-    with suppress(TimeoutError):
-        view = view or build.move_view(repo, db, seconds)
-        until = None if seconds is None else time.monotonic() + seconds
-        build.read_unread(History(repo, db, view), until, progress)
-    return History(repo, db, view or EMPTY_VIEW)
+    def _read_current_view(self, db: Database) -> View | None:
+        view = db.read_view(self.tip.name)
+        if view and view.head == self.tip.commit and db.read_basis() == describe_basis(self.repo):
+            return view
+        return None
 
+    def _read_in_turn(self, history: History) -> None:
+        """Read the unread commits. If another process is doing so, leave it to that, or wait."""
+        from git_cairn.history import build
 
-def _start_background_build(repo: Repository) -> None:
-    if not is_being_built(repo):
-        command = system.own_command("hook", "history")
-        system.detach(command, repo.root or repo.git_dir, clean_environment())
+        lock = os.path.join(locate_folder(self.repo), _LOCK)
+        patience = _POLL_SECONDS if self._until is None else 0
+        while history.db.count_unread():
+            try:
+                with system.hold_lock(lock, patience):
+                    build.read_unread(history, self._until, self._progress)
+            except BlockingIOError:
+                if self._until is not None:
+                    return
+                build.report_progress(history, self._progress)
+
+    def _start_background_build(self) -> None:
+        if not is_being_built(self.repo):
+            command = system.own_command("hook", "history")
+            system.detach(command, self.repo.root or self.repo.git_dir, clean_environment())

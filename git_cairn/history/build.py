@@ -8,7 +8,7 @@ from git_cairn.git.repository import Repository
 from git_cairn.history import log, reverts
 from git_cairn.history.database import Database, View
 from git_cairn.history.digest import Digest, digest_commit
-from git_cairn.history.index import EMPTY_VIEW, History, describe_basis, get_commit_limit
+from git_cairn.history.index import EMPTY_VIEW, History, Tip, describe_basis, get_commit_limit
 from git_cairn.records.secrets import Rules
 
 COMMITS_PER_PROCESS = 2_000
@@ -20,26 +20,25 @@ Progress = Callable[[int, int], None]
 """Is given the number of commits read so far, and the number in all."""
 
 
-def move_view(repo: Repository, db: Database, timeout: float | None = None) -> View:
-    """Make the work tree's view that of HEAD, at the cost of what differs from its last one.
+def move_view(repo: Repository, db: Database, tip: Tip, timeout: float | None) -> View:
+    """Move a view to a commit, at the cost of what differs from the commit that it was at.
 
     Raises TimeoutError if git takes longer than `timeout` seconds.
     """
-    assert repo.head
     basis = describe_basis(repo)
     limit = get_commit_limit(repo)
     old = EMPTY_VIEW
     if db.read_basis() == basis:
-        old = db.read_view(repo.worktree) or EMPTY_VIEW
+        old = db.read_view(tip.name) or EMPTY_VIEW
     left: list[str] = []
     if old.head and repo.git.maybe("cat-file", "-e", old.head) is not None:
-        left = _list_commits(repo, [old.head, f"^{repo.head}"], limit, timeout)
+        left = _list_commits(repo, [old.head, f"^{tip.commit}"], limit, timeout)
     else:
         old = EMPTY_VIEW
     if len(left) == limit:
         old, left = EMPTY_VIEW, []
     excluded = [f"^{old.head}"] if old.head else []
-    entered = _list_commits(repo, [repo.head, *excluded], limit + 1, timeout)
+    entered = _list_commits(repo, [tip.commit, *excluded], limit + 1, timeout)
     is_cut = old.is_cut or len(entered) > limit
     entered = entered[:limit]
     with db.transaction():
@@ -51,8 +50,8 @@ def move_view(repo: Repository, db: Database, timeout: float | None = None) -> V
             members[number] = 0
         for number in db.find_numbers(entered):
             members[number] = 1
-        view = View(repo.head, is_cut, bytes(members))
-        db.write_view(repo.worktree, view)
+        view = View(tip.commit, is_cut, bytes(members))
+        db.write_view(tip.name, view)
     return view
 
 

@@ -1,7 +1,10 @@
 """What the index knows of a commit."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from typing import NamedTuple
+
+from git_cairn import when
 
 SHORT_HASH = 9
 
@@ -33,6 +36,15 @@ class Commit(NamedTuple):
     @property
     def short_id(self) -> str:
         return self.id[:SHORT_HASH]
+
+    @property
+    def author_name(self) -> str:
+        return self.author.partition(" <")[0]
+
+    @property
+    def created(self) -> str:
+        """When it was written, as a stored time."""
+        return when.format_stored(datetime.fromtimestamp(self.time, UTC))
 
     @property
     def message(self) -> str:
@@ -78,3 +90,17 @@ class DeadEnd(NamedTuple):
     attempt: Commit | None
     """None if the clone lacks the commit that the revert names."""
     is_partial: bool
+
+    @property
+    def subject(self) -> str:
+        """What was tried."""
+        return (self.attempt or self.revert).subject
+
+    @property
+    def reason(self) -> str:
+        """Why it was taken back, in the revert's words. Empty if it does not say."""
+        revert = self.revert
+        if not self.attempt or self.attempt.subject in revert.subject:
+            return revert.reason
+        # A subject of its own may hold the reason, or be needed to understand it.
+        return f"{revert.subject}\n{revert.reason}".strip()

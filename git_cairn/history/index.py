@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 from zlib import crc32
 
 from git_cairn.git.repository import Repository
@@ -22,7 +23,7 @@ def locate_folder(repo: Repository) -> str:
 
 
 def is_enabled(repo: Repository) -> bool:
-    return repo.head is not None and repo.settings.switch("history.enabled", True)
+    return repo.settings.switch("history.enabled", True)
 
 
 def get_commit_limit(repo: Repository) -> int:
@@ -35,8 +36,22 @@ def describe_basis(repo: Repository) -> str:
     return f"{repo.shallowness} {get_commit_limit(repo)} {crc32(secret_rules.encode())}"
 
 
+class Tip(NamedTuple):
+    """The commit whose history is asked about, and the name under which its view is kept."""
+
+    commit: str
+    name: str
+
+
+def choose_tip(repo: Repository, commit: str | None) -> Tip:
+    if commit and commit != repo.head:
+        # No work tree can have this name.
+        return Tip(commit, "/other")
+    return Tip(repo.head or "", repo.worktree)
+
+
 class History:
-    """The commits that HEAD reaches. `opening.py` makes one."""
+    """The commits that HEAD reaches. `access.py` makes one."""
 
     def __init__(self, repo: Repository, db: Database, view: View) -> None:
         self.repo = repo

@@ -5,15 +5,19 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from git_cairn import when
 from git_cairn.history import dead_ends, terms
 from git_cairn.history.blame import blame_lines
 from git_cairn.history.commit import EXPLAINS, GIVES_REASON, MECHANICAL, Commit
 from git_cairn.history.index import History
 from git_cairn.history.lines import hash_lines
 from git_cairn.history.terms import Term
+from git_cairn.records.format import JsonObject
+from git_cairn.search.patterns import Matcher
 from git_cairn.search.words import split_words
 
 MIN_POOL = 200
+MATCH_BATCH = 5_000
 # What is left of the score of a commit that is mechanical, or that explains nothing.
 NOISE_FACTOR = 0.6
 REASON_FACTOR = 1.1
@@ -45,6 +49,35 @@ class Hit(NamedTuple):
     reverts: Commit | None
     """The commit that this one undid, likewise."""
 
+    def as_json(self) -> JsonObject:
+        commit = self.commit
+        return {
+            "id": commit.id,
+            "kind": "commit",
+            "text": commit.message,
+            "subject": commit.subject,
+            "reason": commit.reason or None,
+            "created": when.format_shown(commit.created),
+            "author": commit.author,
+            "score": round(self.score, 4),
+            "reverted_by": self.reverted_by.id if self.reverted_by else None,
+            "reverts": self.reverts.id if self.reverts else None,
+        }
+
+
+def match_commits(
+    history: History, matcher: Matcher, limit: int, filters: CommitFilters = NO_FILTERS
+) -> list[Hit]:
+    """Return the newest commits whose message matches a pattern."""
+    numbers = _apply_filters(history, _list_newest(history), filters)
+    matches: list[Commit] = []
+    for start in range(0, len(numbers), MATCH_BATCH):
+        commits = history.read_commits(numbers[start : start + MATCH_BATCH])
+        matches += [commits[place] for place in matcher([commit.message for commit in commits])]
+        if len(matches) >= limit:
+            break
+    return make_hits(history, [(commit, 1.0) for commit in matches[:limit]])
+
 
 def search_commits(
     history: History, question: str, limit: int, filters: CommitFilters = NO_FILTERS
@@ -55,8 +88,8 @@ def search_commits(
         if named:
             return make_hits(history, [(named, 1.0)])
     if not question.strip():
-        newest = history.select_reached(range(len(history.view.members) - 1, 0, -1))
-        commits = history.read_commits(_apply_filters(history, newest, filters)[:limit])
+        newest = _apply_filters(history, _list_newest(history), filters)
+        commits = history.read_commits(newest[:limit])
         return make_hits(history, [(commit, 1.0) for commit in commits])
     asked = terms.look_up_terms(history, terms.split_question(question), is_thorough=True)
     return make_hits(history, _rank(history, asked, limit, filters)[:limit])
@@ -105,6 +138,10 @@ def make_hits(history: History, scored: Sequence[tuple[Commit, float]]) -> list[
         related = history.db.read_commits([revert, attempt])
         hits.append(Hit(commit, score, related.get(revert), related.get(attempt)))
     return hits
+
+
+def _list_newest(history: History) -> list[int]:
+    return history.select_reached(range(len(history.view.members) - 1, 0, -1))
 
 
 def _rank(

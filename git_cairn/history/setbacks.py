@@ -1,13 +1,14 @@
 """Noticing that a change brings reverted code back, or takes a fix out again."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from git_cairn.history import dead_ends
 from git_cairn.history.commit import FIX, Change, Commit, DeadEnd
 from git_cairn.history.index import History
 from git_cairn.history.lines import hash_lines, subtract
+from git_cairn.records.format import JsonObject
 
 # Reverted code is back if this share of its telling lines is, or this many of them are.
 MIN_RETURNED_SHARE = 0.5
@@ -33,9 +34,47 @@ class Setback(NamedTuple):
     dead_end: DeadEnd | None
     """None where it is a fix."""
 
+    @property
+    def kind(self) -> str:
+        return "restores-reverted" if self.dead_end else "removes-fix"
 
-def describe_edit(path: str, old: str, new: str) -> FileEdit:
-    return FileEdit(path, hash_lines(old), hash_lines(new))
+    @property
+    def headline(self) -> str:
+        """What the change does, in cairn's own words."""
+        if not self.dead_end:
+            return f"takes out the fix {self.commit.short_id}"
+        attempt = self.dead_end.attempt
+        what = attempt.short_id if attempt else "code"
+        return f"brings back {what}, which was tried and reverted in {self.commit.short_id}"
+
+    @property
+    def subject(self) -> str:
+        return self.dead_end.subject if self.dead_end else self.commit.subject
+
+    @property
+    def reason(self) -> str:
+        return self.dead_end.reason if self.dead_end else self.commit.reason
+
+    def as_json(self) -> JsonObject:
+        attempt = self.dead_end.attempt if self.dead_end else None
+        return {
+            "kind": self.kind,
+            "path": self.path,
+            "commit": self.commit.id,
+            "reverted": attempt.id if attempt else None,
+            "subject": self.subject,
+            "reason": self.reason or None,
+        }
+
+
+def hash_edits(replacements: Iterable[tuple[str, str, str]]) -> list[FileEdit]:
+    """Return one edit for each file, given the path, old text and new text of each replacement."""
+    removed: dict[str, list[int]] = defaultdict(list)
+    added: dict[str, list[int]] = defaultdict(list)
+    for path, old, new in replacements:
+        removed[path] += hash_lines(old)
+        added[path] += hash_lines(new)
+    return [FileEdit(path, removed[path], added[path]) for path in removed]
 
 
 def find_setbacks(history: History, edits: Sequence[FileEdit]) -> list[Setback]:

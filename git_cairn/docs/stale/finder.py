@@ -94,12 +94,11 @@ def find_stale_lines(
 
 
 def find_lines_made_stale(
-    repo: Repository, old: Snapshot, new: Snapshot, added: Collection[str]
+    repo: Repository, documents: Sequence[Document], old: Snapshot, new: Snapshot
 ) -> list[StaleLine]:
     """Return the lines that name what a change takes away, unless the change wrote them."""
     touched = [path for path, blob in old.blobs.items() if new.blobs.get(path) != blob]
-    documents = read_documents(repo, new, added) if touched else []
-    mentions = _list_mentions(documents)
+    mentions = _list_mentions(documents) if touched else []
     if not mentions:
         return []
     # Most changes take away no name that a doc has, and their own files are enough to show that.
