@@ -27,8 +27,8 @@ ALWAYS = CORE | {"hooks", "context", "memories"}
 
 # For each event: what it may add from the standard library, from cairn, and how many of cairn's modules in all.
 ALLOWED = {
-    "prompt": (set(), {"search", "code"}, 70),
-    "post-tool": ({"shlex"}, {"transcripts", "code"}, 68),
+    "prompt": (set(), {"search", "code", "history"}, 82),
+    "post-tool": ({"shlex"}, {"transcripts", "code", "history", "search"}, 84),
     "session-start": ({"hashlib"}, {"handoffs", "sessions", "sync", "code"}, 78),
     "stop": (set(), {"sync"}, 58),
     "session-end": (set(), {"sync", "sessions"}, 60),
@@ -43,6 +43,8 @@ def imported(repo, *argv, stdin=""):
 @pytest.mark.parametrize("event", ALLOWED)
 def test_a_hook_imports_only_what_is_listed(repo, known, event):
     repo.cairn("handoff", "save", "--no-gh", stdin=HANDOFF)
+    # New commits are indexed once, by whichever hook or command comes first.
+    repo.cairn("context", "--prompt", "index the history")
     fields = {"prompt": "When is a token revoked, and is it retried?", "read": "src/gateway.py"}
     sent = json.dumps(
         payload("claude", repo, "one", transcript_path=str(repo.path / "README.md"), **fields)
