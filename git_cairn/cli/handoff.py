@@ -11,8 +11,10 @@ from git_cairn.cli import handoff_lines, terminal
 from git_cairn.cli.options import json_flag, redact_flag
 from git_cairn.errors import CairnError, WrongUsage, make_rejection
 from git_cairn.handoffs import briefing, lookup
+from git_cairn.handoffs.handoff import Handoff
 from git_cairn.store.modes import NOTHING, READ, needs
-from git_cairn.text import decode, one_line, pluralize
+from git_cairn.store.store import Store
+from git_cairn.text import decode, one_line, pluralize, strip_controls
 
 if TYPE_CHECKING:
     from git_cairn.handoffs.writer import Options, Saved
@@ -52,6 +54,9 @@ def handoff() -> None:
 @click.option("--session", metavar="ID", help="The conversation that it comes from.")
 @click.option("--private", is_flag=True, help="Never publish it.")
 @click.option("--push", is_flag=True, help="Publish it now, even if its branch is not pushed.")
+@click.option(
+    "--with-changes", is_flag=True, help="Carry the uncommitted work too, for `handoff apply`."
+)
 @redact_flag
 @click.option("--dry-run", is_flag=True, help="Check it and show it, but write nothing.")
 @gh_flag
@@ -87,7 +92,9 @@ def save(
 
 @handoff.command("list")
 @click.option(
-    "--status", type=click.Choice(["open", "resumed"], case_sensitive=False), help="Only these."
+    "--status",
+    type=click.Choice(["open", "resumed", "done"], case_sensitive=False),
+    help="Only these.",
 )
 @click.option("--here", is_flag=True, help="Only this branch's.")
 @click.option("--branch", metavar="B", help="Only that branch's.")
@@ -142,17 +149,22 @@ def list_(
 
 @handoff.command()
 @name_argument
+@click.option(
+    "--changes", is_flag=True, help="Only the uncommitted work that it carries, as a patch."
+)
 @any_branch_flag
 @json_flag
 @needs(READ)
-def show(name: str | None, any_branch: bool, as_json: bool) -> None:
+def show(name: str | None, changes: bool, any_branch: bool, as_json: bool) -> None:
     """Print a handoff as it was saved, and change nothing.
 
     With no name, it is the newest of this branch, or else your own newest.
     """
     with terminal.open_store() as store:
         chosen = lookup.choose(store, name, any_branch=any_branch)
-    if as_json:
+    if changes:
+        _print_patch(chosen, as_json)
+    elif as_json:
         terminal.print_json(chosen.as_json())
     else:
         terminal.page(handoff_lines.format_handoff(chosen))
@@ -171,8 +183,9 @@ def resume(
 ) -> None:
     """Print a handoff for an agent, with what has changed since.
 
-    It is then marked resumed. With no name, it is the newest of this branch, or else your own
-    newest.
+    It is then marked resumed, unless this is another branch than its own. With no name, it is the
+    newest of this branch, or else your own newest. If it carries uncommitted work, a person at a
+    terminal is asked whether to apply that.
     """
     from git_cairn.context import quotes
     from git_cairn.handoffs import resumption
@@ -187,6 +200,41 @@ def resume(
         terminal.say(text)
     if copy:
         _copy_to_clipboard(text)
+    if resumed.has_change("carried-work") and not (peek or as_json or resumed.left_open):
+        _offer_to_apply(chosen)
+
+
+@handoff.command()
+@name_argument
+@json_flag
+def apply(name: str | None, as_json: bool) -> None:
+    """Apply the uncommitted work that a handoff carries.
+
+    Either every file is changed or none is. Nothing is staged or committed. To read the changes
+    first, run `git cairn handoff show --changes`.
+    """
+    with terminal.open_store() as store:
+        _apply_patches(store, lookup.choose(store, name), as_json)
+
+
+@handoff.command()
+@click.argument("names", nargs=-1, required=True, metavar="TASK|ID...")
+@json_flag
+def done(names: tuple[str, ...], as_json: bool) -> None:
+    """Say that the work of handoffs is finished.
+
+    They leave the list, here and for the team, and `recall` still finds them. A handoff whose
+    branch is merged is marked done without this.
+    """
+    from git_cairn.sync.handoff_sharing import mark_done_and_publish
+
+    with terminal.open_store() as store:
+        finished = mark_done_and_publish(store, names)
+    if as_json:
+        terminal.print_json([item.as_json() for item in finished])
+        return
+    for item in finished:
+        terminal.say(f"done {click.style(item.id, fg='yellow')}  {one_line(item.title, 80)}")
 
 
 @handoff.command()
@@ -265,6 +313,11 @@ def _report_save(saved: Saved, options: Options, as_json: bool) -> None:
         terminal.page(["would save:", *handoff_lines.format_content(saved.handoff)])
     else:
         terminal.say(f"saved {click.style(saved.handoff.id, fg='yellow')}")
+    carried = [one_line(patch.path, 80) for patch in saved.handoff.revision.patches]
+    if carried:
+        terminal.hint(
+            f"it carries the changes to {pluralize(len(carried), 'file')}: {', '.join(carried)}"
+        )
     for problem in saved.warnings:
         terminal.warn(problem.message)
     verb = "would replace" if options.dry_run else "replaces"
@@ -274,6 +327,41 @@ def _report_save(saved: Saved, options: Options, as_json: bool) -> None:
     if options.push and not options.dry_run:
         for work in briefing.describe_unshared_work(saved.handoff):
             terminal.warn(work)
+
+
+def _print_patch(chosen: Handoff, as_json: bool) -> None:
+    from git_cairn.handoffs import patches
+
+    text = patches.join_patches(patches.require_patches(chosen))
+    if as_json:
+        terminal.print_json({**chosen.as_json(), "patch": text})
+    elif sys.stdout.isatty():
+        terminal.page(strip_controls(text).splitlines())
+    else:
+        # As bytes, since `git apply` needs every one of them as it is.
+        click.echo(text.encode(), nl=False)
+
+
+def _offer_to_apply(chosen: Handoff) -> None:
+    with terminal.open_store() as store:
+        if store.agent or not terminal.can_ask():
+            return
+        files = pluralize(len(chosen.revision.patches), "file")
+        if click.confirm(f"Apply the changes that it carries, to {files}?", err=True):
+            _apply_patches(store, chosen, as_json=False)
+
+
+def _apply_patches(store: Store, chosen: Handoff, as_json: bool) -> None:
+    from git_cairn.handoffs.patches import apply_patches
+
+    result = apply_patches(store, chosen)
+    if as_json:
+        terminal.print_json({"id": chosen.id, **result._asdict()})
+        return
+    for path in result.applied:
+        terminal.say(f"applied {one_line(path)}")
+    for path in result.already_here:
+        terminal.say(f"already here: {one_line(path)}")
 
 
 def _copy_to_clipboard(text: str) -> None:

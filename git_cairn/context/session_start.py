@@ -38,14 +38,14 @@ def list_opening_items(
         items.append(_SAVE_A_HANDOFF)
     own = _find_own_handoff(store)
     if own:
-        briefing_item = _make_briefing_item(store, own)
+        briefing_item = make_briefing_item(store, own)
         items.append(briefing_item)
         if briefing_item.withheld:
-            items.append(_make_pointer_item(store, own))
+            items.append(make_pointer_item(store, own))
     items += memories.list_pinned_and_rules(store)
     handoffs = lookup.list_handoffs(store, status="open", limit=MAX_OTHER_HANDOFFS + 1)
     others = [handoff for handoff in handoffs if own is None or handoff.id != own.id]
-    items += [_make_pointer_item(store, handoff) for handoff in others[:MAX_OTHER_HANDOFFS]]
+    items += [make_pointer_item(store, handoff) for handoff in others[:MAX_OTHER_HANDOFFS]]
     if store.in_repository:
         if not (own or compacted):
             items += _offer_unfinished_session(store, session)
@@ -78,7 +78,7 @@ def _find_own_handoff(store: Store) -> Handoff | None:
     return None
 
 
-def _make_briefing_item(store: Store, handoff: Handoff) -> Item:
+def make_briefing_item(store: Store, handoff: Handoff) -> Item:
     from git_cairn.handoffs.resumption import resume
 
     resumption = resume(store, handoff, peek=True)
@@ -93,7 +93,7 @@ def _make_briefing_item(store: Store, handoff: Handoff) -> Item:
     )
 
 
-def _make_pointer_item(store: Store, handoff: Handoff) -> Item:
+def make_pointer_item(store: Store, handoff: Handoff) -> Item:
     title = one_line(handoff.title, _MAX_TITLE_LENGTH)
     if memories.explain_withholding(store, handoff.entry):
         title = ""
@@ -102,7 +102,7 @@ def _make_pointer_item(store: Store, handoff: Handoff) -> Item:
         id=handoff.id,
         kind="handoff",
         why="it is open, so it is named",
-        heading=f"{briefing.format_heading(handoff)}. It is open; `{command}` shows it.",
+        heading=f"{briefing.format_heading(handoff)}. It is {handoff.status}; `{command}` shows it.",
         text=title,
         keys=(f"named:{handoff.id}",),
     )

@@ -21,7 +21,12 @@ if TYPE_CHECKING:
 def list_for_prompt(store: Store, state: Conversation, prompt: str) -> list[Item]:
     from git_cairn.context import precedent
 
-    items = memories.find_for_prompt(store, prompt)
+    items = []
+    if store.has("handoff"):
+        from git_cairn.context import named_handoffs
+
+        items += named_handoffs.find_for_prompt(store, prompt)
+    items += memories.find_for_prompt(store, prompt)
     return items + precedent.find_for_prompt(store, state, prompt)
 
 

@@ -60,6 +60,8 @@ def format_in_full(resumption: Resumption, quote: Quote, *, brief: bool = False)
         age = when.format_age(resumption.earlier.time)
         writer = _escape_name(resumption.earlier.writer)
         paragraphs.append(f"It was already resumed {age}, by {writer}.")
+    if resumption.left_open:
+        paragraphs.append("It stays open, since this is not its branch; resume it again there.")
     if resumption.changes:
         paragraphs.append(f"Since it was saved:\n{_format_changes(resumption.changes, quote)}")
     else:
@@ -102,6 +104,8 @@ def read_section(handoff: Handoff, name: str) -> str:
 def describe_recorded_state(handoff: Handoff) -> list[str]:
     """Return lines for the git state and the workspace that were recorded."""
     lines = describe_state(handoff.state) if handoff.state else []
+    carried = [patch.path for patch in handoff.revision.patches]
+    lines += _format_list("carried", _add_remainder(carried[:_MAX_PATHS_SHOWN], len(carried)))
     for folder in handoff.revision.workspace:
         if folder.head:
             standing = describe_position(folder.branch, folder.head)
@@ -142,11 +146,12 @@ def describe_unshared_work(handoff: Handoff) -> list[str]:
         commits = [f"{commit.id[:9]} {commit.subject}" for commit in state.commits]
         examples = _list_examples(commits[: state.unpushed], state.unpushed)
         lines.append(f"{pluralize(state.unpushed, 'commit')} not pushed: {examples}")
-    if state.uncommitted_count:
-        paths = [file.path for file in state.uncommitted[:10]]
-        files = pluralize(state.uncommitted_count, "file")
-        examples = _list_examples(paths, state.uncommitted_count)
-        lines.append(f"{files} uncommitted, and so not pushed: {examples}")
+    carried = {patch.path for patch in handoff.revision.patches}
+    left_behind = state.uncommitted_count - len(carried)
+    if left_behind:
+        paths = [file.path for file in state.uncommitted if file.path not in carried]
+        examples = _list_examples(paths[:10], left_behind)
+        lines.append(f"{pluralize(left_behind, 'file')} uncommitted, and so not pushed: {examples}")
     if state.stash_count:
         stashes = pluralize(state.stash_count, "stash", "stashes")
         lines.append(f"{stashes}, which git does not push")

@@ -14,7 +14,7 @@ from git_cairn.handoffs.handoff import Handoff
 from git_cairn.handoffs.places import ABSENT, Places
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
-from git_cairn.records.handoff import GitState, RecentCommit
+from git_cairn.records.handoff import LANDED, GitState, RecentCommit
 from git_cairn.store.queries import handoffs as queries
 from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize
@@ -24,7 +24,7 @@ _MAX_COMMITS = 2000
 # The kinds of difference at which an agent should wait for a go-ahead.
 _WARNINGS = frozenset(
     {"replaced", "conflict", "branch", "rewritten", "behind", "missing-commit", "missing-work"}
-    | {"worktree", "pipeline"}
+    | {"carried-work", "done", "worktree", "pipeline"}
 )
 
 
@@ -101,6 +101,11 @@ class _Comparison:
         if self.handoff.replaced_by:
             successor = sanitize_name(self.handoff.replaced_by)
             self._add("replaced", f"a newer handoff, {successor}, replaces this one")
+        completion = self.handoff.completion
+        if completion and completion.done == LANDED:
+            self._add("done", "it is done: its branch has landed")
+        elif completion:
+            self._add("done", "it has been marked done")
         rivals = [f"{rival.id} by {rival.writer}: {rival.title}" for rival in self.handoff.rivals]
         summary = "another clone saved the same task; see `git cairn handoff show ID`"
         self._add_list("conflict", summary, rivals)
@@ -113,7 +118,8 @@ class _Comparison:
         saved_on = sanitize_name(saved)
         if saved:
             saved_on = f"branch {saved_on}"
-        self._add("branch", f"it was saved on {saved_on}, and this is {sanitize_name(repo.branch)}")
+        summary = f"it was saved on {saved_on}, and this is {sanitize_name(repo.branch)}"
+        self._add("branch", summary)
 
     def compare_commits(self, state: GitState) -> None:
         base = state.head
@@ -151,7 +157,7 @@ class _Comparison:
             absent = [path for path in absent if path not in now]
         committed = self._list_committed_paths(state, by_anyone=was_here) if absent else set()
         lost = [path for path in absent if path not in committed]
-        self._add_list("missing-work", _describe_loss(state, same_clone, was_here), lost)
+        self._add_lost_work(lost, _describe_loss(state, same_clone, was_here))
 
         kept = [path for path in before if path not in lost]
         self._add_list("still-modified", "still modified", [path for path in kept if path in now])
@@ -208,6 +214,22 @@ class _Comparison:
             for memory in memories
         ]
         self._add_list(kind, summary, list(dict.fromkeys(lines)))
+
+    def _add_lost_work(self, paths: Sequence[str], summary: str) -> None:
+        """Report uncommitted work that is not here, apart from any that the handoff can bring."""
+        patches = {patch.path: patch for patch in self.handoff.revision.patches}
+        self._add_list("missing-work", summary, [path for path in paths if path not in patches])
+        carried = [path for path in paths if path in patches]
+        if not carried:
+            return
+        from git_cairn.handoffs.patches import is_applied
+
+        offer = (
+            "uncommitted work that it carries, and that is not applied here; if the user agrees,"
+            f" `git cairn handoff apply {sanitize_name(self.handoff.id)}` applies it"
+        )
+        waiting = [path for path in carried if not is_applied(self.store.repo, patches[path])]
+        self._add_list("carried-work", offer, waiting)
 
     def _add_missing_commits(self, saved: str, divergence: _Divergence | None) -> None:
         if divergence is None:

@@ -35,6 +35,7 @@ def read_git_state(store: Store, *, gh: bool = True) -> GitState:
         ahead=ahead,
         behind=behind,
         unpushed=count_unpushed(repo),
+        own_commits=_count_own_commits(repo),
         stashes=stashes[:MAX_STASHES],
         stash_count=len(stashes),
         uncommitted=uncommitted[:MAX_PATHS],
@@ -75,6 +76,12 @@ def count_unpushed(repo: Repository) -> int:
     if not repo.head:
         return 0
     return int(repo.git.text("rev-list", "--count", repo.head, "--not", "--remotes", "--"))
+
+
+def _count_own_commits(repo: Repository) -> int:
+    if not (repo.head and repo.default_tips):
+        return 0
+    return int(repo.git.text("rev-list", "--count", repo.head, "--not", *repo.default_tips, "--"))
 
 
 def _list_stashes(repo: Repository) -> list[str]:

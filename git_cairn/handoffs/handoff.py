@@ -7,7 +7,7 @@ from typing import NamedTuple
 from git_cairn import when
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
-from git_cairn.records.handoff import GitState, HandoffRevision
+from git_cairn.records.handoff import GitState, HandoffRevision, Resume
 from git_cairn.records.record import Forget, Record
 from git_cairn.records.revision import SHARED
 
@@ -36,6 +36,8 @@ class Handoff(NamedTuple):
     expired: bool = False
     rivals: tuple[Handoff, ...] = ()
     """Others of the same task, saved by clones that did not know of each other's."""
+    completion: Resume | None = None
+    """The record that says that its work is done."""
 
     @property
     def revision(self) -> HandoffRevision:
@@ -96,6 +98,8 @@ class Handoff(NamedTuple):
             return "replaced"
         if self.ending:
             return "removed"
+        if self.completion:
+            return "done"
         if self.resumes:
             return "resumed"
         return "open"
@@ -123,6 +127,8 @@ class Handoff(NamedTuple):
             "created": when.format_shown(self.created),
             "resumed": resumed,
             "resumed_by": resumed_by,
+            "done": when.format_shown(self.completion.time) if self.completion else None,
+            "carried_files": [patch.path for patch in revision.patches],
             "replaced_by": self.replaced_by,
             "expired": self.expired,
             "private": self.private,

@@ -10,7 +10,7 @@ from git_cairn.errors import NoMatch
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.records.entry import Entry, Row
 from git_cairn.records.format import derive_id
-from git_cairn.records.handoff import HandoffRevision
+from git_cairn.records.handoff import HandoffRevision, Resume
 from git_cairn.records.record import Forget, Record
 from git_cairn.store.queries import handoffs as queries
 from git_cairn.store.queries import records
@@ -69,7 +69,7 @@ def list_handoffs(
     wanted = (
         handoff
         for handoff in handoffs
-        if handoff.expired == expired and status in (None, handoff.status)
+        if handoff.expired == expired and _has_status(handoff, status)
     )
     return list(islice(wanted, limit))
 
@@ -103,7 +103,7 @@ def choose(store: Store, typed: str | None = None, *, any_branch: bool = False) 
     if typed is not None:
         return find_by_task(store, typed) or _find_by_id(store, typed)
     for handoff in _iter_likeliest(store, any_branch):
-        if not handoff.expired:
+        if not handoff.expired and not handoff.completion:
             return handoff
     if list_handoffs(store, limit=1):
         raise NoMatch(
@@ -117,6 +117,13 @@ def choose(store: Store, typed: str | None = None, *, any_branch: bool = False) 
         "there is no handoff here; `git cairn handoff save` writes one,"
         " and `git cairn sync` fetches others'"
     )
+
+
+def _has_status(handoff: Handoff, status: str | None) -> bool:
+    """Whether a listing has it. Those that are done are listed only when they are asked for."""
+    if status is None:
+        return handoff.completion is None
+    return handoff.status == status
 
 
 def _iter_current(store: Store, wanted: HandoffFilter) -> Iterator[Handoff]:
@@ -188,12 +195,15 @@ def _group_with_rivals(store: Store, rows: list[Row]) -> dict[str, list[Handoff]
 
 
 def _add_marks(store: Store, rows: list[Row]) -> list[Handoff]:
-    """Return a handoff for each row, with the records that resumed or ended it."""
+    """Return a handoff for each row, with the records that resumed, completed or ended it."""
     resumes: dict[str | None, list[Record]] = {}
     endings: dict[str, Forget] = {}
+    completions: dict[str | None, Resume] = {}
     for mark in queries.load_marks(store, [row.record.id for row in rows]):
         if isinstance(mark.record, Forget):
             endings[mark.record.id] = mark.record
+        elif mark.record_as(Resume).done:
+            completions[mark.record.about] = mark.record_as(Resume)
         else:
             resumes.setdefault(mark.record.about, []).append(mark.record)
     open_cutoff = _compute_cutoff(store, "handoff.openDays", OPEN_DAYS)
@@ -206,7 +216,9 @@ def _add_marks(store: Store, rows: list[Row]) -> list[Handoff]:
         cutoff = resumed_cutoff if its_resumes else open_cutoff
         entry = Entry(row, commit=row.commit or None)
         ending = endings.get(row.record.id)
-        handoffs.append(Handoff(entry, its_resumes, ending, expired=last_touched <= cutoff))
+        completion = completions.get(row.record.id)
+        expired = last_touched <= cutoff
+        handoffs.append(Handoff(entry, its_resumes, ending, expired, completion=completion))
     return handoffs
 
 

@@ -19,10 +19,15 @@ class Resumption(NamedTuple):
     changes: list[Difference]
     earlier: Record | None = None
     """The last time that somebody resumed it before this."""
+    left_open: bool = False
+    """Whether it was not marked resumed because this is another branch."""
 
     @property
     def warnings(self) -> list[Difference]:
         return [change for change in self.changes if change.warning]
+
+    def has_change(self, kind: str) -> bool:
+        return any(change.kind == kind for change in self.changes)
 
     def as_json(self) -> JsonObject:
         return {
@@ -35,11 +40,14 @@ class Resumption(NamedTuple):
 def resume(store: Store, handoff: Handoff, *, peek: bool = False) -> Resumption:
     """Return a handoff with what has changed since, and mark it resumed unless this is a peek.
 
-    An agent that may not write here still gets the handoff, which then stays open.
+    It stays open for an agent that may not write here, and on another branch than its own, where
+    the work cannot go on.
     """
     resumption = Resumption(handoff, list_differences(store, handoff), handoff.last_resume)
-    if peek or handoff.ending or (store.agent and store.mode != "on"):
+    if peek or handoff.ending or handoff.completion or (store.agent and store.mode != "on"):
         return resumption
+    if handoff.branch and resumption.has_change("branch"):
+        return resumption._replace(left_open=handoff.status == "open")
     scope = handoff.entry.scope
     record = store.record("resume", about=handoff.id, scope=scope)
     store.add([record], placement.shelf_of(scope), HANDOFFS)

@@ -31,6 +31,7 @@ class Options(NamedTuple):
     title: str | None = None
     private: bool = False
     push: bool = False
+    with_changes: bool = False
     redact: bool = False
     dry_run: bool = False
     gh: bool = True
@@ -69,11 +70,15 @@ def save(store: Store, text: str, options: Options) -> Saved:
     """Write a handoff in place of the earlier ones of its task or branch. Raises Rejected."""
     options.check()
     store.check_may_write()
-    if options.push and not store.in_repository:
+    if (options.push or options.with_changes) and not store.in_repository:
         raise NeedsRepository
     places = Places(store)
     checked = check_text(store, places, text, options)
     new = _build_with_state(store, places, checked, options)
+    if options.with_changes:
+        from git_cairn.handoffs.patches import take_patches
+
+        new = new._replace(patches=take_patches(store, redact=options.redact))
     change = new.as_change(new.created)
     place = placement.place_at_head(store)._replace(branch=new.branch)
     keys = _list_keys_to_replace(store, new)

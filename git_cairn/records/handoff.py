@@ -9,6 +9,8 @@ from git_cairn.records.format import JsonObject
 from git_cairn.records.record import Record
 from git_cairn.records.revision import Revision
 
+BY_HAND = "by-hand"
+LANDED = "landed"
 # Only `resume` has a use for these parts of the git state, so they are never shown.
 _HIDDEN_STATE = ("clone", "digests")
 
@@ -29,6 +31,13 @@ class UncommittedFile(NamedTuple):
 class RecentCommit(NamedTuple):
     id: str
     subject: str
+
+
+class FilePatch(NamedTuple):
+    """The uncommitted change to one file, as `git apply` takes it."""
+
+    path: str
+    diff: str
 
 
 class Checkout(NamedTuple):
@@ -73,6 +82,8 @@ class GitState(NamedTuple):
     ahead: int | None = None
     behind: int | None = None
     unpushed: int = 0
+    own_commits: int = 0
+    """How many of HEAD's commits the default branch lacked."""
     stashes: Sequence[str] = ()
     stash_count: int = 0
     uncommitted: Sequence[UncommittedFile] = ()
@@ -137,6 +148,11 @@ class HandoffRevision(Revision):
         return _read_each(WorkspaceFolder, self.fields.get("workspace", ()))
 
     @cached_property
+    def patches(self) -> list[FilePatch]:
+        """The uncommitted work that it carries."""
+        return _read_each(FilePatch, self.fields.get("patches", ()))
+
+    @cached_property
     def state(self) -> GitState | None:
         """None for a handoff that was saved outside git."""
         stored = self.fields.get("state")
@@ -170,6 +186,7 @@ class NewHandoff(NamedTuple):
     key_files: Mapping[str, str] | None = None
     workspace: Sequence[WorkspaceFolder] = ()
     state: GitState | None = None
+    patches: Sequence[FilePatch] = ()
 
     def as_change(self, time: str) -> Change:
         """Return its record. `time` is when it is written, which for an import is after `created`."""
@@ -178,6 +195,7 @@ class NewHandoff(NamedTuple):
         fields["sections"] = [section._asdict() for section in self.sections]
         fields["workspace"] = [folder.as_json() for folder in self.workspace]
         fields["state"] = self.state.as_json() if self.state else None
+        fields["patches"] = [patch._asdict() for patch in self.patches] or None
         fields["push"] = self.push or None
         # A tag lets `recall` find it by its task.
         fields["tags"] = [self.task] if self.task else None
@@ -185,7 +203,12 @@ class NewHandoff(NamedTuple):
 
 
 class Resume(Record):
-    """Says that somebody took up the handoff that it is `about`."""
+    """Says that somebody took up the handoff that it is `about`, or that its work is done."""
+
+    def __init__(self, fields: JsonObject) -> None:
+        super().__init__(fields)
+        self.done: str | None = fields.get("done")
+        """How it was found to be done: BY_HAND or LANDED."""
 
 
 def _read_each(item_type: type[Item], stored: Sequence[JsonObject]) -> list[Item]:

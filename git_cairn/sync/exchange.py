@@ -20,6 +20,7 @@ from git_cairn.sync import (
     ledgers,
     merge_records,
     outbox,
+    pulls,
     remote,
     seen_ref,
     session_remote,
@@ -168,6 +169,7 @@ class _Exchange:
                 taken_in = outbox.take_in(store, repo.head)
             for tip in trunk:
                 merge_records.record(store, tip)
+            pulls.close_landed_handoffs(store)
             self.channel.publish(listing, self._offer)
         store.changed()
         restored = self.channel.restored

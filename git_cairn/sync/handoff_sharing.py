@@ -1,4 +1,4 @@
-"""Saving or removing a handoff and then letting the team know, the same way through every door."""
+"""Saving, completing or removing a handoff, and then letting the team know."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_cairn.errors import CairnError
-from git_cairn.handoffs import removal, writer
+from git_cairn.handoffs import completion, removal, writer
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.store.store import Store
 from git_cairn.sync import background
@@ -53,6 +53,14 @@ def remove_and_publish(store: Store, handoffs: Sequence[Handoff]) -> list[Handof
     if not all(handoff.private for handoff in handoffs):
         background.publish(store)
     return removed
+
+
+def mark_done_and_publish(store: Store, typed: Sequence[str]) -> list[Handoff]:
+    """Mark done the handoffs with these tasks or IDs, or none if any name fails to match."""
+    done = completion.mark_done(store, removal.find_matching(store, typed))
+    if not all(handoff.private for handoff in done):
+        background.publish(store)
+    return done
 
 
 def _push(store: Store, saved: writer.Saved, prompt: bool) -> Outcome:

@@ -21,6 +21,15 @@ def follow(store: Store) -> None:
     else:
         background.fetch_if_old(store)
     copies.record_branch_diffs(store.index, store.repo)
+    close_landed_handoffs(store)
+
+
+def close_landed_handoffs(store: Store) -> None:
+    # Most stores have none, and a hook has no time to load what it does not need.
+    if store.has("handoff"):
+        from git_cairn.handoffs.completion import close_landed
+
+        close_landed(store)
 
 
 def _left_the_ledgers_out(store: Store) -> bool:

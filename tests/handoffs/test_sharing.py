@@ -51,6 +51,8 @@ def test_it_is_published_once_its_branch_is_and_a_private_one_never(repo, origin
         == ""
     )
     assert repo.git("grep", "-il", "private", "refs/cairn/handoffs", code=1) == ""
+    mate.git("fetch", "-q")
+    mate.git("switch", "-q", "feature")
     resume(mate, choose(mate, any_branch=True).id, peek=False)
     sync(mate, repo)
     assert titles(repo, status="resumed", branch="feature") == ["Private", "Shared"]

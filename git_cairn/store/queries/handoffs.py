@@ -15,6 +15,7 @@ _BRANCH = "json_extract(r.body, '$.branch')"
 _ENDING = "SELECT 1 FROM records f WHERE f.id = r.id AND +f.kind = 'forget'"
 _MAX_PREFIX_MATCHES = 10
 _MAX_NEW_MEMORIES = 1000
+_MAX_TASKS = 500
 
 
 class HandoffFilter(NamedTuple):
@@ -91,6 +92,15 @@ def load_unended_with_keys(store: Store, keys: Iterable[str], but: Iterable[int]
     seqs = {seq for (seq,) in store.db.execute(query, [to_json_array(keys)])}
     where = f"r.seq {IN_JSON_ARRAY} AND NOT EXISTS ({_ENDING})"
     return select_rows(store, where, [to_json_array(seqs.difference(but))])
+
+
+def list_tasks(store: Store) -> list[str]:
+    """Return the tasks of the handoffs that have not ended, newest first."""
+    query = f"""
+        SELECT json_extract(r.body, '$.task') FROM records r
+        WHERE r.kind = 'handoff' AND NOT EXISTS ({_ENDING}) ORDER BY r.time DESC LIMIT ?"""
+    tasks = [task for (task,) in store.db.execute(query, [_MAX_TASKS]) if task]
+    return list(dict.fromkeys(tasks))
 
 
 def load_by_prefix(store: Store, prefix: str) -> list[Row]:
