@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import click
 
 from git_cairn import when
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.errors import NeedsRepository, WrongUsage
-from git_cairn.git.repository import survey
+from git_cairn.errors import WrongUsage
+from git_cairn.records.format import JsonObject
 from git_cairn.store import modes
 from git_cairn.store.modes import NOTHING, READ, needs
 
@@ -43,45 +41,43 @@ def context(asked: str | None, paths: tuple[str, ...], last: bool, as_json: bool
 
     if last and (asked is not None or paths):
         raise WrongUsage("--last shows what has happened, so it takes no --prompt or --path")
+    if asked == "-":
+        asked = terminal.read_stdin()
     with terminal.open_store() as store:
         if last:
             shown = inject.load_last(store) or {"text": "", "items": []}
         else:
-            shown = inject.as_json(
-                inject.preview(store, terminal.read_stdin() if asked == "-" else asked, paths)
-            )
+            shown = inject.as_json(inject.preview(store, asked, paths))
     if as_json:
         terminal.print_json(shown)
         return
-    _explain(shown)
+    _print_injection(shown)
     if not shown["items"]:
-        terminal.hint(f"nothing: {_why_nothing(asked, paths, last)}")
+        terminal.hint(f"nothing: {_explain_silence(asked, paths, last)}")
 
 
-def _explain(shown: dict[str, Any]) -> None:
+def _print_injection(shown: JsonObject) -> None:
     if "time" in shown:
-        terminal.hint(
-            f"told to {shown['session'] or shown['agent']} at {shown['event']}, {when.format_age(shown['time'])}"
-        )
+        listener = shown["session"] or shown["agent"]
+        terminal.hint(f"told to {listener} at {shown['event']}, {when.format_age(shown['time'])}")
     if shown["text"]:
         terminal.say(shown["text"])
     for item in shown["items"]:
+        verb = "injected" if item["injected"] else "left out"
         name = f"{item['kind']} {item['id']}".strip()
-        terminal.hint(f"{'injected' if item['injected'] else 'left out'} {name}: {item['why']}")
+        terminal.hint(f"{verb} {name}: {item['why']}")
 
 
-def _why_nothing(asked: str | None, paths: tuple[str, ...], last: bool) -> str:
+def _explain_silence(asked: str | None, paths: tuple[str, ...], last: bool) -> str:
     if last:
         return (
             "no hook has injected anything here; `git cairn doctor` shows which agents are set up"
         )
     if asked is not None:
-        return "no memory shares enough of that prompt's telling words; `git cairn recall` searches less strictly"
-    return (
-        "no memory is anchored there"
-        if paths
-        else "there is no open handoff, pinned memory, rule or trail"
-    )
+        return "no memory is close enough to that prompt; `git cairn recall` searches less strictly"
+    if paths:
+        return "no memory is anchored there"
+    return "there is no open handoff, pinned memory, rule or trail"
 
 
 @click.command()
@@ -100,9 +96,7 @@ def mode(chosen: str | None, as_json: bool) -> None:
     conversation; off also silences hooks and the MCP server. A person's own commands always work.
     With no argument, print the mode.
     """
-    repo = survey().repository
-    if repo is None:
-        raise NeedsRepository
+    repo = terminal.require_repository()
     if chosen:
         modes.set_mode(repo, chosen)
     now = modes.read_mode(repo)
@@ -124,13 +118,17 @@ def prompt(skill: str | None, as_json: bool) -> None:
     """
     from git_cairn.agents import skills
 
-    found = [skills.read(name) for name in ([skills.find(skill)] if skill else skills.list_names())]
+    if skill:
+        chosen = skills.read(skills.find(skill))
+        if as_json:
+            terminal.print_json(chosen._asdict())
+        else:
+            terminal.page([chosen.text])
+        return
+    every_skill = [skills.read(name) for name in skills.list_names()]
     if as_json:
-        terminal.print_json(found[0]._asdict() if skill else [one._asdict() for one in found])
-    elif skill:
-        terminal.page([found[0].text])
-    else:
-        terminal.page(
-            f"{one.name.removeprefix(skills.PREFIX):20}{one.description.partition('. ')[0]}"
-            for one in found
-        )
+        terminal.print_json([item._asdict() for item in every_skill])
+        return
+    for item in every_skill:
+        first_sentence = item.description.partition(". ")[0]
+        terminal.say(f"{item.name.removeprefix(skills.PREFIX):20}{first_sentence}")

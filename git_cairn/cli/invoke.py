@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from git_cairn import system, when
-from git_cairn.agents import hosts
+from git_cairn import system
 from git_cairn.agents.dialect import load_host
 from git_cairn.agents.program import Agent
 from git_cairn.cli import invoke_lines, terminal
 from git_cairn.cli.options import combine_flags, json_flag
-from git_cairn.errors import CairnError, NeedsRepository, NoMatch, WrongUsage
-from git_cairn.git.repository import Repository, survey
+from git_cairn.errors import CairnError, WrongUsage
+from git_cairn.git.repository import Repository
 from git_cairn.peers import launcher, monitor, threads, user_input
 from git_cairn.peers.programs import AGENTS
-from git_cairn.peers.threads import DONE, INTERRUPTED, RUNNING, Round, Thread
+from git_cairn.peers.threads import DONE, INTERRUPTED, Round, Thread
 from git_cairn.store.modes import NOTHING, READ, needs
 from git_cairn.text import one_line, strip_controls
 
@@ -64,12 +63,6 @@ round_flag = click.option(
 )
 
 
-def repository() -> Repository:
-    if (found := survey().repository) is None:
-        raise NeedsRepository
-    return found
-
-
 @click.group()
 def invoke() -> None:
     """Ask another agent, with the project's memory, and keep the exchange.
@@ -81,12 +74,13 @@ def invoke() -> None:
     """
 
 
-def _command_for(agent: Agent) -> None:
+def _add_agent_command(agent: Agent) -> None:
     @invoke.command(
         agent.name,
         help=f"Ask {load_host(agent.name).title}, and print its answer.\n\n"
         f"It runs `{agent.program}` at the root of the work tree. "
-        "A resumed thread keeps its profile, model, effort and billing unless they are given again.",
+        "A resumed thread keeps its profile, model, effort and billing unless they are given"
+        " again.",
     )
     @click.option("--prompt", metavar="TEXT", help="What to ask.")
     @click.option(
@@ -108,33 +102,41 @@ def _command_for(agent: Agent) -> None:
         as_json: bool,
         **choices: Any,
     ) -> None:
-        seconds = None if timeout is None else user_input.parse_duration(timeout, "--timeout")
+        seconds = _parse_timeout(timeout)
         if choices["resume"] == "":
             raise WrongUsage("--resume is empty; give a thread's ID from `git cairn invoke list`")
-        repo, text = repository(), _prompt(prompt, prompt_file)
+        repo = terminal.require_repository()
+        text = _read_prompt(prompt, prompt_file)
         request = launcher.Request(
             agent.name, text, timeout=seconds, with_context=not no_context, **choices
         )
-        (_in_background if background else _in_foreground)(repo, request, as_json)
+        if background:
+            _run_in_background(repo, request, as_json)
+        else:
+            _run_in_foreground(repo, request, as_json)
 
 
 for _agent in AGENTS.values():
-    _command_for(_agent)
+    _add_agent_command(_agent)
 
 
-def _prompt(text: str | None, path: str | None) -> str:
+def _parse_timeout(typed: str | None) -> int | None:
+    if typed is None:
+        return None
+    return user_input.parse_duration(typed, "--timeout")
+
+
+def _read_prompt(text: str | None, path: str | None) -> str:
     if (text is None) == (path is None):
         raise click.UsageError("give either --prompt TEXT or --prompt-file FILE")
     if path is None:
         return text or ""
-    return (
-        terminal.read_stdin(user_input.MAX_PROMPT_BYTES)
-        if path == "-"
-        else user_input.read_prompt_file(path)
-    )
+    if path == "-":
+        return terminal.read_stdin(user_input.MAX_PROMPT_BYTES)
+    return user_input.read_prompt_file(path)
 
 
-def _in_background(repo: Repository, request: launcher.Request, as_json: bool) -> None:
+def _run_in_background(repo: Repository, request: launcher.Request, as_json: bool) -> None:
     thread, number, supervisor = launcher.start(repo, request)
     supervisor.returncode = 0  # nobody waits for it, and Popen would warn of that
     if as_json:
@@ -146,15 +148,15 @@ def _in_background(repo: Repository, request: launcher.Request, as_json: bool) -
         )
 
 
-def _in_foreground(repo: Repository, request: launcher.Request, as_json: bool) -> None:
+def _run_in_foreground(repo: Repository, request: launcher.Request, as_json: bool) -> None:
     with system.defer_interrupts() as interrupted:
         started = launcher.start(repo, request)
-        with _spinner() as tell:
+        with _show_spinner() as tell:
             ended = monitor.follow_to_end(repo, started, interrupted, tell)
     if as_json:
         terminal.say(terminal.format_json(ended.as_json()))
     else:
-        _answer(ended)
+        _print_answer(ended)
     for warning in ended.warnings:
         terminal.warn(warning)
     if ended.state == INTERRUPTED and interrupted():
@@ -164,7 +166,7 @@ def _in_foreground(repo: Repository, request: launcher.Request, as_json: bool) -
 
 
 @contextmanager
-def _spinner() -> Iterator[Any]:
+def _show_spinner() -> Iterator[Callable[[Round], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
@@ -172,41 +174,25 @@ def _spinner() -> Iterator[Any]:
     from rich.text import Text
 
     console = Console(stderr=True)
-    with console.status("") as shown:
+    with console.status("") as spinner:
 
-        def tell(now: Round) -> None:
-            doing = now.trouble or now.last_call or now.health
-            shown.update(
-                Text(
-                    one_line(
-                        f"{now.agent} {user_input.format_duration(now.seconds)}  {doing}",
-                        max(20, console.width - 4),
-                    )
-                )
-            )
+        def update(round_: Round) -> None:
+            activity = round_.trouble or round_.last_call or round_.health
+            line = f"{round_.agent} {user_input.format_duration(round_.seconds)}  {activity}"
+            spinner.update(Text(one_line(line, max(20, console.width - 4))))
 
-        yield tell
+        yield update
 
 
-def _answer(round_: Round) -> None:
+def _print_answer(round_: Round) -> None:
     if round_.answer:
         terminal.say(strip_controls(round_.answer))
     if round_.answer or round_.tool_calls or round_.state in (DONE, threads.TIMEOUT, INTERRUPTED):
         terminal.hint(invoke_lines.format_footer(round_))
 
 
-def _thread(repo: Repository, name: str | None, number: int | None = None) -> Thread:
-    home = launcher.home_of(repo)
-    if name is None and not (
-        name := next((one.thread for one in threads.list_latest_rounds(home)), None)
-    ):
-        raise NoMatch(
-            f"no peer has been asked here; try `git cairn invoke {hosts.DEFAULT} --prompt TEXT`"
-        )
-    thread = threads.find(home, name)
-    if number and number not in thread.list_numbers():
-        raise NoMatch(f"{thread.id} has no round {number}; its last is {thread.list_numbers()[-1]}")
-    return thread
+def _choose_thread(repo: Repository, name: str | None, number: int | None = None) -> Thread:
+    return threads.choose(launcher.home_of(repo), name, number)
 
 
 @invoke.command()
@@ -219,12 +205,12 @@ def status(name: str | None, number: int | None, as_json: bool) -> None:
 
     With no ID, the latest thread.
     """
-    thread = _thread(repository(), name, number)
-    found = thread.check_round(number)
+    thread = _choose_thread(terminal.require_repository(), name, number)
+    round_ = thread.check_round(number)
     if as_json:
-        terminal.print_json({**found.as_json(), "log": thread.log})
+        terminal.print_json({**round_.as_json(), "log": thread.log})
     else:
-        terminal.page(invoke_lines.format_status(thread, found))
+        terminal.page(invoke_lines.format_status(thread, round_))
 
 
 @invoke.command()
@@ -243,22 +229,27 @@ def tail(name: str | None, number: int | None, limit: int, follow: bool, as_json
 
     With no ID, the latest thread. With --follow, --json prints an object on each line.
     """
-    thread = _thread(repository(), name, number)
+    thread = _choose_thread(terminal.require_repository(), name, number)
     number = number or thread.list_numbers()[-1]
     if follow:
-        for step in monitor.iter_steps(thread, number, follow=True):
-            if step.failed is None:
-                terminal.say(
-                    terminal.format_json(step._asdict())
-                    if as_json
-                    else invoke_lines.format_step(step)
-                )
-    elif as_json:
-        terminal.print_json(
-            [step._asdict() for step in monitor.read_last_steps(thread, number, limit)]
-        )
+        _follow_steps(thread, number, as_json)
+        return
+    steps = monitor.read_last_steps(thread, number, limit)
+    if as_json:
+        terminal.print_json([step._asdict() for step in steps])
     else:
-        terminal.page(map(invoke_lines.format_step, monitor.read_last_steps(thread, number, limit)))
+        terminal.page(map(invoke_lines.format_step, steps))
+
+
+def _follow_steps(thread: Thread, number: int, as_json: bool) -> None:
+    for step in monitor.iter_steps(thread, number, follow=True):
+        has_returned = step.failed is not None
+        if has_returned:
+            continue
+        if as_json:
+            terminal.say(terminal.format_json(step._asdict()))
+        else:
+            terminal.say(invoke_lines.format_step(step))
 
 
 @invoke.command()
@@ -285,32 +276,30 @@ def wait(
     """
     if name is not None and (caller or owner or everyones):
         raise click.UsageError("give an ID or a flag that chooses threads, not both")
-    repo, patience = (
-        repository(),
-        None if timeout is None else user_input.parse_duration(timeout, "--timeout"),
-    )
-    if name is not None:
-        rounds = [_thread(repo, name).check_round()]
+    repo = terminal.require_repository()
+    patience = _parse_timeout(timeout)
+    if name is None:
+        rounds = monitor.select_awaited(repo, caller, owner, everyones=everyones)
     else:
-        session = monitor.resolve_caller(caller) if caller or not (owner or everyones) else None
-        rounds = [
-            one
-            for one in monitor.select_rounds(repo, session, owner)[::-1]
-            if one.state == RUNNING or not everyones
-        ]
+        rounds = [_choose_thread(repo, name).check_round()]
     ended = monitor.wait(repo, rounds, patience)
-    if as_json:
-        terminal.print_json(ended[0].as_json() if name else [one.as_json() for one in ended])
+    if name and as_json:
+        terminal.print_json(ended[0].as_json())
     elif name:
-        _answer(ended[0])
+        _print_answer(ended[0])
+    elif as_json:
+        terminal.print_json([round_.as_json() for round_ in ended])
     elif ended:
-        terminal.page(line for one in ended for line in invoke_lines.format_outcome(one))
+        terminal.page(line for round_ in ended for line in invoke_lines.format_outcome(round_))
     else:
         terminal.hint("there is nothing to wait for")
-    if unwell := [one for one in ended if one.state != DONE]:
-        raise CairnError(
-            "; ".join(f"{one.thread}: {one.error or 'it is still running'}" for one in unwell)
-        )
+    problems = [
+        f"{round_.thread}: {round_.error or 'it is still running'}"
+        for round_ in ended
+        if round_.state != DONE
+    ]
+    if problems:
+        raise CairnError("; ".join(problems))
 
 
 @invoke.command("list")
@@ -322,23 +311,14 @@ def list_(caller: str | None, owner: str | None, limit: int | None, as_json: boo
     """List peers' threads and imported subagents, newest first."""
     from git_cairn.peers import roster
 
+    if caller:
+        caller = monitor.resolve_caller(caller)
     with terminal.open_store() as store:
-        found = roster.list_agents(store, caller and monitor.resolve_caller(caller), owner)[:limit]
+        agents = roster.list_agents(store, caller, owner)[:limit]
     if as_json:
-        terminal.print_json(found)
-    elif found:
-        rows = [
-            [
-                one["id"],
-                one["kind"],
-                one["agent"],
-                one["state"],
-                when.format_age(one["started"]),
-                one_line(one["title"], 60),
-            ]
-            for one in found
-        ]
-        terminal.page(invoke_lines.format_table(rows))
+        terminal.print_json(agents)
+    elif agents:
+        terminal.page(invoke_lines.format_agents(agents))
     else:
         terminal.hint("no peers or subagents match")
 
@@ -349,16 +329,14 @@ def list_(caller: str | None, owner: str | None, limit: int | None, as_json: boo
 @needs(NOTHING, as_json=READ)
 def stop(name: str, as_json: bool) -> None:
     """End a running thread's agent, and keep what it has done."""
-    repo = repository()
-    ended = monitor.stop(repo, _thread(repo, name))
+    repo = terminal.require_repository()
+    ended = monitor.stop(repo, _choose_thread(repo, name))
     if as_json:
         terminal.print_json(ended.as_json())
+    elif ended.state == INTERRUPTED:
+        terminal.say(f"stopped {ended.thread}")
     else:
-        terminal.say(
-            f"stopped {ended.thread}"
-            if ended.state == INTERRUPTED
-            else f"{ended.thread} had ended already"
-        )
+        terminal.say(f"{ended.thread} had ended already")
 
 
 @invoke.command()
@@ -366,13 +344,13 @@ def stop(name: str, as_json: bool) -> None:
 @json_flag
 def rm(names: tuple[str, ...], as_json: bool) -> None:
     """Delete threads' logs and prompts. Their sessions stay."""
-    repo = repository()
-    found = list(dict.fromkeys(_thread(repo, name) for name in names))
-    monitor.remove(found)
+    repo = terminal.require_repository()
+    chosen = list(dict.fromkeys(_choose_thread(repo, name) for name in names))
+    monitor.remove(chosen)
     if as_json:
-        terminal.print_json([{"id": thread.id} for thread in found])
+        terminal.print_json([{"id": thread.id} for thread in chosen])
     else:
-        terminal.page(f"removed {thread.id}" for thread in found)
+        terminal.page(f"removed {thread.id}" for thread in chosen)
 
 
 @invoke.command(hidden=True)
@@ -382,5 +360,5 @@ def supervise(name: str) -> None:
     """What a round runs in."""
     from git_cairn.peers import supervisor
 
-    repo = repository()
+    repo = terminal.require_repository()
     supervisor.supervise(repo, Thread(launcher.home_of(repo), name))

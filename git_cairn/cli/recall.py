@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
@@ -11,13 +11,16 @@ import click
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import TakesText, filter_flags, json_flag, view_flags
 from git_cairn.memories import selection
-from git_cairn.recall import search as recalling
+from git_cairn.recall import search
 from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, RANKS, Query
 from git_cairn.store.entries import Filters
 from git_cairn.store.modes import READ, needs
+from git_cairn.store.store import Store
+from git_cairn.store.view import View
 from git_cairn.text import one_line
 
-# The line being answered. A command is run again after a damaged index has been thrown away, and must not skip it.
+# The line being answered. A command runs again after a damaged index is deleted, and must not skip
+# that line.
 _unanswered: list[str] = []
 
 
@@ -111,45 +114,91 @@ def recall(
         raise click.UsageError("give --exact or --regex, not both")
     if from_stdin and words:
         raise click.UsageError("give a QUERY or --stdin, not both")
+    kinds = tuple(kind for name, kind in KINDS.items() if name in places or not places)
+    match = _choose_match(exact, regex)
+    query = Query(" ".join(words), limit, Filters(kinds), rank, match, budget, rerank)
     with terminal.open_store() as store:
-        kinds = tuple(kind for name, kind in KINDS.items() if name in places or not places)
-        match = "exact" if exact else "regex" if regex else "words"
-        query = Query(" ".join(words), limit, Filters(kinds), rank, match, budget, rerank)
         if repos or all_repos or not store.in_repository:
-            from git_cairn.cli import repo
+            from git_cairn.recall.cross_repo import choose_repos
 
-            if (names := repo.chosen(repos, all_repos, at)) is not None:
-                queries = (query._replace(text=line) for line in _lines()) if from_stdin else query
-                repo.recall_across(store, names, queries, typed, all_branches, as_json)
+            names = choose_repos(repos, all_repos, at)
+            if names is not None:
+                for asked in _iter_queries(query, from_stdin):
+                    _answer_across(store, names, asked, typed, all_branches, from_stdin, as_json)
                 return
         view = selection.choose_view(store, at, all_branches)
         query = query._replace(filters=selection.build_filters(store, kinds=kinds, **typed))
         if from_stdin:
-            for line in _lines():
-                found = recalling.recall(store, view, query._replace(text=line))
-                if as_json:
-                    terminal.say(terminal.format_json([entry.as_json() for entry in found]))
-                else:
-                    heading = click.style(f"? {one_line(line)}", bold=True)
-                    terminal.say(
-                        "\n".join(
-                            [heading, *listing.format_entries(found, whole=budget is not None)]
-                        )
-                    )
+            _answer_stream(store, view, query, as_json)
             return
-        found = recalling.recall(store, view, query)
-        if not found:
-            terminal.hint(recalling.explain_no_results(store, view, query))
+        entries = search.recall(store, view, query)
+        if not entries:
+            terminal.hint(search.explain_no_results(store, view, query))
     if as_json:
-        terminal.print_json([entry.as_json() for entry in found])
+        terminal.print_json([entry.as_json() for entry in entries])
     else:
-        terminal.page(listing.format_entries(found, whole=budget is not None))
+        terminal.page(listing.format_entries(entries, whole=budget is not None))
 
 
-def _lines() -> Iterator[str]:
-    """One at a time, so that a program can keep this running and talk to it."""
-    while _unanswered or (read := sys.stdin.buffer.readline()):
+def _choose_match(exact: bool, regex: bool) -> str:
+    if exact:
+        return "exact"
+    return "regex" if regex else "words"
+
+
+def _answer_stream(store: Store, view: View, template: Query, as_json: bool) -> None:
+    for query in _iter_queries(template, from_stdin=True):
+        entries = search.recall(store, view, query)
+        if as_json:
+            terminal.say(terminal.format_json([entry.as_json() for entry in entries]))
+        else:
+            _print_answer(query, listing.format_entries(entries, whole=query.budget is not None))
+
+
+def _answer_across(
+    store: Store,
+    names: list[str],
+    query: Query,
+    filters: dict[str, Any],
+    all_branches: bool,
+    from_stdin: bool,
+    as_json: bool,
+) -> None:
+    from git_cairn.recall import cross_repo
+
+    matches = cross_repo.recall(store, names, query, filters, all_branches)
+    if as_json:
+        terminal.say(terminal.format_json([match.as_json() for match in matches]))
+        return
+    lines = []
+    for match in matches:
+        heading, *rest = listing.format_entry(match.entry, whole=query.budget is not None)
+        if match.repo:
+            heading = f"{click.style(match.repo, bold=True)}  {heading}"
+        lines += [heading, *rest]
+    if from_stdin:
+        _print_answer(query, lines)
+    elif lines:
+        terminal.page(lines)
+    else:
+        terminal.hint(f"no match in {', '.join(names) or 'any repository'}")
+
+
+def _print_answer(query: Query, lines: Iterable[str]) -> None:
+    heading = click.style(f"? {one_line(query.text)}", bold=True)
+    terminal.say("\n".join([heading, *lines]))
+
+
+def _iter_queries(query: Query, from_stdin: bool) -> Iterator[Query]:
+    """Yield the query, or one for each line as it comes, so that a program can keep asking."""
+    if not from_stdin:
+        yield query
+        return
+    while True:
         if not _unanswered:
-            _unanswered.append(read.decode("utf-8-sig", errors="replace").rstrip("\r\n"))
-        yield _unanswered[0]
+            line = sys.stdin.buffer.readline()
+            if not line:
+                return
+            _unanswered.append(line.decode("utf-8-sig", errors="replace").rstrip("\r\n"))
+        yield query._replace(text=_unanswered[0])
         _unanswered.clear()

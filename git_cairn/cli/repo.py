@@ -1,20 +1,15 @@
-"""`repo`, and `recall` across repositories."""
+"""`repo`."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import click
 
-from git_cairn.cli import listing, terminal
+from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.recall import cross_repo
-from git_cairn.recall.query import Query
 from git_cairn.repos import registry
 from git_cairn.store.modes import NOTHING, needs
-from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
 
@@ -39,14 +34,13 @@ def repo() -> None:
 @json_flag
 def add(folders: tuple[str, ...], name: str | None, as_json: bool) -> None:
     """Add a repository, or all those under a folder, to your own list."""
-    added = registry.add(folders or ["."], name)
+    results = registry.add(folders or ["."], name)
     if as_json:
-        terminal.print_json([{**one.as_json(), "added": is_new} for one, is_new in added])
-    else:
-        terminal.page(
-            f"{'added' if is_new else 'known'} {one.name}  {one_line(one.path)}"
-            for one, is_new in added
-        )
+        terminal.print_json([{**item.as_json(), "added": is_new} for item, is_new in results])
+        return
+    for item, is_new in results:
+        verb = "added" if is_new else "known"
+        terminal.say(f"{verb} {item.name}  {one_line(item.path)}")
 
 
 @repo.command("list")
@@ -56,14 +50,18 @@ def list_(as_json: bool) -> None:
     """List the repositories that you have added."""
     repos = registry.list_repos()
     if as_json:
-        return terminal.print_json([one.as_json() for one in repos])
-    if not repos:
+        terminal.print_json([item.as_json() for item in repos])
+    elif repos:
+        terminal.page(_format_repos(repos))
+    else:
         terminal.hint("no repositories; add some with `git cairn repo add FOLDER`")
-    width = max((len(one.name) for one in repos), default=0)
-    return terminal.page(
-        f"{one.name:{width}}  {one_line(one.path)}{'' if one.present else '  (missing)'}"
-        for one in repos
-    )
+
+
+def _format_repos(repos: list[registry.Repo]) -> Iterator[str]:
+    width = max(len(item.name) for item in repos)
+    for item in repos:
+        remark = "" if item.present else "  (missing)"
+        yield f"{item.name:{width}}  {one_line(item.path)}{remark}"
 
 
 @repo.command()
@@ -73,9 +71,9 @@ def rm(names: tuple[str, ...], as_json: bool) -> None:
     """Take repositories off the list. Their memories stay."""
     removed = registry.remove(names)
     if as_json:
-        terminal.print_json([one.as_json() for one in removed])
+        terminal.print_json([item.as_json() for item in removed])
     else:
-        terminal.page(f"removed {one.name} from the list" for one in removed)
+        terminal.page(f"removed {item.name} from the list" for item in removed)
 
 
 @repo.command()
@@ -99,42 +97,3 @@ def move(memory_id: str, name: str, as_json: bool) -> None:
         terminal.print_json(moved.as_json())
     else:
         terminal.say(f"moved {click.style(moved.entry.id, fg='yellow')} to {moved.repo}")
-
-
-def chosen(names: Sequence[str], every: bool, at: str | None) -> list[str] | None:
-    """The repositories for `recall`: none named means all. With neither flag, those under this folder, or else None."""
-    if at and (names or every):
-        raise click.UsageError(
-            "a revision is one repository's, so --at cannot go with --repo or --all-repos"
-        )
-    if at or every:
-        return [] if every else None
-    return list(names) or [one.name for one in registry.find_under(os.getcwd())] or None
-
-
-def recall_across(
-    store: Store,
-    names: list[str],
-    asked: Query | Iterable[Query],
-    typed: dict[str, Any],
-    all_branches: bool,
-    as_json: bool,
-) -> None:
-    """One query, or a stream of them."""
-    for query in [asked] if isinstance(asked, Query) else asked:
-        found = cross_repo.recall(store, names, query, typed, all_branches)
-        lines = _found_lines(found, whole=query.budget is not None)
-        if as_json:
-            terminal.say(terminal.format_json([one.as_json() for one in found]))
-        elif query is not asked:
-            terminal.say("\n".join([click.style(f"? {one_line(query.text)}", bold=True), *lines]))
-        elif found:
-            terminal.page(lines)
-        else:
-            terminal.hint(f"no match in {', '.join(names) or 'any repository'}")
-
-
-def _found_lines(found: Iterable[cross_repo.Found], *, whole: bool) -> Iterator[str]:
-    for one in found:
-        first, *rest = listing.format_entry(one.entry, whole=whole)
-        yield from (f"{click.style(one.repo, bold=True)}  {first}" if one.repo else first, *rest)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
-from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
 import click
 
-from git_cairn.cli import invoke_lines, terminal
-from git_cairn.cli.invoke import choice_flags, repository
-from git_cairn.cli.listing import indent_text
+from git_cairn.cli import listing, routine_lines, terminal
+from git_cairn.cli.invoke import choice_flags
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
 from git_cairn.git.repository import Repository
@@ -19,13 +16,12 @@ from git_cairn.peers import user_input
 from git_cairn.peers.programs import AGENTS
 from git_cairn.records.format import JsonObject
 from git_cairn.routines import definition, presets, runner, schedule, stamps, upkeep
-from git_cairn.routines import status as routine_status
+from git_cairn.routines.attempt import Plan
 from git_cairn.routines.definition import Routine
 from git_cairn.routines.stamps import Attempt, RoutineFolder
+from git_cairn.routines.status import load_status, load_summary
 from git_cairn.store.modes import READ, WRITE, needs
-from git_cairn.text import one_line, pluralize, strip_controls
-
-_DAYS_SHOWN = 30
+from git_cairn.text import one_line, strip_controls
 
 
 @click.group()
@@ -42,9 +38,10 @@ def routine() -> None:
     """
 
 
-def _outside_a_peer() -> Repository:
+def _find_repository() -> Repository:
+    """Return the repository, for a command that a peer may not run."""
     runner.refuse_inside_a_peer()
-    return repository()
+    return terminal.require_repository()
 
 
 @routine.command()
@@ -105,22 +102,26 @@ def add(name: str, as_json: bool, **flags: Any) -> None:
         --prepare '["git", "cairn", "session", "digest", "{{DAY}}", "--out", "{{DIGEST_DIR}}"]' \\
         --validate '["test", "-s", "{{REPORTS}}/{{DAY}}.md"]'
     """
-    repo = _outside_a_peer()
-    given = {
-        key: list(value)
-        if isinstance(value, tuple)
-        else [str(value).lower() if isinstance(value, bool) else value]
-        for key, value in flags.items()
-        if value not in (None, ())
-    }
+    repo = _find_repository()
+    fields = {name: _spell_field(value) for name, value in flags.items() if value not in (None, ())}
     verb = "changed" if name.lower() in definition.list_names(repo) else "added"
-    made = definition.add(repo, name, given)
+    defined = definition.add(repo, name, fields)
     if as_json:
-        terminal.print_json(made.as_json())
+        terminal.print_json(defined.as_json())
     else:
-        terminal.say(f"{verb} the routine {made.name}")
-    if not schedule.scheduler_of(RoutineFolder.of(repo, made.name)) or "time" in given:
-        terminal.hint(f"`git cairn routine install {made.name}` schedules it: {_when(made.time)}")
+        terminal.say(f"{verb} the routine {defined.name}")
+    if "time" in fields or not schedule.scheduler_of(RoutineFolder.of(repo, defined.name)):
+        time = routine_lines.describe_time(defined.time)
+        terminal.hint(f"`git cairn routine install {defined.name}` schedules it: {time}")
+
+
+def _spell_field(value: str | bool | tuple[str, ...]) -> list[str]:
+    """Return a flag's value as git config holds it."""
+    if isinstance(value, tuple):
+        return list(value)
+    if isinstance(value, bool):
+        return [str(value).lower()]
+    return [value]
 
 
 @routine.command()
@@ -134,65 +135,63 @@ def add(name: str, as_json: bool, **flags: Any) -> None:
 @needs(WRITE, dry_run=READ)
 def run(name: str, day: str | None, force: bool, dry_run: bool, as_json: bool) -> None:
     """Run each day that is due, oldest first, until one fails."""
-    repo = _outside_a_peer()
-    found, only = definition.load(repo, name), None if day is None else stamps.parse_day(day)
-    if not found.agent and (only or force):
+    repo = _find_repository()
+    chosen = definition.load(repo, name)
+    if day is not None:
+        day = stamps.parse_day(day)
+    if not chosen.agent and (day or force):
         raise WrongUsage("the upkeep has no days; leave out --day and --force")
-    if dry_run:
-        return _show_plans(repo, found, only, force, as_json)
-    done: list[JsonObject] = []
+    if not dry_run:
+        _run_routine(repo, chosen, day, force, as_json)
+    elif chosen.agent:
+        _print_plans(chosen, runner.plan_days(repo, chosen, day, force=force), as_json)
+    else:
+        _print_chores(as_json)
 
-    def tell(one: Attempt | upkeep.Chore) -> None:
-        done.append(asdict(one) if isinstance(one, Attempt) else one._asdict())
+
+def _run_routine(
+    repo: Repository, chosen: Routine, day: str | None, force: bool, as_json: bool
+) -> None:
+    results: list[JsonObject] = []
+
+    def report(result: JsonObject, line: str) -> None:
+        results.append(result)
         if not as_json:
-            terminal.say(
-                one_line(runner.summarize_attempt(one) if isinstance(one, Attempt) else str(one))
-            )
+            terminal.say(one_line(line))
+
+    def report_attempt(attempt: Attempt) -> None:
+        report(asdict(attempt), runner.summarize_attempt(attempt))
 
     try:
-        runner.run(repo, found, only, tell, force=force) if found.agent else upkeep.run(
-            repo, found, tell
-        )
+        if chosen.agent:
+            runner.run(repo, chosen, day, report_attempt, force=force)
+        else:
+            upkeep.run(repo, chosen, lambda chore: report(chore._asdict(), str(chore)))
     finally:
         if as_json:
-            terminal.print_json(done)
-    if not done and not as_json:
+            terminal.print_json(results)
+    if not results and not as_json:
         terminal.say("no day is due; --force runs them again")
-    for one in stamps.list_abandoned(RoutineFolder.of(repo, found.name), found, only):
-        terminal.warn(
-            f"{one} failed and was given up; `git cairn routine run {found.name} --day {one} --force` retries"
-        )
-    return None
+    for failed_day in stamps.list_abandoned(RoutineFolder.of(repo, chosen.name), chosen, day):
+        retry = f"git cairn routine run {chosen.name} --day {failed_day} --force"
+        terminal.warn(f"{failed_day} failed and was given up; `{retry}` retries")
 
 
-def _show_plans(
-    repo: Repository, found: Routine, day: str | None, force: bool, as_json: bool
-) -> None:
-    if not found.agent:
-        chores = [
-            {"step": step, "argv": ["git", "cairn", *args]} for step, args in upkeep.CHORES.items()
-        ]
-        return (
-            terminal.print_json(chores)
-            if as_json
-            else terminal.page(f"would {step}" for step in upkeep.CHORES)
-        )
-    plans = runner.plan_days(repo, found, day, force=force)
+def _print_plans(chosen: Routine, plans: list[Plan], as_json: bool) -> None:
     if as_json:
-        return terminal.print_json([asdict(plan) for plan in plans])
-    for plan in plans:
-        invoke = [found.agent, "--profile", found.profile]
-        commands = {"prepare": plan.prepare, "invoke": invoke, "validate": plan.validate}
-        terminal.say(f"would run {plan.day}")
-        terminal.page(
-            f"  {step:8}  {one_line(shlex.join(argv))}" for step, argv in commands.items() if argv
+        terminal.print_json([asdict(plan) for plan in plans])
+    else:
+        terminal.page(routine_lines.format_plans(chosen, plans))
+
+
+def _print_chores(as_json: bool) -> None:
+    chores = upkeep.CHORES.items()
+    if as_json:
+        terminal.print_json(
+            [{"step": step, "argv": ["git", "cairn", *args]} for step, args in chores]
         )
-    terminal.page(
-        ["with this prompt, for the first", *indent_text(plans[0].prompt)]
-        if plans
-        else ["no day is due"]
-    )
-    return None
+    else:
+        terminal.page(f"would {step}" for step in upkeep.CHORES)
 
 
 @routine.command()
@@ -210,17 +209,21 @@ def install(name: str, scheduler: str | None, dry_run: bool, as_json: bool) -> N
 
     It keeps this shell's PATH, and none of its API keys: the agent must be logged in.
     """
-    repo = _outside_a_peer()
-    found = definition.load(repo, name)
-    done = schedule.install(repo, found, scheduler, dry_run=dry_run)
+    repo = _find_repository()
+    chosen = definition.load(repo, name)
+    installed = schedule.install(repo, chosen, scheduler, dry_run=dry_run)
     if as_json:
-        return terminal.print_json({"name": found.name, "time": found.time, **done._asdict()})
-    asks = f", asking {found.agent}" if found.agent else ""
+        terminal.print_json({"name": chosen.name, "time": chosen.time, **installed._asdict()})
+        return
     verb = "would install" if dry_run else "installed"
-    terminal.say(f"{verb} {found.name} with {done.scheduler}: {_when(found.time)}{asks}")
-    for path, text in done.files.items():
-        terminal.page([f"  {strip_controls(path)}", *(indent_text(text) if dry_run else [])])
-    return None
+    plan = routine_lines.describe_time(chosen.time)
+    if chosen.agent:
+        plan += f", asking {chosen.agent}"
+    terminal.say(f"{verb} {chosen.name} with {installed.scheduler}: {plan}")
+    for path, text in installed.files.items():
+        terminal.say(f"  {strip_controls(path)}")
+        if dry_run:
+            terminal.page(listing.indent_text(text))
 
 
 @routine.command()
@@ -228,16 +231,13 @@ def install(name: str, scheduler: str | None, dry_run: bool, as_json: bool) -> N
 @json_flag
 def uninstall(name: str, as_json: bool) -> None:
     """Take a routine off its schedule. Its definition and its stamps stay."""
-    routine_folder = _routine_folder(_outside_a_peer(), name)
-    had = schedule.uninstall(routine_folder)
-    _report(
-        routine_folder,
-        had,
-        f"uninstalled {routine_folder.name} from {had}"
-        if had
-        else f"{routine_folder.name} was not installed",
-        as_json,
-    )
+    folder = schedule.find_folder(_find_repository(), name)
+    scheduler = schedule.uninstall(folder)
+    if scheduler:
+        line = f"uninstalled {folder.name} from {scheduler}"
+    else:
+        line = f"{folder.name} was not installed"
+    _report_change(folder.name, scheduler, line, as_json)
 
 
 @routine.command()
@@ -245,14 +245,10 @@ def uninstall(name: str, as_json: bool) -> None:
 @json_flag
 def kickstart(name: str, as_json: bool) -> None:
     """Have the scheduler start a routine now, just as it will at its time."""
-    routine_folder = _routine_folder(_outside_a_peer(), name)
-    scheduler = schedule.kickstart(routine_folder)
-    _report(
-        routine_folder,
-        scheduler,
-        f"started {routine_folder.name}; see `git cairn routine status {routine_folder.name}`",
-        as_json,
-    )
+    folder = schedule.find_folder(_find_repository(), name)
+    scheduler = schedule.kickstart(folder)
+    line = f"started {folder.name}; see `git cairn routine status {folder.name}`"
+    _report_change(folder.name, scheduler, line, as_json)
 
 
 @routine.command()
@@ -260,16 +256,12 @@ def kickstart(name: str, as_json: bool) -> None:
 @json_flag
 def rm(name: str, as_json: bool) -> None:
     """Uninstall a routine, and delete its definition. Its stamps and attempts stay."""
-    repo = _outside_a_peer()
-    routine_folder = _routine_folder(repo, name)
-    had = schedule.uninstall(routine_folder)
-    definition.remove(repo, routine_folder.name)
-    said = (
-        f"reset the built-in routine {routine_folder.name}"
-        if routine_folder.name in presets.NAMES
-        else f"removed {routine_folder.name}"
-    )
-    _report(routine_folder, had, said, as_json)
+    repo = _find_repository()
+    folder = schedule.find_folder(repo, name)
+    scheduler = schedule.uninstall(folder)
+    definition.remove(repo, folder.name)
+    verb = "reset the built-in routine" if folder.name in presets.NAMES else "removed"
+    _report_change(folder.name, scheduler, f"{verb} {folder.name}", as_json)
 
 
 @routine.command("list")
@@ -277,24 +269,13 @@ def rm(name: str, as_json: bool) -> None:
 @needs(READ)
 def list_(as_json: bool) -> None:
     """List the routines, with their schedules and their last days."""
-    repo = repository()
-    found = [
-        routine_status.load_summary(repo, name)
-        for name in sorted({*definition.list_names(repo), *schedule.list_installed(repo)})
-    ]
+    repo = terminal.require_repository()
+    names = sorted({*definition.list_names(repo), *schedule.list_installed(repo)})
+    summaries = [load_summary(repo, name) for name in names]
     if as_json:
-        return terminal.print_json(found)
-    rows = [
-        [
-            one["name"],
-            one["agent"] or "-",
-            one["time"] or "-",
-            one["scheduler"] or "not installed",
-            _latest(one),
-        ]
-        for one in found
-    ]
-    return terminal.page(invoke_lines.format_table(rows))
+        terminal.print_json(summaries)
+    else:
+        terminal.page(routine_lines.format_summaries(summaries))
 
 
 @routine.command()
@@ -303,8 +284,11 @@ def list_(as_json: bool) -> None:
 @needs(READ)
 def status(name: str, as_json: bool) -> None:
     """Show a routine's stamps, what it has cost, and the end of its log."""
-    found = routine_status.load_status(repository(), name)
-    terminal.print_json(found) if as_json else terminal.page(_status(found))
+    report = load_status(terminal.require_repository(), name)
+    if as_json:
+        terminal.print_json(report)
+    else:
+        terminal.page(routine_lines.format_status(report))
 
 
 @routine.command()
@@ -325,13 +309,12 @@ def propose(path: str, scope: str, source: str, as_json: bool) -> None:
     from git_cairn.routines import proposals
 
     with terminal.open_store() as store:
-        done = proposals.propose(store, user_input.read_prompt_file(path), scope, source)
+        imported = proposals.propose(store, user_input.read_prompt_file(path), scope, source)
     if as_json:
-        terminal.print_json(done._asdict())
+        terminal.print_json(imported._asdict())
     else:
-        terminal.say(
-            f"proposed {pluralize(done.added, 'memory', 'memories')} in the scope {one_line(scope)}"
-        )
+        count = listing.count_memories(imported.added)
+        terminal.say(f"proposed {count} in the scope {one_line(scope)}")
 
 
 @routine.command(hidden=True)
@@ -341,56 +324,8 @@ def embed() -> None:
         upkeep.embed(store)
 
 
-def _routine_folder(repo: Repository, name: str) -> RoutineFolder:
-    """A routine whose definition is broken or gone can still be taken off its schedule."""
-    routine_folder = RoutineFolder.of(repo, definition.validate_name(name))
-    if routine_folder.name not in definition.list_names(repo) and not schedule.scheduler_of(
-        routine_folder
-    ):
-        definition.load(repo, name)
-    return routine_folder
-
-
-def _report(routine_folder: RoutineFolder, scheduler: str | None, line: str, as_json: bool) -> None:
-    terminal.print_json(
-        {"name": routine_folder.name, "scheduler": scheduler}
-    ) if as_json else terminal.say(line)
-
-
-def _when(time: str) -> str:
-    return time if time == "hourly" else f"daily at {time}"
-
-
-def _latest(one: JsonObject) -> str:
-    last = f"{one['last_day']} {one['last_state']}" if one["last_day"] else ""
-    return str(one["error"] or ("running" if one["running"] else last))
-
-
-def _status(found: JsonObject) -> Iterator[str]:
-    about = [
-        found["agent"],
-        found.get("profile"),
-        _when(found["time"]),
-        found["scheduler"] or "not installed",
-    ]
-    about += [
-        found["running"] and "running",
-        found["cost_usd"] and f"${found['cost_usd']:.2f} in all",
-    ]
-    yield f"{click.style(found['name'], fg='yellow')}  {one_line(' · '.join(filter(None, about)))}"
-    for day in found["days"][-_DAYS_SHOWN:]:
-        attempts, cost = day["attempts"], f"${day['cost_usd']:.2f}" if day["cost_usd"] else ""
-        parts = [
-            day["day"],
-            f"{day['state']:9}",
-            pluralize(len(attempts), "attempt") if attempts else "",
-            cost,
-        ]
-        yield "  ".join(
-            ["", *filter(None, [*parts, attempts and strip_controls(attempts[-1]["folder"])])]
-        ).rstrip()
-        if attempts and attempts[-1]["error"]:
-            yield f"      {attempts[-1]['step']}: {one_line(attempts[-1]['error'])}"
-    if found["log_tail"]:
-        yield f"  the end of {strip_controls(found['log'])}"
-        yield from indent_text("\n".join(found["log_tail"]))
+def _report_change(name: str, scheduler: str | None, line: str, as_json: bool) -> None:
+    if as_json:
+        terminal.print_json({"name": name, "scheduler": scheduler})
+    else:
+        terminal.say(line)

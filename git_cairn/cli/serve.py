@@ -21,7 +21,7 @@ DEFAULT_PORT = 7433
     "--port",
     type=click.IntRange(0, 65535),
     metavar="N",
-    help=f"The port; 0 takes any free one. The default is {DEFAULT_PORT}, or the next that is free.",
+    help=f"The port; 0 takes any free one. The default is {DEFAULT_PORT}, or the next free one.",
 )
 @json_flag
 def serve(host: str, port: int | None, as_json: bool) -> None:

@@ -12,7 +12,8 @@ from functools import cache
 
 import click
 
-from git_cairn.errors import WrongUsage, make_rejection
+from git_cairn.errors import NeedsRepository, WrongUsage, make_rejection
+from git_cairn.git.repository import Repository, survey
 from git_cairn.records.entry import Entry
 from git_cairn.store.store import Store
 from git_cairn.store.validation import MAX_TEXT
@@ -33,6 +34,14 @@ def open_store() -> Iterator[Store]:
         finally:
             for warning in dict.fromkeys(store.warnings):
                 warn(warning)
+
+
+def require_repository() -> Repository:
+    """Return the repository of the current directory, for a command that needs no store."""
+    repo = survey().repository
+    if repo is None:
+        raise NeedsRepository
+    return repo
 
 
 def uses_colour() -> bool:

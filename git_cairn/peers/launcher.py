@@ -20,7 +20,6 @@ from git_cairn.peers.profiles import Profile
 from git_cairn.peers.threads import RUNNING, Round, Thread
 from git_cairn.records.format import new_id
 from git_cairn.store import modes
-from git_cairn.text import one_line
 
 DEFAULT_TIMEOUT = "30m"
 ANCESTORS = "CAIRN_PEER"
@@ -183,7 +182,7 @@ def _plan_round(
         thread=thread.id,
         number=1,
         agent=agent.name,
-        title=one_line(request.prompt[:2000].encode(errors="replace").decode(), 100),
+        title=threads.make_title(request.prompt),
         owner=_parse_owner(request.owner) or caller_agent or settings.email,
         caller=caller,
         cwd=launch.cwd,

@@ -104,6 +104,18 @@ def select_rounds(
     ]
 
 
+def select_awaited(
+    repo: Repository, caller: str | None, owner: str | None, *, everyones: bool
+) -> list[Round]:
+    """Return the rounds to wait for, oldest first. By default they are the calling session's."""
+    if caller or not (owner or everyones):
+        caller = resolve_caller(caller)
+    rounds = select_rounds(repo, caller or None, owner)[::-1]
+    if everyones:
+        return [round_ for round_ in rounds if round_.state == RUNNING]
+    return rounds
+
+
 def matches_caller(session: str | None, typed: str | None) -> bool:
     """Whether a session's ID starts as typed, with or without its agent. None matches any."""
     if typed is None:

@@ -82,7 +82,7 @@ def judge_round(round_: Round, exchange: Exchange, log: Log, errors_path: str) -
 
 
 def finish(repo: Repository, thread: Thread, round_: Round, exchange: Exchange) -> Round:
-    """Store the round as a session, and only then record that it has ended."""
+    """Store the round as a session, redact its logs, and only then record that it has ended."""
     with suppress(FileNotFoundError):
         os.remove(thread.path(AGENTS[round_.agent].scratch_name))
     round_ = replace(round_, ended=when.now())
@@ -91,6 +91,10 @@ def finish(repo: Repository, thread: Thread, round_: Round, exchange: Exchange) 
         round_ = _store_session(repo, thread, round_, exchange)
     except Exception as error:  # the answer has been paid for, and must reach the caller
         round_ = round_.add_warning(f"it is not stored as a session: {describe(error)}")
+    try:
+        round_ = _redact_round(repo, thread, round_)
+    except Exception as error:
+        round_ = round_.add_warning(f"its logs are not redacted: {describe(error)}")
     thread.save(round_)
     return round_
 
@@ -143,6 +147,15 @@ def _find_complaint(errors_path: str) -> str:
         if _SIGNED_OUT.search(line) or re.match(r"(?i).{0,40}(error|fatal)", line):
             return line
     return lines[-1] if lines else ""
+
+
+def _redact_round(repo: Repository, thread: Thread, round_: Round) -> Round:
+    from git_cairn.peers.redaction import redact_round
+    from git_cairn.records.secrets import Rules
+
+    settings = repo.settings
+    rules = Rules(settings.all("secret.pattern"), settings.all("secret.allow"))
+    return redact_round(rules, thread, round_)
 
 
 def _store_session(repo: Repository, thread: Thread, round_: Round, exchange: Exchange) -> Round:

@@ -10,9 +10,11 @@ from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 
 from git_cairn import system, when
+from git_cairn.agents import hosts
 from git_cairn.errors import CairnError, NoMatch
 from git_cairn.peers import state_files
 from git_cairn.records.format import JsonObject
+from git_cairn.text import one_line
 
 RUNNING = "running"
 DONE = "done"
@@ -176,6 +178,10 @@ class Thread:
         state_files.write(self.path(f"{round_.number}.json"), round_)
 
 
+def make_title(prompt: str) -> str:
+    return one_line(prompt[:2000].encode(errors="replace").decode(), 100)
+
+
 def iter_threads(home: str) -> Iterator[Thread]:
     for name in state_files.list_names(os.path.join(home, "peers")):
         thread = Thread(home, name)
@@ -201,6 +207,21 @@ def find(home: str, typed: str) -> Thread:
     if not matches:
         raise NoMatch(f"there is no thread {typed!r}; see `git cairn invoke list`")
     return matches[0]
+
+
+def choose(home: str, typed: str | None, number: int | None = None) -> Thread:
+    """Return the thread that was named, or else the latest. It must have the round `number`."""
+    if typed is None:
+        rounds = list_latest_rounds(home)
+        if not rounds:
+            example = f"git cairn invoke {hosts.DEFAULT} --prompt TEXT"
+            raise NoMatch(f"no peer has been asked here; try `{example}`")
+        typed = rounds[0].thread
+    thread = find(home, typed)
+    numbers = thread.list_numbers()
+    if number and number not in numbers:
+        raise NoMatch(f"{thread.id} has no round {number}; its last is {numbers[-1]}")
+    return thread
 
 
 def _list_matches(home: str, name: str) -> list[Thread]:

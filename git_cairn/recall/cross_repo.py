@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from git_cairn.errors import CairnError, describe
+from git_cairn.errors import CairnError, WrongUsage, describe
 from git_cairn.memories import selection
 from git_cairn.recall import search
 from git_cairn.recall.query import Query
@@ -22,6 +22,7 @@ from git_cairn.search.document import Document, build_documents
 from git_cairn.search.forms import expand_words
 from git_cairn.search.penalties import lower_score
 from git_cairn.search.words import split_words, stem_words
+from git_cairn.store import modes
 from git_cairn.store.store import Store
 
 # Where only meaning matched, keywords give no measure of how well.
@@ -48,6 +49,22 @@ class _Answer(NamedTuple):
     """For each term of the query, what stands for it in this repository."""
 
 
+def choose_repos(names: Sequence[str], every: bool, at: str | None) -> list[str] | None:
+    """Return the names to give `recall`, where none means all, or None to search only here.
+
+    With neither names nor `every`, they are the repositories under the current directory.
+    """
+    if at and (names or every):
+        raise WrongUsage(
+            "a revision is one repository's, so --at cannot go with --repo or --all-repos"
+        )
+    if every:
+        return []
+    if at:
+        return None
+    return list(names) or [repo.name for repo in registry.find_under(os.getcwd())] or None
+
+
 def recall(
     store: Store,
     names: Sequence[str],
@@ -65,7 +82,7 @@ def recall(
     for repo in registry.find_named(names) or _list_all_repos(store):
         try:
             with open_store(store, repo) as other:
-                if store.agent and other.mode == "off":
+                if not modes.allows(store.agent, other.mode, modes.READ):
                     continue
                 results = _search_repo(other, query, typed, all_branches)
                 # Two work trees of one repository may both be listed.

@@ -13,7 +13,7 @@ from git_cairn.errors import CairnError
 from git_cairn.git.repository import Repository
 from git_cairn.peers import state_files
 from git_cairn.peers.launcher import home_of
-from git_cairn.routines import runner
+from git_cairn.routines import definition, runner
 from git_cairn.routines.definition import Routine
 from git_cairn.routines.schedulers import cron, launchd, systemd
 from git_cairn.routines.schedulers.job import Job, Scheduler
@@ -97,6 +97,15 @@ def scheduler_of(routine_folder: RoutineFolder) -> Scheduler | None:
         if scheduler.is_installed(routine_folder):
             return scheduler
     return None
+
+
+def find_folder(repo: Repository, name: str) -> RoutineFolder:
+    """Return a routine's folder. One that is scheduled is found even if its definition is gone."""
+    folder = RoutineFolder.of(repo, definition.validate_name(name))
+    if folder.name not in definition.list_names(repo) and not scheduler_of(folder):
+        # This raises the error that names the routines there are.
+        definition.load(repo, name)
+    return folder
 
 
 def list_installed(repo: Repository) -> list[str]:

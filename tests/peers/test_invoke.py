@@ -320,6 +320,26 @@ def test_with_the_mode_off_nothing_goes_in_and_nothing_is_stored(repo, programs)
     assert "not stored as a session" in done.stderr
 
 
+def test_a_round_leaves_no_secret_on_disk_and_its_log_still_reads(repo, programs):
+    token = "ghp_" + "Zq7Lm2Xc9Vb4Nn8Kd3Fs6Gh1Jp5Rt0Wy2Ua7"
+    script = f"""
+begin(); call("1", "env", "A=1\\n\\x1b[31m{token}\\x1b[0m"); call("2", "cat .env", "pwd=Zq7L")
+print("not JSON: {token}", flush=True); print("debug: {token}", file=sys.stderr)
+call("3", "make"); end("It is {token}.")
+"""
+    programs.add("claude", script)
+
+    first = json.loads(ask(repo, "--json", prompt=f"Does {token} work?").stdout)
+    ask(repo, "--resume", first["id"])
+
+    assert first["answer"] == "It is [REDACTED:github-token]."
+    folder = Path(status(repo)["log"]).parent
+    assert [path.name for path in folder.iterdir() if b"Zq7L" in path.read_bytes()] == []
+    for number in (1, 2):
+        steps = repo.json("invoke", "tail", "--round", number)
+        assert [step["text"].split()[-1] for step in steps] == ["env", ".env", "make"]
+
+
 def test_erasing_takes_the_threads_that_hold_a_text_however_json_spelled_it(repo, programs):
     programs.add(
         "claude", """begin(); call("1", "cat", 'the "clé"' if given == "leak" else ""); end()"""
