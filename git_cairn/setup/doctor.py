@@ -50,7 +50,7 @@ def examine(store: Store, *, network: bool = False) -> list[Finding]:
         _model(store),
         _stranded(store),
         _last_failure(store),
-        *checks.checks(root),
+        *checks.check_agents(root),
     ]
 
 

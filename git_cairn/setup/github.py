@@ -44,7 +44,7 @@ def install(root: Path | None, *, force: bool = False, dry_run: bool = False) ->
     if root is None:
         raise NeedsRepository("--for github writes to a work tree; change to one")
     path, source = root / PATH, action_source()
-    if files.leaves(path, root):
+    if files.is_outside(path, root):
         return [
             Outcome("refused", f"left {PATH} alone: it links out of the work tree; remove the link")
         ]
@@ -59,7 +59,7 @@ def install(root: Path | None, *, force: bool = False, dry_run: bool = False) ->
                     f"left {PATH} alone: it has been edited; --force replaces it and keeps a .bak",
                 )
             ]
-        backup = files.backup_path(path)
+        backup = files.choose_backup_path(path)
         outcomes.append(Outcome("changed", f"keep the old {PATH} as {backup.name}"))
         if not dry_run:
             shutil.copy2(path, backup)
@@ -76,7 +76,7 @@ def install(root: Path | None, *, force: bool = False, dry_run: bool = False) ->
 
 
 def uninstall(root: Path | None, *, dry_run: bool = False) -> list[Outcome]:
-    if root is None or files.leaves(root / PATH, root) or not (root / PATH).is_file():
+    if root is None or files.is_outside(root / PATH, root) or not (root / PATH).is_file():
         return []
     if not _is_ours(root / PATH):
         return [

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from git_cairn.agents import jsonc
 from git_cairn.errors import NeedsRepository, WrongUsage
-from git_cairn.setup.agents.checks import checks
+from git_cairn.setup.agents.checks import check_agents
 from git_cairn.setup.agents.install import install, uninstall
 from git_cairn.setup.agents.targets import NAMES
 
@@ -191,12 +191,15 @@ def test_an_editor_with_no_project_file_gets_an_entry_to_paste(box):
 
 def test_doctor_points_past_the_limit_of_claudes_project_settings(box):
     def states():
-        return {finding.name: finding.state for finding in checks(box.path)}
+        return {finding.name: finding.state for finding in check_agents(box.path)}
 
     assert states() == {"agents": "ok"}
     install(["claude", "gemini"], box.path)
     assert states() == {"claude": "warn", "gemini": "ok"}
-    assert "plugin" in checks(box.path)[0].remedy and "--global" in checks(box.path)[0].remedy
+    assert (
+        "plugin" in check_agents(box.path)[0].remedy
+        and "--global" in check_agents(box.path)[0].remedy
+    )
     install(["claude"], None, user=True)
     (box.path / ".agents/skills/cairn-recall/SKILL.md").unlink()
     assert states() == {"claude": "ok", "gemini": "warn"}

@@ -19,29 +19,60 @@ class Finding(NamedTuple):
     remedy: str = ""
 
 
-def checks(root: Path | None) -> list[Finding]:
-    found = [finding for name in TARGETS for finding in _target(name, root)]
-    if not found:
-        return [
-            Finding(
-                "agents",
-                "ok",
-                f"none is set up; `git cairn init --for {hosts.DEFAULT}` sets one up",
-            )
-        ]
+def check_agents(root: Path | None) -> list[Finding]:
+    """Return a finding for each agent that is set up, in this project or for this user."""
+    findings = [finding for name in TARGETS for finding in _check_target(name, root)]
+    if not findings:
+        detail = f"none is set up; `git cairn init --for {hosts.DEFAULT}` sets one up"
+        return [Finding("agents", "ok", detail)]
     if not shutil.which("git-cairn"):
-        found.append(
-            Finding("agents", "fail", "hooks cannot find git-cairn", "add its folder to PATH")
-        )
-    return found
+        detail = "hooks cannot find git-cairn"
+        findings.append(Finding("agents", "fail", detail, "add its folder to PATH"))
+    return findings
 
 
-def _first_file(name: str, root: Path | None) -> Path | None:
-    return next((placement.locate(root) for placement in TARGETS[name].settings), None)
+def _check_target(name: str, root: Path | None) -> Iterator[Finding]:
+    # A scope is the project's root, or None for the user's own settings.
+    scopes = [scope for scope in dict.fromkeys((root, None)) if _is_set_up(name, scope)]
+    has_plugin = _has_plugin(name)
+    if has_plugin:
+        yield Finding(name, "ok", "set up through the plugin")
+    works_everywhere = has_plugin or None in scopes
+    for scope in scopes:
+        yield _check_scope(name, scope, works_everywhere)
+
+
+def _check_scope(name: str, scope: Path | None, works_everywhere: bool) -> Finding:
+    """Judge one set-up by what `init` would still do to it."""
+    target = TARGETS[name]
+    command = f"git cairn init --for {name}"
+    if scope is None:
+        command += " --global"
+    pending = install([name], scope, user=scope is None, dry_run=True)
+    refused = [outcome.message for outcome in pending if outcome.kind == "refused"]
+    if refused:
+        cause = refused[0].partition("; ")[0]
+        return Finding(name, "fail", f"init {cause}", f"mend it, then run `{command}`")
+    missing = [outcome.message for outcome in pending if outcome.kind == "changed"]
+    if missing:
+        remedy = f"run `{command}` to {missing[0]}"
+        return Finding(name, "warn", "set up in part, or by another version", remedy)
+    if target.project_limit and not works_everywhere:
+        remedy = f"for other folders, install the plugin {PLUGIN} or run `{command} --global`"
+        return Finding(name, "warn", target.project_limit, remedy)
+    detail = "set up for this project" if scope else "set up for this user"
+    if target.advice:
+        detail += f"; {target.advice}"
+    return Finding(name, "ok", detail)
+
+
+def _find_main_settings(name: str, root: Path | None) -> Path | None:
+    placements = TARGETS[name].settings
+    return placements[0].locate(root) if placements else None
 
 
 def _is_set_up(name: str, root: Path | None) -> bool:
-    path = _first_file(name, root)
+    path = _find_main_settings(name, root)
     if not (path and mentions_cairn(path, root)):
         return False
     try:
@@ -52,44 +83,8 @@ def _is_set_up(name: str, root: Path | None) -> bool:
 
 
 def _has_plugin(name: str) -> bool:
-    path, is_switched_on = _first_file(name, None), TARGETS[name].has_plugin
-    return bool(
-        is_switched_on and path and mentions_cairn(path, None) and is_switched_on(path.read_bytes())
-    )
-
-
-def _target(name: str, root: Path | None) -> Iterator[Finding]:
-    scopes = [scope for scope in dict.fromkeys((root, None)) if _is_set_up(name, scope)]
-    plugin = _has_plugin(name)
-    if plugin:
-        yield Finding(name, "ok", "set up through the plugin")
-    for scope in scopes:
-        command = f"git cairn init --for {name}{'' if scope else ' --global'}"
-        pending = install([name], scope, user=not scope, dry_run=True)
-        if refused := [outcome.message for outcome in pending if outcome.kind == "refused"]:
-            yield Finding(
-                name,
-                "fail",
-                f"init {refused[0].partition('; ')[0]}",
-                f"mend it, then run `{command}`",
-            )
-        elif missing := [outcome.message for outcome in pending if outcome.kind == "changed"]:
-            yield Finding(
-                name,
-                "warn",
-                "set up in part, or by another version",
-                f"run `{command}` to {missing[0]}",
-            )
-        elif TARGETS[name].project_limit and not plugin and None not in scopes:
-            limit = TARGETS[name].project_limit
-            yield Finding(
-                name,
-                "warn",
-                limit,
-                f"for other folders, install the plugin {PLUGIN} or run `{command} --global`",
-            )
-        else:
-            advice = f"; {TARGETS[name].advice}" if TARGETS[name].advice else ""
-            yield Finding(
-                name, "ok", f"set up for {'this project' if scope else 'this user'}{advice}"
-            )
+    path = _find_main_settings(name, None)
+    is_switched_on = TARGETS[name].has_plugin
+    if not (is_switched_on and path and mentions_cairn(path, None)):
+        return False
+    return bool(is_switched_on(path.read_bytes()))

@@ -1,7 +1,6 @@
-"""Another program's settings file, read and written so that its encoding, line ends and permissions survive."""
+"""Another program's settings file, whose encoding, line ends and permissions must survive."""
 
 import codecs
-import itertools
 import os
 import stat
 from pathlib import Path
@@ -9,18 +8,24 @@ from pathlib import Path
 from git_cairn.system import write_atomically
 
 
-def shown(path: Path, root: Path | None) -> str:
+def format_path(path: Path, root: Path | None) -> str:
+    """Return the path from the project's root or, with no root, from the user's home."""
     if root:
         return path.relative_to(root).as_posix()
-    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
+    if path.is_relative_to(Path.home()):
+        return f"~/{path.relative_to(Path.home())}"
+    return str(path)
 
 
-def leaves(path: Path, root: Path | None) -> bool:
-    """Whether a link leads out of the work tree or into git's own files. The user's files may lead anywhere."""
+def is_outside(path: Path, root: Path | None) -> bool:
+    """Whether a link leads out of the work tree or into git's own files.
+
+    The user's own files, which have no root, may lead anywhere.
+    """
+    if root is None:
+        return False
     real = Path(os.path.realpath(path))
-    return root is not None and (
-        not real.is_relative_to(root.resolve()) or real.is_relative_to(root.resolve() / ".git")
-    )
+    return not real.is_relative_to(root.resolve()) or real.is_relative_to(root.resolve() / ".git")
 
 
 def read(path: Path) -> str:
@@ -29,17 +34,20 @@ def read(path: Path) -> str:
 
 def write(path: Path, text: str) -> None:
     real = path.resolve()
-    old = real.read_bytes() if real.exists() else b""
-    real.parent.mkdir(parents=True, exist_ok=True)
-    mode = stat.S_IMODE(real.stat().st_mode) if real.exists() else None
+    old = b""
+    mode = None
+    if real.exists():
+        old = real.read_bytes()
+        mode = stat.S_IMODE(real.stat().st_mode)
     encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
     if b"\r\n" in old:
         text = text.replace("\n", "\r\n")
+    real.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(real, text.encode(encoding), mode)
 
 
 def delete(path: Path, root: Path | None) -> None:
-    """With the folders that held nothing else."""
+    """Delete the file, and the folders that held nothing else."""
     path.unlink()
     for folder in path.parents:
         if folder in (root, Path.home()) or folder.is_symlink() or any(folder.iterdir()):
@@ -47,10 +55,11 @@ def delete(path: Path, root: Path | None) -> None:
         folder.rmdir()
 
 
-def backup_path(path: Path) -> Path:
-    """A name that overwrites no earlier backup."""
-    names = (
-        path.with_name(f"{path.name}{f'.{number}' if number else ''}.bak")
-        for number in itertools.count()
-    )
-    return next(name for name in names if not os.path.lexists(name))
+def choose_backup_path(path: Path) -> Path:
+    """Return a name that overwrites no earlier backup."""
+    backup = path.with_name(f"{path.name}.bak")
+    number = 0
+    while os.path.lexists(backup):
+        number += 1
+        backup = path.with_name(f"{path.name}.{number}.bak")
+    return backup

@@ -1,4 +1,4 @@
-"""All that `init --for` can set up: each host's own targets, and the editors that only start the MCP server."""
+"""All that `init --for` can set up: the hosts, and the editors that only start the MCP server."""
 
 from git_cairn.agents import hosts
 from git_cairn.agents.settings_parts import JsonServer
