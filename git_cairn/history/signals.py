@@ -24,6 +24,7 @@ MAX_FOUND_BY_WORDS = 40
 MAX_FOUND_BY_NAMES = 10
 MAX_EDITED_NAMES = 8
 MAX_EDIT_LENGTH = 20_000
+MIN_NEW_COMMITS = 50
 
 # A commit is about a task if its message has two of the task's words, and one of three things holds.
 MIN_TASK_WORDS = 2
@@ -211,7 +212,8 @@ def _describe_blame(blame: Blame, name: str) -> Signals:
 
 def _count_commits_since(history: History, numbers: Iterable[int]) -> dict[int, float]:
     """Return the logarithm of each commit's age. The newest hundredth count as about equally new."""
-    end = 1.01 * max(len(history.view.members), 1_000)
+    newest = history.view.members.rfind(1)
+    end = newest + max(newest / 100, MIN_NEW_COMMITS)
     return {number: math.log(end - number) for number in numbers}
 
 
