@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from git_cairn.code.drift import stale
+from git_cairn.history.summary import HistorySummary, load_summary
 from git_cairn.memories import attach
 from git_cairn.records.format import JsonObject
 from git_cairn.search import model
@@ -32,6 +33,7 @@ class Status:
     hook_failure: Failure | None = None
     routine_failure: Failure | None = None
     captures: tuple[queue.Job, ...] = ()
+    history: HistorySummary | None = None
 
     @property
     def sync_failure(self) -> Failure | None:
@@ -55,6 +57,7 @@ class Status:
             "last_hook_failure": _failure_as_json(self.hook_failure),
             "last_routine_failure": _failure_as_json(self.routine_failure),
             "sessions": {"queued": queued, "failed": failed},
+            "history": self.history.as_json() if self.history else None,
         }
 
     def _sync_as_json(self) -> JsonObject:
@@ -95,4 +98,5 @@ def build_report(store: Store) -> Status:
         hook_failure=failures.load_last(store.home, "hook"),
         routine_failure=failures.load_last(store.home, "routine"),
         captures=tuple(queue.list_jobs(store.repo.common_dir)),
+        history=load_summary(store.repo),
     )

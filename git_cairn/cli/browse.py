@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from git_cairn import when
-from git_cairn.cli import listing, terminal
+from git_cairn.cli import commit_lines, listing, terminal
 from git_cairn.cli.options import filter_flags, json_flag, view_flags
 from git_cairn.memories import history, selection
-from git_cairn.recall.show import Story, load_story
+from git_cairn.recall.show import Story
 from git_cairn.records.record import Forget
 from git_cairn.store.modes import READ, needs
 from git_cairn.text import one_line
@@ -82,13 +82,18 @@ def list_(
 @json_flag
 @needs(READ)
 def show(memory_id: str, as_json: bool) -> None:
-    """Show one memory, with its revisions and relations."""
+    """Show one memory, with its revisions and relations, or one commit."""
+    from git_cairn.recall import commits
+
     with terminal.open_store() as store:
-        story = load_story(store, memory_id)
+        story, hits = commits.load_story_or_commit(store, memory_id)
     if as_json:
-        terminal.print_json(story.as_json())
+        terminal.print_json({**story.as_json(), "history": [hit.as_json() for hit in hits]})
+    elif isinstance(story, Story):
+        behind = commit_lines.format_section("Commits that explain its code", hits)
+        terminal.page([*_format_story(story), *behind])
     else:
-        terminal.page(_format_story(story))
+        terminal.page(commit_lines.format_story(story))
 
 
 @click.command()

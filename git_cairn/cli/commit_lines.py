@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 from click import style
 
 from git_cairn import when
 from git_cairn.cli import listing
+from git_cairn.cli.progress import show_progress
 from git_cairn.text import one_line
 
 if TYPE_CHECKING:
@@ -20,11 +23,19 @@ if TYPE_CHECKING:
 _MAX_PATHS = 20
 
 
+@contextmanager
+def show_indexing() -> Iterator[Callable[[int, int], None]]:
+    """Give a function that shows how far the index of the history is. Unused, it shows nothing."""
+    with ExitStack() as stack:
+        start = cache(lambda: stack.enter_context(show_progress()))
+        yield lambda done, total: start()("indexing the history", done, total)
+
+
 def format_hits(hits: Iterable[Hit], *, whole: bool = False) -> Iterator[str]:
     for hit in hits:
         commit = hit.commit
         about = f"commit · {when.format_age(commit.created)} · {one_line(commit.author_name, 60)}"
-        parts = [style(commit.short_id, fg="yellow"), style(about, dim=True)]
+        parts = [listing.format_id(commit.short_id), style(about, dim=True)]
         if hit.reverted_by:
             parts.append(style(f"[tried and reverted in {hit.reverted_by.short_id}]", fg="red"))
         if hit.reverts:
@@ -63,6 +74,6 @@ def format_stale_lines(lines: Iterable[StaleLine]) -> Iterator[str]:
         place = style(f"{one_line(line.path)}:{line.line}", fg="green")
         cause = "which is being removed"
         if line.commit:
-            cause = f"which was removed in {style(line.commit[:9], fg='yellow')}"
+            cause = f"which was removed in {listing.format_id(line.commit[:9])}"
         yield f"{place} names {style(one_line(line.name), bold=True)}, {cause}"
         yield from listing.indent_text(line.text, whole=False)

@@ -8,11 +8,12 @@ from typing import Any
 
 import click
 
-from git_cairn.cli import listing, terminal
+from git_cairn.cli import commit_lines, listing, terminal
 from git_cairn.cli.options import TakesText, filter_flags, json_flag, view_flags
 from git_cairn.memories import selection
-from git_cairn.recall import search
-from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, RANKS, Query
+from git_cairn.recall import commits
+from git_cairn.recall.commits import Answer
+from git_cairn.recall.query import DEFAULT_LIMIT, HISTORY, KINDS, RANKS, Query
 from git_cairn.store.entries import Filters
 from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
@@ -39,9 +40,9 @@ _unanswered: list[str] = []
 @click.option(
     "--in",
     "places",
-    type=click.Choice(list(KINDS), case_sensitive=False),
+    type=click.Choice([*KINDS, HISTORY], case_sensitive=False),
     multiple=True,
-    help="Only entries of this kind. Repeat it for more.",
+    help="Only entries of this kind, or commits. Repeat it for more.",
 )
 @click.option(
     "--repo",
@@ -107,18 +108,21 @@ def recall(
 ) -> None:
     """Find what is known about something.
 
-    It searches the memories, handoffs, sessions and docs that this branch sees. With no QUERY it
-    shows the newest. Put -- before a QUERY that starts with a dash.
+    It searches the memories, handoffs, sessions and docs that this branch sees, and adds the best
+    few commits; `--in history` searches commits alone. With no QUERY it shows the newest. Put --
+    before a QUERY that starts with a dash.
     """
     if exact and regex:
         raise click.UsageError("give --exact or --regex, not both")
     if from_stdin and words:
         raise click.UsageError("give a QUERY or --stdin, not both")
+    if HISTORY in places and (repos or all_repos):
+        raise click.UsageError("--in history searches this repository only; run it in the other")
     kinds = tuple(kind for name, kind in KINDS.items() if name in places or not places)
     match = _choose_match(exact, regex)
     query = Query(" ".join(words), limit, Filters(kinds), rank, match, budget, rerank)
     with terminal.open_store() as store:
-        if repos or all_repos or not store.in_repository:
+        if repos or all_repos or not (store.in_repository or HISTORY in places):
             from git_cairn.recall.cross_repo import choose_repos
 
             names = choose_repos(repos, all_repos, at)
@@ -129,15 +133,34 @@ def recall(
         view = selection.choose_view(store, at, all_branches)
         query = query._replace(filters=selection.build_filters(store, kinds=kinds, **typed))
         if from_stdin:
-            _answer_stream(store, view, query, as_json)
+            _answer_stream(store, view, query, HISTORY in places, as_json)
             return
-        entries = search.recall(store, view, query)
-        if not entries:
-            terminal.hint(search.explain_no_results(store, view, query))
+        answer = _ask(store, view, query, HISTORY in places, as_json)
+        remark = commits.explain_answer(store, view, query, answer)
+    if remark:
+        terminal.hint(remark)
     if as_json:
-        terminal.print_json([entry.as_json() for entry in entries])
+        terminal.print_json(answer.as_json())
     else:
-        terminal.page(listing.format_entries(entries, whole=budget is not None))
+        terminal.page(_format_answer(query, answer))
+
+
+def _ask(store: Store, view: View, query: Query, in_history: bool, as_json: bool) -> Answer:
+    if not in_history:
+        return commits.answer_query(store, view, query, in_history=False, may_offer=not as_json)
+    with commit_lines.show_indexing() as progress:
+        return commits.answer_query(
+            store, view, query, in_history=True, may_offer=False, progress=progress
+        )
+
+
+def _format_answer(query: Query, answer: Answer) -> list[str]:
+    whole = query.budget is not None
+    if not query.filters.kinds:
+        return list(commit_lines.format_hits(answer.commits, whole=whole))
+    lines = list(listing.format_entries(answer.entries, whole=whole))
+    section = commit_lines.format_section("From the history", answer.commits)
+    return lines + section if lines else section[1:]
 
 
 def _choose_match(exact: bool, regex: bool) -> str:
@@ -146,13 +169,15 @@ def _choose_match(exact: bool, regex: bool) -> str:
     return "regex" if regex else "words"
 
 
-def _answer_stream(store: Store, view: View, template: Query, as_json: bool) -> None:
+def _answer_stream(
+    store: Store, view: View, template: Query, in_history: bool, as_json: bool
+) -> None:
     for query in _iter_queries(template, from_stdin=True):
-        entries = search.recall(store, view, query)
+        answer = _ask(store, view, query, in_history, as_json)
         if as_json:
-            terminal.say(terminal.format_json([entry.as_json() for entry in entries]))
+            terminal.say(terminal.format_json(answer.as_json()))
         else:
-            _print_answer(query, listing.format_entries(entries, whole=query.budget is not None))
+            _print_answer(query, _format_answer(query, answer))
 
 
 def _answer_across(

@@ -67,6 +67,8 @@ def _list_set_up(report: Status) -> Iterator[tuple[str, str]]:
         yield "last fetch", f"{last_fetch}, from {sync.remote}"
     if sync and not sync.initialised:
         yield "set-up", "none in this clone; run `git cairn init`"
+    if report.history:
+        yield "history", report.history.line
     yield "model", report.model.line
     if report.mode != ON:
         yield "mode", f"{report.mode} for agents; `git cairn mode on` changes it"

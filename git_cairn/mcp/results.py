@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from git_cairn.context.memories import format_heading
 from git_cairn.context.quotes import clip, defuse, quote, wrap_in_block
+from git_cairn.history.search import Hit
 from git_cairn.mcp.tool import SafeText
 from git_cairn.records.entry import Entry
 from git_cairn.text import one_line
@@ -31,6 +32,22 @@ def format_entry(entry: Entry, max_bytes: int = _MAX_LISTED_BYTES) -> str:
         text = f"{title}\n{text}"
     tags = "".join(f" #{tag}" for tag in entry.tags)
     return format_quote(f"{format_heading(entry)} {one_line(tags, 200)}", text, max_bytes)
+
+
+def format_commit(hit: Hit, *, whole: bool = False) -> str:
+    commit = hit.commit
+    heading = f"[{commit.short_id}] commit by {commit.author_name}, {commit.created[:10]}"
+    if hit.reverts:
+        heading += f"; it reverts {hit.reverts.short_id}"
+    if whole:
+        parts = [format_quote(heading, commit.message, MAX_BYTES // 2)]
+    else:
+        parts = [format_quote(heading, f"{commit.subject}\n{commit.reason}")]
+    revert = hit.reverted_by
+    if revert:
+        source = f"This was tried and reverted, because (says {revert.short_id}):"
+        parts.append(format_quote(source, revert.reason or revert.subject))
+    return "\n".join(parts)
 
 
 def format_block(parts: Iterable[str], if_empty: str = "") -> SafeText:

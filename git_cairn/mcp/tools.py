@@ -12,15 +12,22 @@ import git_cairn.memories.remember
 from git_cairn.code.drift import stale
 from git_cairn.errors import WrongUsage
 from git_cairn.mcp.handoff import handoff
-from git_cairn.mcp.results import MAX_BYTES, format_block, format_entry, format_line, format_quote
+from git_cairn.mcp.results import (
+    MAX_BYTES,
+    format_block,
+    format_commit,
+    format_entry,
+    format_line,
+    format_quote,
+)
 from git_cairn.mcp.tool import SafeText, Tool
 from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.history import Event
 from git_cairn.memories.revise import revise
-from git_cairn.recall import search
-from git_cairn.recall.query import DEFAULT_LIMIT, KINDS, Query
-from git_cairn.recall.show import load_story
+from git_cairn.recall import commits
+from git_cairn.recall.query import DEFAULT_LIMIT, HISTORY, KINDS, Query
+from git_cairn.recall.show import Story
 from git_cairn.recall.why import explain_code
 from git_cairn.records.record import Forget, Unforget
 from git_cairn.status import build_report
@@ -32,6 +39,8 @@ from git_cairn.text import pluralize
 
 _MAX_RESULTS = 50
 _MAX_STALE = 20
+# A client gives up on a tool long before a large history is indexed.
+_HISTORY_SECONDS = 15
 _MAX_REVISIONS = 10
 
 
@@ -40,7 +49,7 @@ def recall(
     store: Store,
     query: str = "",
     limit: int = DEFAULT_LIMIT,
-    kind: Literal["all", "memories", "handoffs", "sessions", "docs"] = "all",
+    kind: Literal["all", "memories", "handoffs", "sessions", "docs", "history"] = "all",
     type: str = "",
     tags: Sequence[str] = (),
     path: str = "",
@@ -49,7 +58,7 @@ def recall(
     exact: bool = False,
     all_branches: bool = False,
 ) -> SafeText:
-    """Search this project's memories, handoffs and past conversations by a few specific words;
+    """Search this project's memories, handoffs, conversations and commits by a few specific words;
     with no query, the newest. exact matches a literal string, such as an error. since is like 3d
     or a date."""
     request = build_query(query, limit, kind, exact)
@@ -64,10 +73,13 @@ def recall(
     )
     request = request._replace(filters=filters)
     view = selection.choose_view(store, all_branches=all_branches)
-    entries = search.recall(store, view, request)
-    if not entries:
-        return format_line(search.explain_no_results(store, view, request))
-    return format_block(map(format_entry, entries))
+    answer = commits.answer_query(
+        store, view, request, in_history=kind == HISTORY, may_offer=True, seconds=_HISTORY_SECONDS
+    )
+    parts = [*map(format_entry, answer.entries), *map(format_commit, answer.commits)]
+    if not parts:
+        return format_line(commits.explain_answer(store, view, request, answer))
+    return format_block(parts)
 
 
 def build_query(text: str, limit: int, kind: str, exact: bool) -> Query:
@@ -127,8 +139,11 @@ def remember(
 
 @needs(READ)
 def show(store: Store, id: str) -> SafeText:
-    """One memory, handoff, session or doc in full, with its revisions and relations."""
-    story = load_story(store, id)
+    """One memory, handoff, session, doc or commit in full."""
+    story, hits = commits.load_story_or_commit(store, id)
+    if not isinstance(story, Story):
+        files = format_quote("It changed:", "\n".join(story.paths))
+        return format_block([format_commit(story.hit, whole=True), files])
     parts = [format_entry(story.entry, MAX_BYTES * 2 // 3)]
     if not story.visible:
         parts.append("It belongs to another branch.")
@@ -142,7 +157,7 @@ def show(store: Store, id: str) -> SafeText:
     earlier = [event for event in story.revisions if event.row.name != story.entry.row.name]
     for event in reversed(earlier[-_MAX_REVISIONS:]):
         parts.append(_format_event(event))
-    return format_block(parts)
+    return format_block([*parts, *map(format_commit, hits)])
 
 
 def _format_event(event: Event) -> str:

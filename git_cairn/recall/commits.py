@@ -8,11 +8,13 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from git_cairn.errors import CairnError
+from git_cairn.errors import CairnError, NoMatch
 from git_cairn.history import access, search
 from git_cairn.history.index import History, is_enabled
 from git_cairn.history.search import CommitFilters, Hit
 from git_cairn.recall.query import EVERY_KIND, Query, validate_query
+from git_cairn.recall.search import explain_no_results, recall
+from git_cairn.recall.show import Story, load_story
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.records.format import JsonObject
 from git_cairn.search import patterns
@@ -31,12 +33,48 @@ HEADING_TOKENS = 20
 MAX_FILE_BYTES = 2 << 20
 
 
+class Answer(NamedTuple):
+    entries: list[Entry]
+    commits: list[Hit]
+
+    def as_json(self) -> list[JsonObject]:
+        return [entry.as_json() for entry in self.entries] + [hit.as_json() for hit in self.commits]
+
+
 class CommitStory(NamedTuple):
     hit: Hit
     paths: list[str]
 
     def as_json(self) -> JsonObject:
         return {**self.hit.as_json(), "score": None, "paths": self.paths}
+
+
+def answer_query(
+    store: Store,
+    view: View,
+    query: Query,
+    *,
+    in_history: bool,
+    may_offer: bool,
+    seconds: float | None = None,
+    progress: Progress | None = None,
+) -> Answer:
+    """Return the entries of the query's kinds, then commits: all that match if the history was
+    asked for, or else the best few if they may be offered."""
+    entries = recall(store, view, query) if query.filters.kinds else []
+    if in_history:
+        return Answer(entries, search_history(store, view, query, seconds, progress))
+    return Answer(entries, offer_commits(store, view, query) if may_offer else [])
+
+
+def explain_answer(store: Store, view: View, query: Query, answer: Answer) -> str:
+    """Return what to say of an answer that has no entry; nothing if that goes without saying."""
+    if answer.entries:
+        return ""
+    if not query.filters.kinds:
+        return "" if answer.commits else "no commit matches"
+    reason = explain_no_results(store, view, query)
+    return f"memories: {reason}" if answer.commits else reason
 
 
 def search_history(
@@ -78,7 +116,19 @@ def offer_commits(store: Store, view: View, query: Query) -> list[Hit]:
     return access.consult_history(store.repo, find, at=view.commit)
 
 
-def load_commit(store: Store, typed_id: str) -> CommitStory | None:
+def load_story_or_commit(store: Store, typed_id: str) -> tuple[Story | CommitStory, list[Hit]]:
+    """Return the entry with this ID and the commits behind its code, or else a commit."""
+    try:
+        story = load_story(store, typed_id)
+    except NoMatch:
+        commit = _load_commit(store, typed_id)
+        if commit is None:
+            raise
+        return commit, []
+    return story, explain_anchors(store, story.entry)
+
+
+def _load_commit(store: Store, typed_id: str) -> CommitStory | None:
     """Return the commit of this branch whose hash starts so, if there is one."""
     if not (store.in_repository and re.fullmatch(r"[0-9a-fA-F]{7,64}", typed_id.strip())):
         return None

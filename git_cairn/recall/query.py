@@ -6,6 +6,8 @@ from git_cairn.errors import WrongUsage
 from git_cairn.store.entries import Filters
 
 KINDS = {"memories": "memory", "handoffs": "handoff", "sessions": "session", "docs": "doc"}
+HISTORY = "history"
+"""Where commits are searched. They are no kind of entry, so it is not among KINDS."""
 RANKS = ("hybrid", "keyword", "vector")
 MATCHES = ("words", "exact", "regex")
 DEFAULT_LIMIT = 8
