@@ -17,7 +17,7 @@ from git_cairn.store.modes import READ, needs
 from git_cairn.text import pluralize
 
 _AGENT_NOTES = [f"{name}-memory" for name in hosts.list_hosts_with("notes")]
-SOURCES = ("jsonl", "fornix", *_AGENT_NOTES, "cairn-handoff", "cairn-mcp", "notes")
+SOURCES = ("jsonl", "beads", "fornix", *_AGENT_NOTES, "cairn-handoff", "cairn-mcp", "notes")
 
 
 @click.command("import")
@@ -40,7 +40,7 @@ def import_(
 
     JSON Lines have `text`, and perhaps `id`, `ts`, `type`, `tags`, `source` and `on`. It is all or
     nothing, and a second run adds nothing. With `--from notes`, name the notes ref; the default is
-    the one that `git notes` uses.
+    the one that `git notes` uses. A beads `issues.jsonl` comes in as tasks.
     """
     from git_cairn.memories.importers import batch, cairn_mcp, jsonl
 
@@ -52,11 +52,12 @@ def import_(
 
             done = batch.Imported(*import_store(store, path or ".", redact=redact, dry_run=dry_run))
         else:
-            if path == "-" and source in ("jsonl", "cairn-mcp"):
+            if path == "-" and source in ("jsonl", "beads", "cairn-mcp"):
                 text = terminal.read_stdin()
+                jsonl.refuse_markdown(text, path)
                 lines: Iterable[jsonl.Line] = (
                     jsonl.read_lines(text)
-                    if source == "jsonl"
+                    if source != "cairn-mcp"
                     else cairn_mcp.read_lines(store, text)
                 )
             else:

@@ -14,7 +14,7 @@ from git_cairn import caches, when
 from git_cairn.errors import Problem, Rejected
 from git_cairn.git import history
 from git_cairn.memories.export import LEDGER_KEY
-from git_cairn.memories.importers import agent_notes, parser
+from git_cairn.memories.importers import agent_notes, beads, parser
 from git_cairn.memories.importers.backup import Restoration
 from git_cairn.memories.importers.jsonl import Line
 from git_cairn.memories.importers.parser import Identities, Identity, InvalidLine, ParsedLine
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 # Each source's module here. Any other source is a host's own notes.
 READERS = {
     "jsonl": "jsonl",
+    "beads": "beads",
     "fornix": "fornix",
     "notes": "git_notes",
     "cairn-mcp": "cairn_mcp",
@@ -78,7 +79,7 @@ def import_lines(
     """Store the lines that are new. Raises Rejected, with the problems of every line."""
     store.check_may_write()
     batch = _Batch(store, commit, redact)
-    _check_lines(batch, list(lines), progress)
+    _check_lines(batch, list(beads.convert_lines(lines)), progress)
     added = len(batch.memories) + batch.restoration.pending_count
     if added and not dry_run:
         batch.write(progress)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from git_cairn.memories.importers import jsonl
 from git_cairn.memories.importers.jsonl import Line, Unreadable
@@ -28,10 +28,10 @@ def read(store: Store, path: str) -> Iterator[Line]:
         if os.path.isfile(os.path.join(path, inside)):
             path = os.path.join(path, inside)
             break
-    return convert_lines(jsonl.read(store, path))
+    return jsonl.read(store, path)
 
 
-def convert_lines(lines: Iterator[Line]) -> Iterator[Line]:
+def convert_lines(lines: Iterable[Line]) -> Iterator[Line]:
     """Yield each issue as the line of a task, and any other line as it is."""
     for line in lines:
         if not isinstance(line.fields, dict):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from git_cairn.store.store import Store
 from git_cairn.text import decode
 
 MAX_FILE_BYTES = 512 << 20
+_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
 
 
 class Line(NamedTuple):
@@ -34,7 +37,24 @@ def read(store: Store, path: str) -> Iterator[Line]:
         raise CairnError(
             f"{path} is a folder; name a file, or say what wrote the folder with --from"
         )
-    return read_lines(file_text(path))
+    text = file_text(path)
+    refuse_markdown(text, path)
+    return read_lines(text)
+
+
+def refuse_markdown(text: str, path: str) -> None:
+    """Raise, naming the command that takes it, if this is a document and not JSON."""
+    has_json = re.search(r'(?m)^[ \t\ufeff]*(?:\{\s*"|\[\s*[{\]])', text)
+    has_prose = re.search(r"(?m)^[ \t]*[^#/\s]", text)
+    is_named_so = path.lower().endswith(_MARKDOWN_SUFFIXES)
+    if is_named_so:
+        # A document may quote JSON, but does not open with it.
+        is_markdown = not text.lstrip().startswith(("{", "[{"))
+    else:
+        is_markdown = bool(has_prose and re.search(r"(?m)^#{1,6} \S", text)) and not has_json
+    if is_markdown and text.strip():
+        command = shlex.join(["git", "cairn", "doc", "add", path])
+        raise make_rejection("json", f"this is Markdown, not JSON Lines; `{command}` takes it")
 
 
 def file_text(path: str) -> str:
