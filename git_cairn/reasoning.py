@@ -1,4 +1,4 @@
-"""Reasoning: numbered thoughts towards a goal, which may fork, and whose conclusion becomes a decision.
+"""Reasoning: numbered thoughts towards a goal, which may fork, and which end in a decision.
 
 Each thought is an entry of its own, so two people may add to one reasoning at once.
 """
@@ -8,17 +8,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 
 from git_cairn import when
 from git_cairn.errors import CairnError, NoMatch, WrongUsage
 from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import remember
+from git_cairn.records import changes
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject, new_id
-from git_cairn.records.revision import SHARED
+from git_cairn.records.revision import SHARED, Content
+from git_cairn.records.thought import ThoughtFields, ThoughtRevision
 from git_cairn.store import entries, placement, removal
 from git_cairn.store.entries import Filters
+from git_cairn.store.queries import docs as queries
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import one_line
@@ -38,19 +42,16 @@ class Thought:
 
     @property
     def decision(self) -> str | None:
-        return self.entry.body.get("decision")
+        return _get_record(self.entry).decision
 
     def as_json(self) -> JsonObject:
-        shown = self.entry.as_json()
-        place = {
+        entry = self.entry.as_json()
+        return {
             "n": self.n,
             "after": self.after,
             "fork": self.fork,
             "conclusion": self.decision is not None,
-        }
-        return {
-            **place,
-            **{key: shown[key] for key in ("id", "text", "author", "agent", "created")},
+            **{name: entry[name] for name in ("id", "text", "author", "agent", "created")},
         }
 
 
@@ -68,10 +69,16 @@ class Reasoning:
         return self.head.text
 
     @property
+    def steps(self) -> list[Entry]:
+        """The goal and then the thoughts, so that a thought's number is its index."""
+        return [self.head, *(thought.entry for thought in self.thoughts)]
+
+    @property
     def decision(self) -> str | None:
-        return next(
-            (thought.decision for thought in reversed(self.thoughts) if thought.decision), None
-        )
+        for thought in reversed(self.thoughts):
+            if thought.decision:
+                return thought.decision
+        return None
 
     @property
     def status(self) -> str:
@@ -79,15 +86,12 @@ class Reasoning:
 
     @property
     def forks(self) -> list[str]:
-        return list(
-            dict.fromkeys(thought.fork for thought in self.thoughts if thought.fork != MAIN)
-        )
+        names = dict.fromkeys(thought.fork for thought in self.thoughts)
+        return [name for name in names if name != MAIN]
 
     @property
     def updated(self) -> str:
-        return max(
-            entry.updated for entry in (self.head, *(thought.entry for thought in self.thoughts))
-        )
+        return max(step.updated for step in self.steps)
 
     def as_json(self) -> JsonObject:
         head = self.head.as_json()
@@ -97,7 +101,7 @@ class Reasoning:
             "goal": self.goal,
             "status": self.status,
             "decision": self.decision,
-            **{key: head[key] for key in ("scope", "author", "created")},
+            **{name: head[name] for name in ("scope", "author", "created")},
             "updated": when.format_shown(self.updated),
             "forks": self.forks,
             "thoughts": [thought.as_json() for thought in self.thoughts],
@@ -105,16 +109,19 @@ class Reasoning:
 
 
 def start(store: Store, goal: str, *, scope: str | None = None, redact: bool = False) -> Reasoning:
-    return find(store, _write(store, Draft(goal, scope=scope, redact=redact), {"n": 0}))
+    goal_id = _write_thought(store, Draft(goal, scope=scope, redact=redact), ThoughtFields())
+    return find(store, goal_id)
 
 
 def add(
     store: Store, typed_id: str, text: str, *, fork: str | None = None, redact: bool = False
 ) -> Reasoning:
-    """At the end of `main`, or of that fork."""
+    """Add a thought at the end of `main`, or of that fork."""
     with store.index.lock():
-        reasoning = _open(store, typed_id)
-        return _follow(store, reasoning, Draft(text, redact=redact), *_end_of(reasoning, fork))
+        reasoning = _find_open(store, typed_id)
+        fork = _resolve_fork(reasoning, fork)
+        draft = Draft(text, redact=redact)
+        return _append_thought(store, reasoning, draft, fork, _find_last_number(reasoning, fork))
 
 
 def fork(
@@ -126,162 +133,175 @@ def fork(
     name: str | None = None,
     redact: bool = False,
 ) -> Reasoning:
-    """A new line, from the thought with that number or else from the end of `main`."""
+    """Start a new line, from the thought with that number or else from the end of `main`."""
     with store.index.lock():
-        reasoning = _open(store, typed_id)
-        taken = [MAIN, *reasoning.forks]
-        name = (
-            _spelled(name)
-            if name
-            else next(n for i in range(len(taken)) if (n := f"fork-{i + 1}") not in taken)
-        )
-        if not re.fullmatch(r"[a-z0-9_][a-z0-9_.-]{0,63}", name):
-            raise WrongUsage(
-                "a fork's name is up to 64 letters, digits, dots, hyphens and underscores"
-            )
-        if name in taken:
-            raise CairnError(
-                f"the fork {name} exists; go on with `git cairn think add {reasoning.id} --fork {name}`"
-            )
-        if after is not None and not 0 <= after <= len(reasoning.thoughts):
-            raise NoMatch(
-                f"there is no thought {after}; give 0 for the goal, or up to {len(reasoning.thoughts)}"
-            )
-        start = _end_of(reasoning, None)[1] if after is None else after
-        return _follow(store, reasoning, Draft(text, redact=redact), name, start)
+        reasoning = _find_open(store, typed_id)
+        name = _name_new_fork(reasoning, name)
+        if after is None:
+            after = _find_last_number(reasoning, MAIN)
+        last = len(reasoning.thoughts)
+        if not 0 <= after <= last:
+            raise NoMatch(f"there is no thought {after}; give 0 for the goal, or up to {last}")
+        return _append_thought(store, reasoning, Draft(text, redact=redact), name, after)
 
 
 def conclude(store: Store, typed_id: str, draft: Draft, *, fork: str | None = None) -> Reasoning:
-    """The decision is written first, so that running this again after a crash finishes the job."""
-    reasoning = _open(store, typed_id)
-    end = _end_of(reasoning, fork)
-    scope, source = draft.scope or reasoning.head.scope, draft.source or f"think:{reasoning.id}"
-    decision = remember(store, draft._replace(type="decision", scope=scope, source=source)).entry
-    # The last thought is in the reasoning's scope, which a decision that was kept out of it must not reach.
-    said = (
-        decision.text
-        if decision.scope in (SHARED, reasoning.head.scope)
-        else "Decided in another scope."
+    """Remember the decision, and end the reasoning with it.
+
+    The decision is written first, so that running this again after a crash finishes the job.
+    """
+    reasoning = _find_open(store, typed_id)
+    fork = _resolve_fork(reasoning, fork)
+    draft = draft._replace(
+        type="decision",
+        scope=draft.scope or reasoning.head.scope,
+        source=draft.source or f"think:{reasoning.id}",
     )
-    return _follow(store, reasoning, Draft(said), *end, decision=decision.id)
+    decision = remember(store, draft).entry
+    # The last thought is in the reasoning's scope, and a decision kept out of that must stay out.
+    text = "Decided in another scope."
+    if decision.scope in (SHARED, reasoning.head.scope):
+        text = decision.text
+    after = _find_last_number(reasoning, fork)
+    return _append_thought(store, reasoning, Draft(text), fork, after, decision.id)
 
 
 def find(store: Store, typed_id: str) -> Reasoning:
-    """The ID of any of its thoughts will do."""
+    """Return the reasoning that has this ID, or a thought with this ID."""
     try:
         entry = entries.find(store, typed_id, ["thought"], anywhere=True)
     except NoMatch as error:
         raise NoMatch(str(error).replace("list --all-branches", "think list")) from None
-    head_id = entry.body.get("about", entry.id)
+    reasoning_id = _get_record(entry).reasoning_id
+    seqs = queries.list_part_seqs(store, [reasoning_id])
     for view in (store.view, store.view_everything()):
-        if found := _assembled(
-            entries.iter_newest(store, view, _THOUGHTS, "? IN (r.id, r.about)", [head_id])
-        ):
-            return found[0]
+        reasonings = _assemble_reasonings(entries.iter_newest_among(store, view, _THOUGHTS, seqs))
+        if reasonings:
+            return reasonings[0]
     raise NoMatch(
-        f"the reasoning {head_id} was removed; `git cairn think list` shows what there is"
+        f"the reasoning {reasoning_id} was removed; `git cairn think list` shows what there is"
     )
 
 
 def list_reasonings(store: Store, view: View, status: str = "all") -> list[Reasoning]:
-    """The most recently worked on first."""
+    """Return the reasonings that have this status, the most recently worked on first."""
     if status not in STATUSES:
         raise WrongUsage(f"the status is one of {', '.join(STATUSES)}")
-    found = (
-        one
-        for one in _assembled(entries.iter_newest(store, view, _THOUGHTS))
-        if status in ("all", one.status)
-    )
-    return sorted(found, key=lambda one: one.updated, reverse=True)
+    reasonings = _assemble_reasonings(entries.iter_newest(store, view, _THOUGHTS))
+    wanted = [reasoning for reasoning in reasonings if status in ("all", reasoning.status)]
+    return sorted(wanted, key=lambda reasoning: reasoning.updated, reverse=True)
 
 
 def remove(store: Store, typed_id: str) -> Reasoning:
-    """Its decision, if it has one, stays."""
-    reasoning = _visible(store, typed_id)
-    removal.hide(store, [reasoning.head, *(thought.entry for thought in reasoning.thoughts)])
+    """Forget a reasoning. Its decision, if it has one, stays."""
+    reasoning = _find_visible(store, typed_id)
+    removal.hide(store, reasoning.steps)
     return reasoning
 
 
-def _visible(store: Store, typed_id: str) -> Reasoning:
+def _get_record(entry: Entry) -> ThoughtRevision:
+    return entry.row.record_as(ThoughtRevision)
+
+
+def _find_visible(store: Store, typed_id: str) -> Reasoning:
     reasoning = find(store, typed_id)
     if entries.load_by_id(store, store.view, reasoning.id) is None:
-        branch = one_line(reasoning.head.body.get("branch", "another branch"))
+        branch = one_line(reasoning.head.revision.branch or "another branch")
         raise NoMatch(f"{reasoning.id} was started on {branch}; switch to that branch, or merge it")
     return reasoning
 
 
-def _open(store: Store, typed_id: str) -> Reasoning:
-    reasoning = _visible(store, typed_id)
+def _find_open(store: Store, typed_id: str) -> Reasoning:
+    reasoning = _find_visible(store, typed_id)
     if reasoning.decision:
         raise CairnError(
-            f"{reasoning.id} is concluded; `git cairn revise {reasoning.decision}` changes its decision"
+            f"{reasoning.id} is concluded;"
+            f" `git cairn revise {reasoning.decision}` changes its decision"
         )
     return reasoning
 
 
-def _spelled(name: str) -> str:
-    return "-".join(name.lower().split())
+def _normalize_fork_name(typed: str) -> str:
+    return "-".join(typed.lower().split())
 
 
-def _end_of(reasoning: Reasoning, fork: str | None) -> tuple[str, int]:
-    name = _spelled(fork or MAIN)
-    if name not in (known := [MAIN, *reasoning.forks]):
+def _resolve_fork(reasoning: Reasoning, typed: str | None) -> str:
+    name = _normalize_fork_name(typed or MAIN)
+    known = [MAIN, *reasoning.forks]
+    if name not in known:
         raise NoMatch(
-            f"there is no fork {one_line(name, 64)}; use {', '.join(known)}, or run `git cairn think fork`"
+            f"there is no fork {one_line(name, 64)};"
+            f" use {', '.join(known)}, or run `git cairn think fork`"
         )
-    return name, max(
-        (thought.n for thought in reasoning.thoughts if thought.fork == name), default=0
-    )
+    return name
 
 
-def _follow(
-    store: Store, reasoning: Reasoning, draft: Draft, fork: str, after: int, **more: str
+def _name_new_fork(reasoning: Reasoning, typed: str | None) -> str:
+    taken = [MAIN, *reasoning.forks]
+    if not typed:
+        numbered = (f"fork-{number}" for number in count(1))
+        return next(name for name in numbered if name not in taken)
+    name = _normalize_fork_name(typed)
+    if not re.fullmatch(r"[a-z0-9_][a-z0-9_.-]{0,63}", name):
+        raise WrongUsage("a fork's name is up to 64 letters, digits, dots, hyphens and underscores")
+    if name in taken:
+        raise CairnError(
+            f"the fork {name} exists; go on with `git cairn think add {reasoning.id} --fork {name}`"
+        )
+    return name
+
+
+def _find_last_number(reasoning: Reasoning, fork: str) -> int:
+    return max((thought.n for thought in reasoning.thoughts if thought.fork == fork), default=0)
+
+
+def _append_thought(
+    store: Store,
+    reasoning: Reasoning,
+    draft: Draft,
+    fork: str,
+    after: int,
+    decision: str | None = None,
 ) -> Reasoning:
-    steps = [reasoning.head, *(thought.entry for thought in reasoning.thoughts)]
-    place = {"about": reasoning.id, "n": steps[-1].body["n"] + 1, "after": steps[after].id}
-    _write(
-        store,
-        draft._replace(scope=reasoning.head.scope),
-        {**place, "fork": None if fork == MAIN else fork, **more},
-    )
+    steps = reasoning.steps
+    number = _get_record(steps[-1]).number + 1
+    stored_fork = None if fork == MAIN else fork
+    fields = ThoughtFields(number, reasoning.id, steps[after].id, stored_fork, decision)
+    _write_thought(store, draft._replace(scope=reasoning.head.scope), fields)
     return find(store, reasoning.id)
 
 
-def _write(store: Store, draft: Draft, fields: JsonObject) -> str:
+def _write_thought(store: Store, draft: Draft, fields: ThoughtFields) -> str:
     store.check_may_write()
-    content, thought_id = drafts.apply_draft(store, draft), new_id()
-    own = {
-        "id": thought_id,
-        "text": content.text,
-        "scope": content.scope,
-        "created": when.now(),
-    }
-    placement.write(
-        store,
-        [("thought", {**fields, **own, "supersedes": []})],
-        drafts.choose_place(store, draft, content),
-    )
-    return thought_id
+    checked = drafts.apply_draft(store, draft)
+    content = Content(checked.text, checked.scope, other=fields.as_json())
+    change = changes.first_revision("thought", new_id(), content)
+    placement.write(store, [change], drafts.choose_place(store, draft, content))
+    return change.id
 
 
-def _assembled(found: Iterable[Entry]) -> list[Reasoning]:
-    """Thoughts that were written at once, in two clones, claim the same number. So they are counted again."""
-    grouped: dict[str, list[Entry]] = {}
-    for entry in sorted(
-        found, key=lambda one: ("about" in one.body, one.body["n"], one.created, one.id)
-    ):
-        grouped.setdefault(entry.body.get("about", entry.id), []).append(entry)
-    reasonings = []
-    for head_id, (head, *rest) in grouped.items():
-        number = {entry.id: n for n, entry in enumerate(rest, 1)}
-        thoughts = [
-            Thought(
-                number[one.id],
-                number.get(one.body.get("after", ""), 0),
-                one.body.get("fork", MAIN),
-                one,
-            )
-            for one in rest
-        ]
-        reasonings += [Reasoning(head, thoughts)] if head.id == head_id else []
-    return reasonings
+def _assemble_reasonings(steps: Iterable[Entry]) -> list[Reasoning]:
+    steps_by_reasoning: dict[str, list[Entry]] = {}
+    for step in sorted(steps, key=_get_order):
+        steps_by_reasoning.setdefault(_get_record(step).reasoning_id, []).append(step)
+    return [
+        Reasoning(head, _number_thoughts(rest))
+        for reasoning_id, (head, *rest) in steps_by_reasoning.items()
+        if head.id == reasoning_id
+    ]
+
+
+def _get_order(step: Entry) -> tuple[bool, int, str, str]:
+    record = _get_record(step)
+    return record.about is not None, record.number, record.created, record.id
+
+
+def _number_thoughts(steps: list[Entry]) -> list[Thought]:
+    """Count the thoughts afresh, since two that were written at once claim the same number."""
+    numbers = {step.id: number for number, step in enumerate(steps, 1)}
+    thoughts = []
+    for step in steps:
+        record = _get_record(step)
+        after = numbers.get(record.after or "", 0)
+        thoughts.append(Thought(numbers[step.id], after, record.fork or MAIN, step))
+    return thoughts

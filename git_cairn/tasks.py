@@ -1,8 +1,11 @@
-"""Tasks. One is a memory of type `task`, so it is found, anchored and merged as any other; `done` is a tag."""
+"""Tasks. One is a memory of the type `task`, and a completed one has the tag `done`.
+
+So a task is found, anchored and merged as any other memory is.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from git_cairn import when
@@ -12,16 +15,19 @@ from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import remember
 from git_cairn.memories.revise import find_live_memory, supersede
-from git_cairn.records.entry import Entry, Row
+from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
+from git_cairn.records.revision import Memory
 from git_cairn.search.warmup import warm
-from git_cairn.store import entries, removal, rows, validation
+from git_cairn.store import entries, removal
 from git_cairn.store.entries import Filters
+from git_cairn.store.queries import records
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
+OPEN = "open"
 DONE = "done"
-STATUSES = ("open", DONE, "all")
+STATUSES = (OPEN, DONE, "all")
 _TASKS = Filters(types=["task"])
 
 
@@ -35,65 +41,76 @@ class Task:
 
     @property
     def status(self) -> str:
-        return _status(self.entry.row)
+        return _get_status(self.entry.tags)
 
     def as_json(self) -> JsonObject:
-        return {
-            **self.entry.as_json(),
-            "status": self.status,
-            "completed": self.completed and when.format_shown(self.completed),
-            "links": [
-                {"id": one.id, "relation": self.relations[one.id], "text": one.text}
-                for one in self.links
-            ],
-        }
+        completed = when.format_shown(self.completed) if self.completed else None
+        links = [
+            {"id": link.id, "relation": self.relations[link.id], "text": link.text}
+            for link in self.links
+        ]
+        fields = {"status": self.status, "completed": completed, "links": links}
+        return {**self.entry.as_json(), **fields}
 
 
 def add(store: Store, draft: Draft, links: Sequence[str] = ()) -> Task:
     relates = [*(draft.relates or ()), *(f"related:{typed}" for typed in links)]
     written = remember(store, draft._replace(type="task", relates=relates or None))
-    return _tasks(store, store.view, [written.entry])[0]
+    return _build_tasks(store, store.view, [written.entry])[0]
 
 
 def list_tasks(
-    store: Store, view: View, status: str = "open", filters: Filters = _TASKS
+    store: Store, view: View, status: str = OPEN, filters: Filters = _TASKS
 ) -> list[Task]:
-    """Oldest first."""
+    """Return the tasks that have this status, oldest first."""
     if status not in STATUSES:
         raise WrongUsage(f"the status is one of {', '.join(STATUSES)}")
-    found = entries.iter_newest(store, view, filters._replace(kinds=["memory"], types=["task"]))
-    wanted = sorted(
-        (one for one in found if status in ("all", _status(one.row))), key=lambda one: one.created
-    )
-    return _tasks(store, view, wanted)
+    memories = entries.iter_newest(store, view, filters._replace(kinds=["memory"], types=["task"]))
+    wanted = [entry for entry in memories if status in ("all", _get_status(entry.tags))]
+    return _build_tasks(store, view, sorted(wanted, key=lambda entry: entry.created))
 
 
 def complete(store: Store, typed_ids: Sequence[str], *, done: bool = True) -> list[Task]:
-    """As any revision, it belongs to the commit that does the work. If any ID is no task's, nothing is written."""
+    """Mark tasks as done, or as open. If any ID is no task's, nothing is written.
+
+    Like any revision, the mark belongs to the commit that does the work.
+    """
     store.check_may_write()
-    found = {task.id: task for task in (_task(store, typed) for typed in typed_ids)}
-    for task in found.values():
-        if (_status(task.row) == DONE) != done:
-            others = [tag for tag in task.tags if tag.casefold() != DONE]
-            tags = (*others, DONE) if done else tuple(others)
-            supersede(store, task, validation.normalize_content(task.content._replace(tags=tags)))
-    return _as_written(store, list(found))
+    named = [_find_task(store, typed) for typed in typed_ids]
+    by_id = {entry.id: entry for entry in named}
+    for entry in by_id.values():
+        if is_open(entry) == done:
+            tags = [tag for tag in entry.tags if tag.casefold() != DONE]
+            if done:
+                tags.append(DONE)
+            supersede(store, entry, entry.content._replace(tags=tuple(tags)))
+    return _reload_tasks(store, list(by_id))
 
 
 def link(store: Store, typed_id: str, memory_ids: Sequence[str], relation: str = "related") -> Task:
+    """Relate a task to memories. A memory that it was linked to already takes the new relation."""
     store.check_may_write()
-    task = _task(store, typed_id)
-    asked = Draft(relates=[f"{relation}:{typed}" for typed in memory_ids])
-    new = drafts.apply_draft(store, asked, task.content).relates
-    if any(one.id == task.id for one in new):
+    entry = _find_task(store, typed_id)
+    draft = Draft(relates=[f"{relation}:{typed}" for typed in memory_ids])
+    added = drafts.apply_draft(store, draft, entry.content).relates
+    if any(link.id == entry.id for link in added):
         raise WrongUsage("a task cannot be linked to itself")
-    relates = tuple({one.id: one for one in (*task.revision.relates, *new)}.values())
-    if relates != task.revision.relates:
-        supersede(store, task, task.content._replace(relates=relates))
-    return _as_written(store, [task.id])[0]
+    by_target = {link.id: link for link in (*entry.revision.relates, *added)}
+    relates = tuple(by_target.values())
+    if relates != entry.revision.relates:
+        supersede(store, entry, entry.content._replace(relates=relates))
+    return _reload_tasks(store, [entry.id])[0]
 
 
-def _task(store: Store, typed: str) -> Entry:
+def is_open(entry: Entry) -> bool:
+    return entry.type == "task" and _get_status(entry.tags) == OPEN
+
+
+def _get_status(tags: Iterable[str]) -> str:
+    return DONE if any(tag.casefold() == DONE for tag in tags) else OPEN
+
+
+def _find_task(store: Store, typed: str) -> Entry:
     entry = find_live_memory(store, typed)
     if entry.type != "task":
         raise CairnError(
@@ -102,46 +119,40 @@ def _task(store: Store, typed: str) -> Entry:
     return entry
 
 
-def is_open(entry: Entry) -> bool:
-    return entry.type == "task" and _status(entry.row) != DONE
-
-
-def _status(row: Row) -> str:
-    return DONE if any(tag.casefold() == DONE for tag in row.body.get("tags", ())) else "open"
-
-
-def _as_written(store: Store, ids: Sequence[str]) -> list[Task]:
+def _reload_tasks(store: Store, ids: Sequence[str]) -> list[Task]:
     warm(store)
-    found = entries.load_by_ids(store, store.view, ids)
-    return _tasks(store, store.view, [found[one] for one in ids])
+    by_id = entries.load_by_ids(store, store.view, ids)
+    return _build_tasks(store, store.view, [by_id[task_id] for task_id in ids])
 
 
-def _tasks(store: Store, view: View, found: Sequence[Entry]) -> list[Task]:
-    linked = entries.load_by_ids(
-        store, view, {one["id"] for task in found for one in task.body.get("relates", ())}
-    )
-    now = {
-        old: new
-        for old, entry in linked.items()
-        if (new := removal.find_successor(store, view, entry))
-    }
-    made = []
-    for task in selection.with_drift(store, view, found):
-        pairs = [
-            (now[one["id"]], one["relation"])
-            for one in task.body.get("relates", ())
-            if one["id"] in now
-        ]
-        links = {other.id: other for other, _ in pairs if other.id != task.id}
-        relations = {other.id: relation for other, relation in pairs}
-        made.append(Task(task, list(links.values()), relations, _completed(store, view, task)))
-    return made
+def _build_tasks(store: Store, view: View, memories: Sequence[Entry]) -> list[Task]:
+    target_ids = {relation.id for entry in memories for relation in entry.revision.relates}
+    targets = entries.load_by_ids(store, view, target_ids).values()
+    successors = {target.id: removal.find_successor(store, view, target) for target in targets}
+    tasks = []
+    for entry in selection.with_drift(store, view, memories):
+        links = {}
+        relations = {}
+        for relation in entry.revision.relates:
+            target = successors.get(relation.id)
+            if target and target.id != entry.id:
+                links[target.id] = target
+                relations[target.id] = relation.relation
+        completed = _find_completion_time(store, view, entry)
+        tasks.append(Task(entry, list(links.values()), relations, completed))
+    return tasks
 
 
-def _completed(store: Store, view: View, task: Entry) -> str | None:
-    """When it last went from open to done."""
+def _find_completion_time(store: Store, view: View, task: Entry) -> str | None:
+    """Return when a task last went from open to done."""
+    if is_open(task):
+        return None
     time = None
-    for row in rows.load_history(store.db, task.id) if _status(task.row) == DONE else ():
-        if row.kind == "memory" and view.sees(row.commit, row.wait):
-            time = (time or row.body["time"]) if _status(row) == DONE else None
+    for row in view.filter_rows(records.load_history(store, task.id)):
+        if not isinstance(row.record, Memory):
+            continue
+        if _get_status(row.record.tags) == OPEN:
+            time = None
+        elif time is None:
+            time = row.record.time
     return time

@@ -1,9 +1,9 @@
-"""What two near-duplicates differ in: nothing, their wording, or something that may matter. Pure."""
+"""What two near-duplicates differ in: nothing, their wording, or what may matter. Pure."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 from git_cairn.search.words import stem_words
 
@@ -11,79 +11,86 @@ _TOKEN = re.compile(r"[-+]?\d+(?:[.,:]\d+)*\w*|\w+(?:[./'’-]\w+)*[+#]*|[<>=]=?
 _FILLER = frozenset(
     ("a", "an", "the", "that", "please", "just", "really", "note", "so", "is", "are", "we")
 )
-_SAME = {"because": "as", "since": "as", "as": "as"}
+_SYNONYMS = {"because": "as", "since": "as", "as": "as"}
 _NEGATION = re.compile(
     r"no|not|never|none|nothing|nor|neither|without|cannot|dont|avoid|stop|\w+n['’]t|!=?"
 )
 _QUANTITY = re.compile(
-    r"[-+]?\d.*|[<>=]+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|thirty|hundred|thousand"
-    r"|once|twice|half|(?:milli)?seconds?|minutes?|hours?|days?|weeks?|months?|years?|hourly|daily|weekly|monthly"
+    r"[-+]?\d.*|[<>=]+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+    r"|twenty|thirty|hundred|thousand|once|twice|half"
+    r"|(?:milli)?seconds?|minutes?|hours?|days?|weeks?|months?|years?|hourly|daily|weekly|monthly"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?"
 )
 _OPPOSITES = (
-    "before after, on off, true false, enable disable, enabled disabled, allow deny, allow forbid, allowed forbidden,"
-    " include exclude, min max, minimum maximum, above below, more less, first last, read write, reads writes,"
-    " add remove, increase decrease, required optional, public private, client server, staging production,"
-    " must may, and or, old new, up down, to from, start end, accept reject, accepts rejects"
+    "before after, on off, true false, enable disable, enabled disabled, allow deny, allow forbid,"
+    " allowed forbidden, include exclude, min max, minimum maximum, above below, more less,"
+    " first last, read write, reads writes, add remove, increase decrease, required optional,"
+    " public private, client server, staging production, must may, and or, old new, up down,"
+    " to from, start end, accept reject, accepts rejects"
 )
+_NEGATING_PREFIXES = ("un", "in", "im", "non", "non-", "dis", "de", "a")
 
 
 def contains(text: str, other: str) -> bool:
-    """Whether `text` has every word of `other`, in some form and in order."""
-    mine, theirs = _said(text), _said(other)
-    if mine == theirs:
+    """Say whether `text` has every word of `other`, in some form and in order."""
+    words = _split_words(text)
+    other_words = _split_words(other)
+    if words == other_words:
         return True
-    term_of = stem_words([*mine, *theirs]) | _SAME
-    remaining = map(term_of.__getitem__, mine)
-    return all(term_of[word] in remaining for word in theirs)
+    stems = stem_words([*words, *other_words]) | _SYNONYMS
+    # `in` consumes the iterator, so each word is looked for only after the one before it.
+    remaining = (stems[word] for word in words)
+    return all(stems[word] in remaining for word in other_words)
 
 
-def difference(one: str, other: str) -> str | None:
-    """What keeps them from being merged without a person's eye; None if it is only their wording."""
-    mine, theirs = _said(one), _said(other)
-    if len(list(filter(_NEGATION.fullmatch, mine))) != len(
-        list(filter(_NEGATION.fullmatch, theirs))
-    ):
+def find_difference(text: str, other: str) -> str | None:
+    """Name what a person must judge before two texts are merged. None if it is only wording."""
+    words = _split_words(text)
+    other_words = _split_words(other)
+    if len(_filter_words(_NEGATION, words)) != len(_filter_words(_NEGATION, other_words)):
         return "a negation"
-    if sorted(filter(_QUANTITY.fullmatch, mine)) != sorted(filter(_QUANTITY.fullmatch, theirs)):
+    if _filter_words(_QUANTITY, words) != _filter_words(_QUANTITY, other_words):
         return "a number or a time"
-    only_mine, only_theirs = set(mine) - set(theirs), set(theirs) - set(mine)
-    if (
-        only_mine
-        and only_theirs
-        and not (only_mine | only_theirs).isdisjoint([*_names(one), *_names(other)])
-    ):
+
+    only_here = set(words) - set(other_words)
+    only_there = set(other_words) - set(words)
+    names = {*_iter_names(text), *_iter_names(other)}
+    if only_here and only_there and names & (only_here | only_there):
         return "a name"
-    if any(_oppose(a, b) or _oppose(b, a) for a in only_mine for b in only_theirs):
-        return "a word and its opposite"
-    if (
-        len(mine) == len(theirs)
-        and sorted(mine) == sorted(theirs)
-        and sum(map(str.__ne__, mine, theirs)) == 2
-    ):
+    for word in only_here:
+        if any(_is_opposite(word, rival) or _is_opposite(rival, word) for rival in only_there):
+            return "a word and its opposite"
+    if _is_swap(words, other_words):
         return "two words that have changed places"
     return None
 
 
-def _said(text: str) -> list[str]:
+def _split_words(text: str) -> list[str]:
     return [word for word in _TOKEN.findall(text.casefold()) if word not in _FILLER]
 
 
-def _names(text: str) -> Iterable[str]:
-    """Identifiers, paths, and words with a capital that no sentence's start explains."""
+def _filter_words(pattern: re.Pattern[str], words: list[str]) -> list[str]:
+    return sorted(word for word in words if pattern.fullmatch(word))
+
+
+def _iter_names(text: str) -> Iterator[str]:
+    """Yield identifiers, paths, and words with a capital that no sentence's start explains."""
     for match in _TOKEN.finditer(text):
-        word, before = match[0], text[max(match.start() - 4, 0) : match.start()].rstrip(" ")
-        opens = not before or before[-1] in ".!?:\n"
-        if (
-            re.search(r"[-_./\d]|.[A-Z]", word)
-            or before.endswith("`")
-            or (word[0].isupper() and not opens)
-        ):
+        word = match[0]
+        before = text[max(match.start() - 4, 0) : match.start()].rstrip(" ")
+        opens_sentence = not before or before[-1] in ".!?:\n"
+        is_code = re.search(r"[-_./\d]|.[A-Z]", word) or before.endswith("`")
+        if is_code or (word[0].isupper() and not opens_sentence):
             yield word.casefold()
 
 
-def _oppose(word: str, other: str) -> bool:
-    prefixed = other in (
-        f"{prefix}{word}" for prefix in ("un", "in", "im", "non", "non-", "dis", "de", "a")
-    )
-    return prefixed or f" {word} {other}," in f" {_OPPOSITES},"
+def _is_opposite(word: str, other: str) -> bool:
+    if any(other == prefix + word for prefix in _NEGATING_PREFIXES):
+        return True
+    return f"{word} {other}" in _OPPOSITES.split(", ")
+
+
+def _is_swap(words: list[str], other_words: list[str]) -> bool:
+    if sorted(words) != sorted(other_words):
+        return False
+    return sum(word != other for word, other in zip(words, other_words, strict=True)) == 2

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TypedDict, Unpack
 
 from git_cairn.docs import adr, library, page_text, writer
 from git_cairn.docs.doc import Added
+from git_cairn.docs.writer import DocDraft
 from git_cairn.markdown.sections import normalize_type
 from git_cairn.records.format import derive_id, new_id
 from git_cairn.store import placement, scopes
@@ -29,7 +29,8 @@ def add_text(
     redact: bool = False,
     **labels: Unpack[Labels],
 ) -> Added:
-    return _add(store, replace(_blank(store, labels), text=text, source=source), redact)
+    draft = _start_draft(store, labels)._replace(text=text, source=source or "")
+    return _add_draft(store, draft, redact)
 
 
 def add_html(
@@ -40,7 +41,9 @@ def add_html(
     redact: bool = False,
     **labels: Unpack[Labels],
 ) -> Added:
-    return _add(store, _page(_blank(store, labels), source, page_text.main_text(html)), redact)
+    draft = _start_draft(store, labels)
+    page = page_text.extract_page(html)
+    return _add_draft(store, _fill_from_page(draft, page, source or ""), redact)
 
 
 def add_url(
@@ -51,52 +54,56 @@ def add_url(
     redact: bool = False,
     **labels: Unpack[Labels],
 ) -> Added:
-    """Only for a URL that the user typed on this machine may `public_only` be off."""
+    """Fetch a page and add it. Only for a URL that the user typed may `public_only` be off."""
     from git_cairn.docs import download
 
     store.check_may_write()
-    blank, url = _blank(store, labels), url.strip()
-    page = download.fetch(url, download.is_public if public_only else None)
-    content = page_text.main_text(page.content) if page.is_html else page_text.Page(page.text, None)
-    return _add(store, _page(blank, url, content), redact)
+    draft = _start_draft(store, labels)
+    url = url.strip()
+    is_allowed = download.is_public if public_only else None
+    fetched = download.fetch(url, is_allowed)
+    if fetched.is_html:
+        page = page_text.extract_page(fetched.content)
+    else:
+        page = page_text.Page(fetched.text)
+    return _add_draft(store, _fill_from_page(draft, page, url), redact)
 
 
-def _blank(store: Store, labels: Labels) -> writer.Text:
-    scope, type = scopes.resolve(store, labels.get("scope")), normalize_type(labels.get("type"))
-    return writer.Text(
-        new_id(), "", "text", scope, labels.get("title"), type, labels.get("tags", ())
+def _start_draft(store: Store, labels: Labels) -> DocDraft:
+    return DocDraft(
+        id=new_id(),
+        text="",
+        origin="text",
+        scope=scopes.resolve(store, labels.get("scope")),
+        title=labels.get("title"),
+        type=normalize_type(labels.get("type")),
+        tags=labels.get("tags", ()),
     )
 
 
-def _page(blank: writer.Text, url: str | None, page: page_text.Page) -> writer.Text:
-    """A page is known by its URL, so adding it again revises it."""
-    url = url and url.partition("#")[0]
-    page_id = derive_id("page", blank.scope, url) if url else blank.id
-    return replace(
-        blank,
-        id=page_id,
-        origin="page",
-        source=url,
-        text=page.text,
-        title=blank.title or page.title,
-    )
+def _fill_from_page(draft: DocDraft, page: page_text.Page, url: str) -> DocDraft:
+    url = url.partition("#")[0]
+    if url:
+        # A page is known by its URL, so adding it again revises it.
+        draft = draft._replace(id=derive_id("page", draft.scope, url), source=url)
+    return draft._replace(origin="page", text=page.text, title=draft.title or page.title)
 
 
-def _add(store: Store, given: writer.Text, redact: bool) -> Added:
+def _add_draft(store: Store, draft: DocDraft, redact: bool) -> Added:
+    """Store a doc, unless its scope holds the same text under another ID."""
     store.check_may_write()
-    text = writer.checked(store, given, redact)
-    text = replace(text, superseded=adr.status(text.text).retired)
+    draft = writer.validate_draft(store, draft, redact)
+    draft = draft._replace(superseded=adr.read_status(draft.text).retired)
     with store.index.lock():
-        twin = writer.twins(store, text.scope).get(text.digest, text.id)
-        if twin != text.id and not library.by_ids(store, store.view, [text.id]):
-            [old] = library.by_ids(store, store.view, [twin])
-            if old.origin != "text" or text.origin != "text":
-                return Added([old])
-            text = replace(
-                text,
-                id=twin,
-                text=old.text,
-                title=text.title or old.title,
-                source=text.source or old.source,
+        twin_id = library.map_digests_to_ids(store, draft.scope).get(draft.digest)
+        if twin_id and not library.load_by_ids(store, store.view, [draft.id]):
+            [twin] = library.load_by_ids(store, store.view, [twin_id])
+            if twin.origin != "text" or draft.origin != "text":
+                return Added([twin])
+            draft = draft._replace(
+                id=twin.id,
+                text=twin.text,
+                title=draft.title or twin.title,
+                source=draft.source or twin.source,
             )
-        return writer.write(store, [text], placement.place_here(store))
+        return writer.write_docs(store, [draft], placement.place_here(store))

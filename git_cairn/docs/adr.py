@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-_READ = 6000
+_MAX_CHARACTERS_READ = 6000
 _LEAD = r"(?im)^[^\w\n]{0,12}"
 # A field or table row, or a heading with the lines under it.
 _STATUS_FIELD = re.compile(
@@ -30,8 +30,8 @@ _REPLACED_BY = re.compile(
 )
 # Its number is in the words, or else in the file that a link leads to.
 _REPLACES = re.compile(
-    _LEAD
-    + r"(?:(?:status\W{1,9})?accepted\W{1,9}|this (?:adr|decision|record|rfc) )?(?:super[sc]edes|replaces)"
+    _LEAD + r"(?:(?:status\W{1,9})?accepted\W{1,9}|this (?:adr|decision|record|rfc) )?"
+    r"(?:super[sc]edes|replaces)"
     r"\W{1,9}(?:[^\[\]\n]{1,200}\]\((?:\./)?)??(?:adr\W{0,3})?(\d{1,8})\b"
 )
 
@@ -42,39 +42,41 @@ class Status(NamedTuple):
     """The numbers of the records that it says it supersedes."""
 
 
-def status(text: str) -> Status:
-    start = text[:_READ]
-    found = min(
-        filter(None, (_STATUS_FIELD.search(start), _STATUS_HEADING.search(start))),
-        key=_start,
-        default=None,
+def read_status(text: str) -> Status:
+    """Return what the opening of a decision record says of itself and of earlier records."""
+    opening = text[:_MAX_CHARACTERS_READ]
+    stated = _find_stated_status(opening)
+    retired = bool(
+        _RETIRED.search(stated) or _REPLACED_BY.search(opening) or _RETIRED_TITLE.match(opening)
     )
-    stated = found[1] if found else ""
-    return Status(
-        bool(_RETIRED.search(stated) or _REPLACED_BY.search(start) or _RETIRED_TITLE.match(start)),
-        [] if _UNDECIDED.match(stated) else [int(number) for number in _REPLACES.findall(start)],
-    )
+    if _UNDECIDED.match(stated):
+        return Status(retired, [])
+    return Status(retired, [int(number) for number in _REPLACES.findall(opening)])
 
 
-def superseded(statuses: Mapping[str, Status]) -> set[str]:
-    """Of these paths, those that say so themselves, and those that a record in the same folder says it of."""
-    replaced = {
-        (posixpath.dirname(path), number)
-        for path, one in statuses.items()
-        for number in one.replaces
-        if number != _number(path)
-    }
+def find_superseded(statuses: Mapping[str, Status]) -> set[str]:
+    """Return the paths that say they are superseded, or of which a record beside them says so."""
+    replaced = set()
+    for path, status in statuses.items():
+        for number in status.replaces:
+            if number != _parse_number(path):
+                replaced.add((posixpath.dirname(path), number))
     return {
         path
-        for path, one in statuses.items()
-        if one.retired or (posixpath.dirname(path), _number(path)) in replaced
+        for path, status in statuses.items()
+        if status.retired or (posixpath.dirname(path), _parse_number(path)) in replaced
     }
 
 
-def _start(match: re.Match[str]) -> int:
-    return match.start()
+def _find_stated_status(opening: str) -> str:
+    """Return the words of the first status field or section."""
+    candidates = [_STATUS_FIELD.search(opening), _STATUS_HEADING.search(opening)]
+    matches = [match for match in candidates if match]
+    if not matches:
+        return ""
+    return min(matches, key=lambda match: match.start())[1]
 
 
-def _number(path: str) -> int | None:
-    found = re.match(r"(?i)(?:adr[-_]?)?(\d{1,8})(?!\d)", posixpath.basename(path))
-    return int(found[1]) if found else None
+def _parse_number(path: str) -> int | None:
+    match = re.match(r"(?i)(?:adr[-_]?)?(\d{1,8})(?!\d)", posixpath.basename(path))
+    return int(match[1]) if match else None

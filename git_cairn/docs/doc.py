@@ -1,4 +1,4 @@
-"""A doc, and what adding some came to."""
+"""A doc, and the outcome of adding some."""
 
 from __future__ import annotations
 
@@ -6,13 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from git_cairn import when
+from git_cairn.records.doc import DocSection
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
+
+_FIELDS_OF_HEAD = ("kind", "title", "type", "source", "scope", "tags", "author", "created")
 
 
 @dataclass(frozen=True, slots=True)
 class Doc:
     id: str
+    """A stored doc has the ID of its first section."""
     sections: list[Entry]
 
     @property
@@ -20,8 +24,13 @@ class Doc:
         return self.sections[0]
 
     @property
+    def record(self) -> DocSection:
+        """The first section's, which also speaks for the whole."""
+        return self.head.row.record_as(DocSection)
+
+    @property
     def title(self) -> str:
-        return str(self.head.body["title"])
+        return self.record.title or ""
 
     @property
     def type(self) -> str:
@@ -29,15 +38,15 @@ class Doc:
 
     @property
     def source(self) -> str:
-        return str(self.head.body.get("source", ""))
+        return self.record.source
 
     @property
     def origin(self) -> str:
-        return str(self.head.body["origin"])
+        return self.record.origin
 
     @property
     def superseded(self) -> bool:
-        return "superseded" in self.head.body
+        return self.record.superseded
 
     @property
     def text(self) -> str:
@@ -49,22 +58,21 @@ class Doc:
 
     def as_json(self, *, whole: bool = False) -> JsonObject:
         head = self.head.as_json()
-        outline = [
-            {"id": one.id, "title": one.body["title"], "line": one.body["line"]}
-            for one in self.sections
-        ]
-        return {
+        fields = {
             "id": self.id,
-            **{
-                key: head[key]
-                for key in ("kind", "title", "type", "source", "scope", "tags", "author", "created")
-            },
+            **{name: head[name] for name in _FIELDS_OF_HEAD},
             "updated": when.format_shown(self.updated),
             "origin": self.origin,
             "superseded": self.superseded,
             "sections": len(self.sections),
-            **({"text": self.text, "outline": outline} if whole else {}),
         }
+        if whole:
+            records = [section.row.record_as(DocSection) for section in self.sections]
+            fields["text"] = self.text
+            fields["outline"] = [
+                {"id": record.id, "title": record.title, "line": record.line} for record in records
+            ]
+        return fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,34 +88,31 @@ class Added:
         return len(self.docs) - self.added - self.updated
 
     def __add__(self, other: Added) -> Added:
-        counts = (
-            self.added + other.added,
-            self.updated + other.updated,
-            self.removed + other.removed,
+        return Added(
+            docs=[*self.docs, *other.docs],
+            added=self.added + other.added,
+            updated=self.updated + other.updated,
+            removed=self.removed + other.removed,
+            skipped=[*self.skipped, *other.skipped],
         )
-        return Added([*self.docs, *other.docs], *counts, [*self.skipped, *other.skipped])
 
     def as_json(self) -> JsonObject:
-        return {
-            **(self.docs[0].as_json() if len(self.docs) == 1 else {}),
-            "counts": {
-                key: getattr(self, key) for key in ("added", "updated", "unchanged", "removed")
-            },
-            "skipped": list(self.skipped),
-            "docs": [doc.as_json() for doc in self.docs],
+        only_doc = self.docs[0].as_json() if len(self.docs) == 1 else {}
+        counts = {
+            "added": self.added,
+            "updated": self.updated,
+            "unchanged": self.unchanged,
+            "removed": self.removed,
         }
+        docs = [doc.as_json() for doc in self.docs]
+        return {**only_doc, "counts": counts, "skipped": list(self.skipped), "docs": docs}
 
 
-def doc_id(section: Entry) -> str:
-    """A stored doc has the ID of its first section."""
-    return str(section.body.get("about", section.id))
-
-
-def assembled(sections: Iterable[Entry]) -> list[Doc]:
-    grouped: dict[str, list[Entry]] = {}
-    for section in sorted(sections, key=lambda section: section.body["part"]):
-        grouped.setdefault(doc_id(section), []).append(section)
-    return sorted(
-        (Doc(*pair) for pair in grouped.items()),
-        key=lambda doc: (doc.origin, doc.source, doc.title, doc.id),
-    )
+def assemble_docs(sections: Iterable[Entry]) -> list[Doc]:
+    """Return the docs that these sections make, in the order in which they are listed."""
+    sections_by_doc: dict[str, list[Entry]] = {}
+    for section in sorted(sections, key=lambda section: section.row.record_as(DocSection).part):
+        doc_id = section.row.record_as(DocSection).doc_id
+        sections_by_doc.setdefault(doc_id, []).append(section)
+    docs = [Doc(doc_id, parts) for doc_id, parts in sections_by_doc.items()]
+    return sorted(docs, key=lambda doc: (doc.origin, doc.source, doc.title, doc.id))

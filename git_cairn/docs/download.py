@@ -13,136 +13,164 @@ from typing import NamedTuple
 import httpx
 
 from git_cairn import __version__
-from git_cairn.docs.page_text import MAX_BYTES
+from git_cairn.docs import page_text
 from git_cairn.errors import CairnError, make_rejection
 from git_cairn.text import decode, one_line
 
-SECONDS, MAX_REDIRECTS = 30, 5
-Allowed = Callable[[str], bool]
+MAX_SECONDS = 30
+MAX_REDIRECTS = 5
+_MAX_ADDRESSES_TRIED = 4
 
-_HTML, _TEXT = (
-    ("text/html", "application/xhtml+xml", ""),
-    ("text/plain", "text/markdown", "text/x-markdown"),
-)
+AddressCheck = Callable[[str], bool]
+
+_HTML_TYPES = ("text/html", "application/xhtml+xml", "")
+_TEXT_TYPES = ("text/plain", "text/markdown", "text/x-markdown")
 _HEADERS = {
     "User-Agent": f"git-cairn/{__version__}",
     "Accept": "text/html, text/*;q=0.8",
     "Accept-Encoding": "gzip",
 }
-_GLOBAL_UNICAST, _NAT64 = ip_network("2000::/3"), ip_network("64:ff9b::/96")
-# Early releases of Python 3.11 call most of the first global. The second is Azure's own, inside each machine.
-_SPECIAL = (ip_network("192.0.0.0/24"), ip_network("168.63.129.16/32"))
+_GLOBAL_UNICAST = ip_network("2000::/3")
+_NAT64 = ip_network("64:ff9b::/96")
+# Early releases of Python 3.11 call most of the first global. The second is Azure's own, inside
+# each machine.
+_RESERVED = (ip_network("192.0.0.0/24"), ip_network("168.63.129.16/32"))
 
 
-class Fetched(NamedTuple):
+class Download(NamedTuple):
     content: str | bytes
     """Bytes where the server names no encoding: a page may name its own."""
     is_html: bool
 
     @property
     def text(self) -> str:
-        return self.content if isinstance(self.content, str) else decode(self.content)
+        if isinstance(self.content, str):
+            return self.content
+        return decode(self.content)
 
 
 def is_public(address: str) -> bool:
-    """An IPv6 address that stands for an IPv4 one is judged as that."""
+    """Say whether an address is on the internet. One that wraps an IPv4 address counts as that."""
     ip = ip_address(address)
-    if isinstance(ip, IPv6Address):
-        if inner := ip.ipv4_mapped or ip.sixtofour or (ip in _NAT64 and ip_address(ip.packed[12:])):
-            return is_public(str(inner))
-        return ip.is_global and ip in _GLOBAL_UNICAST
-    return ip.is_global and not ip.is_multicast and not any(ip in network for network in _SPECIAL)
+    if not isinstance(ip, IPv6Address):
+        is_reserved = any(ip in network for network in _RESERVED)
+        return ip.is_global and not ip.is_multicast and not is_reserved
+    if ip in _NAT64:
+        return is_public(str(ip_address(ip.packed[12:])))
+    wrapped = ip.ipv4_mapped or ip.sixtofour
+    if wrapped:
+        return is_public(str(wrapped))
+    return ip.is_global and ip in _GLOBAL_UNICAST
 
 
-def fetch(typed: str, allowed: Allowed | None) -> Fetched:
-    """With `allowed`, every hop connects to an address that has passed it, and through no proxy."""
-    deadline = time.monotonic() + SECONDS
+def fetch(url: str, is_allowed: AddressCheck | None) -> Download:
+    """Download a page.
+
+    With `is_allowed`, every hop connects to an address that has passed it, and through no proxy.
+    """
     try:
-        url = httpx.URL(typed)
-        for _ in range(MAX_REDIRECTS + 1):
-            # A client for each hop, so that a connection verified for one name never serves another.
-            with httpx.Client(
-                trust_env=allowed is None, timeout=SECONDS / 2, headers=_HEADERS
-            ) as client:
-                response = _send(client, url, allowed)
-                if not response.has_redirect_location:
-                    return _content(response, deadline)
-                url = url.join(response.headers["location"])
+        return _follow_redirects(url, is_allowed)
     except (httpx.InvalidURL, UnicodeError) as error:
-        raise make_rejection(
-            "url", f"this is not a valid URL ({one_line(str(error), 100)})"
-        ) from None
+        cause = one_line(str(error), 100)
+        raise make_rejection("url", f"this is not a valid URL ({cause})") from None
     except (httpx.HTTPError, OSError, zlib.error) as error:
         cause = one_line(str(error), 200) or type(error).__name__
-        raise CairnError(
-            f"could not fetch {one_line(typed, 200)}: {cause}; check it, or add its text"
-        ) from None
+        message = f"could not fetch {one_line(url, 200)}: {cause}; check it, or add its text"
+        raise CairnError(message) from None
+
+
+def _follow_redirects(first_url: str, is_allowed: AddressCheck | None) -> Download:
+    deadline = time.monotonic() + MAX_SECONDS
+    use_proxy = is_allowed is None
+    url = httpx.URL(first_url)
+    for _ in range(MAX_REDIRECTS + 1):
+        # A client for each hop, so that a connection verified for one name never serves another.
+        with httpx.Client(trust_env=use_proxy, timeout=MAX_SECONDS / 2, headers=_HEADERS) as client:
+            response = _send(client, url, is_allowed)
+            if not response.has_redirect_location:
+                return _read_response(response, deadline)
+            url = url.join(response.headers["location"])
     raise CairnError(
-        f"{one_line(typed, 200)} redirects more than {MAX_REDIRECTS} times; give the page's own URL"
+        f"{one_line(first_url, 200)} redirects more than {MAX_REDIRECTS} times;"
+        " give the page's own URL"
     )
 
 
-def _send(client: httpx.Client, url: httpx.URL, allowed: Allowed | None) -> httpx.Response:
-    if (
-        url.scheme not in ("http", "https")
-        or not url.host
-        or url.userinfo
-        or not 0 <= (url.port or 0) < 65536
-    ):
-        raise make_rejection(
-            "url", "give an http or https URL, with no user name or password in it"
-        )
-    if allowed is None:
+def _send(client: httpx.Client, url: httpx.URL, is_allowed: AddressCheck | None) -> httpx.Response:
+    has_valid_port = 0 <= (url.port or 0) < 65536
+    if url.scheme not in ("http", "https") or not url.host or url.userinfo or not has_valid_port:
+        message = "give an http or https URL, with no user name or password in it"
+        raise make_rejection("url", message)
+    if is_allowed is None:
         return client.send(client.build_request("GET", url), stream=True)
-    name = url.raw_host.decode()
-    addresses = list(
-        dict.fromkeys(
-            str(one[4][0]) for one in socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)
-        )
-    )
-    if not all(map(allowed, addresses)):
-        remedy = "fetch it with `git cairn doc add URL` in a terminal"
-        raise make_rejection(
-            "address", f"{one_line(name, 100)} is a private or loopback address; {remedy}"
-        )
 
-    def send_to(address: str) -> httpx.Response:
-        # The name is not looked up again, so a second answer from its DNS cannot move the request.
-        named = {"Host": url.netloc.decode()}
-        pinned = client.build_request(
-            "GET", url.copy_with(host=address), headers=named, extensions={"sni_hostname": name}
-        )
-        return client.send(pinned, stream=True)
-
-    for address in addresses[:-1][:3]:
+    *addresses, last_address = _resolve(url.raw_host.decode(), is_allowed)
+    for address in addresses[: _MAX_ADDRESSES_TRIED - 1]:
         with suppress(httpx.ConnectError):
-            return send_to(address)
-    return send_to(addresses[-1])
+            return _send_to_address(client, url, address)
+    return _send_to_address(client, url, last_address)
 
 
-def _content(response: httpx.Response, deadline: float) -> Fetched:
+def _resolve(host: str, is_allowed: AddressCheck) -> list[str]:
+    """Return a host's addresses, all of which must be allowed."""
+    answers = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    addresses = list(dict.fromkeys(str(socket_address[0]) for *_, socket_address in answers))
+    if not all(is_allowed(address) for address in addresses):
+        raise make_rejection(
+            "address",
+            f"{one_line(host, 100)} is a private or loopback address;"
+            " fetch it with `git cairn doc add URL` in a terminal",
+        )
+    return addresses
+
+
+def _send_to_address(client: httpx.Client, url: httpx.URL, address: str) -> httpx.Response:
+    # The name is not looked up again, so a second answer from its DNS cannot move the request.
+    request = client.build_request(
+        "GET",
+        url.copy_with(host=address),
+        headers={"Host": url.netloc.decode()},
+        extensions={"sni_hostname": url.raw_host.decode()},
+    )
+    return client.send(request, stream=True)
+
+
+def _read_response(response: httpx.Response, deadline: float) -> Download:
     if not response.is_success:
         raise httpx.HTTPError(f"it answered {response.status_code} {response.reason_phrase}")
-    form = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    packing = response.headers.get("content-encoding", "identity").lower()
-    if form not in (*_HTML, *_TEXT) or packing not in ("identity", "gzip"):
-        what = one_line(form if packing in ("identity", "gzip") else f"packed with {packing}", 60)
-        raise make_rejection(
-            "type", f"this is {what}, not a web page or text; convert it to text, and add that"
-        )
-    # httpx would unpack without a limit, and a few kilobytes can hold gigabytes.
-    data, unpacker = bytearray(), zlib.decompressobj(16 + zlib.MAX_WBITS)
+    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    compression = response.headers.get("content-encoding", "identity").lower()
+    if compression not in ("identity", "gzip"):
+        raise _reject_format(f"packed with {compression}")
+    if media_type not in (*_HTML_TYPES, *_TEXT_TYPES):
+        raise _reject_format(media_type)
+
+    data = _read_body(response, compression, deadline)
+    is_html = media_type in _HTML_TYPES
+    if response.charset_encoding:
+        with suppress(LookupError):
+            return Download(data.decode(response.charset_encoding, errors="replace"), is_html)
+    return Download(data, is_html)
+
+
+def _reject_format(description: str) -> CairnError:
+    return make_rejection(
+        "type",
+        f"this is {one_line(description, 60)}, not a web page or text;"
+        " convert it to text, and add that",
+    )
+
+
+def _read_body(response: httpx.Response, compression: str, deadline: float) -> bytes:
+    # httpx would decompress without a limit, and a few kilobytes can hold gigabytes.
+    decompressor = zlib.decompressobj(16 + zlib.MAX_WBITS)
+    data = bytearray()
     for chunk in response.iter_raw():
-        data += unpacker.decompress(chunk, MAX_BYTES + 1) if packing == "gzip" else chunk
-        if max(len(data), response.num_bytes_downloaded) > MAX_BYTES:
-            raise make_rejection(
-                "size",
-                f"the page is larger than {MAX_BYTES >> 20} MB; add the part that matters as text",
-            )
+        if compression == "gzip":
+            data += decompressor.decompress(chunk, page_text.MAX_BYTES + 1)
+        else:
+            data += chunk
+        page_text.check_size(max(len(data), response.num_bytes_downloaded))
         if time.monotonic() > deadline:
-            raise httpx.HTTPError(f"it took more than {SECONDS} s")
-    with suppress(LookupError):
-        return Fetched(
-            data.decode(response.charset_encoding or "unnamed", errors="replace"), form in _HTML
-        )
-    return Fetched(bytes(data), form in _HTML)
+            raise httpx.HTTPError(f"it took more than {MAX_SECONDS} s")
+    return bytes(data)

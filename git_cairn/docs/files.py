@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from git_cairn.git.process import Git
@@ -10,9 +10,28 @@ from git_cairn.git.process import Git
 SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".txt")
 MAX_BYTES = 2 << 20
 MAX_FILES = 20_000
+REGULAR_FILE_MODE = "100"
+"""How git's mode of a file begins, unless that is a link or a submodule."""
+
+_MAX_PATHSPECS = 50
+_MAX_AUTHOR_LENGTH = 200
+_MAX_SECONDS = 2**33
+_LOG = (
+    "-c",
+    "core.quotePath=false",
+    "-c",
+    "log.showRoot=true",
+    "--literal-pathspecs",
+    "log",
+    "--no-renames",
+    "--no-show-signature",
+    "--no-follow",
+    "--name-only",
+    "--format=%x00%at %aN <%aE>",
+)
 
 
-class Commit(NamedTuple):
+class LastChange(NamedTuple):
     author: str
     seconds: int
 
@@ -21,64 +40,60 @@ def is_doc(path: str) -> bool:
     return path.lower().endswith(SUFFIXES)
 
 
-def holders(path: str) -> Iterable[str]:
-    """The path itself, and each folder above it."""
+def iter_ancestors(path: str) -> Iterator[str]:
+    """Yield the path itself, and each folder above it."""
     while path:
         yield path
         path = path.rpartition("/")[0]
     yield "."
 
 
-def at(git: Git, commit: str, named: Collection[str]) -> dict[str, str]:
-    """By path, the blob of each doc in these folders, and of any file that is named outright. Links are left out."""
-    wanted, found = set(named), {}
-    for item in git.fields(
-        "--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", commit, "--", *_tops(wanted)
-    ):
-        facts, _, path = item.partition("\t")
-        if facts.startswith("100") and (
-            path in wanted or (is_doc(path) and not wanted.isdisjoint(holders(path)))
-        ):
-            found[path] = facts.rpartition(" ")[2]
-    return found
+def is_under(path: str, folders: Collection[str]) -> bool:
+    """Say whether a path is one of these, or inside one."""
+    return any(ancestor in folders for ancestor in iter_ancestors(path))
 
 
-def last_changes(git: Git, commit: str, paths: Collection[str]) -> dict[str, Commit]:
-    """Walks back only as far as it must."""
-    options = (
-        "--no-renames",
-        "--no-show-signature",
-        "--no-follow",
-        "--name-only",
-        "--format=%x00%at %aN <%aE>",
-    )
-    wanted, found, change = set(paths), dict[str, Commit](), Commit("unknown <>", 0)
-    command = (
-        "-c",
-        "core.quotePath=false",
-        "-c",
-        "log.showRoot=true",
-        "--literal-pathspecs",
-        "log",
-        *options,
-    )
-    with git.start(*command, commit, "--", *_tops(wanted)) as log:
-        for raw in log.stdout or ():
-            line = raw.decode(errors="replace").rstrip("\n")
+def list_blobs(git: Git, commit: str, named: Collection[str]) -> dict[str, str]:
+    """Return, by path, the blob of each doc in these folders, and of each file named outright."""
+    named = set(named)
+    command = ["--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", commit]
+    blobs = {}
+    for line in git.fields(*command, "--", *_choose_pathspecs(named)):
+        mode_and_blob, _, path = line.partition("\t")
+        is_wanted = path in named or (is_doc(path) and is_under(path, named))
+        if is_wanted and mode_and_blob.startswith(REGULAR_FILE_MODE):
+            blobs[path] = mode_and_blob.rpartition(" ")[2]
+    return blobs
+
+
+def find_last_changes(git: Git, commit: str, paths: Collection[str]) -> dict[str, LastChange]:
+    """Return who last changed each path, and when. It walks back only as far as it must."""
+    paths = set(paths)
+    changes: dict[str, LastChange] = {}
+    change = LastChange("unknown <>", 0)
+    with git.start(*_LOG, commit, "--", *_choose_pathspecs(paths)) as log:
+        for raw_line in log.stdout or ():
+            line = raw_line.decode(errors="replace").rstrip("\n")
             if line.startswith("\0"):
-                seconds, _, author = line[1:].partition(" ")
-                change = Commit(
-                    author[:200], min(int(seconds), 2**33) if seconds.isdecimal() else 0
-                )
-            elif line in wanted and line not in found:
-                found[line] = change
-                if len(found) == len(wanted):
+                change = _parse_commit_line(line[1:])
+            elif line in paths:
+                changes.setdefault(line, change)
+                if len(changes) == len(paths):
                     break
         log.terminate()
-    return {path: found.get(path, change) for path in wanted}
+    return {path: changes.get(path, change) for path in paths}
 
 
-def _tops(paths: Collection[str]) -> list[str]:
-    """Arguments that cover these paths and fit on a command line. None at all means the whole tree."""
-    tops = set(paths) if len(paths) <= 50 else {path.partition("/")[0] for path in paths}
-    return [] if "." in tops or len(tops) > 50 else sorted(tops)
+def _parse_commit_line(line: str) -> LastChange:
+    time, _, author = line.partition(" ")
+    seconds = int(time) if time.isdecimal() else 0
+    return LastChange(author[:_MAX_AUTHOR_LENGTH], min(seconds, _MAX_SECONDS))
+
+
+def _choose_pathspecs(paths: Collection[str]) -> list[str]:
+    """Return arguments that cover these paths and fit on a command line. None means all."""
+    if len(paths) > _MAX_PATHSPECS:
+        paths = {path.partition("/")[0] for path in paths}
+    if "." in paths or len(paths) > _MAX_PATHSPECS:
+        return []
+    return sorted(paths)

@@ -3,96 +3,118 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Sequence
 
 from git_cairn.docs import files, mirrors, tracked
-from git_cairn.docs.doc import Doc, assembled
+from git_cairn.docs.doc import Doc, assemble_docs
 from git_cairn.errors import CairnError, NoMatch, Rejected
 from git_cairn.markdown.sections import normalize_type
+from git_cairn.records.entry import Entry
 from git_cairn.store import entries, removal
 from git_cairn.store.entries import Filters
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store.queries import docs as queries
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import one_line
 
+_MAX_CHOICES = 10
+
 
 def list_docs(store: Store, view: View, *, types: Sequence[str] = ()) -> list[Doc]:
     wanted = {normalize_type(typed) for typed in types}
-    return [doc for doc in matching(store, view) if not wanted or doc.type in wanted]
+    docs = assemble_docs(entries.iter_newest(store, view, _build_filters(store, view)))
+    return [doc for doc in docs if not wanted or doc.type in wanted]
 
 
-def matching(
-    store: Store, view: View, where: str = "1", values: Sequence[object] = ()
-) -> list[Doc]:
-    """`where` is SQL about the sections, as `records r`."""
-    filters = Filters(["doc"], tracked=tracked.load_versions(store, view))
-    return assembled(entries.iter_newest(store, view, filters, where, values))
+def load_by_ids(store: Store, view: View, ids: Collection[str]) -> list[Doc]:
+    # The filters come first, since making them indexes any tracked docs that are new.
+    filters = _build_filters(store, view)
+    return _load_docs(store, view, filters, queries.list_part_seqs(store, ids))
 
 
-def by_ids(store: Store, view: View, ids: Collection[str]) -> list[Doc]:
-    return matching(store, view, f"coalesce(r.about, r.id) {IN_JSON_ARRAY}", [to_json_array(ids)])
+def list_mirrored(store: Store, mirror: mirrors.Mirror) -> list[Doc]:
+    return _load_docs(
+        store, store.view, Filters(["doc"]), queries.list_mirrored_seqs(store, mirror.key)
+    )
+
+
+def map_digests_to_ids(store: Store, scope: str) -> dict[str, str]:
+    """Return the ID of each stored doc of a scope, by the digest of its text."""
+    seqs = queries.list_first_section_seqs(store, scope)
+    docs = _load_docs(store, store.view, Filters(["doc"]), seqs)
+    return {doc.record.digest or "": doc.id for doc in docs}
 
 
 def find(store: Store, view: View, typed: str) -> Doc:
-    """By its ID, by that of one of its sections, or by its path or URL."""
+    """Return the doc that has this ID, path or URL, or a section with this ID."""
     typed = typed.encode(errors="replace").decode().strip()
     tracked.load_versions(store, view)
-    query = (
-        "SELECT DISTINCT coalesce(about, id) FROM records WHERE kind = 'doc' AND (json_extract(body, '$.source')"
-        " IN (?1, ?2) OR (length(?1) >= ?3 AND lower(?1) IN (substr(id, 1, length(?1)), substr(about, 1, length(?1)))))"
-    )
-    source = typed.partition("#")[0] if "://" in typed else _from_root(store, typed)
-    ids = [one for (one,) in store.db.execute(query, [typed, source, entries.MIN_PREFIX])]
-    found = by_ids(store, view, ids)
-    if len(found) > 1:
-        choices = "".join(f"\n  {doc.id}  {one_line(doc.title, 70)}" for doc in found[:10])
-        raise NoMatch(f"{one_line(typed, 80)} could be more than one doc; give its ID:{choices}")
-    if not found:
-        raise NoMatch(
-            f"no doc has the ID or path {one_line(typed, 80)}; `git cairn doc list` shows what there is"
-        )
-    return found[0]
+    source = typed.partition("#")[0] if "://" in typed else _resolve_path(store, typed)
+    ids = queries.find_doc_ids_by_source(store, [typed, source or typed])
+    if len(typed) >= entries.MIN_PREFIX:
+        ids |= queries.find_doc_ids_by_prefix(store, typed.lower())
+    docs = load_by_ids(store, view, ids)
+    name = one_line(typed, 80)
+    if not docs:
+        raise NoMatch(f"no doc has the ID or path {name}; `git cairn doc list` shows what there is")
+    if len(docs) > 1:
+        choices = "".join(f"\n  {doc.id}  {one_line(doc.title, 70)}" for doc in docs[:_MAX_CHOICES])
+        raise NoMatch(f"{name} could be more than one doc; give its ID:{choices}")
+    return docs[0]
 
 
 def remove(store: Store, typed: str) -> list[Doc]:
-    """Forgets a stored doc, or stops indexing a tracked file or folder. It never touches a file."""
+    """Forget a stored doc, or stop indexing a tracked file or folder. It never touches a file."""
     store.check_may_write()
-    path, folders = _from_root(store, typed), tracked.folders(store)
-    if not any(folder.body["path"] == path for folder in folders):
-        if "\0" not in typed and (mirror := mirrors.of(store, os.path.realpath(typed))):
-            return unmirror(store, mirror)
-        doc = find(store, store.view, typed)
-        if "tracked" not in doc.head.body:
-            removal.hide(store, doc.sections)
-            return [doc]
-        path = doc.source
-    if not (named := [folder for folder in folders if folder.body["path"] == path]):
-        holder = next(
-            one for one in files.holders(path or "") if any(f.body["path"] == one for f in folders)
-        )
+    folders = tracked.find_folders(store, _resolve_path(store, typed))
+    if folders:
+        return _untrack(store, folders)
+    mirror = None if "\0" in typed else mirrors.find_mirror(store, os.path.realpath(typed))
+    if mirror:
+        return remove_mirror(store, mirror)
+
+    doc = find(store, store.view, typed)
+    if not doc.record.tracked:
+        removal.hide(store, doc.sections)
+        return [doc]
+    ancestors = files.iter_ancestors(doc.source)
+    named = next(path for path in ancestors if tracked.find_folders(store, path))
+    if named != doc.source:
         raise CairnError(
-            f"{path} is indexed as part of {holder}; `git cairn doc rm {holder}` removes all of that"
+            f"{doc.source} is indexed as part of {named};"
+            f" `git cairn doc rm {named}` removes all of that"
         )
-    before = list_docs(store, store.view)
-    removal.hide(store, named)
-    left = {doc.id for doc in list_docs(store, store.view)}
-    return [doc for doc in before if doc.id not in left]
+    return _untrack(store, tracked.find_folders(store, named))
 
 
-def mirrored(store: Store, mirror: mirrors.Mirror) -> list[Doc]:
-    return matching(store, store.view, "json_extract(r.body, '$.mirror') = ?", [mirror.key])
-
-
-def unmirror(store: Store, mirror: mirrors.Mirror) -> list[Doc]:
-    docs = mirrored(store, mirror)
+def remove_mirror(store: Store, mirror: mirrors.Mirror) -> list[Doc]:
+    docs = list_mirrored(store, mirror)
     removal.hide(store, [section for doc in docs for section in doc.sections])
-    mirrors.drop(store, mirror)
+    mirrors.drop_mirror(store, mirror)
     return docs
 
 
-def _from_root(store: Store, typed: str) -> str | None:
-    with suppress(Rejected, ValueError):
-        return store.repo.path_from_root(typed) if store.in_repository and typed else None
-    return None
+def _untrack(store: Store, folders: list[Entry]) -> list[Doc]:
+    """Forget these folders, and return the docs that no other folder covers."""
+    before = list_docs(store, store.view)
+    removal.hide(store, folders)
+    remaining = {doc.id for doc in list_docs(store, store.view)}
+    return [doc for doc in before if doc.id not in remaining]
+
+
+def _build_filters(store: Store, view: View) -> Filters:
+    return Filters(["doc"], tracked=tracked.load_versions(store, view))
+
+
+def _load_docs(store: Store, view: View, filters: Filters, seqs: Iterable[int]) -> list[Doc]:
+    return assemble_docs(entry for _, entry in entries.iter_current(store, view, seqs, filters))
+
+
+def _resolve_path(store: Store, typed: str) -> str | None:
+    """Return a typed path from the repository's root, or None if it is not inside one."""
+    if not (store.in_repository and typed):
+        return None
+    try:
+        return store.repo.path_from_root(typed)
+    except (Rejected, ValueError):
+        return None

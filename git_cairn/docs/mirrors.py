@@ -1,4 +1,7 @@
-"""The outside folders that this clone mirrors. They are no records, so a ledger can never make cairn read one."""
+"""The outside folders that this clone mirrors.
+
+They are not records, so a ledger can never make cairn read one.
+"""
 
 from __future__ import annotations
 
@@ -24,23 +27,24 @@ class Mirror(NamedTuple):
         return derive_id("mirror", self.path)
 
 
-def listing(store: Store) -> list[Mirror]:
-    return json_lists.read(_file(store), Mirror)
+def list_mirrors(store: Store) -> list[Mirror]:
+    return json_lists.read(_locate_file(store), Mirror)
 
 
-def of(store: Store, path: str) -> Mirror | None:
-    return next((mirror for mirror in listing(store) if mirror.path == path), None)
+def find_mirror(store: Store, path: str) -> Mirror | None:
+    return next((mirror for mirror in list_mirrors(store) if mirror.path == path), None)
 
 
-def keep(store: Store, mirror: Mirror) -> None:
-    with json_lists.edit(_file(store), Mirror) as mirrors:
-        mirrors[:] = [*(other for other in mirrors if other.path != mirror.path), mirror]
+def save_mirror(store: Store, mirror: Mirror) -> None:
+    with json_lists.edit(_locate_file(store), Mirror) as mirrors:
+        mirrors[:] = [other for other in mirrors if other.path != mirror.path]
+        mirrors.append(mirror)
 
 
-def drop(store: Store, mirror: Mirror) -> None:
-    with json_lists.edit(_file(store), Mirror) as mirrors:
+def drop_mirror(store: Store, mirror: Mirror) -> None:
+    with json_lists.edit(_locate_file(store), Mirror) as mirrors:
         mirrors[:] = [other for other in mirrors if other.path != mirror.path]
 
 
-def _file(store: Store) -> str:
+def _locate_file(store: Store) -> str:
     return os.path.join(store.home, "mirrors.json")

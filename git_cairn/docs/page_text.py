@@ -7,19 +7,23 @@ from typing import NamedTuple
 from git_cairn.errors import make_rejection
 
 MAX_BYTES = 5 << 20
+_MAX_TITLE_LENGTH = 1000
 
 
 class Page(NamedTuple):
     text: str
-    title: str | None
+    title: str | None = None
 
 
-def main_text(html: str | bytes) -> Page:
-    if len(html) > MAX_BYTES:
-        raise make_rejection(
-            "size",
-            f"the page is larger than {MAX_BYTES >> 20} MB; add the part that matters as text",
-        )
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        message = f"the page is larger than {MAX_BYTES >> 20} MB; add the part that matters as text"
+        raise make_rejection("size", message)
+
+
+def extract_page(html: str | bytes) -> Page:
+    """Return a page's title and its text, without menus and footers."""
+    check_size(len(html))
     import logging
     import warnings
 
@@ -28,17 +32,13 @@ def main_text(html: str | bytes) -> Page:
         import trafilatura
 
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
-    tree = trafilatura.load_html(
-        html.encode(errors="replace").decode() if isinstance(html, str) else html
-    )
-    title = None if tree is None else tree.findtext(".//head/title")
-    text = (
-        None
-        if tree is None
-        else trafilatura.extract(tree, output_format="markdown", include_comments=False)
-    )
-    if not text:
-        raise make_rejection(
-            "empty", "the page has no main text; if scripts draw it, copy its text and add that"
-        )
-    return Page(text, " ".join((title or "").split())[:1000] or None)
+    if isinstance(html, str):
+        html = html.encode(errors="replace").decode()
+    tree = trafilatura.load_html(html)
+    if tree is not None:
+        title = " ".join(tree.findtext(".//head/title", "").split())
+        text = trafilatura.extract(tree, output_format="markdown", include_comments=False)
+        if text:
+            return Page(text, title[:_MAX_TITLE_LENGTH] or None)
+    message = "the page has no main text; if scripts draw it, copy its text and add that"
+    raise make_rejection("empty", message)

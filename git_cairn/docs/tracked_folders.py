@@ -1,11 +1,14 @@
-"""Naming tracked files and folders as docs. Only the name is a record: every clone indexes its own checkout."""
+"""Naming tracked files and folders as docs.
+
+Only the name is a record: every clone indexes its own checkout.
+"""
 
 from __future__ import annotations
 
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from git_cairn import caches, when
@@ -13,25 +16,22 @@ from git_cairn.docs import files, library, mirrors, tracked
 from git_cairn.docs.doc import Added
 from git_cairn.errors import CairnError, Rejected, make_rejection
 from git_cairn.markdown.sections import normalize_type
+from git_cairn.records import changes
 from git_cairn.records.entry import list_lineage
-from git_cairn.records.format import JsonObject, derive_id
+from git_cairn.records.format import derive_id
 from git_cairn.records.revision import PERSONAL, Content
 from git_cairn.store import placement, removal, scopes, validation
+from git_cairn.store.placement import EVERYWHERE, PlacedChange
 from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize
 
-_DOC_FOLDER = r"(?i)\.?(?:docs?|documentation|adrs?|(?:architecture[-_])?decisions|decision[-_]records|rfcs|runbooks)"
-_NOT_OURS = {
-    "node_modules",
-    "vendor",
-    "third_party",
-    "third-party",
-    "test",
-    "tests",
-    "testdata",
-    "fixtures",
-}
-_OFFERED_DEPTH = 3
+_DOC_FOLDER = (
+    r"(?i)\.?(?:docs?|documentation|adrs?|(?:architecture[-_])?decisions|decision[-_]records"
+    r"|rfcs|runbooks)"
+)
+_FOREIGN_FOLDER = r"node_modules|vendor|third[-_]party|tests?|testdata|fixtures"
+_MAX_OFFERED_DEPTH = 3
+_MAX_PATH_LENGTH = 1000
 
 
 class Offer(NamedTuple):
@@ -39,32 +39,37 @@ class Offer(NamedTuple):
     files: int
 
 
+class _Labels(NamedTuple):
+    """What was given for a folder. What is empty stays as it was."""
+
+    type: str | None
+    tags: tuple[str, ...]
+    scope: str | None
+
+
 def suggest_folders(store: Store) -> list[Offer]:
-    """The folders at HEAD that look like docs or ADRs, and are not indexed yet."""
+    """Return the folders at HEAD that look like docs or ADRs, and are not indexed yet."""
     repo = store.repo
     if not (repo.root and repo.head):
         return []
-    named, found = {folder.body["path"] for folder in tracked.folders(store)}, Counter[str]()
-    for path in files.at(repo.git, repo.head, ["."]):
-        parts = path.split("/")[:-1][:_OFFERED_DEPTH]
-        depth = next((n for n, part in enumerate(parts, 1) if re.fullmatch(_DOC_FOLDER, part)), 0)
-        if depth and _NOT_OURS.isdisjoint(parts[:depth]) and named.isdisjoint(files.holders(path)):
-            found["/".join(parts[:depth])] += 1
-    return [Offer(*pair) for pair in sorted(found.items())]
+    indexed = tracked.list_paths(store)
+    counts: Counter[str] = Counter()
+    for path in files.list_blobs(repo.git, repo.head, ["."]):
+        folder = _find_doc_folder(path)
+        if folder and not files.is_under(path, indexed):
+            counts[folder] += 1
+    return [Offer(folder, count) for folder, count in sorted(counts.items())]
 
 
 def holds_docs(store: Store, path: str) -> bool:
-    """Whether git tracks this file, or a doc in this folder; one that is only staged counts."""
+    """Say whether git tracks this file, or a doc in this folder. One that is only staged counts."""
     repo = store.repo
-    staged = (
-        repo.git.fields("--literal-pathspecs", "ls-files", "-z", "--stage", "--", path)
-        if repo.root
-        else []
-    )
-    names = (item.partition("\t")[2] for item in staged if item.startswith("100"))
-    return any(name == path or files.is_doc(name) for name in names) or bool(
-        repo.head and files.at(repo.git, repo.head, [path])
-    )
+    if repo.root:
+        for line in repo.git.fields("--literal-pathspecs", "ls-files", "-z", "--stage", "--", path):
+            name = line.partition("\t")[2]
+            if line.startswith(files.REGULAR_FILE_MODE) and (name == path or files.is_doc(name)):
+                return True
+    return bool(repo.head and files.list_blobs(repo.git, repo.head, [path]))
 
 
 def track(
@@ -75,98 +80,111 @@ def track(
     tags: Sequence[str] = (),
     scope: str | None = None,
 ) -> Added:
-    """`paths` are from the root."""
+    """Index these files and folders from now on. `paths` are from the root."""
     store.check_may_write()
-    labels = validation.normalize_content(Content("-", tags=tuple(tags)))
-    if problems := validation.find_problems(labels) or validation.find_secrets(store, labels):
-        raise Rejected(problems)
-    given = {
-        "type": normalize_type(type),
-        "tags": list(labels.tags),
-        "scope": scope and scopes.resolve(store, scope),
-    }
-    if store.repo and given["scope"] == PERSONAL:
-        raise make_rejection(
-            "scope", "a tracked doc belongs to this repository, so it cannot be personal"
-        )
-    wanted = list(dict.fromkeys(_checked(store, path) for path in paths))
-    before = {doc.id: doc.head.id for doc in library.list_docs(store, store.view)}
-    changes = [item for path in wanted for item in _naming(store, path, given)]
-    placement.write_each(store, changes)
-    for mirror in mirrors.listing(store):
-        # It was added before it was committed.
-        if store.repo.root and not set(wanted).isdisjoint(
-            _holders_of(mirror.path, store.repo.root)
-        ):
-            library.unmirror(store, mirror)
-    found = [doc for doc in library.list_docs(store, store.view) if doc.origin == "tracked"]
-    docs = [doc for doc in found if not set(wanted).isdisjoint(files.holders(doc.source))]
+    labels = _validate_labels(store, type, tags, scope)
+    paths = list(dict.fromkeys(_validate_path(store, path) for path in paths))
+    # The ID of a tracked doc's first section changes with each version of the doc.
+    heads_before = {doc.id: doc.head.id for doc in library.list_docs(store, store.view)}
+    planned = [change for path in paths for change in _plan_folder(store, path, labels)]
+    placement.write_each(store, planned)
+    _remove_mirrors_under(store, paths)
+
+    docs = library.list_docs(store, store.view)
+    docs = [doc for doc in docs if doc.origin == "tracked" and files.is_under(doc.source, paths)]
     caches.warm(store)
-    covered = {holder for doc in docs for holder in files.holders(doc.source)}
-    skipped = [
-        f"{path}: it has no readable doc at HEAD yet; commit it"
-        for path in wanted
-        if path not in covered
-    ]
-    if new := _uncommitted(store, [path for path in wanted if path in covered]):
-        store.warnings.append(
-            f"{pluralize(len(new), 'doc')} will be searched once committed: {one_line(', '.join(new), 200)}"
-        )
-    updated = sum(before.get(doc.id, doc.head.id) != doc.head.id for doc in docs)
-    return Added(docs, sum(doc.id not in before for doc in docs), updated, 0, skipped)
-
-
-def _uncommitted(store: Store, paths: Sequence[str]) -> list[str]:
-    repo = store.repo
-    if not (paths and repo.root and repo.head):
-        return []
-    options = ("-z", "--cached", "--others", "--exclude-standard")
-    present = set(
-        filter(
-            files.is_doc, repo.git.fields("--literal-pathspecs", "ls-files", *options, "--", *paths)
-        )
-    )
-    return sorted(present - files.at(repo.git, repo.head, paths).keys())
-
-
-def _holders_of(absolute: str, root: str) -> list[str]:
-    return (
-        list(files.holders(absolute.removeprefix(f"{root}/")))
-        if absolute.startswith(f"{root}/")
-        else []
+    covered = {ancestor for doc in docs for ancestor in files.iter_ancestors(doc.source)}
+    _warn_of_uncommitted(store, [path for path in paths if path in covered])
+    why_skipped = "it has no readable doc at HEAD yet; commit it"
+    return Added(
+        docs,
+        added=sum(doc.id not in heads_before for doc in docs),
+        updated=sum(heads_before.get(doc.id, doc.head.id) != doc.head.id for doc in docs),
+        skipped=[f"{path}: {why_skipped}" for path in paths if path not in covered],
     )
 
 
-def _checked(store: Store, typed: str) -> str:
+def _find_doc_folder(path: str) -> str | None:
+    """Return the outermost folder above a file that is named as folders of docs are."""
+    names = path.split("/")[:-1]
+    for depth, name in enumerate(names[:_MAX_OFFERED_DEPTH], 1):
+        if re.fullmatch(_FOREIGN_FOLDER, name):
+            return None
+        if re.fullmatch(_DOC_FOLDER, name):
+            return "/".join(names[:depth])
+    return None
+
+
+def _validate_labels(
+    store: Store, type: str | None, tags: Sequence[str], scope: str | None
+) -> _Labels:
+    content = validation.normalize_content(Content("-", tags=tuple(tags)))
+    problems = validation.find_problems(content) or validation.find_secrets(store, content)
+    if problems:
+        raise Rejected(problems)
+    if scope:
+        scope = scopes.resolve(store, scope)
+    if store.repo and scope == PERSONAL:
+        message = "a tracked doc belongs to this repository, so it cannot be personal"
+        raise make_rejection("scope", message)
+    return _Labels(normalize_type(type), content.tags, scope)
+
+
+def _validate_path(store: Store, typed: str) -> str:
     path = posixpath.normpath(typed)
-    if (
-        not typed
-        or "\0" in path
-        or posixpath.isabs(path)
-        or path.split("/")[0] == ".."
-        or len(path) > 1000
-    ):
+    is_outside = posixpath.isabs(path) or path.split("/")[0] == ".."
+    if not typed or is_outside or "\0" in path or len(path) > _MAX_PATH_LENGTH:
         raise make_rejection("path", f"{one_line(typed, 80)!r} is not a path inside the repository")
     if not holds_docs(store, path.encode(errors="replace").decode()):
+        suffixes = ", ".join(files.SUFFIXES)
         raise CairnError(
-            f"git tracks no doc at {one_line(path, 80)} ({', '.join(files.SUFFIXES)}); `git add` it first"
+            f"git tracks no doc at {one_line(path, 80)} ({suffixes}); `git add` it first"
         )
     return path
 
 
-def _naming(store: Store, path: str, given: JsonObject) -> list[removal.Item]:
-    old = next((folder for folder in tracked.folders(store) if folder.body["path"] == path), None)
-    content = (
-        old.row.content
-        if old
-        else {"text": "", "path": path, "created": when.now(), "scope": "shared"}
+def _plan_folder(store: Store, path: str, labels: _Labels) -> list[PlacedChange]:
+    """Return the changes that name a path, with these labels."""
+    old = next(iter(tracked.find_folders(store, path)), None)
+    content = old.content if old else Content(other={"path": path})
+    content = content._replace(
+        type=labels.type or content.type,
+        tags=labels.tags or content.tags,
+        scope=labels.scope or content.scope,
     )
-    content |= {key: value for key, value in given.items() if value}
-    content["id"] = derive_id("folder", content["scope"], path)
-    if old and old.row.content == content:
+    if old and old.content == content:
         return []
-    moved = removal.plan_forgetting(
-        store, [old] if old and old.id != content["id"] else [], placement.EVERYWHERE
-    )
-    earlier = list_lineage(removal.list_visible_rows(store, content["id"]))
-    return [("folder", {**content, "supersedes": earlier}, placement.EVERYWHERE), *moved]
+    folder_id = derive_id("folder", content.scope, path)
+    created = old.created if old else when.now()
+    lineage = list_lineage(removal.list_visible_rows(store, folder_id))
+    change = changes.make_revision("folder", folder_id, content, created, lineage)
+    planned = [PlacedChange(change, EVERYWHERE)]
+    if old and old.id != folder_id:
+        planned += removal.plan_forgetting(store, [old], EVERYWHERE)
+    return planned
+
+
+def _remove_mirrors_under(store: Store, paths: Collection[str]) -> None:
+    """Remove the mirrors of docs that were added before they were committed."""
+    if not store.repo.root:
+        return
+    prefix = f"{store.repo.root}/"
+    for mirror in mirrors.list_mirrors(store):
+        if mirror.path.startswith(prefix) and files.is_under(
+            mirror.path.removeprefix(prefix), paths
+        ):
+            library.remove_mirror(store, mirror)
+
+
+def _warn_of_uncommitted(store: Store, paths: Sequence[str]) -> None:
+    repo = store.repo
+    if not (paths and repo.root and repo.head):
+        return
+    options = ("-z", "--cached", "--others", "--exclude-standard")
+    present = repo.git.fields("--literal-pathspecs", "ls-files", *options, "--", *paths)
+    committed = files.list_blobs(repo.git, repo.head, paths)
+    new = sorted({path for path in present if files.is_doc(path) and path not in committed})
+    if new:
+        names = one_line(", ".join(new), 200)
+        count = pluralize(len(new), "doc")
+        store.warnings.append(f"{count} will be searched once committed: {names}")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from git_cairn import caches, when
 from git_cairn.docs import library
@@ -11,18 +11,21 @@ from git_cairn.docs.doc import Added, Doc
 from git_cairn.docs.files import MAX_BYTES
 from git_cairn.errors import Problem, Rejected
 from git_cairn.markdown import sections
-from git_cairn.records import secrets
+from git_cairn.records import changes, secrets
+from git_cairn.records.doc import SectionFields
 from git_cairn.records.entry import list_lineage
-from git_cairn.records.format import JsonObject, derive_id
+from git_cairn.records.format import derive_id
 from git_cairn.records.revision import Content
 from git_cairn.store import placement, removal, validation
 from git_cairn.store.ledger import scanner
+from git_cairn.store.placement import Place, PlacedChange
 from git_cairn.store.store import Store
 from git_cairn.text import strip_controls
 
+_MAX_SECRETS_REPORTED = 100
 
-@dataclass(frozen=True, slots=True)
-class Text:
+
+class DocDraft(NamedTuple):
     """A doc that is still to be stored."""
 
     id: str
@@ -32,7 +35,7 @@ class Text:
     title: str | None = None
     type: str | None = None
     tags: Sequence[str] = ()
-    source: str | None = None
+    source: str = ""
     superseded: bool = False
     mirror: str | None = None
 
@@ -42,102 +45,105 @@ class Text:
         return derive_id(*self.text.split())
 
 
-def checked(store: Store, given: Text, redact: bool) -> Text:
-    """Raises Rejected."""
-    labels = validation.normalize_content(
-        Content(given.title or "-", tags=tuple(given.tags), source=given.source or "")
-    )
-    faults = [
-        (
-            "size",
-            len(given.text) > MAX_BYTES,
-            f"a doc has at most {MAX_BYTES:,} characters; split it",
-        ),
-        ("binary", "\0" in given.text, "the text holds a NUL byte; is it a binary or UTF-16 file?"),
-        ("empty", not strip_controls(given.text).strip(), "there is no text"),
-    ]
-    if problems := [
-        Problem(1, rule, why) for rule, broken, why in faults if broken
-    ] or validation.find_problems(labels):
+def validate_draft(store: Store, draft: DocDraft, redact: bool) -> DocDraft:
+    """Return the draft as it can be stored. Raises Rejected."""
+    # The title is checked as if it were the text of a memory with these tags and this source.
+    labels = Content(draft.title or "-", tags=tuple(draft.tags), source=draft.source)
+    labels = validation.normalize_content(labels)
+    problems = _find_text_problems(draft.text) or validation.find_problems(labels)
+    if problems:
         raise Rejected(problems)
-    text = given.text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+    text = draft.text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     text = text.encode(errors="replace").decode()
-    found = scanner.find(store.secrets, text)
+    findings = scanner.find(store.secrets, text)
     if redact:
-        text, labels = (
-            secrets.redact_findings(text, found),
-            validation.redact_content(labels, store.secrets.redact),
-        )
-    elif found or validation.find_secrets(store, labels):
-        problems = [
-            secrets.make_problem(one.kind, text.count("\n", 0, one.start) + 1)
-            for one in found[:100]
-        ]
-        raise Rejected(problems + validation.find_secrets(store, labels))
-    title, tags = given.title and labels.text, labels.tags
-    return replace(given, text=text, title=title, tags=tags, source=labels.source or None)
+        text = secrets.redact_findings(text, findings)
+        labels = validation.redact_content(labels, store.secrets.redact)
+    else:
+        for finding in findings[:_MAX_SECRETS_REPORTED]:
+            line = text.count("\n", 0, finding.start) + 1
+            problems.append(secrets.make_problem(finding.kind, line))
+        problems += validation.find_secrets(store, labels)
+    if problems:
+        raise Rejected(problems)
+    title = labels.text if draft.title else None
+    return draft._replace(text=text, title=title, tags=labels.tags, source=labels.source)
 
 
-def twins(store: Store, scope: str) -> dict[str, str]:
-    """The ID of each stored doc of this scope, by its digest."""
-    heads = library.matching(store, store.view, "r.about IS NULL AND r.scope = ?", [scope])
-    return {doc.head.body.get("digest", ""): doc.id for doc in heads}
-
-
-def write(
-    store: Store, texts: Sequence[Text], place: placement.Place, gone: Sequence[Doc] = ()
+def write_docs(
+    store: Store, drafts: Sequence[DocDraft], place: Place, gone: Sequence[Doc] = ()
 ) -> Added:
-    """One write, which also forgets the docs that are `gone`."""
-    ids = [text.id for text in texts]
+    """Store these docs in one write, which also forgets the docs that are `gone`."""
+    ids = [draft.id for draft in drafts]
+    updated = 0
+    planned: list[PlacedChange] = []
     with store.index.lock():
-        before = {doc.id: doc for doc in library.by_ids(store, store.view, ids)}
-        changes = {
-            text.id: list(_changes(store, text, before.get(text.id), place)) for text in texts
-        }
-        items = [item for found in changes.values() for item in found]
-        items += removal.plan_forgetting(
-            store, (section for doc in gone for section in doc.sections), place
-        )
-        placement.write_each(store, items)
-    if items:
+        existing = {doc.id: doc for doc in library.load_by_ids(store, store.view, ids)}
+        for draft in drafts:
+            doc_changes = _plan_doc(store, draft, existing.get(draft.id), place)
+            if doc_changes and draft.id in existing:
+                updated += 1
+            planned += doc_changes
+        for doc in gone:
+            planned += removal.plan_forgetting(store, doc.sections, place)
+        placement.write_each(store, planned)
+    if planned:
         caches.warm(store)
-    updated = sum(bool(changes[one]) for one in before)
-    return Added(
-        library.by_ids(store, store.view, ids), len(changes) - len(before), updated, len(gone)
-    )
+    docs = library.load_by_ids(store, store.view, ids)
+    return Added(docs, added=len(ids) - len(existing), updated=updated, removed=len(gone))
 
 
-def _changes(
-    store: Store, text: Text, old: Doc | None, place: placement.Place
-) -> Iterator[removal.Item]:
-    earlier = {section.id: section for section in old.sections} if old else {}
-    shared: JsonObject = {
-        "created": old.head.created if old else when.now(),
-        "type": text.type or (old and old.head.body.get("type")),
-        "tags": list(text.tags) or (old and old.head.tags),
-        **{
-            key: getattr(text, key) for key in ("scope", "origin", "source", "superseded", "mirror")
-        },
-    }
-    shared = {key: value for key, value in shared.items() if value}
-    name = (text.source or "") if text.mirror else ""
-    for part, section in enumerate(sections.split(text.text, name, text.title)):
-        own = {"id": derive_id(text.id, str(part)), "about": text.id} if part else {"id": text.id}
-        content = {
-            **shared,
-            **section._asdict(),
-            **own,
-            "part": part,
-            **({} if part else {"digest": text.digest}),
-        }
-        was = earlier.pop(content["id"], None)
-        if was is None or was.rivals or was.row.content != content:
-            yield (
-                "doc",
-                {
-                    **content,
-                    "supersedes": list_lineage(removal.list_visible_rows(store, content["id"])),
-                },
-                place,
-            )
-    yield from removal.plan_forgetting(store, earlier.values(), place)
+def _find_text_problems(text: str) -> list[Problem]:
+    broken = {}
+    if len(text) > MAX_BYTES:
+        broken["size"] = f"a doc has at most {MAX_BYTES:,} characters; split it"
+    if "\0" in text:
+        broken["binary"] = "the text holds a NUL byte; is it a binary or UTF-16 file?"
+    if not strip_controls(text).strip():
+        broken["empty"] = "there is no text"
+    return [Problem(1, rule, message) for rule, message in broken.items()]
+
+
+def _plan_doc(store: Store, draft: DocDraft, old: Doc | None, place: Place) -> list[PlacedChange]:
+    """Return the changes that turn the old doc, if there is one, into the draft."""
+    created = when.now()
+    old_sections = {}
+    if old:
+        created = old.head.created
+        old_sections = {section.id: section for section in old.sections}
+        draft = draft._replace(type=draft.type or old.record.type, tags=draft.tags or old.head.tags)
+    planned = []
+    for section_id, content in _split_draft(draft).items():
+        previous = old_sections.pop(section_id, None)
+        if previous is None or previous.rivals or previous.content != content:
+            lineage = list_lineage(removal.list_visible_rows(store, section_id))
+            change = changes.make_revision("doc", section_id, content, created, lineage)
+            planned.append(PlacedChange(change, place))
+    return planned + removal.plan_forgetting(store, old_sections.values(), place)
+
+
+def _split_draft(draft: DocDraft) -> dict[str, Content]:
+    """Return the content of each section, by its ID."""
+    file_name = draft.source if draft.mirror else ""
+    contents = {}
+    for part, section in enumerate(sections.split(draft.text, file_name, draft.title)):
+        fields = SectionFields(
+            part, section.line, draft.origin, mirror=draft.mirror, superseded=draft.superseded
+        )
+        if part == 0:
+            section_id = draft.id
+            fields = fields._replace(digest=draft.digest)
+        else:
+            section_id = derive_id(draft.id, str(part))
+            fields = fields._replace(about=draft.id)
+        contents[section_id] = Content(
+            text=section.text,
+            scope=draft.scope,
+            type=draft.type,
+            title=section.title or "Untitled",
+            tags=tuple(draft.tags),
+            source=draft.source,
+            other=fields.as_json(),
+        )
+    return contents

@@ -37,11 +37,11 @@ class Cluster(NamedTuple):
     y: float
 
 
-def default_size(count: int) -> int:
+def choose_min_size(count: int) -> int:
     return max(3, round(sqrt(min(count, MAX_CLUSTERED)) / 3))
 
 
-def clusters(texts: Sequence[str], meanings: Points | None, min_size: int) -> list[Cluster]:
+def find_clusters(texts: Sequence[str], meanings: Points | None, min_size: int) -> list[Cluster]:
     """The largest first. The same texts in the same order always give the same answer."""
     said = [split_words(text[:2000]) for text in texts]
     term_of = stem_words(word for one in said for word in one)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from git_cairn.memories.selection import with_drift
@@ -10,6 +11,7 @@ from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
+from git_cairn.store.queries import docs as queries
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
@@ -32,36 +34,46 @@ class Graph(NamedTuple):
 
 
 def build_graph(store: Store, view: View, around: str | None = None) -> Graph:
-    """Every relation whose two ends the view sees or, `around` a typed ID, those connected to that entry."""
-    stating = entries.iter_newest(
-        store, view, Filters(), "r.seq IN (SELECT seq FROM edges WHERE role = 'relates')"
-    )
-    edges = [
-        Edge(entry.id, one["id"], one["relation"])
-        for entry in stating
-        for one in entry.body.get("relates", ())
-    ]
-    start = {entries.resolve_id(store, around, SHOWN_KINDS)} if around else set()
-    ends = entries.load_by_ids(store, view, start | _ends(edges))
-    living = {entry.id: entry for entry in ends.values() if not (entry.forgotten or entry.expired)}
+    """Return every relation whose two ends the view sees.
+
+    With `around`, a typed ID, it returns only what is connected to that entry.
+    """
+    edges = list_stated_edges(store, view)
+    centre = set()
+    if around:
+        centre.add(entries.resolve_id(store, around, SHOWN_KINDS))
+    ends = entries.load_by_ids(store, view, centre | collect_ends(edges))
+    living = {entry.id for entry in ends.values() if not (entry.forgotten or entry.expired)}
     edges = [edge for edge in edges if edge.source in living and edge.target in living]
-    kept = _connected(edges, start) if around else _ends(edges)
-    nodes = with_drift(store, view, (living[one] for one in sorted(kept) if one in living))
+
+    kept = _find_connected(edges, centre) if centre else collect_ends(edges)
+    nodes = with_drift(store, view, [ends[entry_id] for entry_id in sorted(kept & living)])
     return Graph(nodes, [edge for edge in edges if edge.source in kept])
 
 
-def _ends(edges: list[Edge]) -> set[str]:
+def list_stated_edges(store: Store, view: View) -> list[Edge]:
+    """Return the relations that the view's memories state, whatever became of their targets."""
+    edges = []
+    for _, entry in entries.iter_current(store, view, queries.list_relating_seqs(store), Filters()):
+        for relation in entry.revision.relates:
+            edges.append(Edge(entry.id, relation.id, relation.relation))
+    return edges
+
+
+def collect_ends(edges: list[Edge]) -> set[str]:
     return {end for edge in edges for end in (edge.source, edge.target)}
 
 
-def _connected(edges: list[Edge], start: set[str]) -> set[str]:
-    neighbours: dict[str, list[str]] = {}
-    for source, target, _ in edges:
-        neighbours.setdefault(source, []).append(target)
-        neighbours.setdefault(target, []).append(source)
-    found, pending = set(), list(start)
+def _find_connected(edges: list[Edge], start: set[str]) -> set[str]:
+    neighbours = defaultdict(list)
+    for edge in edges:
+        neighbours[edge.source].append(edge.target)
+        neighbours[edge.target].append(edge.source)
+    connected = set()
+    pending = list(start)
     while pending:
-        if (one := pending.pop()) not in found:
-            found.add(one)
-            pending += neighbours.get(one, ())
-    return found
+        entry_id = pending.pop()
+        if entry_id not in connected:
+            connected.add(entry_id)
+            pending += neighbours[entry_id]
+    return connected

@@ -11,12 +11,15 @@ from git_cairn import when
 from git_cairn.memories import history
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
+from git_cairn.records.record import Forget
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
+from git_cairn.store.queries import docs as queries
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
-_EVENTS = {"handoff": "handed off", "session": "worked"}
+_EVENTS_BY_KIND = {"handoff": "handed off", "session": "worked"}
+_SECONDS_IN_A_DAY = 86400
 
 
 class Moment(NamedTuple):
@@ -27,56 +30,51 @@ class Moment(NamedTuple):
     why: str | None = None
 
     def as_json(self) -> JsonObject:
-        told = {
+        return {
+            **self.entry.as_json(),
             "event": self.event,
             "time": when.format_shown(self.time),
             "writer": self.writer,
             "why": self.why,
         }
-        return self.entry.as_json() | told
 
 
 def list_moments(
     store: Store, view: View, limit: int, since: str | None = None, until: str | None = None
 ) -> list[Moment]:
-    """The newest `limit`. `since` and `until` are as typed."""
-    start, end = (
-        when.parse_span(since).start if since else None,
-        when.parse_until(until) if until else None,
-    )
-    (later,) = (
-        store.db.execute("SELECT count(*) FROM records WHERE time >= ?", [end]).fetchone()
-        if end
-        else (0,)
-    )
-    found = [
-        Moment(
-            event.row.body["time"], event.name, event.entry, event.writer, event.row.body.get("why")
-        )
-        for event in history.list_events(store, view, limit=later + limit)
-        if event.entry.kind == "memory"
-    ]
-    others = entries.iter_newest(store, view, Filters(tuple(_EVENTS), since=start, until=end))
-    found += [
-        Moment(entry.updated, _EVENTS[entry.kind], entry, entry.writer)
-        for entry in islice(others, limit)
-    ]
-    within = (
-        one for one in found if (not start or one.time >= start) and (not end or one.time < end)
-    )
-    return sorted(within, key=lambda one: one.time, reverse=True)[:limit]
+    """Return the newest `limit` moments. `since` and `until` are as they were typed."""
+    start = when.parse_span(since).start if since else None
+    end = when.parse_until(until) if until else None
+
+    moments = _list_memory_moments(store, view, limit, end)
+    filters = Filters(tuple(_EVENTS_BY_KIND), since=start, until=end)
+    for entry in islice(entries.iter_newest(store, view, filters), limit):
+        moments.append(Moment(entry.updated, _EVENTS_BY_KIND[entry.kind], entry, entry.writer))
+    if start:
+        moments = [moment for moment in moments if moment.time >= start]
+    return sorted(moments, key=lambda moment: moment.time, reverse=True)[:limit]
 
 
 def count_by_day(store: Store, view: View, days: int) -> dict[date, int]:
-    """How many memories were written or revised on each of the last local days, oldest first."""
-    query = "SELECT time, commit_id, wait FROM records WHERE kind = 'memory' AND time >= ?"
-    found = store.db.execute(query, [when.now(-86400 * (days + 1))])
-    counts = Counter(day_of(time) for time, commit, wait in found if view.sees(commit, wait))
-    return {
-        day: counts[day]
-        for day in (date.today() - timedelta(back) for back in reversed(range(days)))
-    }
+    """Count the memories written or revised on each of the last local days, oldest first."""
+    since = when.now(-_SECONDS_IN_A_DAY * (days + 1))
+    counts = Counter(to_local_day(time) for time in queries.list_memory_times(store, view, since))
+    last_days = [date.today() - timedelta(back) for back in reversed(range(days))]
+    return {day: counts[day] for day in last_days}
 
 
-def day_of(time: str) -> date:
+def to_local_day(time: str) -> date:
     return datetime.fromisoformat(time).astimezone().date()
+
+
+def _list_memory_moments(store: Store, view: View, limit: int, end: str | None) -> list[Moment]:
+    if end:
+        # Events come newest first, so those after the end are read too, and dropped.
+        limit += queries.count_records_since(store, end)
+    moments = []
+    for event in history.list_events(store, view, limit=limit):
+        record = event.row.record
+        if event.entry.kind == "memory" and (end is None or record.time < end):
+            why = record.why if isinstance(record, Forget) else None
+            moments.append(Moment(record.time, event.name, event.entry, event.writer, why))
+    return moments

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.llm.switches import is_on
@@ -14,13 +15,14 @@ from git_cairn.records.format import JsonObject, derive_id
 from git_cairn.search import model
 from git_cairn.search.neighbours import load_unit_vectors
 from git_cairn.store.entries import Filters
-from git_cairn.store.index import database
+from git_cairn.store.queries import docs as queries
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import one_line
 
-_CACHE = "insights"
-_LABEL_WORDS, _SUMMARIZED_TOPICS, _SUMMARIZED_MEMBERS = 3, 20, 12
+_WORDS_IN_A_LABEL = 3
+_MAX_SUMMARIZED_TOPICS = 20
+_MAX_SUMMARIZED_MEMBERS = 12
 _ALL = Filters()
 
 
@@ -41,21 +43,16 @@ class Topic:
 
     def as_json(self) -> JsonObject:
         return {
-            **{
-                key: getattr(self, key)
-                for key in ("id", "label", "keywords", "summary", "stale", "x", "y")
-            },
+            "id": self.id,
+            "label": self.label,
+            "keywords": self.keywords,
+            "summary": self.summary,
+            "stale": self.stale,
+            "x": self.x,
+            "y": self.y,
             "size": len(self.members),
             "stale_share": round(self.stale / len(self.members), 3),
-            "members": [
-                {
-                    "id": one.id,
-                    "type": one.type,
-                    "text": one_line(one.text[:1000], 200),
-                    "drift": one.drift,
-                }
-                for one in self.members
-            ],
+            "members": [_describe_member(member) for member in self.members],
         }
 
 
@@ -72,76 +69,113 @@ class Insights:
 
     @property
     def stale(self) -> int:
-        return sum(entry.stale for entry in self.unclustered) + sum(
-            topic.stale for topic in self.topics
-        )
+        in_topics = sum(topic.stale for topic in self.topics)
+        return in_topics + sum(entry.stale for entry in self.unclustered)
 
     def as_json(self) -> JsonObject:
         return {
-            **{key: getattr(self, key) for key in ("memories", "stale", "vectors")},
+            "memories": self.memories,
+            "stale": self.stale,
+            "vectors": self.vectors,
             "topics": [topic.as_json() for topic in self.topics],
             "unclustered": [entry.id for entry in self.unclustered],
         }
 
 
+class _Group(NamedTuple):
+    """A topic as it is cached. Its members are indexes into the sorted memories."""
+
+    members: list[int]
+    keywords: list[str]
+    x: float
+    y: float
+    label: str = ""
+    summary: str | None = None
+    """The label and the summary are the language model's."""
+
+
 def compute_insights(
     store: Store, view: View, filters: Filters = _ALL, *, min_size: int | None = None
 ) -> Insights:
-    """The grouping is kept until the memories change; drift is checked each time."""
+    """Group the memories into topics.
+
+    The grouping is cached until the memories change, and drift is checked each time.
+    """
     if min_size is not None and min_size < 2:
         raise WrongUsage("a topic has at least 2 memories")
-    found = sorted(
-        selection.list_memories(store, view, filters._replace(kinds=["memory"])),
-        key=lambda e: (e.text, e.id),
-    )
-    static = _model(store)
-    asked = derive_id(
-        ascii((static and static.fingerprint, min_size)), *(entry.row.name for entry in found)
-    )
-    kept = json.loads(database.get_meta(store.db, _CACHE) or "{}")
-    groups = kept.get(asked) or _groups(store, found, static is not None, min_size)
-    summarized = is_on(store, "summarize")
-    for group in groups[:_SUMMARIZED_TOPICS] if summarized else ():
-        from git_cairn.llm.summaries import summarize_topic
+    memories = selection.list_memories(store, view, filters._replace(kinds=["memory"]))
+    memories.sort(key=lambda entry: (entry.text, entry.id))
+    fingerprint = _find_model_fingerprint(store)
+    cache_key = derive_id(ascii((fingerprint, min_size)), *(entry.row.name for entry in memories))
 
-        typical = [found[place].text for place in group["members"][:_SUMMARIZED_MEMBERS]]
-        group["told"] = group.get("told") or summarize_topic(store, typical)
-    if summarized or asked not in kept:
-        database.put_meta(store.db, _CACHE, json.dumps({asked: groups}))
-    topics = [_topic(number, group, found, summarized) for number, group in enumerate(groups, 1)]
-    placed = {place for group in groups for place in group["members"]}
-    return Insights(
-        topics,
-        [e for place, e in enumerate(found) if place not in placed],
-        "model" if static else "words",
-    )
+    groups = _load_groups(store, cache_key)
+    if groups is None:
+        groups = _find_groups(store, memories, fingerprint is not None, min_size)
+        _save_groups(store, cache_key, groups)
+    if is_on(store, "summarize"):
+        largest = groups[:_MAX_SUMMARIZED_TOPICS]
+        groups[: len(largest)] = [_summarize_group(store, group, memories) for group in largest]
+        _save_groups(store, cache_key, groups)
+    else:
+        groups = [group._replace(label="", summary=None) for group in groups]
+
+    topics = [_make_topic(number, group, memories) for number, group in enumerate(groups, 1)]
+    grouped = {index for group in groups for index in group.members}
+    unclustered = [entry for index, entry in enumerate(memories) if index not in grouped]
+    vectors = "model" if fingerprint else "words"
+    return Insights(topics, unclustered, vectors)
 
 
-def _model(store: Store) -> model.Model | None:
+def _describe_member(entry: Entry) -> JsonObject:
+    text = one_line(entry.text[:1000], 200)
+    return {"id": entry.id, "type": entry.type, "text": text, "drift": entry.drift}
+
+
+def _find_model_fingerprint(store: Store) -> str | None:
     try:
-        return model.load(store.settings)
+        embedder = model.load(store.settings)
     except CairnError as error:
         store.warnings.append(f"grouping by words alone: {error}")
         return None
+    return embedder.fingerprint if embedder else None
 
 
-def _groups(
-    store: Store, found: Sequence[Entry], with_model: bool, min_size: int | None
-) -> list[JsonObject]:
-    if len(found) < 2:
+def _load_groups(store: Store, cache_key: str) -> list[_Group] | None:
+    cache = json.loads(queries.load_topic_cache(store) or "{}")
+    if cache_key not in cache:
+        return None
+    return [_Group(*fields) for fields in cache[cache_key]]
+
+
+def _save_groups(store: Store, cache_key: str, groups: list[_Group]) -> None:
+    queries.save_topic_cache(store, json.dumps({cache_key: groups}))
+
+
+def _find_groups(
+    store: Store, memories: Sequence[Entry], has_model: bool, min_size: int | None
+) -> list[_Group]:
+    if len(memories) < 2:
         return []
     from git_cairn.insights import clusters
 
-    texts = [" ".join([*entry.tags, entry.text]) for entry in found]
-    meanings = load_unit_vectors(store, found) if with_model else None
-    return [
-        one._asdict()
-        for one in clusters.clusters(texts, meanings, min_size or clusters.default_size(len(found)))
-    ]
+    texts = [" ".join([*entry.tags, entry.text]) for entry in memories]
+    meanings = load_unit_vectors(store, memories) if has_model else None
+    min_size = min_size or clusters.choose_min_size(len(memories))
+    return [_Group(*cluster) for cluster in clusters.find_clusters(texts, meanings, min_size)]
 
 
-def _topic(number: int, group: JsonObject, found: Sequence[Entry], summarized: bool) -> Topic:
-    members = [found[place] for place in group["members"]]
-    label, summary = (summarized and group.get("told")) or ("", None)
-    label = label or ", ".join(group["keywords"][:_LABEL_WORDS]) or one_line(members[0].text, 40)
-    return Topic(number, label, group["keywords"], summary, members, group["x"], group["y"])
+def _summarize_group(store: Store, group: _Group, memories: Sequence[Entry]) -> _Group:
+    if group.summary:
+        return group
+    from git_cairn.llm.summaries import summarize_topic
+
+    typical = [memories[index].text for index in group.members[:_MAX_SUMMARIZED_MEMBERS]]
+    label, summary = summarize_topic(store, typical) or ("", None)
+    return group._replace(label=label, summary=summary)
+
+
+def _make_topic(number: int, group: _Group, memories: Sequence[Entry]) -> Topic:
+    members = [memories[index] for index in group.members]
+    label = group.label or ", ".join(group.keywords[:_WORDS_IN_A_LABEL])
+    label = label or one_line(members[0].text, 40)
+    return Topic(number, label, group.keywords, group.summary, members, group.x, group.y)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 
 import yaml
 
@@ -12,22 +11,33 @@ _FIELD = re.compile(r"^[ \t]*([\w-]+):[ \t]+(\S.*)$", re.MULTILINE)
 
 
 def split(text: str) -> tuple[dict[str, str], str]:
-    """Its plain fields by lower-case name, those nested one level included, and the text that follows."""
-    block = _BLOCK.match(text)
-    if block is None or not re.search(r"(?m)^[\w-]+:", block[1] or "empty:"):
+    """Return the front matter's plain fields, and the text that follows it.
+
+    The fields' names are in lower case, and those that are nested one level are included.
+    """
+    match = _BLOCK.match(text)
+    if match is None:
         return {}, text
-    return _fields(block[1] or ""), text[block.end() :]
+    block = match[1] or ""
+    # Prose between two horizontal rules is not front matter.
+    if block and not re.search(r"(?m)^[\w-]+:", block):
+        return {}, text
+    return _parse_fields(block), text[match.end() :]
 
 
-def _fields(block: str) -> dict[str, str]:
-    with suppress(yaml.YAMLError, RecursionError):
-        if isinstance(loaded := yaml.load(block, yaml.BaseLoader), dict):
-            maps = [*(value for value in loaded.values() if isinstance(value, dict)), loaded]
-            return {
-                key.lower(): value.strip()
-                for one in maps
-                for key, value in one.items()
-                if isinstance(value, str)
-            }
-    # People and agents leave colons unquoted in a value, which YAML forbids.
-    return {key.lower(): value.strip() for key, value in _FIELD.findall(block)}
+def _parse_fields(block: str) -> dict[str, str]:
+    try:
+        document = yaml.load(block, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        document = None
+    if not isinstance(document, dict):
+        # People and agents leave colons unquoted in a value, which YAML forbids.
+        return {key.lower(): value.strip() for key, value in _FIELD.findall(block)}
+
+    nested = [value for value in document.values() if isinstance(value, dict)]
+    fields = {}
+    for mapping in [*nested, document]:
+        for key, value in mapping.items():
+            if isinstance(value, str):
+                fields[key.lower()] = value.strip()
+    return fields

@@ -4,136 +4,114 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from itertools import accumulate, islice, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from git_cairn.errors import WrongUsage
 from git_cairn.markdown import front_matter
+from git_cairn.markdown.headings import Heading, find_headings
 from git_cairn.text import one_line
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-
 TYPES = ("brief", "prd", "plan", "primer", "write-up", "guide")
-LONGEST = 2000
+MAX_LENGTH = 2000
 """Characters in a section: as many as the embedding model reads."""
-MAX_HEADINGS, MAX_LINES = 2000, 50_000
-"""Past these, a document is cut by length alone."""
-_TITLE, _TRAILING = 150, 100
-_ADORNMENT = re.compile(r"([=\-~^\"'`#*+])\1{2,}")
-_MARKER = r"(?:(?:[-+*]|\d{1,9}[.)]) +|> *)"
-_NESTING = re.compile(rf"( {{0,8}}) *({_MARKER}{{0,2}}){_MARKER}*+")
+_MAX_TITLE_LENGTH = 150
+_MAX_HEADINGS_IN_TITLE = 4
+_MAX_TRAILING_SPACE = 100
 
 
 class Section(NamedTuple):
     title: str
-    """The document's title, then the headings above this text. The first section has the document's alone."""
+    """The document's title, then the headings above this text. The first has only the former."""
     text: str
     """With the space that follows it, so that the sections joined are the document."""
     line: int
 
 
-class _Heading(NamedTuple):
-    start: int
-    end: int
-    level: int
-    words: str
-
-
 def normalize_type(typed: str | None) -> str | None:
-    known = {name.replace("-", ""): name for name in TYPES}
-    if typed and (name := re.sub(r"[-_ ]", "", typed.lower())) not in known:
-        raise WrongUsage(f"the type of a doc is one of {', '.join(TYPES)}")
-    return known[name] if typed else None
+    """Return the type of doc that was typed, in its one spelling."""
+    if not typed:
+        return None
+    letters = re.sub(r"[-_ ]", "", typed.lower())
+    for name in TYPES:
+        if name.replace("-", "") == letters:
+            return name
+    raise WrongUsage(f"the type of a doc is one of {', '.join(TYPES)}")
 
 
 def split(text: str, name: str = "", title: str | None = None) -> list[Section]:
-    """`name` is the file's: it gives the markup, and the title of a document that has none."""
-    fields, rest = front_matter.split(text)
-    lines = text.split("\n")
-    skipped = len(lines) - 1 - rest.count("\n")
-    stem, _, suffix = name.rpartition("/")[2].rpartition(".")
-    reader = {"rst": _underlined, "adoc": _asciidoc}.get(suffix.lower(), _markdown)
-    headings = list(islice(reader(([""] * skipped + rest.split("\n"))[:MAX_LINES]), MAX_HEADINGS))
-    opening = [
-        first.words
-        for first in headings[:1]
-        if first.level == 1 or not (name or any(lines[skipped : first.start]))
-    ]
-    first_line = rest.lstrip().partition("\n")[0]
-    title = one_line(
-        next(filter(None, (title, fields.get("title"), *opening, stem, suffix, first_line)), ""),
-        _TITLE,
-    )
+    """Cut a document into sections.
 
-    offsets = [0, *accumulate(len(line) + 1 for line in lines)]
-    starts, trails, above, prose_from = [0], [title], list[_Heading](), skipped
-    for heading in headings:
-        above = [*(one for one in above if one.level < heading.level), heading]
-        words = (one_line(one.words, _TITLE) for one in above[-4:])
-        trail = " › ".join(filter(None, dict.fromkeys([title, *words])))
-        # A heading with nothing under it opens the section that follows.
-        if any(line.strip() for line in lines[prose_from : heading.start]):
-            starts.append(offsets[heading.start])
-            trails.append(trail)
-        trails[-1], prose_from = trail, heading.end
+    `name` is its file's, which gives the markup, and the title of a document that has none.
+    """
+    fields, body = front_matter.split(text)
+    # The front matter's lines are blanked, so that the others keep their numbers.
+    lines = [""] * (text.count("\n") - body.count("\n")) + body.split("\n")
+    headings = find_headings(lines, name.rpartition(".")[2])
+    title = title or fields.get("title") or _guess_title(lines, headings, name)
+    title = one_line(title, _MAX_TITLE_LENGTH)
+
+    line_offsets = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    titles_by_line = _find_section_starts(lines, headings, title)
+    bounds = pairwise([*(line_offsets[index] for index in titles_by_line), len(text)])
 
     sections: list[Section] = []
-    line = 1
-    for trail, (start, end) in zip(trails, pairwise([*starts, len(text)]), strict=True):
-        for piece in split_long_text(text[start:end], LONGEST):
-            sections.append(Section(trail if sections else title, piece, line))
-            line += piece.count("\n")
+    line_number = 1
+    for section_title, (start, end) in zip(titles_by_line.values(), bounds, strict=True):
+        for piece in split_long_text(text[start:end], MAX_LENGTH):
+            sections.append(Section(section_title, piece, line_number))
+            line_number += piece.count("\n")
+    sections[0] = sections[0]._replace(title=title)
     return sections
 
 
-def split_long_text(text: str, longest: int) -> Iterator[str]:
-    """Cut between paragraphs if it can be, else between lines, sentences or words."""
-    start, end = 0, max(len(text.rstrip()), len(text) - _TRAILING)
-    while end - start > longest:
-        found = (
-            (text.rfind(gap, start + longest // 4, start + longest), gap)
-            for gap in ("\n\n", "\n", ". ", " ")
-        )
-        cut = next((place + len(gap) for place, gap in found if place > 0), start + longest)
+def split_long_text(text: str, max_length: int) -> Iterator[str]:
+    """Cut text between paragraphs if it can be, else between lines, sentences or words."""
+    start = 0
+    end = max(len(text.rstrip()), len(text) - _MAX_TRAILING_SPACE)
+    while end - start > max_length:
+        cut = _find_cut(text, start + max_length // 4, start + max_length)
         yield text[start:cut]
         start = cut
     yield text[start:]
 
 
-def _markdown(lines: list[str]) -> Iterator[_Heading]:
-    # No heading that counts is in a list or a quote. The parser is slow in deep ones, and gives up at ten levels.
-    shallow = (_NESTING.sub(r"\1\2", line.expandtabs(4), count=1) for line in lines)
-    for token, inside in pairwise(_parser().parse("\n".join(shallow))):
-        if token.type == "heading_open" and token.level == 0 and token.map:
-            words = re.sub(
-                r"\[([^\[\]]*)\]\([^()]*\)|\{#[\w-]+\}|[`*¶]", r"\1", inside.content[: 4 * _TITLE]
-            )
-            yield _Heading(token.map[0], token.map[1], int(token.tag[1]), words)
+def _find_cut(text: str, earliest: int, latest: int) -> int:
+    for gap in ("\n\n", "\n", ". ", " "):
+        position = text.rfind(gap, earliest, latest)
+        if position > 0:
+            return position + len(gap)
+    return latest
 
 
-@cache
-def _parser() -> MarkdownIt:
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt().disable(["inline", "text_join", "reference"])
-
-
-def _underlined(lines: list[str]) -> Iterator[_Heading]:
-    """In reStructuredText, a heading's level is the order in which its adornment first appears."""
-    levels: dict[tuple[str, bool], int] = {}
-    for place, (words, under) in enumerate(pairwise(line.rstrip() for line in lines)):
-        if words and _ADORNMENT.fullmatch(under) and not _ADORNMENT.fullmatch(words):
-            before = lines[place - 1].rstrip() if place else ""
-            if (over := before == under) or not (before or words[0].isspace()):
-                level = levels.setdefault((under[0], over), len(levels) + 1)
-                yield _Heading(place - over, place + 2, level, words.replace("`", ""))
+def _guess_title(lines: list[str], headings: list[Heading], name: str) -> str:
+    """Return the opening heading, or else the file's name, or else the first line."""
+    if headings and headings[0].words:
+        first = headings[0]
+        opens_unnamed_text = not name and not any(lines[: first.start])
+        if first.level == 1 or opens_unnamed_text:
+            return first.words
+    stem, _, suffix = name.rpartition("/")[2].rpartition(".")
+    return stem or suffix or next((line for line in lines if line.strip()), "")
 
 
-def _asciidoc(lines: list[str]) -> Iterator[_Heading]:
-    listing = False
-    for place, line in enumerate(lines):
-        listing ^= line.rstrip() in ("----", "....")
-        if not listing and (heading := re.match(r"(={1,6}) (\S.*)", line)):
-            yield _Heading(place, place + 1, len(heading[1]), heading[2])
+def _find_section_starts(lines: list[str], headings: list[Heading], title: str) -> dict[int, str]:
+    """Return the title of each section, by the index of its first line."""
+    titles = {0: title}
+    start = 0
+    prose_start = 0
+    ancestors: list[Heading] = []
+    for heading in headings:
+        ancestors = [above for above in ancestors if above.level < heading.level]
+        ancestors.append(heading)
+        # A heading with nothing under it opens the section that follows.
+        if any(line.strip() for line in lines[prose_start : heading.start]):
+            start = heading.start
+        titles[start] = _join_titles(title, ancestors[-_MAX_HEADINGS_IN_TITLE:])
+        prose_start = heading.end
+    return titles
+
+
+def _join_titles(title: str, headings: list[Heading]) -> str:
+    parts = [title, *(one_line(heading.words, _MAX_TITLE_LENGTH) for heading in headings)]
+    return " › ".join(part for part in dict.fromkeys(parts) if part)

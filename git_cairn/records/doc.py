@@ -1,7 +1,26 @@
 """The records of docs."""
 
+from typing import NamedTuple
+
 from git_cairn.records.format import JsonObject
 from git_cairn.records.revision import Revision
+
+
+class SectionFields(NamedTuple):
+    """What a new section stores, besides the content that every entry has."""
+
+    part: int
+    line: int
+    origin: str
+    about: str | None = None
+    digest: str | None = None
+    mirror: str | None = None
+    tracked: str | None = None
+    superseded: bool = False
+
+    def as_json(self) -> JsonObject:
+        given = {name: value for name, value in self._asdict().items() if value}
+        return {**given, "part": self.part}
 
 
 class DocSection(Revision):
@@ -17,7 +36,7 @@ class DocSection(Revision):
         self.mirror: str | None = fields.get("mirror")
         self.superseded: bool = "superseded" in fields
         self.tracked: str | None = fields.get("tracked")
-        """For a section of a tracked file, which is in the index alone: the version of that file."""
+        """For a section of a tracked file, which is in the index alone: that file's version."""
 
     def json_of_kind(self) -> JsonObject:
         return {"doc": self.doc_id, "line": self.line, "superseded": self.superseded}

@@ -1,7 +1,22 @@
 """The record of one step of reasoning."""
 
+from typing import NamedTuple
+
 from git_cairn.records.format import JsonObject
 from git_cairn.records.revision import Revision
+
+
+class ThoughtFields(NamedTuple):
+    """Where a new thought stands in its reasoning. The defaults are a goal's."""
+
+    n: int = 0
+    about: str | None = None
+    after: str | None = None
+    fork: str | None = None
+    decision: str | None = None
+
+    def as_json(self) -> JsonObject:
+        return {name: value for name, value in self._asdict().items() if value is not None}
 
 
 class ThoughtRevision(Revision):

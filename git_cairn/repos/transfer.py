@@ -1,4 +1,7 @@
-"""Moving a memory to another repository. It is written there before it is forgotten here, so a crash loses nothing."""
+"""Moving a memory to another repository.
+
+It is written there before it is forgotten here, so a crash loses nothing.
+"""
 
 from __future__ import annotations
 
@@ -11,11 +14,13 @@ from git_cairn.memories.forget import forget
 from git_cairn.memories.remember import load_written
 from git_cairn.memories.revise import find_live_memory
 from git_cairn.records import changes
+from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Entry, list_lineage
 from git_cairn.records.format import JsonObject, derive_id
-from git_cairn.records.revision import PERSONAL, SHARED
+from git_cairn.records.revision import PERSONAL, SHARED, Revision
 from git_cairn.repos import registry
-from git_cairn.store import entries, placement, removal, rows, scopes, validation
+from git_cairn.store import entries, placement, removal, scopes, validation
+from git_cairn.store.queries import records
 from git_cairn.store.store import Store
 
 
@@ -29,53 +34,71 @@ class Moved(NamedTuple):
 
 
 def move(store: Store, typed_id: str, name: str) -> Moved:
-    """It keeps its ID, author, age and scope, and those anchors and relations that mean something there."""
+    """Move a memory to the repository of that name.
+
+    It keeps its ID, author, age and scope, and the anchors and relations that mean something there.
+    """
     store.check_may_write()
-    entry, [repo] = find_live_memory(store, typed_id), registry.find_named([name])
+    entry = find_live_memory(store, typed_id)
+    [repo] = registry.find_named([name])
     if entry.scope == PERSONAL:
         raise CairnError(f"{entry.id} is personal, so every repository sees it already")
     if entry.rivals:
         raise CairnError(
-            f"{entry.id} has conflicting revisions; settle them with `git cairn revise {entry.id}` first"
+            f"{entry.id} has conflicting revisions;"
+            f" settle them with `git cairn revise {entry.id}` first"
         )
     with registry.open_store(store, repo) as target:
         if target.repo.common_dir == store.repo.common_dir:
             raise CairnError(f"{entry.id} is in {repo.name} already; name another repository")
-        moved = _write(target, repo.name, entry)
+        moved = _write_copy(target, repo.name, entry)
     forget(store, [entry.id], why=f"moved to {repo.name}")
     return moved
 
 
-def _write(target: Store, name: str, entry: Entry) -> Moved:
-    from git_cairn.code.anchors.anchorer import Anchorer
-
+def _write_copy(target: Store, name: str, entry: Entry) -> Moved:
     target.check_may_write()
-    content, entry_id = entry.content, entry.id
-    if problems := validation.find_secrets(target, content):
+    content = validation.normalize_content(entry.content)
+    problems = validation.find_secrets(target, content)
+    if problems:
         raise Rejected(problems)
-    anchorer, anchors, dropped = Anchorer(target), [], []
-    for stored, anchor in zip(content.anchors, entry.anchors, strict=True):
-        try:
-            anchorer.take(anchor.spec)
-            # As it was stored, so that it is stale if the code there is not the code that it described.
-            anchors.append(stored)
-        except Rejected:
-            dropped.append(anchor.spec)
-    known = entries.load_by_ids(target, target.view, (one.id for one in content.relates))
-    relates = tuple(one for one in content.relates if one.id in known)
-    content = content._replace(anchors=tuple(anchors), relates=relates)
-    # An imported ID, such as 1, may be another memory's there.
-    if any(
-        row.body.get("created", entry.created) != entry.created
-        for row in rows.load_history(target.db, entry.id)
-    ):
-        entry_id = derive_id(entry.id, entry.created)
+    anchors, dropped = _sort_anchors(target, entry)
+    known = entries.load_by_ids(target, target.view, [relation.id for relation in content.relates])
+    relates = [relation for relation in content.relates if relation.id in known]
+    content = content._replace(anchors=tuple(anchors), relates=tuple(relates))
+
+    memory_id = _choose_id(target, entry)
     if entry.scope != SHARED:
         scopes.ensure(target, entry.scope)
-    earlier = list_lineage(removal.list_visible_rows(target, entry_id))
-    content = validation.normalize_content(content)
-    change = changes.make_revision("memory", entry_id, content, entry.created, earlier)
+    lineage = list_lineage(removal.list_visible_rows(target, memory_id))
+    change = changes.make_revision("memory", memory_id, content, entry.created, lineage)
     change = change.with_writer_of(entry.revision).with_fields(copy_of=None)
     draft = Draft(everywhere=entry.row.commit is None)
     placement.write(target, [change], drafts.choose_place(target, draft, content))
-    return Moved(name, load_written(target, draft, entry_id), dropped)
+    return Moved(name, load_written(target, draft, memory_id), dropped)
+
+
+def _sort_anchors(target: Store, entry: Entry) -> tuple[list[StoredAnchor], list[str]]:
+    """Return the anchors whose code the target has, and the places of the others."""
+    from git_cairn.code.anchors.anchorer import Anchorer
+
+    anchorer = Anchorer(target)
+    kept = []
+    dropped = []
+    for stored, anchor in zip(entry.revision.anchors, entry.anchors, strict=True):
+        try:
+            anchorer.take(anchor.spec)
+        except Rejected:
+            dropped.append(anchor.spec)
+        else:
+            # As it was stored, so that it is stale if the code there is not what it described.
+            kept.append(stored)
+    return kept, dropped
+
+
+def _choose_id(target: Store, entry: Entry) -> str:
+    """Return the memory's ID, unless another memory has that there, as an imported `1` may."""
+    for row in records.load_history(target, entry.id):
+        if isinstance(row.record, Revision) and row.record.created != entry.created:
+            return derive_id(entry.id, entry.created)
+    return entry.id

@@ -15,7 +15,7 @@ from git_cairn import __version__
 from git_cairn.git.settings import Settings
 from git_cairn.mcp.server import build as build_mcp
 from git_cairn.web import guards, refusals
-from git_cairn.web.access import Access
+from git_cairn.web.access import Access, read_list
 from git_cairn.web.api import exchange, knowledge, memories, overview, work
 from git_cairn.web.pages import knowledge as knowledge_pages
 from git_cairn.web.pages import memories as memory_pages
@@ -24,14 +24,14 @@ from git_cairn.web.pages import reference
 from git_cairn.web.pages import work as work_pages
 
 _API = (
-    *(
-        memories.route,
-        overview.route,
-        knowledge.doc_route,
-        knowledge.task_route,
-        knowledge.thinking_route,
-    ),
-    *(work.handoff_route, work.session_route, exchange.route),
+    memories.route,
+    overview.route,
+    knowledge.doc_route,
+    knowledge.task_route,
+    knowledge.thinking_route,
+    work.handoff_route,
+    work.session_route,
+    exchange.route,
 )
 _PAGES = (
     memory_pages.page,
@@ -40,14 +40,14 @@ _PAGES = (
     work_pages.page,
     reference.page,
 )
-# FastAPI only describes the key; the gate checks it.
+# FastAPI only describes the key; `KeyGuard` checks it.
 _KEY = Security(APIKeyHeader(name="X-API-Key", scheme_name="key", auto_error=False))
 
 
 def build(folder: str, settings: Settings, access: Access) -> FastAPI:
-    """For the repository whose root is `folder`."""
-    sets = ",".join(settings.all("mcp.tools")).lower().replace(",", " ").split()
-    mcp = build_mcp(sets, {os.path.basename(folder): folder})
+    """Return the application that serves the repository whose root is `folder`."""
+    tool_sets = read_list(settings, "mcp.tools")
+    mcp = build_mcp(tool_sets, {os.path.basename(folder): folder})
     # The guards check Host and Origin for /mcp too, by the user's settings.
     unguarded = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     mcp_routes = mcp.streamable_http_app(json_response=True, transport_security=unguarded).routes
@@ -60,7 +60,7 @@ def build(folder: str, settings: Settings, access: Access) -> FastAPI:
         redoc_url=None,
         routes=list(mcp_routes),
         lifespan=lambda _: mcp.session_manager.run(),
-        middleware=_middleware(access),
+        middleware=_list_middleware(access),
     )
     app.state.folder = folder
     for routes in _API:
@@ -69,12 +69,12 @@ def build(folder: str, settings: Settings, access: Access) -> FastAPI:
         app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=os.path.join(os.path.dirname(__file__), "static")))
     for kind in (*refusals.FORESEEN, Exception):
-        app.add_exception_handler(kind, refusals.answer)
+        app.add_exception_handler(kind, refusals.answer_error)
     return app
 
 
-def _middleware(access: Access) -> list[Middleware]:
-    """CORS stands between the two, since a browser's preflight brings no key."""
+def _list_middleware(access: Access) -> list[Middleware]:
+    """Return the guards. CORS stands between them, since a browser's preflight brings no key."""
     cors = Middleware(
         CORSMiddleware,
         allow_origins=access.origins,
@@ -82,8 +82,8 @@ def _middleware(access: Access) -> list[Middleware]:
         allow_headers=("*",),
         expose_headers=("X-Cairn-Warnings", "Mcp-Session-Id"),
     )
-    return [
-        Middleware(guards.Foreigners, access),
-        *([cors] if access.origins else []),
-        Middleware(guards.Gate, access),
-    ]
+    middleware = [Middleware(guards.HostGuard, access)]
+    if access.origins:
+        middleware.append(cors)
+    middleware.append(Middleware(guards.KeyGuard, access))
+    return middleware

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -13,156 +13,135 @@ from markupsafe import Markup, escape
 from rapidfuzz.distance import Indel
 
 from git_cairn.text import strip_controls
-from git_cairn.web.highlighter import coloured
 
 MAX_LAID_OUT = 200_000
-MAX_COLUMNS = 400
-_SIGNS = {"+": "added", "-": "removed", "~": "edited"}
+_MAX_QUERY_WORDS = 20
+_BLOCK_RULES = ["heading", "lheading", "list", "blockquote", "fence", "code", "table", "hr"]
+_INLINE_RULES = ["backticks", "emphasis", "newline"]
 
 
-class Line(NamedTuple):
-    number: int | None
-    sign: str
-    """`added`, `removed`, `edited`, `same` or `gap`."""
-    code: Markup
-
-
-def _emphasis(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    """Underscores stay as typed, or `__init__` would lose them."""
-    token = tokens[index]
-    return (
-        token.markup if "_" in token.markup else f"<{'/' if token.nesting < 0 else ''}{token.tag}>"
-    )
-
-
-def _bare_tag(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    """A document's headings rank below the page's own."""
-    token = tokens[index]
-    tag = f"h{min(int(token.tag[1]) + 1, 6)}" if token.type.startswith("heading") else token.tag
-    return f"<{'/' if token.nesting < 0 else ''}{tag}>"
-
-
-def _fence(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    return f"<pre><code>{escape(tokens[index].content)}</code></pre>"
-
-
-_MARKDOWN = MarkdownIt("zero").enable(
-    [
-        "heading",
-        "lheading",
-        "list",
-        "blockquote",
-        "fence",
-        "code",
-        "table",
-        "hr",
-        "backticks",
-        "emphasis",
-        "newline",
-    ]
-)
-for _rule, _types in (
-    (_emphasis, ("em_open", "em_close", "strong_open", "strong_close")),
-    (_bare_tag, ("heading_open", "heading_close", "th_open", "td_open")),
-    (_fence, ("fence",)),
-):
-    for _type in _types:
-        _MARKDOWN.add_render_rule(_type, _rule)
-
-
-def document(text: str) -> Markup:
-    """Markdown's headings, lists, tables, quotes, emphasis and code. The rest stays as it was typed."""
+def render_document(text: str) -> Markup:
+    """Lay out Markdown's headings, lists, tables, quotes, emphasis and code, and nothing else."""
     if len(text) > MAX_LAID_OUT:
         return Markup('<p class="typed">{}</p>').format(strip_controls(text))
     return Markup(_MARKDOWN.render(strip_controls(text)))
 
 
-def prose(text: str, query: str = "") -> Markup:
-    """As it was typed, with `code` set apart and the words of a query marked."""
-    parts = re.split(r"`([^`\n]{1,200})`", strip_controls(text))
-    return Markup().join(
-        Markup("<code>{}</code>").format(_marked(part, query))
-        if place % 2
-        else _marked(part, query)
-        for place, part in enumerate(parts)
-    )
-
-
-def excerpt(text: str, query: str = "", width: int = 360) -> Markup:
-    """From near the first word of the query, if the text is too long to show whole."""
-    # A first line is often a title, so it is the one break that stays.
-    text = "\n".join(" ".join(part.split()) for part in text.strip().split("\n", 1))
-    found = _words(query).search(text) if len(text) > width else None
-    start = (
-        text.rfind(" ", 0, found.start() - width // 4) + 1
-        if found and found.end() > width - 60
-        else 0
-    )
-    return prose(
-        f"{'… ' if start else ''}{text[start : start + width].rstrip()}{'…' if text[start + width :] else ''}",
-        query,
-    )
-
-
-def gist(text: str, title: str) -> str:
-    """A document's words for an excerpt: without its title, its headings and its emphasis."""
-    return re.sub(
-        r"^#{1,6} .*|\*\*(?=\w)|(?<=\w)\*\*",
-        "",
-        text.removeprefix(f"{title}\n"),
-        flags=re.MULTILINE,
-    )
-
-
-def without_title(text: str, title: str) -> str:
-    """For a page that has shown the title already."""
-    first, _, rest = text.lstrip("\n").partition("\n")
-    return rest if first.startswith("# ") and first[2:].strip() == title else text
-
-
-def reworded(text: str, before: str) -> Markup:
-    """With the words that were taken out and put in."""
-    old, new = (re.findall(r"\s+|\S+\s*", strip_controls(one)) for one in (before, text))
-    pieces, old_end, new_end = [], 0, 0
-    for same in Indel.opcodes(old, new).as_matching_blocks():
-        runs = {"<del>{}</del>": old[old_end : same.a], "<ins>{}</ins>": new[new_end : same.b]}
-        old_end, new_end = same.a + same.size, same.b + same.size
-        pieces += [Markup(tags).format("".join(run)) for tags, run in runs.items() if run]
-        pieces.append(escape("".join(new[same.b : new_end])))
+def render_prose(text: str, query: str = "") -> Markup:
+    """Show text as it was typed, with `code` set apart and the words of a query marked."""
+    pieces = []
+    for index, part in enumerate(re.split(r"`([^`\n]{1,200})`", strip_controls(text))):
+        piece = _mark_words(part, query)
+        if index % 2:
+            piece = Markup("<code>{}</code>").format(piece)
+        pieces.append(piece)
     return Markup().join(pieces)
 
 
-def code(text: str, path: str, first: int = 1) -> list[Line]:
-    return [
-        Line(first + place, "same", line)
-        for place, line in enumerate(_coloured(text.split("\n"), path))
-    ]
+def render_excerpt(text: str, query: str = "", width: int = 360) -> Markup:
+    """Show text whole if it is short, and otherwise from near the first word of the query."""
+    # A first line is often a title, so it is the one break that stays.
+    text = "\n".join(" ".join(part.split()) for part in text.strip().split("\n", 1))
+    start = 0
+    match = _compile_query(query).search(text)
+    if match and len(text) > width and match.end() > width - 60:
+        start = text.rfind(" ", 0, match.start() - width // 4) + 1
+    excerpt = text[start : start + width].rstrip()
+    if start > 0:
+        excerpt = f"… {excerpt}"
+    if len(text) > start + width:
+        excerpt += "…"
+    return render_prose(excerpt, query)
 
 
-def diff(rows: Sequence[str], path: str) -> list[Line]:
-    """Each row starts with its sign."""
-    painted = _coloured(["" if row.startswith("…") else row[1:] for row in rows], path)
-    return [
-        Line(None, "gap", escape(row))
-        if row.startswith("…")
-        else Line(None, _SIGNS.get(row[:1], "same"), line)
-        for row, line in zip(rows, painted, strict=False)
-    ]
+def render_rewording(text: str, before: str) -> Markup:
+    """Show text with the words that were taken out and put in."""
+    old_words = _split_words(before)
+    new_words = _split_words(text)
+    pieces = []
+    old_end = new_end = 0
+    for same in Indel.opcodes(old_words, new_words).as_matching_blocks():
+        removed = "".join(old_words[old_end : same.a])
+        added = "".join(new_words[new_end : same.b])
+        if removed:
+            pieces.append(Markup("<del>{}</del>").format(removed))
+        if added:
+            pieces.append(Markup("<ins>{}</ins>").format(added))
+        old_end = same.a + same.size
+        new_end = same.b + same.size
+        pieces.append(escape("".join(new_words[same.b : new_end])))
+    return Markup().join(pieces)
 
 
-def _coloured(lines: list[str], path: str) -> list[Markup]:
-    cut = (line[:MAX_COLUMNS] + "…" * (len(line) > MAX_COLUMNS) for line in lines)
-    return coloured([strip_controls(line).replace("\n", " ") for line in cut], path)
+def strip_markdown(text: str, title: str) -> str:
+    """Return a document's words for an excerpt: without its title, headings and emphasis."""
+    body = text.removeprefix(f"{title}\n")
+    return re.sub(r"^#{1,6} .*|\*\*(?=\w)|(?<=\w)\*\*", "", body, flags=re.MULTILINE)
+
+
+def strip_title(text: str, title: str) -> str:
+    """Return a document without its opening heading, for a page that has shown that already."""
+    first_line, _, rest = text.lstrip("\n").partition("\n")
+    if first_line.startswith("# ") and first_line[2:].strip() == title:
+        return rest
+    return text
+
+
+def _split_words(text: str) -> list[str]:
+    return re.findall(r"\s+|\S+\s*", strip_controls(text))
 
 
 @lru_cache(16)
-def _words(query: str) -> re.Pattern[str]:
-    typed = sorted(re.findall(r"\w{3,40}", query)[:20], key=len, reverse=True)
-    return re.compile(rf"\b((?:{'|'.join(typed) or '(?!)'})[^\W_]*)", re.IGNORECASE)
+def _compile_query(query: str) -> re.Pattern[str]:
+    words = re.findall(r"\w{3,40}", query)[:_MAX_QUERY_WORDS]
+    # With no words, the pattern never matches.
+    choices = "|".join(sorted(words, key=len, reverse=True)) or "(?!)"
+    return re.compile(rf"\b((?:{choices})[^\W_]*)", re.IGNORECASE)
 
 
-def _marked(text: str, query: str) -> Markup:
-    parts = _words(query).split(text)
-    return Markup().join(
-        Markup("<mark>{}</mark>").format(one) if n % 2 else one for n, one in enumerate(parts)
-    )
+def _mark_words(text: str, query: str) -> Markup:
+    pieces = _compile_query(query).split(text)
+    pieces[1::2] = [Markup("<mark>{}</mark>").format(word) for word in pieces[1::2]]
+    return Markup().join(pieces)
+
+
+def _format_tag(token: Token, name: str) -> str:
+    return f"</{name}>" if token.nesting < 0 else f"<{name}>"
+
+
+def _render_emphasis(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
+    token = tokens[index]
+    # Underscores stay as typed, or `__init__` would lose them.
+    if "_" in token.markup:
+        return token.markup
+    return _format_tag(token, token.tag)
+
+
+def _render_heading(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
+    # A document's headings rank below the page's own.
+    level = min(int(tokens[index].tag[1]) + 1, 6)
+    return _format_tag(tokens[index], f"h{level}")
+
+
+def _render_cell(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
+    # The parser would align it with a style attribute, which the pages' policy forbids.
+    return _format_tag(tokens[index], tokens[index].tag)
+
+
+def _render_fence(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
+    return f"<pre><code>{escape(tokens[index].content)}</code></pre>"
+
+
+def _build_markdown() -> MarkdownIt:
+    markdown = MarkdownIt("zero").enable(_BLOCK_RULES + _INLINE_RULES)
+    for name in ("em_open", "em_close", "strong_open", "strong_close"):
+        markdown.add_render_rule(name, _render_emphasis)
+    for name in ("heading_open", "heading_close"):
+        markdown.add_render_rule(name, _render_heading)
+    for name in ("th_open", "td_open"):
+        markdown.add_render_rule(name, _render_cell)
+    markdown.add_render_rule("fence", _render_fence)
+    return markdown
+
+
+_MARKDOWN = _build_markdown()

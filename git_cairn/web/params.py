@@ -11,7 +11,12 @@ from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
-MAX_WORD, MAX_REPEATS, MAX_RESULTS, MAX_COUNT = 1000, 50, 1000, 10**9
+MAX_WORD = 1000
+MAX_REPEATS = 50
+MAX_RESULTS = 1000
+MAX_COUNT = 10**9
+ALL_BRANCHES = "*"
+"""A value of `at`. A page has one control for both, and no ref can be named so."""
 
 Word = Annotated[str, Field(max_length=MAX_WORD)]
 Words = Annotated[list[Word], Field(max_length=MAX_REPEATS)]
@@ -22,34 +27,33 @@ Id = Annotated[
 ]
 
 
-class Asked(BaseModel):
+class Params(BaseModel):
     @model_validator(mode="before")
     @classmethod
-    def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """A form sends its empty fields too."""
-        kept = {name: value for name, value in given.items() if value != ""}
-        return {
-            name: list(filter(None, value)) if isinstance(value, list) else value
-            for name, value in kept.items()
-        }
+    def _drop_blanks(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Leave out the empty fields, which a form sends too."""
+        filled: dict[str, Any] = {}
+        for name, value in values.items():
+            if isinstance(value, list):
+                filled[name] = [item for item in value if item]
+            elif value != "":
+                filled[name] = value
+        return filled
 
 
-class Where(Asked):
+class ViewParams(Params):
     at: Word | None = Field(
         None, description="As this branch, tag or commit sees it. The default is the work tree."
     )
     all_branches: bool = Field(False, description="As any branch sees it.")
 
-    def view(self, store: Store) -> View:
-        # A page has one control for both, and no ref can be named so.
-        return (
-            store.view_everything()
-            if self.at == "*"
-            else selection.choose_view(store, self.at, self.all_branches)
-        )
+    def choose_view(self, store: Store) -> View:
+        if self.at == ALL_BRANCHES:
+            return store.view_everything()
+        return selection.choose_view(store, self.at, self.all_branches)
 
 
-class Narrowed(Where):
+class FilterParams(ViewParams):
     type: Words = Field([], description="Of any of these types.")
     tag: Words = Field([], description="With all of these tags.")
     path: Words = Field([], description="Anchored at or under any of these paths, from the root.")
@@ -62,28 +66,32 @@ class Narrowed(Where):
     )
     until: Word | None = None
 
-    def typed(self) -> dict[str, Any]:
+    @property
+    def typed_filters(self) -> dict[str, Any]:
+        """The arguments of `selection.build_filters`."""
         lists = {"types": self.type, "tags": self.tag, "paths": self.path, "scopes": self.scope}
         return lists | self.model_dump(include={"author", "agent", "session", "since", "until"})
 
-    def filters(self, store: Store) -> Filters:
-        return selection.build_filters(store, **self.typed())
+    def build_filters(self, store: Store) -> Filters:
+        return selection.build_filters(store, **self.typed_filters)
 
 
-class Paged(Asked):
+class PageParams(Params):
     limit: Count | None = Field(None, description="At most this many. The default is all.")
     offset: Offset = Field(0, description="Skip this many first.")
 
     @property
     def end(self) -> int | None:
-        return self.limit and self.offset + self.limit
+        if self.limit is None:
+            return None
+        return self.offset + self.limit
 
     @property
     def window(self) -> slice:
         return slice(self.offset, self.end)
 
 
-class Search(Narrowed):
+class Search(FilterParams):
     q: str = Field("", description="What to look for. With none, the newest.")
     limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_RESULTS)
     kind: list[Literal["memory", "handoff", "session", "doc"]] = Field(
@@ -96,7 +104,7 @@ class Search(Narrowed):
         False, description="Reorder the best with a cross-encoder (the `rerank` extra)."
     )
 
-    def query(self, store: Store) -> Query:
+    def build_query(self, store: Store) -> Query:
         kinds = tuple(kind for kind in KINDS.values() if kind in self.kind or not self.kind)
-        filters = self.filters(store)._replace(kinds=kinds)
+        filters = self.build_filters(store)._replace(kinds=kinds)
         return Query(self.q, self.limit, filters, self.rank, self.match, self.budget, self.rerank)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -14,11 +14,16 @@ from starlette.responses import JSONResponse, Response
 
 from git_cairn.errors import CairnError, NeedsRepository, NoMatch, Problem, Rejected, describe
 from git_cairn.text import one_line
-from git_cairn.web.renderer import html
+from git_cairn.web.renderer import render_page
 
 FORESEEN = (CairnError, HTTPException, RequestValidationError, OSError)
-_STATUSES = {Rejected: 422, NoMatch: 404, NeedsRepository: 409, CairnError: 400, OSError: 503}
+_STATUSES = {NoMatch: 404, NeedsRepository: 409, CairnError: 400, OSError: 503}
 _MAX_PROBLEMS = 50
+_VALIDATION_MESSAGES = {
+    "extra_forbidden": "there is no such field; /docs lists them",
+    "missing": "this is required",
+    "model_attributes_type": "this must be a JSON object",
+}
 
 
 class Json(JSONResponse):
@@ -26,66 +31,64 @@ class Json(JSONResponse):
         return json.dumps(content, ensure_ascii=False).encode(errors="replace")
 
 
+class Refusal(NamedTuple):
+    status: int
+    cause: str
+    problems: Sequence[Problem] = ()
+    headers: Mapping[str, str] | None = None
+
+    def as_response(self) -> Response:
+        problems = [problem._asdict() for problem in self.problems]
+        return Json({"detail": self.cause, "problems": problems}, self.status, self.headers)
+
+
 def is_page(request: Request) -> bool:
-    return request.method in ("GET", "HEAD") and request.scope["path"].split("/")[1:2] not in (
-        ["api"],
-        ["mcp"],
-    )
+    first_segment = request.scope["path"].removeprefix("/").partition("/")[0]
+    return request.method in ("GET", "HEAD") and first_segment not in ("api", "mcp")
 
 
-def as_json(
-    status: int,
-    cause: str,
-    problems: Iterable[Problem] = (),
-    headers: Mapping[str, str] | None = None,
-) -> Response:
-    return Json(
-        {"detail": cause, "problems": [problem._asdict() for problem in problems]}, status, headers
-    )
-
-
-def answer(request: Request, error: Exception) -> Response:
-    headers, problems = None, list[Problem]()
-    if isinstance(error, HTTPException):
-        status, cause, headers = error.status_code, _explained(request, error), error.headers
-    elif isinstance(error, RequestValidationError):
-        problems = [_problem(fault) for fault in error.errors()[:_MAX_PROBLEMS]]
-        status, cause = 422, "; ".join(f"{problem.rule}: {problem.message}" for problem in problems)
-    else:
-        problems = error.problems[:_MAX_PROBLEMS] if isinstance(error, Rejected) else []
-        status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
-        cause = "\n".join(map(str, problems)) or describe(error)
+def answer_error(request: Request, error: Exception) -> Response:
+    refusal = _build_refusal(request, error)
     if not is_page(request):
-        return as_json(status, cause, problems, headers)
-    facts = {"title": HTTPStatus(status).phrase, "cause": cause, "status": status}
-    return html(request, "locked" if status == 401 else "refused", facts, status, headers)
+        return refusal.as_response()
+    template = "locked" if refusal.status == HTTPStatus.UNAUTHORIZED else "refused"
+    context = {"title": HTTPStatus(refusal.status).phrase, "cause": refusal.cause}
+    return render_page(request, template, context, refusal.status, refusal.headers)
 
 
-def _explained(request: Request, error: HTTPException) -> str:
-    route = one_line(f"{request.method} {request.scope['path']}", 100)
-    if error.detail in ("Not Found", "Method Not Allowed"):
-        return (
-            "there is no such page"
-            if is_page(request)
-            else f"there is no route {route}; /docs lists them"
-        )
+def _build_refusal(request: Request, error: Exception) -> Refusal:
+    if isinstance(error, HTTPException):
+        return Refusal(error.status_code, _explain_http_error(request, error), (), error.headers)
+    if isinstance(error, RequestValidationError):
+        problems = [_convert_fault(fault) for fault in error.errors()[:_MAX_PROBLEMS]]
+        cause = "; ".join(f"{problem.rule}: {problem.message}" for problem in problems)
+        return Refusal(422, cause, problems)
+    if isinstance(error, Rejected):
+        problems = error.problems[:_MAX_PROBLEMS]
+        return Refusal(422, "\n".join(str(problem) for problem in problems), problems)
+    for kind, status in _STATUSES.items():
+        if isinstance(error, kind):
+            return Refusal(status, describe(error))
+    return Refusal(500, describe(error))
+
+
+def _explain_http_error(request: Request, error: HTTPException) -> str:
+    if error.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
+        if is_page(request):
+            return "there is no such page"
+        route = one_line(f"{request.method} {request.scope['path']}", 100)
+        return f"there is no route {route}; /docs lists them"
+    # FastAPI has no code of its own for this failure.
     if error.detail == "There was an error parsing the body":
         return "the body is not JSON in UTF-8, or is nested too deeply"
     return error.detail
 
 
-def _problem(fault: Mapping[str, Any]) -> Problem:
-    """It never repeats the value, which may be huge or secret."""
+def _convert_fault(fault: Mapping[str, Any]) -> Problem:
+    """Return one of pydantic's errors as a problem, without the value, which may be secret."""
     if fault["type"] == "json_invalid":
-        return Problem(
-            1,
-            "body",
-            f"this is not JSON ({fault['ctx']['error']}, at character {fault['loc'][-1]})",
-        )
-    field = ".".join(map(str, fault["loc"][1:])) or "body"
-    message = {
-        "extra_forbidden": "there is no such field; /docs lists them",
-        "missing": "this is required",
-        "model_attributes_type": "this must be a JSON object",
-    }.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+        cause = f"{fault['ctx']['error']}, at character {fault['loc'][-1]}"
+        return Problem(1, "body", f"this is not JSON ({cause})")
+    field = ".".join(str(part) for part in fault["loc"][1:]) or "body"
+    message = _VALIDATION_MESSAGES.get(fault["type"], fault["msg"].removeprefix("Value error, "))
     return Problem(1, one_line(field, 80), message[:1].lower() + message[1:])

@@ -16,6 +16,7 @@ _LAST_PORT = 65535
 
 
 def listen(address: str, port: int, *, or_next: bool = False) -> socket.socket:
+    """Open a port or, with `or_next`, the first free one from there on."""
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     last = min(port + _SPARE_PORTS, _LAST_PORT) if or_next else port
     for candidate in range(port, last + 1):
@@ -28,7 +29,8 @@ def listen(address: str, port: int, *, or_next: bool = False) -> socket.socket:
                     f"cannot listen on {address} port {port}: {cause}; check --host and --port"
                 ) from None
         else:
-            # asyncio sets this only on sockets of its own making. Without it, each answer waits 40 ms for an ACK.
+            # asyncio sets this only on sockets of its own making. Without it, each answer waits
+            # 40 ms for an ACK.
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             return listener
     raise CairnError(

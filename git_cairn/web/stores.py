@@ -15,47 +15,44 @@ from git_cairn.errors import WrongUsage
 from git_cairn.store.index.database import discard_if_corrupt
 from git_cairn.store.store import Store
 
-Finish = Callable[[Request, Store, Any], Response]
-"""Makes the answer out of what a route returned."""
+Respond = Callable[[Request, Store, Any], Response]
+"""Makes the response out of what a route returned."""
+
+_REQUEST = inspect.Parameter("request", inspect.Parameter.KEYWORD_ONLY, annotation=Request)
 
 
-def bound(route: Callable[..., Any], finish: Finish) -> Callable[..., Response]:
-    """The route as FastAPI wants it: its first parameter, the store, is taken off its signature."""
-    own = list(inspect.signature(route, eval_str=True).parameters.values())[1:]
-    wants_request = any(parameter.name == "request" for parameter in own)
+def make_endpoint(route: Callable[..., Any], respond: Respond) -> Callable[..., Response]:
+    """Wrap a route for FastAPI, which is not to see its first parameter, the store."""
+    _, *parameters = inspect.signature(route, eval_str=True).parameters.values()
+    wants_request = any(parameter.name == "request" for parameter in parameters)
+    if not wants_request:
+        parameters.append(_REQUEST)
 
-    def run(request: Request, arguments: dict[str, Any]) -> Response:
-        # Opened for each request, since the branch, the settings and the ledgers all change under a running server.
+    def run_route(request: Request, arguments: dict[str, Any]) -> Response:
+        if wants_request:
+            arguments = {**arguments, "request": request}
+        # It is opened for each request, since the branch, the settings and the ledgers all change
+        # under a running server.
         with Store.open(request.app.state.folder) as store:
-            store.agent, store.session = (
-                _agent(request) or store.settings.text("agent") or None,
-                None,
-            )
-            return finish(
-                request,
-                store,
-                route(store, **arguments, **({"request": request} if wants_request else {})),
-            )
+            store.agent = _read_agent(request) or store.settings.text("agent") or None
+            store.session = None
+            return respond(request, store, route(store, **arguments))
 
-    def call(request: Request, **arguments: Any) -> Response:
+    def endpoint(request: Request, **arguments: Any) -> Response:
         try:
-            return run(request, arguments)
+            return run_route(request, arguments)
         except sqlite3.DatabaseError as error:
             if not discard_if_corrupt(error):
                 raise
-        return run(request, arguments)
+        return run_route(request, arguments)
 
-    added = (
-        []
-        if wants_request
-        else [inspect.Parameter("request", inspect.Parameter.KEYWORD_ONLY, annotation=Request)]
-    )
-    call.__name__, call.__doc__ = route.__name__.rstrip("_"), route.__doc__
-    call.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-    return call
+    endpoint.__name__ = route.__name__.rstrip("_")
+    endpoint.__doc__ = route.__doc__
+    endpoint.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return endpoint
 
 
-def _agent(request: Request) -> str:
+def _read_agent(request: Request) -> str:
     name = request.headers.get("x-cairn-agent", "")
     if not re.fullmatch(r"[\w.-]{0,40}", name, re.ASCII):
         raise WrongUsage(

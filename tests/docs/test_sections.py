@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from git_cairn.docs import adr
-from git_cairn.markdown import front_matter, sections
+from git_cairn.markdown import front_matter, headings, sections
 
 GUIDE = """\
 ---
@@ -78,7 +78,7 @@ def test_the_sections_are_short_and_join_to_the_doc(parts, name):
     text = "".join(parts)
     found = sections.split(text, name)
     assert "".join(one.text for one in found) == text
-    assert all(len(one.text) <= sections.LONGEST + 100 for one in found)
+    assert all(len(one.text) <= sections.MAX_LENGTH + 100 for one in found)
     assert [one.line for one in found] == [
         1 + sum(s.text.count("\n") for s in found[:n]) for n in range(len(found))
     ]
@@ -113,7 +113,7 @@ def test_the_sections_are_short_and_join_to_the_doc(parts, name):
     ],
 )
 def test_a_decision_record_says_whether_it_stands(text, retired):
-    assert adr.status(text).retired == retired
+    assert adr.read_status(text).retired == retired
 
 
 def test_a_record_is_superseded_by_an_accepted_one_in_its_folder():
@@ -123,7 +123,7 @@ def test_a_record_is_superseded_by_an_accepted_one_in_its_folder():
         "adr/0003-c.md": "Status: proposed\nSupersedes: 2",
         "other/0001-d.md": "Status: accepted",
     }
-    assert adr.superseded({path: adr.status(text) for path, text in texts.items()}) == {
+    assert adr.find_superseded({path: adr.read_status(text) for path, text in texts.items()}) == {
         "adr/0001-a.md"
     }
 
@@ -138,12 +138,12 @@ def test_a_record_is_superseded_by_an_accepted_one_in_its_folder():
     ],
 )
 def test_a_record_names_the_one_that_it_supersedes_in_words_or_by_a_link(line):
-    assert adr.status(f"# Y\n\n{line}\n") == (False, [1])
+    assert adr.read_status(f"# Y\n\n{line}\n") == (False, [1])
 
 
 def test_headings_are_found_after_a_list_of_any_depth_but_not_past_the_most_lines():
     deep = "".join(f"{'  ' * depth}- x\n" for depth in range(30)) + "- " * 30 + "x\n"
-    text = f"# A\n\n{deep}\n## B\n" + "x\n" * sections.MAX_LINES + "\n## C\n\nx\n"
+    text = f"# A\n\n{deep}\n## B\n" + "x\n" * headings.MAX_LINES + "\n## C\n\nx\n"
     assert {one.title for one in sections.split(text, "a.md")} == {"A", "A › B"}
 
 

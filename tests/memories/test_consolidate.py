@@ -80,12 +80,14 @@ def test_nothing_changes_without_apply_and_unforget_undoes_it(repo, load):
     ],
 )
 def test_near_duplicates_that_may_disagree_are_told_apart(one, other, what):
-    assert what in differences.difference(one, other) and what in differences.difference(other, one)
+    assert what in differences.find_difference(one, other) and what in differences.find_difference(
+        other, one
+    )
 
 
 def test_case_and_punctuation_are_no_difference():
     one, other = "Webhooks arrive out of order!", "webhooks arrive out of order."
-    assert differences.difference(one, other) is None and differences.contains(one, other)
+    assert differences.find_difference(one, other) is None and differences.contains(one, other)
 
 
 def test_a_merge_keeps_every_wording_and_never_crosses_scopes_or_code(repo, load):

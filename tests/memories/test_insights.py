@@ -64,12 +64,12 @@ def test_too_little_to_group_gives_no_topics(repo, load, texts):
 
 def test_a_single_subject_is_one_topic_without_its_strays():
     texts = ["cache keys expire hourly"] * 4 + ["lunch is at noon"]
-    assert [sorted(one.members) for one in clusters.clusters(texts, None, 3)] == [[0, 1, 2, 3]]
+    assert [sorted(one.members) for one in clusters.find_clusters(texts, None, 3)] == [[0, 1, 2, 3]]
 
 
 def test_texts_beyond_the_sample_join_their_topics(monkeypatch):
     monkeypatch.setattr(clusters, "MAX_CLUSTERED", 90)
-    found = clusters.clusters([text for topic in notes(60) for text in topic], None, 18)
+    found = clusters.find_clusters([text for topic in notes(60) for text in topic], None, 18)
     assert sorted(tuple({place // 60 for place in one.members}) for one in found) == [
         (0,),
         (1,),
@@ -80,5 +80,5 @@ def test_texts_beyond_the_sample_join_their_topics(monkeypatch):
 
 def test_a_subject_too_small_to_be_a_topic_joins_no_other():
     small, *others = notes(25)
-    found = clusters.clusters([*others[0], *others[1], *small[:10]], None, 13)
+    found = clusters.find_clusters([*others[0], *others[1], *small[:10]], None, 13)
     assert sorted(tuple({place // 25 for place in one.members}) for one in found) == [(0,), (1,)]

@@ -55,14 +55,14 @@ def read_documents(repo: Repository, snapshot: Snapshot, added: Collection[str])
     paths = {file.path for file in project_files.select_project_files(snapshot.blobs)}
     wanted = set(added)
     for path in snapshot.blobs if wanted else ():
-        is_in_folder = files.is_doc(path) and not wanted.isdisjoint(files.holders(path))
+        is_in_folder = files.is_doc(path) and files.is_under(path, wanted)
         if (path in wanted or is_in_folder) and not re.search(_CHANGELOG, path):
             paths.add(path)
     contents = dict(snapshots.read_blobs(repo, {snapshot.blobs[path] for path in paths}))
     texts = {}
     for path in sorted(paths):
         texts[path] = contents.get(snapshot.blobs[path], b"").decode("utf-8-sig", "replace")
-    retired = adr.superseded({path: adr.status(text) for path, text in texts.items()})
+    retired = adr.find_superseded({path: adr.read_status(text) for path, text in texts.items()})
     return [Document(path, text) for path, text in texts.items() if text and path not in retired]
 
 

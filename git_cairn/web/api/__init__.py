@@ -1,1 +1,1 @@
-"""The routes under /api. Each parses a request, calls one capability and gives its public JSON."""
+"""The routes under /api. Each parses a request, calls one function and returns its JSON."""

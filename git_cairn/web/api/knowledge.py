@@ -12,18 +12,20 @@ from git_cairn.memories import capture
 from git_cairn.store.store import Store
 from git_cairn.web.api import shapes
 from git_cairn.web.api.memories import NewMemory
-from git_cairn.web.api.routes import Given, Made, Routes
-from git_cairn.web.params import Id, Narrowed, Offset, Where, Word, Words
+from git_cairn.web.api.routes import Created, RequestBody, Routes
+from git_cairn.web.params import FilterParams, Id, Offset, ViewParams, Word, Words
 
-doc_route, task_route, thinking_route = Routes("Docs"), Routes("Tasks"), Routes("Thinking")
+doc_route = Routes("Docs")
+task_route = Routes("Tasks")
+thinking_route = Routes("Thinking")
 _MAX_URL_LENGTH = 8000
 
 
-class DocListing(Where):
+class DocListing(ViewParams):
     type: Words = Field([], description="Of any of these types.")
 
 
-class Material(Given):
+class Material(RequestBody):
     """Exactly one of the fields that hold or name the content."""
 
     model_config = ConfigDict(
@@ -47,7 +49,7 @@ class Material(Given):
     redact: bool = Field(False, description="Replace likely secrets instead of refusing them.")
 
     @model_validator(mode="after")
-    def _has_one_content(self) -> Self:
+    def _check_one_content(self) -> Self:
         contents = [
             name for name in ("text", "html", "url", "path") if name in type(self).model_fields
         ]
@@ -55,6 +57,7 @@ class Material(Given):
             raise ValueError(f"give exactly one of {', '.join(contents)}")
         return self
 
+    @property
     def labels(self) -> dict[str, Any]:
         return self.model_dump(include={"title", "type", "tags", "scope", "redact"})
 
@@ -65,7 +68,7 @@ class NewDoc(Material):
     )
 
 
-class TaskListing(Narrowed):
+class TaskListing(FilterParams):
     status: Literal["open", "done", "all"] = "open"
 
 
@@ -75,28 +78,28 @@ class NewTask(NewMemory):
     links: Words = Field([], description="The IDs of memories to link it to.")
 
 
-class Links(Given):
+class Links(RequestBody):
     ids: Words = Field(min_length=1)
     relation: Word = "related"
 
 
-class ThinkingListing(Where):
+class ThinkingListing(ViewParams):
     status: Literal["open", "concluded", "all"] = "all"
 
 
-class NewReasoning(Given):
+class NewReasoning(RequestBody):
     goal: str
     scope: Word | None = None
     redact: bool = False
 
 
-class NewThought(Given):
+class NewThought(RequestBody):
     text: str
     fork: Word | None = Field(None, description="The fork that it continues.")
     redact: bool = False
 
 
-class NewFork(Given):
+class NewFork(RequestBody):
     text: str
     after: Offset | None = Field(
         None, description="The number of the thought that it leaves from; 0 is the goal."
@@ -110,28 +113,28 @@ class Conclusion(NewMemory):
 
 
 @doc_route("GET /docs", list[shapes.Doc])
-def list_docs(store: Store, asked: Annotated[DocListing, Query()]) -> object:
+def list_docs(store: Store, params: Annotated[DocListing, Query()]) -> object:
     """List docs."""
-    return library.list_docs(store, asked.view(store), types=asked.type)
+    return library.list_docs(store, params.choose_view(store), types=params.type)
 
 
 @doc_route("POST /docs", shapes.Added)
-def add_doc(store: Store, given: NewDoc) -> Made:
+def add_doc(store: Store, body: NewDoc) -> Created:
     """Add a doc from text, HTML, a URL or a tracked path."""
-    if given.path is not None:
-        added = tracked_folders.track(store, [given.path], type=given.type, scope=given.scope)
+    if body.path is not None:
+        added = tracked_folders.track(store, [body.path], type=body.type, scope=body.scope)
     else:
-        added = _added(store, given)
-    return Made(added, added.added > 0)
+        added = _add_material(store, body)
+    return Created(added, added.added > 0)
 
 
 @doc_route("GET /docs/{id}", shapes.Doc)
-def show_doc(store: Store, id: Id, asked: Annotated[Where, Query()]) -> object:
+def show_doc(store: Store, id: Id, params: Annotated[ViewParams, Query()]) -> object:
     """Show a doc whole, with its outline.
 
     The ID of one of its sections will do.
     """
-    return library.find(store, asked.view(store), id).as_json(whole=True)
+    return library.find(store, params.choose_view(store), id).as_json(whole=True)
 
 
 @doc_route("DELETE /docs/{id}", list[shapes.Doc])
@@ -141,39 +144,42 @@ def remove_doc(store: Store, id: Id) -> object:
 
 
 @doc_route("POST /ingest", shapes.Object)
-def ingest(store: Store, given: Material) -> Made:
+def ingest(store: Store, body: Material) -> Created:
     """Keep text, HTML or a URL as whatever suits it.
 
-    Text of up to 2,000 characters with no heading becomes a memory, and all else a doc; `kind` says which.
+    Text of up to 2,000 characters with no heading becomes a memory, and all else a doc; `kind`
+    says which.
     """
-    if given.text is not None and capture.suits_a_memory(given.text, given.type):
-        written = capture.save_as_memory(store, given.text, source=given.source, **given.labels())
-        return Made(written, written.added)
-    added = _added(store, given)
-    return Made(added, added.added > 0)
+    if body.text is not None and capture.suits_a_memory(body.text, body.type):
+        written = capture.save_as_memory(store, body.text, source=body.source, **body.labels)
+        return Created(written, written.added)
+    added = _add_material(store, body)
+    return Created(added, added.added > 0)
 
 
-def _added(store: Store, given: Material) -> Added:
-    if given.url is not None:
-        return additions.add_url(store, given.url, public_only=True, **given.labels())
-    if given.html is not None:
-        return additions.add_html(store, given.html, source=given.source, **given.labels())
-    return additions.add_text(store, given.text or "", source=given.source, **given.labels())
+def _add_material(store: Store, body: Material) -> Added:
+    if body.url is not None:
+        return additions.add_url(store, body.url, public_only=True, **body.labels)
+    if body.html is not None:
+        return additions.add_html(store, body.html, source=body.source, **body.labels)
+    return additions.add_text(store, body.text or "", source=body.source, **body.labels)
 
 
 @task_route("GET /tasks", list[shapes.Task])
-def list_tasks(store: Store, asked: Annotated[TaskListing, Query()]) -> object:
+def list_tasks(store: Store, params: Annotated[TaskListing, Query()]) -> object:
     """List tasks."""
-    return tasks.list_tasks(store, asked.view(store), asked.status, asked.filters(store))
+    return tasks.list_tasks(
+        store, params.choose_view(store), params.status, params.build_filters(store)
+    )
 
 
 @task_route("POST /tasks", shapes.Task)
-def add_task(store: Store, given: NewTask) -> Made:
+def add_task(store: Store, body: NewTask) -> Created:
     """Add a task.
 
     A task is a memory, so the routes of memories show, revise and forget it.
     """
-    return Made(tasks.add(store, given.draft(), given.links))
+    return Created(tasks.add(store, body.to_draft(), body.links))
 
 
 @task_route("POST /tasks/{id}/done", shapes.Task)
@@ -189,21 +195,21 @@ def reopen_task(store: Store, id: Id) -> object:
 
 
 @task_route("POST /tasks/{id}/links", shapes.Task)
-def link_task(store: Store, id: Id, given: Links) -> object:
+def link_task(store: Store, id: Id, body: Links) -> object:
     """Link a task to memories."""
-    return tasks.link(store, id, given.ids, given.relation)
+    return tasks.link(store, id, body.ids, body.relation)
 
 
 @thinking_route("GET /thinking", list[shapes.Reasoning])
-def list_thinking(store: Store, asked: Annotated[ThinkingListing, Query()]) -> object:
+def list_thinking(store: Store, params: Annotated[ThinkingListing, Query()]) -> object:
     """List reasoning sequences."""
-    return reasoning.list_reasonings(store, asked.view(store), asked.status)
+    return reasoning.list_reasonings(store, params.choose_view(store), params.status)
 
 
 @thinking_route("POST /thinking", shapes.Reasoning)
-def start_thinking(store: Store, given: NewReasoning) -> Made:
+def start_thinking(store: Store, body: NewReasoning) -> Created:
     """Start reasoning towards a goal."""
-    return Made(reasoning.start(store, given.goal, scope=given.scope, redact=given.redact))
+    return Created(reasoning.start(store, body.goal, scope=body.scope, redact=body.redact))
 
 
 @thinking_route("GET /thinking/{id}", shapes.Reasoning)
@@ -219,22 +225,20 @@ def remove_thinking(store: Store, id: Id) -> object:
 
 
 @thinking_route("POST /thinking/{id}/thoughts", shapes.Reasoning)
-def add_thought(store: Store, id: Id, given: NewThought) -> Made:
+def add_thought(store: Store, id: Id, body: NewThought) -> Created:
     """Add the next thought."""
-    return Made(reasoning.add(store, id, given.text, fork=given.fork, redact=given.redact))
+    return Created(reasoning.add(store, id, body.text, fork=body.fork, redact=body.redact))
 
 
 @thinking_route("POST /thinking/{id}/forks", shapes.Reasoning)
-def fork_thinking(store: Store, id: Id, given: NewFork) -> Made:
+def fork_thinking(store: Store, id: Id, body: NewFork) -> Created:
     """Try another line of thought."""
-    return Made(
-        reasoning.fork(
-            store, id, given.text, after=given.after, name=given.name, redact=given.redact
-        )
+    return Created(
+        reasoning.fork(store, id, body.text, after=body.after, name=body.name, redact=body.redact)
     )
 
 
 @thinking_route("POST /thinking/{id}/conclusion", shapes.Reasoning)
-def conclude_thinking(store: Store, id: Id, given: Conclusion) -> Made:
+def conclude_thinking(store: Store, id: Id, body: Conclusion) -> Created:
     """Conclude a sequence, which writes a decision."""
-    return Made(reasoning.conclude(store, id, given.draft(), fork=given.fork))
+    return Created(reasoning.conclude(store, id, body.to_draft(), fork=body.fork))

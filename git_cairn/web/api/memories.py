@@ -13,8 +13,8 @@ from git_cairn.recall import search as recall_search
 from git_cairn.search import neighbours
 from git_cairn.store.store import Store
 from git_cairn.web.api import shapes
-from git_cairn.web.api.routes import Given, Made, Routes
-from git_cairn.web.params import Asked, Id, Narrowed, Paged, Search, Word, Words
+from git_cairn.web.api.routes import Created, RequestBody, Routes
+from git_cairn.web.params import FilterParams, Id, PageParams, Params, Search, Word, Words
 
 route = Routes("Memories")
 
@@ -26,23 +26,23 @@ class WideSearch(Search):
     all_repos: bool = Field(False, description="Search all of them.")
 
 
-class Listing(Paged, Narrowed):
+class Listing(PageParams, FilterParams):
     stale: bool = Field(False, description="Only those whose code has changed or gone.")
     unanchored: bool = Field(False, description="Only those tied to no code.")
     forgotten: bool = Field(False, description="Only those that were forgotten.")
     expired: bool = Field(False, description="Only those that have expired.")
 
 
-class Page(Paged, Narrowed):
+class Page(PageParams, FilterParams):
     pass
 
 
-class Forgetting(Asked):
+class Forgetting(Params):
     why: Word | None = None
     everywhere: bool = Field(False, description="On every branch: for what was never true.")
 
 
-class Revision(Given):
+class Revision(RequestBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"tags": ["auth"]}]})
 
     text: str | None = None
@@ -64,7 +64,7 @@ class Revision(Given):
     everywhere: bool = Field(False, description="Visible on every branch.")
     redact: bool = Field(False, description="Replace likely secrets instead of refusing them.")
 
-    def draft(self) -> Draft:
+    def to_draft(self) -> Draft:
         return Draft(**self.model_dump(include=set(Draft._fields)))
 
 
@@ -76,42 +76,44 @@ class NewMemory(Revision):
     text: str
 
 
-class Confirmation(Given):
+class Confirmation(RequestBody):
     on: Words | None = Field(None, description="Anchor it to these instead.")
 
 
 @route("GET /search", list[shapes.Entry])
-def search(store: Store, asked: Annotated[WideSearch, Query()]) -> object:
+def search(store: Store, params: Annotated[WideSearch, Query()]) -> object:
     """Search memories, handoffs, sessions and docs.
 
     Best first, exactly as `git cairn recall --json` gives them.
     """
-    if asked.repo or asked.all_repos:
+    if params.repo or params.all_repos:
         return cross_repo.recall(
-            store, asked.repo, asked.query(store), asked.typed(), asked.all_branches
+            store, params.repo, params.build_query(store), params.typed_filters, params.all_branches
         )
-    return recall_search.recall(store, asked.view(store), asked.query(store))
+    return recall_search.recall(store, params.choose_view(store), params.build_query(store))
 
 
 @route("GET /memories", list[shapes.Memory])
-def list_memories(store: Store, asked: Annotated[Listing, Query()]) -> object:
+def list_memories(store: Store, params: Annotated[Listing, Query()]) -> object:
     """List memories, newest first."""
-    wanted = asked.filters(store)._replace(forgotten=asked.forgotten, expired=asked.expired)
-    view = asked.view(store)
-    found = selection.list_memories(
-        store, view, wanted, stale=asked.stale, unanchored=asked.unanchored, limit=asked.end
+    filters = params.build_filters(store)._replace(
+        forgotten=params.forgotten, expired=params.expired
     )
-    return found[asked.window]
+    view = params.choose_view(store)
+    memories = selection.list_memories(
+        store, view, filters, stale=params.stale, unanchored=params.unanchored, limit=params.end
+    )
+    return memories[params.window]
 
 
 @route("POST /memories", shapes.Written)
-def remember_(store: Store, given: NewMemory) -> Made:
+def remember_(store: Store, body: NewMemory) -> Created:
     """Write a memory.
 
     With no `on`, it is anchored to the code that its text names. `similar` lists near-duplicates.
     """
-    written = remember.remember(store, given.draft())
-    return Made(written, written.added)
+    written = remember.remember(store, body.to_draft())
+    return Created(written, written.added)
 
 
 @route("GET /memories/{id}", shapes.Story)
@@ -121,21 +123,21 @@ def show_memory(store: Store, id: Id) -> object:
 
 
 @route("PATCH /memories/{id}", shapes.Written)
-def revise_(store: Store, id: Id, given: Revision) -> object:
+def revise_(store: Store, id: Id, body: Revision) -> object:
     """Revise a memory.
 
     It keeps its ID and whatever is not given.
     """
-    return revise.revise(store, id, given.draft())
+    return revise.revise(store, id, body.to_draft())
 
 
 @route("DELETE /memories/{id}", shapes.Memory)
-def forget_(store: Store, id: Id, asked: Annotated[Forgetting, Query()]) -> object:
+def forget_(store: Store, id: Id, params: Annotated[Forgetting, Query()]) -> object:
     """Forget a memory.
 
     This hides it. Only `git cairn purge` erases.
     """
-    return forget.forget(store, [id], everywhere=asked.everywhere, why=asked.why)[0]
+    return forget.forget(store, [id], everywhere=params.everywhere, why=params.why)[0]
 
 
 @route("POST /memories/{id}/unforget", shapes.Memory)
@@ -145,9 +147,10 @@ def unforget(store: Store, id: Id) -> object:
 
 
 @route("POST /memories/{id}/confirm", shapes.Written)
-def confirm_(store: Store, id: Id, given: Confirmation | None = None) -> object:
+def confirm_(store: Store, id: Id, body: Confirmation | None = None) -> object:
     """Say that a memory is still true, and anchor it to the code as it is now."""
-    return confirm.confirm(store, [id], (given and given.on) or None)[0]
+    body = body or Confirmation(on=None)
+    return confirm.confirm(store, [id], body.on or None)[0]
 
 
 @route("GET /memories/{id}/code", list[shapes.Excerpt])
@@ -155,37 +158,33 @@ def anchored_code(store: Store, id: Id) -> object:
     """Show the code that a memory is anchored to, as it is now."""
     excerpts = stale.read_excerpts(store, store.view, show.load_story(store, id).entry)
     return [
-        {**one.anchor._asdict(), "first_line": one.first_line, "text": one.text, "cut": one.cut}
-        for one in excerpts
+        {**anchor._asdict(), "first_line": first_line, "text": text, "cut": cut}
+        for anchor, first_line, text, cut in excerpts
     ]
 
 
 @route("GET /memories/{id}/similar", list[shapes.Memory])
 def similar_memories(store: Store, id: Id) -> object:
     """List the memories most like this one."""
-    return selection.with_drift(
-        store,
-        store.view,
-        neighbours.find_related(store, store.view, show.load_story(store, id).entry),
-    )
+    entry = show.load_story(store, id).entry
+    similar = neighbours.find_related(store, store.view, entry)
+    return selection.with_drift(store, store.view, similar)
 
 
 @route("GET /rules", list[shapes.Memory])
-def list_rules(store: Store, asked: Annotated[Page, Query()]) -> object:
+def list_rules(store: Store, params: Annotated[Page, Query()]) -> object:
     """List the memories of type `rule`."""
-    wanted = asked.filters(store)._replace(types=["rule"])
-    return selection.list_memories(store, asked.view(store), wanted, limit=asked.end)[asked.window]
+    filters = params.build_filters(store)._replace(types=["rule"])
+    rules = selection.list_memories(store, params.choose_view(store), filters, limit=params.end)
+    return rules[params.window]
 
 
 @route("GET /stale", list[shapes.Stale])
-def list_stale(store: Store, asked: Annotated[Page, Query()]) -> object:
+def list_stale(store: Store, params: Annotated[Page, Query()]) -> object:
     """List the memories whose code has changed or gone, each with the diff."""
-    view = asked.view(store)
-    return stale.explain(
-        store,
-        view,
-        selection.list_memories(store, view, asked.filters(store), stale=True)[asked.window],
-    )
+    view = params.choose_view(store)
+    memories = selection.list_memories(store, view, params.build_filters(store), stale=True)
+    return stale.explain(store, view, memories[params.window])
 
 
 @route("GET /why", shapes.Object)

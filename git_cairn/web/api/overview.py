@@ -16,13 +16,13 @@ from git_cairn.setup import doctor
 from git_cairn.store import scopes
 from git_cairn.store.store import Store
 from git_cairn.web.api import shapes
-from git_cairn.web.api.routes import Given, Routes
-from git_cairn.web.params import MAX_COUNT, Count, Id, Narrowed, Offset, Where, Word, Words
+from git_cairn.web.api.routes import RequestBody, Routes
+from git_cairn.web.params import MAX_COUNT, Count, FilterParams, Id, Offset, ViewParams, Word, Words
 
 route = Routes("Overview")
 
 
-class Timeline(Where):
+class Timeline(ViewParams):
     since: Word | None = Field(
         None, description="`today`, `3d`, `last week`, a date or an ISO time."
     )
@@ -31,17 +31,17 @@ class Timeline(Where):
     offset: Offset = 0
 
 
-class Around(Where):
+class Around(ViewParams):
     id: Word | None = Field(None, description="Only what is connected to this memory.")
 
 
-class Grouping(Narrowed):
+class Grouping(FilterParams):
     min_size: int | None = Field(
         None, ge=2, le=MAX_COUNT, description="The fewest memories that make a topic."
     )
 
 
-class Tidying(Given):
+class Tidying(RequestBody):
     ids: Words = Field([], description="Only these memories.")
     only: list[Literal["duplicate", "stale", "expired", "conflict"]] = Field(
         [], description="Only for these reasons."
@@ -55,7 +55,7 @@ class Tidying(Given):
     apply: bool = Field(False, description="Without it, nothing is changed.")
 
 
-class Move(Given):
+class Move(RequestBody):
     repo: Word = Field(description="A name from `git cairn repo list`.")
 
 
@@ -89,39 +89,41 @@ def list_scopes(store: Store) -> object:
 
 
 @route("GET /timeline", list[shapes.Moment])
-def timeline_(store: Store, asked: Annotated[Timeline, Query()]) -> object:
+def timeline_(store: Store, params: Annotated[Timeline, Query()]) -> object:
     """List what was remembered, revised, forgotten, handed off and talked over, newest first."""
-    found = timeline.list_moments(
-        store, asked.view(store), asked.offset + asked.limit, asked.since, asked.until
+    moments = timeline.list_moments(
+        store, params.choose_view(store), params.offset + params.limit, params.since, params.until
     )
-    return found[asked.offset :]
+    return moments[params.offset :]
 
 
 @route("GET /graph", shapes.Graph)
-def graph_(store: Store, asked: Annotated[Around, Query()]) -> object:
+def graph_(store: Store, params: Annotated[Around, Query()]) -> object:
     """Show the relations that memories state, and the memories at their ends."""
-    return graph.build_graph(store, asked.view(store), asked.id)
+    return graph.build_graph(store, params.choose_view(store), params.id)
 
 
 @route("GET /topics", shapes.Topics)
-def topics(store: Store, asked: Annotated[Grouping, Query()]) -> object:
+def topics(store: Store, params: Annotated[Grouping, Query()]) -> object:
     """Group the memories into topics, each with how much of it is stale."""
     return insight_topics.compute_insights(
-        store, asked.view(store), asked.filters(store), min_size=asked.min_size
+        store, params.choose_view(store), params.build_filters(store), min_size=params.min_size
     )
 
 
 @route("POST /consolidate", list[shapes.Proposal])
-def consolidate_(store: Store, given: Tidying) -> object:
+def consolidate_(store: Store, body: Tidying) -> object:
     """Propose merging near-duplicates and retiring stale or expired memories."""
-    if given.summary is not None:
-        labels = given.model_dump(include={"scope", "type", "redact"})
-        proposals = [consolidate.fold(store, given.ids, given.summary, **labels)]
-    elif given.scope or given.type:
+    if body.summary is not None:
+        labels = body.model_dump(include={"scope", "type", "redact"})
+        proposals = [consolidate.fold(store, body.ids, body.summary, **labels)]
+    elif body.scope or body.type:
         raise WrongUsage("scope and type describe a summary; give one, with ids")
     else:
-        proposals = consolidate.propose(store, given.ids, only=given.only)
-    return consolidate.apply(store, proposals) if given.apply else proposals
+        proposals = consolidate.propose(store, body.ids, only=body.only)
+    if body.apply:
+        return consolidate.apply(store, proposals)
+    return proposals
 
 
 @route("GET /repos", list[shapes.Object])
@@ -134,6 +136,6 @@ def list_repos(store: Store) -> object:
 
 
 @route("POST /memories/{id}/move", shapes.Memory)
-def move_memory(store: Store, id: Id, given: Move) -> object:
+def move_memory(store: Store, id: Id, body: Move) -> object:
     """Move a memory to another of those repositories."""
-    return transfer.move(store, id, given.repo)
+    return transfer.move(store, id, body.repo)

@@ -16,32 +16,33 @@ from git_cairn.web.refusals import Json
 
 Route = TypeVar("Route", bound=Callable[..., Any])
 Answers = dict[int | str, dict[str, Any]]
+
 _REFUSED: Answers = {"4XX": {"model": Refusal, "description": "Refused; nothing was written."}}
+_MAX_WARNINGS = 5
+_MAX_WARNING_LENGTH = 300
 
 
-class Given(BaseModel):
+class RequestBody(BaseModel):
     """A request's body. Nothing is coerced, and a misspelt field is refused rather than lost."""
 
     model_config = ConfigDict(strict=True, extra="forbid")
 
     @field_validator("*")
     @classmethod
-    def _is_text(cls, value: object) -> object:
-        for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, str) and (
-                "\0" in item or item.encode(errors="replace").decode() != item
-            ):
-                raise ValueError(
-                    "this holds a NUL or half of a surrogate pair; send plain Unicode text"
-                )
+    def _check_unicode(cls, value: object) -> object:
+        items = value if isinstance(value, list) else [value]
+        for item in items:
+            if isinstance(item, str) and not _is_plain_unicode(item):
+                message = "this holds a NUL or half of a surrogate pair; send plain Unicode text"
+                raise ValueError(message)
         return value
 
 
-class Made(NamedTuple):
-    """201 if it is new, and 200 if it was there already."""
+class Created(NamedTuple):
+    """An answer with the status 201 if it is new, and 200 if it was there already."""
 
     value: object
-    new: bool = True
+    is_new: bool = True
 
 
 class Routes:
@@ -49,25 +50,26 @@ class Routes:
         self.router = APIRouter(prefix="/api", tags=[heading], responses=_REFUSED)
 
     def __call__(self, line: str, shape: Any = None, **options: Any) -> Callable[[Route], Route]:
-        """`line` is as in `GET /memories`; `shape` describes the answer, for the OpenAPI document."""
+        """Declare a route, such as `GET /memories`. `shape` describes its answer, for OpenAPI."""
         method, path = line.split()
 
         def declare(route: Route) -> Route:
             summary, _, description = (route.__doc__ or "").partition("\n")
-            makes = route.__annotations__["return"] is Made
-            others: Answers = (
-                {200: {"model": shape, "description": "It was there already."}} if makes else {}
-            )
+            status = 200
+            other_answers: Answers = {}
+            if route.__annotations__["return"] is Created:
+                status = 201
+                other_answers[200] = {"model": shape, "description": "It was there already."}
             self.router.add_api_route(
                 path,
-                stores.bound(route, _finish),
+                stores.make_endpoint(route, _respond),
                 methods=[method],
                 operation_id=route.__name__.rstrip("_"),
                 summary=summary.rstrip("."),
                 description=" ".join(description.split()) or summary,
                 response_model=shape,
-                status_code=201 if makes else 200,
-                responses=others,
+                status_code=status,
+                responses=other_answers,
                 **options,
             )
             return route
@@ -75,21 +77,27 @@ class Routes:
         return declare
 
 
-def _finish(_: Request, store: Store, result: object) -> Response:
+def _is_plain_unicode(text: str) -> bool:
+    return "\0" not in text and text.encode(errors="replace").decode() == text
+
+
+def _respond(_: Request, store: Store, result: object) -> Response:
     if isinstance(result, Response):
-        answer = result
-    elif isinstance(result, Made):
-        answer = Json(_public(result.value), 201 if result.new else 200)
+        response = result
+    elif isinstance(result, Created):
+        status = 201 if result.is_new else 200
+        response = Json(_convert_to_json(result.value), status)
     else:
-        answer = Json(_public(result))
+        response = Json(_convert_to_json(result))
     if store.warnings:
-        answer.headers["x-cairn-warnings"] = json.dumps(
-            [line[:300] for line in dict.fromkeys(store.warnings)][:5]
-        )
-    return answer
+        warnings = [warning[:_MAX_WARNING_LENGTH] for warning in dict.fromkeys(store.warnings)]
+        response.headers["x-cairn-warnings"] = json.dumps(warnings[:_MAX_WARNINGS])
+    return response
 
 
-def _public(value: Any) -> object:
+def _convert_to_json(value: Any) -> object:
     if isinstance(value, list):
-        return [_public(item) for item in value]
-    return value.as_json() if hasattr(value, "as_json") else value
+        return [_convert_to_json(item) for item in value]
+    if hasattr(value, "as_json"):
+        return value.as_json()
+    return value

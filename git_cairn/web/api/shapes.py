@@ -1,4 +1,4 @@
-"""The fields that answers have at least, for the OpenAPI document. The capabilities make the JSON itself."""
+"""The fields that answers have at least, for the OpenAPI document. They make no JSON."""
 
 from typing import Any, Literal
 

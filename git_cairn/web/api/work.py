@@ -12,18 +12,19 @@ from git_cairn.sessions import notes, trail
 from git_cairn.store.store import Store
 from git_cairn.sync import handoff_sharing
 from git_cairn.web.api import shapes
-from git_cairn.web.api.routes import Given, Made, Routes
-from git_cairn.web.params import MAX_RESULTS, Asked, Count, Id, Paged, Word
+from git_cairn.web.api.routes import Created, RequestBody, Routes
+from git_cairn.web.params import MAX_RESULTS, Count, Id, PageParams, Params, Word
 
-handoff_route, session_route = Routes("Handoffs"), Routes("Sessions")
+handoff_route = Routes("Handoffs")
+session_route = Routes("Sessions")
 
 
-class HandoffListing(Paged):
+class HandoffListing(PageParams):
     status: Literal["open", "resumed"] | None = None
     branch: Word | None = None
 
 
-class NewHandoff(Given):
+class NewHandoff(RequestBody):
     text: str = Field(description="Markdown, as `git cairn handoff template` lays it out.")
     task: Word | None = None
     title: Word | None = None
@@ -31,50 +32,51 @@ class NewHandoff(Given):
     redact: bool = Field(False, description="Replace likely secrets instead of refusing them.")
 
 
-class Resuming(Given):
+class Resuming(RequestBody):
     peek: bool = Field(False, description="Leave it open.")
 
 
-class SessionListing(Paged):
+class SessionListing(PageParams):
     during: Word | None = Field(None, description="`today`, `3d`, `last week` or a date.")
     agent: Word | None = None
     include_subagents: bool = False
 
 
-class Frames(Asked):
+class Frames(Params):
     frame: Count | None = Field(None, description="Only this frame.")
     max_msgs: Count = 200
     max_chars: Count = 100_000
 
 
-class Note(Given):
+class Note(RequestBody):
     text: str
 
 
-class Closing(Given):
+class Closing(RequestBody):
     summary: str | None = None
 
 
 @handoff_route("GET /handoffs", list[shapes.Handoff])
-def list_handoffs(store: Store, asked: Annotated[HandoffListing, Query()]) -> object:
+def list_handoffs(store: Store, params: Annotated[HandoffListing, Query()]) -> object:
     """List the current handoffs of every branch, newest first."""
-    return lookup.list_handoffs(store, status=asked.status, branch=asked.branch, limit=asked.end)[
-        asked.window
-    ]
+    found = lookup.list_handoffs(
+        store, status=params.status, branch=params.branch, limit=params.end
+    )
+    return found[params.window]
 
 
 @handoff_route("POST /handoffs", shapes.Handoff)
-def save_handoff(store: Store, given: NewHandoff) -> Made:
+def save_handoff(store: Store, body: NewHandoff) -> Created:
     """Save a handoff, with the git state of the work tree.
 
     `fate` says when it will leave this machine.
     """
     options = writer.Options(
-        task=given.task, title=given.title, private=given.private, redact=given.redact, gh=False
+        task=body.task, title=body.title, private=body.private, redact=body.redact, gh=False
     )
-    outcome = handoff_sharing.save_and_publish(store, given.text, options)
-    store.warnings.extend(map(str, outcome.saved.warnings))
-    return Made({**outcome.saved.handoff.as_json(), "fate": outcome.fate})
+    outcome = handoff_sharing.save_and_publish(store, body.text, options)
+    store.warnings.extend(str(warning) for warning in outcome.saved.warnings)
+    return Created({**outcome.saved.handoff.as_json(), "fate": outcome.fate})
 
 
 @handoff_route("GET /handoffs/{id}", shapes.Handoff)
@@ -84,10 +86,10 @@ def show_handoff(store: Store, id: Id) -> object:
 
 
 @handoff_route("POST /handoffs/{id}/resume", shapes.Handoff)
-def resume_handoff(store: Store, id: Id, given: Resuming | None = None) -> object:
+def resume_handoff(store: Store, id: Id, body: Resuming | None = None) -> object:
     """Resume a handoff, and show what has changed since it was saved."""
     return resumption.resume(
-        store, lookup.choose(store, id, any_branch=True), peek=bool(given and given.peek)
+        store, lookup.choose(store, id, any_branch=True), peek=bool(body and body.peek)
     )
 
 
@@ -100,32 +102,33 @@ def remove_handoff(store: Store, id: Id) -> object:
 
 
 @session_route("GET /sessions", list[shapes.Session])
-def list_sessions(store: Store, asked: Annotated[SessionListing, Query()]) -> object:
+def list_sessions(store: Store, params: Annotated[SessionListing, Query()]) -> object:
     """List the conversations that have been imported, newest first."""
     found = session_lookup.list_sessions(
-        store, asked.during, asked.agent, subagents=asked.include_subagents, limit=asked.end
+        store, params.during, params.agent, subagents=params.include_subagents, limit=params.end
     )
-    return [json.loads(listed.json) for listed in found[asked.window]]
+    return [json.loads(listed.json) for listed in found[params.window]]
 
 
 @session_route("GET /sessions/{id}", shapes.Session)
-def show_session(store: Store, id: Id, asked: Annotated[Frames, Query()]) -> object:
+def show_session(store: Store, id: Id, params: Annotated[Frames, Query()]) -> object:
     """Show a session with its frames."""
     return session_lookup.show_session(
-        store, session_lookup.find(store, id), asked.frame, asked.max_msgs, asked.max_chars
+        store, session_lookup.find(store, id), params.frame, params.max_msgs, params.max_chars
     )
 
 
 @session_route("POST /sessions/{id}/notes", shapes.Session)
-def note_session(store: Store, id: Id, given: Note) -> Made:
+def note_session(store: Store, id: Id, body: Note) -> Created:
     """Add a note to a session."""
-    return Made(notes.add_note(store, id, given.text))
+    return Created(notes.add_note(store, id, body.text))
 
 
 @session_route("POST /sessions/{id}/close", shapes.Session)
-def close_session(store: Store, id: Id, given: Closing | None = None) -> object:
+def close_session(store: Store, id: Id, body: Closing | None = None) -> object:
     """Mark a session as finished."""
-    return notes.close(store, id, given.summary if given else None)
+    body = body or Closing()
+    return notes.close(store, id, body.summary)
 
 
 @session_route("GET /trail", list[shapes.Object])

@@ -7,14 +7,29 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from git_cairn.insights.graph import Edge
+from git_cairn.insights.graph import Edge, collect_ends
 from git_cairn.insights.topics import Insights
 from git_cairn.records.entry import Entry
 
-MAX_ISLANDS, MAX_DOTS = 20, 60
+MAX_ISLANDS = 20
+MAX_DOTS = 60
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_LABEL_WIDTH, _LABEL_HEIGHT, _MARGIN = 140, 40, 6
-_LEAST_WIDTH, _ASPECT = 720, 1.3
+_LABEL_WIDTH = 140
+_LABEL_HEIGHT = 40
+_MARGIN = 6
+_MIN_WIDTH = 720
+_ASPECT = 1.3
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def overlaps(self, other: Box) -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.top < other.bottom and other.top < self.bottom
 
 
 class Group(NamedTuple):
@@ -46,15 +61,12 @@ class Island(NamedTuple):
     dots: Sequence[Dot] = ()
 
     @property
-    def box(self) -> tuple[float, float, float, float]:
-        """With its label, which hangs below."""
-        half = max(self.radius, _LABEL_WIDTH / 2)
-        return (
-            self.x - half,
-            self.y - self.radius - _MARGIN,
-            self.x + half,
-            self.y + self.radius + _LABEL_HEIGHT,
-        )
+    def box(self) -> Box:
+        """The space that it takes with its label, which hangs below."""
+        half_width = max(self.radius, _LABEL_WIDTH / 2)
+        top = self.y - self.radius - _MARGIN
+        bottom = self.y + self.radius + _LABEL_HEIGHT
+        return Box(self.x - half_width, top, self.x + half_width, bottom)
 
 
 class Bridge(NamedTuple):
@@ -69,69 +81,76 @@ class Chart(NamedTuple):
     dot_radius: float
 
 
-def groups(found: Insights) -> list[Group]:
-    topics = [
-        Group(one.id, one.label, one.summary, one.members, one.x, one.y) for one in found.topics
+def list_groups(insights: Insights) -> list[Group]:
+    groups = [
+        Group(topic.id, topic.label, topic.summary, topic.members, topic.x, topic.y)
+        for topic in insights.topics
     ]
-    return topics + (
-        [Group(0, "In no topic", None, found.unclustered, 1, 1)] if found.unclustered else []
-    )
+    if insights.unclustered:
+        groups.append(Group(0, "In no topic", None, insights.unclustered, 1, 1))
+    return groups
 
 
-def draw(every: Sequence[Group], edges: Sequence[Edge], chosen: Group | None) -> Chart | None:
-    """The largest groups and the chosen one, each as near to its own place as the others allow."""
-    largest = sorted(every, key=lambda group: -len(group.members))
-    shown = [group for place, group in enumerate(largest) if place < MAX_ISLANDS or group is chosen]
-    related = {end for edge in edges for end in (edge.source, edge.target)}
+def draw_chart(groups: Sequence[Group], edges: list[Edge], chosen: Group | None) -> Chart | None:
+    """Draw the largest groups and the chosen one, each as near to its place as the others allow."""
+    if not groups:
+        return None
+    by_size = sorted(groups, key=lambda group: -len(group.members))
+    shown = [group for rank, group in enumerate(by_size) if rank < MAX_ISLANDS or group is chosen]
     # Dots shrink as they grow many, or the whole would have to, and its labels with it.
     dot_count = sum(min(len(group.members), MAX_DOTS) for group in shown)
     spacing = min(11, 150 / math.sqrt(dot_count or 1))
-    side, islands = min(150 * math.sqrt(len(shown)), 440), list[Island]()
+    side = min(150 * math.sqrt(len(shown)), 440)
+    related = collect_ends(edges)
+
+    islands: list[Island] = []
     for group in shown:
-        radius = spacing * (math.sqrt(min(len(group.members), MAX_DOTS)) + 1.5)
-        tried = (
-            Island(group, x, y, radius)
-            for x, y in _spiral(group.x * side * _ASPECT, group.y * side * 0.8, 8)
-        )
-        free = next(one for one in tried if not any(_overlap(one, other) for other in islands))
-        # When not all fit, those that have something to show go first.
-        members = sorted(
-            group.members, key=lambda entry: (entry.id not in related, not entry.stale)
-        )[:MAX_DOTS]
-        places = zip(members[::-1], _spiral(free.x, free.y, spacing), strict=False)
-        islands.append(free._replace(dots=[Dot(entry, x, y) for entry, (x, y) in places]))
+        island = _place_island(group, spacing, side, [other.box for other in islands])
+        islands.append(island._replace(dots=_place_dots(island, spacing, related)))
     dots = {dot.entry.id: dot for island in islands for dot in island.dots}
     bridges = [
-        Bridge(edge.relation, _curve(dots[edge.source], dots[edge.target]))
+        Bridge(edge.relation, _format_curve(dots[edge.source], dots[edge.target]))
         for edge in edges
         if edge.source in dots and edge.target in dots
     ]
-    return (
-        Chart(_view_box(islands), islands, bridges, round(spacing * 0.56, 1)) if islands else None
+    return Chart(_format_view_box(islands), islands, bridges, round(spacing * 0.56, 1))
+
+
+def _place_island(group: Group, spacing: float, side: float, taken: list[Box]) -> Island:
+    radius = spacing * (math.sqrt(min(len(group.members), MAX_DOTS)) + 1.5)
+    places = _iter_spiral(group.x * side * _ASPECT, group.y * side * 0.8, 8)
+    while True:
+        island = Island(group, *next(places), radius)
+        if not any(map(island.box.overlaps, taken)):
+            return island
+
+
+def _place_dots(island: Island, spacing: float, related: set[str]) -> list[Dot]:
+    # When not all fit, those that have something to show go first.
+    ranked = sorted(
+        island.group.members, key=lambda entry: (entry.id not in related, not entry.stale)
     )
+    places = _iter_spiral(island.x, island.y, spacing)
+    return [Dot(entry, *next(places)) for entry in reversed(ranked[:MAX_DOTS])]
 
 
-def _spiral(x: float, y: float, spacing: float) -> Iterator[tuple[float, float]]:
-    """A sunflower's seeds: evenly spread, from the centre out."""
+def _iter_spiral(x: float, y: float, spacing: float) -> Iterator[tuple[float, float]]:
+    """Yield points as a sunflower sets its seeds: evenly spread, from the centre out."""
     for seed in count():
-        reach, angle = spacing * math.sqrt(seed + 0.4), seed * _GOLDEN_ANGLE
-        yield round(x + reach * math.cos(angle), 1), round(y + reach * math.sin(angle), 1)
+        distance = spacing * math.sqrt(seed + 0.4)
+        angle = seed * _GOLDEN_ANGLE
+        yield round(x + distance * math.cos(angle), 1), round(y + distance * math.sin(angle), 1)
 
 
-def _overlap(one: Island, other: Island) -> bool:
-    a, b = one.box, other.box
-    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
-
-
-def _curve(start: Dot, end: Dot) -> str:
-    bend_x, bend_y = (
-        (start.x + end.x) / 2 + (end.y - start.y) / 5,
-        (start.y + end.y) / 2 - (end.x - start.x) / 5,
-    )
+def _format_curve(start: Dot, end: Dot) -> str:
+    bend_x = (start.x + end.x) / 2 + (end.y - start.y) / 5
+    bend_y = (start.y + end.y) / 2 - (end.x - start.x) / 5
     return f"M{start.x} {start.y}Q{bend_x:.1f} {bend_y:.1f} {end.x} {end.y}"
 
 
-def _view_box(islands: Sequence[Island]) -> str:
+def _format_view_box(islands: Sequence[Island]) -> str:
     lefts, tops, rights, bottoms = zip(*(island.box for island in islands), strict=True)
-    width, height = max(max(rights) - min(lefts), _LEAST_WIDTH), max(bottoms) - min(tops)
-    return f"{(min(lefts) + max(rights) - width) / 2:.0f} {min(tops):.0f} {width:.0f} {height:.0f}"
+    width = max(max(rights) - min(lefts), _MIN_WIDTH)
+    height = max(bottoms) - min(tops)
+    left = (min(lefts) + max(rights) - width) / 2
+    return f"{left:.0f} {min(tops):.0f} {width:.0f} {height:.0f}"

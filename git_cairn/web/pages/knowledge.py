@@ -7,78 +7,70 @@ from urllib.parse import quote
 from fastapi import Query
 from starlette.requests import Request
 
-from git_cairn import reasoning as reasoning_module
-from git_cairn import tasks
+from git_cairn import reasoning, tasks
 from git_cairn.docs import library
 from git_cairn.markdown.sections import TYPES
 from git_cairn.store.store import Store
-from git_cairn.web.pages.routes import Facts, Pages
-from git_cairn.web.params import Id, Offset, Where
+from git_cairn.web.pages.routes import Context, Pager, Pages
+from git_cairn.web.params import Id, Offset, ViewParams
 
 page = Pages()
-_LISTED = 100
+_PAGE_SIZE = 100
 
 
-class Shelf(Where):
+class DocsParams(ViewParams):
     offset: Offset = 0
 
 
 @page("/documents", "documents")
-def documents(store: Store, request: Request, asked: Annotated[Shelf, Query()]) -> Facts:
-    found = library.list_docs(store, asked.view(store))
+def list_docs(store: Store, request: Request, params: Annotated[DocsParams, Query()]) -> Context:
+    docs = library.list_docs(store, params.choose_view(store))
+    pager = Pager(params.offset, _PAGE_SIZE, len(docs))
     return {
-        "asked": asked,
-        "docs": found[asked.offset : asked.offset + _LISTED],
+        "params": params,
+        "docs": pager.select(docs),
         "types": TYPES,
-        "bookmarklet": _bookmarklet(f"{request.url.scheme}://{request.headers['host']}"),
-        "total": len(found),
-        "offset": asked.offset,
-        "step": _LISTED,
+        "bookmarklet": _build_bookmarklet(f"{request.url.scheme}://{request.headers['host']}"),
+        "pager": pager,
     }
 
 
 @page("/documents/{id}", "document")
-def document(store: Store, id: Id, asked: Annotated[Where, Query()]) -> Facts:
-    return {"doc": library.find(store, asked.view(store), id)}
+def show_doc(store: Store, id: Id, params: Annotated[ViewParams, Query()]) -> Context:
+    return {"doc": library.find(store, params.choose_view(store), id)}
 
 
 @page("/capture", "capture")
-def capture(store: Store) -> Facts:
+def show_capture_form(store: Store) -> Context:
     return {}
 
 
 @page("/tasks", "tasks")
-def tasks_(store: Store, done: bool = False, offset: Offset = 0) -> Facts:
-    found = tasks.list_tasks(store, store.view, "done" if done else "open")
-    return {
-        "done": done,
-        "tasks": found[offset : offset + _LISTED],
-        "total": len(found),
-        "offset": offset,
-        "step": _LISTED,
-    }
+def list_tasks(store: Store, done: bool = False, offset: Offset = 0) -> Context:
+    status = tasks.DONE if done else tasks.OPEN
+    listed = tasks.list_tasks(store, store.view, status)
+    pager = Pager(offset, _PAGE_SIZE, len(listed))
+    return {"done": done, "tasks": pager.select(listed), "pager": pager}
 
 
 @page("/thinking", "thinking")
-def thinking_(store: Store, offset: Offset = 0) -> Facts:
-    found = reasoning_module.list_reasonings(store, store.view, "all")
-    return {
-        "sequences": found[offset : offset + _LISTED],
-        "total": len(found),
-        "offset": offset,
-        "step": _LISTED,
-    }
+def list_reasonings(store: Store, offset: Offset = 0) -> Context:
+    reasonings = reasoning.list_reasonings(store, store.view, "all")
+    pager = Pager(offset, _PAGE_SIZE, len(reasonings))
+    return {"sequences": pager.select(reasonings), "pager": pager}
 
 
 @page("/thinking/{id}", "reasoning")
-def reasoning(store: Store, id: Id) -> Facts:
-    return {"reasoning": reasoning_module.find(store, id)}
+def show_reasoning(store: Store, id: Id) -> Context:
+    return {"reasoning": reasoning.find(store, id)}
 
 
-def _bookmarklet(origin: str) -> str:
-    """It holds no key, since the page that it runs in could read one. The guards have checked `origin`."""
+def _build_bookmarklet(origin: str) -> str:
+    """Return the bookmarklet's address. The guards have checked `origin`.
+
+    It holds no key, since the page that it runs in could read one.
+    """
     source = files("git_cairn.web").joinpath("static/bookmarklet.js").read_text("utf-8")
-    code = " ".join(
-        line.strip() for line in source.splitlines() if not line.strip().startswith("//")
-    )
+    lines = [line.strip() for line in source.splitlines()]
+    code = " ".join(line for line in lines if not line.startswith("//"))
     return "javascript:" + quote(code.replace("CAIRN_ORIGIN", f'"{origin}"'), safe="(){}[];:,=>./")

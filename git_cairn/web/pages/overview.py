@@ -10,56 +10,53 @@ from git_cairn.insights import graph, timeline, topics
 from git_cairn.setup import doctor
 from git_cairn.store.store import Store
 from git_cairn.web.pages import chart
-from git_cairn.web.pages.routes import Facts, Pages
-from git_cairn.web.params import Offset, Where, Word
+from git_cairn.web.pages.routes import Context, Pager, Pages
+from git_cairn.web.params import Offset, ViewParams, Word
 
 page = Pages()
-_MOMENTS, _DAYS = 50, 91
+_PAGE_SIZE = 50
+_DAYS_IN_CHART = 91
 
 
-class Looking(Where):
+class TimelineParams(ViewParams):
     until: Word | None = None
     offset: Offset = 0
 
 
-class Exploring(Where):
+class MapParams(ViewParams):
     topic: int | None = None
 
 
 @page("/timeline", "timeline")
-def timeline_(store: Store, asked: Annotated[Looking, Query()]) -> Facts:
-    view, end = asked.view(store), asked.offset + _MOMENTS
-    found = timeline.list_moments(store, view, end + 1, until=asked.until)
-    days = groupby(found[asked.offset : end], lambda moment: timeline.day_of(moment.time))
+def show_timeline(store: Store, params: Annotated[TimelineParams, Query()]) -> Context:
+    view = params.choose_view(store)
+    moments = timeline.list_moments(store, view, params.offset + _PAGE_SIZE + 1, until=params.until)
+    pager = Pager(params.offset, _PAGE_SIZE, len(moments))
+    days = groupby(pager.select(moments), lambda moment: timeline.to_local_day(moment.time))
     return {
-        "asked": asked,
-        "days": [(day, list(moments)) for day, moments in days],
-        "activity": timeline.count_by_day(store, view, _DAYS),
-        "total": len(found),
-        "offset": asked.offset,
-        "step": _MOMENTS,
+        "params": params,
+        "days": [(day, list(moments_of_day)) for day, moments_of_day in days],
+        "activity": timeline.count_by_day(store, view, _DAYS_IN_CHART),
+        "pager": pager,
     }
 
 
 @page("/map", "map")
-def map_(store: Store, asked: Annotated[Exploring, Query()]) -> Facts:
-    view = asked.view(store)
-    found = topics.compute_insights(store, view)
-    groups = chart.groups(found)
-    chosen = next((group for group in groups if group.id == asked.topic), None)
-    drawn = chart.draw(groups, graph.build_graph(store, view).edges, chosen)
+def show_map(store: Store, params: Annotated[MapParams, Query()]) -> Context:
+    view = params.choose_view(store)
+    insights = topics.compute_insights(store, view)
+    groups = chart.list_groups(insights)
+    chosen = next((group for group in groups if group.id == params.topic), None)
     return {
-        "asked": asked,
-        "memories": found.memories,
+        "params": params,
+        "memories": insights.memories,
         "groups": groups,
         "chosen": chosen,
-        "chart": drawn,
+        "chart": chart.draw_chart(groups, graph.list_stated_edges(store, view), chosen),
     }
 
 
 @page("/health", "health")
-def health(store: Store) -> Facts:
-    return {
-        "status": status.build_report(store),
-        "checks": doctor.examine(store) if store.in_repository else [doctor.check_git_version()],
-    }
+def show_health(store: Store) -> Context:
+    checks = doctor.examine(store) if store.in_repository else [doctor.check_git_version()]
+    return {"status": status.build_report(store), "checks": checks}

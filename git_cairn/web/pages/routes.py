@@ -1,9 +1,9 @@
 """Declaring a page."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from fastapi import APIRouter
 from starlette.requests import Request
@@ -14,24 +14,26 @@ from git_cairn.store import scopes
 from git_cairn.store.store import Store
 from git_cairn.web import renderer, stores
 
-Facts = dict[str, Any]
-Route = TypeVar("Route", bound=Callable[..., Facts | Response])
+Context = dict[str, Any]
+"""The variables of a template."""
+Route = TypeVar("Route", bound=Callable[..., Context | Response])
+Item = TypeVar("Item")
+
 _MAX_BRANCHES = 300
 
 
 class Frame:
-    """What surrounds every page. Each part is worked out only if the template asks."""
+    """What surrounds every page. The costly parts are worked out only if the template asks."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self.in_repository = store.in_repository
-        self.name = (
-            os.path.basename(store.repo.root or store.repo.git_dir)
-            if self.in_repository
-            else "Personal"
-        )
-        self.branch = (store.repo.branch or "detached HEAD") if self.in_repository else None
         self.warnings = list(dict.fromkeys(store.warnings))
+        self.name = "Personal"
+        self.branch = None
+        if store.in_repository:
+            self.name = os.path.basename(store.repo.root or store.repo.git_dir)
+            self.branch = store.repo.branch or "detached HEAD"
 
     @cached_property
     def branches(self) -> list[branches.Branch]:
@@ -42,21 +44,38 @@ class Frame:
         return scopes.list_names(self._store)
 
 
+class Pager(NamedTuple):
+    """Which part of a list a page shows."""
+
+    offset: int
+    size: int
+    total: int
+    """The length of the list, or of as much of it as was read."""
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.size
+
+    def select(self, items: Sequence[Item]) -> Sequence[Item]:
+        return items[self.offset : self.end]
+
+
 class Pages:
     def __init__(self) -> None:
         self.router = APIRouter(include_in_schema=False)
 
-    def __call__(self, path: str, template: str) -> Callable[[Route], Route]:
+    def __call__(self, path: str, template: str = "") -> Callable[[Route], Route]:
+        """Declare a page. One with no template returns a response of its own."""
+
         def declare(route: Route) -> Route:
-            self.router.add_api_route(
-                path, stores.bound(route, partial(_finish, template)), methods=["GET", "HEAD"]
-            )
+            endpoint = stores.make_endpoint(route, partial(_respond, template))
+            self.router.add_api_route(path, endpoint, methods=["GET", "HEAD"])
             return route
 
         return declare
 
 
-def _finish(template: str, request: Request, store: Store, facts: Facts | Response) -> Response:
-    if isinstance(facts, Response):
-        return facts
-    return renderer.html(request, template, {"frame": Frame(store), **facts})
+def _respond(template: str, request: Request, store: Store, result: Context | Response) -> Response:
+    if isinstance(result, Response):
+        return result
+    return renderer.render_page(request, template, {"frame": Frame(store), **result})

@@ -4,65 +4,54 @@ from git_cairn.handoffs import briefing, lookup, resumption
 from git_cairn.sessions import lookup as session_lookup
 from git_cairn.sessions import trail
 from git_cairn.store.store import Store
-from git_cairn.web.pages.routes import Facts, Pages
+from git_cairn.web.pages.routes import Context, Pager, Pages
 from git_cairn.web.params import Count, Id, Offset
 
 page = Pages()
-_LISTED, _FRAMES = 30, 100
+_PAGE_SIZE = 30
+_FRAMES_ON_A_PAGE = 100
 
 
 @page("/handoffs", "handoffs")
-def handoffs(store: Store, offset: Offset = 0) -> Facts:
-    found = lookup.list_handoffs(store, limit=offset + _LISTED + 1)
-    return {
-        "handoffs": found[offset : offset + _LISTED],
-        "total": len(found),
-        "offset": offset,
-        "step": _LISTED,
-    }
+def list_handoffs(store: Store, offset: Offset = 0) -> Context:
+    handoffs = lookup.list_handoffs(store, limit=offset + _PAGE_SIZE + 1)
+    pager = Pager(offset, _PAGE_SIZE, len(handoffs))
+    return {"handoffs": pager.select(handoffs), "pager": pager}
 
 
 @page("/handoffs/{id}", "handoff")
-def handoff(store: Store, id: Id) -> Facts:
-    found = lookup.choose(store, id, any_branch=True)
+def show_handoff(store: Store, id: Id) -> Context:
+    handoff = lookup.choose(store, id, any_branch=True)
     return {
-        "handoff": found,
-        "changes": resumption.resume(store, found, peek=True).changes,
-        "state": briefing.describe_recorded_state(found),
+        "handoff": handoff,
+        "changes": resumption.resume(store, handoff, peek=True).changes,
+        "state": briefing.describe_recorded_state(handoff),
     }
 
 
 @page("/trail", "trail")
-def trail_(store: Store, offset: Offset = 0) -> Facts:
-    found = trail.list_recent(store, offset + _LISTED + 1)
-    return {
-        "steps": found[offset : offset + _LISTED],
-        "total": len(found),
-        "offset": offset,
-        "step": _LISTED,
-    }
+def show_trail(store: Store, offset: Offset = 0) -> Context:
+    steps = trail.list_recent(store, offset + _PAGE_SIZE + 1)
+    pager = Pager(offset, _PAGE_SIZE, len(steps))
+    return {"steps": pager.select(steps), "pager": pager}
 
 
 @page("/sessions", "sessions")
-def sessions(store: Store, offset: Offset = 0) -> Facts:
-    found = session_lookup.list_sessions(store, limit=offset + _LISTED + 1)
-    return {
-        "sessions": found[offset : offset + _LISTED],
-        "total": len(found),
-        "offset": offset,
-        "step": _LISTED,
-    }
+def list_sessions(store: Store, offset: Offset = 0) -> Context:
+    sessions = session_lookup.list_sessions(store, limit=offset + _PAGE_SIZE + 1)
+    pager = Pager(offset, _PAGE_SIZE, len(sessions))
+    return {"sessions": pager.select(sessions), "pager": pager}
 
 
 @page("/sessions/{id}", "session")
-def session(store: Store, id: Id, frame: Count = 1, offset: Offset | None = None) -> Facts:
-    found = session_lookup.find(store, id)
-    offset = (frame - 1) // _FRAMES * _FRAMES if offset is None else offset
+def show_session(store: Store, id: Id, frame: Count = 1, offset: Offset | None = None) -> Context:
+    session = session_lookup.find(store, id)
+    if offset is None:
+        offset = (frame - 1) // _FRAMES_ON_A_PAGE * _FRAMES_ON_A_PAGE
+    pager = Pager(offset, _FRAMES_ON_A_PAGE, session.frame_count)
     return {
-        "session": found,
-        "frames": session_lookup.read_frames(store, found, offset + 1, offset + _FRAMES),
-        "children": session_lookup.list_children(store, found.id),
-        "total": found.frame_count,
-        "offset": offset,
-        "step": _FRAMES,
+        "session": session,
+        "frames": session_lookup.read_frames(store, session, offset + 1, pager.end),
+        "children": session_lookup.list_children(store, session.id),
+        "pager": pager,
     }
