@@ -1,4 +1,4 @@
-"""Filling the caches of the index after a large write, so that the next hook does not have to."""
+"""Filling the index's caches after a large write, so that the next hook does not have to."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from git_cairn.store.store import Store
 
 
 def warm(store: Store) -> None:
-    _ = store.view
+    """Fill the caches of search and drift, write the notes, and tidy the bare stores."""
     warmup.warm(store)
     stale.warm(store)
     store.refresh_notes()

@@ -1,4 +1,4 @@
-"""Every failure that a user can cause or mend, with its exit code. Doors turn these into messages."""
+"""Every failure that a user can cause or mend, with its exit code. Doors show their messages."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -53,17 +53,18 @@ class NeedsRepository(CairnError):
 
 
 class IndexOutOfDate(Exception):
-    """The index needs more work than a hook has time for. The hook stays silent and has it done in the background."""
+    """The index needs more work than a hook has time for.
+
+    The hook stays silent, and has the work done in the background.
+    """
 
 
 DRIFT_FOUND = 6
 
 
 def describe(error: BaseException) -> str:
-    """For any failure, foreseen or not."""
-    # SQLite first meets a full disk when it fails to grow the file of its shared memory.
-    no_room = getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
-    if no_room or "No space left on device" in str(error):
+    """Return the line to show for any failure, foreseen or not."""
+    if _is_disk_full(error):
         return "the disk is full; free some space and try again"
     if isinstance(error, CairnError):
         return str(error)
@@ -72,3 +73,11 @@ def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return f"{type(error).__name__}: {error}; run it again with CAIRN_DEBUG=1 to see where"
+
+
+def _is_disk_full(error: BaseException) -> bool:
+    # SQLite first meets a full disk when it fails to grow the file of its shared memory.
+    if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+        return True
+    # Git has no exit code for it, but quotes the system's wording, as an OSError does.
+    return "No space left on device" in str(error)

@@ -18,9 +18,10 @@ class Overdue(BaseException):
 
 @contextmanager
 def hold_lock(path: str, patience: float | None = None) -> Iterator[int]:
-    """Hold a lock that the kernel drops if this process dies. Raises BlockingIOError after `patience` seconds.
+    """Hold a lock that the kernel drops if this process dies.
 
-    A child that is given the descriptor holds the lock too, for as long as it lives.
+    Raises BlockingIOError after `patience` seconds. A child that is given the descriptor holds the
+    lock too, for as long as it lives.
     """
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:
@@ -54,7 +55,7 @@ def is_locked(path: str) -> bool:
 
 @contextmanager
 def deadline(seconds: float) -> Iterator[None]:
-    """Raise Overdue in the main thread once `seconds` have passed. A later call replaces an earlier one."""
+    """Raise Overdue in the main thread after `seconds`. A later call replaces an earlier one."""
 
     def expire(*_: object) -> None:
         raise Overdue(f"took more than {seconds:g} s")
@@ -70,15 +71,16 @@ def deadline(seconds: float) -> Iterator[None]:
 
 @contextmanager
 def defer_interrupts() -> Iterator[Callable[[], bool]]:
-    """Ctrl-C, `kill` and a closed terminal only make the function true, so that the work can be wound up."""
+    """Yield a function that Ctrl-C, `kill` and a closed terminal only make true.
+
+    The work can then be wound up in good order.
+    """
     caught: list[int] = []
-    # What `nohup` or a shell's `&` has ignored stays ignored.
-    numbers = [
-        n
-        for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        if signal.getsignal(n) != signal.SIG_IGN
-    ]
-    previous = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in numbers}
+    previous = {}
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # What `nohup` or a shell's `&` has ignored stays ignored.
+        if signal.getsignal(number) != signal.SIG_IGN:
+            previous[number] = signal.signal(number, lambda received, _: caught.append(received))
     try:
         yield lambda: bool(caught)
     finally:
@@ -87,26 +89,30 @@ def defer_interrupts() -> Iterator[Callable[[], bool]]:
 
 
 def limit_resources(seconds: int, memory: int) -> None:
-    """Have the kernel end this process, with no core file, once it has used that much CPU time or that many bytes."""
+    """Have the kernel end this process, with no core file, past that much CPU time or memory."""
     import resource
 
-    for kind, most in (
+    for kind, limit in (
         (resource.RLIMIT_CORE, 0),
         (resource.RLIMIT_CPU, seconds),
         (resource.RLIMIT_DATA, memory),
     ):
         # It fails where the limit is lower already, and macOS may refuse one on memory.
         with suppress(ValueError, OSError):
-            resource.setrlimit(kind, (most, most))
+            resource.setrlimit(kind, (limit, limit))
 
 
 def own_command(*args: str) -> list[str]:
-    """This very installation. `-P` keeps a repository's own files from being imported in its place."""
+    """Return the command line that runs this very installation."""
+    # `-P` keeps a repository's own files from being imported in its place.
     return [sys.executable, "-P", "-m", "git_cairn", *args]
 
 
 def detach(argv: Sequence[str], cwd: str, env: Mapping[str, str] | None = None) -> int:
-    """Start a process that outlives this one and holds none of its streams. Returns its id, which is its group's."""
+    """Start a process that outlives this one and holds none of its streams.
+
+    Returns its ID, which is its group's too.
+    """
     null = subprocess.DEVNULL
     child = subprocess.Popen(
         argv, cwd=cwd, env=env, stdin=null, stdout=null, stderr=null, start_new_session=True
@@ -117,8 +123,9 @@ def detach(argv: Sequence[str], cwd: str, env: Mapping[str, str] | None = None) 
 
 def end_group(leader: int, *, gently: bool = False) -> None:
     """End a process that was started in its own session, with all its children."""
+    number = signal.SIGTERM if gently else signal.SIGKILL
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, signal.SIGTERM if gently else signal.SIGKILL)
+        os.killpg(leader, number)
 
 
 def start_apart(
@@ -129,14 +136,14 @@ def start_apart(
     stdout: int,
     stderr: int,
 ) -> subprocess.Popen[bytes]:
-    """Start a process in a session of its own: it has no terminal to prompt on, and `end_tree` can end it."""
+    """Start a process in its own session, with no terminal to prompt on. `end_tree` ends it."""
     return subprocess.Popen(
         argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
     )
 
 
 def end_tree(leader: int, grace: float) -> None:
-    """End a group, and the descendants that have left it. They have `grace` seconds to end by themselves."""
+    """End a group, and the descendants that left it. They get `grace` seconds to go quietly."""
     import psutil
 
     def is_alive(process: psutil.Process) -> bool:
@@ -162,7 +169,7 @@ def end_tree(leader: int, grace: float) -> None:
 
 
 def get_start_time(pid: int) -> float | None:
-    """When a process began, which tells it from a later one with the same id. None if there is none."""
+    """Return when a process began, which tells it from a later one with its ID, or None."""
     import psutil
 
     with suppress(psutil.Error):
@@ -183,33 +190,35 @@ def is_running(pid: int) -> bool:
 
 
 def iter_ancestors() -> Iterator[tuple[int, list[str]]]:
-    """The id and the arguments of this process's parent, of its parent, and so on."""
+    """Yield the ID and the arguments of this process's parent, of its parent, and so on."""
     pid = os.getppid()
     while pid > 1:
         try:
-            parent, argv = _parent_and_arguments(pid)
+            parent, argv = _read_parent_and_arguments(pid)
         except (OSError, ValueError, subprocess.CalledProcessError):
             return
         yield pid, argv
         pid = parent
 
 
-def _parent_and_arguments(pid: int) -> tuple[int, list[str]]:
+def _read_parent_and_arguments(pid: int) -> tuple[int, list[str]]:
     if not os.path.isdir("/proc/self"):
-        parent, *argv = os.fsdecode(
-            subprocess.check_output(["/bin/ps", "-o", "ppid=,args=", "-p", str(pid)])
-        ).split()
+        listing = subprocess.check_output(["/bin/ps", "-o", "ppid=,args=", "-p", str(pid)])
+        parent, *argv = os.fsdecode(listing).split()
         return int(parent), argv
-    with open(f"/proc/{pid}/stat", "rb") as status, open(f"/proc/{pid}/cmdline", "rb") as command:
-        return int(status.read().rpartition(b")")[2].split()[1]), os.fsdecode(command.read()).split(
-            "\0"
-        )[:-1]
+    with open(f"/proc/{pid}/stat", "rb") as file:
+        # The state and then the parent follow the program's name, which is in brackets.
+        after_name = file.read().rpartition(b")")[2].split()
+    with open(f"/proc/{pid}/cmdline", "rb") as file:
+        argv = os.fsdecode(file.read()).split("\0")[:-1]
+    return int(after_name[1]), argv
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None = None) -> None:
-    """Writes a file so that a reader sees the old content or the new, never a part.
+    """Write a file so that a reader sees the old content or the new, never a part.
 
-    A link at `path` is replaced, not followed. `mode` is the file's permissions; by default the umask decides.
+    A link at `path` is replaced, not followed. `mode` is the file's permissions; by default the
+    umask decides.
     """
     folder, name = os.path.split(path)
     draft = os.path.join(folder, f".{name}.{os.urandom(4).hex()}")

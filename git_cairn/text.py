@@ -9,33 +9,41 @@ from git_cairn.errors import make_rejection
 _ESCAPES = (
     r"\x1b\[[0-?]*[ -/]*[@-~]"  # colours and cursor movement
     r"|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"  # titles, links and the clipboard
-    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]"  # controls, bidi, hidden tags
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"  # control characters
+    r"|[\u202a-\u202e\u2066-\u2069]"  # changes of writing direction
+    r"|[\U000e0000-\U000e007f]"  # hidden tags
 )
 
 
 def strip_controls(text: str) -> str:
-    """Without anything that a terminal would obey or a reader could not see. Tabs and newlines stay."""
+    """Remove what a terminal would obey or a reader could not see. Tabs and newlines stay."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
     return re.sub(_ESCAPES, "", text.replace("\u2028", "\n").replace("\u2029", "\n"))
 
 
 def one_line(text: str, width: int | None = None) -> str:
+    """Return the text on one line, cut to `width` characters if that is given."""
     line = " ".join(strip_controls(text).split())
-    return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
+    if width is None or len(line) <= width:
+        return line
+    return line[: width - 1].rstrip() + "…"
 
 
 def estimate_tokens(text: str) -> int:
-    """About how many tokens a language model makes of it."""
+    """Return about how many tokens a language model makes of it."""
     return (len(text.encode(errors="replace")) + 3) // 4
 
 
 def pluralize(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Return the number with its noun, as in `2 records`."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"
 
 
 def decode(data: bytes) -> str:
-    """UTF-8 as editors save it: with or without a byte-order mark, with any line ending."""
+    """Decode UTF-8 as editors save it: with or without a byte-order mark, with any line ending."""
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:

@@ -21,7 +21,7 @@ class Span(NamedTuple):
 
 
 def format_stored(moment: datetime) -> str:
-    """UTC with a fixed width, so that stored times sort as text."""
+    """Return the time in UTC with a fixed width, so that stored times sort as text."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").removesuffix("+00:00") + "Z"
 
 
@@ -36,22 +36,29 @@ def format_shown(time: str) -> str:
 def format_age(time: str) -> str:
     seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
     for unit, length in reversed(_SECONDS.items()):
-        if seconds >= length * (2 if unit in ("w", "mo") else 1):
+        min_count = 2 if unit in ("w", "mo") else 1
+        if seconds >= length * min_count:
             return f"{int(seconds // length)}{unit} ago"
     return "just now"
 
 
 def parse_span(typed: str) -> Span:
-    """A WHEN. A day is the user's local one; a length of time reaches back from now; a time is a point."""
-    words = " ".join(typed.lower().split())
-    if words in ("today", "yesterday"):
-        return _day(date.today() - timedelta(days=words == "yesterday"))
-    if (length := _length(words)) is not None:
+    """Parse a WHEN.
+
+    A day is the user's local one, a length of time reaches back from now, and a time is a point.
+    """
+    words = _normalize_words(typed)
+    if words == "today":
+        return _span_day(date.today())
+    if words == "yesterday":
+        return _span_day(date.today() - timedelta(days=1))
+    length = _parse_length(words)
+    if length is not None:
         return Span(now(-length), now())
     try:
         parsed = parse_moment(typed)
         if parsed.tzinfo is None and not re.search(r":|\dt\d", words):
-            return _day(parsed.date())
+            return _span_day(parsed.date())
         return Span(format_stored(parsed), format_stored(parsed))
     except (ValueError, OverflowError) as error:
         raise WrongUsage(
@@ -60,33 +67,40 @@ def parse_span(typed: str) -> Span:
 
 
 def parse_until(typed: str) -> str:
-    """A WHEN as a bound that is not included: `3d` is three days ago, and a day or a second lasts until its end."""
+    """Parse a WHEN as a bound that is not included.
+
+    `3d` is three days ago, and a day or a second lasts until its end.
+    """
     start, end = parse_span(typed)
-    if _length(" ".join(typed.lower().split())) is not None:
+    if _parse_length(_normalize_words(typed)) is not None:
         return start
-    return end.replace(".000000Z", ".999999Z") if start == end else end
+    if start == end:
+        return end.replace(".000000Z", ".999999Z")
+    return end
 
 
 def parse_future(typed: str) -> str:
-    """A WHEN that looks forward: `3d` is three days from now, and a day lasts until its end."""
-    words = " ".join(typed.lower().split())
+    """Parse a WHEN that looks forward: `3d` is three days from now, and a day lasts to its end."""
+    words = _normalize_words(typed)
     if words == "tomorrow":
-        return _day(date.today() + timedelta(days=1)).end
+        return _span_day(date.today() + timedelta(days=1)).end
     if re.search(r"^(last|past) | ago$", words):
         return parse_span(typed).start
-    length = _length(words.removeprefix("next "))
-    return parse_span(typed).end if length is None else now(length)
+    length = _parse_length(words.removeprefix("next "))
+    if length is None:
+        return parse_span(typed).end
+    return now(length)
 
 
 def parse_moment(typed: str) -> datetime:
-    """A date or time in any spelling that has one meaning. Raises ValueError, naming the cause."""
+    """Parse a date or time in any spelling that has one meaning. Raises ValueError."""
     try:
         return datetime.fromisoformat(typed.strip())
     except ValueError:
-        return _spelled_out(typed.strip())
+        return _parse_spelled_out(typed.strip())
 
 
-def _spelled_out(typed: str) -> datetime:
+def _parse_spelled_out(typed: str) -> datetime:
     import warnings
 
     from dateutil import parser
@@ -95,25 +109,34 @@ def _spelled_out(typed: str) -> datetime:
     year_first = re.match(r"\d{4}", typed) is not None
     try:
         with warnings.catch_warnings(action="error"):
-            one = parser.parse(typed, default=datetime(2000, 1, 1))
-            other = parser.parse(typed, default=datetime(2004, 3, 2), dayfirst=not year_first)
+            first = parser.parse(typed, default=datetime(2000, 1, 1))
+            second = parser.parse(typed, default=datetime(2004, 3, 2), dayfirst=not year_first)
     except (ValueError, ArithmeticError, Warning):
         raise ValueError(f"cannot read {typed[:40]!r} as a time") from None
-    if one != other:
+    if first != second:
         raise ValueError(f"{typed[:40]!r} could mean more than one date")
-    return one
+    return first
 
 
-def _length(words: str) -> int | None:
+def _normalize_words(typed: str) -> str:
+    return " ".join(typed.lower().split())
+
+
+def _parse_length(words: str) -> int | None:
+    """Return the seconds in a length of time such as `3d` or `last week`."""
     match = re.fullmatch(_LENGTH, words)
-    if not match or not (match[1] or len(match[2]) > 2):
+    if not match:
         return None
-    unit = next(unit for unit in _SECONDS if match[2].startswith(unit))
-    return min(int(match[1] or 1) * _SECONDS[unit], 1000 * _SECONDS["y"])
+    count, typed_unit = match.groups()
+    # An abbreviation needs its number.
+    if not count and len(typed_unit) <= 2:
+        return None
+    unit = next(unit for unit in _SECONDS if typed_unit.startswith(unit))
+    return min(int(count or 1) * _SECONDS[unit], 1000 * _SECONDS["y"])
 
 
-def _day(day: date) -> Span:
-    # People write 9999-12-31 for "never", and neither end of the calendar can be put in another time zone.
+def _span_day(day: date) -> Span:
+    # People write 9999-12-31 for "never", and the calendar's ends cannot change time zone.
     day = min(max(day, date(1, 1, 3)), date(9999, 12, 28))
     start = datetime(day.year, day.month, day.day)
     return Span(format_stored(start), format_stored(start + timedelta(days=1)))

@@ -8,7 +8,6 @@ from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
 from git_cairn.memories import attach as attaching
-from git_cairn.store.links import graph
 from git_cairn.store.modes import READ, WRITE, needs
 
 
@@ -51,7 +50,7 @@ def link(commits: tuple[str, ...], retract: bool, as_json: bool) -> None:
         if commits:
             pairs = [attaching.link(store, commits[0], commits[1], retract=retract)]
         else:
-            pairs = graph.list_links(store.db) if store.repo and store.view else []
+            pairs = attaching.list_links(store)
     if as_json:
         found = [{"old": old, "new": new} for old, new in pairs]
         terminal.print_json(found[0] if commits else found)

@@ -115,10 +115,8 @@ def _list_owed_items(store: Store, state: Conversation, moment: Moment) -> list[
         from git_cairn.context.session_start import list_opening_items
         from git_cairn.sync import background
 
-        # An index that is out of date raises here, and the opening stays owed.
-        _ = store.view
-        # An opening that fails for another reason is not tried again at every event, which would
-        # cost the conversation all its other memories.
+        # An opening that fails is not tried again at every event, which would cost the
+        # conversation all its other memories.
         cause = state.owed_opening
         state.owed_opening = ""
         items += list_opening_items(store, moment.session_id, compacted=cause == "compaction")
@@ -146,7 +144,7 @@ def _end_turn(here: Surroundings, state: Conversation, moment: Moment) -> Reply:
     from git_cairn.sync import background
 
     # Opening the store takes in whatever a sandboxed command had to leave in the spool.
-    with Store(here, nonblocking=True) as store:
+    with Store(here, nonblocking=True, settle=False) as store:
         background.publish(store)
         mode = store.mode
     if moment.event != "stop" or mode != "on" or not (moment.may_continue and moment.session):

@@ -10,10 +10,12 @@ from contextlib import suppress
 from git_cairn.git.process import Git, GitError
 
 _STALE_LOCK_SECONDS = 2
+# The exit code of a fast-import that stored the commit but left the ref. Other failures give 128.
+_REF_NOT_UPDATED = 1
 
 
 class RefMoved(GitError):
-    """Somebody else moved the ref first; read it again and retry."""
+    """Somebody else moved or locked the ref first; read it again and retry."""
 
 
 def encode_blob(data: bytes) -> bytes:
@@ -23,47 +25,41 @@ def encode_blob(data: bytes) -> bytes:
 def commit(
     git: Git, ref: str, parent: str | None, author: str, message: str, changes: Iterable[bytes]
 ) -> str:
-    """`changes` are fast-import's file commands. `ref` must be at `parent` or, if that is None, absent."""
+    """Add a commit to `ref`, which must be at `parent` or, if that is None, absent.
+
+    `changes` are fast-import's file commands. Returns the commit.
+    """
     from tempfile import TemporaryFile
 
-    # Git gets its whole input and its own session, so that it finishes and unlocks even if this process is killed.
+    header = f"commit {ref}\nmark :1\ncommitter {author} {int(time.time())} +0000\n"
+    # Git gets its whole input and its own session, so that it finishes and unlocks even if this
+    # process is killed.
     with TemporaryFile() as script:
-        script.write(
-            f"commit {ref}\nmark :1\ncommitter {author} {int(time.time())} +0000\n".encode(
-                errors="replace"
-            )
-        )
-        script.write(
-            encode_blob(f"{message}\n".encode()) + (f"from {parent}\n".encode() if parent else b"")
-        )
+        script.write(header.encode(errors="replace"))
+        script.write(encode_blob(f"{message}\n".encode()))
+        if parent:
+            script.write(f"from {parent}\n".encode())
         script.writelines(changes)
         script.write(b"\nget-mark :1\ndone\n")
         script.seek(0)
-        with git.start(
-            "fast-import", "--quiet", "--done", stdin=script, start_new_session=True
-        ) as process:
-            made, complaint = process.communicate()
+        arguments = ("fast-import", "--quiet", "--done")
+        with git.start(*arguments, stdin=script, start_new_session=True) as process:
+            stdout, stderr = process.communicate()
     if process.returncode == 0:
-        return made.decode().strip()
-    if (
-        b"not updating" in complaint.lower()
-        or b"but expected" in complaint
-        or b"already exists" in complaint
-    ):
-        raise RefMoved("fast-import", complaint)
-    if b"cannot lock" in complaint:
+        return stdout.decode().strip()
+    if process.returncode == _REF_NOT_UPDATED:
         _clear_stale_lock(git, ref)
-        raise RefMoved("fast-import", complaint)
-    raise GitError("fast-import", complaint)
+        raise RefMoved("fast-import", stderr)
+    raise GitError("fast-import", stderr)
 
 
 def _clear_stale_lock(git: Git, ref: str) -> None:
-    """Git holds a ref's lock for a moment; one that stays was left by a git that died."""
-    path = git.text("rev-parse", "--path-format=absolute", "--git-common-dir") + f"/{ref}.lock"
+    """Remove a lock on the ref that stays. Git holds one for a moment, unless it has died."""
+    common_dir = git.text("rev-parse", "--path-format=absolute", "--git-common-dir")
+    path = f"{common_dir}/{ref}.lock"
     with suppress(OSError):
         before = os.stat(path)
-        time.sleep(
-            min(_STALE_LOCK_SECONDS, max(0, before.st_mtime + _STALE_LOCK_SECONDS - time.time()))
-        )
+        age = max(0, time.time() - before.st_mtime)
+        time.sleep(max(0, _STALE_LOCK_SECONDS - age))
         if os.stat(path).st_mtime_ns == before.st_mtime_ns:
             os.unlink(path)

@@ -1,4 +1,4 @@
-"""What commits changed. All of it comes from `diff-tree`, on which the user's diff settings have no effect."""
+"""What commits changed. It comes from `diff-tree`, which ignores the user's diff settings."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ PATCH = ("-p", "-U0", "--full-index", "--no-renames", "--no-ext-diff", "--no-tex
 _DIFF_TREE = ("-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false", "diff-tree")
 _QUOTED = r"(?m)^\(cherry picked from commit ([0-9a-f]{40,64})\)$"
 _SQUASHED = r"(?m)^commit ([0-9a-f]{40,64})\nAuthor: "
+_HEADER_FIELDS = 7
 
 
 class Summary(NamedTuple):
@@ -32,51 +33,64 @@ class Change(NamedTuple):
     """The added and removed lines that are not blank, each with its sign."""
 
     def survives_in(self, other: Change) -> bool:
-        """Whether at least half of this change is part of the other."""
-        mine = {line for line in self.lines if line[0] == "+"} or self.lines
-        return bool(self.paths & other.paths) and 2 * len(mine & other.lines) >= len(mine)
+        """Return whether at least half of this change is part of the other."""
+        added = {line for line in self.lines if line.startswith("+")}
+        lines = added or self.lines
+        return bool(self.paths & other.paths) and 2 * len(lines & other.lines) >= len(lines)
 
 
 def summarize_commits(git: Git, commits: Collection[str]) -> dict[str, Summary]:
+    """Return the stamp and the changed paths of each commit."""
     if not commits:
         return {}
     # No path is empty, so an empty field marks the start of a commit.
     layout = "--format=%x00%H%x00%P%x00%an <%ae>%x00%at %ct%x00%s%x00%B"
-    options = (
-        "--stdin",
-        "--always",
-        "--root",
-        "-r",
-        "-z",
-        "--name-only",
-        "--no-renames",
-        "--encoding=UTF-8",
-        layout,
+    options = ("--stdin", "--always", "--root", "-r", "-z", "--name-only", "--no-renames")
+    fields = git.fields(
+        "diff-tree", *options, "--encoding=UTF-8", layout, input=join_lines(commits)
     )
-    fields = git.fields("diff-tree", *options, input=join_lines(commits))
-    found, position = {}, 0
-    while position < len(fields):
-        _, commit, parents, author, times, subject, message = fields[position : position + 7]
-        end = position = position + 7
+    summaries = {}
+    start = 0
+    while start < len(fields):
+        paths_start = start + _HEADER_FIELDS
+        end = paths_start
         while end < len(fields) and fields[end].strip("\n"):
             end += 1
-        paths = [path.lstrip("\n") for path in fields[position:end]]
-        position = end
-        mask = sum({1 << crc32(path.encode()) % 64 for path in paths})
-        time, committed = (int(part) % 2**53 if part.isdigit() else 0 for part in times.split(" "))
-        parent = parents.partition(" ")[0] or None
-        stamp = Stamp(commit, author, time, committed, subject[:200], f"{mask:016x}", parent)
-        quoted = re.findall(
-            _SQUASHED if "Squashed commit of the following:" in message else _QUOTED, message
-        )
-        found[commit] = Summary(stamp, paths, quoted)
-    return found
+        paths = [path.lstrip("\n") for path in fields[paths_start:end]]
+        summary = _parse_summary(fields[start:paths_start], paths)
+        summaries[summary.stamp.id] = summary
+        start = end
+    return summaries
+
+
+def _parse_summary(header: list[str], paths: list[str]) -> Summary:
+    _, commit, parents, author, times, subject, message = header
+    authored, committed = times.split(" ")
+    mask = 0
+    for path in paths:
+        mask |= 1 << (crc32(path.encode()) % 64)
+    stamp = Stamp(
+        id=commit,
+        author=author,
+        time=_parse_time(authored),
+        committed=_parse_time(committed),
+        subject=subject[:200],
+        touched=f"{mask:016x}",
+        parent=parents.partition(" ")[0] or None,
+    )
+    pattern = _SQUASHED if "Squashed commit of the following:" in message else _QUOTED
+    return Summary(stamp, paths, re.findall(pattern, message))
+
+
+def _parse_time(seconds: str) -> int:
+    """A commit may have no time, or one too large for a record."""
+    return int(seconds) % 2**53 if seconds.isdigit() else 0
 
 
 def compute_patch_ids(git: Git, commits: Collection[str]) -> tuple[dict[str, str], bool]:
-    """The patch-id of each commit that has one, and whether git had every blob that it needed.
+    """Return the patch-id of each commit that has one, and whether git had every blob it needed.
 
-    `"HEAD BASE"` in place of a commit gives, under HEAD, the patch-id of all that lies between the two.
+    `"HEAD BASE"` in place of a commit gives, under HEAD, the patch-id of all between the two.
     """
     if not commits:
         return {}, True
@@ -91,18 +105,24 @@ def compute_patch_ids(git: Git, commits: Collection[str]) -> tuple[dict[str, str
         feeder.start()
         pairs = [line.split() for line in reader.stdout.read().decode().splitlines()]
         feeder.join()
-    complete = writer.returncode == 0
-    return {commit: patch for patch, commit in (pairs if complete else pairs[:-1])}, complete
+    is_complete = writer.returncode == 0
+    if not is_complete:
+        # The last diff was cut short.
+        pairs = pairs[:-1]
+    return {commit: patch for patch, commit in pairs}, is_complete
 
 
 def describe_change(git: Git, old: str, new: str | None) -> Change:
-    """From one commit to another, or to the work tree."""
-    command = ("diff-tree", "-r", old, new) if new else ("diff-index", old)
-    paths = git.fields(command[0], "-z", "--name-only", "--no-renames", *command[1:], "--")
-    patch = git.maybe(command[0], *PATCH, *command[1:], "--") or ""
-    changed = (
-        line
-        for line in patch.split("\n")
-        if line[:1] in "+-" and not line.startswith(("+++ ", "--- "))
-    )
-    return Change(set(paths), {line[0] + line[1:].strip() for line in changed if line[1:].strip()})
+    """Return the change from one commit to another, or to the work tree."""
+    if new:
+        command, arguments = "diff-tree", ["-r", old, new, "--"]
+    else:
+        command, arguments = "diff-index", [old, "--"]
+    paths = git.fields(command, "-z", "--name-only", "--no-renames", *arguments)
+    patch = git.maybe(command, *PATCH, *arguments) or ""
+    lines = set()
+    for line in patch.split("\n"):
+        is_changed = line.startswith(("+", "-")) and not line.startswith(("+++ ", "--- "))
+        if is_changed and line[1:].strip():
+            lines.add(line[0] + line[1:].strip())
+    return Change(set(paths), lines)

@@ -28,22 +28,26 @@ Input = bytes | str | None
 class GitError(CairnError):
     def __init__(self, command: str, stderr: bytes) -> None:
         self.stderr = stderr.decode(errors="replace")
-        said = [line for line in self.stderr.splitlines() if line.strip()]
-        causes = [
-            line.partition(": ")[2] for line in said if line.startswith(("fatal: ", "error: "))
-        ]
-        super().__init__(f"git {command} failed: {(causes or said or ['it gave no reason'])[0]}")
+        super().__init__(f"git {command} failed: {_find_cause(self.stderr)}")
+
+
+def _find_cause(stderr: str) -> str:
+    """Return the line of git's complaint that is best to show."""
+    lines = [line for line in stderr.splitlines() if line.strip()]
+    for line in lines:
+        if line.startswith(("fatal: ", "error: ")):
+            return line.partition(": ")[2]
+    return lines[0] if lines else "it gave no reason"
 
 
 def inherited_environment() -> dict[str, str]:
-    """For the repository that this process was started in, from whichever directory."""
-    return {
-        **os.environ,
-        **{key: os.path.abspath(os.environ[key]) for key in _PATHS if os.environ.get(key)},
-    }
+    """Return an environment for the repository that this process began in, from any directory."""
+    absolute = {key: os.path.abspath(os.environ[key]) for key in _PATHS if os.environ.get(key)}
+    return {**os.environ, **absolute}
 
 
 def clean_environment() -> dict[str, str]:
+    """Return an environment that is tied to no repository."""
     return {key: value for key, value in os.environ.items() if key not in _LOCAL}
 
 
@@ -57,12 +61,9 @@ class Git:
     def __init__(self, cwd: str, env: Mapping[str, str], *, offline: bool = True) -> None:
         self.cwd = cwd
         self._given = env
-        self.env = {
-            **env,
-            "GIT_OPTIONAL_LOCKS": "0",
-            "LANGUAGE": "C",
-            **(_OFFLINE if offline else {}),
-        }
+        self.env = {**env, "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "C"}
+        if offline:
+            self.env |= _OFFLINE
 
     def online(self, **env: str) -> Git:
         return Git(self.cwd, {**self._given, **env}, offline=False)
@@ -85,7 +86,10 @@ class Git:
     def call(
         self, *args: str, input: Input = None, timeout: float | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        """Whatever its exit code. With a timeout it has no terminal to prompt on, and its children end with it."""
+        """Run git, whatever its exit code.
+
+        With a timeout it has no terminal to prompt on, and its children end with it.
+        """
         data = input.encode(errors="surrogateescape") if isinstance(input, str) else input
         stdin = subprocess.DEVNULL if data is None else subprocess.PIPE
         with self.start(*args, stdin=stdin, start_new_session=timeout is not None) as process:
@@ -96,30 +100,32 @@ class Git:
                 if timeout is not None:
                     system.end_group(process.pid, gently=True)
                 if isinstance(error, subprocess.TimeoutExpired):
-                    raise GitError(
-                        _command(args), f"no answer within {timeout:g} s".encode()
-                    ) from None
+                    cause = f"no answer within {timeout:g} s"
+                    raise GitError(_find_subcommand(args), cause.encode()) from None
                 raise
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
     def run(self, *args: str, input: Input = None, timeout: float | None = None) -> bytes:
-        done = self.call(*args, input=input, timeout=timeout)
-        if done.returncode:
-            raise GitError(_command(args), done.stderr)
-        return done.stdout
+        """Return git's output. Raises GitError if it fails."""
+        result = self.call(*args, input=input, timeout=timeout)
+        if result.returncode:
+            raise GitError(_find_subcommand(args), result.stderr)
+        return result.stdout
 
     def text(self, *args: str, input: Input = None) -> str:
         return self.run(*args, input=input).decode(errors="replace").rstrip("\n")
 
     def fields(self, *args: str, input: Input = None) -> list[str]:
-        """The output of a command that was given `-z`."""
+        """Return the output of a command that was given `-z`."""
         return self.run(*args, input=input).decode(errors="replace").split("\0")[:-1]
 
     def maybe(self, *args: str, input: Input = None) -> str | None:
-        """None where git says no."""
-        done = self.call(*args, input=input)
-        return None if done.returncode else done.stdout.decode(errors="replace").rstrip("\n")
+        """Return git's output as text, or None where it says no."""
+        result = self.call(*args, input=input)
+        if result.returncode:
+            return None
+        return result.stdout.decode(errors="replace").rstrip("\n")
 
 
-def _command(args: tuple[str, ...]) -> str:
+def _find_subcommand(args: tuple[str, ...]) -> str:
     return next((arg for arg in args if not arg.startswith("-") and "=" not in arg), "")

@@ -10,7 +10,8 @@ from zlib import crc32
 from git_cairn.git.process import Git
 
 DEPTH = 500
-_FEW, _WINDOW = 16, 4
+_SHALLOW_DEPTH = 16
+_MARK_STEPS = 4
 
 
 class Step(NamedTuple):
@@ -26,12 +27,9 @@ class Step(NamedTuple):
 
     @property
     def made_a_commit(self) -> bool:
-        copied = self.action in ("cherry-pick", "revert", "am") and not self.message.endswith(
-            ": fast-forward"
-        )
-        return (
-            copied or self.action.partition(" ")[0] == "commit" or self.rebase_stage == "continue"
-        )
+        if self.action in ("cherry-pick", "revert", "am"):
+            return not self.message.endswith(": fast-forward")
+        return self.action.partition(" ")[0] == "commit" or self.rebase_stage == "continue"
 
     @property
     def rebase_stage(self) -> str | None:
@@ -60,40 +58,44 @@ class Step(NamedTuple):
 
 
 def read(git: Git, ref: str = "HEAD", depth: int = DEPTH) -> list[Step]:
-    """The latest steps, oldest first."""
+    """Return the latest steps, oldest first."""
     options = ("-g", f"-n{depth}", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
-    steps: list[Step] = []
-    for line in reversed((git.maybe("log", *options, ref, "--") or "").split("\n")):
-        if line:
-            commit, selector, message = line.split(" ", 2)
-            steps.append(
-                Step(
-                    steps[-1].new if steps else None,
-                    commit,
-                    int(selector.rpartition("{")[2][:-1]),
-                    message,
-                )
-            )
+    listing = git.maybe("log", *options, ref, "--") or ""
+    steps = []
+    previous = None
+    for line in filter(None, reversed(listing.split("\n"))):
+        commit, selector, message = line.split(" ", 2)
+        time = int(selector.rpartition("{")[2].removesuffix("}"))
+        steps.append(Step(previous, commit, time, message))
+        previous = commit
     return steps
 
 
 def read_back_to(git: Git, marks: Collection[str]) -> list[Step]:
-    """Enough of HEAD's steps to hold these marks. They are nearly always among the last few."""
-    steps = read(git, depth=_FEW)
-    if len(steps) == _FEW and any((find_mark(steps, marked) or 0) < _WINDOW for marked in marks):
+    """Return enough of HEAD's steps to hold these marks. They are mostly among the last few."""
+    steps = read(git, depth=_SHALLOW_DEPTH)
+    if len(steps) < _SHALLOW_DEPTH:
+        return steps
+    positions = [find_mark(steps, mark) or 0 for mark in marks]
+    if any(position < _MARK_STEPS for position in positions):
         return read(git)
     return steps
 
 
 def make_mark(steps: list[Step]) -> str:
-    """Names the point after the last step. Steps have no ids and their times can repeat, so it hashes a few."""
-    window = "\n".join(f"{step.new} {step.time} {step.message}" for step in steps[-_WINDOW:])
-    return f"{crc32(window.encode()):08x}"
+    """Return a name for the point after the last step.
 
-
-def find_mark(steps: list[Step], marked: str) -> int | None:
-    """How many steps lie before the mark; None if it has expired."""
-    ends = range(len(steps), -1, -1)
-    return next(
-        (end for end in ends if make_mark(steps[max(0, end - _WINDOW) : end]) == marked), None
+    Steps have no IDs and their times can repeat, so it hashes a few.
+    """
+    last_steps = "\n".join(
+        f"{step.new} {step.time} {step.message}" for step in steps[-_MARK_STEPS:]
     )
+    return f"{crc32(last_steps.encode()):08x}"
+
+
+def find_mark(steps: list[Step], mark: str) -> int | None:
+    """Return how many steps lie before the mark, or None if it has expired."""
+    for end in range(len(steps), -1, -1):
+        if make_mark(steps[max(0, end - _MARK_STEPS) : end]) == mark:
+            return end
+    return None

@@ -10,16 +10,16 @@ from git_cairn.git.process import Git, GitError, clean_environment, inherited_en
 
 _REFS = ("--glob=refs/cairn*", "--glob=refs/notes/cairn*", "HEAD")
 # One process answers all of this, since a hook has time for only a few.
+_FOLDERS = ("--path-format=absolute", "--git-dir", "--git-common-dir")
+_WORK_TREE = ("--is-inside-work-tree", "--show-cdup")
 _SURVEY = (
-    *(
-        "rev-parse",
-        "--path-format=absolute",
-        "--git-dir",
-        "--git-common-dir",
-        "--is-inside-work-tree",
-        "--show-cdup",
-    ),
-    *("--revs-only", *_REFS, "--symbolic-full-name", *_REFS),
+    "rev-parse",
+    *_FOLDERS,
+    *_WORK_TREE,
+    "--revs-only",
+    *_REFS,
+    "--symbolic-full-name",
+    *_REFS,
 )
 
 
@@ -45,15 +45,13 @@ class Repository:
         return "" if self.git_dir == self.common_dir else os.path.basename(self.git_dir)
 
     def worktree_git(self, worktree: str) -> Git | None:
-        """Git with the HEAD of any work tree, if it still exists."""
-        git_dir = (
-            os.path.join(self.common_dir, "worktrees", worktree) if worktree else self.common_dir
-        )
-        return (
-            Git(git_dir, {**clean_environment(), "GIT_DIR": git_dir})
-            if os.path.isdir(git_dir)
-            else None
-        )
+        """Return git with the HEAD of any work tree, if that still exists."""
+        git_dir = self.common_dir
+        if worktree:
+            git_dir = os.path.join(git_dir, "worktrees", worktree)
+        if not os.path.isdir(git_dir):
+            return None
+        return Git(git_dir, {**clean_environment(), "GIT_DIR": git_dir})
 
     @property
     def shallowness(self) -> str:
@@ -66,10 +64,12 @@ class Repository:
 
     @cached_property
     def former_names(self) -> list[str]:
-        """What this branch was called before `git branch -m`, unless another branch has that name now."""
+        """What this branch was called before `git branch -m`, but for names taken again since."""
         from git_cairn.git import reflog
 
-        steps = reflog.read(self.git, f"refs/heads/{self.branch}") if self.branch else []
+        if not self.branch:
+            return []
+        steps = reflog.read(self.git, f"refs/heads/{self.branch}")
         refs = [f"refs/heads/{step.renamed[0]}" for step in steps if step.renamed]
         taken = self.refs(*refs) if refs else {}
         return [ref.removeprefix("refs/heads/") for ref in dict.fromkeys(refs) if ref not in taken]
@@ -81,11 +81,18 @@ class Repository:
     def cairn_refs(self) -> dict[str, str]:
         return self.refs("refs/cairn", "refs/cairn-*/**", "refs/notes/cairn")
 
-    def resolve(self, rev: str) -> str:
-        commit = self.git.maybe(
-            "rev-parse", "-q", "--verify", "--end-of-options", f"{rev}^{{commit}}"
-        )
+    def find_commit(self, rev: str) -> str | None:
+        """Return the commit that `rev` names, if it names one."""
+        options = ("-q", "--verify", "--end-of-options")
+        commit = self.git.maybe("rev-parse", *options, f"{rev}^{{commit}}")
         if not commit or commit.startswith("^"):
+            return None
+        return commit
+
+    def resolve(self, rev: str) -> str:
+        """Return the commit that `rev` names. Raises CairnError."""
+        commit = self.find_commit(rev)
+        if commit is None:
             raise CairnError(f"{rev!r} is not a commit here; see `git log --oneline`, or fetch it")
         return commit
 
@@ -101,9 +108,13 @@ class Repository:
         return ref.removeprefix("refs/heads/")
 
     def range(self, typed: str) -> tuple[str, str]:
-        """The two ends of `A..B`; for `A...B` or a lone `A` (up to HEAD), the first is their merge base."""
+        """Return the two ends of `A..B`.
+
+        For `A...B`, or a lone `A` that runs up to HEAD, the first is their merge base.
+        """
         left, dots, right = split_range(typed)
-        old, new = self.resolve(left), self.resolve(right)
+        old = self.resolve(left)
+        new = self.resolve(right)
         base = old if dots == ".." else self.git.maybe("merge-base", old, new)
         if not base:
             raise CairnError(
@@ -112,7 +123,7 @@ class Repository:
         return base, new
 
     def path_from_root(self, typed: str) -> str:
-        """A path as typed, as git names it; `.` for the root."""
+        """Return a typed path as git names it, or `.` for the root."""
         root = self.root or self.cwd
         path = os.path.normpath(os.path.join(self.cwd, typed))
         if os.path.commonpath([root, path]) != root:
@@ -134,24 +145,20 @@ class Repository:
 
     @cached_property
     def _default(self) -> tuple[str | None, list[str]]:
-        theirs, ours = f"refs/remotes/{self.settings.remote}/", "refs/heads/"
-        listing = self.git.text(
-            "for-each-ref", "--format=%(refname) %(objectname) %(symref)", theirs, ours
-        )
-        refs = {
-            ref: rest for ref, *rest in (line.split(" ") for line in listing.split("\n") if line)
-        }
-        chosen = self.settings.text("defaultBranch") or refs.get(theirs + "HEAD", ["", ""])[
-            1
-        ].removeprefix(theirs)
-        for name in (
-            [chosen]
-            if chosen
-            else [self.settings.git_value("init.defaultbranch"), "main", "master"]
-        ):
-            tips = [
-                refs[place + name][0] for place in (theirs, ours) if name and place + name in refs
-            ]
+        remote_prefix = f"refs/remotes/{self.settings.remote}/"
+        prefixes = (remote_prefix, "refs/heads/")
+        layout = "--format=%(refname) %(objectname) %(symref)"
+        commits = {}
+        chosen = self.settings.text("defaultBranch")
+        for line in filter(None, self.git.text("for-each-ref", layout, *prefixes).split("\n")):
+            ref, commit, symbolic_target = line.split(" ")
+            commits[ref] = commit
+            if ref == remote_prefix + "HEAD" and not chosen:
+                chosen = symbolic_target.removeprefix(remote_prefix)
+        usual = [self.settings.git_value("init.defaultbranch"), "main", "master"]
+        names = [chosen] if chosen else [name for name in usual if name]
+        for name in names:
+            tips = [commits[prefix + name] for prefix in prefixes if prefix + name in commits]
             if tips or chosen:
                 return name, list(dict.fromkeys(tips))
         return None, []
@@ -165,48 +172,58 @@ class Surroundings(NamedTuple):
 
 
 def survey(directory: str | None = None) -> Surroundings:
-    """What git knows from `directory`, by default the current one."""
+    """Return what git knows from `directory`, by default the current one."""
     cwd = os.path.realpath(directory) if directory else os.getcwd()
     env = clean_environment() if directory else inherited_environment()
     git = Git(cwd, env)
     with git.start(*settings.LIST) as listing:
-        found = git.call(*_SURVEY)
+        result = git.call(*_SURVEY)
         config, complaint = listing.communicate()
     if listing.returncode:
         raise GitError("config", complaint)
-    if found.returncode:
-        if b"not a git repository" not in found.stderr.lower():
-            raise GitError("rev-parse", found.stderr)
-        return Surroundings(None, settings.Settings(settings.parse(config), git, None), {})
-    return _located(os.fsdecode(found.stdout).split("\n")[:-1], cwd, env, config)
+    if result.returncode == 0:
+        return _parse_survey(os.fsdecode(result.stdout).split("\n")[:-1], cwd, env, config)
+    # Git exits with 128 both where there is no repository and where it refuses to use one.
+    if b"not a git repository" not in result.stderr.lower():
+        raise GitError("rev-parse", result.stderr)
+    return Surroundings(None, settings.Settings(settings.parse(config), git, None), {})
 
 
-def _located(answers: list[str], cwd: str, env: dict[str, str], config: bytes) -> Surroundings:
-    git_dir, common_dir, inside, *rest = answers
+def _parse_survey(lines: list[str], cwd: str, env: dict[str, str], config: bytes) -> Surroundings:
+    git_dir, common_dir, is_in_work_tree, *rest = lines
     if not os.path.isabs(git_dir):
         raise CairnError("this git is too old; install git 2.31 or later")
-    root = os.path.normpath(os.path.join(cwd, rest.pop(0))) if inside == "true" else None
+    root = None
+    if is_in_work_tree == "true":
+        root = os.path.normpath(os.path.join(cwd, rest.pop(0)))
     repository = Repository(Git(root or cwd, env), cwd, root, git_dir, common_dir, config)
-    # The values of the refs and of HEAD come first, then their names. An unborn HEAD ends the answer after the values.
-    names = [answer for answer in rest if answer.startswith("refs/") or answer == "HEAD"]
-    values = [answer for answer in rest if answer.isalnum() and answer != "HEAD"]
+    # The values of the refs and of HEAD come first, then their names. An unborn HEAD ends the
+    # answer after the values.
+    names = [line for line in rest if line.startswith("refs/") or line == "HEAD"]
+    values = [line for line in rest if line.isalnum() and line != "HEAD"]
     if names:
-        repository.head, head_ref = values.pop(), names.pop()
+        repository.head = values.pop()
+        head_ref = names.pop()
     else:
         head_ref = repository.git.maybe("symbolic-ref", "-q", "HEAD") or "HEAD"
-    repository.branch = None if head_ref == "HEAD" else head_ref.removeprefix("refs/heads/")
-    refs = (
-        dict(zip(names, values, strict=True))
-        if len(names) == len(values)
-        else repository.cairn_refs()
-    )
+    if head_ref != "HEAD":
+        repository.branch = head_ref.removeprefix("refs/heads/")
+    if len(names) == len(values):
+        refs = dict(zip(names, values, strict=True))
+    else:
+        refs = repository.cairn_refs()
     return Surroundings(repository, repository.settings, refs)
 
 
 def split_range(typed: str) -> tuple[str, str, str]:
-    """Its two ends as typed, and the dots between them, if any. `A^!` and `A^-N` run from A's parent."""
+    """Return the two ends of a range as typed, and the dots between them, if any.
+
+    `A^!` and `A^-N` run from A's parent.
+    """
     commit, caret, suffix = typed.rpartition("^")
-    if commit and (suffix in ("!", "-") or (suffix[:1] == "-" and suffix[1:].isdecimal())):
+    names_a_parent = suffix in ("!", "-") or (suffix.startswith("-") and suffix[1:].isdecimal())
+    if commit and names_a_parent:
         return commit + caret + suffix[1:], "..", commit
-    left, dots, right = typed.partition("..." if "..." in typed else "..")
+    separator = "..." if "..." in typed else ".."
+    left, dots, right = typed.partition(separator)
     return left or "HEAD", dots, right or "HEAD"

@@ -1,4 +1,4 @@
-"""Settings: the environment, over git config, over the harmless keys of a tracked `.cairnconfig`."""
+"""Settings: the environment, over git config, over the harmless keys of `.cairnconfig`."""
 
 from __future__ import annotations
 
@@ -19,10 +19,13 @@ _SWITCHES = {
 
 
 def parse(listing: bytes) -> dict[str, list[str]]:
+    """Return the values of each key in the output of `git config -z --list`."""
     config: dict[str, list[str]] = {}
     for item in listing.decode(errors="replace").split("\0")[:-1]:
         key, has_value, value = item.partition("\n")
-        config.setdefault(key, []).append(value if has_value else "true")
+        if not has_value:
+            value = "true"
+        config.setdefault(key, []).append(value)
     return config
 
 
@@ -39,14 +42,15 @@ class Settings:
         return self.config[key][-1] if key in self.config else None
 
     def all(self, key: str) -> list[str]:
-        twin = os.environ.get("CAIRN_" + key.upper().replace(".", "_"))
-        if twin is not None:
-            return [twin]
+        """Return every value of a key, from the first place that has any."""
+        from_environment = os.environ.get("CAIRN_" + key.upper().replace(".", "_"))
+        if from_environment is not None:
+            return [from_environment]
         subsection, dot, name = key.rpartition(".")
-        full = f"cairn.{subsection}{dot}{name.lower()}"
-        return self.config.get(full) or (
-            self._tracked.get(full, []) if key.lower() in HARMLESS else []
-        )
+        full_key = f"cairn.{subsection}{dot}{name.lower()}"
+        if full_key not in self.config and key.lower() in HARMLESS:
+            return self._tracked.get(full_key, [])
+        return self.config.get(full_key, [])
 
     def text(self, key: str, default: str = "") -> str:
         return (self.all(key) or [default])[-1]
@@ -70,16 +74,22 @@ class Settings:
     @cached_property
     def author(self) -> str:
         """`Name <mail>`, as git would write it on a commit."""
-        name, mail = (
+        name = self._read_identity("name")
+        mail = self._read_identity("email")
+        if not (name and mail):
+            guessed = self._git.maybe("var", "GIT_AUTHOR_IDENT")
+            if guessed:
+                return guessed.rsplit(" ", 2)[0]
+        return f"{name or 'unknown'} <{mail}>"
+
+    def _read_identity(self, part: str) -> str:
+        value = (
             os.environ.get(f"GIT_AUTHOR_{part.upper()}")
             or self.git_value(f"author.{part}")
             or self.git_value(f"user.{part}")
-            for part in ("name", "email")
+            or ""
         )
-        if not (name and mail) and (guessed := self._git.maybe("var", "GIT_AUTHOR_IDENT")):
-            return guessed.rsplit(" ", 2)[0]
-        crud = str.maketrans("", "", "<>\n\0")
-        return f"{(name or '').translate(crud).strip() or 'unknown'} <{(mail or '').translate(crud).strip()}>"
+        return value.translate(str.maketrans("", "", "<>\n\0")).strip()
 
     @property
     def email(self) -> str:

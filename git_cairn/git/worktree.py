@@ -10,7 +10,7 @@ OWN_FOLDER = ".cairn"
 
 
 def list_changed(git: Git) -> list[str]:
-    """Tracked paths, staged or not."""
+    """Return the tracked paths that have changed, staged or not."""
     options = (
         "--porcelain",
         "-z",
@@ -18,35 +18,38 @@ def list_changed(git: Git) -> list[str]:
         "--untracked-files=no",
         "--ignore-submodules=dirty",
     )
-    return _theirs(entry[3:] for entry in git.fields("status", *options))
+    return _drop_own(entry[3:] for entry in git.fields("status", *options))
 
 
 def list_untracked(git: Git) -> list[str]:
-    """A folder that is untracked as a whole is one path."""
+    """Return the untracked paths. A folder that is untracked as a whole is one path."""
     listed = git.fields(
         "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"
     )
-    return _theirs(path.rstrip("/") for path in listed)
+    return _drop_own(path.rstrip("/") for path in listed)
 
 
 def list_stashed(git: Git, depth: int = 5) -> list[str]:
-    """The paths that the latest stashes hold, untracked ones included."""
+    """Return the paths that the latest stashes hold, untracked ones included."""
     paths: list[str] = []
-    for stash in (git.maybe("rev-list", "-g", f"-n{depth}", "refs/stash", "--") or "").split():
+    stashes = git.maybe("rev-list", "-g", f"-n{depth}", "refs/stash", "--") or ""
+    for stash in stashes.split():
         paths += git.fields("diff-tree", "-r", "-z", "--name-only", f"{stash}^1", stash, "--")
-        paths += (git.maybe("ls-tree", "-r", "-z", "--name-only", f"{stash}^3") or "").split("\0")[
-            :-1
-        ]
+        untracked = git.maybe("ls-tree", "-r", "-z", "--name-only", f"{stash}^3") or ""
+        paths += untracked.split("\0")[:-1]
     return paths
 
 
 def paths_overlap(some: Iterable[str], others: Iterable[str]) -> bool:
-    """Whether a path of one list is, holds or lies under a path of the other."""
-    mine, theirs = set(some), set(others)
-    return not (mine.isdisjoint(_with_folders(theirs)) and theirs.isdisjoint(_with_folders(mine)))
+    """Return whether a path of one list is, holds or lies under a path of the other."""
+    first = set(some)
+    second = set(others)
+    if not first.isdisjoint(_iter_with_folders(second)):
+        return True
+    return not second.isdisjoint(_iter_with_folders(first))
 
 
-def _with_folders(paths: set[str]) -> Iterable[str]:
+def _iter_with_folders(paths: set[str]) -> Iterable[str]:
     for path in paths:
         yield "."
         while path:
@@ -54,5 +57,5 @@ def _with_folders(paths: set[str]) -> Iterable[str]:
             path = path.rpartition("/")[0]
 
 
-def _theirs(paths: Iterable[str]) -> list[str]:
+def _drop_own(paths: Iterable[str]) -> list[str]:
     return [path for path in paths if path.partition("/")[0] != OWN_FOLDER]

@@ -15,31 +15,21 @@ class WorkTree(NamedTuple):
 
 
 def list_work_trees(git: Git) -> list[WorkTree]:
-    """Returns every work tree that git knows of, the main one first. A bare repository is not one."""
-    found = []
+    """Return every work tree that git knows of, the main one first. A bare repository is none."""
+    trees = []
     listing = os.fsdecode(git.run("worktree", "list", "--porcelain"))
     for block in listing.strip("\n").split("\n\n"):
-        fields = {
-            key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))
-        }
+        lines = [line.partition(" ") for line in block.split("\n")]
+        fields = {key: value for key, _, value in lines}
         if "worktree" not in fields or "bare" in fields:
             continue
-        branch = fields.get("branch", "").removeprefix("refs/heads/")
-        head = fields.get("HEAD", "")
-        found.append(
-            WorkTree(
-                os.path.realpath(fields["worktree"]),
-                branch or None,
-                head if head.strip("0") else None,
-            )
-        )
-    return found
+        branch = fields.get("branch", "").removeprefix("refs/heads/") or None
+        head = fields["HEAD"] if fields.get("HEAD", "").strip("0") else None
+        trees.append(WorkTree(os.path.realpath(fields["worktree"]), branch, head))
+    return trees
 
 
 def list_roots(git: Git) -> list[str]:
-    """Returns the roots of the work trees that still exist."""
-    return [
-        tree.folder
-        for tree in list_work_trees(git)
-        if os.path.exists(os.path.join(tree.folder, ".git"))
-    ]
+    """Return the roots of the work trees that still exist."""
+    folders = [tree.folder for tree in list_work_trees(git)]
+    return [folder for folder in folders if os.path.exists(os.path.join(folder, ".git"))]

@@ -17,12 +17,14 @@ def run(args: list[str]) -> None:
     )
     if of_a_branch != "1":
         return
-    with Store.open(nonblocking=True) as store:
+    with Store.open(nonblocking=True, settle=False) as store:
         if not old.strip("0"):
             from git_cairn.setup import githooks
 
             githooks.extend_to_new_work_tree(store.repo)
         githooks.restore(store.repo)
         # A rebase and a bisection detach HEAD, and there the reminders are silent.
+        if store.repo.branch:
+            store.settle_waits_and_follow_rewrites()
         if said := reminders.describe_news(store, old, "this checkout"):
             print(said, file=sys.stderr)

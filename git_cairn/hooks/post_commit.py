@@ -11,7 +11,7 @@ SQUASHED_FLAG = "squashed"
 
 
 def run(args: list[str]) -> None:
-    with Store.open(nonblocking=True) as store:
+    with Store.open(nonblocking=True, settle=False) as store:
         with (
             suppress(FileNotFoundError),
             open(os.path.join(store.home, SQUASHED_FLAG), "rb") as file,
@@ -21,4 +21,4 @@ def run(args: list[str]) -> None:
 
             rewrites.link_squashed(store.index, store.repo, file.read().decode(errors="replace"))
         githooks.restore(store.repo)
-        _ = store.view
+        store.settle_waits_and_follow_rewrites()

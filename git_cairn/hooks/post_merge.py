@@ -11,12 +11,13 @@ from git_cairn.sync import pulls, reminders
 
 def run(args: list[str]) -> None:
     squashed = (args or [os.environ.get("PRE_COMMIT_IS_SQUASH_MERGE", "")])[0] == "1"
-    with Store.open(nonblocking=True) as store:
+    with Store.open(nonblocking=True, settle=False) as store:
         githooks.restore(store.repo)
         if squashed:
             with open(os.path.join(store.home, SQUASHED_FLAG), "wb"):
                 return
         try:
+            store.settle_waits_and_follow_rewrites()
             if said := reminders.describe_news(store, "ORIG_HEAD", reminders.MERGE):
                 print(said, file=sys.stderr)
         finally:

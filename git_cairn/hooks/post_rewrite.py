@@ -16,7 +16,7 @@ _LISTS = ("rebase-merge/rewritten-list", "rebase-apply/rewritten")
 def run(args: list[str]) -> None:
     command = (args or [os.environ.get("PRE_COMMIT_REWRITE_COMMAND", "")])[0]
     report = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
-    with Store.open(nonblocking=True) as store:
+    with Store.open(nonblocking=True, settle=False) as store:
         repo = store.repo
         for name in _LISTS if command == "rebase" and not report else ():
             with suppress(OSError), open(os.path.join(repo.git_dir, name), "rb") as file:
@@ -27,6 +27,6 @@ def run(args: list[str]) -> None:
         rewrites.link_reported(store.index, repo, command, pairs)
         store.changed()
         if command == "rebase" or repo.branch:
-            _ = store.view
+            store.settle_waits_and_follow_rewrites()
         if command == "rebase":
             pulls.follow(store)

@@ -21,15 +21,16 @@ class Branch(NamedTuple):
 
 
 def list_branches(store: Store) -> list[Branch]:
-    """Local branches, remote ones and tags, most recent first."""
+    """Return local branches, remote ones and tags, most recent first."""
     if not store.in_repository:
         return []
-    form = "--format=%(refname) %(refname:short) %(symref)"
-    refs = store.repo.git.text(
-        "for-each-ref", "--sort=-creatordate", form, *(f"refs/{place}" for place in _KINDS)
-    )
-    return [
-        Branch(short, _KINDS[ref.split("/")[1]], ref == f"refs/heads/{store.repo.branch}")
-        for ref, short, target in (line.split(" ") for line in refs.split("\n") if line)
-        if not target
-    ]
+    layout = "--format=%(refname) %(refname:short) %(symref)"
+    prefixes = [f"refs/{folder}" for folder in _KINDS]
+    listing = store.repo.git.text("for-each-ref", "--sort=-creatordate", layout, *prefixes)
+    branches = []
+    for line in filter(None, listing.split("\n")):
+        ref, short_name, symbolic_target = line.split(" ")
+        if not symbolic_target:
+            is_current = ref == f"refs/heads/{store.repo.branch}"
+            branches.append(Branch(short_name, _KINDS[ref.split("/")[1]], is_current))
+    return branches

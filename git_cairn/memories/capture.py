@@ -14,7 +14,7 @@ MAX_MEMORY_LENGTH = 2000
 
 
 def suits_a_memory(text: str, type: str | None = None) -> bool:
-    """A type settles it, since memories and docs have none in common."""
+    """Return whether the text is a memory. A type settles it, since docs have other types."""
     if type:
         return type.strip().lower() in TYPES
     return len(text) <= MAX_MEMORY_LENGTH and not re.search(r"^\ufeff?#{1,6} ", text, re.MULTILINE)
@@ -31,8 +31,9 @@ def save_as_memory(
     source: str | None = None,
     redact: bool = False,
 ) -> Written:
-    """A memory has no title, so one is put before the text. Names in outside text are not taken for our code's."""
-    whole = f"{title.strip()}\n\n{text}" if title and title.strip() and text.strip() else text
-    return remember(
-        store, Draft(whole, type, tags, on=(), scope=scope, source=source, redact=redact)
-    )
+    """Remember the text, after its title if it has one."""
+    if title and title.strip() and text.strip():
+        text = f"{title.strip()}\n\n{text}"
+    # Names in outside text are not taken for names in our code, so no anchor is guessed.
+    draft = Draft(text, type, tags, on=(), scope=scope, source=source, redact=redact)
+    return remember(store, draft)

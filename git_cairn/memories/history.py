@@ -8,16 +8,14 @@ from git_cairn import when
 from git_cairn.git.repository import split_range
 from git_cairn.records.entry import Entry, Row, fold, time_order
 from git_cairn.records.format import JsonObject
-from git_cairn.store import entries, rows
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.records.record import Forget
+from git_cairn.store import entries
+from git_cairn.store.queries import memories as queries
+from git_cairn.store.queries import records
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
-# Entries of other kinds are forgotten with the same records.
-_OF_MEMORIES = (
-    "r.kind IN ('memory', 'forget', 'unforget')"
-    " AND (r.kind = 'memory' OR EXISTS (SELECT 1 FROM records o WHERE o.id = r.id AND +o.kind = 'memory'))"
-)
+_NAMES_BY_KIND = {"forget": "forgotten", "unforget": "restored"}
 
 
 class Event(NamedTuple):
@@ -27,23 +25,31 @@ class Event(NamedTuple):
 
     @property
     def name(self) -> str:
-        if self.row.kind in ("forget", "unforget"):
-            return "forgotten" if self.row.kind == "forget" else "restored"
-        return "revised" if self.row.body["supersedes"] else "remembered"
+        if self.row.kind in _NAMES_BY_KIND:
+            return _NAMES_BY_KIND[self.row.kind]
+        return "revised" if self.row.record.supersedes else "remembered"
 
     @property
     def writer(self) -> str:
-        return Entry(self.row).writer
+        return self.row.record.writer
+
+    @property
+    def why(self) -> str | None:
+        record = self.row.record
+        return record.why if isinstance(record, Forget) else None
 
     def as_json(self) -> JsonObject:
-        body = self.row.body
+        record = self.row.record
         return {
             **self.entry.as_json(),
             "event": self.name,
             "record": self.row.name,
-            "time": when.format_shown(body["time"]),
-            "why": body.get("why"),
-            **{field: body.get(field) for field in ("author", "agent", "session", "branch")},
+            "time": when.format_shown(record.time),
+            "why": self.why,
+            "author": record.author,
+            "agent": record.agent,
+            "session": record.session,
+            "branch": record.branch,
             "commit": self.entry.commit,
             "waiting": self.row.wait is not None,
         }
@@ -57,50 +63,38 @@ class Relation(NamedTuple):
 
     def as_json(self) -> JsonObject:
         direction = "out" if self.outgoing else "in"
-        return {
-            "relation": self.relation,
-            "direction": direction,
-            "id": self.id,
-            "text": self.entry and self.entry.text,
-        }
+        text = self.entry.text if self.entry else None
+        return {"relation": self.relation, "direction": direction, "id": self.id, "text": text}
 
 
 def list_events(
     store: Store, new: View, old: View | None = None, limit: int | None = None
 ) -> list[Event]:
-    """What `new` sees and `old` does not, newest first."""
-    places = store.db.execute(
-        f"SELECT seq, commit_id, wait FROM records r WHERE {_OF_MEMORIES} ORDER BY time DESC"
-    )
-    seqs = [
-        seq
-        for seq, commit, wait in places
-        if new.sees(commit, wait) and not (old and old.sees(commit, wait))
-    ]
-    found = sorted(
-        rows.select(store.db, f"r.seq {IN_JSON_ARRAY}", [to_json_array(seqs[:limit])]),
-        key=time_order,
-        reverse=True,
-    )
-    return make_events(store, new, found)
+    """Return what `new` sees and `old` does not, newest first."""
+    seqs = queries.list_event_seqs(store, new, old)
+    rows = records.load_by_seqs(store, seqs[:limit])
+    return make_events(store, new, sorted(rows, key=time_order, reverse=True))
 
 
 def list_events_in_range(store: Store, typed: str | None, limit: int | None = None) -> list[Event]:
+    """Return the events of a range of commits as it was typed, or all that the work tree sees."""
     if typed is None:
         return list_events(store, store.view, limit=limit)
     old, new = store.repo.range(typed)
+    _, dots, _ = split_range(typed)
     # A range that is left open reaches the work tree, and what waits there.
-    upper = store.view if not split_range(typed)[1] or typed.endswith("..") else store.view_at(new)
+    is_open = not dots or typed.endswith("..")
+    upper = store.view if is_open else store.view_at(new)
     return list_events(store, upper, store.view_at(old), limit)
 
 
-def make_events(store: Store, view: View, found: list[Row]) -> list[Event]:
-    subjects = entries.load_by_ids(
-        store, view, {row.body["id"] for row in found if row.kind in ("forget", "unforget")}
-    )
+def make_events(store: Store, view: View, rows: list[Row]) -> list[Event]:
+    """Return an event for each of these records whose memory the view sees."""
+    subject_ids = {row.record.id for row in rows if row.kind in _NAMES_BY_KIND}
+    subjects = entries.load_by_ids(store, view, subject_ids)
     events = []
-    for row in found:
-        entry = subjects.get(row.body["id"]) if row.kind in ("forget", "unforget") else fold([row])
+    for row in rows:
+        entry = subjects.get(row.record.id) if row.kind in _NAMES_BY_KIND else fold([row])
         if entry:
             commit = view.home_of(store.db, row.commit) if row.commit else None
             events.append(Event(row, entry._replace(forgotten=row.kind == "forget", commit=commit)))
@@ -108,17 +102,16 @@ def make_events(store: Store, view: View, found: list[Row]) -> list[Event]:
 
 
 def list_relations(store: Store, view: View, entry: Entry) -> list[Relation]:
-    query = "SELECT id FROM edges JOIN records USING (seq) WHERE role = 'relates' AND key = ?"
-    stated = entry.body.get("relates", ())
-    ids = [
-        *(one["id"] for one in stated),
-        *(other for (other,) in store.db.execute(query, [entry.id])),
-    ]
+    """Return the relations that an entry states, and then those that others state to it."""
+    stated = entry.revision.relates
+    ids = [relation.id for relation in stated] + queries.list_ids_relating_to(store, entry.id)
     others = entries.load_by_ids(store, view, ids)
-    outgoing = [Relation(one["relation"], True, one["id"], others.get(one["id"])) for one in stated]
-    return outgoing + [
-        Relation(one["relation"], False, other.id, other)
-        for other in others.values()
-        for one in other.body.get("relates", ())
-        if one["id"] == entry.id and not other.forgotten
+    relations = [
+        Relation(relation.relation, True, relation.id, others.get(relation.id))
+        for relation in stated
     ]
+    for other in others.values():
+        for relation in other.revision.relates:
+            if relation.id == entry.id and not other.forgotten:
+                relations.append(Relation(relation.relation, False, other.id, other))
+    return relations

@@ -17,7 +17,11 @@ from git_cairn.store.view import View
 def choose_view(store: Store, at: str | None = None, all_branches: bool = False) -> View:
     if at and all_branches:
         raise WrongUsage("give --at or --all-branches, not both")
-    return store.view_at(at) if at else store.view_everything() if all_branches else store.view
+    if at:
+        return store.view_at(at)
+    if all_branches:
+        return store.view_everything()
+    return store.view
 
 
 def build_filters(
@@ -34,39 +38,40 @@ def build_filters(
     since: str | None = None,
     until: str | None = None,
 ) -> Filters:
-    """Paths, scopes and times are as they were typed."""
-    if scopes:
-        from git_cairn.store.scopes import PRIVATE, normalize_name, resolve
-
-        scopes = [
-            PRIVATE if normalize_name(scope) == PRIVATE else resolve(store, scope)
-            for scope in scopes
-        ]
-    paths, moved = [store.repo.path_from_root(path) for path in paths], frozenset[str]()
+    """Return the filters for paths, scopes and times as they were typed."""
+    filters = Filters(
+        kinds=kinds,
+        types=types,
+        tags=[tag.removeprefix("#") for tag in tags],
+        scopes=[_resolve_scope(store, scope) for scope in scopes],
+        author=author,
+        agent=agent,
+        session=session,
+    )
     if paths:
         from git_cairn.code.drift.stale import list_at_paths
 
-        moved = frozenset(entry.id for entry in list_at_paths(store, store.view, paths))
-    return Filters(
-        *(
-            kinds,
-            types,
-            [tag.removeprefix("#") for tag in tags],
-            paths,
-            scopes,
-            author,
-            agent,
-            session,
-        ),
-        moved=moved,
-        since=when.parse_span(since).start if since else None,
-        until=when.parse_until(until) if until else None,
-    )
+        from_root = [store.repo.path_from_root(path) for path in paths]
+        moved = frozenset(entry.id for entry in list_at_paths(store, store.view, from_root))
+        filters = filters._replace(paths=from_root, moved=moved)
+    if since:
+        filters = filters._replace(since=when.parse_span(since).start)
+    if until:
+        filters = filters._replace(until=when.parse_until(until))
+    return filters
 
 
-def with_drift(store: Store, view: View, found: Iterable[Entry]) -> list[Entry]:
-    """With the state of their anchors. Whatever is shown goes through this."""
-    shown = list(found)
+def _resolve_scope(store: Store, typed: str) -> str:
+    from git_cairn.store import scopes
+
+    if scopes.normalize_name(typed) == scopes.PRIVATE:
+        return scopes.PRIVATE
+    return scopes.resolve(store, typed)
+
+
+def with_drift(store: Store, view: View, candidates: Iterable[Entry]) -> list[Entry]:
+    """Return the entries with the state of their anchors. All that is shown goes through this."""
+    shown = list(candidates)
     if not (store.in_repository and any(entry.anchors for entry in shown)):
         return shown
     from git_cairn.code.drift.check import check
@@ -83,26 +88,22 @@ def list_memories(
     unanchored: bool = False,
     limit: int | None = None,
 ) -> list[Entry]:
-    """Newest first."""
-    return filter_by_drift(
-        store, view, entries.iter_newest(store, view, wanted), stale, unanchored, limit
-    )
+    """Return the memories that pass the filters, newest first."""
+    candidates = entries.iter_newest(store, view, wanted)
+    return filter_by_drift(store, view, candidates, stale, unanchored, limit)
 
 
 def filter_by_drift(
     store: Store,
     view: View,
-    found: Iterable[Entry],
+    candidates: Iterable[Entry],
     stale: bool,
     unanchored: bool,
     limit: int | None,
 ) -> list[Entry]:
     if unanchored:
-        found = (entry for entry in found if not entry.anchors)
+        candidates = (entry for entry in candidates if not entry.anchors)
     if stale:
-        return [
-            entry
-            for entry in with_drift(store, view, (one for one in found if one.anchors))
-            if entry.stale
-        ][:limit]
-    return with_drift(store, view, islice(found, limit))
+        anchored = with_drift(store, view, [entry for entry in candidates if entry.anchors])
+        return [entry for entry in anchored if entry.stale][:limit]
+    return with_drift(store, view, islice(candidates, limit))

@@ -18,19 +18,27 @@ class Malformed(ValueError):
 
 
 class RawRecord(NamedTuple):
+    """A record as ledgers hold it. `kinds.parse_record` gives its fields a type."""
+
     name: str
     data: bytes
-    body: JsonObject
+    fields: JsonObject
 
     @property
     def kind(self) -> str:
-        return str(self.body["kind"])
+        return str(self.fields["kind"])
+
+    @property
+    def body(self) -> JsonObject:  # alias: use .fields
+        return self.fields
 
 
-def canonical(body: JsonObject) -> bytes:
-    return json.dumps(
-        body, ensure_ascii=False, sort_keys=True, separators=(",", ":"), allow_nan=False
-    ).encode()
+def canonical(fields: JsonObject) -> bytes:
+    """Return the one spelling of these fields that a record may have."""
+    text = json.dumps(
+        fields, ensure_ascii=False, sort_keys=True, separators=(",", ":"), allow_nan=False
+    )
+    return text.encode()
 
 
 def name_of(data: bytes) -> str:
@@ -48,52 +56,47 @@ def new_id() -> str:
 
 
 def derive_id(*parts: str) -> str:
-    """An ID on which every clone agrees."""
+    """Return an ID on which every clone agrees."""
     return name_of("\0".join(parts).encode(errors="replace"))[:12]
 
 
 def make_record(kind: str, author: str, fields: JsonObject) -> RawRecord:
-    """A new record. Fields that are None are left out; `fields` may bring its own `time` and `author`."""
-    body = {
-        "author": author,
-        "time": when.now(),
-        **fields,
-        "v": VERSION,
-        "kind": kind,
-        "nonce": os.urandom(8).hex(),
-    }
-    return encode_record({key: value for key, value in body.items() if value is not None})
+    """Return a new record, without the fields that are None. They may give `time` and `author`."""
+    defaults = {"author": author, "time": when.now()}
+    fixed = {"v": VERSION, "kind": kind, "nonce": os.urandom(8).hex()}
+    merged = defaults | fields | fixed
+    return encode_record({key: value for key, value in merged.items() if value is not None})
 
 
-def encode_record(body: JsonObject) -> RawRecord:
+def encode_record(fields: JsonObject) -> RawRecord:
     try:
-        data = canonical(body)
+        data = canonical(fields)
     except UnicodeEncodeError:
         raise Malformed("it holds text that is not valid Unicode") from None
     except (ValueError, RecursionError) as error:
         raise Malformed(f"it is not plain JSON ({error})") from None
     if len(data) > MAX_BYTES:
         raise Malformed(f"it is larger than {MAX_BYTES:,} bytes")
-    return RawRecord(name_of(data), data, body)
+    return RawRecord(name_of(data), data, fields)
 
 
 def parse(name: str, data: bytes) -> RawRecord:
-    """The record that a ledger holds under `name`. One of a newer version need only be named by its hash."""
+    """Return the record of this name. One of a later version need only be named by its hash."""
     if name_of(data) != name:
         raise Malformed("its name is not the hash of its bytes")
-    body = load(data)
-    if body["v"] == VERSION and encode_record(body).data != data:
+    fields = load(data)
+    if fields["v"] == VERSION and encode_record(fields).data != data:
         raise Malformed("its bytes are not canonical")
-    return RawRecord(name, data, body)
+    return RawRecord(name, data, fields)
 
 
 def load(data: bytes) -> JsonObject:
+    """Return the fields of what is at least a JSON object with a version and a kind."""
     try:
-        body = json.loads(data.decode())
+        fields: JsonObject = json.loads(data.decode())
     except (ValueError, RecursionError):
         raise Malformed("it is not JSON in UTF-8") from None
-    if not (
-        isinstance(body, dict) and type(body.get("v")) is int and isinstance(body.get("kind"), str)
-    ):
+    has_version = isinstance(fields, dict) and type(fields.get("v")) is int
+    if not (has_version and isinstance(fields.get("kind"), str)):
         raise Malformed("it has no version or no kind")
-    return body
+    return fields

@@ -140,7 +140,7 @@ class Memory(Revision):
     def __init__(self, fields: JsonObject) -> None:
         super().__init__(fields)
         self.copy_of: str | None = fields.get("copy_of")
-        """The memory from which a new scope was seeded with this one, until this one is revised."""
+        """The memory that this was copied from to seed a scope, until this one is revised."""
 
 
 class Scope(Revision):

@@ -1,4 +1,4 @@
-"""What a record says of its commit, so that a clone which never had the commit can still find its copies."""
+"""What a record says of its commit, by which a clone that never had it can find its copies."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ class Stamp(NamedTuple):
     committed: int
     subject: str
     touched: str
-    """The changed paths as a 64-bit mask in hex. It tells apart namesakes that a script made in one second."""
+    """The changed paths, as a 64-bit mask in hex. It tells apart namesakes made in one second."""
     parent: str | None = None
     patch: str | None = None
 
@@ -25,9 +25,11 @@ class Stamp(NamedTuple):
         return {key: value for key, value in self._asdict().items() if value is not None}
 
     def overlaps(self, other: "Stamp") -> bool:
-        mine, theirs = int(self.touched, 16), int(other.touched, 16)
+        """Return whether the two commits may have changed a path in common."""
+        mine = int(self.touched, 16)
+        theirs = int(other.touched, 16)
         return bool(mine & theirs) or mine == theirs
 
 
-def parse_stamp(body: JsonObject) -> Stamp:
-    return Stamp._make(body.get(field) for field in Stamp._fields)
+def parse_stamp(fields: JsonObject) -> Stamp:
+    return Stamp._make(fields.get(field) for field in Stamp._fields)

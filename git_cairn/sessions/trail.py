@@ -28,7 +28,6 @@ _RECENT_COMMITS = 5000
 
 def find_by_commits(store: Store, commits: Iterable[str]) -> list[Session]:
     """Those that made these commits, or commits whose work they now hold. Newest first."""
-    _ = store.view  # making it finds the links of a rebase or a squash that no hook saw
     made = store.db.execute(_MAKERS, [to_json_array(graph.list_origins(store.db, commits))])
     return list(load(store, (name for (name,) in made)).values())
 

@@ -1,1 +1,1 @@
-"""One repository's ledgers, index, links and views, and the rules that entries of every kind share."""
+"""One repository's ledgers, index, links and views, and the rules that all entries share."""

@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 from git_cairn.errors import NoMatch
 from git_cairn.git.worktree import paths_overlap
-from git_cairn.records.entry import Entry, Row, fold
-from git_cairn.store import rows
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.records.entry import Entry, Row, fold, group_by_id
+from git_cairn.records.revision import Memory
+from git_cairn.store.index import lookups
+from git_cairn.store.index.lookups import Prefilter
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import one_line
 
 MIN_PREFIX = 4
-_COMMANDS = {"doc": "doc", "handoff": "handoff", "session": "session", "thought": "think"}
-_FIRST_BATCH, _MAX_BATCH = 16, 2048
+_COMMANDS_BY_KIND = {"doc": "doc", "handoff": "handoff", "session": "session", "thought": "think"}
+_FIRST_BATCH = 16
+_MAX_BATCH = 2048
+_MAX_CHOICES = 10
 
 
 class Filters(NamedTuple):
@@ -25,7 +28,7 @@ class Filters(NamedTuple):
     types: Sequence[str] = ()
     tags: Sequence[str] = ()
     paths: Sequence[str] = ()
-    """From the root. A folder matches what is anchored under it, and a file what is anchored to its folder."""
+    """From the root. A folder matches what is anchored under it, and a file its folder's too."""
     scopes: Sequence[str] = ()
     author: str | None = None
     agent: str | None = None
@@ -41,58 +44,84 @@ class Filters(NamedTuple):
     moved: frozenset[str] = frozenset()
     """The IDs of entries whose code has moved to one of `paths`."""
 
+    @property
+    def prefilter(self) -> Prefilter:
+        """The part that the index can test quickly. `admits` has the last word."""
+        return Prefilter(self.kinds, self.types, self.scopes, self.since, self.until)
+
     def admits(self, entry: Entry) -> bool:
-        body = entry.body
-        is_tracked = entry.kind == "doc" and "tracked" in body
-        places = (
-            [body.get("source", "")] if is_tracked else (anchor.path for anchor in entry.anchors)
-        )
         return (
             entry.kind in self.kinds
-            and entry.forgotten == self.forgotten
-            and (self.forgotten or entry.expired == self.expired)
-            and (not self.types or entry.type in self.types)
-            # Until it is revised, a scope's copy would only repeat its original.
-            and (entry.scope in self.scopes if self.scopes else "copy_of" not in body)
-            and (
-                not self.tags
-                or {tag.casefold() for tag in self.tags} <= {tag.casefold() for tag in entry.tags}
-            )
-            and (not is_tracked or body["tracked"] in self.tracked)
-            and (not self.paths or paths_overlap(self.paths, places) or entry.id in self.moved)
-            and (not self.author or self.author.casefold() in body["author"].casefold())
-            and (not self.agent or self.agent.casefold() == body.get("agent", "").casefold())
-            and (not self.session or _is_session(self.session, body.get("session", "")))
-            and (not self.since or entry.updated >= self.since)
-            and (not self.until or entry.updated < self.until)
+            and self._admits_state(entry)
+            and self._admits_scope(entry)
+            and self._admits_labels(entry)
+            and self._admits_place(entry)
+            and self._admits_writer(entry)
         )
 
-    def sql(self) -> tuple[str, list[str]]:
-        """A quick first sieve over `records r`; `admits` has the last word."""
-        clauses, values = [f"r.kind IN ({', '.join('?' * len(self.kinds))})"], [*self.kinds]
-        for column, wanted in (("coalesce(r.type, r.kind)", self.types), ("r.scope", self.scopes)):
-            if wanted:
-                clauses.append(f"{column} IN ({', '.join('?' * len(wanted))})")
-                values += wanted
-        for comparison, time in ((">=", self.since), ("<", self.until)):
-            if time:
-                clauses.append(f"r.time {comparison} ?")
-                values.append(time)
-        return " AND ".join(clauses), values
+    def _admits_state(self, entry: Entry) -> bool:
+        if entry.forgotten != self.forgotten:
+            return False
+        if not self.forgotten and entry.expired != self.expired:
+            return False
+        if self.since and entry.updated < self.since:
+            return False
+        return not self.until or entry.updated < self.until
+
+    def _admits_scope(self, entry: Entry) -> bool:
+        if self.scopes:
+            return entry.scope in self.scopes
+        # Until it is revised, a scope's copy would only repeat its original.
+        record = entry.row.record
+        return not (isinstance(record, Memory) and record.copy_of)
+
+    def _admits_labels(self, entry: Entry) -> bool:
+        if self.types and entry.type not in self.types:
+            return False
+        if not self.tags:
+            return True
+        return {tag.casefold() for tag in self.tags} <= {tag.casefold() for tag in entry.tags}
+
+    def _admits_place(self, entry: Entry) -> bool:
+        version = _get_tracked_version(entry)
+        if version is not None and version not in self.tracked:
+            return False
+        if not self.paths or entry.id in self.moved:
+            return True
+        if version is not None:
+            return paths_overlap(self.paths, [entry.revision.source])
+        return paths_overlap(self.paths, [anchor.path for anchor in entry.anchors])
+
+    def _admits_writer(self, entry: Entry) -> bool:
+        record = entry.row.record
+        if self.author and self.author.casefold() not in record.author.casefold():
+            return False
+        if self.agent and self.agent.casefold() != (record.agent or "").casefold():
+            return False
+        return not self.session or _matches_session(self.session, record.session or "")
 
 
-def _is_session(typed: str, session: str) -> bool:
+def _get_tracked_version(entry: Entry) -> str | None:
+    """Return the version of the file, for a section of a tracked doc."""
+    if entry.kind != "doc":
+        return None
+    from git_cairn.records.doc import DocSection
+
+    return entry.row.record_as(DocSection).tracked
+
+
+def _matches_session(typed: str, session: str) -> bool:
     return session.startswith(typed) or session.partition(":")[2].startswith(typed)
 
 
 def load_by_ids(store: Store, view: View, ids: Iterable[str]) -> dict[str, Entry]:
-    """Those that the view sees, forgotten and expired ones included."""
-    grouped = rows.group_by_id(rows.select(store.db, f"r.id {IN_JSON_ARRAY}", [to_json_array(ids)]))
-    return {
-        entry_id: entry
-        for entry_id, found in grouped.items()
-        if (entry := _seen(store, view, found))
-    }
+    """Return those of the entries that the view sees, forgotten and expired ones included."""
+    visible = {}
+    for entry_id, rows in group_by_id(lookups.load_by_ids(store.db, ids)).items():
+        entry = _fold_in_view(store, view, rows)
+        if entry:
+            visible[entry_id] = entry
+    return visible
 
 
 def load_by_id(store: Store, view: View, entry_id: str) -> Entry | None:
@@ -102,109 +131,115 @@ def load_by_id(store: Store, view: View, entry_id: str) -> Entry | None:
 def iter_current(
     store: Store, view: View, seqs: Iterable[int], filters: Filters
 ) -> Iterator[tuple[int, Entry]]:
-    """Of these records, in this order, those that are the displayed revision (or its rival) of an admitted entry.
+    """Yield those of these records that an admitted entry displays, or has as a rival.
 
-    It is lazy, and gives each entry once.
+    It is lazy, keeps their order, and gives each entry once.
     """
-    pending, size, given = iter(seqs), _FIRST_BATCH, set[str]()
-    while batch := list(islice(pending, size)):
-        size = min(2 * size, _MAX_BATCH)
-        found = store.db.execute(
-            f"SELECT seq, id, commit_id, wait FROM records WHERE seq {IN_JSON_ARRAY}",
-            [to_json_array(batch)],
-        )
-        ids = {
+    yielded: set[str] = set()
+    for batch in _split_into_batches(seqs):
+        ids_by_seq = {
             seq: entry_id
-            for seq, entry_id, commit, wait in found
+            for seq, entry_id, commit, wait in lookups.list_places(store.db, batch)
             if entry_id and view.sees(commit, wait)
         }
-        folded = load_by_ids(store, view, set(ids.values()) - given)
+        entries_by_id = load_by_ids(store, view, set(ids_by_seq.values()) - yielded)
         for seq in batch:
-            entry = folded.get(ids.get(seq, ""))
-            is_head = (
-                entry
-                and entry.id not in given
-                and any(row.seq == seq for row in (entry.row, *entry.rivals))
-            )
-            if entry and is_head and filters.admits(entry):
-                given.add(entry.id)
+            entry = entries_by_id.get(ids_by_seq.get(seq, ""))
+            if entry is None or entry.id in yielded:
+                continue
+            is_current = any(row.seq == seq for row in (entry.row, *entry.rivals))
+            if is_current and filters.admits(entry):
+                yielded.add(entry.id)
                 yield seq, entry
 
 
+def _split_into_batches(seqs: Iterable[int]) -> Iterator[list[int]]:
+    """Yield batches that grow, since most callers want only the first few entries."""
+    remaining = iter(seqs)
+    size = _FIRST_BATCH
+    while True:
+        batch = list(islice(remaining, size))
+        if not batch:
+            return
+        yield batch
+        size = min(2 * size, _MAX_BATCH)
+
+
 def iter_newest(
-    store: Store, view: View, filters: Filters, where: str = "1", values: Sequence[object] = ()
+    store: Store, view: View, filters: Filters, where: str = "", values: Sequence[object] = ()
 ) -> Iterator[Entry]:
-    """Lazily, by the time of their last revision. `where` is more SQL about `records r`."""
-    sieve, sieved = filters.sql()
-    query = f"SELECT r.seq FROM records r WHERE {sieve} AND ({where}) ORDER BY r.time DESC"
-    cursor = store.db.execute(query, [*sieved, *values])
-    return (entry for _, entry in iter_current(store, view, [seq for (seq,) in cursor], filters))
+    """Yield the admitted entries lazily, by the time of their last revision."""
+    if where:  # alias: use iter_newest_among
+        seqs = [row.seq for row in lookups.select_rows(store.db, where, values)]
+        return iter_newest_among(store, view, filters, seqs)
+    seqs = lookups.list_newest_seqs(store.db, filters.prefilter)
+    return (entry for _, entry in iter_current(store, view, seqs, filters))
 
 
 def iter_newest_among(
     store: Store, view: View, filters: Filters, seqs: Iterable[int]
 ) -> Iterator[Entry]:
     """Like `iter_newest`, for the entries whose displayed revision is one of these records."""
-    return iter_newest(store, view, filters, f"r.seq {IN_JSON_ARRAY}", [to_json_array(seqs)])
+    newest_first = lookups.list_newest_seqs(store.db, filters.prefilter, among=seqs)
+    return (entry for _, entry in iter_current(store, view, newest_first, filters))
 
 
 def resolve_id(store: Store, typed: str, kinds: Sequence[str] = ("memory",)) -> str:
-    """The whole ID, of an entry on any branch. Raises NoMatch."""
-    query = f"SELECT DISTINCT id FROM records WHERE id >= ? AND id < ? AND +kind {IN_JSON_ARRAY} ORDER BY id LIMIT 11"
-    typed, what = one_line(typed.encode(errors="replace").decode()), " or ".join(kinds)
+    """Return the whole ID of the entry, on any branch, whose ID starts so. Raises NoMatch."""
+    typed = one_line(typed.encode(errors="replace").decode())
+    noun = " or ".join(kinds)
     for prefix in dict.fromkeys((typed, typed.lower())):
-        found: list[str] = [
-            entry_id
-            for (entry_id,) in store.db.execute(
-                query, [prefix, prefix + "\x7f", to_json_array(kinds)]
-            )
-        ]
-        if prefix in found or (len(found) == 1 and len(prefix) >= MIN_PREFIX):
-            return found[0]
-        if found and len(prefix) >= MIN_PREFIX:
-            choices = load_by_ids(store, store.view_everything(), found[:10]).values()
-            listing = "".join(f"\n  {entry.id}  {one_line(entry.text, 70)}" for entry in choices)
-            raise NoMatch(f"{typed} could be more than one {what}; type more of it:{listing}")
+        ids = list(lookups.find_ids_by_prefix(store.db, prefix, kinds, _MAX_CHOICES))
+        if prefix in ids:
+            return prefix
+        if not ids or len(prefix) < MIN_PREFIX:
+            continue
+        if len(ids) == 1:
+            return ids[0]
+        choices = load_by_ids(store, store.view_everything(), ids).values()
+        listing = "".join(f"\n  {entry.id}  {one_line(entry.text, 70)}" for entry in choices)
+        raise NoMatch(f"{typed} could be more than one {noun}; type more of it:{listing}")
+    raise NoMatch(_explain_no_match(store, typed, noun))
+
+
+def _explain_no_match(store: Store, typed: str, noun: str) -> str:
     if len(typed) < MIN_PREFIX:
-        raise NoMatch(
-            f"no {what} has the ID {typed!r}; type at least {MIN_PREFIX} characters of one"
-        )
-    others = f"SELECT kind FROM records WHERE id >= ? AND id < ? AND +kind {IN_JSON_ARRAY} LIMIT 1"
-    if other := store.db.execute(
-        others, [typed.lower(), typed.lower() + "\x7f", to_json_array(_COMMANDS)]
-    ).fetchone():
-        raise NoMatch(
-            f"{typed} is a {other[0]}, not a {what}; see `git cairn help {_COMMANDS[other[0]]}`"
-        )
-    raise NoMatch(
-        f"no {what} has the ID {typed[:80]}; `git cairn list --all-branches` shows what there is"
-    )
+        return f"no {noun} has the ID {typed!r}; type at least {MIN_PREFIX} characters of one"
+    for kind in lookups.find_ids_by_prefix(store.db, typed.lower(), _COMMANDS_BY_KIND, 1).values():
+        return f"{typed} is a {kind}, not a {noun}; see `git cairn help {_COMMANDS_BY_KIND[kind]}`"
+    return f"no {noun} has the ID {typed[:80]}; `git cairn list --all-branches` shows what there is"
 
 
 def find(
     store: Store, typed: str, kinds: Sequence[str] = ("memory",), *, anywhere: bool = False
 ) -> Entry:
-    """The entry as the work tree sees it or, if it does not and `anywhere` will do, as any branch does."""
+    """Return the entry as the work tree sees it or, failing that, `anywhere` on any branch."""
     entry_id = resolve_id(store, typed, kinds)
-    if entry := load_by_id(store, store.view, entry_id):
+    entry = load_by_id(store, store.view, entry_id)
+    if entry:
         return entry
     elsewhere = load_by_id(store, store.view_everything(), entry_id)
     if elsewhere and anywhere:
         return elsewhere
-    branch = one_line(elsewhere.body.get("branch", "")) if elsewhere else ""
+    origin = ""
+    if elsewhere and elsewhere.revision.branch:
+        origin = f" (it was written on {one_line(elsewhere.revision.branch)})"
     raise NoMatch(
-        f"{entry_id} is not visible here{f' (it was written on {branch})' if branch else ''};"
+        f"{entry_id} is not visible here{origin};"
         f" switch branch, or bring it here with `git cairn attach {entry_id}`"
     )
 
 
-def _seen(store: Store, view: View, found: list[Row]) -> Entry | None:
-    entry = fold([row for row in found if view.sees(row.commit, row.wait)])
-    if entry and entry.forgotten:
-        alive = (_seen(store, second, found) for second in view.fallback_views)
-        return next((other for other in alive if other and not other.forgotten), entry)
-    return (
-        entry._replace(commit=view.home_of(store.db, entry.commit))
-        if entry and entry.commit
-        else entry
-    )
+def _fold_in_view(store: Store, view: View, rows: list[Row]) -> Entry | None:
+    entry = fold(view.filter_rows(rows))
+    if entry is None:
+        return None
+    if entry.forgotten:
+        for fallback in view.fallback_views:
+            other = _fold_in_view(store, fallback, rows)
+            if other and not other.forgotten:
+                return other
+        return entry
+    if entry.commit:
+        return entry._replace(commit=view.home_of(store.db, entry.commit))
+    return entry

@@ -19,26 +19,24 @@ class Failure(NamedTuple):
 
 
 def note(home: str, topic: str, where: str, cause: str) -> None:
-    """`topic` is `hook`, `publish` or the like; each keeps its own last failure. This never fails itself."""
+    """Save a failure. Each `topic`, such as `hook`, keeps its last. This never fails itself."""
+    failure = Failure(when.format_shown(when.now()), one_line(where, 100), one_line(cause, 500))
     with suppress(OSError):
         os.makedirs(home, exist_ok=True)
-        with open(_path(home, topic), "w", encoding="utf-8") as file:
-            json.dump(
-                Failure(when.format_shown(when.now()), one_line(where, 100), one_line(cause, 500)),
-                file,
-            )
+        with open(_get_path(home, topic), "w", encoding="utf-8") as file:
+            json.dump(failure, file)
 
 
 def load_last(home: str, topic: str) -> Failure | None:
-    with suppress(OSError, ValueError, TypeError), open(_path(home, topic), "rb") as file:
+    with suppress(OSError, ValueError, TypeError), open(_get_path(home, topic), "rb") as file:
         return Failure._make(json.load(file))
     return None
 
 
 def clear(home: str, topic: str) -> None:
     with suppress(OSError):
-        os.unlink(_path(home, topic))
+        os.unlink(_get_path(home, topic))
 
 
-def _path(home: str, topic: str) -> str:
+def _get_path(home: str, topic: str) -> str:
     return os.path.join(home, f"failure-{topic}.json")

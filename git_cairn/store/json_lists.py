@@ -28,7 +28,7 @@ def read(path: str, make: Callable[..., Item]) -> list[Item]:
 
 @contextmanager
 def edit(path: str, make: Callable[..., Item]) -> Iterator[list[Item]]:
-    """Whatever is done to the list is saved whole, or not at all."""
+    """Yield the list under a lock. Whatever is done to it is saved whole, or not at all."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with hold_lock(f"{path}.lock"):
         items = read(path, make)

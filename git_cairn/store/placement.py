@@ -13,8 +13,9 @@ from git_cairn.records.changes import Change
 from git_cairn.records.format import JsonObject, RawRecord, derive_id
 from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.records.stamp import Stamp
-from git_cairn.store.ledger.locations import MEMORIES, Shelf
+from git_cairn.store.ledger.locations import MEMORIES, Location
 from git_cairn.store.links import commit_stamps, wait_records
+from git_cairn.store.links.wait_records import WaitTerms
 from git_cairn.store.queries.records import is_purged
 from git_cairn.store.store import Store
 
@@ -24,7 +25,7 @@ class Place(NamedTuple):
 
     stamp: Stamp | None = None
     branch: str | None = None
-    wait: JsonObject | None = None
+    wait: WaitTerms | None = None
 
     def fields(self) -> JsonObject:
         """Return the fields by which a record says that it belongs here."""
@@ -63,7 +64,7 @@ def write_each(store: Store, planned: Iterable[Item], ledger: str = MEMORIES) ->
     store until then, and only the memories ledger can wait.
     """
     records = []
-    by_location: dict[Shelf, list[RawRecord]] = {"private": [], "personal": [], "shared": []}
+    by_location: dict[Location, list[RawRecord]] = {"private": [], "personal": [], "shared": []}
     waiting_names = []
     wait = None
     for item in planned:
@@ -79,9 +80,9 @@ def write_each(store: Store, planned: Iterable[Item], ledger: str = MEMORIES) ->
             waiting_names.append(record.name)
             by_location["private"].append(record)
         else:
-            by_location[shelf_of(change.scope)].append(record)
+            by_location[locate_scope(change.scope)].append(record)
     if wait:
-        by_location["private"] += wait_records.placings(store.index, "wait", waiting_names, wait)
+        by_location["private"] += wait_records.make_wait_records(store.index, waiting_names, wait)
     with store.index.lock():
         for location, batch in by_location.items():
             if batch:
@@ -89,13 +90,16 @@ def write_each(store: Store, planned: Iterable[Item], ledger: str = MEMORIES) ->
     return records
 
 
-def shelf_of(scope: str) -> Shelf:
+def locate_scope(scope: str) -> Location:
     """Return the repository that keeps the records of a scope."""
     if scope == SHARED:
         return "shared"
     if scope == PERSONAL:
         return "personal"
     return "private"
+
+
+shelf_of = locate_scope  # alias
 
 
 def place_here(store: Store, anchored: Collection[str] = ()) -> Place:
@@ -116,14 +120,14 @@ def place_here(store: Store, anchored: Collection[str] = ()) -> Place:
         return place_at_head(store)
     if untracked is None:
         untracked = worktree.list_untracked(repo.git)
-    wait = {
-        "worktree": repo.worktree,
-        "branch": repo.branch,
-        "head": repo.head,
-        "paths": changed[: wait_records.MAX_PATHS],
-        "untracked": sorted(set(untracked) - set(changed))[: wait_records.MAX_PATHS],
-        "reflog": reflog.make_mark(reflog.read_back_to(repo.git, [])),
-    }
+    wait = WaitTerms(
+        worktree=repo.worktree,
+        branch=repo.branch,
+        head=repo.head,
+        paths=changed,
+        untracked=sorted(set(untracked) - set(changed)),
+        reflog=reflog.make_mark(reflog.read_back_to(repo.git, [])),
+    )
     return Place(None, repo.branch, wait)
 
 

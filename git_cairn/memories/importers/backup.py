@@ -14,7 +14,7 @@ from git_cairn.records.revision import Revision
 from git_cairn.store import validation
 from git_cairn.store.index import catch_up
 from git_cairn.store.ledger import schemas
-from git_cairn.store.ledger.locations import OWN, PUBLISHED, Ledger, Shelf
+from git_cairn.store.ledger.locations import OWN, PUBLISHED, Ledger, Location
 from git_cairn.store.queries import records
 from git_cairn.store.store import Store
 
@@ -26,7 +26,7 @@ class Restoration:
         self._store = store
         self._redact = redact
         self._new_names: dict[str, str] = {}
-        self._pending: dict[tuple[Shelf, str], dict[str, RawRecord]] = defaultdict(dict)
+        self._pending: dict[tuple[Location, str], dict[str, RawRecord]] = defaultdict(dict)
         self.known = 0
 
     @property
@@ -53,9 +53,9 @@ class Restoration:
         for (location, ledger), batch in self._pending.items():
             self._store.add(list(batch.values()), location, ledger)
 
-    def _is_known(self, record: RawRecord, location: Shelf, ledger: str) -> bool:
+    def _is_known(self, record: RawRecord, location: Location, ledger: str) -> bool:
         """What was purged counts as known, so that an older backup does not bring it back."""
-        keys = (record.name, record.body.get("id"), record.body.get("about"))
+        keys = (record.name, record.fields.get("id"), record.fields.get("about"))
         if any(records.is_purged(self._store, str(key)) for key in keys if key):
             return True
         if ledger in PUBLISHED:
@@ -67,16 +67,16 @@ class Restoration:
 
         Redacting renames a record, so those after it, which name it, are renamed in turn.
         """
-        if not schemas.is_known(record.body):
+        if not schemas.is_known(record.fields):
             return record
-        fields = dict(record.body)
-        parsed = parse_record(record.body)
+        fields = dict(record.fields)
+        parsed = parse_record(record.fields)
         if isinstance(parsed, Revision):
             fields |= self._redact_revision(parsed)
         for key in ("supersedes", "records"):
             if isinstance(fields.get(key), list):
                 fields[key] = [self._new_names.get(str(name), name) for name in fields[key]]
-        if fields == record.body:
+        if fields == record.fields:
             return record
         rewritten = encode_record(fields)
         self._new_names[record.name] = rewritten.name
@@ -92,8 +92,8 @@ class Restoration:
         return validation.redact_content(revision.content, self._store.secrets.redact).as_fields()
 
 
-def _parse_ledger_name(name: str) -> tuple[Shelf, str]:
+def _parse_ledger_name(name: str) -> tuple[Location, str]:
     match = re.fullmatch(r"(shared|private|personal)/([a-z]+)", name)
     if not match or (match[1] == "shared" and match[2] not in PUBLISHED):
         raise InvalidLine("record", f"`{LEDGER_KEY}` does not name a ledger")
-    return cast(Shelf, match[1]), match[2]
+    return cast(Location, match[1]), match[2]

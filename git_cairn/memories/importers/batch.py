@@ -242,7 +242,7 @@ def _parse_stored_anchors(
 ) -> tuple[StoredAnchor, ...]:
     """Check exported anchors against the schema, as part of a trial record, and return them."""
     trial = changes.first_revision("memory", "any", content).with_fields(anchors=stored)
-    fields = store.record(trial.kind, **trial.fields).body
+    fields = store.record(trial.kind, **trial.fields).fields
     try:
         schemas.check(fields)
     except Malformed:
@@ -255,7 +255,7 @@ def _parse_stored_anchors(
 
 
 def _assign_times(memories: list[_NewMemory]) -> Iterator[str]:
-    """Yield each memory's time. Those of one moment get rising microseconds, to keep their order."""
+    """Yield each memory's time. Those of one moment get rising microseconds, to stay in order."""
     now = when.now()
     taken: Counter[str] = Counter()
     for line, _, identity in memories:

@@ -6,12 +6,12 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from git_cairn.errors import CairnError, Rejected, make_rejection
 from git_cairn.markdown.sections import split_long_text
 from git_cairn.memories.importers.jsonl import Line, Unreadable, file_text
-from git_cairn.records.format import derive_id
+from git_cairn.records.format import JsonObject, derive_id
 from git_cairn.records.revision import TYPES
 from git_cairn.store import validation
 from git_cairn.store.store import Store
@@ -20,88 +20,89 @@ if TYPE_CHECKING:
     from git_cairn.code.anchors.anchorer import Anchorer
 
 # Its types for working memory, and what it makes of each when it keeps one for good.
-_GRADUATED = {
+_LASTING_TYPES = {
     "hypothesis": "learning",
     "intuition": "learning",
     "tension": "decision",
     "thread": "progress",
 }
-_WHAT = "save what its /api/export?project=NAME&format=json answers"
+_ADVICE = "save what its /api/export?project=NAME&format=json answers"
 
 
 def read(store: Store, path: str) -> Iterator[Line]:
     if os.path.isdir(path):
-        raise CairnError(f"{path} is a folder; {_WHAT}, and name that file")
+        raise CairnError(f"{path} is a folder; {_ADVICE}, and name that file")
     return read_lines(store, file_text(path))
 
 
 def read_lines(store: Store, text: str) -> Iterator[Line]:
-    """A line's number is the memory's place in the export."""
+    """Yield the memories of an export. A line's number is the memory's place in the export."""
     from git_cairn.code.anchors.anchorer import Anchorer
 
     try:
         export = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise make_rejection(
-            "json", f"this is not JSON; {_WHAT}", getattr(error, "lineno", 1)
-        ) from None
-    memories = export.get("memories") if isinstance(export, dict) else export
-    if not isinstance(memories, list):
-        raise make_rejection("format", f"this has no list of `memories`; {_WHAT}")
-    project = export.get("project") if isinstance(export, dict) else None
+        line_number = getattr(error, "lineno", 1)
+        raise make_rejection("json", f"this is not JSON; {_ADVICE}", line_number) from None
+    if not isinstance(export, dict):
+        export = {"memories": export}
+    if not isinstance(export.get("memories"), list):
+        raise make_rejection("format", f"this has no list of `memories`; {_ADVICE}")
     anchorer = Anchorer(store) if store.in_repository else None
-    for number, memory in enumerate(memories, 1):
+    for number, memory in enumerate(export["memories"], 1):
         if isinstance(memory, dict) and isinstance(memory.get("content"), str):
-            yield from (
-                Line(number, fields)
-                for fields in _fields(store, anchorer, {"project": project, **memory})
-            )
+            with_project = {"project": export.get("project"), **memory}
+            for fields in _convert_memory(store, anchorer, with_project):
+                yield Line(number, fields)
         else:
             yield Line(number, Unreadable("this memory has no `content`"))
 
 
-def _fields(
-    store: Store, anchorer: Anchorer | None, memory: dict[str, Any]
-) -> Iterator[dict[str, Any]]:
-    """It allows far longer texts than a memory may have, so one of those becomes several."""
-    kind = str(memory.get("memory_type") or "note").strip().lower()
-    source = "/".join(
-        str(part) for part in (memory["project"], memory.get("id")) if part is not None
-    )
-    tags = [
-        *_texts(memory.get("tags")),
-        *_texts(memory.get("auto_tags")),
-        *([] if kind in TYPES else [kind]),
-    ]
-    shared = {
-        "type": kind if kind in TYPES else _GRADUATED.get(kind, "note"),
+def _convert_memory(
+    store: Store, anchorer: Anchorer | None, memory: JsonObject
+) -> Iterator[JsonObject]:
+    """Yield the fields of a line, or of several for a text that is longer than ours may be."""
+    memory_type = str(memory.get("memory_type") or "note").strip().lower()
+    tags = _list_strings(memory.get("tags")) + _list_strings(memory.get("auto_tags"))
+    if memory_type not in TYPES:
+        tags.append(memory_type)
+        memory_type = _LASTING_TYPES.get(memory_type, "note")
+    specs = []
+    if anchorer:
+        specs = _filter_anchorable(store, anchorer, _list_strings(memory.get("related_files")))
+    origin = [str(part) for part in (memory["project"], memory.get("id")) if part is not None]
+    source = "/".join(origin)
+    common = {
+        "type": memory_type,
         "tags": [tag[: validation.MAX_LABEL] for tag in dict.fromkeys(tags)][: validation.MAX_TAGS],
         "source": f"cairn-mcp:{source}",
         "ts": memory.get("created_at"),
         "updated": memory.get("updated_at"),
-        "on": _places(store, anchorer, _texts(memory.get("related_files"))) if anchorer else [],
+        "on": specs,
     }
-    for part, text in enumerate(
-        split_long_text(memory["content"].rstrip(), validation.MAX_TEXT - 1000)
-    ):
-        known = derive_id("cairn-mcp", source, str(part)) if memory.get("id") is not None else None
-        yield {**shared, "id": known, "text": text}
+    texts = split_long_text(memory["content"].rstrip(), validation.MAX_TEXT - 1000)
+    for part, text in enumerate(texts):
+        fields = {**common, "text": text}
+        if memory.get("id") is not None:
+            fields["id"] = derive_id("cairn-mcp", source, str(part))
+        yield fields
 
 
-def _texts(given: object) -> list[str]:
-    return [one for one in (given if isinstance(given, list) else [given]) if isinstance(one, str)]
+def _list_strings(given: object) -> list[str]:
+    values = given if isinstance(given, list) else [given]
+    return [value for value in values if isinstance(value, str)]
 
 
-def _places(store: Store, anchorer: Anchorer, files: list[str]) -> list[str]:
-    """Those that this repository has. It records them from the root, or as absolute paths."""
-    found = []
+def _filter_anchorable(store: Store, anchorer: Anchorer, files: list[str]) -> list[str]:
+    """Return the files that this repository has. They are from the root, or absolute."""
+    specs = []
     for file in files[: validation.MAX_ANCHORS]:
         spec = os.path.join(store.repo.root or "", file)
         with suppress(Rejected, ValueError):
             anchorer.take(spec)
-            found.append(spec)
-    if len(found) < len(files):
+            specs.append(spec)
+    if len(specs) < len(files):
         store.warnings.append(
             "some `related_files` are not in this repository, so they did not become anchors"
         )
-    return found
+    return specs

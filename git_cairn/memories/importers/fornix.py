@@ -13,30 +13,33 @@ from git_cairn.store.store import Store
 
 
 def read(store: Store, path: str) -> Iterator[Line]:
-    """`path` is that folder, one above it, or one of its files."""
-    given = Path(path)
-    folders = [given / ".fornix" / "memories", given / "memories", given]
-    folder = next((folder for folder in folders if folder.is_dir()), None)
-    files = (
-        sorted(file for file in folder.iterdir() if file.suffix.lower() == ".jsonl")
-        if folder
-        else [given]
-    )
+    """Yield the memories in `path`, which is that folder, one above it, or one of its files."""
+    for file in _list_files(Path(path)):
+        scope = _choose_scope(file.stem)
+        for line in read_lines(file_text(str(file)), file.name):
+            if isinstance(line.fields, dict):
+                line = line._replace(fields={**line.fields, "scope": scope})
+            yield line
+
+
+def _list_files(given: Path) -> list[Path]:
+    if not given.is_dir():
+        return [given]
+    candidates = [given / ".fornix" / "memories", given / "memories", given]
+    folder = next(candidate for candidate in candidates if candidate.is_dir())
+    files = sorted(file for file in folder.iterdir() if file.suffix.lower() == ".jsonl")
     if not files:
         raise CairnError(
             f"there is no .jsonl file in {folder}; name the project's .fornix/memories folder"
         )
-    for file in files:
-        scope = _scope(file.stem)
-        for line in read_lines(file_text(str(file)), file.name):
-            yield (
-                line._replace(fields={**line.fields, "scope": scope})
-                if isinstance(line.fields, dict)
-                else line
-            )
+    return files
 
 
-def _scope(stem: str) -> str:
-    """Only `main` is shared, whatever another file happens to be called."""
-    name = re.sub(r"[^a-z0-9_.-]+", "-", stem.lower()).strip(".-")[:56] or "unnamed"
-    return SHARED if name == "main" else f"fornix-{name}" if name in (SHARED, PERSONAL) else name
+def _choose_scope(file_stem: str) -> str:
+    """Return a file's scope. Only `main` is shared, whatever another happens to be called."""
+    name = re.sub(r"[^a-z0-9_.-]+", "-", file_stem.lower()).strip(".-")[:56] or "unnamed"
+    if name == "main":
+        return SHARED
+    if name in (SHARED, PERSONAL):
+        return f"fornix-{name}"
+    return name

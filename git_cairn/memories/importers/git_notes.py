@@ -14,28 +14,32 @@ from git_cairn.store.store import Store
 
 
 def read(store: Store, path: str) -> Iterator[Line]:
-    """`path` names the notes ref; `-` or a folder means the one that `git notes` uses."""
+    """Yield the notes of the ref `path`. `-` or a folder means the one that `git notes` uses."""
     git = store.repo.git
-    chosen = [] if path == "-" or os.path.isdir(path) else [f"--ref={path}"]
-    ref = git.text("notes", *chosen, "get-ref")
+    options = [] if path == "-" or os.path.isdir(path) else [f"--ref={path}"]
+    ref = git.text("notes", *options, "get-ref")
     if not git.maybe("rev-parse", "-q", "--verify", ref):
         raise CairnError(f"there are no notes in {ref}; name another ref, or fetch it")
-    blobs = {
-        commit: blob
-        for blob, commit in map(str.split, git.text("notes", *chosen, "list").splitlines())
-    }
+    listing = git.text("notes", *options, "list")
+    blobs = {commit: blob for blob, commit in map(str.split, listing.splitlines())}
     summaries = patches.summarize_commits(git, history.filter_present(git, blobs))
-    if absent := len(blobs) - len(summaries):
+    absent = len(blobs) - len(summaries)
+    if absent:
         store.warnings.append(
             f"left out {absent:,} of the notes, which are not on a commit that this clone has"
         )
     infos = objects.describe(git, blobs.values())
     commits = [commit for commit in blobs if commit in summaries and blobs[commit] in infos]
-    for commit, data in zip(
-        commits, objects.read(git, [infos[blobs[commit]] for commit in commits]), strict=True
-    ):
-        if text := strip_cairn_section(data.decode("utf-8-sig", errors="replace")).strip():
-            fields = {"id": derive_id(ref, commit), "text": text, "source": ref, "commit": commit}
-            yield Line(
-                1, {**fields, "ts": summaries[commit].stamp.committed}, f"the note on {commit[:12]}"
-            )
+    notes = objects.read(git, [infos[blobs[commit]] for commit in commits])
+    for commit, note in zip(commits, notes, strict=True):
+        text = strip_cairn_section(note.decode("utf-8-sig", errors="replace")).strip()
+        if not text:
+            continue
+        fields = {
+            "id": derive_id(ref, commit),
+            "text": text,
+            "source": ref,
+            "commit": commit,
+            "ts": summaries[commit].stamp.committed,
+        }
+        yield Line(1, fields, f"the note on {commit[:12]}")

@@ -16,10 +16,14 @@ from git_cairn.text import decode
 
 MAX_FILE_BYTES = 512 << 20
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
+MAX_LINE_LENGTH = 2 * MAX_BYTES
 
 
 class Line(NamedTuple):
-    """One memory of a source. `fields` has `text`, and perhaps `id`, `ts`, `type`, `tags`, `source`, `on`, `scope`."""
+    """One memory of a source.
+
+    `fields` has `text`, and perhaps `id`, `ts`, `type`, `tags`, `source`, `on` and `scope`.
+    """
 
     number: int
     fields: object
@@ -66,23 +70,31 @@ def file_text(path: str) -> str:
 
 
 def read_lines(text: str, file: str = "") -> Iterator[Line]:
-    """A JSON array, as `list --json` prints, reads as its items, numbered from 1."""
-    if text.lstrip().startswith("[") and isinstance(items := _loaded(text), list):
-        yield from (Line(number, item, file) for number, item in enumerate(items, 1))
+    """Yield each line. A JSON array, as `list --json` prints, reads as a line for each item."""
+    items = _parse_json(text) if text.lstrip().startswith("[") else None
+    if isinstance(items, list):
+        for number, item in enumerate(items, 1):
+            yield Line(number, item, file)
         return
     for number, line in enumerate(text.split("\n"), 1):
         # Files that were joined with `cat` keep their byte-order marks.
-        if (line := line.lstrip("\ufeff").strip()) and not line.startswith(("#", "//")):
-            too_long = Unreadable(f"the line is longer than {2 * MAX_BYTES:,} characters")
-            yield Line(number, too_long if len(line) > 2 * MAX_BYTES else _loaded(line), file)
+        line = line.lstrip("\ufeff").strip()
+        if not line or line.startswith(("#", "//")):
+            continue
+        if len(line) > MAX_LINE_LENGTH:
+            too_long = Unreadable(f"the line is longer than {MAX_LINE_LENGTH:,} characters")
+            yield Line(number, too_long, file)
+        else:
+            yield Line(number, _parse_json(line), file)
 
 
-def _loaded(text: str) -> object:
+def _parse_json(text: str) -> object:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
         return Unreadable(
-            f"this is not JSON ({error.msg}, column {error.colno}); each line must be one JSON object"
+            f"this is not JSON ({error.msg}, column {error.colno});"
+            " each line must be one JSON object"
         )
     except (ValueError, RecursionError):
         return Unreadable("this JSON is nested too deeply, or holds too long a number")

@@ -51,9 +51,9 @@ class PartWriter:
         self._writing: Future[object] | None = None
 
     def add(self, record: RawRecord) -> None:
-        schemas.check(record.body)
+        schemas.check(record.fields)
         # Only its bytes are needed from here on.
-        self._records.append(record._replace(body={}) if self._store.index.writable else record)
+        self._records.append(record._replace(fields={}) if self._store.index.writable else record)
         self._bytes += len(record.data)
         if self._bytes >= _BATCH_BYTES:
             self._send()
@@ -197,7 +197,7 @@ class Keeper:
             except CairnError as error:
                 self.refused[name] = str(error)
                 continue
-            if not (before and _said(before.body) == _said(record.body)):
+            if not (before and _said(before.body) == _said(record.fields)):
                 records.append(record)
                 is_news = self.outcomes[name] == ADDED or not (before and before.frame_count)
                 self.outcomes[name] = ADDED if is_news else UPDATED

@@ -1,1 +1,1 @@
-"""The disposable SQLite file, kept level with the ledgers."""
+"""The disposable SQLite file, kept up to date with the ledgers."""

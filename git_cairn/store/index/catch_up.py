@@ -1,156 +1,112 @@
-"""Bringing the index level with one source of records, from the difference between two of its states."""
+"""Bringing the index up to date with one source, from the difference between two of its states."""
 
 from __future__ import annotations
 
-import sqlite3
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from git_cairn.errors import IndexOutOfDate
 from git_cairn.git import objects
 from git_cairn.git.process import Git
 from git_cairn.records.format import Malformed, RawRecord, path_of
 from git_cairn.records.revision import SHARED
-from git_cairn.store.index.intake import Intake
+from git_cairn.store.index import sources
+from git_cairn.store.index.indexer import Indexer
+from git_cairn.store.index.sources import Source
 from git_cairn.store.ledger import files, read, schemas
-from git_cairn.store.ledger.locations import SEEN
+from git_cairn.store.ledger.read import Difference
 
+ensure_source = sources.ensure_source  # alias
 _PRIVATE_KINDS = ("wait", "scope")
-_HURRIED_RECORDS = 300
+_MAX_NONBLOCKING_RECORDS = 300
 
 
-class Source(NamedTuple):
-    """A ledger, the spool or an outbox, as the index last saw it."""
+def index_ledger(
+    indexer: Indexer, git: Git, source: Source, tip: str | None, nonblocking: bool
+) -> list[str]:
+    """Index a ledger as it is at `tip`, and return the paths of its new faults.
 
-    number: int
-    name: str
-    tip: str | None
-    whole: bool
-
-    @property
-    def is_shared(self) -> bool:
-        """Whether others can write to it. The session remote's ledger is, though the private store keeps it."""
-        return self.name.startswith(("shared:", "outbox:", f"private:{SEEN}"))
-
-
-def ensure_source(db: sqlite3.Connection, name: str) -> Source:
-    db.execute("INSERT OR IGNORE INTO sources (name) VALUES (?)", [name])
-    return Source._make(
-        db.execute("SELECT source, name, tip, whole FROM sources WHERE name = ?", [name]).fetchone()
-    )
-
-
-def held(db: sqlite3.Connection, source: Source) -> set[str]:
-    query = "SELECT name FROM held JOIN records USING (seq) WHERE source = ?"
-    return {name for (name,) in db.execute(query, [source.number])}
-
-
-def level_ledger(
-    intake: Intake, git: Git, source: Source, tip: str | None, nonblocking: bool
-) -> dict[str, str]:
-    """Returns the faults that are new. Raises IndexOutOfDate if there is a hurry and much to do."""
-    db = intake.db
-    if not source.tip and _copied_from_a_twin(db, source, tip):
-        return {}
-    follows = (
-        source.tip
-        and tip
-        and source.whole
-        and not _faults(db, source)
-        and objects.describe(git, [source.tip])
-    )
-    if follows:
-        found = read.compare_trees(git, source.tip, tip)
-        wanted, gone = found.added, set(found.removed)
+    If `nonblocking`, it raises IndexOutOfDate where there is much to do.
+    """
+    db = indexer.db
+    if not source.tip and sources.copy_from_twin(db, source, tip):
+        return []
+    if tip and _can_continue(indexer, git, source):
+        difference = read.compare_trees(git, source.tip, tip)
+        wanted = difference.added
+        gone = set(difference.removed)
     else:
-        found = read.compare_trees(git, None, tip) if tip else read.Difference({}, [], {}, [])
-        before = held(db, source) if source.tip else set()
-        wanted = {name: blob for name, blob in found.added.items() if name not in before}
-        gone = set() if found.absent else before - found.added.keys()
-    if nonblocking and len(wanted) + len(gone) > _HURRIED_RECORDS:
+        difference = read.compare_trees(git, None, tip)
+        before = _list_indexed_names(indexer, source)
+        wanted = {name: blob for name, blob in difference.added.items() if name not in before}
+        gone = set() if difference.absent else before - difference.added.keys()
+    if nonblocking and len(wanted) + len(gone) > _MAX_NONBLOCKING_RECORDS:
         raise IndexOutOfDate
     gone.update(wanted)
-    for record in _fit(read.read_records(git, wanted, found), source, found):
-        intake.hold(source.number, record)
-        gone.discard(record.name)
-    return _conclude(intake, source, tip, gone, found)
+    gone -= _add_records(indexer, source, read.read_records(git, wanted, difference), difference)
+    return _finish_source(indexer, source, tip, gone, difference)
 
 
-def level_files(
-    intake: Intake, root: str, source: Source, tip: str | None, paths: Iterable[str]
-) -> dict[str, str]:
-    found, gone = read.Difference({}, [], {}, []), held(intake.db, source) if source.tip else set()
+def index_files(
+    indexer: Indexer, root: str, source: Source, tip: str | None, paths: Iterable[str]
+) -> list[str]:
+    """Index the files of a spool or an outbox, and return the paths of its new faults."""
+    difference = Difference()
+    gone = _list_indexed_names(indexer, source)
     for path in paths:
         try:
-            records = (
-                [files.read_outboxed(root, path)]
-                if source.is_shared
-                else list(files.read_spooled(root, path))
-            )
+            if source.is_shared:
+                records = [files.read_outboxed(root, path)]
+            else:
+                records = files.read_spooled(root, path)
         except (Malformed, OSError) as error:
-            found.fault(path, str(error))
-            continue
-        for record in _fit(records, source, found):
-            intake.hold(source.number, record)
-            gone.discard(record.name)
-    return _conclude(intake, source, tip, gone, found)
+            difference.add_fault(path, str(error))
+        else:
+            gone -= _add_records(indexer, source, records, difference)
+    return _finish_source(indexer, source, tip, gone, difference)
 
 
 def check(record: RawRecord, *, shared: bool) -> None:
-    schemas.check(record.body)
-    private = record.kind in _PRIVATE_KINDS or record.body.get("scope", SHARED) != SHARED
-    if shared and private and schemas.is_known(record.body):
+    """Raise Malformed unless the record has its kind's shape and may be in such a ledger."""
+    schemas.check(record.fields)
+    is_private = record.kind in _PRIVATE_KINDS or record.fields.get("scope", SHARED) != SHARED
+    if shared and is_private and schemas.is_known(record.fields):
         raise Malformed("it belongs in a private store")
 
 
-def _copied_from_a_twin(db: sqlite3.Connection, source: Source, tip: str | None) -> bool:
-    """What was fetched and what sync last saw are mostly one commit, which need not be read twice."""
-    alike = map(
-        Source._make,
-        db.execute("SELECT source, name, tip, whole FROM sources WHERE tip = ? AND whole", [tip]),
-    )
-    if not (twins := [one.number for one in alike if one.is_shared == source.is_shared]):
+def _can_continue(indexer: Indexer, git: Git, source: Source) -> bool:
+    """Return whether it is enough to read what has changed since the source was last read."""
+    if not (source.tip and source.is_complete) or sources.has_faults(indexer.db, source):
         return False
-    pair = [source.number, twins[0]]
-    db.execute("INSERT OR IGNORE INTO held SELECT seq, ? FROM held WHERE source = ?", pair)
-    db.execute(
-        "INSERT OR IGNORE INTO faults SELECT ?, path, why FROM faults WHERE source = ?", pair
-    )
-    db.execute("UPDATE sources SET tip = ?, whole = 1 WHERE source = ?", [tip, source.number])
-    return True
+    return bool(objects.describe(git, [source.tip]))
 
 
-def _fit(
-    records: Iterable[RawRecord], source: Source, found: read.Difference
-) -> Iterator[RawRecord]:
+def _list_indexed_names(indexer: Indexer, source: Source) -> set[str]:
+    if not source.tip:
+        return set()
+    return sources.list_record_names(indexer.db, source)
+
+
+def _add_records(
+    indexer: Indexer, source: Source, records: Iterable[RawRecord], difference: Difference
+) -> set[str]:
+    """Index the sound records and return their names. The rest are noted as faults."""
+    added = set()
     for record in records:
         try:
             check(record, shared=source.is_shared)
             if record.kind == "tombstone" and source.name.startswith("outbox:"):
                 raise Malformed("checking out a pull request must not erase anything")
         except Malformed as error:
-            found.fault(path_of(record.name), str(error))
+            difference.add_fault(path_of(record.name), str(error))
         else:
-            yield record
+            indexer.add(source.number, record)
+            added.add(record.name)
+    return added
 
 
-def _faults(db: sqlite3.Connection, source: Source) -> dict[str, str]:
-    return dict(db.execute("SELECT path, why FROM faults WHERE source = ?", [source.number]))
-
-
-def _conclude(
-    intake: Intake, source: Source, tip: str | None, gone: set[str], found: read.Difference
-) -> dict[str, str]:
-    db = intake.db
-    intake.release(source.number, gone)
-    told = {path for (path,) in db.execute("SELECT path FROM faults")}
-    db.execute("DELETE FROM faults WHERE source = ?", [source.number])
-    db.executemany(
-        "INSERT INTO faults VALUES (?, ?, ?)",
-        [(source.number, *fault) for fault in found.faults.items()],
-    )
-    db.execute(
-        "UPDATE sources SET tip = ?, whole = ? WHERE source = ?",
-        [tip, not found.absent, source.number],
-    )
-    return {path: why for path, why in found.faults.items() if path not in told}
+def _finish_source(
+    indexer: Indexer, source: Source, tip: str | None, gone: set[str], difference: Difference
+) -> list[str]:
+    indexer.remove(source.number, gone)
+    sources.save_tip(indexer.db, source, tip, is_complete=not difference.absent)
+    return sources.replace_faults(indexer.db, source, difference.faults)

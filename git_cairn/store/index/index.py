@@ -1,4 +1,4 @@
-"""The ledgers that one repository reads, and the index that is kept level with them."""
+"""The ledgers that one repository reads and writes, and the index that follows them."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import cast
 from zlib import crc32
 
 from git_cairn import system
@@ -14,12 +15,14 @@ from git_cairn.git.process import Git
 from git_cairn.git.repository import Repository
 from git_cairn.git.settings import Settings
 from git_cairn.records.format import Malformed, RawRecord
-from git_cairn.store.index import database
+from git_cairn.store.index import database, sources, stale_notes
 from git_cairn.store.ledger import files, locations
-from git_cairn.store.ledger.locations import MEMORIES, NOTES, OWN, BareStore, Ledger, Shelf
+from git_cairn.store.ledger.locations import MEMORIES, NOTES, OWN, BareStore, Ledger, Location
 from git_cairn.text import one_line, pluralize
 
-_HURRIED_PATIENCE, _PATIENCE = 0.2, 600.0
+_NONBLOCKING_SECONDS = 0.2
+_BLOCKING_SECONDS = 600.0
+_FILE_SOURCES = ("spool", "outbox")
 
 
 class Index:
@@ -28,7 +31,9 @@ class Index:
     def __init__(
         self, repo: Repository | None, settings: Settings, *, nonblocking: bool = False
     ) -> None:
-        self.repo, self.settings, self.nonblocking = repo, settings, nonblocking
+        self.repo = repo
+        self.settings = settings
+        self.nonblocking = nonblocking
         self.home = os.path.join(repo.common_dir, "cairn") if repo else locations.data_folder()
         self.private = BareStore(os.path.join(self.home, "private.git"))
         self.personal = locations.personal_store()
@@ -38,7 +43,7 @@ class Index:
         self.writable = _can_write(self.home)
         self.folder = database.folder_in(self.home)
         if not self.writable:
-            self.folder = database.scratch_copy(self.folder)
+            self.folder = database.make_scratch_copy(self.folder)
         self._connect()
 
     def close(self) -> None:
@@ -46,17 +51,20 @@ class Index:
         if not self.writable:
             database.discard(self.folder)
 
-    def git(self, shelf: Shelf) -> Git:
-        return self.repo.git if self.repo and shelf == "shared" else self._bare(shelf).git
+    def git(self, location: Location) -> Git:
+        """Return git in the repository that holds the ledgers of this location."""
+        if self.repo and location == "shared":
+            return self.repo.git
+        return self._get_bare_store(location).git
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Held by whoever writes a ledger of this clone, or levels the index. It may be taken again inside."""
+        """Keep others from writing this clone's ledgers or index. It may be taken again inside."""
         with ExitStack() as stack:
             if self.writable and not self._lock_depth:
-                patience = _HURRIED_PATIENCE if self.nonblocking else None
+                timeout = _NONBLOCKING_SECONDS if self.nonblocking else None
                 try:
-                    stack.enter_context(system.hold_lock(os.path.join(self.home, "lock"), patience))
+                    stack.enter_context(system.hold_lock(os.path.join(self.home, "lock"), timeout))
                 except BlockingIOError:
                     raise IndexOutOfDate from None
             self._lock_depth += 1
@@ -65,38 +73,26 @@ class Index:
             finally:
                 self._lock_depth -= 1
 
-    def is_up_to_date(self, refs: dict[str, str]) -> bool:
-        self.refs = refs
-        return not self._outdated(self._tips())
-
-    def catch_up(self, *, retry_absent: bool = False) -> None:
-        """`retry_absent` is for after a partial clone has fetched what it lacked."""
-        # The tips are read under the lock, or a slow reader could take the index back to before a write.
-        with self.lock():
-            self.refs = self.repo.cairn_refs() if self.repo else {}
-            tips = self._tips()
-            outdated = self._outdated(tips)
-            if retry_absent:
-                outdated += [
-                    name for (name,) in self.db.execute("SELECT name FROM sources WHERE NOT whole")
-                ]
-            if outdated:
-                self._level(list(dict.fromkeys(outdated)), tips)
+    # Writing
 
     def add(self, ledger: Ledger, records: Collection[RawRecord], *, derived: bool = False) -> None:
-        """One commit on one ledger. Records that are `derived` can be worked out again, so they skip the spool."""
+        """Write records to a ledger in one commit, and index them.
+
+        Where `.git` is read-only they go to the spool, unless they are `derived`, which means that
+        they can be worked out again.
+        """
         from git_cairn.store.index import catch_up
 
         if not records:
             return
         for record in records:
-            catch_up.check(record, shared=ledger.shelf == "shared")
-        if self.repo is None and ledger.shelf != "personal":
+            catch_up.check(record, shared=ledger.location == "shared")
+        if self.repo is None and ledger.location != "personal":
             raise CairnError("outside a repository there is only the personal scope")
-        if self.writable and (ledger.shelf != "personal" or _can_write(locations.data_folder())):
+        if self._can_append(ledger):
             self._append(ledger, records)
         elif derived:
-            self._hold(f"{ledger.shelf}:unsaved", records, None)
+            self._index_records(f"{ledger.location}:unsaved", records, None)
         elif self.repo and self.repo.root:
             files.spool(self.repo.root, ledger, records)
             self.catch_up()
@@ -105,180 +101,193 @@ class Index:
                 f"cannot write to {self.home}; check its permissions and the free space"
             )
 
-    def read(self, ledger: Ledger, names: Collection[str]) -> Iterator[RawRecord]:
-        """Those of these records that the ledger holds, straight from git. It is for ledgers that are not indexed."""
-        from git_cairn.store.ledger import read
-
-        if ledger.ref in (
-            self.refs if ledger.shelf == "shared" else self._bare(ledger.shelf).tips()
-        ):
-            yield from read.read_named(self.git(ledger.shelf), ledger.ref, names)
-
     def take_in_spool(self) -> None:
-        root = self.repo.root if self.repo and self.writable else None
-        if not (self.repo and root and files.spooled(root, self.repo.git)):
+        """Move what was written while `.git` was read-only into its ledgers."""
+        repo = self.repo
+        if not (repo and repo.root and self.writable and files.list_spooled(repo.root, repo.git)):
             return
         with self.lock():
-            for path, ledger in files.spooled(root, self.repo.git).items():
-                # A malformed file stays where it is, and levelling reports it.
+            for path, ledger in files.list_spooled(repo.root, repo.git).items():
+                # A malformed file stays where it is, and catching up reports it.
                 with suppress(Malformed):
-                    if ledger.shelf != "personal" or _can_write(locations.data_folder()):
-                        self.add(ledger, list(files.read_spooled(root, path)))
-                        os.unlink(os.path.join(root, path))
+                    if self._can_append(ledger):
+                        self.add(ledger, files.read_spooled(repo.root, path))
+                        os.unlink(os.path.join(repo.root, path))
             self.catch_up()
 
-    def notes_are_due(self) -> bool:
-        """Whether some commit's note is out of date, or the notes have been deleted."""
-        if NOTES not in self.refs and database.get_meta(self.db, "noted"):
-            return True
-        return self.db.execute("SELECT 1 FROM stale_notes WHERE absent = 0").fetchone() is not None
-
-    def rebuild(self) -> None:
-        """From nothing, so that no trace of an erased record stays in a free page."""
-        with self.lock():
-            self.db.close()
-            database.discard(os.path.dirname(self.folder) if self.writable else self.folder)
-            self._connect()
-            self.catch_up()
-
-    def _connect(self) -> None:
-        patience = _HURRIED_PATIENCE if self.nonblocking else _PATIENCE
-        try:
-            self.db = database.connect(self.folder, patience)
-            ready = database.has_tables(self.db)
-        except sqlite3.DatabaseError as error:
-            if not database.discard_if_corrupt(error):
-                raise
-            self.db, ready = database.connect(self.folder, patience), False
-        if not ready:
-            with self.lock():
-                database.create_tables(self.db)
-
-    def _bare(self, shelf: Shelf) -> BareStore:
-        return self.personal if shelf == "personal" else self.private
-
-    def _tips(self) -> dict[str, str]:
-        """The state of every source, by its name."""
-        personal = {
-            ref: tip for ref, tip in self.personal.tips().items() if locations.is_indexed(ref)
-        }
-        if self.repo is None:
-            return {f"personal:{ref}": tip for ref, tip in personal.items()}
-        tips = {f"shared:{ref}": tip for ref, tip in self.refs.items() if locations.is_indexed(ref)}
-        tips |= {
-            f"private:{ref}": tip
-            for ref, tip in self.private.tips().items()
-            if locations.is_indexed(ref)
-        }
-        tips |= {f"personal:{ref}": tip for ref, tip in personal.items() if ref == OWN + MEMORIES}
-        for kind in ("spool", "outbox"):
-            if paths := self._files(kind):
-                tips[f"{kind}:{self.repo.worktree}"] = (
-                    f"{len(paths)}:{crc32(os.fsencode('/'.join(paths)))}"
-                )
-        return tips
-
-    def _files(self, kind: str) -> list[str]:
-        if not (self.repo and self.repo.root):
-            return []
-        return (
-            files.list_outbox(self.repo.root)
-            if kind == "outbox"
-            else list(files.spooled(self.repo.root, self.repo.git))
-        )
-
-    def _outdated(self, tips: dict[str, str]) -> list[str]:
-        """Those that exist come first, so that a record which has moved between two is never dropped."""
-        known = dict(self.db.execute("SELECT name, tip FROM sources WHERE tip IS NOT NULL"))
-        vanished = [
-            name for name in known if name not in tips and not self._is_another_work_trees(name)
-        ]
-        return [name for name, tip in tips.items() if known.get(name) != tip] + vanished
-
-    def _is_another_work_trees(self, source: str) -> bool:
-        kind, _, worktree = source.partition(":")
-        if self.repo is None or kind not in ("spool", "outbox") or worktree == self.repo.worktree:
-            return False
-        return self.repo.worktree_git(worktree) is not None
-
-    def _level(self, names: list[str], tips: dict[str, str]) -> None:
-        from git_cairn.store.index import catch_up
-        from git_cairn.store.index.intake import Intake
-
-        with database.transaction(self.db):
-            intake = Intake(self.db)
-            for name in names:
-                source, (kind, _, where) = (
-                    catch_up.ensure_source(self.db, name),
-                    name.partition(":"),
-                )
-                if kind in ("spool", "outbox"):
-                    root = (self.repo and self.repo.root) or ""
-                    paths = self._files(kind) if name in tips else []
-                    faults = catch_up.level_files(intake, root, source, tips.get(name), paths)
-                else:
-                    git = self.git(
-                        "shared"
-                        if kind == "shared"
-                        else "private"
-                        if kind == "private"
-                        else "personal"
-                    )
-                    faults = catch_up.level_ledger(
-                        intake, git, source, tips.get(name), self.nonblocking
-                    )
-                if faults:
-                    place = one_line(where if where.startswith("refs/") else f"the {kind}")
-                    skipped = pluralize(len(faults), "malformed item")
-                    self.warnings.append(
-                        f"skipped {skipped} in {place}; `git cairn doctor` names them"
-                    )
-            intake.finish()
+    def _can_append(self, ledger: Ledger) -> bool:
+        if ledger.location == "personal":
+            return self.writable and _can_write(locations.data_folder())
+        return self.writable
 
     def _append(self, ledger: Ledger, records: Collection[RawRecord]) -> None:
         from git_cairn.store.ledger.append import append
 
         with self.lock():
-            if ledger.shelf != "shared":
-                self._bare(ledger.shelf).create()
-            indexed = self.db.execute(
-                "SELECT tip FROM sources WHERE name = ?", [str(ledger)]
-            ).fetchone()
-            refs = (
-                self.repo.cairn_refs()
-                if self.repo and ledger.shelf == "shared"
-                else self._bare(ledger.shelf).tips()
-            )
-            parent, tip = append(
-                self.git(ledger.shelf),
-                ledger.ref,
-                refs.get(ledger.ref),
-                self.settings.author,
-                records,
-            )
-            if ledger.shelf == "shared":
-                self.refs = {**refs, ledger.ref: tip}
-            if str(ledger) not in self._tips():
+            if self.repo and ledger.location == "shared":
+                refs = self.refs = self.repo.cairn_refs()
+            else:
+                self._get_bare_store(ledger.location).create()
+                refs = self._get_bare_store(ledger.location).tips()
+            git = self.git(ledger.location)
+            author = self.settings.author
+            parent, tip = append(git, ledger.ref, refs.get(ledger.ref), author, records)
+            refs[ledger.ref] = tip
+            if str(ledger) not in self._read_tips():
                 return
-            if parent == (indexed[0] if indexed else None):
-                self._hold(str(ledger), records, tip)
+            if parent == sources.load_tips(self.db).get(str(ledger)):
+                self._index_records(str(ledger), records, tip)
             else:
                 self.catch_up()
 
-    def _hold(self, name: str, records: Collection[RawRecord], tip: str | None) -> None:
-        from git_cairn.store.index import catch_up
-        from git_cairn.store.index.intake import Intake
+    def _index_records(self, name: str, records: Collection[RawRecord], tip: str | None) -> None:
+        """Index records that were just written, which saves reading them back from git."""
+        from git_cairn.store.index.indexer import Indexer
 
         with database.transaction(self.db):
-            intake, source = Intake(self.db), catch_up.ensure_source(self.db, name)
+            indexer = Indexer(self.db)
+            source = sources.ensure_source(self.db, name)
             for record in records:
-                intake.hold(source.number, record)
-            self.db.execute("UPDATE sources SET tip = ? WHERE source = ?", [tip, source.number])
-            intake.finish()
+                indexer.add(source.number, record)
+            sources.save_tip(self.db, source, tip, source.is_complete)
+            indexer.finish()
+
+    # Reading
+
+    def read(self, ledger: Ledger, names: Collection[str]) -> Iterator[RawRecord]:
+        """Yield those of these records that a ledger holds, which need not be an indexed one."""
+        from git_cairn.store.ledger import read
+
+        refs = self.refs
+        if ledger.location != "shared":
+            refs = self._get_bare_store(ledger.location).tips()
+        if ledger.ref in refs:
+            yield from read.read_named(self.git(ledger.location), ledger.ref, names)
+
+    def notes_are_due(self) -> bool:
+        """Return whether some commit's note is out of date, or the notes have been deleted."""
+        if NOTES not in self.refs and database.get_meta(self.db, "noted"):
+            return True
+        return stale_notes.has_due(self.db)
+
+    # Keeping up with the ledgers
+
+    def is_up_to_date(self, refs: dict[str, str]) -> bool:
+        self.refs = refs
+        return not self._list_outdated(self._read_tips())
+
+    def catch_up(self, *, retry_absent: bool = False) -> None:
+        """Index what the sources have gained and lost.
+
+        `retry_absent` is for after a partial clone has fetched what it lacked.
+        """
+        # The tips are read under the lock, or a slow reader could undo the indexing of a write.
+        with self.lock():
+            if self.repo:
+                self.refs = self.repo.cairn_refs()
+            tips = self._read_tips()
+            outdated = self._list_outdated(tips)
+            if retry_absent:
+                outdated += sources.list_incomplete(self.db)
+            if outdated:
+                self._index_sources(list(dict.fromkeys(outdated)), tips)
+
+    def rebuild(self) -> None:
+        """Make the index anew, so that no trace of an erased record stays in a free page."""
+        with self.lock():
+            self.db.close()
+            every_version = os.path.dirname(self.folder) if self.writable else self.folder
+            database.discard(every_version)
+            self._connect()
+            self.catch_up()
+
+    def _connect(self) -> None:
+        timeout = _NONBLOCKING_SECONDS if self.nonblocking else _BLOCKING_SECONDS
+        try:
+            self.db = database.connect(self.folder, timeout)
+            if database.has_tables(self.db):
+                return
+        except sqlite3.DatabaseError as error:
+            if not database.discard_if_corrupt(error):
+                raise
+            self.db = database.connect(self.folder, timeout)
+        with self.lock():
+            database.create_tables(self.db)
+
+    def _get_bare_store(self, location: Location) -> BareStore:
+        return self.personal if location == "personal" else self.private
+
+    def _read_tips(self) -> dict[str, str]:
+        """Return the present state of every source, by the source's name."""
+        personal_refs = self.personal.tips()
+        if self.repo is None:
+            return _name_ledgers("personal", personal_refs)
+        tips = _name_ledgers("shared", self.refs) | _name_ledgers("private", self.private.tips())
+        if OWN + MEMORIES in personal_refs:
+            tips |= _name_ledgers("personal", {OWN + MEMORIES: personal_refs[OWN + MEMORIES]})
+        for kind in _FILE_SOURCES:
+            paths = self._list_files(kind)
+            if paths:
+                checksum = crc32(os.fsencode("/".join(paths)))
+                tips[f"{kind}:{self.repo.worktree}"] = f"{len(paths)}:{checksum}"
+        return tips
+
+    def _list_files(self, kind: str) -> list[str]:
+        if not (self.repo and self.repo.root):
+            return []
+        if kind == "outbox":
+            return files.list_outbox(self.repo.root)
+        return list(files.list_spooled(self.repo.root, self.repo.git))
+
+    def _list_outdated(self, tips: dict[str, str]) -> list[str]:
+        """Return the names of the sources that have changed.
+
+        Those that still exist come first, so that a record which has moved is never dropped.
+        """
+        indexed = sources.load_tips(self.db)
+        changed = [name for name, tip in tips.items() if indexed.get(name) != tip]
+        missing = [name for name in indexed if name not in tips]
+        return changed + [name for name in missing if not self._is_in_another_work_tree(name)]
+
+    def _is_in_another_work_tree(self, source_name: str) -> bool:
+        kind, _, worktree = source_name.partition(":")
+        if self.repo is None or kind not in _FILE_SOURCES or worktree == self.repo.worktree:
+            return False
+        return self.repo.worktree_git(worktree) is not None
+
+    def _index_sources(self, names: list[str], tips: dict[str, str]) -> None:
+        from git_cairn.store.index import catch_up
+        from git_cairn.store.index.indexer import Indexer
+
+        with database.transaction(self.db):
+            indexer = Indexer(self.db)
+            for name in names:
+                source = sources.ensure_source(self.db, name)
+                tip = tips.get(name)
+                kind, _, ref = name.partition(":")
+                if kind in _FILE_SOURCES and self.repo:
+                    paths = self._list_files(kind) if tip else []
+                    faults = catch_up.index_files(indexer, self.repo.root or "", source, tip, paths)
+                    self._warn_of_faults(faults, f"the {kind}")
+                else:
+                    git = self.git(cast(Location, kind))
+                    faults = catch_up.index_ledger(indexer, git, source, tip, self.nonblocking)
+                    self._warn_of_faults(faults, one_line(ref))
+            indexer.finish()
+
+    def _warn_of_faults(self, faults: list[str], place: str) -> None:
+        if faults:
+            skipped = pluralize(len(faults), "malformed item")
+            self.warnings.append(f"skipped {skipped} in {place}; `git cairn doctor` names them")
+
+
+def _name_ledgers(location: Location, refs: dict[str, str]) -> dict[str, str]:
+    """Return the tips of those refs that are indexed, by their names as sources."""
+    return {f"{location}:{ref}": tip for ref, tip in refs.items() if locations.is_indexed(ref)}
 
 
 def _can_write(folder: str) -> bool:
-    """By trying: some sandboxes refuse a write that `access` says they would allow."""
+    """Find out by trying: some sandboxes refuse a write that `access` says they would allow."""
     try:
         os.makedirs(folder, exist_ok=True)
         os.close(os.open(os.path.join(folder, "lock"), os.O_RDWR | os.O_CREAT, 0o666))

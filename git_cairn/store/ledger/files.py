@@ -4,59 +4,55 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import cast
 
 from git_cairn.errors import CairnError
 from git_cairn.git.process import Git
 from git_cairn.git.worktree import OWN_FOLDER
 from git_cairn.records.format import MAX_BYTES, Malformed, RawRecord, encode_record, load, new_id
-from git_cairn.store.ledger.locations import OWN, PUBLISHED, Ledger, Shelf
+from git_cairn.store.ledger.locations import OWN, PUBLISHED, Ledger, Location
 from git_cairn.system import write_atomically
 
-SPOOL, OUTBOX = f"{OWN_FOLDER}/spool", f"{OWN_FOLDER}/outbox"
+SPOOL = f"{OWN_FOLDER}/spool"
+OUTBOX = f"{OWN_FOLDER}/outbox"
+_SPOOLED_NAME = r"(shared|private|personal)\.([a-z]+)\.\w+\.jsonl"
 
 
 def spool(root: str, ledger: Ledger, records: Collection[RawRecord]) -> None:
-    """One file for one write, so that it is all there or not at all."""
+    """Write records to the spool, in one file, so that they are all there or not at all."""
     folder = make_own_folder(root, SPOOL)
     with open(os.path.join(folder, ".gitignore"), "w", encoding="utf-8") as ignore:
         ignore.write("*\n")
-    path = os.path.join(folder, f"{ledger.shelf}.{ledger.ref.removeprefix(OWN)}.{new_id()}")
-    write_atomically(f"{path}.jsonl", b"".join(record.data + b"\n" for record in records))
+    name = f"{ledger.location}.{ledger.ref.removeprefix(OWN)}.{new_id()}.jsonl"
+    lines = b"".join(record.data + b"\n" for record in records)
+    write_atomically(os.path.join(folder, name), lines)
 
 
-def spooled(root: str, git: Git) -> dict[str, Ledger]:
-    """The spool's files, and where each is bound. A tracked one came with the code, so it is not this user's."""
-    found = {}
-    for path in _files(root, SPOOL):
-        name = re.fullmatch(
-            r"(shared|private|personal)\.([a-z]+)\.\w+\.jsonl", os.path.basename(path)
-        )
-        if name and (name[1] != "shared" or name[2] in PUBLISHED):
-            found[path] = Ledger(cast(Shelf, name[1]), OWN + name[2])
-    if found and git.fields("ls-files", "-z", "--", f":(icase){SPOOL}"):
+def list_spooled(root: str, git: Git) -> dict[str, Ledger]:
+    """Return the spool's files, with the ledger for which each is bound."""
+    ledgers = {}
+    for path in _list_files(root, SPOOL):
+        match = re.fullmatch(_SPOOLED_NAME, os.path.basename(path))
+        if match and (match[1] != "shared" or match[2] in PUBLISHED):
+            ledgers[path] = Ledger(cast(Location, match[1]), OWN + match[2])
+    # A tracked spool came with the code, so it is not this user's.
+    if ledgers and git.fields("ls-files", "-z", "--", f":(icase){SPOOL}"):
         return {}
-    return found
+    return ledgers
 
 
-def read_spooled(root: str, path: str) -> Iterator[RawRecord]:
+def read_spooled(root: str, path: str) -> list[RawRecord]:
     with open(os.path.join(root, path), "rb") as file:
-        for line in file:
-            if line.strip():
-                yield encode_record(load(line))
+        return [encode_record(load(line)) for line in file if line.strip()]
 
 
 def list_outbox(root: str) -> list[str]:
-    """Paths such as `.cairn/outbox/memories/<name>.json`."""
+    """Return paths such as `.cairn/outbox/memories/<name>.json`."""
     if not os.path.isdir(os.path.join(root, OUTBOX)):
         return []
-    return [
-        path
-        for ledger in PUBLISHED
-        for path in _files(root, f"{OUTBOX}/{ledger}")
-        if path.endswith(".json")
-    ]
+    paths = [path for ledger in PUBLISHED for path in _list_files(root, f"{OUTBOX}/{ledger}")]
+    return [path for path in paths if path.endswith(".json")]
 
 
 def read_outboxed(root: str, path: str) -> RawRecord:
@@ -65,7 +61,7 @@ def read_outboxed(root: str, path: str) -> RawRecord:
 
 
 def parse_outbox_file(path: str, data: bytes) -> RawRecord:
-    """A formatter may have laid the file out anew, which leaves the record the same."""
+    """Return the record in a file of the outbox, which a formatter may have laid out anew."""
     record = encode_record(load(data.removeprefix(b"\xef\xbb\xbf")))
     if os.path.basename(path) != f"{record.name}.json":
         raise Malformed("its name is not the hash of its bytes")
@@ -73,7 +69,7 @@ def parse_outbox_file(path: str, data: bytes) -> RawRecord:
 
 
 def make_own_folder(root: str, folder: str) -> str:
-    """Makes it, unless a link in the work tree would lead the writing elsewhere."""
+    """Make a folder in the work tree, unless a link would lead the writing elsewhere."""
     path = os.path.join(root, folder)
     if os.path.realpath(path) != path:
         raise CairnError(f"{folder} leads through a symbolic link; remove the link")
@@ -81,10 +77,9 @@ def make_own_folder(root: str, folder: str) -> str:
     return path
 
 
-def _files(root: str, folder: str) -> list[str]:
+def _list_files(root: str, folder: str) -> list[str]:
     path = os.path.join(root, folder)
     if not os.path.isdir(path) or os.path.realpath(path) != path:
         return []
-    return sorted(
-        f"{folder}/{item.name}" for item in os.scandir(path) if item.is_file(follow_symlinks=False)
-    )
+    names = [item.name for item in os.scandir(path) if item.is_file(follow_symlinks=False)]
+    return [f"{folder}/{name}" for name in sorted(names)]

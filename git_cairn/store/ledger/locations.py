@@ -1,22 +1,31 @@
-"""The repositories that hold ledgers: the user's own, the private one inside it, and the personal one."""
+"""The repositories that hold ledgers: the user's, the private one in it, and the personal one."""
 
 import os
 from typing import Literal, NamedTuple
 
 from git_cairn.git.process import Git, clean_environment
 
-Shelf = Literal["shared", "private", "personal"]
-MEMORIES, HANDOFFS, SESSIONS = PUBLISHED = ("memories", "handoffs", "sessions")
-OWN, FETCHED, SEEN = "refs/cairn/", "refs/cairn-remotes/", "refs/cairn-seen/"
+Location = Literal["shared", "private", "personal"]
+"""Which of the three repositories holds a ledger."""
+Shelf = Location  # alias
+
+MEMORIES = "memories"
+HANDOFFS = "handoffs"
+SESSIONS = "sessions"
+PUBLISHED = (MEMORIES, HANDOFFS, SESSIONS)
+
+OWN = "refs/cairn/"
+FETCHED = "refs/cairn-remotes/"
+SEEN = "refs/cairn-seen/"
 NOTES = "refs/notes/cairn"
 
 
 class Ledger(NamedTuple):
-    shelf: Shelf
+    location: Location
     ref: str
 
     def __str__(self) -> str:
-        return f"{self.shelf}:{self.ref}"
+        return f"{self.location}:{self.ref}"
 
 
 class BareStore:
@@ -50,24 +59,27 @@ class BareStore:
             shutil.rmtree(draft, ignore_errors=True)
 
     def tips(self) -> dict[str, str]:
-        """Its refs are plain files unless somebody packed them, and reading those saves a hook a process."""
+        """Return the commit of each ledger, by its ref."""
         if os.path.exists(os.path.join(self.path, "packed-refs")):
             listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", OWN, SEEN)
-            return dict(line.split(" ") for line in listing.split("\n") if line)
-        found = {}
-        for prefix in (OWN, SEEN):
-            for folder, _, names in os.walk(os.path.join(self.path, prefix)):
-                for path in (os.path.join(folder, name) for name in names if name.isalpha()):
-                    with open(path, "rb") as file:
-                        found[os.path.relpath(path, self.path)] = file.read().decode().strip()
-        return found
+            return dict(line.split(" ") for line in listing.splitlines())
+        # Unless somebody packed them the refs are plain files, and reading those saves a process.
+        return self._read_ref_files(OWN) | self._read_ref_files(SEEN)
+
+    def _read_ref_files(self, prefix: str) -> dict[str, str]:
+        tips = {}
+        for folder, _, names in os.walk(os.path.join(self.path, prefix)):
+            for name in filter(str.isalpha, names):
+                path = os.path.join(folder, name)
+                with open(path, "rb") as file:
+                    tips[os.path.relpath(path, self.path)] = file.read().decode().strip()
+        return tips
 
 
 def data_folder() -> str:
-    """The user's own, across repositories."""
-    return os.path.join(
-        os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share"), "git-cairn"
-    )
+    """Return the folder for what is the user's own, across repositories."""
+    data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    return os.path.join(data_home, "git-cairn")
 
 
 def personal_store() -> BareStore:
@@ -75,6 +87,9 @@ def personal_store() -> BareStore:
 
 
 def is_indexed(ref: str) -> bool:
-    """A private store may hold other ledgers too, for what is bulky and is read only by name."""
+    """Return whether the index reads this ref.
+
+    A private store may hold other ledgers too, for what is bulky and is read only by name.
+    """
     folder, _, name = ref.rpartition("/")
     return name in PUBLISHED and (folder + "/" == OWN or folder.startswith((FETCHED, SEEN)))

@@ -1,4 +1,4 @@
-"""The readable note on a commit. Cairn owns the lines between its markers, and nothing else in the note."""
+"""The readable note on a commit. Cairn owns the lines between its markers, and nothing else."""
 
 from __future__ import annotations
 
@@ -9,73 +9,92 @@ from git_cairn import when
 from git_cairn.git import fast_import, objects
 from git_cairn.git.process import Git
 from git_cairn.records.entry import Entry
+from git_cairn.records.record import Forget
 from git_cairn.store.ledger.locations import NOTES
 from git_cairn.text import one_line, strip_controls
 
-BEGIN, END = "--- cairn ---", "--- end of cairn ---"
-MAX_ENTRIES, MAX_CHARACTERS = 100, 4000
-_BLOCK = re.compile(rf"(?ms)^{BEGIN}\r?$.*?^{END}\r?$\n?")
+BEGIN = "--- cairn ---"
+END = "--- end of cairn ---"
+MAX_ENTRIES = 100
+MAX_CHARACTERS = 4000
+_SECTION = re.compile(rf"(?ms)^{BEGIN}\r?$.*?^{END}\r?$\n?")
 
 
 def render(entries: Sequence[Entry], more: int = 0) -> str:
-    """Stored text is indented, so that none of it can pass for a marker."""
+    """Return cairn's section of a note, for these entries and `more` that are left out."""
     lines = []
     for entry in entries:
-        what = f"forgot {entry.id}" if entry.forgotten else f"{entry.type} {entry.id}"
-        tags = "" if entry.forgotten else "".join(f" #{tag}" for tag in entry.tags)
-        lines.append(
-            one_line(f"* {what} ({entry.writer}, {when.format_shown(entry.updated)[:10]}){tags}")
-        )
-        text = strip_controls(entry.body.get("why", "") if entry.forgotten else entry.text)
-        cut = text if len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}…"
-        places = [anchor.spec for anchor in entry.anchors]
-        lines += [f"  {line}".rstrip() for line in cut.splitlines()]
-        lines += [f"  on {one_line(', '.join(places))}"] if places else []
+        lines += _render_entry(entry)
     if more:
         lines.append(f"… and {more:,} more: see `git cairn log`")
-    return "".join(f"{line}\n" for line in (BEGIN, *lines, END)) if lines else ""
+    if not lines:
+        return ""
+    return "".join(f"{line}\n" for line in (BEGIN, *lines, END))
+
+
+def _render_entry(entry: Entry) -> list[str]:
+    record = entry.row.record
+    credit = f"({entry.writer}, {when.format_shown(entry.updated)[:10]})"
+    if isinstance(record, Forget):
+        return [one_line(f"* forgot {entry.id} {credit}"), *_indent_text(record.why or "")]
+    tags = "".join(f" #{tag}" for tag in entry.tags)
+    lines = [one_line(f"* {entry.type} {entry.id} {credit}{tags}"), *_indent_text(entry.text)]
+    if entry.anchors:
+        places = ", ".join(anchor.spec for anchor in entry.anchors)
+        lines.append(f"  on {one_line(places)}")
+    return lines
+
+
+def _indent_text(text: str) -> list[str]:
+    """Return stored text as indented lines, so that none of it can pass for a marker."""
+    text = strip_controls(text)
+    if len(text) > MAX_CHARACTERS:
+        text = f"{text[:MAX_CHARACTERS]}…"
+    return [f"  {line}".rstrip() for line in text.splitlines()]
 
 
 def strip_cairn_section(note: str) -> str:
-    return _BLOCK.sub("", note).strip("\n")
+    return _SECTION.sub("", note).strip("\n")
 
 
-def write(git: Git, tip: str | None, author: str, blocks: Mapping[str, str]) -> str | None:
-    """Give each of these commits, which must be here, its block. Returns the new tip of the notes."""
-    changes = []
-    notes = existing(git, tip, list(blocks)) if tip else {}
-    for commit, block in blocks.items():
-        before = notes.get(commit, "")
-        theirs = strip_cairn_section(before)
-        after = "\n".join(part for part in (theirs and theirs + "\n", block) if part)
-        if after != before and after:
-            changes.append(
-                f"N inline {commit}\n".encode()
-                + fast_import.encode_blob(after.encode(errors="surrogateescape"))
-            )
-        elif after != before:
-            changes.append(f"N {'0' * len(commit)} {commit}\n".encode())
-    return (
-        fast_import.commit(git, NOTES, tip, author, "Refresh the notes", changes)
-        if changes
-        else tip
-    )
+def write(git: Git, tip: str | None, author: str, sections: Mapping[str, str]) -> str | None:
+    """Give each of these commits, which must be here, its section. Returns the notes' new tip."""
+    existing = _read_notes(git, tip, list(sections)) if tip else {}
+    commands = []
+    for commit, section in sections.items():
+        before = existing.get(commit, "")
+        after = _replace_section(before, section)
+        if after == before:
+            continue
+        if after:
+            blob = fast_import.encode_blob(after.encode(errors="surrogateescape"))
+            commands.append(f"N inline {commit}\n".encode() + blob)
+        else:
+            commands.append(f"N {'0' * len(commit)} {commit}\n".encode())
+    if not commands:
+        return tip
+    return fast_import.commit(git, NOTES, tip, author, "Refresh the notes", commands)
 
 
-def existing(git: Git, tip: str, commits: Sequence[str]) -> dict[str, str]:
-    # Git fans a notes tree out by one level for each factor of 256 in the number of notes.
-    paths = {
-        f"{tip}:{path}": commit
-        for commit in commits
-        for path in (
-            commit,
-            f"{commit[:2]}/{commit[2:]}",
-            f"{commit[:2]}/{commit[2:4]}/{commit[4:]}",
-        )
-    }
-    found = objects.describe(git, paths)
-    contents = objects.read(git, list(found.values()))
+def _replace_section(note: str, section: str) -> str:
+    foreign = strip_cairn_section(note)
+    if not foreign:
+        return section
+    if not section:
+        return f"{foreign}\n"
+    return f"{foreign}\n\n{section}"
+
+
+def _read_notes(git: Git, tip: str, commits: Sequence[str]) -> dict[str, str]:
+    commits_by_path = {}
+    for commit in commits:
+        # Git fans a notes tree out by one level for each factor of 256 in the number of notes.
+        commits_by_path[f"{tip}:{commit}"] = commit
+        commits_by_path[f"{tip}:{commit[:2]}/{commit[2:]}"] = commit
+        commits_by_path[f"{tip}:{commit[:2]}/{commit[2:4]}/{commit[4:]}"] = commit
+    infos = objects.describe(git, commits_by_path)
+    contents = objects.read(git, list(infos.values()))
     return {
-        paths[path]: data.decode(errors="surrogateescape")
-        for path, data in zip(found, contents, strict=True)
+        commits_by_path[path]: data.decode(errors="surrogateescape")
+        for path, data in zip(infos, contents, strict=True)
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -16,55 +17,61 @@ if TYPE_CHECKING:
 _SUFFIX = ".schema.json"
 
 
-def is_known(body: JsonObject) -> bool:
-    """A record that is not known is kept and passed on, but not read."""
-    return body["v"] == VERSION and body["kind"] in kinds() and _validator(body["kind"]) is not None
+def is_known(fields: JsonObject) -> bool:
+    """Return whether this version reads such a record. Any other is only kept and passed on."""
+    return _find_validator(fields) is not None
 
 
-def check(body: JsonObject) -> None:
-    """Raises Malformed if a record of a known kind does not have its shape."""
-    validator = _validator(body["kind"]) if is_known(body) else None
-    if validator and not validator.is_valid(body):
-        error = next(validator.iter_errors(body))
+def check(fields: JsonObject) -> None:
+    """Raise Malformed if a record of a known kind does not have its shape."""
+    validator = _find_validator(fields)
+    if validator is None:
+        return
+    if not validator.is_valid(fields):
+        error = next(validator.iter_errors(fields))
         # The value is left out: it may be long, or a secret.
         field = "/".join(map(str, error.instance_path))
-        raise Malformed(
-            f"its `{field}` is not valid" if field else f"it is not a whole {body['kind']} record"
-        )
-    if validator:
-        _check_times(body)
+        if field:
+            raise Malformed(f"its `{field}` is not valid")
+        raise Malformed(f"it is not a whole {fields['kind']} record")
+    _check_times(fields)
 
 
-def _check_times(body: JsonObject) -> None:
-    from datetime import datetime
-
+def _check_times(fields: JsonObject) -> None:
     for field in ("time", "created", "expires"):
         try:
-            if field in body:
-                datetime.fromisoformat(body[field])
+            if field in fields:
+                datetime.fromisoformat(fields[field])
         except (ValueError, TypeError):
             raise Malformed(f"its `{field}` is not a time") from None
 
 
 @cache
 def kinds() -> frozenset[str]:
+    """Return the name of every schema."""
     names = os.listdir(package_data.folder("notes_schema"))
     return frozenset(name.removesuffix(_SUFFIX) for name in names if name.endswith(_SUFFIX))
 
 
-def _load(uri: str) -> Any:
-    with open(
-        os.path.join(package_data.folder("notes_schema"), uri.rpartition("/")[2]), "rb"
-    ) as file:
-        return json.load(file)
+def _find_validator(fields: JsonObject) -> Validator | None:
+    if fields["v"] != VERSION or fields["kind"] not in kinds():
+        return None
+    return _build_validator(fields["kind"])
 
 
 @cache
-def _validator(kind: str) -> Validator | None:
-    """None for a schema that describes only a part of a record."""
+def _build_validator(kind: str) -> Validator | None:
+    """Return the validator of a kind, or None for a schema of only a part of a record."""
     from jsonschema_rs import Draft202012Validator
 
-    schema = _load(kind + _SUFFIX)
+    schema = _load_schema(kind + _SUFFIX)
     if schema.get("properties", {}).get("kind", {}).get("const") != kind:
         return None
-    return Draft202012Validator(schema, retriever=_load, base_uri=f"cairn:///{kind}{_SUFFIX}")
+    base_uri = f"cairn:///{kind}{_SUFFIX}"
+    return Draft202012Validator(schema, retriever=_load_schema, base_uri=base_uri)
+
+
+def _load_schema(uri: str) -> Any:
+    name = uri.rpartition("/")[2]
+    with open(os.path.join(package_data.folder("notes_schema"), name), "rb") as file:
+        return json.load(file)

@@ -2,66 +2,49 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Collection
-from typing import NamedTuple
 
 from git_cairn.git import patches
 from git_cairn.git.process import Git
-from git_cairn.records.secrets import Rules
-from git_cairn.records.stamp import Stamp, parse_stamp
+from git_cairn.records.stamp import Stamp
 from git_cairn.store.index import database
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.index.index import Index
+from git_cairn.store.links import tables
+from git_cairn.store.links.tables import CommitDetails
 
-_BATCH = 2000
-
-
-class Examined(NamedTuple):
-    stamp: Stamp
-    quoted: list[str]
+_BATCH_SIZE = 2000
 
 
 def make_stamp(index: Index, git: Git, commit: str) -> Stamp:
     return examine(index, git, [commit])[commit].stamp
 
 
-def examine(index: Index, git: Git, commits: Collection[str]) -> dict[str, Examined]:
-    rows = index.db.execute(
-        f"SELECT id, stamp, quoted FROM examined WHERE id {IN_JSON_ARRAY}", [to_json_array(commits)]
-    )
-    found = {
-        commit: Examined(parse_stamp(json.loads(body)), quoted.split())
-        for commit, body, quoted in rows
-    }
-    missing = [commit for commit in commits if commit not in found]
-    for start in range(0, len(missing), _BATCH):
-        found |= _read(index, git, missing[start : start + _BATCH])
-    return found
+def examine(index: Index, git: Git, commits: Collection[str]) -> dict[str, CommitDetails]:
+    """Return the details of each commit, from the cache or else from git."""
+    examined = tables.load_examined(index.db, commits)
+    missing = [commit for commit in commits if commit not in examined]
+    for start in range(0, len(missing), _BATCH_SIZE):
+        examined |= _read_commits(index, git, missing[start : start + _BATCH_SIZE])
+    return examined
 
 
-def _read(index: Index, git: Git, commits: list[str]) -> dict[str, Examined]:
+def _read_commits(index: Index, git: Git, commits: list[str]) -> dict[str, CommitDetails]:
+    from git_cairn.records.secrets import Rules
+
     summaries = patches.summarize_commits(git, commits)
-    ids, complete = patches.compute_patch_ids(
-        git, [commit for commit, summary in summaries.items() if summary.paths]
-    )
-    found = {
-        # A stamp can be published after its commit was reworded to take a secret out of the subject.
-        commit: Examined(
-            bare._replace(patch=ids.get(commit), subject=Rules().redact(bare.subject)), quoted
-        )
-        for commit, (bare, _, quoted) in summaries.items()
-    }
-    # What a partial clone lacks, or a shallow one takes for a root, may be there the next time.
-    lasting = [
-        (commit, one)
-        for commit, one in found.items()
-        if one.stamp.parent and (complete or one.stamp.patch)
-    ]
+    with_changes = [commit for commit, summary in summaries.items() if summary.paths]
+    patch_ids, had_every_blob = patches.compute_patch_ids(git, with_changes)
+    rules = Rules(index.settings.all("secret.pattern"), index.settings.all("secret.allow"))
+    examined = {}
+    lasting = {}
+    for commit, summary in summaries.items():
+        # A stamp can be published after its commit was reworded to take a secret out.
+        subject = rules.redact(summary.stamp.subject)
+        stamp = summary.stamp._replace(patch=patch_ids.get(commit), subject=subject)
+        examined[commit] = CommitDetails(stamp, summary.quoted)
+        # What a partial clone lacks, or a shallow one takes for a root, may be there next time.
+        if stamp.parent and (had_every_blob or stamp.patch):
+            lasting[commit] = examined[commit]
     with database.transaction(index.db):
-        rows = [
-            (commit, json.dumps(one.stamp.as_json()), " ".join(one.quoted))
-            for commit, one in lasting
-        ]
-        index.db.executemany("INSERT OR REPLACE INTO examined VALUES (?, ?, ?)", rows)
-    return found
+        tables.save_examined(index.db, lasting)
+    return examined

@@ -1,162 +1,36 @@
-"""Finding, in one history, the copies of commits that it does not contain.
-
-Each branch's whole diff is recorded for this, since that is all that a squash-merge keeps of it.
-"""
+"""Finding, in one history, the copies of commits that it does not contain."""
 
 from __future__ import annotations
 
-import json
 import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from git_cairn.git import history, patches, reflog
+from git_cairn.git import history, reflog
 from git_cairn.git.process import Git, join_lines
 from git_cairn.git.repository import Repository
-from git_cairn.records.format import RawRecord, make_record
+from git_cairn.records.placement import BranchDiff
 from git_cairn.records.stamp import Stamp
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.index.index import Index
 from git_cairn.store.ledger.files import OUTBOX
-from git_cairn.store.links import commit_stamps, graph
-from git_cairn.store.links.commit_stamps import Examined
+from git_cairn.store.links import branch_diffs, commit_stamps, graph, tables
+from git_cairn.store.links.tables import CommitDetails
 
-MAX_COMMITS = 10_000
-_STACKED_BASES = 3
-
-Graph = dict[str, list[str]]
-
-_OUTBOXED = f"""
-    SELECT r.name, r.commit_id FROM records r JOIN held USING (seq) JOIN sources s USING (source)
-    WHERE r.commit_id {IN_JSON_ARRAY} AND s.name LIKE 'outbox:%'"""
+MAX_COMMITS, record_branch_diffs = (
+    branch_diffs.MAX_COMMITS,
+    branch_diffs.record_branch_diffs,
+)  # alias
 
 # A copy is made after its original, give or take somebody's clock.
 _SLACK_SECONDS = 86_400
 _MAX_BASES = 1000
 
 
-class WholeDiff(NamedTuple):
-    base: str
-    patch: str
-    covers: list[str]
-    authored: int
-
-
-def covering(db: sqlite3.Connection, commits: Collection[str]) -> list[WholeDiff]:
-    query = f"SELECT body FROM records WHERE seq IN (SELECT seq FROM edges WHERE role = 'covers' AND key {IN_JSON_ARRAY})"
-    bodies = (json.loads(body) for (body,) in db.execute(query, [to_json_array(commits)]))
-    return [WholeDiff._make(body[field] for field in WholeDiff._fields) for body in bodies]
-
-
-def record_branch_diffs(index: Index, repo: Repository, otherwise: Collection[str] = ()) -> int:
-    """For every branch, here or on a remote, that carries records and has moved. Returns how many are new.
-
-    Branches are measured against the default branch or, if there is none, against `otherwise`.
-    """
-    trunk = repo.default_tips[:1] or list(otherwise)[:1]
-    tips = _tips(repo) if trunk else []
-    unmerged = {
-        commit: parents
-        for commit, *parents in history.walk(
-            repo.git, {tip for _, tip in tips}, trunk, "--parents", "--topo-order"
-        )
-    }
-    wanted = graph.filter_named(index.db, unmerged)
-    if not wanted:
-        return 0
-    earlier = index.db.execute(
-        f"SELECT value, key FROM edges WHERE role = 'head' AND key {IN_JSON_ARRAY}",
-        [to_json_array(unmerged)],
-    ).fetchall()
-    done, carrying = {tip for _, tip in earlier}, set(wanted)
-    for commit in reversed(unmerged):
-        if not carrying.isdisjoint(unmerged[commit]):
-            carrying.add(commit)
-    records: list[RawRecord] = []
-    for name, tip in tips:
-        if tip in carrying and tip not in done and name != repo.default_branch:
-            done.add(tip)
-            others = {other for other_name, other in (*tips, *earlier) if other_name != name}
-            records += _summaries(
-                index, repo, name, tip, _spans(repo, unmerged, tip, trunk[0], others)
-            )
-    index.add(graph.LEDGER, records, derived=True)
-    return len(records)
-
-
-def _tips(repo: Repository) -> list[tuple[str, str]]:
-    """Each branch's name, without its remote's, and commit. The reflog remembers those that were deleted."""
-    tips = [
-        (ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1], commit)
-        for ref, commit in repo.refs("refs/heads", "refs/remotes").items()
-        if not ref.endswith("/HEAD")
-    ]
-    left = {
-        names[0]: step.old
-        for step in reflog.read(repo.git)
-        if (names := step.switched) and step.old
-    }
-    living = {name for name, _ in tips}
-    return tips + [
-        (name, commit) for name, commit in left.items() if name not in living and name != commit
-    ]
-
-
-def _spans(
-    repo: Repository, unmerged: Graph, tip: str, trunk: str, others: set[str]
-) -> Iterator[tuple[str, set[str]]]:
-    """Each base against which the branch might be merged, and the commits since."""
-    own = history.find_ancestors_among(unmerged, tip)
-    if not 1 < len(own) <= MAX_COMMITS:
-        return
-    if base := repo.git.maybe("merge-base", trunk, tip):
-        yield base, own
-    order = {commit: position for position, commit in enumerate(unmerged) if commit in own}
-    forks = {
-        min(shared, key=order.__getitem__)
-        for other in others
-        if (shared := own & history.find_ancestors_among(unmerged, other))
-    }
-    for fork in sorted(forks - {tip}, key=order.__getitem__)[:_STACKED_BASES]:
-        if len(since := own - history.find_ancestors_among(unmerged, fork)) > 1:
-            yield fork, since
-
-
-def _summaries(
-    index: Index, repo: Repository, name: str, tip: str, spans: Iterator[tuple[str, set[str]]]
-) -> Iterator[RawRecord]:
-    for base, covers in spans:
-        if patch := patches.compute_patch_ids(repo.git, [f"{tip} {base}"])[0].get(tip):
-            authored = patches.summarize_commits(repo.git, [tip])[tip].stamp.time
-            fields = WholeDiff(base, patch, sorted(covers), authored)._asdict()
-            yield make_record(
-                "branch", index.settings.author, {**fields, "branch": name, "head": tip}
-            )
-
-
-def carriers(
-    db: sqlite3.Connection, git: Git, tips: Collection[str], hidden: set[str], since: int
-) -> dict[str, str]:
-    """For each hidden commit with a record in the outbox, the commit of this history that brought that file."""
-    commits: dict[str, str] = dict(db.execute(_OUTBOXED, [to_json_array(hidden)]))
-    if not commits:
-        return {}
-    added = git.text(
-        "rev-list", f"--max-age={max(0, since)}", "--stdin", "--", OUTBOX, input=join_lines(tips)
-    )
-    options = ("--stdin", "--root", "-r", "--name-only", "--no-renames", "--diff-filter=A")
-    found, carrier = {}, ""
-    for line in git.text("diff-tree", *options, "--", OUTBOX, input=f"{added}\n").split("\n"):
-        if "/" not in line:
-            carrier = line
-        elif commit := commits.get(os.path.basename(line).removesuffix(".json")):
-            found[commit] = carrier
-    return found
-
-
 class Match(NamedTuple):
+    """Commits that look like copies of the `olds`, and what is needed to confirm that."""
+
     olds: list[str]
     candidates: list[Stamp]
     via: str
@@ -171,119 +45,156 @@ def link_copies(
     repo: Repository,
     tips: Collection[str],
     hidden: set[str],
-    unchecked: set[str],
+    unchecked: Collection[str],
     entered: Mapping[str, int],
 ) -> int:
-    """All the `hidden` commits are looked for among those that `entered`; the `unchecked` in all the history."""
-    git, originals = repo.git, graph.stamps(index.db, hidden)
-    horizon = min((stamp.time for stamp in originals.values()), default=0) - _SLACK_SECONDS
-    wanted = {commit for commit, time in entered.items() if time >= horizon}
-    wanted.update(
-        _after(git, tips, [originals[commit] for commit in unchecked if commit in originals])
-    )
-    if not (originals and wanted):
+    """Link hidden commits to their copies, and return how many links were new.
+
+    All the `hidden` commits are looked for among those that `entered`, and the `unchecked` ones in
+    all the history.
+    """
+    git = repo.git
+    originals = tables.load_stamps(index.db, hidden)
+    if not originals:
         return 0
-    candidates = commit_stamps.examine(index, git, wanted).values()
+    horizon = min(stamp.time for stamp in originals.values()) - _SLACK_SECONDS
+    possible = {commit for commit, time in entered.items() if time >= horizon}
+    unchecked_stamps = [originals[commit] for commit in unchecked if commit in originals]
+    possible.update(_list_possible_copies(git, tips, unchecked_stamps))
+    if not possible:
+        return 0
+    candidates = commit_stamps.examine(index, git, possible).values()
     if history.filter_present(git, hidden):
-        record_branch_diffs(index, repo, tips)
-    found: dict[tuple[Stamp, str], set[str]] = defaultdict(set)
-    linked: set[str] = set()
-    for match in matches(originals.values(), covering(index.db, hidden), candidates):
-        if olds := hidden.intersection(match.olds) - linked:
-            for copy in _confirmed(git, _without_known_drafts(index, match)):
-                if undecided := {
-                    old for old in olds if not graph.is_decided(index.db, old, copy.id)
-                }:
-                    found[copy, match.via] |= undecided
-                    linked |= undecided
-    for commit, carrier in carriers(index.db, git, tips, hidden - linked, horizon).items():
-        found[commit_stamps.make_stamp(index, git, carrier), "outbox"].add(commit)
-    return graph.add(index, found) if found else 0
+        branch_diffs.record_branch_diffs(index, repo, tips)
+    diffs = [row.record_as(BranchDiff) for row in tables.load_branch_diffs(index.db, hidden)]
+
+    links: dict[tuple[Stamp, str], set[str]] = defaultdict(set)
+    unlinked = set(hidden)
+    for match in find_matches(originals.values(), diffs, candidates):
+        olds = unlinked.intersection(match.olds)
+        if not olds:
+            continue
+        for copy in _confirm_candidates(git, _drop_known_drafts(index.db, match)):
+            undecided = {old for old in olds if not tables.is_decided(index.db, old, copy.id)}
+            if undecided:
+                links[copy, match.via] |= undecided
+                unlinked -= undecided
+    for commit, carrier in _find_outbox_carriers(index.db, git, tips, unlinked, horizon).items():
+        links[commit_stamps.make_stamp(index, git, carrier), "outbox"].add(commit)
+    if not links:
+        return 0
+    return graph.add(index, links)
 
 
-def matches(
-    originals: Iterable[Stamp], wholes: Iterable[WholeDiff], candidates: Iterable[Examined]
+def find_matches(
+    originals: Iterable[Stamp], diffs: Iterable[BranchDiff], candidates: Iterable[CommitDetails]
 ) -> Iterator[Match]:
-    """The surest ways first, whatever the order of history."""
-    by_patch, by_identity, by_quote = defaultdict(list), defaultdict(list), defaultdict(list)
+    """Yield the candidates that look like each original, by the surest way first."""
+    by_patch: dict[str | None, list[Stamp]] = defaultdict(list)
+    by_identity = defaultdict(list)
+    by_quote = defaultdict(list)
     for stamp, quoted in candidates:
-        by_patch[stamp.patch].append(stamp)
+        if stamp.patch:
+            by_patch[stamp.patch].append(stamp)
         by_identity[stamp.identity].append(stamp)
         for commit in quoted:
             by_quote[commit].append(stamp)
-    by_patch.pop(None, None)
+
     for old in originals:
         namesakes = [new for new in by_identity.get(old.identity, ()) if new.overlaps(old)]
-        for via, found, original in (
+        exact = [new for new in namesakes if new.patch == old.patch]
+        # Without a patch-id, even an exact namesake could be an earlier draft.
+        exact_original = None if old.patch else old
+        for via, alike, original in (
             ("message", by_quote.get(old.id), None),
-            (
-                "identity",
-                [new for new in namesakes if new.patch == old.patch],
-                None if old.patch else old,
-            ),
+            ("identity", exact, exact_original),
             ("identity", namesakes, old),
             ("patch", by_patch.get(old.patch), None),
         ):
-            if found:
-                yield Match([old.id], found, via, old.parent, old.time, original)
-    for whole in wholes:
-        if whole.patch in by_patch:
-            yield Match(whole.covers, by_patch[whole.patch], "squash", whole.base, whole.authored)
+            if alike:
+                yield Match([old.id], alike, via, old.parent, old.time, original)
+    for diff in diffs:
+        if diff.patch in by_patch:
+            yield Match(diff.covers, by_patch[diff.patch], "squash", diff.base, diff.authored)
 
 
-def _without_known_drafts(index: Index, match: Match) -> Match:
+def _list_possible_copies(git: Git, tips: Collection[str], originals: list[Stamp]) -> list[str]:
+    """Return the commits of the history that are late enough to be copies of these."""
+    if not originals:
+        return []
+    bases = {stamp.parent or "" for stamp in originals}
+    excluded = []
+    if all(bases) and len(bases) <= _MAX_BASES:
+        common_base = git.maybe("merge-base", "--octopus", *bases)
+        if common_base:
+            excluded.append(common_base)
+    since = max(0, min(stamp.time for stamp in originals) - _SLACK_SECONDS)
+    return [words[0] for words in history.walk(git, tips, excluded, f"--max-age={since}")]
+
+
+def _find_outbox_carriers(
+    db: sqlite3.Connection, git: Git, tips: Collection[str], hidden: set[str], since: int
+) -> dict[str, str]:
+    """Return, for each hidden commit with a record in the outbox, the commit that added it."""
+    commits_by_name = tables.map_outboxed_names(db, hidden)
+    if not commits_by_name:
+        return {}
+    max_age = f"--max-age={max(0, since)}"
+    touching = git.text("rev-list", max_age, "--stdin", "--", OUTBOX, input=join_lines(tips))
+    options = ("--stdin", "--root", "-r", "--name-only", "--no-renames", "--diff-filter=A")
+    listing = git.text("diff-tree", *options, "--", OUTBOX, input=f"{touching}\n")
+    carriers = {}
+    carrier = ""
+    for line in listing.split("\n"):
+        name = os.path.basename(line).removesuffix(".json")
+        if "/" not in line:
+            carrier = line
+        elif name in commits_by_name:
+            carriers[commits_by_name[name]] = carrier
+    return carriers
+
+
+def _drop_known_drafts(db: sqlite3.Connection, match: Match) -> Match:
     """Commit times cannot order what was made in one second, but a link from the candidate can."""
     if match.original is None:
         return match
-    earlier, second = graph.list_origins(index.db, [match.original.id]), match.original.committed
-    return match._replace(
-        candidates=[
-            new for new in match.candidates if new.committed != second or new.id not in earlier
-        ]
-    )
+    earlier = graph.list_origins(db, [match.original.id])
+    second = match.original.committed
+    kept = [new for new in match.candidates if new.committed != second or new.id not in earlier]
+    return match._replace(candidates=kept)
 
 
-def _confirmed(git: Git, match: Match) -> list[Stamp]:
-    """The candidates that come after the base, unless two of those lie on one line of history."""
-    copies = [new for new in match.candidates if _is_after(git, new, match)]
+def _confirm_candidates(git: Git, match: Match) -> list[Stamp]:
+    """Return the candidates that come after the base, unless two lie on one line of history."""
+    copies = [new for new in match.candidates if _is_after_base(git, new, match)]
     if match.original:
         copies = [new for new in copies if not _is_draft(git, new, match.original)]
     if len(copies) > 1:
-        apart = git.text(
-            "merge-base", "--independent", *(new.id for new in copies[:_MAX_BASES])
-        ).split()
-        return copies if len(apart) == len(copies) else []
+        commits = [new.id for new in copies[:_MAX_BASES]]
+        independent = git.text("merge-base", "--independent", *commits).split()
+        if len(independent) != len(copies):
+            return []
     return copies
 
 
-def _is_after(git: Git, new: Stamp, match: Match) -> bool:
+def _is_after_base(git: Git, new: Stamp, match: Match) -> bool:
     if match.base is None or new.parent == match.base:
         return True
-    answer = git.call("merge-base", "--is-ancestor", new.id, match.base).returncode
-    return answer == 1 if answer in (0, 1) else new.committed >= match.authored
+    exit_code = git.call("merge-base", "--is-ancestor", new.id, match.base).returncode
+    if exit_code in (0, 1):
+        return exit_code == 1
+    # This clone lacks the base, so only the times can tell.
+    return new.committed >= match.authored
 
 
 def _is_draft(git: Git, candidate: Stamp, original: Stamp) -> bool:
-    """What is known of an amended commit must not show on the draft that it replaced, which may be public."""
+    """Return whether the original is an amendment of the candidate, and so not copied in it.
+
+    What is known of an amended commit must not show on its draft, which may be public.
+    """
     if candidate.committed != original.committed:
         return candidate.committed < original.committed
     visited = [step.new for step in reflog.read(git)]
-    made_here = candidate.id in visited and original.id in visited
-    return made_here and visited.index(candidate.id) < visited.index(original.id)
-
-
-def _after(git: Git, tips: Collection[str], originals: list[Stamp]) -> list[str]:
-    """The commits that could be copies of these."""
-    if not originals:
-        return []
-    bases = {stamp.parent or "none" for stamp in originals}
-    common = (
-        git.maybe("merge-base", "--octopus", *bases)
-        if len(bases) <= _MAX_BASES and "none" not in bases
-        else None
-    )
-    since = max(0, min(stamp.time for stamp in originals) - _SLACK_SECONDS)
-    return [
-        words[0]
-        for words in history.walk(git, tips, [common] if common else [], f"--max-age={since}")
-    ]
+    if candidate.id not in visited or original.id not in visited:
+        return False
+    return visited.index(candidate.id) < visited.index(original.id)

@@ -1,19 +1,20 @@
 """Which of the commits that records name a history contains, itself or through links.
 
-Only the exceptions are kept, and they are moved from one history to the next by the difference between the two.
+Only the exceptions are kept. They are moved from one history to the next by the difference between
+the two.
 """
 
 import json
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from git_cairn.git.process import GitError
 from git_cairn.git.repository import Repository
-from git_cairn.store.index import database
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store.index import database, stale_notes
 from git_cairn.store.index.index import Index
-from git_cairn.store.links import graph
+from git_cairn.store.links import tables
 
 
 class Marks(NamedTuple):
@@ -26,6 +27,8 @@ class Marks(NamedTuple):
 
 
 class Reach:
+    """What the history of some tips lacks. The sets are kept as text until they are needed."""
+
     def __init__(
         self,
         tips: Collection[str],
@@ -34,8 +37,12 @@ class Reach:
         unreached: str = "",
         reflog: str = "",
     ) -> None:
-        self.tips, self.marks, self.reflog = list(tips), marks, reflog
-        self._hidden, self._unreached = hidden, unreached
+        self.tips = list(tips)
+        self.marks = marks
+        self.reflog = reflog
+        """The point of HEAD's reflog up to which rewrites have been followed."""
+        self._hidden = hidden
+        self._unreached = unreached
 
     @cached_property
     def hidden(self) -> frozenset[str]:
@@ -49,115 +56,144 @@ class Reach:
 
     def save(self, db: sqlite3.Connection, worktree: str) -> None:
         state = json.dumps([self.tips, self.marks, self.reflog])
-        db.execute(
-            "INSERT OR REPLACE INTO views VALUES (?, ?, ?, ?)",
-            [worktree, state, self._hidden, self._unreached],
-        )
+        tables.save_view(db, worktree, state, self._hidden, self._unreached)
 
 
-def saved(db: sqlite3.Connection, worktree: str) -> Reach:
-    row = db.execute(
-        "SELECT state, hidden, unreached FROM views WHERE worktree = ?", [worktree]
-    ).fetchone()
-    if row is None:
+class Step(NamedTuple):
+    """A reach, and what changed on the way to it from an earlier one."""
+
+    reach: Reach
+    arrived: Collection[str] = ()
+    """Commits that records name, and that the history has gained."""
+    entered: Mapping[str, int] = {}
+    """All the commits that the history has gained, with their times."""
+    unchecked: Collection[str] = ()
+    """Hidden commits whose copies may lie anywhere in the history."""
+
+
+def load_saved(db: sqlite3.Connection, worktree: str) -> Reach:
+    """Return the reach that was last saved for a work tree, or an empty one."""
+    saved = tables.load_view(db, worktree)
+    if saved is None:
         return Reach((), Marks())
-    tips, marks, reflog = json.loads(row[0])
-    return Reach(tips, Marks(*marks), row[1], row[2], reflog)
+    state, hidden, unreached = saved
+    tips, marks, reflog = json.loads(state)
+    return Reach(tips, Marks(*marks), hidden, unreached, reflog)
 
 
-def marks_now(db: sqlite3.Connection, repo: Repository, branch: str | None) -> Marks:
-    commits, diffs = db.execute(
-        "SELECT (SELECT max(seq) FROM commits), (SELECT value FROM meta WHERE key = 'diffs')"
-    ).fetchone()
-    shallow = repo.shallowness
-    return Marks(
-        commits or 0,
-        database.get_meta(db, "links") or "",
-        int(diffs or 0),
-        shallow and f"{shallow} {branch}",
-    )
+def advance_and_link_copies(
+    index: Index, repo: Repository, start: Reach, tips: Collection[str], branch: str | None
+) -> Reach:
+    """Return the reach of `tips`, and record as links the copies that it comes across."""
+    step = advance(index.db, repo, start, tips, branch)
+    if step.arrived:
+        stale_notes.mark_arrived(index.db, step.arrived)
+    if tips and (step.unchecked or step.entered) and step.reach.hidden:
+        from git_cairn.store.links import copies
+
+        hidden = set(step.reach.hidden)
+        if copies.link_copies(index, repo, tips, hidden, step.unchecked, step.entered):
+            return advance_and_link_copies(index, repo, step.reach, tips, branch)
+    return step.reach
 
 
 def advance(
-    index: Index, repo: Repository, start: Reach, tips: Collection[str], branch: str | None
-) -> Reach:
-    """The reach of `tips`. Any copies that it comes across are recorded as links."""
-    db, git = index.db, repo.git
-    marks = marks_now(db, repo, branch)
+    db: sqlite3.Connection,
+    repo: Repository,
+    start: Reach,
+    tips: Collection[str],
+    branch: str | None,
+) -> Step:
+    """Work out the reach of `tips` from an earlier one, by the links that are known."""
+    marks = _read_marks(db, repo, branch)
     if start.marks == marks and start.tips == list(tips):
-        return start
+        return Step(start)
     from git_cairn.git import history
-    from git_cairn.git.process import GitError
 
     move = history.Move(set(), {})
+    from_scratch = Reach(tips, Marks(), reflog=start.reflog)
     if not (start.tips and start.marks.commits) or start.marks.shallow != marks.shallow:
-        start = Reach(tips, Marks(), reflog=start.reflog)
+        start = from_scratch
     elif start.tips != list(tips):
         try:
-            move = history.compare_histories(git, start.tips, tips)
+            move = history.compare_histories(repo.git, start.tips, tips)
         except GitError:  # what HEAD was has been collected as garbage
-            start = Reach(tips, Marks(), reflog=start.reflog)
-    query = "SELECT id FROM commits WHERE seq > ? AND seq <= ?"
-    new = {commit for (commit,) in db.execute(query, [start.marks.commits, marks.commits])}
-    unreached = set(start.unreached.difference(move.entered)) | graph.filter_named(db, move.left)
-    if unknown := new.difference(tips, move.entered):
-        here = history.filter_present(git, unknown)
-        unreached |= (unknown - here) | here.intersection(history.list_between(git, here, tips))
-    hidden = _hidden(index, repo, unreached, branch if marks.shallow else None)
-    if arrived := [commit for commit in (*start.unreached, *new) if commit not in unreached]:
-        db.execute(
-            f"UPDATE stale_notes SET absent = 0 WHERE absent = 1 AND commit_id {IN_JSON_ARRAY}",
-            [to_json_array(arrived)],
-        )
-    reach = Reach(tips, marks, " ".join(hidden), " ".join(unreached), start.reflog)
-    # A commit that has just left can have been copied only into those that entered, unless a merge left with it.
-    unchecked = hidden - start.hidden if move.left_a_merge else hidden & new
+            start = from_scratch
+
+    newly_named = tables.list_commits_between(db, start.marks.commits, marks.commits)
+    unreached = set(start.unreached.difference(move.entered))
+    unreached |= tables.filter_named(db, move.left)
+    unreached |= _filter_unreached(repo, newly_named.difference(tips, move.entered), tips)
+    hidden = _filter_hidden(db, repo, unreached, branch)
+
+    # A commit that has just left can have been copied only into those that entered, unless a merge
+    # left with it.
+    unchecked = hidden - start.hidden if move.left_a_merge else hidden & newly_named
     if marks.diffs != start.marks.diffs:
-        query = "SELECT key FROM edges WHERE seq > ? AND +role = 'covers'"
-        unchecked |= hidden.intersection(
-            commit for (commit,) in db.execute(query, [start.marks.diffs])
-        )
-    if tips and hidden and (unchecked or move.entered):
-        from git_cairn.store.links import copies
-
-        if copies.link_copies(index, repo, tips, hidden, unchecked, move.entered):
-            return advance(index, repo, reach, tips, branch)
-    return reach
+        unchecked |= hidden & tables.list_covered_after(db, start.marks.diffs)
+    reach = Reach(tips, marks, " ".join(hidden), " ".join(unreached), start.reflog)
+    arrived = (start.unreached | newly_named) - unreached
+    return Step(reach, arrived, move.entered, unchecked)
 
 
-def _hidden(index: Index, repo: Repository, unreached: set[str], branch: str | None) -> set[str]:
+def _read_marks(db: sqlite3.Connection, repo: Repository, branch: str | None) -> Marks:
+    shallow = repo.shallowness
+    if shallow:
+        shallow = f"{shallow} {branch}"
+    return Marks(
+        commits=tables.get_latest_commit_seq(db),
+        links=database.get_meta(db, "links") or "",
+        diffs=int(database.get_meta(db, "diffs") or 0),
+        shallow=shallow,
+    )
+
+
+def _filter_unreached(repo: Repository, commits: set[str], tips: Collection[str]) -> set[str]:
+    from git_cairn.git import history
+
+    if not commits:
+        return set()
+    present = history.filter_present(repo.git, commits)
+    outside = present.intersection(history.list_between(repo.git, present, tips))
+    return (commits - present) | outside
+
+
+def _filter_hidden(
+    db: sqlite3.Connection, repo: Repository, unreached: set[str], branch: str | None
+) -> set[str]:
+    """Return those of the unreached commits whose work no link carries into the history."""
     if not unreached:
         return set()
-    links = graph.list_links(index.db)
+    from git_cairn.store.links import graph
+
+    links = tables.list_links(db)
     seen = {new for _, new in links if new not in unreached}
     if repo.shallowness:
-        seen |= _taken_on_trust(index, repo, unreached, branch)
-    return unreached - graph.carried(seen, links)
+        seen |= _filter_trusted(db, repo, unreached, branch)
+    return unreached - graph.find_carried(seen, links)
 
 
-def _taken_on_trust(
-    index: Index, repo: Repository, unreached: set[str], branch: str | None
+def _filter_trusted(
+    db: sqlite3.Connection, repo: Repository, unreached: set[str], branch: str | None
 ) -> set[str]:
-    """A shallow clone cannot compute the ancestry of what it lacks, so it goes by what the records say."""
+    """Return the commits that a shallow clone takes for ancestors, since the records say so."""
     from git_cairn.git import history
 
-    query = "SELECT key FROM edges WHERE role = 'landed' UNION SELECT commit_id FROM written WHERE branch IN (?, ?)"
-    vouched = unreached.intersection(
-        commit for (commit,) in index.db.execute(query, [branch, repo.default_branch])
-    )
-    here = history.filter_present(repo.git, vouched)
-    return (vouched - here) | _cut_off(repo, here)
+    vouched = unreached & tables.list_vouched(db, branch, repo.default_branch)
+    present = history.filter_present(repo.git, vouched)
+    return (vouched - present) | _filter_cut_off(repo, present)
 
 
-def _cut_off(repo: Repository, commits: set[str]) -> set[str]:
-    """Those that a later `fetch --depth` has left behind: still here, but joined to no branch."""
+def _filter_cut_off(repo: Repository, commits: set[str]) -> set[str]:
+    """Return those that a later `fetch --depth` left behind: here, but joined to no branch."""
     from git_cairn.git import history
 
-    branches = repo.refs("refs/heads", "refs/remotes").values() if commits else ()
+    if not commits:
+        return set()
+    branch_tips = repo.refs("refs/heads", "refs/remotes").values()
+    options = ("--parents", "--topo-order", "--reverse")
     adrift: set[str] = set()
-    for commit, *parents in history.walk(
-        repo.git, commits, branches, "--parents", "--topo-order", "--reverse"
-    ):
+    for commit, *parents in history.walk(repo.git, commits, branch_tips, *options):
         if adrift.issuperset(parents):
             adrift.add(commit)
     return commits & adrift

@@ -2,54 +2,65 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from git_cairn.git import history, patches, reflog, worktree
 from git_cairn.git.process import Git
 from git_cairn.git.repository import Repository
-from git_cairn.records.format import JsonObject, RawRecord, make_record
+from git_cairn.records.format import JsonObject, RawRecord, encode_record, make_record
+from git_cairn.records.placement import Wait
 from git_cairn.records.revision import SHARED
 from git_cairn.records.stamp import Stamp
-from git_cairn.store.index.database import IN_JSON_ARRAY, IS_SHAREABLE, to_json_array
+from git_cairn.store.index import lookups
 from git_cairn.store.index.index import Index
 from git_cairn.store.ledger.locations import MEMORIES, OWN, Ledger
 from git_cairn.store.links import graph
 
-PATIENCE_COMMITS = 3
-
-PRIVATE = Ledger("private", OWN + MEMORIES)
+MAX_COMMITS_PASSED = 3
+"""A record goes to this many-th commit on its branch, even if none has touched its paths."""
 MAX_PATHS = 2000
-_NAMES_A_RECORD = 5000
+PRIVATE = Ledger("private", OWN + MEMORIES)
+_MAX_NAMES_IN_RECORD = 5000
 
 
-class Wait(NamedTuple):
+class WaitTerms(NamedTuple):
+    """What a new `wait` record says: see notes_schema/wait.schema.json."""
+
+    worktree: str
+    branch: str | None
+    head: str | None
+    paths: list[str]
+    untracked: list[str]
+    reflog: str
+    undone: str | None = None
+
+
+class ActiveWait(NamedTuple):
     seq: int
-    body: JsonObject
+    record: Wait
 
     @property
     def branch(self) -> str | None:
-        return self.body.get("branch")
+        return self.record.branch
 
     @property
     def paths(self) -> list[str]:
-        return [*self.body["paths"], *self.body["untracked"]]
+        return [*self.record.paths, *self.record.untracked]
 
     @property
-    def telling_paths(self) -> list[str]:
-        """Those that show whether the changes are still there. A stray untracked file would say so for ever."""
-        return list(self.body["paths"] or self.body["untracked"])
+    def evidence_paths(self) -> list[str]:
+        """Those that show whether the changes are still there.
 
-    def names(self, db: sqlite3.Connection) -> list[str]:
-        return [
-            name for (name,) in db.execute("SELECT name FROM records WHERE wait = ?", [self.seq])
-        ]
+        A stray untracked file would say so for ever.
+        """
+        return self.record.paths or self.record.untracked
 
 
-class Made(NamedTuple):
+class NewCommit(NamedTuple):
     """A commit made in the work tree since the wait began."""
 
     commit: str
@@ -58,206 +69,233 @@ class Made(NamedTuple):
     paths: Sequence[str] = ()
 
 
-def list_active(db: sqlite3.Connection) -> list[Wait]:
-    query = "SELECT seq, body FROM records WHERE seq IN (SELECT wait FROM records WHERE wait IS NOT NULL)"
-    return [Wait(seq, json.loads(body)) for seq, body in db.execute(query)]
+def list_active(db: sqlite3.Connection) -> list[ActiveWait]:
+    return [ActiveWait(row.seq, row.record_as(Wait)) for row in lookups.load_active_waits(db)]
 
 
-def visible(repo: Repository, waits: Iterable[Wait]) -> frozenset[int]:
-    """Those on this branch, and those whose changes this work tree has carried along."""
-    seen, elsewhere = set(), []
+def filter_visible(repo: Repository, waits: Iterable[ActiveWait]) -> frozenset[int]:
+    """Return the waits on this branch, and those whose changes this work tree carried along."""
+    visible = set()
+    on_other_branches = []
     for wait in waits:
-        mine = wait.body["worktree"] == repo.worktree
-        if wait.branch == repo.branch and (
-            repo.branch or (mine and wait.body.get("head") == repo.head)
-        ):
-            seen.add(wait.seq)
-        elif mine and wait.paths and repo.root:
-            elsewhere.append(wait)
-    dirty = _dirty(repo.git) if elsewhere else []
-    return frozenset(
-        seen.union(
-            wait.seq for wait in elsewhere if worktree.paths_overlap(wait.telling_paths, dirty)
-        )
-    )
+        is_this_work_tree = wait.record.worktree == repo.worktree
+        is_same_head = is_this_work_tree and wait.record.head == repo.head
+        if wait.branch == repo.branch and (repo.branch or is_same_head):
+            visible.add(wait.seq)
+        elif is_this_work_tree and wait.paths and repo.root:
+            on_other_branches.append(wait)
+    if on_other_branches:
+        dirty = _list_dirty(repo.git)
+        for wait in on_other_branches:
+            if worktree.paths_overlap(wait.evidence_paths, dirty):
+                visible.add(wait.seq)
+    return frozenset(visible)
 
 
-def home(paths: Sequence[str], made: Sequence[Made], discarded: Callable[[], bool]) -> Made | None:
-    """The commit to which a waiting record belongs, if that has been made yet."""
+def choose_commit(
+    paths: Sequence[str], commits: Sequence[NewCommit], were_discarded: Callable[[], bool]
+) -> NewCommit | None:
+    """Return the commit to which a waiting record belongs, if that has been made yet."""
     passed = []
-    for one in made:
-        if worktree.paths_overlap(paths, one.paths) if paths else one.on_its_branch:
-            return one
-        passed += [one] if one.on_its_branch else []
-        if len(passed) == PATIENCE_COMMITS:
-            return one
-    return passed[-1] if passed and discarded() else None
+    for commit in commits:
+        if worktree.paths_overlap(paths, commit.paths):
+            return commit
+        if commit.on_its_branch:
+            passed.append(commit)
+            if not paths or len(passed) == MAX_COMMITS_PASSED:
+                return commit
+    if passed and were_discarded():
+        return passed[-1]
+    return None
 
 
-def settle(index: Index, repo: Repository, waits: Sequence[Wait]) -> bool:
-    """Returns whether any record got its commit, or followed its branch to a new name."""
+def settle(index: Index, repo: Repository, waits: Sequence[ActiveWait]) -> bool:
+    """Give waiting records their commits. Returns whether any got one, or followed its branch."""
     settled = False
-    for name in {wait.body["worktree"] for wait in waits}:
-        here = [wait for wait in waits if wait.body["worktree"] == name]
+    for name in {wait.record.worktree for wait in waits}:
+        in_work_tree = [wait for wait in waits if wait.record.worktree == name]
         git = repo.git if name == repo.worktree else repo.worktree_git(name)
-        steps = reflog.read_back_to(git, [wait.body["reflog"] for wait in here]) if git else []
-        for wait in here:
-            since = _since(wait, steps)
-            may_be_back = "undone" in wait.body and any(
-                step.old != step.new and not step.switched for step in since
-            )
-            if (
-                not steps
-                or may_be_back
-                or any(step.made_a_commit or step.renamed for step in since)
-            ):
-                settled |= _settle_one(index, repo, wait, since if steps else None)
+        steps = []
+        if git:
+            steps = reflog.read_back_to(git, [wait.record.reflog for wait in in_work_tree])
+        for wait in in_work_tree:
+            if not steps:
+                settled |= _settle_wait(index, repo, wait, _list_commits_on_branch(repo, wait), [])
+                continue
+            since = _list_steps_since(wait.record, steps)
+            if _may_have_ended(wait.record, since):
+                settled |= _settle_wait(index, repo, wait, _list_new_commits(wait, since), since)
     return settled
-
-
-def _settle_one(
-    index: Index, repo: Repository, wait: Wait, since: list[reflog.Step] | None
-) -> bool:
-    from git_cairn.store.links import commit_stamps, graph
-
-    def discarded() -> bool:
-        # While its hooks run, the pre-commit framework takes unstaged changes out of the work tree.
-        if wait.body["worktree"] != repo.worktree or not repo.root or "PRE_COMMIT" in os.environ:
-            return False
-        return not worktree.paths_overlap(
-            wait.telling_paths, [*_dirty(repo.git), *worktree.list_stashed(repo.git)]
-        )
-
-    branch = wait.branch
-    for old, new in filter(None, (step.renamed for step in since or ())):
-        branch = new if old == branch else branch
-    made = list(_made_on_branch(repo, wait) if since is None else _made(wait, since))
-    found = home(wait.paths, _with_paths(repo.git, made), discarded)
-    if not (found and worktree.paths_overlap(wait.paths, found.paths)) and _is_back(repo, wait):
-        found = Made(wait.body["undone"], branch, True)
-    if found is None and branch == wait.branch:
-        return False
-    with index.lock():
-        index.catch_up()
-        if found is None:
-            make_wait(index, wait.names(index.db), {**wait.body, "branch": branch})
-            return True
-        stamp = commit_stamps.make_stamp(index, repo.git, found.commit)
-        attach(index, wait.names(index.db), stamp, found.branch, derived=True)
-        if "undone" in wait.body and worktree.paths_overlap(wait.paths, found.paths):
-            graph.add(index, {(stamp, "reflog"): [wait.body["undone"]]})
-    return True
-
-
-def _is_back(repo: Repository, wait: Wait) -> bool:
-    """Whether the commit that a reset undid is on a branch again, as after `reset ORIG_HEAD` or a pull."""
-    undone = (
-        history.filter_present(repo.git, [wait.body["undone"]]) if "undone" in wait.body else ()
-    )
-    return bool(undone) and not history.list_between(
-        repo.git, undone, repo.refs("refs/heads").values()
-    )
-
-
-def _since(wait: Wait, steps: list[reflog.Step]) -> list[reflog.Step]:
-    start = reflog.find_mark(steps, wait.body["reflog"])
-    if start is None:
-        from datetime import datetime
-
-        began = datetime.fromisoformat(wait.body["time"]).timestamp()
-        return [step for step in steps if step.time > began]
-    if (
-        "head" not in wait.body
-    ):  # an unborn branch shows no reflog, though the work tree may have one
-        roots = [n for n, step in enumerate(steps) if step.action == "commit (initial)"]
-        start = roots[-1] if roots else len(steps)
-    return steps[start:]
-
-
-def _made(wait: Wait, steps: list[reflog.Step]) -> Iterator[Made]:
-    its_branch = current = wait.branch
-    for step in steps:
-        if step.switched:
-            current = step.switched[1]
-        elif step.renamed and step.renamed[0] == current:
-            its_branch, current = (
-                step.renamed[1] if its_branch == current else its_branch,
-                step.renamed[1],
-            )
-        elif step.made_a_commit:
-            yield Made(step.new, current, current == its_branch)
-
-
-def _made_on_branch(repo: Repository, wait: Wait) -> Iterator[Made]:
-    """With no reflog (the work tree is gone, or keeps none), the writer's own commits on the branch stand in."""
-    if wait.branch:
-        mail = wait.body["author"].rpartition("<")[2].rstrip(">")
-        options = ("--reverse", "--first-parent", "--fixed-strings", f"--committer=<{mail}>")
-        since = [f"^{wait.body['head']}"] if "head" in wait.body else []
-        for commit in (
-            repo.git.maybe("rev-list", *options, f"refs/heads/{wait.branch}", *since, "--") or ""
-        ).split():
-            yield Made(commit, wait.branch, True)
-
-
-def _with_paths(git: Git, made: list[Made]) -> list[Made]:
-    summaries = patches.summarize_commits(
-        git, history.filter_present(git, (one.commit for one in made))
-    )
-    found = []
-    for one in made:
-        if summary := summaries.get(one.commit):
-            # A merge lists no paths of its own.
-            paths = summary.paths or (
-                summary.stamp.parent
-                and patches.describe_change(git, summary.stamp.parent, one.commit).paths
-            )
-            found.append(one._replace(paths=list(paths or ())))
-    return found
-
-
-def _dirty(git: Git) -> list[str]:
-    return [*worktree.list_changed(git), *worktree.list_untracked(git)]
 
 
 def attach(
     index: Index, names: Sequence[str], stamp: Stamp, branch: str | None, *, derived: bool = False
 ) -> None:
-    """Those of the shared scope become shareable with this: they and their `attach` go to the clone's own ledger."""
-    rows = index.db.execute(
-        f"SELECT name, scope, body FROM records WHERE name {IN_JSON_ARRAY}", [to_json_array(names)]
-    ).fetchall()
+    """Give records a commit.
+
+    Those of the shared scope become shareable: they and their `attach` go to the clone's ledger.
+    """
+    rows = lookups.load_by_names(index.db, names)
     fields = {"commit": stamp.as_json(), "branch": branch}
-    private = [name for name, scope, _ in rows if scope != SHARED]
-    index.add(PRIVATE, list(placings(index, "attach", private, fields)), derived=derived)
-    shared = [name for name, scope, _ in rows if scope == SHARED]
-    query = f"SELECT name FROM records r WHERE name {IN_JSON_ARRAY} AND {IS_SHAREABLE}"
-    already = {name for (name,) in index.db.execute(query, [to_json_array(shared)])}
-    freed = [
-        RawRecord(name, body.encode(), json.loads(body))
-        for name, scope, body in rows
-        if scope == SHARED and name not in already
-    ]
-    index.add(graph.LEDGER, [*freed, *placings(index, "attach", shared, fields)], derived=derived)
+    private_names = [row.name for row in rows if row.record.scope != SHARED]
+    index.add(PRIVATE, _make_placings(index, "attach", private_names, fields), derived=derived)
+
+    shared = {row.name: row.record for row in rows if row.record.scope == SHARED}
+    in_ledger = lookups.filter_shareable(index.db, shared)
+    freed = [encode_record(shared[name].fields) for name in shared if name not in in_ledger]
+    placings = _make_placings(index, "attach", list(shared), fields)
+    index.add(graph.LEDGER, freed + placings, derived=derived)
 
 
-def make_wait(index: Index, names: Sequence[str], fields: JsonObject) -> None:
-    fields = {key: value for key, value in fields.items() if key != "time"}
-    index.add(PRIVATE, list(placings(index, "wait", names, fields)), derived=True)
+def make_wait_records(index: Index, names: Sequence[str], terms: WaitTerms) -> list[RawRecord]:
+    """Return the records that make these records wait."""
+    terms = terms._replace(paths=terms.paths[:MAX_PATHS], untracked=terms.untracked[:MAX_PATHS])
+    return _make_placings(index, "wait", names, terms._asdict())
 
 
-def placings(
+def hold_back(index: Index, names: Sequence[str], terms: WaitTerms) -> None:
+    """Make records that are stored already wait, or wait on new terms."""
+    index.add(PRIVATE, make_wait_records(index, names, terms), derived=True)
+
+
+def _make_placings(
     index: Index, kind: str, names: Sequence[str], fields: JsonObject
-) -> Iterator[RawRecord]:
-    for start in range(0, len(names), _NAMES_A_RECORD):
-        some = sorted(names[start : start + _NAMES_A_RECORD])
-        yield make_record(
-            kind,
-            index.settings.author,
-            {**fields, "records": some, "supersedes": _placed_by(index.db, some)},
-        )
+) -> list[RawRecord]:
+    placings = []
+    for start in range(0, len(names), _MAX_NAMES_IN_RECORD):
+        batch = sorted(names[start : start + _MAX_NAMES_IN_RECORD])
+        earlier = lookups.list_placing_names(index.db, batch)
+        batch_fields = {**fields, "records": batch, "supersedes": earlier}
+        placings.append(make_record(kind, index.settings.author, batch_fields))
+    return placings
 
 
-def _placed_by(db: sqlite3.Connection, names: Sequence[str]) -> list[str]:
-    query = f"SELECT DISTINCT name FROM edges JOIN records USING (seq) WHERE role = 'places' AND key {IN_JSON_ARRAY} ORDER BY 1"
-    return [name for (name,) in db.execute(query, [to_json_array(names)])]
+def _may_have_ended(wait: Wait, since: list[reflog.Step]) -> bool:
+    if any(step.made_a_commit or step.renamed for step in since):
+        return True
+    # Any move of the branch may have brought back the commit that a reset undid.
+    return bool(wait.undone) and any(step.old != step.new and not step.switched for step in since)
+
+
+def _settle_wait(
+    index: Index,
+    repo: Repository,
+    wait: ActiveWait,
+    commits: list[NewCommit],
+    since: list[reflog.Step],
+) -> bool:
+    from git_cairn.store.links import commit_stamps
+
+    record = wait.record
+    branch = _follow_renames(wait.branch, since)
+    commits = _add_paths(repo.git, commits)
+    chosen = choose_commit(wait.paths, commits, lambda: _were_discarded(repo, wait))
+    has_the_changes = chosen is not None and worktree.paths_overlap(wait.paths, chosen.paths)
+    if record.undone and not has_the_changes and _is_on_a_branch(repo, record.undone):
+        chosen = NewCommit(record.undone, branch, on_its_branch=True)
+    if chosen is None and branch == wait.branch:
+        return False
+
+    with index.lock():
+        index.catch_up()
+        names = lookups.list_waiting_names(index.db, wait.seq)
+        if chosen is None:
+            hold_back(index, names, _read_terms(record)._replace(branch=branch))
+            return True
+        stamp = commit_stamps.make_stamp(index, repo.git, chosen.commit)
+        attach(index, names, stamp, chosen.branch, derived=True)
+        if record.undone and has_the_changes:
+            graph.add(index, {(stamp, "reflog"): [record.undone]})
+    return True
+
+
+def _read_terms(wait: Wait) -> WaitTerms:
+    return WaitTerms(
+        wait.worktree, wait.branch, wait.head, wait.paths, wait.untracked, wait.reflog, wait.undone
+    )
+
+
+def _follow_renames(branch: str | None, steps: list[reflog.Step]) -> str | None:
+    for step in steps:
+        if step.renamed and step.renamed[0] == branch:
+            branch = step.renamed[1]
+    return branch
+
+
+def _were_discarded(repo: Repository, wait: ActiveWait) -> bool:
+    """Return whether the changes that a record waits for are in neither work tree nor stash."""
+    # While its hooks run, the pre-commit framework takes unstaged changes out of the work tree.
+    if wait.record.worktree != repo.worktree or not repo.root or "PRE_COMMIT" in os.environ:
+        return False
+    uncommitted = [*_list_dirty(repo.git), *worktree.list_stashed(repo.git)]
+    return not worktree.paths_overlap(wait.evidence_paths, uncommitted)
+
+
+def _is_on_a_branch(repo: Repository, commit: str) -> bool:
+    """An undone commit is on one again after `reset ORIG_HEAD` or a pull."""
+    if not history.filter_present(repo.git, [commit]):
+        return False
+    return not history.list_between(repo.git, [commit], repo.refs("refs/heads").values())
+
+
+def _list_steps_since(wait: Wait, steps: list[reflog.Step]) -> list[reflog.Step]:
+    start = reflog.find_mark(steps, wait.reflog)
+    if start is None:
+        began = datetime.fromisoformat(wait.time).timestamp()
+        return [step for step in steps if step.time > began]
+    if wait.head:
+        return steps[start:]
+    # An unborn branch shows no reflog, though the work tree may have one.
+    for position in reversed(range(len(steps))):
+        if steps[position].action == "commit (initial)":
+            return steps[position:]
+    return []
+
+
+def _list_new_commits(wait: ActiveWait, steps: list[reflog.Step]) -> list[NewCommit]:
+    commits = []
+    its_branch = wait.branch
+    current_branch = wait.branch
+    for step in steps:
+        if step.switched:
+            current_branch = step.switched[1]
+        elif step.renamed and step.renamed[0] == current_branch:
+            if its_branch == current_branch:
+                its_branch = step.renamed[1]
+            current_branch = step.renamed[1]
+        elif step.made_a_commit:
+            commits.append(NewCommit(step.new, current_branch, current_branch == its_branch))
+    return commits
+
+
+def _list_commits_on_branch(repo: Repository, wait: ActiveWait) -> list[NewCommit]:
+    """Return the writer's own commits on the branch, which stand in where there is no reflog."""
+    if not wait.branch:
+        return []
+    committer = f"--committer=<{wait.record.author_email}>"
+    options = ("--reverse", "--first-parent", "--fixed-strings", committer)
+    revisions = [f"refs/heads/{wait.branch}"]
+    if wait.record.head:
+        revisions.append(f"^{wait.record.head}")
+    listing = repo.git.maybe("rev-list", *options, *revisions, "--") or ""
+    return [NewCommit(commit, wait.branch, on_its_branch=True) for commit in listing.split()]
+
+
+def _add_paths(git: Git, commits: list[NewCommit]) -> list[NewCommit]:
+    """Return those of the commits that are still here, with the paths that they changed."""
+    present = history.filter_present(git, [new.commit for new in commits])
+    summaries = patches.summarize_commits(git, present)
+    with_paths = []
+    for new in commits:
+        if new.commit not in summaries:
+            continue
+        stamp, paths, _ = summaries[new.commit]
+        # A merge lists no paths of its own.
+        if not paths and stamp.parent:
+            paths = list(patches.describe_change(git, stamp.parent, new.commit).paths)
+        with_paths.append(new._replace(paths=paths))
+    return with_paths
+
+
+def _list_dirty(git: Git) -> list[str]:
+    return [*worktree.list_changed(git), *worktree.list_untracked(git)]

@@ -1,1 +1,1 @@
-"""Typed questions about the records in the index. Other packages ask these, and hold no SQL on them."""
+"""Typed questions about the index's records. Other packages ask these, and hold no such SQL."""

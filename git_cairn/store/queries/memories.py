@@ -7,7 +7,7 @@ from typing import NamedTuple
 from git_cairn.records.entry import Row
 from git_cairn.records.format import JsonObject
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
-from git_cairn.store.index.intake import PURGED, hash_text
+from git_cairn.store.index.lookups import PURGED, hash_text
 from git_cairn.store.queries.records import select_rows
 from git_cairn.store.store import Store
 from git_cairn.store.view import View

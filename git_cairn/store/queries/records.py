@@ -1,12 +1,10 @@
 """Questions about records of any kind, whichever branch can see them."""
 
-import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from git_cairn.records.entry import Row, time_order
-from git_cairn.records.kinds import parse_record
-from git_cairn.store.index import intake
+from git_cairn.store.index import lookups
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.store import Store
 
@@ -21,11 +19,7 @@ class AnchorOrigin(NamedTuple):
 
 def select_rows(store: Store, where: str, parameters: Sequence[object] = ()) -> list[Row]:
     """Return the rows that meet a condition on `records r`. Only this package calls it."""
-    query = f"SELECT r.seq, r.name, r.commit_id, r.wait, r.body FROM records r WHERE {where}"
-    return [
-        Row(seq, name, commit, wait, parse_record(json.loads(body)))
-        for seq, name, commit, wait, body in store.db.execute(query, parameters)
-    ]
+    return lookups.select_rows(store.db, where, parameters)
 
 
 def load_by_seqs(store: Store, seqs: Iterable[int]) -> list[Row]:
@@ -33,12 +27,12 @@ def load_by_seqs(store: Store, seqs: Iterable[int]) -> list[Row]:
 
 
 def load_by_names(store: Store, names: Iterable[str]) -> list[Row]:
-    return select_rows(store, f"r.name {IN_JSON_ARRAY}", [to_json_array(names)])
+    return lookups.load_by_names(store.db, names)
 
 
 def load_by_ids(store: Store, ids: Iterable[str]) -> list[Row]:
     """Return every revision and forgetting of these entries."""
-    return select_rows(store, f"r.id {IN_JSON_ARRAY}", [to_json_array(ids)])
+    return lookups.load_by_ids(store.db, ids)
 
 
 def load_history(store: Store, entry_id: str) -> list[Row]:
@@ -80,7 +74,7 @@ def filter_known_ids(store: Store, ids: Iterable[str], kind: str | None = None) 
 
 
 def is_purged(store: Store, id_or_name: str) -> bool:
-    return intake.is_purged(store.db, id_or_name)
+    return lookups.is_purged(store.db, id_or_name)
 
 
 def list_anchors_after(store: Store, seq: int, last: int) -> list[AnchorOrigin]:

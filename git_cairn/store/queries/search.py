@@ -15,7 +15,7 @@ _TEXT_AND_TITLE = (
 
 def iter_texts(store: Store, filters: Filters) -> Generator[tuple[int, str], None, None]:
     """Yield the `seq` and the text of the records that may pass the filters, newest first."""
-    condition, values = filters.sql()
+    condition, values = filters.prefilter.to_sql()
     query = f"SELECT r.seq, {_TEXT_AND_TITLE} FROM records r WHERE {condition} ORDER BY r.time DESC"
     cursor = store.db.execute(query, values)
     try:
