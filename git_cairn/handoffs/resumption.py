@@ -9,8 +9,7 @@ from git_cairn.handoffs.handoff import Handoff
 from git_cairn.records.format import JsonObject
 from git_cairn.records.handoff import Resume
 from git_cairn.records.record import Record
-from git_cairn.store import placement
-from git_cairn.store.ledger.locations import HANDOFFS
+from git_cairn.store.ledger.locations import HANDOFFS, locate_scope
 from git_cairn.store.store import Store
 
 
@@ -50,6 +49,6 @@ def resume(store: Store, handoff: Handoff, *, peek: bool = False) -> Resumption:
         return resumption._replace(left_open=handoff.status == "open")
     scope = handoff.entry.scope
     record = store.record("resume", about=handoff.id, scope=scope)
-    store.add([record], placement.shelf_of(scope), HANDOFFS)
+    store.add([record], locate_scope(scope), HANDOFFS)
     resumed = handoff._replace(resumes=(*handoff.resumes, Resume(record.body)), expired=False)
     return resumption._replace(handoff=resumed)

@@ -13,7 +13,7 @@ from git_cairn.records.changes import Change
 from git_cairn.records.format import JsonObject, RawRecord, derive_id
 from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.records.stamp import Stamp
-from git_cairn.store.ledger.locations import MEMORIES, Location
+from git_cairn.store.ledger.locations import MEMORIES, Location, locate_scope
 from git_cairn.store.links import commit_stamps, wait_records
 from git_cairn.store.links.wait_records import WaitTerms
 from git_cairn.store.queries.records import is_purged
@@ -88,15 +88,6 @@ def write_each(store: Store, planned: Iterable[Item], ledger: str = MEMORIES) ->
             if batch:
                 store.add(batch, location, ledger)
     return records
-
-
-def locate_scope(scope: str) -> Location:
-    """Return the repository that keeps the records of a scope."""
-    if scope == SHARED:
-        return "shared"
-    if scope == PERSONAL:
-        return "personal"
-    return "private"
 
 
 shelf_of = locate_scope  # alias

@@ -14,9 +14,10 @@ from git_cairn.errors import CairnError, IndexOutOfDate
 from git_cairn.git.process import Git
 from git_cairn.git.repository import Repository
 from git_cairn.git.settings import Settings
+from git_cairn.git.worktree import OWN_FOLDER
 from git_cairn.records.format import Malformed, RawRecord
 from git_cairn.store.index import database, sources, stale_notes
-from git_cairn.store.ledger import files, locations
+from git_cairn.store.ledger import locations
 from git_cairn.store.ledger.locations import MEMORIES, NOTES, OWN, BareStore, Ledger, Location
 from git_cairn.text import one_line, pluralize
 
@@ -94,6 +95,8 @@ class Index:
         elif derived:
             self._index_records(f"{ledger.location}:unsaved", records, None)
         elif self.repo and self.repo.root:
+            from git_cairn.store.ledger import files
+
             files.spool(self.repo.root, ledger, records)
             self.catch_up()
         else:
@@ -104,8 +107,10 @@ class Index:
     def take_in_spool(self) -> None:
         """Move what was written while `.git` was read-only into its ledgers."""
         repo = self.repo
-        if not (repo and repo.root and self.writable and files.list_spooled(repo.root, repo.git)):
+        if not (repo and repo.root and self.writable and self._list_files("spool")):
             return
+        from git_cairn.store.ledger import files
+
         with self.lock():
             for path, ledger in files.list_spooled(repo.root, repo.git).items():
                 # A malformed file stays where it is, and catching up reports it.
@@ -235,6 +240,10 @@ class Index:
     def _list_files(self, kind: str) -> list[str]:
         if not (self.repo and self.repo.root):
             return []
+        if not os.path.isdir(os.path.join(self.repo.root, OWN_FOLDER)):
+            return []
+        from git_cairn.store.ledger import files
+
         if kind == "outbox":
             return files.list_outbox(self.repo.root)
         return list(files.list_spooled(self.repo.root, self.repo.git))

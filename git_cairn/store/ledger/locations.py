@@ -4,6 +4,7 @@ import os
 from typing import Literal, NamedTuple
 
 from git_cairn.git.process import Git, clean_environment
+from git_cairn.records.revision import PERSONAL, SHARED
 
 Location = Literal["shared", "private", "personal"]
 """Which of the three repositories holds a ledger."""
@@ -74,6 +75,15 @@ class BareStore:
                 with open(path, "rb") as file:
                     tips[os.path.relpath(path, self.path)] = file.read().decode().strip()
         return tips
+
+
+def locate_scope(scope: str) -> Location:
+    """Return the repository that keeps the records of a scope."""
+    if scope == SHARED:
+        return "shared"
+    if scope == PERSONAL:
+        return "personal"
+    return "private"
 
 
 def data_folder() -> str:

@@ -4,7 +4,6 @@ from collections.abc import Generator, Iterable
 
 from git_cairn.store.entries import Filters
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
-from git_cairn.store.links import graph
 from git_cairn.store.store import Store
 
 _TEXT_AND_TITLE = (
@@ -59,6 +58,8 @@ def list_waiting_ids(store: Store) -> list[str]:
 
 def list_memory_ids_of_commit(store: Store, commit: str) -> list[str]:
     """Return the memories of a commit, and of those whose work it carries, newest first."""
+    from git_cairn.store.links import graph
+
     query = (
         f"SELECT id FROM records WHERE commit_id {IN_JSON_ARRAY} AND +kind = 'memory'"
         " ORDER BY time DESC"
