@@ -16,7 +16,7 @@ from git_cairn.git.repository import Repository
 from git_cairn.git.settings import Settings
 from git_cairn.git.worktree import OWN_FOLDER
 from git_cairn.records.format import Malformed, RawRecord
-from git_cairn.store.index import database, sources, stale_notes
+from git_cairn.store.index import database, lookups
 from git_cairn.store.ledger import locations
 from git_cairn.store.ledger.locations import MEMORIES, NOTES, OWN, BareStore, Ledger, Location
 from git_cairn.text import one_line, pluralize
@@ -140,13 +140,14 @@ class Index:
             refs[ledger.ref] = tip
             if str(ledger) not in self._read_tips():
                 return
-            if parent == sources.load_tips(self.db).get(str(ledger)):
+            if parent == lookups.load_source_tips(self.db).get(str(ledger)):
                 self._index_records(str(ledger), records, tip)
             else:
                 self.catch_up()
 
     def _index_records(self, name: str, records: Collection[RawRecord], tip: str | None) -> None:
         """Index records that were just written, which saves reading them back from git."""
+        from git_cairn.store.index import sources
         from git_cairn.store.index.indexer import Indexer
 
         with database.transaction(self.db):
@@ -173,7 +174,7 @@ class Index:
         """Return whether some commit's note is out of date, or the notes have been deleted."""
         if NOTES not in self.refs and database.get_meta(self.db, "noted"):
             return True
-        return stale_notes.has_due(self.db)
+        return lookups.has_stale_notes(self.db)
 
     # Keeping up with the ledgers
 
@@ -193,6 +194,8 @@ class Index:
             tips = self._read_tips()
             outdated = self._list_outdated(tips)
             if retry_absent:
+                from git_cairn.store.index import sources
+
                 outdated += sources.list_incomplete(self.db)
             if outdated:
                 self._index_sources(list(dict.fromkeys(outdated)), tips)
@@ -253,7 +256,7 @@ class Index:
 
         Those that still exist come first, so that a record which has moved is never dropped.
         """
-        indexed = sources.load_tips(self.db)
+        indexed = lookups.load_source_tips(self.db)
         changed = [name for name, tip in tips.items() if indexed.get(name) != tip]
         missing = [name for name in indexed if name not in tips]
         return changed + [name for name in missing if not self._is_in_another_work_tree(name)]
@@ -265,7 +268,7 @@ class Index:
         return self.repo.worktree_git(worktree) is not None
 
     def _index_sources(self, names: list[str], tips: dict[str, str]) -> None:
-        from git_cairn.store.index import catch_up
+        from git_cairn.store.index import catch_up, sources
         from git_cairn.store.index.indexer import Indexer
 
         with database.transaction(self.db):

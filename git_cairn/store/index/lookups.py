@@ -1,4 +1,4 @@
-"""Reading the table of records, for the store's own use. Other packages ask `store/queries/`."""
+"""Reading the index, for the store's own use. Other packages ask `store/queries/`."""
 
 import json
 import sqlite3
@@ -103,6 +103,15 @@ def find_ids_by_prefix(
         SELECT id, kind FROM records WHERE id >= ? AND id < ? AND +kind {IN_JSON_ARRAY}
         GROUP BY id ORDER BY id LIMIT ?"""
     return dict(db.execute(query, [prefix, prefix + "\x7f", to_json_array(kinds), limit]))
+
+
+def load_source_tips(db: sqlite3.Connection) -> dict[str, str]:
+    """Return the tip up to which each source has been read, by the source's name."""
+    return dict(db.execute("SELECT name, tip FROM sources WHERE tip IS NOT NULL"))
+
+
+def has_stale_notes(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM stale_notes WHERE absent = 0").fetchone() is not None
 
 
 def has_kind(db: sqlite3.Connection, kind: str) -> bool:

@@ -33,11 +33,6 @@ def ensure_source(db: sqlite3.Connection, name: str) -> Source:
     return Source._make(db.execute(query, [name]).fetchone())
 
 
-def load_tips(db: sqlite3.Connection) -> dict[str, str]:
-    """Return the tip up to which each source has been read, by the source's name."""
-    return dict(db.execute("SELECT name, tip FROM sources WHERE tip IS NOT NULL"))
-
-
 def list_incomplete(db: sqlite3.Connection) -> list[str]:
     return [name for (name,) in db.execute("SELECT name FROM sources WHERE NOT whole")]
 

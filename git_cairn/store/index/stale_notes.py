@@ -21,10 +21,6 @@ def mark_arrived(db: sqlite3.Connection, commits: Iterable[str]) -> None:
     db.execute(query, [to_json_array(commits)])
 
 
-def has_due(db: sqlite3.Connection) -> bool:
-    return db.execute("SELECT 1 FROM stale_notes WHERE absent = 0").fetchone() is not None
-
-
 def list_due(db: sqlite3.Connection) -> list[str]:
     query = "SELECT commit_id FROM stale_notes WHERE absent = 0"
     return [commit for (commit,) in db.execute(query)]

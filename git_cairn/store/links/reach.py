@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from git_cairn.git.process import GitError
 from git_cairn.git.repository import Repository
-from git_cairn.store.index import database, stale_notes
+from git_cairn.store.index import database
 from git_cairn.store.index.index import Index
 from git_cairn.store.links import tables
 
@@ -87,6 +87,8 @@ def advance_and_link_copies(
     """Return the reach of `tips`, and record as links the copies that it comes across."""
     step = advance(index.db, repo, start, tips, branch)
     if step.arrived:
+        from git_cairn.store.index import stale_notes
+
         stale_notes.mark_arrived(index.db, step.arrived)
     if tips and (step.unchecked or step.entered) and step.reach.hidden:
         from git_cairn.store.links import copies
