@@ -18,9 +18,9 @@ from git_cairn.memories.remember import remember
 from git_cairn.records import changes
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject, new_id
-from git_cairn.records.revision import SHARED, Content
+from git_cairn.records.revision import Content
 from git_cairn.records.thought import ThoughtFields, ThoughtRevision
-from git_cairn.store import entries, placement, removal
+from git_cairn.store import entries, placement, privacy, removal
 from git_cairn.store.entries import Filters
 from git_cairn.store.queries import docs as queries
 from git_cairn.store.store import Store
@@ -160,7 +160,7 @@ def conclude(store: Store, typed_id: str, draft: Draft, *, fork: str | None = No
     decision = remember(store, draft).entry
     # The last thought is in the reasoning's scope, and a decision kept out of that must stay out.
     text = "Decided in another scope."
-    if decision.scope in (SHARED, reasoning.head.scope):
+    if privacy.may_copy(decision.scope, reasoning.head.scope):
         text = decision.text
     after = _find_last_number(reasoning, fork)
     return _append_thought(store, reasoning, Draft(text), fork, after, decision.id)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
 from typing import Any
 
 import click
 
 from git_cairn.cli import terminal
+from git_cairn.cli.listing import format_id
 from git_cairn.cli.options import json_flag, redact_flag, view_flags
 from git_cairn.docs.doc import Added, Doc
 from git_cairn.docs.files import MAX_BYTES
@@ -55,31 +55,37 @@ def add(
     git cairn doc add ~/notes/payments
     pbpaste | git cairn doc add - --type plan --title "Billing rewrite"
     """
-    from git_cairn.docs import additions, mirror_sync, tracked_folders
-
     added = Added()
     with terminal.open_store() as store:
         for place in dict.fromkeys(places):
-            if place == "-":
-                added += additions.add_text(
-                    store, terminal.read_stdin(MAX_BYTES), title=title, redact=redact, **labels
-                )
-            elif re.match(r"[A-Za-z][\w+.-]*://", place):
-                added += additions.add_url(
-                    store, place, public_only=False, title=title, redact=redact, **labels
-                )
-            elif (path := _inside(store, place)) and tracked_folders.holds_docs(store, path):
-                store.warnings.extend(
-                    ["a tracked doc has its own title, so --title was ignored"] if title else []
-                )
-                added += tracked_folders.track(store, [path], **labels)
-            else:
-                added += mirror_sync.mirror(store, place, title=title, redact=redact, **labels)
-    _report(added, as_json)
-    if private := {one.head.scope for one in added.docs if one.origin == "mirror"} - {SHARED}:
+            added += _add_place(store, place, title, redact, labels)
+    _report_additions(added, as_json)
+    scopes = {item.head.scope for item in added.docs if item.origin == "mirror"} - {SHARED}
+    if scopes:
         terminal.hint(
-            f"mirrored into the scope {', '.join(private)}, which is not shared; `doc refresh` updates it"
+            f"mirrored into the scope {', '.join(scopes)}, which is not shared;"
+            " `doc refresh` updates it"
         )
+
+
+def _add_place(
+    store: Store, place: str, title: str | None, redact: bool, labels: dict[str, Any]
+) -> Added:
+    from git_cairn.docs import additions, mirror_sync, tracked_folders
+
+    if place == "-":
+        text = terminal.read_stdin(MAX_BYTES)
+        return additions.add_text(store, text, title=title, redact=redact, **labels)
+    if re.match(r"[A-Za-z][\w+.-]*://", place):
+        return additions.add_url(
+            store, place, public_only=False, title=title, redact=redact, **labels
+        )
+    path = _find_path_from_root(store, place)
+    if not (path and tracked_folders.holds_docs(store, path)):
+        return mirror_sync.mirror(store, place, title=title, redact=redact, **labels)
+    if title:
+        store.warnings.append("a tracked doc has its own title, so --title was ignored")
+    return tracked_folders.track(store, [path], **labels)
 
 
 @doc.command()
@@ -89,7 +95,7 @@ def refresh(as_json: bool) -> None:
     from git_cairn.docs import mirror_sync
 
     with terminal.open_store() as store:
-        _report(mirror_sync.refresh(store), as_json)
+        _report_additions(mirror_sync.refresh(store), as_json)
 
 
 @doc.command("list")
@@ -104,10 +110,11 @@ def list_(types: tuple[str, ...], at: str | None, all_branches: bool, as_json: b
     with terminal.open_store() as store:
         docs = library.list_docs(store, selection.choose_view(store, at, all_branches), types=types)
     if as_json:
-        return terminal.print_json([one.as_json() for one in docs])
-    if not docs:
+        terminal.print_json([item.as_json() for item in docs])
+    elif docs:
+        terminal.page(map(_format_doc, docs))
+    else:
         terminal.hint("no docs; add some with `git cairn doc add PATH`")
-    return terminal.page(map(_line, docs))
 
 
 @doc.command()
@@ -120,11 +127,12 @@ def show(typed: str, at: str | None, all_branches: bool, as_json: bool) -> None:
     from git_cairn.docs import library
 
     with terminal.open_store() as store:
-        found = library.find(store, selection.choose_view(store, at, all_branches), typed)
+        chosen = library.find(store, selection.choose_view(store, at, all_branches), typed)
     if as_json:
-        return terminal.print_json(found.as_json(whole=True))
-    terminal.hint(click.unstyle(_line(found)))
-    return terminal.page([strip_controls(found.text).rstrip("\n")])
+        terminal.print_json(chosen.as_json(whole=True))
+    else:
+        terminal.hint(click.unstyle(_format_doc(chosen)))
+        terminal.page([strip_controls(chosen.text).rstrip("\n")])
 
 
 @doc.command()
@@ -134,51 +142,62 @@ def rm(places: tuple[str, ...], as_json: bool) -> None:
     """Take docs, or a folder that was added, out of the search. No file is touched."""
     from git_cairn.docs import library
 
+    removed: list[Doc] = []
     with terminal.open_store() as store:
-        removed = [one for place in dict.fromkeys(places) for one in library.remove(store, place)]
+        for place in dict.fromkeys(places):
+            removed += library.remove(store, place)
     if as_json:
-        terminal.print_json([one.as_json() for one in removed])
+        terminal.print_json([item.as_json() for item in removed])
+    elif len(removed) == 1:
+        terminal.say(f"removed {_format_doc(removed[0])}")
     else:
-        terminal.say(
-            f"removed {_line(removed[0]) if len(removed) == 1 else pluralize(len(removed), 'doc')}"
-        )
+        terminal.say(f"removed {pluralize(len(removed), 'doc')}")
 
 
-def _inside(store: Store, place: str) -> str | None:
-    with suppress(Rejected):
-        return store.repo.path_from_root(os.path.realpath(place)) if store.in_repository else None
-    return None
+def _find_path_from_root(store: Store, place: str) -> str | None:
+    """Return the path from the root, or None for a place outside the repository."""
+    if not store.in_repository:
+        return None
+    try:
+        return store.repo.path_from_root(os.path.realpath(place))
+    except Rejected:
+        return None
 
 
-def _line(found: Doc) -> str:
-    facts = [
-        found.origin,
-        one_line(found.source, 100),
-        found.type != "doc" and one_line(found.type),
-    ]
-    facts += [found.head.scope != SHARED and found.head.scope, found.head.waiting and "waiting"]
-    about = click.style(" · ".join(fact for fact in facts if fact), dim=True)
-    alarm = click.style("  [superseded]", fg="red") if found.superseded else ""
-    return f"{click.style(found.id, fg='yellow')}  {one_line(found.title, 80)}  {about}{alarm}"
+def _format_doc(item: Doc) -> str:
+    facts = [item.origin, one_line(item.source, 100)]
+    if item.type != "doc":
+        facts.append(one_line(item.type))
+    if item.head.scope != SHARED:
+        facts.append(item.head.scope)
+    if item.head.waiting:
+        facts.append("waiting")
+    details = click.style(" · ".join(filter(None, facts)), dim=True)
+    line = f"{format_id(item.id)}  {one_line(item.title, 80)}  {details}"
+    if item.superseded:
+        line += click.style("  [superseded]", fg="red")
+    return line
 
 
-def _report(added: Added, as_json: bool) -> None:
-    for why in added.skipped[:_MAX_NAMED]:
-        terminal.warn(f"skipped {one_line(why)}")
-    if more := added.skipped[_MAX_NAMED:]:
-        terminal.warn(f"skipped {len(more):,} more; --json names them")
+def _report_additions(added: Added, as_json: bool) -> None:
+    for reason in added.skipped[:_MAX_NAMED]:
+        terminal.warn(f"skipped {one_line(reason)}")
+    if len(added.skipped) > _MAX_NAMED:
+        terminal.warn(f"skipped {len(added.skipped) - _MAX_NAMED:,} more; --json names them")
     if as_json:
         terminal.print_json(added.as_json())
-    elif len(added.docs) == 1 and not added.removed:
-        terminal.say(
-            f"{'added' if added.added else 'updated' if added.updated else 'unchanged'} {_line(added.docs[0])}"
-        )
+        return
+    counts = {
+        "added": added.added,
+        "updated": added.updated,
+        "unchanged": added.unchanged,
+        "removed": added.removed,
+    }
+    verbs = [verb for verb, count in counts.items() if count]
+    total = pluralize(len(added.docs), "doc")
+    if len(added.docs) == 1 and not added.removed:
+        terminal.say(f"{verbs[0]} {_format_doc(added.docs[0])}")
+    elif verbs:
+        terminal.say(f"{total}: " + ", ".join(f"{counts[verb]:,} {verb}" for verb in verbs))
     else:
-        counts = (
-            f"{n:,} {what}"
-            for what in ("added", "updated", "unchanged", "removed")
-            if (n := getattr(added, what))
-        )
-        terminal.say(
-            ": ".join(filter(None, [pluralize(len(added.docs), "doc"), ", ".join(counts)]))
-        )
+        terminal.say(total)

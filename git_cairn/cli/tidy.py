@@ -9,18 +9,17 @@ import click
 
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import TYPE, filter_flags, json_flag, view_flags
-from git_cairn.consolidation import consolidate as consolidating
-from git_cairn.consolidation.consolidate import REASONS, Proposal
-from git_cairn.insights import topics as grouping
+from git_cairn.consolidation.consolidate import REASONS, Request, run
+from git_cairn.consolidation.proposal import Proposal
+from git_cairn.insights.topics import Insights, Topic, compute_insights
 from git_cairn.memories import selection
 from git_cairn.records.entry import Entry
 from git_cairn.records.revision import SHARED
 from git_cairn.store.modes import READ, WRITE, needs
-from git_cairn.store.validation import MAX_TEXT
 from git_cairn.text import one_line, pluralize
 
-_SHOWN_MEMBERS = 3
-_DONE = {"merge": "merged", "retire": "retired", "fold": "folded"}
+_MAX_MEMBERS = 3
+_PAST_TENSES = {"merge": "merged", "retire": "retired", "fold": "folded"}
 
 
 @click.command()
@@ -44,29 +43,18 @@ def insights(
 ) -> None:
     """Group the memories into topics, and see which are going stale."""
     with terminal.open_store() as store:
-        view, filters = (
-            selection.choose_view(store, at, all_branches),
-            selection.build_filters(store, **typed),
-        )
-        found = grouping.compute_insights(store, view, filters, min_size=min_size)
-    if topic and topic > len(found.topics):
-        raise click.UsageError(f"there is no topic {topic}; there are {len(found.topics)}")
-    if as_json:
-        terminal.print_json((found.topics[topic - 1] if topic else found).as_json())
+        view = selection.choose_view(store, at, all_branches)
+        filters = selection.build_filters(store, **typed)
+        report = compute_insights(store, view, filters, min_size=min_size)
+    if topic and as_json:
+        terminal.print_json(report.get_topic(topic).as_json())
     elif topic:
-        terminal.page(_topic_lines(found.topics[topic - 1], None))
+        terminal.page(_format_topic(report.get_topic(topic)))
+    elif as_json:
+        terminal.print_json(report.as_json())
     else:
-        terminal.page(line for one in found.topics for line in _topic_lines(one, _SHOWN_MEMBERS))
-        total = f"{pluralize(found.memories, 'memory', 'memories')}, {found.stale:,} stale"
-        advice = (
-            f"{len(found.unclustered):,} in no topic; --topic N lists one"
-            if found.topics
-            else "too few are alike"
-        )
-        terminal.hint(
-            f"{pluralize(len(found.topics), 'topic')} in {total}"
-            + (f"; {advice}" if found.memories else "")
-        )
+        terminal.page(line for item in report.topics for line in _format_topic(item, _MAX_MEMBERS))
+        terminal.hint(_summarize_insights(report))
 
 
 @click.command()
@@ -109,54 +97,67 @@ def consolidate(
         raise click.UsageError(
             "--scope, --type and --redact describe a summary; give --summary too"
         )
+    if summary is not None:
+        summary = terminal.read_argument(summary)
+    request = Request(ids, only, summary, apply=apply, **flags)
     with terminal.open_store() as store:
-        if summary is None:
-            proposals = consolidating.propose(store, ids, only=only)
-        else:
-            text = terminal.read_stdin(8 * MAX_TEXT) if summary == "-" else summary
-            proposals = [consolidating.fold(store, ids, text, **flags)]
-        proposals = consolidating.apply(store, proposals) if apply else proposals
+        proposals = run(store, request)
     if as_json:
-        return terminal.print_json([proposal.as_json() for proposal in proposals])
-    terminal.page(_proposal_lines(proposals))
-    if summary is not None and proposals[0].scope != SHARED and not flags["scope"]:
-        terminal.hint(
-            f"the summary is in the scope {proposals[0].scope}; --scope shared gives it to the team"
-        )
+        terminal.print_json([proposal.as_json() for proposal in proposals])
+    else:
+        terminal.page(line for proposal in proposals for line in _format_proposal(proposal))
+        _advise_next_step(request, proposals)
+
+
+def _advise_next_step(request: Request, proposals: Sequence[Proposal]) -> None:
     if not proposals:
-        terminal.hint(
-            "nothing to consolidate"
-            + ("; with --summary TEXT they are folded into one" if ids[1:] else "")
-        )
-    elif not apply and any(proposal.action != "review" for proposal in proposals):
+        advice = "; with --summary TEXT they are folded into one" if len(request.ids) > 1 else ""
+        terminal.hint(f"nothing to consolidate{advice}")
+        return
+    scope = proposals[0].scope
+    if request.summary is not None and scope != SHARED and not request.scope:
+        terminal.hint(f"the summary is in the scope {scope}; --scope shared gives it to the team")
+    if not request.apply and any(proposal.action != "review" for proposal in proposals):
         terminal.hint("nothing has changed; add --apply to do this")
-    return None
 
 
-def _brief(entry: Entry) -> str:
-    alarm = click.style(f"  [stale: {entry.drift}]", fg="red") if entry.stale else ""
-    return f"    {click.style(entry.id, fg='yellow')}  {one_line(entry.text, 100)}{alarm}"
+def _summarize_insights(report: Insights) -> str:
+    topics = pluralize(len(report.topics), "topic")
+    total = f"{topics} in {listing.count_memories(report.memories)}, {report.stale:,} stale"
+    if report.topics:
+        return f"{total}; {len(report.unclustered):,} in no topic; --topic N lists one"
+    if report.memories:
+        return f"{total}; too few are alike"
+    return total
 
 
-def _topic_lines(topic: grouping.Topic, limit: int | None) -> Iterator[str]:
+def _format_member(entry: Entry) -> str:
+    line = f"    {listing.format_id(entry.id)}  {one_line(entry.text, 100)}"
+    if entry.stale:
+        line += click.style(f"  [stale: {entry.drift}]", fg="red")
+    return line
+
+
+def _format_topic(topic: Topic, limit: int | None = None) -> Iterator[str]:
     size = len(topic.members)
-    stale = (
-        click.style(f"  {topic.stale:,} stale ({topic.stale / size:.0%})", fg="red")
-        if topic.stale
-        else ""
-    )
-    count = click.style(pluralize(size, "memory", "memories"), dim=True)
-    yield f"{topic.id}. {click.style(one_line(topic.label), bold=True)}  {count}{stale}"
-    yield from listing.indent_text(topic.summary) if topic.summary else ()
-    yield from map(_brief, topic.members[:limit])
+    label = click.style(one_line(topic.label), bold=True)
+    heading = f"{topic.id}. {label}  {click.style(listing.count_memories(size), dim=True)}"
+    if topic.stale:
+        heading += click.style(f"  {topic.stale:,} stale ({topic.stale / size:.0%})", fg="red")
+    yield heading
+    if topic.summary:
+        yield from listing.indent_text(topic.summary)
+    yield from map(_format_member, topic.members[:limit])
 
 
-def _proposal_lines(proposals: Sequence[Proposal]) -> Iterator[str]:
-    for one in proposals:
-        verb = click.style(_DONE[one.action] if one.applied else one.action, bold=True)
-        yield f"{verb}: {one_line(one.detail)}" + (
-            f"; {one.into} {'is' if one.applied else 'would be'} kept" * bool(one.into)
-        )
-        yield from map(_brief, one.memories)
-        if one.text and one.text != one.memories[0].text:
-            yield from ("  as:", *listing.indent_text(one.text, whole=False))
+def _format_proposal(proposal: Proposal) -> Iterator[str]:
+    verb = _PAST_TENSES[proposal.action] if proposal.applied else proposal.action
+    heading = f"{click.style(verb, bold=True)}: {one_line(proposal.detail)}"
+    if proposal.into:
+        tense = "is" if proposal.applied else "would be"
+        heading += f"; {proposal.into} {tense} kept"
+    yield heading
+    yield from map(_format_member, proposal.memories)
+    if proposal.text and proposal.text != proposal.memories[0].text:
+        yield "  as:"
+        yield from listing.indent_text(proposal.text, whole=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from git_cairn import caches, tasks
 from git_cairn.consolidation import merges
@@ -17,12 +18,45 @@ from git_cairn.records import changes
 from git_cairn.records.entry import Entry, list_lineage
 from git_cairn.records.format import new_id
 from git_cairn.records.revision import PERSONAL, SHARED, Content
-from git_cairn.store import entries, placement, removal, scopes, validation
+from git_cairn.store import entries, placement, privacy, removal, scopes, validation
 from git_cairn.store.entries import Filters
 from git_cairn.store.placement import Place, PlacedChange
 from git_cairn.store.store import Store
 
 REASONS = ("duplicate", "stale", "expired", "conflict")
+
+
+class Request(NamedTuple):
+    ids: Sequence[str] = ()
+    only: Sequence[str] = ()
+    summary: str | None = None
+    """With one, the memories of `ids` are folded into one. The next three describe that."""
+    scope: str | None = None
+    type: str | None = None
+    redact: bool = False
+    apply: bool = False
+
+
+def run(store: Store, request: Request, max_applied: int | None = None) -> list[Proposal]:
+    """Return the proposals for a request. If it asks for that, carry out the first `max_applied`."""
+    if request.summary is not None:
+        proposal = fold(
+            store,
+            request.ids,
+            request.summary,
+            scope=request.scope,
+            type=request.type,
+            redact=request.redact,
+        )
+        proposals = [proposal]
+    elif request.scope or request.type:
+        raise WrongUsage("a scope and a type describe a summary; give one too, with IDs")
+    else:
+        proposals = propose(store, request.ids, only=request.only)
+    if not request.apply:
+        return proposals
+    applied = apply(store, proposals[:max_applied])
+    return applied + proposals[len(applied) :]
 
 
 def propose(
@@ -67,7 +101,9 @@ def fold(
         raise WrongUsage("a summary needs the IDs of the memories that it replaces")
     target_scope = _choose_scope(store, memories, scope)
     # Labels go from one scope to another only when that was asked for outright.
-    label_sources = [entry for entry in memories if scope or entry.scope == target_scope]
+    label_sources = memories if scope else privacy.filter_copyable(memories, target_scope)
+    if len(label_sources) < len(memories) and privacy.quotes_private_text(store, summary):
+        raise WrongUsage("the summary quotes a memory that is not shared; choose its --scope")
     labels = _pool_for_summary(store, memories, label_sources, target_scope)
     types = {entry.type for entry in memories}
     common_type = types.pop() if len(types) == 1 else "note"
@@ -131,7 +167,7 @@ def _pool_for_summary(
     from git_cairn.code.drift.renewal import renew_anchors
 
     anchors = {}
-    for entry in memories:
+    for entry in label_sources:
         if entry.anchors and PERSONAL not in (scope, entry.scope):
             for anchor in renew_anchors(store, entry):
                 anchors[anchor.path, anchor.symbol or anchor.lines] = anchor

@@ -72,6 +72,11 @@ class Insights:
         in_topics = sum(topic.stale for topic in self.topics)
         return in_topics + sum(entry.stale for entry in self.unclustered)
 
+    def get_topic(self, number: int) -> Topic:
+        if not 1 <= number <= len(self.topics):
+            raise WrongUsage(f"there is no topic {number}; there are {len(self.topics)}")
+        return self.topics[number - 1]
+
     def as_json(self) -> JsonObject:
         return {
             "memories": self.memories,

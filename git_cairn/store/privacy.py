@@ -28,7 +28,8 @@ def may_copy(source_scope: str, target_scope: str = SHARED) -> bool:
     """Return whether text may go from one scope to another without its writer's asking for that."""
     if source_scope in (SHARED, target_scope):
         return True
-    return source_scope == PERSONAL and target_scope != SHARED
+    # Every repository sees the personal scope, so only a private scope is as narrow as any other.
+    return target_scope not in (SHARED, PERSONAL)
 
 
 def filter_copyable(entries: Iterable[Entry], target_scope: str = SHARED) -> list[Entry]:
@@ -36,7 +37,9 @@ def filter_copyable(entries: Iterable[Entry], target_scope: str = SHARED) -> lis
     return [entry for entry in entries if may_copy(entry.scope, target_scope)]
 
 
-def withhold_private_text(store: Store, texts: Sequence[str], session_id: str = "") -> list[str]:
+def withhold_private_text(
+    store: Store, texts: Sequence[str], session_id: str = "", also_private: Iterable[str] = ()
+) -> list[str]:
     """Return the texts with a mark in place of whatever they quote from outside the shared scope.
 
     Call it once, for all that is drawn from a conversation. An entry that names `session_id` was
@@ -46,10 +49,15 @@ def withhold_private_text(store: Store, texts: Sequence[str], session_id: str = 
 
     private, shared = _collect_texts(store)
     sources = [text for text in private if not (session_id and session_id in text)]
+    sources += also_private
     if not sources:
         return list(texts)
     quotations = find_quotations(texts, sources, shared)
     return [_replace_spans(text, spans) for text, spans in zip(texts, quotations, strict=True)]
+
+
+def quotes_private_text(store: Store, text: str) -> bool:
+    return withhold_private_text(store, [text]) != [text]
 
 
 def select_leaving(store: Store, candidates: Iterable[RawRecord]) -> list[RawRecord]:

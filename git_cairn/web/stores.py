@@ -1,4 +1,4 @@
-"""Giving a route the store, for as long as it runs."""
+"""Giving a route the store, for as long as it runs, if the mode lets its caller in."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from git_cairn.errors import WrongUsage
+from git_cairn.store import modes
 from git_cairn.store.index.database import discard_if_corrupt
 from git_cairn.store.store import Store
 
@@ -36,6 +37,8 @@ def make_endpoint(route: Callable[..., Any], respond: Respond) -> Callable[..., 
         with Store.open(request.app.state.folder) as store:
             store.agent = _read_agent(request) or store.settings.text("agent") or None
             store.session = None
+            default_need = modes.READ if request.method in ("GET", "HEAD") else modes.WRITE
+            modes.check(store.agent, store.mode, modes.find_need(route, arguments, default_need))
             return respond(request, store, route(store, **arguments))
 
     def endpoint(request: Request, **arguments: Any) -> Response:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from git_cairn.consolidation.consolidate import Proposal, fold, propose
-from git_cairn.consolidation.consolidate import apply as apply_proposals
+from git_cairn.consolidation.consolidate import Request, run
+from git_cairn.consolidation.proposal import Proposal
 from git_cairn.mcp.results import format_block, format_entry, format_quote
 from git_cairn.mcp.tool import SafeText, Tool
 from git_cairn.store.modes import READ, WRITE, needs
@@ -28,15 +28,13 @@ def consolidate(
     summary, fold those into one, perhaps in another scope. Nothing changes without apply: read the
     proposals first."""
     reasons = [] if only == "all" else [only]
+    request = Request(ids, reasons, apply=apply)
     if summary:
-        proposals = [fold(store, ids, summary, scope=scope or None)]
-    else:
-        proposals = propose(store, ids, only=reasons)
+        request = request._replace(summary=summary, scope=scope or None)
     # What is not shown is not done.
+    proposals = run(store, request, max_applied=_MAX_PROPOSALS)
     shown = proposals[:_MAX_PROPOSALS]
     left = len(proposals) - len(shown)
-    if apply:
-        shown = apply_proposals(store, shown)
     parts = [part for proposal in shown for part in _format_proposal(proposal)]
     if left:
         parts.append(f"{left} more are left as they are; call again, perhaps with only or ids.")

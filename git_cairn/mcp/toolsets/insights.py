@@ -1,6 +1,5 @@
 """A tool for topics."""
 
-from git_cairn.errors import WrongUsage
 from git_cairn.insights.topics import Topic, compute_insights
 from git_cairn.mcp.results import format_block, format_entry, format_quote
 from git_cairn.mcp.tool import SafeText, Tool
@@ -18,10 +17,8 @@ def insights(store: Store, topic: int = 0) -> SafeText:
     number, its memories."""
     report = compute_insights(store, store.view)
     topics = report.topics
-    if not 0 <= topic <= len(topics):
-        raise WrongUsage(f"there is no topic {topic}; there are {len(topics)}")
     if topic:
-        chosen = topics[topic - 1]
+        chosen = report.get_topic(topic)
         members = map(format_entry, chosen.members[:_MAX_MEMBERS])
         return format_block([_format_topic(chosen), *members])
     memories = pluralize(report.memories, "memory", "memories")

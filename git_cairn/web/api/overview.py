@@ -7,13 +7,13 @@ from pydantic import Field
 
 from git_cairn import status
 from git_cairn.consolidation import consolidate
-from git_cairn.errors import WrongUsage
 from git_cairn.insights import graph, timeline
 from git_cairn.insights import topics as insight_topics
 from git_cairn.memories import branches
 from git_cairn.repos import registry, transfer
 from git_cairn.setup import doctor
 from git_cairn.store import scopes
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
 from git_cairn.web.api import shapes
 from git_cairn.web.api.routes import RequestBody, Routes
@@ -112,18 +112,10 @@ def topics(store: Store, params: Annotated[Grouping, Query()]) -> object:
 
 
 @route("POST /consolidate", list[shapes.Proposal])
+@needs(READ)
 def consolidate_(store: Store, body: Tidying) -> object:
     """Propose merging near-duplicates and retiring stale or expired memories."""
-    if body.summary is not None:
-        labels = body.model_dump(include={"scope", "type", "redact"})
-        proposals = [consolidate.fold(store, body.ids, body.summary, **labels)]
-    elif body.scope or body.type:
-        raise WrongUsage("scope and type describe a summary; give one, with ids")
-    else:
-        proposals = consolidate.propose(store, body.ids, only=body.only)
-    if body.apply:
-        return consolidate.apply(store, proposals)
-    return proposals
+    return consolidate.run(store, consolidate.Request(**body.model_dump()))
 
 
 @route("GET /repos", list[shapes.Object])

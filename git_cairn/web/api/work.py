@@ -9,6 +9,7 @@ from pydantic import Field
 from git_cairn.handoffs import lookup, removal, resumption, writer
 from git_cairn.sessions import lookup as session_lookup
 from git_cairn.sessions import notes, trail
+from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
 from git_cairn.sync import handoff_sharing
 from git_cairn.web.api import shapes
@@ -86,6 +87,7 @@ def show_handoff(store: Store, id: Id) -> object:
 
 
 @handoff_route("POST /handoffs/{id}/resume", shapes.Handoff)
+@needs(READ)
 def resume_handoff(store: Store, id: Id, body: Resuming | None = None) -> object:
     """Resume a handoff, and show what has changed since it was saved."""
     return resumption.resume(
