@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import click
 
+import git_cairn.memories.attach
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
-from git_cairn.memories import attach as attaching
 from git_cairn.store.modes import READ, WRITE, needs
 
 
@@ -27,7 +27,7 @@ def attach(ids: tuple[str, ...], from_branch: str | None, commit: str, as_json: 
     need it.
     """
     with terminal.open_store() as store:
-        moved = attaching.attach(store, ids, from_branch, commit)
+        moved = git_cairn.memories.attach.attach(store, ids, from_branch, commit)
     terminal.report_entries("attached", moved, as_json)
     if not (moved or as_json):
         terminal.hint("there was nothing to attach")
@@ -46,15 +46,22 @@ def link(commits: tuple[str, ...], retract: bool, as_json: bool) -> None:
     """
     if len(commits) != 2 and (commits or retract):
         raise WrongUsage("give two commits, OLD and NEW")
+    if not commits:
+        _print_links(as_json)
+        return
     with terminal.open_store() as store:
-        if commits:
-            pairs = [attaching.link(store, commits[0], commits[1], retract=retract)]
-        else:
-            pairs = attaching.list_links(store)
+        old, new = git_cairn.memories.attach.link(store, commits[0], commits[1], retract=retract)
     if as_json:
-        found = [{"old": old, "new": new} for old, new in pairs]
-        terminal.print_json(found[0] if commits else found)
+        terminal.print_json({"old": old, "new": new})
     else:
-        terminal.page(
-            f"{old[:12]} {'no longer ' if retract else ''}lives in {new[:12]}" for old, new in pairs
-        )
+        verb = "no longer lives" if retract else "lives"
+        terminal.say(f"{old[:12]} {verb} in {new[:12]}")
+
+
+def _print_links(as_json: bool) -> None:
+    with terminal.open_store() as store:
+        links = git_cairn.memories.attach.list_links(store)
+    if as_json:
+        terminal.print_json([{"old": old, "new": new} for old, new in links])
+    else:
+        terminal.page(f"{old[:12]} lives in {new[:12]}" for old, new in links)

@@ -55,24 +55,24 @@ def list_(
             forgotten=forgotten, expired=expired
         )
         if stranded:
-            from git_cairn.memories.attach import list_stranded as find_stranded
+            from git_cairn.memories.attach import list_stranded
 
-            found = selection.filter_by_drift(
-                store, store.view, find_stranded(store, wanted), stale, unanchored, limit
+            memories = selection.filter_by_drift(
+                store, store.view, list_stranded(store, wanted), stale, unanchored, limit
             )
         else:
             view = selection.choose_view(store, at, all_branches)
-            found = selection.list_memories(
+            memories = selection.list_memories(
                 store, view, wanted, stale=stale, unanchored=unanchored, limit=limit
             )
     if ids and as_json:
-        terminal.print_json([entry.id for entry in found])
+        terminal.print_json([entry.id for entry in memories])
     elif ids:
-        terminal.page(entry.id for entry in found)
+        terminal.page(entry.id for entry in memories)
     elif as_json:
-        terminal.print_json([entry.as_json() for entry in found])
-    elif found:
-        terminal.page(listing.format_entries(found))
+        terminal.print_json([entry.as_json() for entry in memories])
+    elif memories:
+        terminal.page(listing.format_entries(memories))
     else:
         terminal.hint("no memories match")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,8 +13,14 @@ from git_cairn.cli.options import filter_flags, json_flag, redact_flag, view_fla
 from git_cairn.cli.progress import show_progress
 from git_cairn.errors import WrongUsage
 from git_cairn.memories import selection
+from git_cairn.records.format import JsonObject
 from git_cairn.store.modes import READ, needs
+from git_cairn.store.store import Store
 from git_cairn.text import pluralize
+
+if TYPE_CHECKING:
+    from git_cairn.memories.importers.batch import Imported
+    from git_cairn.memories.importers.jsonl import Line
 
 _AGENT_NOTES = [f"{name}-memory" for name in hosts.list_hosts_with("notes")]
 SOURCES = ("jsonl", "beads", "fornix", *_AGENT_NOTES, "cairn-handoff", "cairn-mcp", "notes")
@@ -42,43 +48,50 @@ def import_(
     nothing, and a second run adds nothing. With `--from notes`, name the notes ref; the default is
     the one that `git notes` uses. A beads `issues.jsonl` comes in as tasks.
     """
-    from git_cairn.memories.importers import batch, cairn_mcp, jsonl
+    from git_cairn.memories.importers import batch
 
     if path is None and source in ("jsonl", "cairn-handoff", "cairn-mcp"):
         raise WrongUsage("name what to import, or - for stdin")
-    with terminal.open_store() as store, show_progress() as report:
+    path = path or "."
+    with terminal.open_store() as store, show_progress() as progress:
         if source == "cairn-handoff":
             from git_cairn.handoffs.importer import import_store
 
-            done = batch.Imported(*import_store(store, path or ".", redact=redact, dry_run=dry_run))
+            imported = batch.Imported(*import_store(store, path, redact=redact, dry_run=dry_run))
         else:
-            if path == "-" and source in ("jsonl", "beads", "cairn-mcp"):
-                text = terminal.read_stdin()
-                jsonl.refuse_markdown(text, path)
-                lines: Iterable[jsonl.Line] = (
-                    jsonl.read_lines(text)
-                    if source != "cairn-mcp"
-                    else cairn_mcp.read_lines(store, text)
-                )
-            else:
-                lines = batch.read(store, source, path or ".")
-            done = batch.import_lines(
-                store, lines, commit=commit, redact=redact, dry_run=dry_run, progress=report
+            lines = _read_lines(store, source, path)
+            imported = batch.import_lines(
+                store, lines, commit=commit, redact=redact, dry_run=dry_run, progress=progress
             )
     if as_json:
-        terminal.print_json({**done._asdict(), "dry_run": dry_run})
+        terminal.print_json({**imported._asdict(), "dry_run": dry_run})
     else:
-        added = (
-            pluralize(done.added, "handoff")
-            if source == "cairn-handoff"
-            else pluralize(done.added, "memory", "memories")
-        )
-        remarks = [
-            f"{count:,} {what}"
-            for count, what in ((done.existing, "already here"), (done.redacted, "redacted"))
-            if count
-        ]
-        terminal.say("; ".join([f"{'would import' if dry_run else 'imported'} {added}", *remarks]))
+        terminal.say(_summarize_import(imported, source, dry_run))
+
+
+def _read_lines(store: Store, source: str, path: str) -> Iterable[Line]:
+    from git_cairn.memories.importers import batch, cairn_mcp, jsonl
+
+    if path != "-" or source not in ("jsonl", "beads", "cairn-mcp"):
+        return batch.read(store, source, path)
+    text = terminal.read_stdin()
+    jsonl.refuse_markdown(text, path)
+    if source == "cairn-mcp":
+        return cairn_mcp.read_lines(store, text)
+    return jsonl.read_lines(text)
+
+
+def _summarize_import(imported: Imported, source: str, dry_run: bool) -> str:
+    verb = "would import" if dry_run else "imported"
+    if source == "cairn-handoff":
+        summary = f"{verb} {pluralize(imported.added, 'handoff')}"
+    else:
+        summary = f"{verb} {pluralize(imported.added, 'memory', 'memories')}"
+    if imported.existing:
+        summary += f"; {imported.existing:,} already here"
+    if imported.redacted:
+        summary += f"; {imported.redacted:,} redacted"
+    return summary
 
 
 @click.command()
@@ -107,21 +120,29 @@ def export(
     `import` reads the JSON Lines back. `--all` includes what is private, so treat its output as a
     backup.
     """
-    from git_cairn.memories import export as exporting
-    from git_cairn.store import scopes
+    from git_cairn.memories.export import (
+        iter_all_records,
+        list_visible,
+        render_markdown,
+        to_json_line,
+    )
 
     with terminal.open_store() as store:
         if everything and form == "jsonl":
-            lines = exporting.iter_all_records(store)
-        else:
-            typed["scopes"] = typed["scopes"] or (scopes.list_names(store) if everything else ())
-            view = selection.choose_view(store, at, all_branches or everything)
-            found = exporting.list_visible(store, view, selection.build_filters(store, **typed))
-            if form == "markdown":
-                return terminal.page(exporting.render_markdown(found))
-            lines = map(exporting.to_json_line, found)
-        if as_json:
-            return terminal.print_json(list(lines))
-        for line in lines:
-            print(terminal.format_json(line))
-        return None
+            _print_lines(iter_all_records(store), as_json)
+            return
+        view = selection.choose_view(store, at, all_branches or everything)
+        filters = selection.build_filters(store, **typed)
+        memories = list_visible(store, view, filters, every_scope=everything)
+    if form == "markdown":
+        terminal.page(render_markdown(memories))
+    else:
+        _print_lines(map(to_json_line, memories), as_json)
+
+
+def _print_lines(lines: Iterable[JsonObject], as_json: bool) -> None:
+    if as_json:
+        terminal.print_json(list(lines))
+        return
+    for line in lines:
+        print(terminal.format_json(line))

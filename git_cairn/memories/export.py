@@ -11,6 +11,7 @@ from git_cairn.memories import selection
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
 from git_cairn.records.revision import SHARED, TYPES
+from git_cairn.store import scopes
 from git_cairn.store.entries import Filters
 from git_cairn.store.ledger import locations, read
 from git_cairn.store.queries.memories import StoredRecord, iter_stored_records
@@ -22,9 +23,13 @@ LEDGER_KEY = "@ledger"
 """Beside a record's own fields in `export --all`: where it was kept, as `shared/memories`."""
 
 
-def list_visible(store: Store, view: View, wanted: Filters) -> list[Entry]:
+def list_visible(
+    store: Store, view: View, wanted: Filters, *, every_scope: bool = False
+) -> list[Entry]:
     """Return the memories to export, oldest first. A scope but `shared` must be asked for."""
-    if store.in_repository and not wanted.scopes:
+    if not wanted.scopes and every_scope:
+        wanted = wanted._replace(scopes=scopes.list_names(store))
+    elif not wanted.scopes and store.in_repository:
         wanted = wanted._replace(scopes=[SHARED])
     return selection.list_memories(store, view, wanted)[::-1]
 

@@ -8,7 +8,7 @@ from git_cairn.errors import make_rejection
 from git_cairn.records import changes
 from git_cairn.records.changes import Change
 from git_cairn.records.entry import Entry
-from git_cairn.store import entries, placement, removal
+from git_cairn.store import entries, placement, privacy, removal
 from git_cairn.store.placement import PlacedChange
 from git_cairn.store.queries import records
 from git_cairn.store.store import Store
@@ -35,7 +35,12 @@ def forget(
             continue
         else:
             rows = removal.list_visible_rows(store, entry.id)
-        forgets += removal.forget_in_each_scope(rows, why or None)
+        for change in removal.forget_in_each_scope(rows, why or None):
+            # The readers of a scope that the memory has left learn that it is gone, but not why.
+            if privacy.may_copy(entry.scope, change.fields["scope"]):
+                forgets.append(change)
+            else:
+                forgets.append(change.with_fields(why=None))
     place = placement.EVERYWHERE if everywhere else placement.place_here(store)
     placement.write(store, forgets, place)
     return [entry._replace(forgotten=True) for entry in memories]

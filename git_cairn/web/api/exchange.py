@@ -10,7 +10,6 @@ from starlette.responses import Response
 
 from git_cairn.memories import export
 from git_cairn.memories.importers import batch, jsonl
-from git_cairn.store import scopes
 from git_cairn.store.store import Store
 from git_cairn.text import decode
 from git_cairn.web.api import shapes
@@ -67,9 +66,9 @@ def export_(store: Store, params: Annotated[Exporting, Query()]) -> object:
     if params.all and params.format != "markdown":
         return _format_lines(list(export.iter_all_records(store)), params.format)
     if params.all:
-        every_scope = params.scope or scopes.list_names(store)
-        params = params.model_copy(update={"all_branches": True, "scope": every_scope})
-    memories = export.list_visible(store, params.choose_view(store), params.build_filters(store))
+        params = params.model_copy(update={"all_branches": True})
+    view = params.choose_view(store)
+    memories = export.list_visible(store, view, params.build_filters(store), every_scope=params.all)
     if params.format == "markdown":
         text = "\n".join(export.render_markdown(memories)) + "\n"
         return _make_download("memories.md", "text/markdown", text)
