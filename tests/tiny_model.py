@@ -1,14 +1,14 @@
-"""A real model2vec model small enough to make in a test: `env={"CAIRN_MODEL": tiny_model(tmp_path / "model")}`.
+"""Real models small enough to make in a test: `{"CAIRN_MODEL": tiny_model(tmp_path / "model")}`.
 
-Words of one topic lie close together. Every other word is spelled from letters with small random vectors.
+Words of one topic lie close together. Any other is spelled from letters with small random vectors.
 """
 
 import json
 import string
 
 import numpy as np
-from safetensors.numpy import save_file
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from safetensors.numpy import load_file, save_file
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 TOPICS = (
     "car automobile vehicle engine wheel",
@@ -22,8 +22,8 @@ TOPICS = (
 DIMENSIONS = 64
 
 
-def tiny_model(folder, topics=TOPICS, seed=0, dimensions=DIMENSIONS, lowercase=True):
-    """Writes the model and returns its path as a string. A cased one takes the library's path, not the quick one."""
+def tiny_model(folder, topics=TOPICS, seed=0, dimensions=DIMENSIONS):
+    """Writes the model and returns its path as a string."""
     dice = np.random.default_rng(seed)
     letters = string.ascii_lowercase + string.digits
     vectors = {
@@ -38,7 +38,7 @@ def tiny_model(folder, topics=TOPICS, seed=0, dimensions=DIMENSIONS, lowercase=T
     tokenizer = Tokenizer(
         models.WordPiece({token: n for n, token in enumerate(vectors)}, unk_token="[UNK]")
     )
-    tokenizer.normalizer = normalizers.BertNormalizer(lowercase=lowercase)
+    tokenizer.normalizer = normalizers.BertNormalizer()
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     folder.mkdir(parents=True, exist_ok=True)
     tokenizer.save(str(folder / "tokenizer.json"))
@@ -47,4 +47,25 @@ def tiny_model(folder, topics=TOPICS, seed=0, dimensions=DIMENSIONS, lowercase=T
         folder / "model.safetensors",
     )
     (folder / "config.json").write_text(json.dumps({"model_type": "model2vec", "normalize": True}))
+    return str(folder)
+
+
+def tiny_encoder(folder, shift=0):
+    """Writes the same model in ONNX form. A `shift` moves all vectors one way, so all look alike."""
+    import onnx
+
+    tiny_model(folder)
+    table = load_file(folder / "model.safetensors")["embeddings"] + np.float32(shift)
+    encoder = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        encoder (int64[1, n] input_ids) => (float[1, n, d] last_hidden_state) {
+            last_hidden_state = Gather (table, input_ids)
+        }""")
+    encoder.graph.initializer.append(onnx.numpy_helper.from_array(table, "table"))
+    onnx.save(encoder, folder / "model.onnx")
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.post_processor = processors.TemplateProcessing("[UNK] $A", None, [("[UNK]", 0)])
+    tokenizer.save(str(folder / "tokenizer.json"))
+    (folder / "config.json").write_text(json.dumps({"num_hidden_layers": 0}))
+    (folder / "model.safetensors").unlink()
     return str(folder)

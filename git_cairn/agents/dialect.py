@@ -20,6 +20,7 @@ EVENTS = (
     "post-compact",
     "stop",
     "session-end",
+    "pre-tool",
 )
 # A payload holds the whole of a tool's output.
 MAX_BYTES = 64 * 2**20
@@ -53,8 +54,11 @@ class Host:
         "PostCompact",
         "Stop",
         "SessionEnd",
+        "PreToolUse",
     )
     """The host's own name for each event that it has."""
+    edit_tools = "Edit|MultiEdit|Write|NotebookEdit"
+    """A pattern for the tools that change files. Only they fire the `pre-tool` hook."""
     listens: tuple[str, ...] = ("session-start", "prompt", "post-tool")
     """Events whose reply reaches the model. What is found at another waits for the next of these."""
     guides_summary = False
@@ -84,6 +88,11 @@ class Host:
         return {
             "hookSpecificOutput": {"hookEventName": self.events[event], "additionalContext": text}
         }
+
+    def denial_reply(self, reason: str) -> Payload:
+        """Returns the reply by which a pre-tool hook stops the call and tells the model why."""
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": self.events["pre-tool"], **decision}}
 
     def another_turn_reply(self, reason: str) -> Payload:
         """Returns the reply by which a stop hook forces one more turn."""

@@ -105,9 +105,11 @@ def make_hooks_part(
     host: Host, entry_for: Callable[[str], Entry], section: str = "hooks", versioned: bool = False
 ) -> Hooks:
     """Returns the hooks of all the host's events, under its own names for them."""
-    return Hooks(
-        section, {theirs: entry_for(event) for event, theirs in host.events.items()}, versioned
-    )
+    entries = {theirs: entry_for(event) for event, theirs in host.events.items()}
+    if "pre-tool" in host.events:
+        name = host.events["pre-tool"]
+        entries[name] = {"matcher": host.edit_tools, **entries[name]}
+    return Hooks(section, entries, versioned)
 
 
 def make_server_part(**fields: object) -> JsonServer:

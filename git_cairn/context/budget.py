@@ -10,6 +10,7 @@ DEFAULT_BUDGET = 2_000
 # Past this, Claude Code swaps the text for a preview and Codex drops its middle.
 MAX_BYTES = 10_000
 BYTES_PER_TOKEN = 4
+OVER_BUDGET = "it is over cairn.inject.budget"
 _MAX_MEMORY_LENGTH = 1_200
 _MIN_CUT_LENGTH = 40
 _MIN_ROOM_FOR_NOTICE = 600
@@ -35,6 +36,8 @@ class Item(NamedTuple):
     """For an item that is better cut in its own way: its quoted text within so many bytes."""
     withheld: str = ""
     """Why it is not to be said, if so."""
+    is_line: bool = False
+    """Whether it is one line of a list, with its text beside its heading."""
 
 
 class Decision(NamedTuple):
@@ -69,12 +72,28 @@ def pack(items: Sequence[Item], budget: int) -> Injection:
             decisions.append(Decision(item.id, item.kind, True, item.why))
             keys += item.keys
         else:
-            reason = item.withheld or "it is over cairn.inject.budget"
+            reason = item.withheld or OVER_BUDGET
             decisions.append(Decision(item.id, item.kind, False, f"{item.why}, but {reason}"))
     if not any(texts):
         return Injection("", tuple(decisions))
-    body = _SEPARATOR.join(filter(None, [*texts, notice]))
+    body = _join(items, texts)
+    if notice:
+        body += _SEPARATOR + notice
     return Injection(wrap_in_block(body), tuple(decisions), tuple(keys))
+
+
+def _join(items: Sequence[Item], texts: Sequence[str]) -> str:
+    """Join the texts, with an empty line between them unless both are lines of a list."""
+    body = ""
+    follows_line = False
+    for item, text in zip(items, texts, strict=True):
+        if not text:
+            continue
+        if body:
+            body += "\n" if follows_line and item.is_line else _SEPARATOR
+        body += text
+        follows_line = item.is_line
+    return body
 
 
 def _render_all(items: Sequence[Item], room: int) -> list[str]:
@@ -100,6 +119,9 @@ def _render(item: Item, room: int, *, may_cut: bool = False) -> str:
     What is said is never said again, so an item is better left for later than cut.
     """
     heading = defuse(one_line(item.heading))
+    if item.is_line:
+        line = f"{heading} {quote(item.text)}".rstrip()
+        return line if _count_bytes(line) <= room else ""
     room -= _count_bytes(heading) + 1
     if item.fit:
         whole = item.fit(room)
@@ -122,7 +144,8 @@ def _reserve_room(later: Sequence[Item], room: int) -> int:
 
 
 def _count_left_out(items: Sequence[Item], texts: Sequence[str]) -> int:
-    return sum(not (text or item.withheld) for item, text in zip(items, texts, strict=True))
+    untold = [item for item, text in zip(items, texts, strict=True) if not text]
+    return sum(item.withheld in ("", OVER_BUDGET) for item in untold)
 
 
 def _count_bytes(text: str) -> int:

@@ -14,6 +14,7 @@ KEPT_SECONDS = 30 * 86_400
 # Two copies of a hook, as from a plugin and a settings file, report one event within this time.
 _ECHO_SECONDS = 10
 _MAX_NAME_LENGTH = 199
+_MAX_AT_HAND = 6
 
 
 class Conversation:
@@ -40,6 +41,16 @@ class Conversation:
         self.task_dead_ends: int = saved.get("task_dead_ends", 0)
         self.task_calls: int = saved.get("task_calls", 0)
 
+        self.at_hand: list[tuple[str, int, int]] = saved.get("at_hand", [])
+        """What was lately read or edited, newest last: a path and two lines, or 0 for all of it."""
+        self.is_kept = False
+        """Whether the next hook will see what this one notes."""
+
+    def note_touch(self, path: str, lines: tuple[int, int] | None) -> None:
+        first, last = lines or (0, 0)
+        others = [touch for touch in self.at_hand if tuple(touch) != (path, first, last)]
+        self.at_hand = [*others, (path, first, last)][-_MAX_AT_HAND:]
+
     def start(self) -> None:
         self.started = True
         if not self.owed_opening:
@@ -54,6 +65,7 @@ class Conversation:
         is_repeat = now - self.reports.get(reported_by, now) > _ECHO_SECONDS
         if cause not in self.reports or is_repeat:
             self.told = []
+            self.at_hand = []
             self.task_commits = self.task_dead_ends = 0
             self.owed_opening = cause
             self.reports = {}
@@ -72,6 +84,7 @@ def open_conversation(folder: str, name: str) -> Iterator[Conversation]:
             yield Conversation()
             return
         conversation = _load(path)
+        conversation.is_kept = True
         before = json.dumps(vars(conversation))
         try:
             yield conversation

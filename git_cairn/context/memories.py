@@ -1,12 +1,11 @@
-"""The memories worth telling an agent at each moment, and how one reads."""
+"""How a memory reads when an agent is told it, and those that a conversation starts with."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from itertools import islice
 from zlib import crc32
 
 from git_cairn import when
 from git_cairn.context.budget import Item
-from git_cairn.context.quotes import CLOSE, OPEN
 from git_cairn.memories.selection import with_drift
 from git_cairn.records.entry import STALE, Entry
 from git_cairn.records.revision import SHARED
@@ -15,11 +14,8 @@ from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
-MAX_FOR_PROMPT = 5
-MAX_FOR_FILES = 5
 # More than could fit in any budget.
 _MAX_AT_START = 120
-_MAX_CHECKED = 200
 _MAX_PLACES_SHOWN = 3
 UNCONFIRMED = "an agent wrote it and no person has confirmed it (cairn.inject.requireConfirm)"
 
@@ -36,48 +32,6 @@ def list_pinned_and_rules(store: Store) -> list[Item]:
     for entry in with_drift(store, store.view, chosen):
         why = "it is pinned" if entry.revision.pinned else "it is a rule"
         items.append(make_item(store, entry, why))
-    return items
-
-
-def find_for_prompt(store: Store, prompt: str) -> list[Item]:
-    from git_cairn.search.prompt_match import find_relevant
-
-    # `invoke` puts a block of memories into the prompt itself.
-    before, _, rest = prompt.partition(OPEN)
-    block, closed, after = rest.partition(CLOSE)
-    if closed:
-        prompt = f"{before}\n{after}"
-    matches = find_relevant(store, store.view, prompt, MAX_FOR_PROMPT)
-    checked = with_drift(store, store.view, [match.entry for match in matches])
-    items = []
-    for match, entry in zip(matches, checked, strict=True):
-        why = f"it shares words with the prompt ({', '.join(match.words[:6])})"
-        item = make_item(store, entry, why)
-        if f"[{item.id}]" in block:
-            item = item._replace(withheld="the prompt holds it")
-        items.append(item)
-    return items
-
-
-def find_for_files(store: Store, paths: Sequence[str], told: Iterable[str]) -> list[Item]:
-    """Return a few memories: the stale, then those on the file, then those on its folders."""
-    from git_cairn.code.anchors.tables import find_ids_at
-
-    visible = entries.load_by_ids(store, store.view, find_ids_at(store, paths)).values()
-    alive = filter(Filters().admits, visible)
-    newest = sorted(alive, key=lambda entry: (_is_on(entry, paths), entry.updated), reverse=True)
-    checked = with_drift(store, store.view, newest[:_MAX_CHECKED])
-    here = filter(Filters(paths=paths).admits, checked)
-    known = set(told)
-    items = []
-    room = MAX_FOR_FILES
-    for entry in sorted(here, key=lambda entry: not (entry.stale and _is_on(entry, paths))):
-        item = make_item(store, entry, f"it is anchored to {format_places(entry)}")
-        if item.keys[0] not in known and not item.withheld:
-            if room <= 0:
-                item = item._replace(withheld=f"{MAX_FOR_FILES} others come first")
-            room -= 1
-        items.append(item)
     return items
 
 
@@ -145,7 +99,3 @@ def _format_drift(entry: Entry) -> str:
     if entry.stale:
         return f"STALE, {entry.drift}"
     return entry.drift or "not checked"
-
-
-def _is_on(entry: Entry, paths: Sequence[str]) -> bool:
-    return any(anchor.path in paths for anchor in entry.anchors)

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from git_cairn.context import memories
 from git_cairn.context.budget import Item
 from git_cairn.context.conversation import Conversation
 from git_cairn.store.store import Store
@@ -19,20 +18,35 @@ if TYPE_CHECKING:
 
 
 def list_for_prompt(store: Store, state: Conversation, prompt: str) -> list[Item]:
-    from git_cairn.context import precedent
+    from git_cairn.context import precedent, prompts
 
+    prompt, given = prompts.split_off_context(prompt)
     items = []
     if store.has("handoff"):
         from git_cairn.context import named_handoffs
 
         items += named_handoffs.find_for_prompt(store, prompt)
-    items += memories.find_for_prompt(store, prompt)
-    return items + precedent.find_for_prompt(store, state, prompt)
+    items += prompts.find_memories(store, state, prompt)
+    if store.has("doc") or store.has("folder"):
+        from git_cairn.context import doc_sections
+
+        items += doc_sections.find_for_prompt(store, prompt)
+    items += precedent.find_for_prompt(store, state, prompt)
+    return [_withhold_if_given(item, given) for item in items]
 
 
 def list_for_touches(store: Store, state: Conversation, touches: Sequence[Touch]) -> list[Item]:
     """Return the items for the lines that a tool has just read or edited."""
-    from git_cairn.context import precedent
+    from git_cairn.context import anchored, precedent
 
-    items = memories.find_for_files(store, [touch.path for touch in touches], state.told)
+    for touch in touches:
+        lines = touch.lines[0] if touch.lines else None
+        state.note_touch(touch.path, lines)
+    items = anchored.find_for_touches(store, touches, state.told)
     return items + precedent.find_for_touches(store, state, touches)
+
+
+def _withhold_if_given(item: Item, given: str) -> Item:
+    if f"[{item.id}]" in given:
+        return item._replace(withheld="the prompt holds it")
+    return item

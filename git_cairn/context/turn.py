@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from git_cairn.agents.dialect import Moment
 from git_cairn.context import capture, conversation, inject, memories, sources
-from git_cairn.context.budget import Item
+from git_cairn.context.budget import Injection, Item
 from git_cairn.context.conversation import Conversation, open_conversation
 from git_cairn.context.quotes import CLOSE, OPEN
 from git_cairn.git.repository import Repository, Surroundings, survey
@@ -32,6 +32,8 @@ class Reply(NamedTuple):
     context: str = ""
     summary_guidance: str = ""
     another_turn: str = ""
+    denial: str = ""
+    """Why the tool must not run."""
 
 
 def respond(moment: Moment) -> Reply:
@@ -40,12 +42,16 @@ def respond(moment: Moment) -> Reply:
     mode = modes.read_mode(repo) if repo else "on"
     if mode == "off":
         return Reply()
+    if moment.event == "pre-tool" and not here.settings.switch("inject.guard"):
+        return Reply()
     folder = _locate_conversations(repo)
     if moment.event == "session-start":
         conversation.remove_old(folder)
     # The host is left out of the name, since two of them may report one conversation.
     with open_conversation(folder, moment.session + moment.subagent) as state:
         _track_starts_and_resets(state, moment)
+        if moment.event == "pre-tool":
+            return _guard_edit(here, state, moment)
         if repo and mode == "on" and moment.session:
             capture.observe(repo, state, moment)
         if moment.event in ("stop", "session-end"):
@@ -87,13 +93,36 @@ def _tell(here: Surroundings, state: Conversation, moment: Moment) -> Reply:
 
             items += precedent.reload_owed(state)
         injection = inject.compose(store, items, state.told)
-        if injection.text:
-            inject.save_last(store, injection, moment.host.name, moment.event, moment.session_id)
+        _note_told(store, injection, moment)
     state.told += injection.keys
     state.owed_opening = ""
     state.owed_memories = {}
     state.owed_commits = []
     return Reply(injection.text)
+
+
+def _guard_edit(here: Surroundings, state: Conversation, moment: Moment) -> Reply:
+    repo = here.repository
+    # If the denial could not be remembered, the retry would be denied too.
+    if not (state.is_kept and moment.tool and repo and repo.root):
+        return Reply()
+    from git_cairn.context.edit_guard import check_edits
+    from git_cairn.context.touches import list_touches
+
+    touches = list_touches(moment.tool, repo.cwd, repo.root, is_done=False)
+    with Store(here, nonblocking=True) as store:
+        injection = check_edits(store, state, touches)
+        _note_told(store, injection, moment)
+    state.told += injection.keys
+    return Reply(denial=injection.text)
+
+
+def _note_told(store: Store, injection: Injection, moment: Moment) -> None:
+    if injection.text:
+        from git_cairn.context import usage
+
+        inject.save_last(store, injection, moment.host.name, moment.event, moment.session_id)
+        usage.record(store.home, injection, moment.event, moment.session)
 
 
 def _keep_for_later(here: Surroundings, state: Conversation, moment: Moment) -> None:

@@ -10,7 +10,13 @@ from git_cairn.git.process import Git
 
 LIST = ("config", "-z", "--list")
 # Whoever can commit can write `.cairnconfig`, so it may set only these.
-HARMLESS = ("inject.budget", "handoff.resumeddays", "handoff.opendays", "drift.block")
+HARMLESS = (
+    "inject.budget",
+    "inject.guard",
+    "handoff.resumeddays",
+    "handoff.opendays",
+    "drift.block",
+)
 
 _SWITCHES = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
@@ -30,7 +36,7 @@ def parse(listing: bytes) -> dict[str, list[str]]:
 
 
 class Settings:
-    """Keys are given without `cairn.`, as in `settings.number("inject.budget", 1500)`."""
+    """Keys are given without `cairn.`, as in `settings.number("inject.budget", "inject.guard", 1500)`."""
 
     def __init__(self, config: dict[str, list[str]], git: Git, root: str | None) -> None:
         self.config = config

@@ -53,6 +53,8 @@ def _answer(dialect: Host, moment: Moment) -> str:
     from git_cairn.context.turn import respond
 
     reply = respond(moment)
+    if reply.denial:
+        return json.dumps(moment.host.denial_reply(reply.denial), ensure_ascii=False)
     text = reply.context
     if not text and moment.host.continues_on_context:
         text = reply.another_turn

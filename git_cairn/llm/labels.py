@@ -13,8 +13,8 @@ from git_cairn.llm.switches import is_on
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
 from git_cairn.records.revision import RELATIONS, TYPES, Content, Relation
-from git_cairn.search import model, retrieval
-from git_cairn.search.penalties import sort_best_first
+from git_cairn.search import retrieval
+from git_cairn.search.embedder import load_embedder
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
@@ -138,11 +138,10 @@ def _ask_for_conflicting_rules(store: Store, view: View, content: Content) -> li
 
 
 def _find_nearest(store: Store, view: View, filters: Filters, text: str, count: int) -> list[Entry]:
-    embedder = None
     with suppress(CairnError):
-        embedder = model.load(store.settings)
-    matches = retrieval.find_by_words(store, view, filters, text, count, embedder)
-    return sort_best_first(matches)[:count]
+        embedder = load_embedder(store)
+        return retrieval.find_by_words(store, view, filters, text, count, embedder)[:count]
+    return retrieval.find_by_words(store, view, filters, text, count, None)[:count]
 
 
 def _get_objects(answer: JsonObject, key: str) -> list[JsonObject]:

@@ -11,6 +11,7 @@ from git_cairn.recall.query import EVERY_KIND, Query
 from git_cairn.records.entry import Entry
 from git_cairn.search import dates, model, retrieval
 from git_cairn.search.document import extract_prose
+from git_cairn.search.embedder import Embedder, load_embedder
 from git_cairn.search.penalties import sort_best_first
 from git_cairn.search.words import split_words
 from git_cairn.store import entries
@@ -85,8 +86,7 @@ def _find_entries(store: Store, view: View, query: Query) -> list[Entry]:
         embedder = _require_model(store)
         results = retrieval.find_by_meaning(store, view, filters, query.text, count, embedder)
     else:
-        optional = _load_model_or_warn(store) if query.rank == "hybrid" else None
-        results = retrieval.find_by_words(store, view, filters, query.text, count, optional)
+        results = _find_by_words(store, view, filters, query, count)
     if query.rerank and results:
         return _rerank_best(store, query, results)
     return results
@@ -113,26 +113,29 @@ def _find_by_pattern(
     return literal.find_by_pattern(store, view, filters, matcher, count)
 
 
-def _require_model(store: Store) -> model.Model:
-    embedder = model.load(store.settings)
+def _require_model(store: Store) -> Embedder:
+    embedder = load_embedder(store)
     if embedder is None:
         reason = model.get_state(store.settings).line
         raise CairnError(f"--rank vector needs a model, and there is none: {reason}")
     return embedder
 
 
-def _load_model_or_warn(store: Store) -> model.Model | None:
-    """Return the model if there is one, and warn if one that the user chose cannot be used."""
-    try:
-        embedder = model.load(store.settings)
-    except CairnError as error:
-        _warn_once(store, f"searching by keyword: {error}")
-        return None
-    if embedder is None:
+def _find_by_words(
+    store: Store, view: View, filters: Filters, query: Query, count: int
+) -> list[Entry]:
+    """Search with the model if there is one, and warn if one that the user chose is unusable."""
+    if query.rank == "hybrid":
+        try:
+            embedder = load_embedder(store)
+            if embedder:
+                return retrieval.find_by_words(store, view, filters, query.text, count, embedder)
+        except CairnError as error:
+            _warn_once(store, f"searching by keyword: {error}")
         state = model.get_state(store.settings)
         if state.state == "missing" and state.name != model.DEFAULT:
             _warn_once(store, state.line)
-    return embedder
+    return retrieval.find_by_words(store, view, filters, query.text, count, None)
 
 
 def _warn_once(store: Store, warning: str) -> None:

@@ -128,7 +128,7 @@ def _build_answer(store: Store, repo: Repo, query: Query, results: list[Entry]) 
     word_of = {term: word for word, term in stem_words(words).items()}
     forms = {}
     for term, word in word_of.items():
-        for expanded in expand_words(corpus, [word], {}):
+        for expanded in expand_words(corpus, [word]):
             forms[term] = expanded.forms
     return _Answer(repo.name, results, corpus.size, corpus.count_documents(word_of), forms)
 

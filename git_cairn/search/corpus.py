@@ -19,8 +19,8 @@ class Corpus:
         tables.catch_up(store)
         totals = tables.count_by_kind(store)
         self.store = store
-        self.kinds = set(totals)
-        self.size = sum(total.entries for total in totals.values())
+        self.sizes = {kind: total.entries for kind, total in totals.items()}
+        self.size = sum(self.sizes.values())
         self.mean_length = {
             kind: max(total.words / total.entries, 1) for kind, total in totals.items()
         }

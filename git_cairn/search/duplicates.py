@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from git_cairn.errors import CairnError
 from git_cairn.records.entry import Entry
-from git_cairn.search import model, vectors
 from git_cairn.search.corpus import Corpus
+from git_cairn.search.embedder import load_embedder
 from git_cairn.search.penalties import MEMORIES, sort_best_first
 from git_cairn.search.words import split_words, stem_words
 from git_cairn.store import entries
@@ -47,12 +47,13 @@ def find_near_duplicates(
     pool = dict(islice(entries.iter_current(store, view, matches, filters), _POOL))
     parsed = dict(zip(pool, _parse_texts([entry.text for entry in pool.values()]), strict=True))
     close = [seq for seq in pool if _compare_terms(new, parsed[seq]) >= SOME_TERMS]
-    cosines = _compare_meaning(store, text, close)
-    duplicates = []
-    for seq in close:
-        likeness = _measure_likeness(new, parsed[seq], cosines.get(seq, 0.0))
-        if likeness:
-            duplicates.append(pool[seq]._replace(score=likeness))
+    likeness = {seq: _measure_likeness(new, parsed[seq]) for seq in close}
+    # Loading the model takes longer than the rest of a write, so it is asked only if in doubt.
+    doubtful = [seq for seq in close if not likeness[seq]]
+    for seq, cosine in _compare_meaning(store, text, doubtful).items():
+        if cosine >= SAME_MEANING:
+            likeness[seq] = cosine
+    duplicates = [pool[seq]._replace(score=likeness[seq]) for seq in close if likeness[seq]]
     return sort_best_first(duplicates)[:limit]
 
 
@@ -75,7 +76,7 @@ def find_duplicate_pairs(memories: Sequence[Entry]) -> list[tuple[Entry, Entry, 
             suspects.update(earlier[-_MAX_COMPARED_PER_KEY:])
             earlier.append(position)
         for other in sorted(suspects):
-            likeness = _measure_likeness(text, texts[other], 0.0)
+            likeness = _measure_likeness(text, texts[other])
             if likeness:
                 pairs.append((memories[other], memories[position], likeness))
     return pairs
@@ -100,15 +101,16 @@ def _compare_meaning(store: Store, text: str, seqs: Sequence[int]) -> dict[int, 
         return {}
     # A model that cannot be loaded must not stop a write; `status` reports it.
     with suppress(CairnError):
-        embedder = model.load(store.settings)
+        embedder = load_embedder(store)
         if embedder:
-            vectors.level(store, embedder)
-            return vectors.cosines(store.db, embedder.embed([text])[0], seqs)
+            embedder.catch_up()
+            embedder.embed_records(seqs)
+            return embedder.compare(embedder.embed([text]), seqs)
     return {}
 
 
-def _measure_likeness(first: _Text, second: _Text, cosine: float) -> float:
-    """Return a number up to 1 for near-duplicates, and 0 for others."""
+def _measure_likeness(first: _Text, second: _Text) -> float:
+    """Return a number up to 1 for near-duplicates by their wording, and 0 for others."""
     by_terms = _compare_terms(first, second)
     if by_terms < SOME_TERMS:
         return 0.0
@@ -117,8 +119,8 @@ def _measure_likeness(first: _Text, second: _Text, cosine: float) -> float:
     by_letters: float = Indel.normalized_similarity(
         _normalize(first.text), _normalize(second.text), score_cutoff=SAME_LETTERS
     )
-    if by_terms >= SAME_TERMS or by_letters >= SAME_LETTERS or cosine >= SAME_MEANING:
-        return min(max(by_terms, by_letters, cosine), 1.0)
+    if by_terms >= SAME_TERMS or by_letters >= SAME_LETTERS:
+        return max(by_terms, by_letters)
     return 0.0
 
 

@@ -20,9 +20,7 @@ _MAX_REPAIRS = 3
 _MAX_GUESSED = 16
 
 
-def expand_words(
-    corpus: Corpus, words: Sequence[str], related: Mapping[str, Mapping[str, float]]
-) -> list[Term]:
+def expand_words(corpus: Corpus, words: Sequence[str]) -> list[Term]:
     """Return a term for each distinct word that has a form in the index, in order."""
     pairs = [pair.split() for pair in ABBREVIATIONS.split(",")]
     term_of = stem_words([*words, *(word for pair in pairs for word in pair)])
@@ -35,7 +33,7 @@ def expand_words(
 
     forms_of: dict[str, dict[str, float]] = {}
     for term, word in word_of.items():
-        others = dict(related.get(word, {}))
+        others: dict[str, float] = {}
         if len(word_of) <= _MAX_GUESSED and word.isalpha():
             others |= _guess_forms(corpus, word, is_indexed=term in frequencies)
         for pair in synonyms:

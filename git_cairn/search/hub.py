@@ -1,9 +1,8 @@
-"""Where a model's files are: in a folder that the user names, or downloaded from the Hugging Face hub."""
-
-from __future__ import annotations
+"""Where a model's files are: in a folder that the user names, or downloaded from Hugging Face."""
 
 import os
 import re
+from collections.abc import Callable
 
 from git_cairn.errors import CairnError
 from git_cairn.system import hold_lock
@@ -11,55 +10,62 @@ from git_cairn.text import one_line
 
 _HUB_NAME = r"\w[\w.-]*/\w[\w.-]*"
 
-
-def cache() -> str:
-    return os.path.join(
-        os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "git-cairn", "models"
-    )
+Download = Callable[[list[str]], object]
+"""Downloads those of the named files that the model has."""
 
 
-def on_hub(name: str) -> bool:
-    """`owner/name` is never a folder, or a repository could put its own files in a model's place."""
+def locate_cache() -> str:
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.join(caches, "git-cairn", "models")
+
+
+def is_hub_name(name: str) -> bool:
+    """Return whether a name is `owner/name`.
+
+    That is never taken for a folder, or a repository could put its own files in a model's place.
+    """
     return not name.startswith(("/", "~", ".")) and re.fullmatch(_HUB_NAME, name) is not None
 
 
-def folder_of(name: str) -> str:
-    return (
-        os.path.join(cache(), name.replace("/", "--")) if on_hub(name) else os.path.expanduser(name)
-    )
+def locate_model(name: str) -> str:
+    if is_hub_name(name):
+        return os.path.join(locate_cache(), name.replace("/", "--"))
+    return os.path.expanduser(name)
 
 
-def obtain(name: str, files: list[str], remedy: str) -> str:
-    """The model's folder, downloaded first if need be. The hub's client shows a progress bar on a terminal."""
-    folder = folder_of(name)
+def obtain(name: str, fill_folder: Callable[[str, Download], object], remedy: str) -> str:
+    """Return a model's folder. If it is missing, `fill_folder` first chooses what to download.
+
+    The folder appears whole or not at all. The hub's client shows a progress bar on a terminal.
+    """
+    folder = locate_model(name)
     if os.path.isdir(folder):
         return folder
-    if not on_hub(name):
+    if not is_hub_name(name):
         raise CairnError(f"there is no model folder {name}; {remedy}")
-    import huggingface_hub
-
-    huggingface_hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     try:
-        os.makedirs(cache(), exist_ok=True)
+        os.makedirs(locate_cache(), exist_ok=True)
         with hold_lock(f"{folder}.lock"):
             if not os.path.isdir(folder):
-                _download(name, files, folder)
-    except (
-        Exception
-    ) as error:  # the client raises its own, httpx's and the system's, with no common base
-        raise CairnError(
-            f"could not download {name} ({one_line(str(error), 120)}); {remedy}"
-        ) from error
+                _download(name, fill_folder, folder)
+    # The client raises its own errors, httpx's and the system's, with no common base.
+    except Exception as error:
+        cause = one_line(str(error), 120)
+        raise CairnError(f"could not download {name} ({cause}); {remedy}") from error
     return folder
 
 
-def _download(name: str, files: list[str], folder: str) -> None:
+def _download(name: str, fill_folder: Callable[[str, Download], object], folder: str) -> None:
     from tempfile import TemporaryDirectory
 
-    from huggingface_hub import snapshot_download
+    import huggingface_hub
 
-    with TemporaryDirectory(dir=cache()) as scratch:
-        os.rename(
-            snapshot_download(name, allow_patterns=files, local_dir=os.path.join(scratch, "model")),
-            folder,
-        )
+    huggingface_hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    with TemporaryDirectory(dir=locate_cache()) as scratch:
+        draft = os.path.join(scratch, "model")
+
+        def download(files: list[str]) -> None:
+            huggingface_hub.snapshot_download(name, allow_patterns=files, local_dir=draft)
+
+        fill_folder(draft, download)
+        os.rename(draft, folder)

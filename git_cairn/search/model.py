@@ -1,32 +1,32 @@
-"""The static embedding model that `cairn.model` names, in a form that answers without numpy."""
+"""The embedding model that `cairn.model` names: whether it is here, and getting it here.
 
-from __future__ import annotations
+It is a sentence encoder in ONNX form, or a static model2vec model. `encoders.py` runs both.
+"""
 
+import json
 import os
-import sqlite3
 import zlib
-from array import array
-from collections.abc import Sequence
-from contextlib import closing
-from functools import cache
+from contextlib import suppress
 from typing import NamedTuple
 
 from git_cairn.errors import CairnError
 from git_cairn.git.settings import Settings
-from git_cairn.search import hub, wordpiece
-from git_cairn.system import hold_lock
-from git_cairn.text import one_line
+from git_cairn.search import hub
+from git_cairn.system import write_atomically
 
-DEFAULT = "minishlab/potion-base-8M"
-READ_CHARACTERS = 2000
-RELATED_COSINE = 0.35
-# Above this many texts, loading the library is quicker than adding vectors in Python.
-FEW_TEXTS = 100
-_TABLE_VERSION = 1
-_FILES = ("model.safetensors", "tokenizer.json", "config.json", "config_sentence_transformers.json")
-_PATHS = [*_FILES, *(f"0_StaticEmbedding/{file}" for file in _FILES[:2])]
-_REMEDY = (
-    "set cairn.model to a model2vec folder, a hub name or none, and run `git cairn doctor --fix`"
+DEFAULT = "Xenova/all-MiniLM-L6-v2"
+REMEDY = "set cairn.model to a folder, a hub name or none, and run `git cairn doctor --fix`"
+
+# Raise this when the same files come to give other vectors.
+_VECTOR_VERSION = 2
+# The smallest first.
+_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_TOKENIZERS = ("tokenizer.json", "0_StaticEmbedding/tokenizer.json")
+_STATIC_WEIGHTS = ("model.safetensors", "0_StaticEmbedding/model.safetensors")
+_CONFIGS = ("config.json", "config_sentence_transformers.json", "1_Pooling/config.json")
+_NO_RUNTIME = (
+    "onnxruntime is not installed, so search is by keyword; install it if it has a wheel for this"
+    " machine, or set cairn.model to a model2vec model or none"
 )
 
 
@@ -39,124 +39,137 @@ class ModelState(NamedTuple):
 
 
 class Model(NamedTuple):
+    name: str
     folder: str
+    graph: str | None
+    """The ONNX file of a sentence encoder; None for a static model."""
     fingerprint: str
+    """Changes whenever the model's files do."""
+    baseline: float = 0.0
+    """The cosine that it gives to unrelated texts, where that is far from 0."""
 
     @property
-    def table(self) -> str:
-        """A SQLite copy of the model, from which a search reads only the rows that it needs."""
-        return os.path.join(hub.cache(), f"{self.fingerprint}.sqlite")
-
-    def embed(self, texts: Sequence[str]) -> list[bytes]:
-        """A vector of signed bytes for each text. Only its direction has meaning; all zeros means no known word."""
-        texts = [text[:READ_CHARACTERS].encode(errors="replace").decode() for text in texts]
-        with closing(sqlite3.connect(self.table)) as db:
-            if len(texts) <= FEW_TEXTS and db.execute("SELECT 1 FROM tokens LIMIT 1").fetchone():
-                return _embed_from(db, texts)
-        from git_cairn.search.model_table import embed_in_bulk
-
-        return embed_in_bulk(self.folder, texts)
-
-    def related(self, words: Sequence[str]) -> dict[str, dict[str, float]]:
-        """For each word that the model knows, the terms nearest in meaning, with their cosines."""
-        found: dict[str, dict[str, float]] = {}
-        with closing(sqlite3.connect(self.table)) as db:
-            for word in words:
-                found[word] = dict(
-                    db.execute("SELECT term, cosine FROM related WHERE word = ?", (word,))
-                )
-        return found
+    def is_static(self) -> bool:
+        return self.graph is None
 
 
 def get_state(settings: Settings) -> ModelState:
-    """Reads no model and uses no network."""
-    name = _name(settings)
+    """Return whether the model can be used. This loads no model and uses no network."""
+    name = _get_name(settings)
     if name == "none":
         return ModelState(name, "off", "no model (cairn.model is none): searching by keyword")
-    if _present(name):
+    model = _find_files(name)
+    if _lacks_runtime(name, model):
+        return ModelState(name, "missing", _NO_RUNTIME)
+    if model:
         return ModelState(name, "ready", name)
-    if hub.on_hub(name):
+    if hub.is_hub_name(name):
+        problem = f"the model {name} is not downloaded"
         remedy = "`git cairn doctor --fix` downloads it"
-        return ModelState(
-            name,
-            "missing",
-            f"the model {name} is not downloaded, so search is by keyword; {remedy}",
-        )
-    return ModelState(
-        name, "missing", f"there is no model in {name}, so search is by keyword; {_REMEDY}"
-    )
+    else:
+        problem = f"there is no model in {name}"
+        remedy = REMEDY
+    return ModelState(name, "missing", f"{problem}, so search is by keyword; {remedy}")
+
+
+def is_off(settings: Settings) -> bool:
+    return _get_name(settings) == "none"
 
 
 def install(settings: Settings) -> ModelState:
-    """Download the model if need be, and get it ready. Raises CairnError, after which keyword search still works."""
-    name = _name(settings)
+    """Download the model if need be, and try it. After a CairnError, keyword search still works."""
+    name = _get_name(settings)
     if name != "none":
-        hub.obtain(name, _PATHS, f"search is by keyword until you {_REMEDY}")
+        if _lacks_runtime(name, _find_files(name)):
+            raise CairnError(_NO_RUNTIME)
+        hub.obtain(name, _download_files, f"search is by keyword until you {REMEDY}")
         if load(settings) is None:
-            raise CairnError(f"{name} is not a model2vec model; {_REMEDY}")
+            raise CairnError(f"{name} is neither an ONNX encoder nor a model2vec model; {REMEDY}")
     return get_state(settings)
 
 
 def load(settings: Settings) -> Model | None:
-    """The model if it is on this machine. Its first use takes a few seconds. Raises CairnError if it is unusable."""
-    name = _name(settings)
-    model = None if name == "none" else _present(name)
-    if model and not _intact(model.table):
-        from git_cairn.search.model_table import write_table
+    """Return the model if it is on this machine. It never downloads.
 
-        try:
-            os.makedirs(hub.cache(), exist_ok=True)
-            with hold_lock(f"{model.table}.lock"):
-                if not _intact(model.table):
-                    write_table(model.folder, model.table, RELATED_COSINE)
-        except Exception as error:  # safetensors and tokenizers raise bare Exceptions
-            raise CairnError(
-                f"could not load the model {name} ({one_line(str(error), 120)}); {_REMEDY}"
-            ) from error
-    return model
+    The first call for a model runs it once, and raises CairnError if it is unusable.
+    """
+    name = _get_name(settings)
+    model = None if name == "none" else _find_files(name)
+    if model is None or _lacks_runtime(name, model):
+        return None
+    path = os.path.join(hub.locate_cache(), f"{model.fingerprint}.baseline")
+    with suppress(OSError, ValueError), open(path, "rb") as file:
+        return model._replace(baseline=float(file.read()))
+    baseline = try_out(model)
+    with suppress(OSError):
+        os.makedirs(hub.locate_cache(), exist_ok=True)
+        write_atomically(path, str(baseline).encode())
+    return model._replace(baseline=baseline)
 
 
-def _name(settings: Settings) -> str:
+def try_out(model: Model) -> float:
+    """Run a model on a few texts, and return its baseline. Raises CairnError if it cannot run."""
+    from git_cairn.search import encoders
+
+    try:
+        return encoders.measure_baseline(model.folder, model.graph)
+    except CairnError as error:
+        raise CairnError(f"could not load the model {model.name} ({error}); {REMEDY}") from error
+
+
+def _get_name(settings: Settings) -> str:
     name = settings.text("model", DEFAULT).strip()
     return "none" if name.lower() in ("none", "") else name
 
 
-def _present(name: str) -> Model | None:
-    folder = os.path.realpath(hub.folder_of(name))
-    files = [os.stat(path) for file in _PATHS if os.path.isfile(path := os.path.join(folder, file))]
-    if len(files) < 3:
+def _lacks_runtime(name: str, model: Model | None) -> bool:
+    needs_runtime = not model.is_static if model else name == DEFAULT
+    if not needs_runtime:
+        return False
+    from importlib.machinery import PathFinder
+
+    return PathFinder.find_spec("onnxruntime") is None
+
+
+def _find_files(name: str) -> Model | None:
+    folder = os.path.realpath(hub.locate_model(name))
+    tokenizer = _find_first(folder, _TOKENIZERS)
+    if not tokenizer:
         return None
-    described = ascii(
-        (_TABLE_VERSION, folder, [(file.st_size, file.st_mtime_ns) for file in files])
-    ).encode()
-    return Model(folder, f"{zlib.crc32(described):08x}{zlib.adler32(described):08x}")
+    # A model2vec folder may hold an ONNX file too, which takes other inputs.
+    is_model2vec = _read_config(folder).get("model_type") == "model2vec"
+    graph = None if is_model2vec else _find_first(folder, _GRAPHS)
+    weights = graph or _find_first(folder, _STATIC_WEIGHTS)
+    if not weights:
+        return None
+    versions = [
+        (status.st_size, status.st_mtime_ns) for status in map(os.stat, (tokenizer, weights))
+    ]
+    identity = ascii((_VECTOR_VERSION, folder, versions)).encode()
+    return Model(name, folder, graph, f"{zlib.crc32(identity):08x}{zlib.adler32(identity):08x}")
 
 
-def _intact(table: str) -> bool:
-    if not os.path.isfile(table):
-        return False
-    try:
-        with closing(sqlite3.connect(table)) as db:
-            db.execute("SELECT 1 FROM related LIMIT 1")
-    except sqlite3.DatabaseError:
-        return False
-    return True
+def _find_first(folder: str, names: tuple[str, ...]) -> str | None:
+    paths = [os.path.join(folder, name) for name in names]
+    return next(filter(os.path.isfile, paths), None)
 
 
-def _embed_from(db: sqlite3.Connection, texts: Sequence[str]) -> list[bytes]:
-    @cache
-    def row(token: str) -> array[float] | None:
-        found = db.execute("SELECT vector FROM tokens WHERE token = ?", (token,)).fetchone()
-        return array("f", found[0]) if found else None
+def _read_config(folder: str) -> dict[str, object]:
+    path = os.path.join(folder, "config.json")
+    with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
+        return dict(json.load(file))
+    return {}
 
-    zeros = array("f", bytes(db.execute("SELECT length(vector) FROM tokens LIMIT 1").fetchone()[0]))
-    vectors = []
-    for text in texts:
-        rows = [
-            row(token) or zeros
-            for token in wordpiece.pieces(text, lambda token: row(token) is not None)
-        ]
-        total = list(map(sum, zip(zeros, *rows, strict=True)))
-        scale = 127 / (max(map(abs, total)) or 1)
-        vectors.append(array("b", [round(value * scale) for value in total]).tobytes())
-    return vectors
+
+def _download_files(folder: str, download: hub.Download) -> None:
+    """Download one copy of the weights. A model on the hub often has ten, in different forms."""
+    download([*_TOKENIZERS, *_CONFIGS])
+    is_transformer = "num_hidden_layers" in _read_config(folder)
+    if not is_transformer:
+        download(list(_STATIC_WEIGHTS))
+        return
+    for graph in _GRAPHS:
+        download([graph])
+        if _find_first(folder, _GRAPHS):
+            return
+    raise CairnError("it has no ONNX file")

@@ -18,7 +18,9 @@ ECHO = 0.25
 PHRASE = 0.2
 SUBJECT = 0.3
 PERIOD = 1.0
-COSINE = 0.25
+COSINE = 0.6
+STATIC_COSINE = 0.25
+"""The share of a score that is meaning, with a sentence encoder and with a static model."""
 KINDS = {"memory": 1.0, "handoff": 0.85, "doc": 0.75, "session": 0.6}
 STALE = 0.7
 CONTRADICTED = 0.5
@@ -92,19 +94,20 @@ def score_keywords(
     return scores
 
 
-def count_matches(terms: Sequence[Term], document: Document) -> int:
-    """Return how many words of the query the document holds."""
-    return sum(f" {term.closest} " in document.terms for term in terms)
+def blend(
+    keywords: Mapping[int, float], cosines: Mapping[int, float], weight: float
+) -> dict[int, float]:
+    """Return scores between 0 and 1, of which `weight` is the share for meaning.
 
-
-def blend(keywords: Mapping[int, float], cosines: Mapping[int, float]) -> dict[int, float]:
-    """Return scores between 0 and 1. Reciprocal ranks would lose how far ahead the best one is."""
+    Fusing by reciprocal rank would lose how far ahead the best match is.
+    """
     best = max(keywords.values(), default=1.0)
-    weight = COSINE if cosines else 0.0
+    # An entry that has no vector yet is taken to be no closer than any that has.
+    unknown = min(cosines.values(), default=0.0)
     scores = {}
     for seq in keywords.keys() | cosines.keys():
         by_words = keywords.get(seq, 0.0) / best
-        by_meaning = max(cosines.get(seq, 0.0), 0.0)
+        by_meaning = max(cosines.get(seq, unknown), 0.0)
         scores[seq] = (1 - weight) * by_words + weight * by_meaning
     return scores
 

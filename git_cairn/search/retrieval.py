@@ -1,17 +1,18 @@
-"""From a query to scored entries: gather candidates by keyword, rescore them, and try vectors if that gave little."""
+"""From a query to scored entries: the best by keyword and the nearest by meaning, blended."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date
 from itertools import islice
 
 from git_cairn.records.entry import Entry
-from git_cairn.search import ranking, vectors
+from git_cairn.search import ranking
 from git_cairn.search.corpus import Corpus
 from git_cairn.search.dates import find_period
+from git_cairn.search.embedder import Embedder
 from git_cairn.search.forms import expand_words
-from git_cairn.search.model import RELATED_COSINE, Model
+from git_cairn.search.penalties import keep_best_of_each
 from git_cairn.search.ranking import Term
 from git_cairn.search.words import split_words
 from git_cairn.store import entries
@@ -21,104 +22,98 @@ from git_cairn.store.view import View
 
 POOL = 48
 EFFORT = 20_000
-# Keywords have found little when they give fewer entries than this, and none with half of the query's words.
-FEW_ENTRIES = 3
-LEAST_COSINE = 0.35
+MIN_COSINE = 0.3
+"""An entry that shares no word with the query must be this close in meaning."""
+# While the vectors catch up, this many of the best matches by keyword get theirs at once.
+_MAX_EMBEDDED_EARLY = 24
 
 
 def find_by_words(
-    store: Store, view: View, filters: Filters, query: str, count: int, model: Model | None
+    store: Store, view: View, filters: Filters, query: str, count: int, embedder: Embedder | None
 ) -> list[Entry]:
-    """At least the best `count` of each kind, if there are so many, in no order."""
-    corpus, said = Corpus(store), split_words(query, asking=True)
-    terms = expand_words(corpus, said, _related(model, said))
-    period = find_period(query, date.today())
-    pool = max(POOL, count) * (4 if period else 1)
-
-    found: dict[int, Entry] = {}
-    for kind in corpus.kinds.intersection(filters.kinds):
-        for holding, wanted in zip(
-            _leading_and_other_forms(corpus, terms), (pool, pool // 3), strict=True
-        ):
-            matches = corpus.iter_best(holding, kind, 4 * wanted, EFFORT)
-            found.update(islice(entries.iter_current(store, view, matches, filters), wanted))
-    candidates = corpus.load_with_neighbours(found)
-    scores = ranking.score_keywords(terms, candidates, corpus.mean_length)
-    if period:
-        for seq in scores:
-            if period.contains(candidates[seq].created):
-                scores[seq] *= 1 + ranking.PERIOD
-    # A neighbour that BM25 passed over may have come out ahead.
-    risen = [
-        seq
-        for seq in sorted(scores, key=scores.__getitem__, reverse=True)[:pool]
-        if seq not in found
-    ]
-    found.update(entries.iter_current(store, view, risen, filters))
-    scores = {seq: score for seq, score in scores.items() if seq in found}
-
+    """Return at least the best `count` of each kind, if there are so many, best first."""
+    words = split_words(query, asking=True)
+    results, scores = _match_keywords(store, view, filters, query, words, count)
     cosines: dict[int, float] = {}
-    if model and said:
-        vectors.level(store, model)
-        vector = model.embed([query])[0]
-        cosines = vectors.cosines(store.db, vector, scores)
-        matched = max(
-            (ranking.count_matches(terms, candidates[seq].document) for seq in scores), default=0
-        )
-        if len(scores) < FEW_ENTRIES and 2 * matched < len(set(said)):
-            near = _nearest(store, view, filters, model, vector, count)
-            for seq, entry in near.items():
-                if (entry.score or 0) >= LEAST_COSINE:
-                    found[seq], cosines[seq] = entry, entry.score or 0
-    return _once_each(
-        found[seq]._replace(score=score) for seq, score in ranking.blend(scores, cosines).items()
-    )
+    weight = 0.0
+    if embedder and words:
+        best_first = sorted(scores, key=scores.__getitem__, reverse=True)
+        if not embedder.catch_up():
+            embedder.embed_records(best_first[:_MAX_EMBEDDED_EARLY])
+        queries = embedder.embed([query])
+        cosines = embedder.compare(queries, best_first)
+        for seq, entry in _find_nearest(embedder, view, filters, queries, count).items():
+            if entry.score and entry.score >= MIN_COSINE:
+                results[seq] = entry
+                cosines[seq] = entry.score
+        weight = ranking.STATIC_COSINE if embedder.model.is_static else ranking.COSINE
+    blended = ranking.blend(scores, cosines, weight)
+    # Two revisions that conflict may both have matched.
+    return keep_best_of_each(results[seq]._replace(score=score) for seq, score in blended.items())
 
 
 def find_by_meaning(
-    store: Store, view: View, filters: Filters, query: str, count: int, model: Model
+    store: Store, view: View, filters: Filters, query: str, count: int, embedder: Embedder
 ) -> list[Entry]:
-    """The nearest `count`, each with its cosine as its score."""
-    vectors.level(store, model)
-    return list(_nearest(store, view, filters, model, model.embed([query])[0], count).values())
+    """Return the nearest `count`, each with its cosine as its score."""
+    if not embedder.catch_up():
+        warn_of_missing_vectors(store)
+    return list(_find_nearest(embedder, view, filters, embedder.embed([query]), count).values())
 
 
-def _nearest(
-    store: Store, view: View, filters: Filters, model: Model, vector: bytes, count: int
+def warn_of_missing_vectors(store: Store) -> None:
+    warning = "the model has not read every entry yet; it is catching up in the background"
+    if warning not in store.warnings:
+        store.warnings.append(warning)
+
+
+def _match_keywords(
+    store: Store, view: View, filters: Filters, query: str, words: Sequence[str], count: int
+) -> tuple[dict[int, Entry], dict[int, float]]:
+    """Return the entries that match, and their scores, both by `seq`."""
+    corpus = Corpus(store)
+    terms = expand_words(corpus, words)
+    period = find_period(query, date.today())
+    pool = max(POOL, count)
+    if period:
+        pool *= 4
+    results = _fill_pool(corpus, view, filters, terms, pool)
+    candidates = corpus.load_with_neighbours(results)
+    scores = ranking.score_keywords(terms, candidates, corpus.mean_length)
+    for seq in scores:
+        if period and period.contains(candidates[seq].created):
+            scores[seq] *= 1 + ranking.PERIOD
+    # A neighbour that BM25 passed over may have come out ahead.
+    best = sorted(scores, key=scores.__getitem__, reverse=True)[:pool]
+    risen = [seq for seq in best if seq not in results]
+    results.update(entries.iter_current(store, view, risen, filters))
+    return results, {seq: score for seq, score in scores.items() if seq in results}
+
+
+def _fill_pool(
+    corpus: Corpus, view: View, filters: Filters, terms: Sequence[Term], size: int
 ) -> dict[int, Entry]:
-    if not store.db.execute("SELECT 1 FROM search_vectors").fetchone():
-        return {}
-    from git_cairn.search import vector_index
+    # Searched together, the looser forms would fill the pool with entries that hold only those.
+    closest = {term.closest for term in terms}
+    looser = {form for term in terms for form in term.forms} - closest
+    searches = [
+        (corpus.count_documents(closest), size),
+        (corpus.count_documents(looser), size // 3),
+    ]
+    pool: dict[int, Entry] = {}
+    for kind in corpus.sizes.keys() & filters.kinds:
+        for frequencies, wanted in searches:
+            matches = corpus.iter_best(frequencies, kind, 4 * wanted, EFFORT)
+            pool.update(islice(entries.iter_current(corpus.store, view, matches, filters), wanted))
+    return pool
 
-    near = vector_index.nearest(store, model, vector, 4 * count + POOL)
-    found = dict(islice(entries.iter_current(store, view, near, filters), count))
-    cosines = vectors.cosines(store.db, vector, found)
+
+def _find_nearest(
+    embedder: Embedder, view: View, filters: Filters, queries: Sequence[bytes], count: int
+) -> dict[int, Entry]:
+    seqs = embedder.iter_nearest(queries, 4 * count + POOL)
+    nearest = dict(islice(entries.iter_current(embedder.store, view, seqs, filters), count))
+    cosines = embedder.compare(queries, list(nearest))
     return {
-        seq: found[seq]._replace(score=min(cosine, 1.0))
-        for seq, cosine in cosines.items()
-        if cosine > 0
+        seq: nearest[seq]._replace(score=cosine) for seq, cosine in cosines.items() if cosine > 0
     }
-
-
-def _related(model: Model | None, said: Sequence[str]) -> dict[str, dict[str, float]]:
-    related = model.related(list(dict.fromkeys(said))[:POOL]) if model else {}
-    return {
-        word: {
-            term: (cosine - RELATED_COSINE) / (1 - RELATED_COSINE) for term, cosine in near.items()
-        }
-        for word, near in related.items()
-    }
-
-
-def _leading_and_other_forms(corpus: Corpus, terms: Sequence[Term]) -> Iterator[Mapping[str, int]]:
-    """Apart, or BM25 would fill the pool with entries that hold only the looser forms."""
-    leading = {term.closest for term in terms}
-    yield corpus.count_documents(leading)
-    yield corpus.count_documents({form for term in terms for form in term.forms} - leading)
-
-
-def _once_each(scored: Iterator[Entry]) -> list[Entry]:
-    """Two heads of a conflict may both have matched."""
-    return list(
-        {entry.id: entry for entry in sorted(scored, key=lambda entry: entry.score or 0)}.values()
-    )

@@ -31,7 +31,9 @@ _OLD_TERMS = """(SELECT value FROM json_each('["' || replace(old.terms, ' ', '",
 _TABLES = (
     """CREATE TABLE search_entries (
         seq INTEGER PRIMARY KEY, place INTEGER, id TEXT, kind TEXT, thread INTEGER, moment REAL,
-        time TEXT, terms TEXT, length INTEGER, subjects TEXT, asks INTEGER)""",
+        time TEXT, terms TEXT, length INTEGER, subjects TEXT, asks INTEGER,
+        priority INTEGER, has_vector INTEGER DEFAULT 0)""",
+    "CREATE INDEX search_unembedded ON search_entries (priority, seq) WHERE NOT has_vector",
     "CREATE INDEX search_threads ON search_entries (thread, moment, time) WHERE thread IS NOT NULL",
     """CREATE VIRTUAL TABLE search_text
         USING fts5(terms, content='', tokenize="ascii tokenchars '.'")""",
@@ -39,7 +41,8 @@ _TABLES = (
     "CREATE TABLE search_words (term TEXT, word TEXT, PRIMARY KEY (term, word)) WITHOUT ROWID",
     """CREATE TABLE search_kinds (
         kind TEXT PRIMARY KEY, entries INTEGER, length INTEGER) WITHOUT ROWID""",
-    "CREATE TABLE search_vectors (seq INTEGER PRIMARY KEY, vector BLOB)",
+    """CREATE TABLE search_vectors (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, seq INTEGER UNIQUE, vector BLOB)""",
     """CREATE TRIGGER search_follows AFTER DELETE ON records BEGIN
         DELETE FROM search_entries WHERE seq = old.seq;
     END""",
@@ -183,9 +186,10 @@ def _insert(db: sqlite3.Connection, rows: Sequence[Row]) -> None:
         rowid = _get_first_rowid(row.kind) + row.seq
         created = datetime.fromisoformat(revision.created).timestamp()
         thread = _identify_thread(revision)
+        columns = [row.seq, rowid, revision.id, row.kind, thread, created, revision.time, *document]
         db.execute(
-            "INSERT INTO search_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [row.seq, rowid, revision.id, row.kind, thread, created, revision.time, *document],
+            "INSERT INTO search_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+            [*columns, _rank_for_embedding(revision)],
         )
         db.execute(
             "INSERT INTO search_kinds VALUES (?1, 1, ?2) ON CONFLICT (kind) DO UPDATE"
@@ -206,9 +210,19 @@ def _insert(db: sqlite3.Connection, rows: Sequence[Row]) -> None:
     db.executemany("INSERT OR IGNORE INTO search_words (word, term) VALUES (?, ?)", term_of.items())
 
 
-def _identify_thread(revision: Revision) -> int | None:
-    """Return a number that is the same for the memories that one writer wrote in one place."""
+def _rank_for_embedding(revision: Revision) -> int:
+    """Return how soon a record should get its vector. Memories about code come first."""
     if revision.kind != "memory":
+        return 0
+    return 2 if revision.anchors else 1
+
+
+def _identify_thread(revision: Revision) -> int | None:
+    """Return a number that is the same for the running notes of one writer in one place.
+
+    A memory about code stands alone: the one written before it is about other code.
+    """
+    if revision.kind != "memory" or revision.anchors:
         return None
     origin = [revision.author, revision.agent, revision.session, revision.scope, revision.branch]
     return crc32(ascii(origin).encode())

@@ -1,80 +1,109 @@
-"""The usearch file, which finds the nearest vectors without reading them all."""
+"""Finding the nearest vectors: in the usearch file, and among the newest, which it lacks."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from zlib import crc32
+import sqlite3
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from usearch.index import Index, search
 
-from git_cairn.search.model import Model
+from git_cairn.search import vector_file, vectors
 from git_cairn.store.index import database
 from git_cairn.store.store import Store
 
-# Vectors that the file lacks are scanned. Adding is slow, so a search adds only so many, and only when it pays.
-LEAST_ADDED, MAX_ADDED = 200, 3000
-_FILE, _SEAL = "vectors.usearch", "search.graph"
+if TYPE_CHECKING:
+    from usearch.index import Index
+
+MAX_SCANNED = 30_000
+"""If the file lacks more vectors than this, the rest are not searched until it has caught up."""
+_BATCH = 10_000
 
 
-def nearest(store: Store, model: Model, vector: bytes, expected: int) -> Iterator[int]:
-    """Lazily, the `seq` of every record, nearest first; some may have been deleted. The vectors must be level."""
-    asked = np.frombuffer(vector, np.int8)
-    if not asked.any():
+def find_nearest(
+    db: sqlite3.Connection, folder: str, fingerprint: str, queries: Sequence[bytes], count: int
+) -> list[int]:
+    """Return the `seq` of the records nearest to any of the queries, nearest first.
+
+    `folder` is the index's. Some of the records may have been deleted.
+    """
+    queries = [query for query in queries if any(query)]
+    if not queries:
+        return []
+    asked = stack(queries)
+    last_in_file = vector_file.get_last_number(db, folder, fingerprint)
+    cosines = _scan(vectors.load_after(db, last_in_file, MAX_SCANNED), asked, count)
+    if last_in_file:
+        path = vector_file.locate(folder)
+        index = _open_file(path, os.stat(path).st_mtime_ns)
+        for query in asked:
+            matches = index.search(query, min(count, len(index)), exact=count >= len(index))
+            for seq, distance in zip(
+                matches.keys.tolist(), matches.distances.tolist(), strict=True
+            ):
+                cosines[seq] = max(cosines.get(seq, -1.0), 1 - distance)
+    return sorted(cosines, key=cosines.__getitem__, reverse=True)[:count]
+
+
+def update_file(store: Store, fingerprint: str) -> None:
+    """Add the vectors that the file lacks. The caller must be the only one to do so."""
+    from usearch.index import Index
+
+    path = vector_file.locate(store.folder)
+    last = vector_file.get_last_number(store.db, store.folder, fingerprint)
+    index = Index.restore(path) if last else None
+    while True:
+        rows = vectors.load_after(store.db, last, _BATCH)
+        if not rows:
+            break
+        numbers, seqs, blobs = zip(*rows, strict=True)
+        if index is None:
+            index = Index(ndim=len(blobs[0]), metric="cos", dtype="i8")
+        index.add(np.array(seqs, np.uint64), stack(blobs), threads=1)
+        last = numbers[-1]
+    if index is None:
         return
-    graph, seqs, rest = _caught_up(store, model, len(asked))
-    given: set[int] = set()
-    count = expected
-    while len(given) < len(graph) + len(seqs):
-        found: list[tuple[float, int]] = []
-        if len(graph):
-            near = graph.search(asked, min(count, len(graph)), exact=count > expected)
-            found += zip(near.distances.tolist(), near.keys.tolist(), strict=True)
-        if seqs:
-            near = search(rest, asked, min(count, len(seqs)), "cos", exact=True)
-            found += zip(near.distances.tolist(), (seqs[row] for row in near.keys), strict=True)
-        fresh = [seq for _, seq in sorted(found)[:count] if seq not in given]
-        if not fresh:
-            return
-        given.update(fresh)
-        yield from fresh
-        count *= 8
+    draft = f"{path}.new"
+    index.save(draft)
+    # Windows cannot replace a file that is mapped.
+    _open_file.cache_clear()
+    with store.index.lock(), database.transaction(store.db):
+        os.replace(draft, path)
+        vector_file.seal(store.db, store.folder, fingerprint, last)
 
 
-def stacked(vectors: Sequence[bytes], dimensions: int) -> NDArray[np.int8]:
-    return np.frombuffer(bytearray().join(vectors), np.int8).reshape(-1, dimensions)
+def stack(blobs: Sequence[bytes]) -> NDArray[np.int8]:
+    """Return vectors of one length as the rows of an array."""
+    return np.frombuffer(bytearray().join(blobs), np.int8).reshape(len(blobs), -1)
 
 
-def _caught_up(
-    store: Store, model: Model, dimensions: int
-) -> tuple[Index, list[int], NDArray[np.int8]]:
-    """The graph, and the keys and vectors that it still lacks."""
-    path, graph, last = (
-        os.path.join(store.folder, _FILE),
-        Index(ndim=dimensions, metric="cos", dtype="i8"),
-        0,
-    )
-    # usearch trusts its file, so the index vouches for it: not damaged, nor left by another index or model.
-    with suppress(OSError), open(path, "rb") as file:
-        saved = file.read()
-        seal, _, sealed_last = (database.get_meta(store.db, _SEAL) or "").rpartition(" ")
-        if seal == f"{model.fingerprint} {crc32(saved)}":
-            graph.load(saved)
-            last = int(sealed_last)
-    rows = store.db.execute(
-        "SELECT seq, vector FROM search_vectors WHERE seq > ? ORDER BY seq", [last]
-    ).fetchall()
-    seqs, rest = [seq for seq, _ in rows], stacked([vector for _, vector in rows], dimensions)
-    if not store.index.writable or len(seqs) < (LEAST_ADDED if last else 1):
-        return graph, seqs, rest
-    graph.add(np.array(seqs[:MAX_ADDED], np.uint64), rest[:MAX_ADDED])
-    saved = graph.save() or b""
-    with store.index.lock(), open(path, "wb") as out:
-        out.write(saved)
-        database.put_meta(
-            store.db, _SEAL, f"{model.fingerprint} {crc32(saved)} {seqs[:MAX_ADDED][-1]}"
-        )
-    return graph, seqs[MAX_ADDED:], rest[MAX_ADDED:]
+def normalize(rows: NDArray[np.int8]) -> NDArray[np.float32]:
+    """Return rows of length 1, or of zeros."""
+    unit = rows.astype(np.float32)
+    unit /= np.maximum(np.sqrt(np.einsum("ij,ij->i", unit, unit)), 1)[:, None]
+    return unit
+
+
+def _scan(
+    rows: Sequence[tuple[int, int, bytes]], asked: NDArray[np.int8], count: int
+) -> dict[int, float]:
+    cosines: dict[int, float] = {}
+    for start in range(0, len(rows), _BATCH):
+        _, seqs, blobs = zip(*rows[start : start + _BATCH], strict=True)
+        best = (normalize(stack(blobs)) @ normalize(asked).T).max(axis=1)
+        for row in np.argsort(-best)[:count]:
+            cosines[seqs[row]] = float(best[row])
+    return cosines
+
+
+@lru_cache(maxsize=1)
+def _open_file(path: str, modified: int) -> Index:
+    """Map the file into memory. `modified` is only part of the cache's key."""
+    from usearch.index import Index
+
+    index = Index.restore(path, view=True, enable_key_lookups=False)
+    assert index is not None
+    return index

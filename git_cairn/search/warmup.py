@@ -1,17 +1,20 @@
-"""Doing after a write the indexing that the next search, perhaps a hook's, would otherwise have to do."""
+"""Doing after a write the indexing that the next search, perhaps a hook's, would have to do."""
 
 from __future__ import annotations
 
 from git_cairn.errors import CairnError
-from git_cairn.search import model, tables, vectors
+from git_cairn.search import tables
+from git_cairn.search.embedder import MAX_IN_HOOK, load_embedder
 from git_cairn.store.store import Store
 
 
 def warm(store: Store) -> None:
-    """It never downloads. A model that cannot be loaded gives a warning."""
+    """Index what is new. It never downloads, and a model that cannot be loaded gives a warning."""
     tables.catch_up(store)
     try:
-        if static := model.load(store.settings):
-            vectors.level(store, static)
+        embedder = load_embedder(store)
+        # A few vectors are left to the next search, which has to load the model anyway.
+        if embedder and embedder.count_missing() > MAX_IN_HOOK:
+            embedder.catch_up()
     except CairnError as error:
         store.warnings.append(str(error))

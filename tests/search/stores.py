@@ -1,5 +1,6 @@
 """Stores filled and searched in this process, which is much quicker than a command for each step."""
 
+import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -22,13 +23,13 @@ def add(store, *memories, apart=timedelta(days=1)):
     """Each is a text, or the fields of a body."""
     drafts = []
     for n, memory in enumerate(memories):
-        time = when.format_stored(datetime(2025, 1, 1, tzinfo=UTC) + n * apart)
+        moment = when.format_stored(datetime(2025, 1, 1, tzinfo=UTC) + n * apart)
         body = {
             "id": new_id(),
             "type": "note",
             "scope": "shared",
-            "created": time,
-            "time": time,
+            "created": moment,
+            "time": moment,
             "supersedes": [],
         }
         drafts.append(("memory", body | ({"text": memory} if isinstance(memory, str) else memory)))
@@ -37,3 +38,10 @@ def add(store, *memories, apart=timedelta(days=1)):
 
 def found(store, text, **options):
     return [entry.text for entry in recall(store, store.view, Query(text, **options))]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -5,21 +5,19 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import numpy as np
 import onnx
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
-from tokenizers import Tokenizer
 
+from git_cairn import system
 from git_cairn.errors import CairnError
 from git_cairn.recall.query import Query
 from git_cairn.recall.search import recall
-from git_cairn.search import model, vector_index, wordpiece
+from git_cairn.search import embedder, encoders, model
 from git_cairn.search.neighbours import find_related, load_unit_vectors
+from git_cairn.search.vectors import Direction
 from git_cairn.store.entries import Filters
-from tests.search.stores import add, filled, found
-from tests.tiny_model import tiny_model
+from tests.search.stores import add, filled, found, wait_until
+from tests.tiny_model import tiny_encoder, tiny_model
 
 CAR, BILL, LOGIN = (
     "The automobile has a new engine",
@@ -34,36 +32,27 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "model"
 
 
-def test_the_quick_tokenizer_agrees_with_the_library(folder):
-    library = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    vocabulary = library.get_vocab()
-    assert wordpiece.fits(json.loads(library.to_str()))
-
-    @given(
-        st.text(
-            st.characters(max_codepoint=0x17F)
-            | st.sampled_from("car test “—…”数据\u200b\u0301\ufffd😀")
-        )
-    )
-    @example(f"Cars, DÉPLOY\x00ed; a\u00a0b {'x' * 101} İ")
-    def agree(text):
-        expected = [token for token in library.encode(text).tokens if token != "[UNK]"]
-        assert list(wordpiece.pieces(text, vocabulary.__contains__)) == expected
-
-    agree()
-
-
-@pytest.mark.parametrize("lowercase", [True, False])
-def test_a_text_has_the_same_vector_alone_as_in_bulk(repo, tmp_path, monkeypatch, lowercase):
-    monkeypatch.setenv("CAIRN_MODEL", tiny_model(tmp_path / "model", lowercase=lowercase))
+@pytest.mark.parametrize("make_model", [tiny_model, tiny_encoder])
+def test_a_text_has_the_same_vector_alone_as_in_bulk(repo, tmp_path, monkeypatch, make_model):
+    monkeypatch.setenv("CAIRN_MODEL", make_model(tmp_path / "model"))
     with filled(repo, CAR) as store:
-        static, texts = model.load(store.settings), ["Car wheel, slow login", "", "数据"]
-    alone, bulk = static.embed(texts), static.embed(texts * model.FEW_TEXTS)[:3]
-    assert (
-        np.abs(vector_index.stacked(alone, 64).astype(int) - vector_index.stacked(bulk, 64)).max()
-        <= 1
-    )
-    assert any(alone[0]) and not any(alone[1] + alone[2])
+        chosen = model.load(store.settings)
+    texts = ["Car wheel, slow login", "", "数据", "\ud800" + "long " * 2000]
+    alone = [encoders.embed(chosen.folder, chosen.graph, [text])[0] for text in texts]
+    assert alone == encoders.embed(chosen.folder, chosen.graph, texts * 100)[:4]
+    assert any(alone[0])
+
+
+def test_an_encoder_that_finds_all_texts_alike_is_put_on_the_usual_scale(
+    repo, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CAIRN_MODEL", tiny_encoder(tmp_path / "model", shift=0.07))
+    with filled(repo, CAR, BILL, LOGIN) as store:
+        meanings = embedder.load_embedder(store)
+        car, bill = meanings.embed([CAR, BILL])
+        assert Direction(car).measure_cosine(Direction(bill)) > 0.3
+        assert meanings.measure_similarity(car, bill) <= 0
+        assert meanings.measure_similarity(car, car) == pytest.approx(1)
 
 
 def test_a_model_finds_by_meaning_and_changing_it_embeds_again(repo, folder, tmp_path, monkeypatch):
@@ -84,10 +73,13 @@ def test_vectors_are_searched_when_no_word_leads_anywhere(repo, tmp_path, monkey
 
 
 def test_the_usearch_file_catches_up_in_steps_and_survives_damage(repo, folder, monkeypatch):
-    monkeypatch.setattr(vector_index, "MAX_ADDED", 250)
-    with filled(repo, *(f"payment {n}" for n in range(460)), CAR) as store:
+    monkeypatch.setattr(embedder, "MIN_FOR_FILE", 200)
+    monkeypatch.setattr(system, "detach", lambda *_: None)
+    with filled(repo, *(f"payment {n}" for n in range(250)), CAR) as store:
         file, sizes = Path(store.folder, "vectors.usearch"), []
-        for _ in range(3):
+        for more in (0, 210, 10):
+            add(store, *(f"refund {n}" for n in range(more)))
+            embedder.load_embedder(store).embed_everything()
             assert found(store, "vehicle", rank="vector")[0] == CAR
             sizes.append(file.stat().st_size)
         assert sizes[0] < sizes[1] == sizes[2]
@@ -98,6 +90,22 @@ def test_the_usearch_file_catches_up_in_steps_and_survives_damage(repo, folder, 
         ]
         file.write_bytes(file.read_bytes()[:500] + b"\xff" * 9000)
         assert found(store, "vehicle", rank="vector")[0] == CAR
+
+
+def test_a_large_store_answers_at_once_while_its_vectors_catch_up(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("CAIRN_MODEL", tiny_encoder(tmp_path / "model"))
+    with filled(repo, CAR, LOGIN, *(f"payment {n}" for n in range(400))) as store:
+        meanings = embedder.load_embedder(store)
+        # Holding the lock stands for a background process that has not got far.
+        with system.hold_lock(str(Path(store.home, "embed.lock"))):
+            assert found(store, "rotate password") == [LOGIN]
+            assert meanings.count_missing() == 401
+            assert found(store, "vehicle") == []
+            assert load_unit_vectors(store, recall(store, store.view, Query())) is None
+            assert "catching up" in store.warnings[0]
+        assert not meanings.catch_up()
+        wait_until(lambda: meanings.count_missing() == 0)
+        assert found(store, "vehicle")[0] == CAR
 
 
 def test_neighbours_come_by_meaning_or_else_by_shared_words(repo, folder, monkeypatch):
@@ -135,6 +143,29 @@ def test_a_model_that_cannot_be_used_leaves_keyword_search_and_a_hint(repo, fold
         "needs a model"
         in repo.cairn("recall", "car", "--rank", "vector", env=default, code=1).stderr
     )
+
+
+def test_without_the_runtime_search_is_by_keyword_and_doctor_says_why(repo, tmp_path):
+    script = (
+        "import sys; from importlib.machinery import PathFinder as P; find = P.find_spec;"
+        "P.find_spec = lambda name, *more: None if name == 'onnxruntime' else find(name, *more);"
+        "from git_cairn.__main__ import main; sys.exit(main())"
+    )
+    repo.remember(CAR)
+    for name in (model.DEFAULT, tiny_encoder(tmp_path / "model")):
+        for args, expected in ((["recall", "engine"], CAR), (["doctor"], "onnxruntime is not")):
+            done = repo.run(
+                sys.executable, "-c", script, *args, env={"CAIRN_MODEL": name}, code=None
+            )
+            assert expected in done.stdout
+
+
+def test_the_runtime_is_kept_from_reporting_to_its_maker(repo, tmp_path, home):
+    repo.remember(CAR)
+    env = {"CAIRN_MODEL": tiny_encoder(tmp_path / "model")}
+    assert CAR in repo.cairn("recall", "vehicle", env=env).stdout
+    # With telemetry on, it keeps an identifier of the machine there.
+    assert not list(home.glob("**/Microsoft"))
 
 
 @pytest.fixture

@@ -87,7 +87,7 @@ def test_a_damaged_index_rebuilds_itself(repo, damage):
     assert [found["text"] for found in repo.json("recall", "still here")] == ["Still here"]
 
 
-@pytest.mark.parametrize("place", ["index", "index/v1", "index/v1/index.sqlite/file"])
+@pytest.mark.parametrize("place", ["index", "index/v2", "index/v2/index.sqlite/file"])
 def test_whatever_stands_in_the_place_of_the_index_is_cleared_away(repo, place):
     repo.remember("Still here")
     shutil.rmtree(repo.path / ".git/cairn/index")

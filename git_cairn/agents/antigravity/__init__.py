@@ -12,7 +12,10 @@ class Antigravity(Host):
     name = "antigravity"
     title = "Antigravity"
     resume_command = ("agy", "--conversation")
-    events = name_events("SessionStart", "PreInvocation", "PostToolUse", None, None, "Stop", None)
+    # Its pre-tool hook must decide every call, and "allow" may skip the user's own approval.
+    events = name_events(
+        "SessionStart", "PreInvocation", "PostToolUse", None, None, "Stop", None, None
+    )
     listens = ("session-start", "prompt")
     always_starts = False
 

@@ -10,6 +10,7 @@ class Codex(Host):
     conversation_variable = "CODEX_THREAD_ID"
     shell_variables = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
     home_variables = ("CODEX_HOME",)
+    edit_tools = "apply_patch|Edit|Write"
     keeps_transcript = True
 
 

@@ -16,8 +16,13 @@ class Copilot(Host):
         None,
         "agentStop",
         "sessionEnd",
+        "preToolUse",
     )
+    edit_tools = "edit|create|apply_patch"
     listens = ("session-start", "post-tool")
+
+    def denial_reply(self, reason: str) -> Payload:
+        return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
     def context_reply(self, event: str, text: str) -> Payload:
         return {"additionalContext": text}

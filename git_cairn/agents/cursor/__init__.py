@@ -19,7 +19,9 @@ class Cursor(Host):
         None,
         "stop",
         "sessionEnd",
+        "preToolUse",
     )
+    edit_tools = "Write|Delete"
     always_starts = False
 
     def fallback_folder(self) -> str | None:
@@ -31,6 +33,9 @@ class Cursor(Host):
 
     def context_reply(self, event: str, text: str) -> Payload:
         return {**_required_fields(event), "additional_context": text}
+
+    def denial_reply(self, reason: str) -> Payload:
+        return {"permission": "deny", "user_message": reason, "agent_message": reason}
 
     def another_turn_reply(self, reason: str) -> Payload:
         return {"followup_message": reason}

@@ -10,8 +10,19 @@ class Gemini(Host):
     shell_variables = ("GEMINI_CLI",)
     home_variables = ("GEMINI_CLI_HOME",)
     events = name_events(
-        "SessionStart", "BeforeAgent", "AfterTool", "PreCompress", None, "AfterAgent", "SessionEnd"
+        "SessionStart",
+        "BeforeAgent",
+        "AfterTool",
+        "PreCompress",
+        None,
+        "AfterAgent",
+        "SessionEnd",
+        "BeforeTool",
     )
+    edit_tools = "replace|write_file"
+
+    def denial_reply(self, reason: str) -> Payload:
+        return {"decision": "deny", "reason": reason}
 
     def another_turn_reply(self, reason: str) -> Payload:
         return {"decision": "deny", "reason": reason}

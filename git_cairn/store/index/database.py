@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 # Raise this with any change to a table, or to the kinds of record that are understood. Each version
 # has its own folder, so two installations (pre-commit keeps a copy of its own) do not rebuild each
 # other's index.
-VERSION = 1
+VERSION = 2
 
 # Each table is written by one module, which is named above it.
 _TABLES = """

@@ -1,0 +1,71 @@
+"""The sections of docs and decision records that bear on a prompt, each told in a sentence."""
+
+import re
+from collections.abc import Sequence
+
+from git_cairn.context.budget import Item
+from git_cairn.context.memories import explain_withholding
+from git_cairn.context.prompts import explain_match
+from git_cairn.docs import tracked
+from git_cairn.docs.project_files import is_instruction_file
+from git_cairn.records.doc import DocSection
+from git_cairn.search.prompt_match import Match, find_relevant
+from git_cairn.search.words import split_words, stem_words
+from git_cairn.store.entries import Filters
+from git_cairn.store.store import Store
+from git_cairn.text import one_line
+
+MAX_SECTIONS = 2
+_MAX_MATCHES = 8
+_MAX_TITLE_LENGTH = 120
+_MAX_SENTENCE_LENGTH = 240
+_MIN_SENTENCE_WORDS = 4
+_NOT_PROSE = r"(?s)\A\s*---\n.*?\n---|```.*?(?:```|\Z)|<!--.*?(?:-->|\Z)"
+# A heading, its underline, a table's row or a directive.
+_MARKUP_LINE = r"(?m)^(?:[#=]+ .*|.*\n[-=~^]{3,}$|\s*\|.*|\.\. .*|\W*(?i:status|date)\W*:.*)$"
+
+
+def find_for_prompt(store: Store, prompt: str) -> list[Item]:
+    """Return the best section of each of a few docs."""
+    filters = Filters(kinds=["doc"], tracked=tracked.load_versions(store, store.view))
+    items: dict[str, Item] = {}
+    for match in find_relevant(store, store.view, prompt, _MAX_MATCHES, filters):
+        section = match.entry.row.record_as(DocSection)
+        # The host loads its instruction files itself.
+        if not (section.superseded or is_instruction_file(section.source)):
+            items.setdefault(section.doc_id, _make_item(store, section, match))
+    return list(items.values())[:MAX_SECTIONS]
+
+
+def choose_sentence(text: str, words: Sequence[str]) -> str:
+    """Return the sentence of a section that holds the most of these words, or else its first."""
+    prose = re.sub(_MARKUP_LINE, "", re.sub(_NOT_PROSE, "", text.replace("\r\n", "\n")))
+    pieces = re.split(r"(?<=[.!?])\s+|(?<=。)|\n\s*\n|\n\s*[-*+] ", prose)
+    sentences = [one_line(piece).lstrip("-*+> ") for piece in pieces]
+    word_lists = [split_words(sentence) for sentence in sentences]
+    term_of = stem_words([*words, *(word for own in word_lists for word in own)])
+    wanted = {term_of[word] for word in words}
+
+    def rank(number: int) -> tuple[bool, int, int]:
+        terms = {term_of[word] for word in word_lists[number]}
+        return len(terms) >= _MIN_SENTENCE_WORDS, len(terms & wanted), -number
+
+    return sentences[max(range(len(sentences)), key=rank)]
+
+
+def _make_item(store: Store, section: DocSection, match: Match) -> Item:
+    place = ""
+    if section.source:
+        place = f" of {one_line(section.source, 120)}, line {section.line}"
+    title = one_line(section.title or "", _MAX_TITLE_LENGTH)
+    sentence = one_line(choose_sentence(section.text, match.words), _MAX_SENTENCE_LENGTH)
+    return Item(
+        id=section.id,
+        kind="doc",
+        why=explain_match(match),
+        heading=f"[{section.id}] doc section{place}; `git cairn show ID` has the rest",
+        text=f"{title}\n{sentence}",
+        # Its ID changes with any edit to its file.
+        keys=(f"doc:{section.doc_id}:{title}",),
+        withheld=explain_withholding(store, match.entry),
+    )

@@ -1,0 +1,120 @@
+"""The rule by which an entry bears on a prompt. It is pure; docs/search.md has its figures."""
+
+from collections.abc import Collection, Mapping
+from math import log
+from typing import NamedTuple
+
+from git_cairn.search.document import Document
+from git_cairn.search.prompt import Prompt
+from git_cairn.search.ranking import saturate
+
+EVERYDAY_WEIGHT = 0.3
+"""What a word that people say whatever the subject is worth, beside 1 for a rare word."""
+TYPICAL_LENGTH = 22
+"""The words in a memory. A longer text has more in common with any prompt by chance."""
+PROMPT_LENGTH_POWER = 0.2
+"""So has a longer prompt, and the evidence is divided by its length to this power."""
+NAMED = 0.6
+NEARBY = 0.3
+"""What it adds to be anchored to a symbol that the prompt names, or in a file that is at hand."""
+MIN_COVERAGE = 0.42
+"""A memory that holds this much of a prompt's weight needs only one rare word: "why Postgres?"."""
+RARE_WORD = 0.85
+SMALL_STORE = 50
+
+
+class Scale(NamedTuple):
+    """How the evidence of words and of meaning adds up, and how much is enough."""
+
+    words: float
+    meaning: float
+    threshold: float
+    growth: float
+    """How the threshold rises with the logarithm of the chances for a coincidence."""
+    share_of_best: float
+    """An entry must also score this share of what the best one does."""
+
+
+BY_WORDS = Scale(words=1.0, meaning=0.0, threshold=1.0, growth=0.073, share_of_best=0.75)
+WITH_MEANING = Scale(words=0.3, meaning=1.0, threshold=0.645, growth=0.035, share_of_best=0.8)
+# When nothing passes, the entry nearest in meaning does if it is near and well ahead of the next.
+MIN_COSINE_ALONE = 0.3
+MIN_STATIC_COSINE_ALONE = 0.5
+MIN_LEAD = 0.12
+
+
+class Evidence(NamedTuple):
+    words: float
+    """BM25 in units of one rare word, with what its anchors add."""
+    shared: set[str]
+    """The terms of the prompt that the entry holds."""
+    covers_prompt: bool
+    cosine: float | None = None
+
+
+def weigh_terms(prompt: Prompt, frequencies: Mapping[str, int], size: int) -> dict[str, float]:
+    """Return each term's weight. One that at most one of the `size` records holds weighs 1."""
+    weights = {}
+    for term in prompt.word_of:
+        # A handful of records say little about which words are common.
+        weights[term] = 1 - log(frequencies.get(term, 1)) / log(size + 20)
+        if term not in prompt.telling:
+            weights[term] *= EVERYDAY_WEIGHT
+    return weights
+
+
+def measure_words(prompt: Prompt, weights: Mapping[str, float], document: Document) -> Evidence:
+    terms = document.terms.split()
+    shared = weights.keys() & terms
+    worths = {
+        term: weights[term] * saturate(terms.count(term), document.length, TYPICAL_LENGTH)
+        for term in shared
+    }
+    best = 0.0
+    for passage in prompt.passages:
+        total = sum(worths[term] for term in shared & passage)
+        best = max(best, total / max(len(passage), 4) ** PROMPT_LENGTH_POWER)
+    coverage = sum(weights[term] for term in shared) / (sum(weights.values()) or 1)
+    has_rare_word = any(weights[term] >= RARE_WORD for term in shared)
+    return Evidence(best, shared, has_rare_word and coverage >= MIN_COVERAGE)
+
+
+def choose(
+    evidence: Mapping[int, Evidence], telling: Collection[str], chances: int, scale: Scale
+) -> dict[int, float]:
+    """Return the score of each candidate that passes, as a share of the best, best first.
+
+    `chances` is the number of entries times the number of passages in the prompt.
+    """
+    scores = {}
+    passing = []
+    for seq, own in evidence.items():
+        own_scale = BY_WORDS if own.cosine is None else scale
+        score = own_scale.words * own.words + own_scale.meaning * (own.cosine or 0.0)
+        # An entry that has no vector yet is put on the same scale as the others.
+        scores[seq] = score / _find_threshold(own_scale, chances)
+        if own_scale.meaning:
+            passes = scores[seq] >= 1
+        else:
+            passes = own.covers_prompt or (scores[seq] >= 1 and not own.shared.isdisjoint(telling))
+        if passes:
+            passing.append(seq)
+    passing.sort(key=lambda seq: (scores[seq], seq), reverse=True)
+    shares = {seq: scores[seq] / scores[passing[0]] for seq in passing}
+    return {seq: share for seq, share in shares.items() if share >= scale.share_of_best}
+
+
+def choose_by_meaning_alone(evidence: Mapping[int, Evidence], min_cosine: float) -> int | None:
+    """Return the candidate that stands out by meaning, though it may share no word."""
+    ranked = sorted(((own.cosine or 0.0, seq) for seq, own in evidence.items()), reverse=True)
+    if not ranked:
+        return None
+    best, seq = ranked[0]
+    runner_up = ranked[1][0] if len(ranked) > 1 else 0.0
+    if best >= min_cosine and best - runner_up >= MIN_LEAD:
+        return seq
+    return None
+
+
+def _find_threshold(scale: Scale, chances: int) -> float:
+    return scale.threshold + scale.growth * log(max(chances / SMALL_STORE, 1))
