@@ -7,6 +7,7 @@ import sys
 import click
 
 from git_cairn.cli import session_files, session_lines, session_publish, terminal
+from git_cairn.cli.listing import format_id
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
 from git_cairn.sessions import lookup
@@ -15,8 +16,8 @@ from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize
 
-_CHOICES = 20
-_MAX_INPUT = 1 << 20
+_MAX_CHOICES = 20
+_MAX_INPUT_BYTES = 1 << 20
 redact_flag = click.option(
     "--redact", is_flag=True, help="Replace likely secrets, where they would be refused."
 )
@@ -68,7 +69,7 @@ def list_(
       git cairn session list "last week" --agent codex
     """
     with terminal.open_store() as store:
-        found = lookup.list_sessions(
+        rows = lookup.list_sessions(
             store,
             " ".join(words),
             agent,
@@ -78,9 +79,9 @@ def list_(
             with_json=as_json,
         )
     if as_json:
-        sys.stdout.write("[" + ",\n".join(row.json for row in found) + "]\n")
-    elif found:
-        terminal.page(session_lines.format_table(found, terminal.uses_colour()))
+        sys.stdout.write("[" + ",\n".join(row.json for row in rows) + "]\n")
+    elif rows:
+        terminal.page(session_lines.format_table(rows, terminal.uses_colour()))
     else:
         terminal.hint("no sessions match; `git cairn session import` takes in your agents' history")
 
@@ -117,20 +118,18 @@ def show(typed: str, frame: int | None, max_msgs: int, max_chars: int, as_json: 
       git cairn session show claude:0b6e --frame 12
     """
     with terminal.open_store() as store:
-        found = lookup.find(store, typed)
-        shown = lookup.show_session(store, found, frame, max_msgs, max_chars)
+        chosen = lookup.find(store, typed)
+        shown = lookup.show_session(store, chosen, frame, max_msgs, max_chars)
     if as_json:
         terminal.print_json(shown)
+    elif frame:
+        terminal.page(session_lines.format_frame(shown["frames"][0]))
     else:
-        terminal.page(
-            session_lines.format_frame(shown["frames"][0])
-            if frame
-            else session_lines.format_session(found, shown)
-        )
-    if not (as_json or frame) and max_msgs and (left := found.frame_count - len(shown["frames"])):
-        terminal.hint(
-            f"{pluralize(left, 'earlier frame')} left out; see --frame, --max-msgs and --max-chars"
-        )
+        terminal.page(session_lines.format_session(chosen, shown))
+        left_out = chosen.frame_count - len(shown["frames"])
+        if max_msgs and left_out:
+            count = pluralize(left_out, "earlier frame")
+            terminal.hint(f"{count} left out; see --frame, --max-msgs and --max-chars")
 
 
 @session.command()
@@ -142,9 +141,10 @@ def note(typed: str, text: str, redact: bool, as_json: bool) -> None:
     """Add a note to a session. It stays in this clone, and `recall` finds it."""
     from git_cairn.sessions import notes
 
+    text = terminal.read_argument(text, _MAX_INPUT_BYTES)
     with terminal.open_store() as store:
-        noted = notes.add_note(store, typed, _given(text), redact=redact)
-    _report("noted on", noted, as_json)
+        noted = notes.add_note(store, typed, text, redact=redact)
+    _report_change("noted on", noted, as_json)
 
 
 @session.command()
@@ -162,13 +162,16 @@ def close(typed: str, summary: str | None, redact: bool, as_json: bool) -> None:
     """
     from git_cairn.sessions import notes, publication
 
+    if summary:
+        summary = terminal.read_argument(summary, _MAX_INPUT_BYTES)
     with terminal.open_store() as store:
-        closed = notes.close(store, typed, summary and _given(summary), redact=redact)
+        closed = notes.close(store, typed, summary, redact=redact)
         session_publish.offer(store, publication.prepare_automatic(store, [closed]))
-    _report("closed", closed, as_json)
+    _report_change("closed", closed, as_json)
     if closed.is_local and not closed.frame_count:
         terminal.hint(
-            "no conversation with this ID has been imported; if it is whole, the import will join this entry"
+            "no conversation with this ID has been imported;"
+            " if it is whole, the import will join this entry"
         )
 
 
@@ -190,45 +193,43 @@ def resume(typed: str | None, pick: bool, as_json: bool) -> None:
     if typed and pick:
         raise click.UsageError("give a SESSION or --pick, not both")
     with terminal.open_store() as store:
-        chosen = (
-            lookup.find(store, typed)
-            if typed
-            else _picked(store)
-            if pick
-            else resumption.list_resumable(store, 1)[0]
-        )
-        found = resumption.plan_resumption(store, chosen)
+        if typed:
+            chosen = lookup.find(store, typed)
+        elif pick:
+            chosen = _pick_session(store)
+        else:
+            chosen = resumption.list_resumable(store, 1)[0]
+        plan = resumption.plan_resumption(store, chosen)
     if as_json:
-        terminal.print_json(found.as_json())
+        terminal.print_json(plan.as_json())
     else:
-        terminal.say(found.command)
+        terminal.say(plan.command)
 
 
-def _picked(store: Store) -> Session:
+def _pick_session(store: Store) -> Session:
     from git_cairn.sessions import resumption
 
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+    if not terminal.can_ask():
         raise WrongUsage(
             "there is no terminal to pick on; name a SESSION from `git cairn session list`"
         )
-    choices = resumption.list_resumable(store, _CHOICES)
-    for number, one in enumerate(choices, 1):
-        terminal.hint(f"{number:2}  {one.ended[:10]}  {one.agent:11}  {one_line(one.title, 70)}")
+    choices = {}
+    for number, item in enumerate(resumption.list_resumable(store, _MAX_CHOICES), 1):
+        choices[str(number)] = item
+        terminal.hint(f"{number:2}  {item.ended[:10]}  {item.agent:11}  {one_line(item.title, 70)}")
     # Python's own prompt would write to stdout, which the caller may be about to run.
     while True:
         click.echo("Resume which? [1] ", nl=False, err=True)
-        if not (line := sys.stdin.readline()):
+        line = sys.stdin.readline()
+        if not line:
             raise click.Abort
-        if (answer := line.strip() or "1") in map(str, range(1, len(choices) + 1)):
-            return choices[int(answer) - 1]
+        answer = line.strip() or "1"
+        if answer in choices:
+            return choices[answer]
 
 
-def _given(text: str) -> str:
-    return terminal.read_stdin(_MAX_INPUT) if text == "-" else text
-
-
-def _report(verb: str, found: Session, as_json: bool) -> None:
+def _report_change(verb: str, changed: Session, as_json: bool) -> None:
     if as_json:
-        terminal.print_json(found.as_json())
+        terminal.print_json(changed.as_json())
     else:
-        terminal.say(f"{verb} {click.style(found.id, fg='yellow')}  {one_line(found.title, 80)}")
+        terminal.say(f"{verb} {format_id(changed.id)}  {one_line(changed.title, 80)}")

@@ -7,6 +7,7 @@ from collections import Counter
 import click
 
 from git_cairn.cli import session_publish, terminal
+from git_cairn.cli.listing import format_id
 from git_cairn.cli.options import json_flag
 from git_cairn.cli.progress import show_progress
 from git_cairn.sessions.imports.report import Report
@@ -14,7 +15,7 @@ from git_cairn.sessions.sources import AGENTS
 from git_cairn.store.modes import READ, needs
 from git_cairn.text import one_line, pluralize
 
-_LISTED = 20
+_MAX_LISTED = 20
 projects_flag = click.option(
     "--all-projects", is_flag=True, help="Those of the personal store too."
 )
@@ -71,55 +72,55 @@ def import_(
     wanted = importer.Wanted(agent, since, again, all_projects)
     with terminal.open_store() as store:
         with show_progress() as tell:
-            report = (
-                importer.import_paths(store, files, wanted, tell)
-                if files
-                else importer.import_discovered(store, wanted, tell)
-            )
+            if files:
+                report = importer.import_paths(store, files, wanted, tell)
+            else:
+                report = importer.import_discovered(store, wanted, tell)
         if report.changed:
             from git_cairn.sessions import publication
 
             session_publish.offer(store, publication.prepare_automatic(store, report.changed))
     if as_json:
-        terminal.print_json([one.as_json() for one in report.imported])
+        terminal.print_json([item.as_json() for item in report.imported])
     else:
-        _say(report)
-    _warn(report)
+        _print_imported(report)
+    _warn_of_trouble(report)
     # A source that was only come across may fail; one that was asked for by name may not.
     if report.failures and (files or agent == sources.GRANOLA):
         ctx.exit(1)
 
 
-def _say(report: Report) -> None:
-    shown = [one for one in report.imported if not one.session.subagent] or report.imported
-    for session, change in shown if len(shown) <= _LISTED else ():
-        terminal.say(
-            f"{change:9} {click.style(session.id, fg='yellow')}  {one_line(session.title, 70)}"
-        )
-    if len(shown) > _LISTED or len(shown) < len(report.imported):
-        tally = Counter(
-            (one.change, "subagent" if one.session.subagent else "session")
-            for one in report.imported
-        )
-        terminal.say(
-            ", ".join(
-                f"{change} {pluralize(count, noun)}"
-                for (change, noun), count in sorted(tally.items())
-            )
-        )
+def _print_imported(report: Report) -> None:
+    """Name each session if they are few, and count them if any is left unnamed."""
+    named = [item for item in report.imported if not item.session.subagent] or report.imported
+    if len(named) > _MAX_LISTED:
+        named = []
+    for session, change in named:
+        terminal.say(f"{change:9} {format_id(session.id)}  {one_line(session.title, 70)}")
+    if len(named) < len(report.imported):
+        terminal.say(_count_imported(report))
     if not (report.imported or report.failures):
         terminal.say("nothing new")
 
 
-def _warn(report: Report) -> None:
+def _count_imported(report: Report) -> str:
+    counts: Counter[tuple[str, str]] = Counter()
+    for session, change in report.imported:
+        noun = "subagent" if session.subagent else "session"
+        counts[change, noun] += 1
+    return ", ".join(
+        f"{change} {pluralize(count, noun)}" for (change, noun), count in sorted(counts.items())
+    )
+
+
+def _warn_of_trouble(report: Report) -> None:
     if report.skipped:
-        terminal.warn(
-            f"skipped {pluralize(report.skipped, 'line or record', 'lines or records')} that could not be read"
-        )
-    for failure in report.failures[:_LISTED]:
+        skipped = pluralize(report.skipped, "line or record", "lines or records")
+        terminal.warn(f"skipped {skipped} that could not be read")
+    for failure in report.failures[:_MAX_LISTED]:
         terminal.hint(one_line(f"cairn: could not import {failure.source}: {failure.cause}"))
-    if more := len(report.failures[_LISTED:]):
-        terminal.hint(f"cairn: and {more:,} more")
+    if len(report.failures) > _MAX_LISTED:
+        terminal.hint(f"cairn: and {len(report.failures) - _MAX_LISTED:,} more")
     if report.purged:
         terminal.hint(f"left out {pluralize(len(report.purged), 'session')} that had been purged")
 
@@ -145,32 +146,30 @@ def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> No
     \b
       git cairn session digest yesterday --out journal/
     """
-    from git_cairn.sessions import export as session_export
+    from git_cairn.sessions.export import condense, list_excerpts_on, parse_day, write_day
 
-    day = session_export.parse_day(typed)
+    day = parse_day(typed)
     with terminal.open_store() as store:
-        excerpts = session_export.list_excerpts_on(store, day, all_projects=all_projects)
+        excerpts = list_excerpts_on(store, day, all_projects=all_projects)
     if out:
-        written = session_export.write_day(excerpts, day, out)
+        written = write_day(excerpts, day, out)
         if as_json:
-            terminal.print_json([one._asdict() for one in written])
+            terminal.print_json([item._asdict() for item in written])
         else:
-            terminal.page(one_line(path) for one in written for path in one.files)
+            terminal.page(one_line(path) for item in written for path in item.files)
     elif as_json:
-        terminal.print_json(
-            [
-                {
-                    "id": one.session.id,
-                    "title": one.session.title,
-                    "frames": len(one.frames),
-                    "text": text,
-                }
-                for one in excerpts
-                for text in [session_export.condense(one, day)]
-            ]
-        )
+        digests = [
+            {
+                "id": excerpt.session.id,
+                "title": excerpt.session.title,
+                "frames": len(excerpt.frames),
+                "text": condense(excerpt, day),
+            }
+            for excerpt in excerpts
+        ]
+        terminal.print_json(digests)
     else:
-        terminal.page(session_export.condense(one, day) for one in excerpts)
+        terminal.page(condense(excerpt, day) for excerpt in excerpts)
 
 
 @click.command()
@@ -180,11 +179,11 @@ def digest(typed: str, out: str | None, all_projects: bool, as_json: bool) -> No
 @needs(READ)
 def export(folder: str, all_projects: bool, as_json: bool) -> None:
     """Write each session as Markdown: front matter, digest, notes and frames."""
-    from git_cairn.sessions import export as session_export
+    from git_cairn.sessions.export import write_all
 
     with terminal.open_store() as store:
-        written = list(session_export.write_all(store, folder, all_projects=all_projects))
+        written = list(write_all(store, folder, all_projects=all_projects))
     if as_json:
-        terminal.print_json([one._asdict() for one in written])
+        terminal.print_json([item._asdict() for item in written])
     else:
         terminal.say(f"wrote {pluralize(len(written), 'session')} to {one_line(folder)}")

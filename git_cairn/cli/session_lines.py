@@ -4,83 +4,96 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from click import style
+from click import style, unstyle
 
 from git_cairn import when
-from git_cairn.cli.listing import indent_text
+from git_cairn.cli.listing import format_facts, format_id, indent_text
 from git_cairn.records.format import JsonObject
 from git_cairn.sessions.lookup import Listed
 from git_cairn.sessions.session import Session
 from git_cairn.text import one_line, pluralize, strip_controls
 
+_MAX_ID_WIDTH = 48
+
 
 def format_heading(session: Session) -> str:
-    about = [
-        when.format_age(session.ended),
-        one_line(session.branch or "", 60),
-        pluralize(session.prompts, "prompt"),
-    ]
-    about += [] if session.is_local else [one_line(session.record.author_name, 60)]
+    facts = [when.format_age(session.ended)]
+    if session.branch:
+        facts.append(one_line(session.branch, 60))
+    facts.append(pluralize(session.prompts, "prompt"))
+    if not session.is_local:
+        facts.append(one_line(session.record.author_name, 60))
+    heading = f"{format_id(session.id)}  {style(' · '.join(filter(None, facts)), dim=True)}"
     states = {
         "subagent": session.subagent,
         "unfinished": session.unfinished,
         "closed": session.closed,
         "published": session.published,
     }
-    marks = " ".join(state for state, is_so in states.items() if is_so)
-    parts = [style(session.id, fg="yellow"), style(" · ".join(filter(None, about)), dim=True)]
-    return "  ".join([*parts, *([style(marks, fg="cyan")] if marks else [])])
+    marks = " ".join(state for state, applies in states.items() if applies)
+    if marks:
+        heading += f"  {style(marks, fg='cyan')}"
+    return heading
 
 
-def format_table(rows: Sequence[Listed], colourful: bool) -> Iterator[str]:
-    """The last activity in UTC, the ID, the branch and the title. Styles are worked out once, for thousands of rows."""
-    width = min(48, max((len(row.id) for row in rows), default=0))
-    time, name, place = (
-        style(field, fg=colour, dim=not colour) if colourful else field
-        for field, colour in (("{} {}", None), (f"{{:{width}}}", "yellow"), ("{}", "cyan"))
-    )
-    line = f"{time}  {name}  {place}{{}}".format
+def format_table(rows: Sequence[Listed], use_colour: bool) -> Iterator[str]:
+    """Yield each session's last activity in UTC, its ID, its branch and its title."""
+    width = min(_MAX_ID_WIDTH, max((len(row.id) for row in rows), default=0))
+    # The layout is styled once, since there may be thousands of rows.
+    layout = f"{style('{} {}', dim=True)}  {format_id('{}')}  {style('{}', fg='cyan')}{{}}"
+    if not use_colour:
+        layout = unstyle(layout)
     for row in rows:
-        marks = ", ".join(
-            filter(None, (row.branch, "subagent" * row.subagent, "closed" * row.closed))
-        )
-        yield line(row.ended[:10], row.ended[11:16], row.id, marks and f"({marks}) ", row.title)
+        day = row.ended[:10]
+        time = row.ended[11:16]
+        yield layout.format(day, time, row.id.ljust(width), _format_marks(row), row.title)
 
 
-def format_frame(found: JsonObject) -> Iterator[str]:
-    marks = "".join(f" [{mark}]" for mark in ("failed", "undone") if found.get(mark))
-    role = style(found["role"], bold=found["role"] == "user")
-    yield f"{style('[#' + str(found['n']) + ']', fg='yellow')} {role}{marks}  {style(found['time'] or '', dim=True)}"
-    yield from indent_text(found["text"])
+def _format_marks(row: Listed) -> str:
+    marks = []
+    if row.branch:
+        marks.append(row.branch)
+    if row.subagent:
+        marks.append("subagent")
+    if row.closed:
+        marks.append("closed")
+    return f"({', '.join(marks)}) " if marks else ""
+
+
+def format_frame(frame: JsonObject) -> Iterator[str]:
+    number = format_id(f"[#{frame['n']}]")
+    role = style(frame["role"], bold=frame["role"] == "user")
+    marks = "".join(f" [{mark}]" for mark in ("failed", "undone") if frame.get(mark))
+    yield f"{number} {role}{marks}  {style(frame['time'] or '', dim=True)}"
+    yield from indent_text(frame["text"])
 
 
 def format_session(session: Session, shown: JsonObject) -> Iterator[str]:
     yield format_heading(session)
-    facts = [
-        ("active", f"{session.started} to {session.ended}"),
-        ("folder", session.cwd),
-        ("parent", session.parent),
-        ("fork of", shown["forked_from"]),
-        *(("child", f"{child['id']}  {child['title']}") for child in shown["children"]),
-        (
-            "skipped",
-            shown["skipped"] and f"{pluralize(shown['skipped'], 'line')} that could not be read",
-        ),
-        ("summary", session.closing_summary),
-        *(("note", f"{note.text} ({when.format_age(note.time)})") for note in session.notes),
-    ]
-    yield from (
-        f"{style(f'{name:8}', dim=True)} {one_line(value)}" for name, value in facts if value
-    )
+    yield from format_facts(_list_facts(session, shown))
     yield ""
     yield from format_digest(session.text)
-    for found in shown["frames"]:
+    for frame in shown["frames"]:
         yield ""
-        yield from format_frame(found)
+        yield from format_frame(frame)
+
+
+def _list_facts(session: Session, shown: JsonObject) -> Iterator[tuple[str, str | None]]:
+    yield "active", f"{session.started} to {session.ended}"
+    yield "folder", session.cwd
+    yield "parent", session.parent
+    yield "fork of", shown["forked_from"]
+    for child in shown["children"]:
+        yield "child", f"{child['id']}  {child['title']}"
+    if shown["skipped"]:
+        yield "skipped", f"{pluralize(shown['skipped'], 'line')} that could not be read"
+    yield "summary", session.closing_summary
+    for note in session.notes:
+        yield "note", f"{note.text} ({when.format_age(note.time)})"
 
 
 def format_digest(text: str) -> Iterator[str]:
-    return (
-        f"  {style(line, bold=True) if line[:1] == '#' else line}".rstrip()
-        for line in strip_controls(text).split("\n")
-    )
+    for line in strip_controls(text).split("\n"):
+        if line.startswith("#"):
+            line = style(line, bold=True)
+        yield f"  {line}".rstrip()

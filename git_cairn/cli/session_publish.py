@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
 from git_cairn.cli import session_lines, terminal
+from git_cairn.cli.listing import format_id
 from git_cairn.cli.options import json_flag
 from git_cairn.records.format import RawRecord
 from git_cairn.sessions import lookup
@@ -43,33 +43,33 @@ def publish(names: tuple[str, ...], full: bool, dry_run: bool, yes: bool, as_jso
 
     with terminal.open_store() as store:
         remote = one_line(store.settings.text("session.remote") or store.repo.settings.remote)
-        sessions = {found.id: found for found in (lookup.find(store, name) for name in names)}
-        prepared = [publication.prepare(store, one, full=full) for one in sessions.values()]
-        records = [record for one in prepared for record in one.records]
-        for line in () if as_json else (line for one in prepared for line in _lines(one)):
-            terminal.say(line)
+        sessions = {session.id: session for session in (lookup.find(store, name) for name in names)}
+        prepared = [publication.prepare(store, session, full=full) for session in sessions.values()]
+        records = [record for item in prepared for record in item.records]
+        if not as_json:
+            for item in prepared:
+                terminal.say("\n".join(_format_publication(item)))
         if records and not dry_run:
-            if sys.stdin.isatty() and sys.stderr.isatty():
+            if terminal.can_ask():
                 terminal.confirm(f"Publish to {remote}?", yes)
             transcripts.offer(store, records)
+    count = pluralize(sum(bool(item.records) for item in prepared), "session")
     if as_json:
-        terminal.print_json([one.as_json() | {"remote": remote} for one in prepared])
+        terminal.print_json([{**item.as_json(), "remote": remote} for item in prepared])
+    elif records and dry_run:
+        terminal.say(f"would publish {count} to {remote}")
     elif records:
-        count = pluralize(sum(bool(one.records) for one in prepared), "session")
-        done = f"published {count}; `git cairn sync` or the next push sends this to {remote}"
-        terminal.say(f"would publish {count} to {remote}" if dry_run else done)
+        terminal.say(f"published {count}; `git cairn sync` or the next push sends this to {remote}")
 
 
-def _lines(publication: Publication) -> Iterator[str]:
-    name = click.style(publication.session.id, fg="yellow")
+def _format_publication(publication: Publication) -> Iterator[str]:
+    name = format_id(publication.session.id)
     if not publication.records:
         yield f"{name} is published already"
         return
-    frames = (
-        f"all {pluralize(publication.frames, 'frame')} that `session show` prints"
-        if publication.frames
-        else "no frames"
-    )
+    frames = "no frames"
+    if publication.frames:
+        frames = f"all {pluralize(publication.frames, 'frame')} that `session show` prints"
     yield f"{name}: this will leave, with its branch, times and commits, and {frames}"
     yield from session_lines.format_digest(publication.text)
     yield ""

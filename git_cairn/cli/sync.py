@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import click
 
 from git_cairn.cli import terminal
@@ -9,7 +11,6 @@ from git_cairn.cli.options import json_flag
 from git_cairn.errors import WrongUsage
 from git_cairn.store.ledger.files import OUTBOX
 from git_cairn.store.modes import NOTHING, WRITE, needs
-from git_cairn.store.store import Store
 from git_cairn.sync import arrivals, background, exchange, outbox
 from git_cairn.sync.exchange import Report
 from git_cairn.text import one_line, pluralize
@@ -41,31 +42,20 @@ def sync(
         raise WrongUsage("give --outbox or --fetch-only, not both")
     with terminal.open_store() as store:
         if to_outbox:
-            return _pack(store, remote or store.settings.remote, dry_run, as_json)
+            packed = outbox.pack(store, remote or store.settings.remote, dry_run=dry_run)
+            _print_packed(packed, dry_run, as_json)
+            return
         report = exchange.sync(store, remote, fetch_only=fetch_only, dry_run=dry_run, prompt=True)
         if not dry_run:
             background.note_attempt(store)
             arrivals.take_new(store)
         if report.fetched:
             warm(store)
-    return terminal.print_json(report.as_json()) if as_json else _show(report, fetch_only, dry_run)
-
-
-def _show(report: Report, fetch_only: bool, dry_run: bool) -> None:
-    amounts = {
-        "fetched": exchange.describe_counts(report.fetched_kinds),
-        "took in": report.taken_in and f"{report.taken_in:,} from the outbox",
-        "would publish" if dry_run else "published": exchange.describe_counts(
-            report.published_kinds
-        ),
-        "would restore" if dry_run else "restored": report.restored
-        and f"{report.restored:,} that it had lost",
-        "erased": report.erased and pluralize(report.erased, "purged record"),
-    }
-    said = ["would fetch"] * report.behind + [
-        f"{verb} {amount}" for verb, amount in amounts.items() if amount
-    ]
-    terminal.say(one_line(f"{report.remote}: {', '.join(said) or 'up to date'}"))
+    if as_json:
+        terminal.print_json(report.as_json())
+        return
+    outcomes = ", ".join(_list_outcomes(report, dry_run)) or "up to date"
+    terminal.say(one_line(f"{report.remote}: {outcomes}"))
     if report.held_back and not fetch_only:
         terminal.hint(
             f"{report.held_back:,} not published yet: each goes once its commit is pushed"
@@ -74,24 +64,38 @@ def _show(report: Report, fetch_only: bool, dry_run: bool) -> None:
         terminal.hint(f"the outbox has done its work; `git rm -r {OUTBOX}` removes it")
 
 
-def _pack(store: Store, remote: str, dry_run: bool, as_json: bool) -> None:
-    packed = outbox.pack(store, remote, dry_run=dry_run)
+def _list_outcomes(report: Report, dry_run: bool) -> Iterator[str]:
+    if report.behind:
+        yield "would fetch"
+    if report.fetched_kinds:
+        yield f"fetched {exchange.describe_counts(report.fetched_kinds)}"
+    if report.taken_in:
+        yield f"took in {report.taken_in:,} from the outbox"
+    if report.published_kinds:
+        verb = "would publish" if dry_run else "published"
+        yield f"{verb} {exchange.describe_counts(report.published_kinds)}"
+    if report.restored:
+        verb = "would restore" if dry_run else "restored"
+        yield f"{verb} {report.restored:,} that it had lost"
+    if report.erased:
+        yield f"erased {pluralize(report.erased, 'purged record')}"
+
+
+def _print_packed(packed: outbox.Packed, dry_run: bool, as_json: bool) -> None:
     if as_json:
-        return terminal.print_json(packed._asdict())
-    verb = "would write" if dry_run else "wrote"
-    terminal.say(
-        f"{verb} {pluralize(len(packed.written), 'file')} in {OUTBOX}"
-        if packed.written
-        else "nothing new for the outbox"
-    )
+        terminal.print_json(packed._asdict())
+        return
+    if packed.written:
+        verb = "would write" if dry_run else "wrote"
+        terminal.say(f"{verb} {pluralize(len(packed.written), 'file')} in {OUTBOX}")
+    else:
+        terminal.say("nothing new for the outbox")
     if packed.removed:
-        terminal.say(
-            f"{'would remove' if dry_run else 'removed'} {pluralize(len(packed.removed), 'published file')}"
-        )
+        verb = "would remove" if dry_run else "removed"
+        terminal.say(f"{verb} {pluralize(len(packed.removed), 'published file')}")
     if (packed.written or packed.removed) and not dry_run:
         terminal.hint(f"commit it with the branch: git add {OUTBOX}")
     if packed.waiting:
         terminal.hint(
             f"{packed.waiting:,} left out, waiting for a commit; commit, then run this again"
         )
-    return None
