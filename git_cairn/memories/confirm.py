@@ -27,7 +27,7 @@ def confirm(
     If any of them cannot be confirmed, nothing is written.
     """
     store.check_may_write()
-    memories = find_live_memories(store, typed_ids)
+    memories = with_drift(store, store.view, find_live_memories(store, typed_ids))
     anchorer = Anchorer(store)
     warnings: list[str] = []
     due: dict[str, Content] = {}
@@ -37,7 +37,7 @@ def confirm(
         content = entry.content._replace(anchors=anchors)
         # Whoever wrote the latest revision stands behind it: see cairn.inject.requireConfirm.
         person_vouches = entry.revision.agent is not None and not store.agent
-        if person_vouches or entry.rivals or content != entry.content:
+        if person_vouches or entry.alarming or entry.rivals or content != entry.content:
             due[entry.id] = content
 
     for entry in memories:
@@ -69,7 +69,7 @@ def _choose_anchors(
         return take_anchors(store, draft, apply_draft(store, draft, entry.content))
     if not (entry.anchors and store.in_repository):
         return entry.revision.anchors
-    anchors, gone = retake_anchors(store, entry, anchorer)
+    anchors, gone = retake_anchors(store, entry, anchorer, even_fresh=entry.alarming)
     if not anchors:
         raise make_rejection(
             "anchor",

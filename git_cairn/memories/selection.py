@@ -74,9 +74,9 @@ def with_drift(store: Store, view: View, candidates: Iterable[Entry]) -> list[En
     shown = list(candidates)
     if not (store.in_repository and any(entry.anchors for entry in shown)):
         return shown
-    from git_cairn.code.drift.check import check
+    from git_cairn.code.drift.verdicts import check_entries
 
-    return check(store, view, shown)
+    return check_entries(store, view, shown)
 
 
 def list_memories(

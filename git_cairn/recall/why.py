@@ -8,7 +8,7 @@ from typing import NamedTuple
 from git_cairn.code.anchors import specs
 from git_cairn.code.anchors.anchorer import Anchorer
 from git_cairn.code.anchors.files import Files
-from git_cairn.code.drift import check, commits, stale
+from git_cairn.code.drift import commits, stale, verdicts
 from git_cairn.code.drift.commits import Commit
 from git_cairn.git.worktree import paths_overlap
 from git_cairn.records.entry import Anchor, Entry
@@ -72,7 +72,7 @@ def explain_code(store: Store, typed: str, limit: int = DEFAULT_LIMIT) -> Why:
     return Why(
         place=place,
         anchored=anchored[:limit],
-        from_commits=check.check(store, store.view, from_commits[:limit]),
+        from_commits=verdicts.check_entries(store, store.view, from_commits[:limit]),
         sessions=sessions[:limit],
         commits=list(commits.describe_commits(store.repo.git, commit_ids).values()),
         uncommitted=uncommitted,

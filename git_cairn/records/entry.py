@@ -13,6 +13,11 @@ from git_cairn.records.revision import Content, Revision
 STATES = ("fresh", "moved", "changed", "gone")
 """What may have become of anchored code, from best to worst."""
 STALE = ("changed", "gone")
+OUTDATED = "outdated"
+DOUBTFUL = "doubtful"
+HOLDS = "holds"
+VERDICTS = (OUTDATED, DOUBTFUL, HOLDS)
+"""Whether what a memory states is still true of its code, from worst to best."""
 UNPLACED = ""
 """Stands for the commit of a record that waits for one. A record that needs none has None."""
 
@@ -91,6 +96,9 @@ class Entry(NamedTuple):
     contradicted_by: tuple[str, ...] = ()
     frame: int | None = None
     """For a session that a search found: the number of the frame that matched."""
+    verdict: str | None = None
+    """One of VERDICTS, or None if it has no anchor that has been checked."""
+    reason: str | None = None
 
     @property
     def revision(self) -> Revision:
@@ -158,7 +166,18 @@ class Entry(NamedTuple):
 
     @property
     def stale(self) -> bool:
+        """Whether its anchored code has changed, which may or may not make it untrue."""
         return self.drift in STALE
+
+    @property
+    def alarming(self) -> bool:
+        """Whether there is reason to think that it is no longer true."""
+        return self.verdict in (OUTDATED, DOUBTFUL)
+
+    @property
+    def urgency(self) -> int:
+        """2 if it is outdated, 1 if it is doubtful, and otherwise 0."""
+        return {OUTDATED: 2, DOUBTFUL: 1}.get(self.verdict or HOLDS, 0)
 
     def as_json(self) -> JsonObject:
         """Return the public form, which is the same on the command line, in MCP and on the web."""
@@ -194,6 +213,8 @@ class Entry(NamedTuple):
             shown["contradicted_by"] = list(self.contradicted_by)
         if self.score is not None:
             shown["score"] = round(self.score, 4)
+        shown["verdict"] = self.verdict
+        shown["reason"] = self.reason
         shown["drift"] = self.drift
         shown["anchors"] = [anchor._asdict() for anchor in self.anchors]
         return shown

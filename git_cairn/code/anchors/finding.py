@@ -27,3 +27,13 @@ class Finding(NamedTuple):
 
     def as_anchor(self) -> Anchor:
         return Anchor(self.path, self.symbol, self.lines, self.state)
+
+
+class Evidence(NamedTuple):
+    """Some code that left a file or came into it, by which the commit that did so can be found."""
+
+    path: str
+    phrase: str
+    statement: str
+    """The whole statement that has the phrase."""
+    added: bool = False

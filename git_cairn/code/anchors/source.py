@@ -85,6 +85,13 @@ class Source:
             self._marks[lines, level] = sketch.make_marks(word_hashes, level)
         return self._marks[lines, level]
 
+    def find_offsets(self, lines: Lines | None) -> tuple[int, int]:
+        """Return where these lines start and end in the text."""
+        if lines is None:
+            return 0, len(self.text)
+        last = len(self.rows)
+        return self._row_starts[min(lines[0] - 1, last)], self._row_starts[min(lines[1], last)]
+
     def find_first_word(self, line: int) -> int:
         """Return the offset at which the first word of a line starts."""
         row = self.rows[line - 1]
@@ -136,6 +143,17 @@ class Source:
 
     def list_symbols(self, *, nested: bool = True) -> list[str]:
         return list(self.tree.list_symbols(nested=nested)) if self.tree else []
+
+    @cached_property
+    def definitions_by_name(self) -> dict[str, list[str]]:
+        """The symbols that hold no others, such as functions and constants, by their last part."""
+        symbols = self.list_symbols(nested=False)
+        owners = {symbol.rpartition(".")[0] for symbol in symbols}
+        by_name: dict[str, list[str]] = {}
+        for symbol in symbols:
+            if symbol not in owners and not self.is_outline(symbol):
+                by_name.setdefault(symbol.rpartition(".")[2], []).append(symbol)
+        return by_name
 
     def find_lines(self, symbol: str) -> Lines | None:
         definitions = self.tree.find_definitions(symbol) if self.tree else []

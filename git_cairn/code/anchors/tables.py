@@ -6,13 +6,14 @@ All that they hold can be worked out again, so a write that cannot be made is sk
 import json
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from git_cairn import __version__
-from git_cairn.code.anchors.finding import Finding
+from git_cairn.code.anchors.finding import Evidence, Finding
 from git_cairn.code.anchors.paths import include_folders
+from git_cairn.records.entry import Entry
 from git_cairn.store.index import database
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.queries import records
@@ -23,14 +24,19 @@ _TABLES = (
     "drift_results (key TEXT, version TEXT, result TEXT, UNIQUE (key, version))",
     # Every path at which the code of a memory has been seen.
     "drift_places (path TEXT, id TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID",
+    # The other files on which a memory relies, for a constant or a helper.
+    "drift_neighbours (path TEXT, id TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID",
     # Files that were anchored before git had them.
     "drift_kept (blob TEXT UNIQUE, content BLOB)",
 )
 _MAX_RESULTS = 200_000
 _MAX_KEPT = 1000
 _PLACED_UP_TO = "drift.placed"
+_SURVEYED_UP_TO = "drift.surveyed"
 _LAST_SWEEP = "drift.looked"
 
+Blobs = dict[str, str]
+"""The blob of each of some files, by its path."""
 Place = tuple[str, str]
 """A path, and the ID of a memory."""
 
@@ -45,6 +51,19 @@ class Result(NamedTuple):
     """For code that was searched for in vain: the stamp of the files, and their baseline."""
     commit: str | None = None
     dirty: Collection[str] = ()
+
+
+class Ruling(NamedTuple):
+    """The verdict on one revision of a memory, for one version of its code."""
+
+    verdict: str
+    reason: str = ""
+    evidence: Evidence | None = None
+    consulted: Mapping[str, str] = {}
+    """The other files that were read. The verdict lapses when one of them changes."""
+    commit: str | None = None
+    """The commit that the evidence points to, as it was found from the commit `traced_from`."""
+    traced_from: str | None = None
 
 
 class Sweep(NamedTuple):
@@ -82,6 +101,49 @@ def load_digest(store: Store, path: str, blob: str) -> str | None:
 def save_digests(store: Store, digests: Iterable[tuple[str, str, str]]) -> None:
     """Save each digest under its file's path and blob."""
     _save_values(store, digests)
+
+
+def load_ruling(store: Store, revision: str, version: str) -> Ruling | None:
+    stored = _load_value(store, f"verdict {revision}", version)
+    if stored is None:
+        return None
+    verdict, reason, evidence, *rest = stored
+    evidence = Evidence(*evidence) if evidence else None
+    return Ruling(verdict, reason, evidence, *rest)
+
+
+def save_rulings(store: Store, rulings: Iterable[tuple[str, str, Ruling]]) -> None:
+    """Save each under the name of the memory's revision and the version of its code."""
+    _save_values(store, ((f"verdict {name}", version, ruling) for name, version, ruling in rulings))
+
+
+def load_neighbours(store: Store, revision: str) -> Blobs | None:
+    """Return the other files on which a revision relies, as they were when it was written."""
+    neighbours: Blobs | None = _load_value(store, f"neighbours {revision}", "")
+    return neighbours
+
+
+def save_neighbours(store: Store, neighbours: Collection[tuple[Entry, Blobs]]) -> None:
+    places = [(path, entry.id) for entry, blobs in neighbours for path in blobs]
+    with _skip_if_busy(store):
+        store.db.executemany("INSERT OR IGNORE INTO drift_neighbours VALUES (?, ?)", places)
+        _save_values(store, ((f"neighbours {e.row.name}", "", blobs) for e, blobs in neighbours))
+
+
+def find_ids_relying_on(store: Store, paths: Collection[str]) -> list[str]:
+    """Return the memories that rely on a definition in one of these files."""
+    query = f"SELECT DISTINCT id FROM drift_neighbours WHERE path {IN_JSON_ARRAY}"
+    return [memory_id for (memory_id,) in store.db.execute(query, [to_json_array(paths)])]
+
+
+def load_surveyed_seq(store: Store) -> int:
+    """Return the last record up to which every memory's neighbours have been noted."""
+    return int(database.get_meta(store.db, _SURVEYED_UP_TO) or 0)
+
+
+def save_surveyed_seq(store: Store, seq: int) -> None:
+    with _skip_if_busy(store):
+        database.put_meta(store.db, _SURVEYED_UP_TO, str(seq))
 
 
 def has_anchors(store: Store) -> bool:

@@ -13,7 +13,7 @@ from git_cairn.code.anchors import tables
 from git_cairn.code.anchors.files import Files
 from git_cairn.code.anchors.paths import include_folders
 from git_cairn.code.anchors.tables import Sweep
-from git_cairn.code.drift import check
+from git_cairn.code.drift import check, verdicts
 from git_cairn.errors import IndexOutOfDate
 from git_cairn.records.entry import Entry
 from git_cairn.store import entries
@@ -24,6 +24,7 @@ from git_cairn.store.view import View
 
 _MAX_COMMITS = 8
 _MAX_SUSPECTS_IN_A_HOOK = 500
+_MAX_SURVEYED_IN_A_HOOK = 50
 
 
 def list_near(store: Store, view: View, commit: str | None, paths: Collection[str]) -> list[Entry]:
@@ -34,6 +35,44 @@ def list_near(store: Store, view: View, commit: str | None, paths: Collection[st
     if commit and paths:
         follow_moves(store, view, commit, paths)
     return load_anchored(store, view, tables.find_ids_at(store, paths))
+
+
+def list_concerned(
+    store: Store, view: View, commit: str | None, paths: Collection[str]
+) -> list[Entry]:
+    """Return the same as `list_near`, and the memories that rely on a definition in these files."""
+    if not paths:
+        return []
+    if commit:
+        follow_moves(store, view, commit, paths)
+    survey_new_memories(store)
+    ids = {*tables.find_ids_at(store, paths), *tables.find_ids_relying_on(store, paths)}
+    return load_anchored(store, view, ids)
+
+
+def survey_new_memories(store: Store) -> None:
+    """Note the files on which each memory relies, for those that have come since last time.
+
+    A hook does only the newest, and leaves the rest to the next command.
+    """
+    surveyed_seq = tables.load_surveyed_seq(store)
+    latest_seq = records.get_latest_seq(store)
+    if surveyed_seq >= latest_seq or not store.repo.head:
+        return
+    origins = records.list_anchors_after(store, surveyed_seq, latest_seq)
+    ids = list(dict.fromkeys(origin.memory_id for origin in origins))
+    is_partial = store.index.nonblocking and len(ids) > _MAX_SURVEYED_IN_A_HOOK
+    if is_partial:
+        ids = ids[-_MAX_SURVEYED_IN_A_HOOK:]
+    if ids:
+        here = load_anchored(store, store.view, ids)
+        others = set(ids).difference(entry.id for entry in here)
+        # What waits in another work tree is about files that cannot be read from this one.
+        elsewhere = load_anchored(store, store.view_everything(), others) if others else []
+        memories = here + [entry for entry in elsewhere if not entry.waiting]
+        verdicts.load_neighbours(store, Files(store.repo, store.repo.head), memories)
+    if not is_partial:
+        tables.save_surveyed_seq(store, latest_seq)
 
 
 def load_anchored(store: Store, view: View, ids: Collection[str]) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""The state of anchors, for whatever is about to be shown. A known answer costs no parser."""
+"""The state of anchors: whether their code has changed. A known answer costs no parser."""
 
 from __future__ import annotations
 
@@ -14,14 +14,6 @@ from git_cairn.records.entry import Anchor, Entry
 from git_cairn.records.revision import PERSONAL
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
-
-
-def check(store: Store, view: View, entries: Iterable[Entry]) -> list[Entry]:
-    """Return each entry with its anchors as they are in this view."""
-    entries = list(entries)
-    if not has_code(store, view) or not any(entry.anchors for entry in entries):
-        return entries
-    return check_against(store, open_files(store, view), entries)
 
 
 def has_code(store: Store, view: View) -> bool:
@@ -110,7 +102,7 @@ def _find_known_states(
             findings[key] = Finding.in_place(anchor, "gone")
             continue
         version = files.get_version(anchor, anchor.path)
-        if _is_untouched(anchor, version):
+        if is_untouched(anchor, version):
             findings[key] = Finding.in_place(anchor, "fresh")
         else:
             saved[anchor] = tables.load_result(store, key, version)
@@ -126,7 +118,8 @@ def _find_known_states(
     return findings, unknown
 
 
-def _is_untouched(anchor: StoredAnchor, version: str) -> bool:
+def is_untouched(anchor: StoredAnchor, version: str) -> bool:
+    """Whether the file or directory that has this version is byte for byte as it was anchored."""
     if not version:
         return False
     # An anchor with no hashes, as another program might write, can say only that its path is there.

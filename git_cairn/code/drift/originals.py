@@ -31,7 +31,8 @@ class Originals:
         self._memory_commits = memory_commits
         self._is_present: dict[str, bool] = {}
         self._read_at_commit = lru_cache(16)(self._load_at_commit)
-        self._read_blob = lru_cache(4)(self._load_blob)
+        self.read_blob = lru_cache(16)(self._load_blob)
+        """Return a version of a file, from git or the index, or None if neither has it."""
 
     def find_bases(self, anchors: Collection[StoredAnchor]) -> dict[StoredAnchor, str | None]:
         """Return, for each anchor, a commit of this clone from about the time it was taken."""
@@ -49,7 +50,7 @@ class Originals:
     def read_file(self, anchor: StoredAnchor, path: str) -> Source | None:
         """Return any file as it was when the anchor was taken. It is empty if it did not exist."""
         if path == anchor.path:
-            own_file = self._read_blob(path, anchor.blob)
+            own_file = self.read_blob(path, anchor.blob)
             if own_file:
                 return own_file
         base = self.find_bases([anchor])[anchor]
@@ -79,7 +80,7 @@ class Originals:
 
     def _find_without_blob(self, anchor: StoredAnchor) -> Original | None:
         """Use the copy that the index kept, or another version of the file with the same code."""
-        kept = self._read_blob(anchor.path, anchor.blob)
+        kept = self.read_blob(anchor.path, anchor.blob)
         if kept:
             return Original(anchor, kept, anchor.lines)
         commits = (self._memory_commits.get(anchor.key), self.find_bases([anchor])[anchor])

@@ -1,17 +1,21 @@
-"""Which memories are stale, and which of them one change made so. Every list is newest first."""
+"""Which memories a change to the code has affected.
+
+A memory is affected if its anchored code has changed, or if it is outdated or doubtful, as it may
+be through a constant or a helper. Every list has the outdated first, and then the newest.
+"""
 
 from __future__ import annotations
 
 import os.path
-from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from git_cairn.code.anchors import tables
 from git_cairn.code.anchors.files import Files, WorkTree, diff_trees
 from git_cairn.code.anchors.paths import include_folders
-from git_cairn.code.drift import candidates, check
+from git_cairn.code.drift import candidates, check, verdicts
 from git_cairn.errors import CairnError
-from git_cairn.records.entry import STALE, Entry
+from git_cairn.records.entry import DOUBTFUL, OUTDATED, STALE, Entry
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
@@ -27,6 +31,13 @@ MAX_NAMED_IN_A_NOTICE = 5
 _INCOMING_COMMITS = {"MERGE_HEAD": "", "CHERRY_PICK_HEAD": "", "SQUASH_MSG": "commit "}
 
 
+class Tally(NamedTuple):
+    outdated: int = 0
+    doubtful: int = 0
+    stale: int = 0
+    """Those whose anchored code has changed, whatever their verdict."""
+
+
 def build_report(
     store: Store,
     revisions: str | None = None,
@@ -35,6 +46,7 @@ def build_report(
     at: str | None = None,
     paths: Sequence[str] = (),
     include_fresh: bool = False,
+    wanted_verdicts: Collection[str] = (),
 ) -> list[Stale]:
     """Return what `drift` shows. The range, the revision and the paths are as they were typed."""
     repo = store.repo
@@ -55,21 +67,43 @@ def build_report(
         memories = list_between(store, *ends, view)
     else:
         memories = list_all(store, view, include_fresh=include_fresh, paths=wanted.paths)
+    if wanted_verdicts:
+        memories = [entry for entry in memories if entry.verdict in wanted_verdicts]
     return explain(store, view, list(filter(wanted.admits, memories)), staged=staged)
 
 
 def list_all(
     store: Store, view: View, *, include_fresh: bool = False, paths: Collection[str] = ()
 ) -> list[Entry]:
+    """Return the memories that are stale or alarming or, with `include_fresh`, all anchored ones."""
     if paths:
         memories = list_at_paths(store, view, paths)
     else:
-        memories = check.check(store, view, _load_all_anchored(store, view))
-    return [entry for entry in memories if include_fresh or entry.stale]
+        memories = verdicts.check_entries(store, view, _load_all_anchored(store, view))
+    return sort_by_urgency(entry for entry in memories if include_fresh or _is_affected(entry))
+
+
+def sort_by_urgency(memories: Iterable[Entry]) -> list[Entry]:
+    """Put the outdated first, then the doubtful, and otherwise keep the order."""
+    return sorted(memories, key=lambda entry: -entry.urgency)
 
 
 def count(store: Store) -> int:
-    return len(list_all(store, store.view)) if store.in_repository else 0
+    return tally_verdicts(store).stale
+
+
+def tally_verdicts(store: Store) -> Tally:
+    """Count the memories of the work tree that need a look."""
+    if not check.has_code(store, store.view):
+        return Tally()
+    files = check.open_files(store, store.view)
+    checked = check.check_against(store, files, _load_all_anchored(store, store.view))
+    memories = verdicts.add_verdicts(store, files, checked, name_commits=False)
+    return Tally(
+        outdated=sum(entry.verdict == OUTDATED for entry in memories),
+        doubtful=sum(entry.verdict == DOUBTFUL for entry in memories),
+        stale=sum(entry.stale for entry in memories),
+    )
 
 
 def list_at_paths(store: Store, view: View, paths: Collection[str]) -> list[Entry]:
@@ -86,11 +120,12 @@ def list_at_paths(store: Store, view: View, paths: Collection[str]) -> list[Entr
         searched += files.baseline.dirty
     nearby = candidates.list_near(store, view, view.commit, searched)
     wanted = Filters(paths=list(paths))
-    return list(filter(wanted.admits, check.check_against(store, files, nearby)))
+    checked = filter(wanted.admits, check.check_against(store, files, nearby))
+    return verdicts.add_verdicts(store, files, list(checked))
 
 
 def list_staged(store: Store, *, include_fresh: bool = False) -> list[Entry]:
-    """Return the memories that the staged change makes stale. The work tree is not read."""
+    """Return the memories that the staged change affects. The work tree is not read."""
     repo = store.repo
     if not repo.root:
         raise CairnError("nothing can be staged in a bare repository; give a range instead")
@@ -99,35 +134,52 @@ def list_staged(store: Store, *, include_fresh: bool = False) -> list[Entry]:
     before, after, paths = diff_trees(repo, repo.head, None)
     view = _view_next_commit(store)
     if include_fresh:
-        return check.check_against(store, after, _load_all_anchored(store, view))
-    stale = _filter_stale(store, after, candidates.list_near(store, view, repo.head, paths))
+        return sort_by_urgency(_judge(store, after, _load_all_anchored(store, view)))
+    affected = _filter_affected(
+        store, after, candidates.list_concerned(store, view, repo.head, paths)
+    )
     if not repo.head:
-        return [entry for entry in stale if entry.waiting]
+        return [entry for entry in affected if entry.waiting]
     return [
         now
-        for now, then in zip(stale, check.check_against(store, before, stale), strict=True)
-        if not then.stale or (now.waiting and _has_other_code(before, then, after, now))
+        for now, then in zip(affected, _judge_before(store, before, affected), strict=True)
+        if _is_worse(then, now) or (now.waiting and _has_other_code(before, then, after, now))
     ]
 
 
 def list_edited(store: Store, paths: Collection[str]) -> list[Entry]:
-    """Return the memories that uncommitted changes to these files have made stale."""
+    """Return the memories that uncommitted changes to these files affect."""
     repo = store.repo
-    nearby = candidates.list_near(store, store.view, repo.head, paths)
-    stale = _filter_stale(store, WorkTree(repo), nearby)
+    if not tables.has_anchors(store):
+        return []
+    nearby = candidates.list_concerned(store, store.view, repo.head, paths)
+    affected = _filter_affected(store, WorkTree(repo), nearby)
     if not repo.head:
-        return [entry for entry in stale if entry.waiting]
-    committed = check.check_against(store, Files(repo, repo.head), stale)
+        return [entry for entry in affected if entry.waiting]
+    committed = _judge_before(store, Files(repo, repo.head), affected)
     return [
-        now for now, then in zip(stale, committed, strict=True) if now.waiting or not then.stale
+        now
+        for now, then in zip(affected, committed, strict=True)
+        if now.waiting or _is_worse(then, now)
     ]
 
 
 def list_between(store: Store, old: str, new: str, view: View | None = None) -> list[Entry]:
-    """Return the memories that were fresh at `old` or written since, and are stale at `new`."""
-    before, after, _ = diff_trees(store.repo, old, new)
-    anchored = _load_all_anchored(store, view or store.view_at(new))
-    return _drop_already_stale(store, before, _filter_stale(store, after, anchored), new)
+    """Return the memories that the commits from `old` to `new` affect, if written since too."""
+    before, after, paths = diff_trees(store.repo, old, new)
+    view = view or store.view_at(new)
+    checked = check.check_against(store, after, _load_all_anchored(store, view))
+    # A memory whose own code is the same needs judging only if a file that it reads has changed.
+    neighbours = verdicts.load_neighbours(store, after, checked)
+    changed = set(paths)
+    concerned = [
+        entry
+        for entry in checked
+        if entry.stale
+        or not changed.isdisjoint(anchor.path for anchor in entry.anchors)
+        or not changed.isdisjoint(neighbours[entry.row.name])
+    ]
+    return _drop_old_news(store, before, _filter_affected(store, after, concerned), new)
 
 
 def list_incoming(store: Store, old: str, new: str) -> list[Entry]:
@@ -145,8 +197,8 @@ def list_incoming(store: Store, old: str, new: str) -> list[Entry]:
         return []
     before, after, paths = diff_trees(repo, old, new)
     view = store.view if new == repo.head else store.view_at(new)
-    nearby = candidates.list_near(store, view, old, paths)
-    return _drop_already_stale(store, before, _filter_stale(store, after, nearby), new)
+    nearby = candidates.list_concerned(store, view, old, paths)
+    return _drop_old_news(store, before, _filter_affected(store, after, nearby), new)
 
 
 def format_notice(stale: Sequence[Entry], cause: str, command: str = "git cairn drift") -> str:
@@ -193,6 +245,7 @@ def warm(store: Store) -> None:
     """Do ahead of time what would otherwise slow the next hook."""
     if store.in_repository and store.repo.head and tables.has_anchors(store):
         candidates.follow_moves(store, store.view, store.repo.head)
+        candidates.survey_new_memories(store)
 
 
 def _warn_of_unknown_paths(store: Store, view: View, paths: Collection[str]) -> None:
@@ -209,29 +262,50 @@ def _load_all_anchored(store: Store, view: View) -> list[Entry]:
     return candidates.load_anchored(store, view, tables.find_ids_at(store, ["."]))
 
 
-def _filter_stale(store: Store, files: Files, memories: Sequence[Entry]) -> list[Entry]:
-    return [entry for entry in check.check_against(store, files, memories) if entry.stale]
+def _filter_affected(store: Store, files: Files, memories: Sequence[Entry]) -> list[Entry]:
+    return sort_by_urgency(filter(_is_affected, _judge(store, files, memories)))
 
 
-def _drop_already_stale(store: Store, before: Files, stale: list[Entry], new: str) -> list[Entry]:
-    """Drop the memories that were stale before too.
+def _is_affected(entry: Entry) -> bool:
+    return entry.stale or entry.alarming
 
-    Code that came later is missing from `before`, and that is not to be taken for staleness.
+
+def _is_worse(then: Entry, now: Entry) -> bool:
+    return now.urgency > then.urgency or (now.stale and not then.stale)
+
+
+def _judge(store: Store, files: Files, memories: Sequence[Entry]) -> list[Entry]:
+    return verdicts.add_verdicts(store, files, check.check_against(store, files, memories))
+
+
+def _judge_before(store: Store, files: Files, memories: Sequence[Entry]) -> list[Entry]:
+    """Return them as they were before a change. They are not shown, so no commit is looked for."""
+    checked = check.check_against(store, files, memories)
+    return verdicts.add_verdicts(store, files, checked, name_commits=False)
+
+
+def _drop_old_news(store: Store, before: Files, affected: list[Entry], new: str) -> list[Entry]:
+    """Drop the memories that were no better off before.
+
+    Code that came later is missing from `before`, and that is not to be taken for a change.
     """
-    stale_before = _filter_stale(store, before, stale)
-    dropped = {entry.id for entry in stale_before if entry.waiting}
-    if stale_before and before.commit:
+    earlier_states = _judge_before(store, before, affected)
+    no_worse = [
+        now for now, then in zip(affected, earlier_states, strict=True) if not _is_worse(then, now)
+    ]
+    dropped = {entry.id for entry in no_worse if entry.waiting}
+    if no_worse and before.commit:
         from git_cairn.git import history
 
         later_commits = set(history.list_between(store.repo.git, [new], [before.commit]))
         earlier_view = store.view_of([before.commit])
-        earlier = entries.load_by_ids(store, earlier_view, [entry.id for entry in stale_before])
-        for entry in stale_before:
+        earlier = entries.load_by_ids(store, earlier_view, [entry.id for entry in no_worse])
+        for entry in no_worse:
             anchors = entry.revision.anchors
             had_anchors = entry.id in earlier and earlier[entry.id].revision.anchors == anchors
             if had_anchors and later_commits.isdisjoint(anchor.commit for anchor in anchors):
                 dropped.add(entry.id)
-    return [entry for entry in stale if entry.id not in dropped]
+    return [entry for entry in affected if entry.id not in dropped]
 
 
 def _has_other_code(before: Files, then: Entry, after: Files, now: Entry) -> bool:

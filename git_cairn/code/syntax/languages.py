@@ -26,6 +26,10 @@ class Language(NamedTuple):
     """Siblings that belong to the definition after them."""
     anonymous: str = ""
     """Functions with no name of their own."""
+    hints: str = ""
+    """Type annotations that do not change what the code does."""
+    attributes: str = ""
+    """Decorators, and annotations such as Java's."""
     family: str = ""
     """Code can move between the languages of one family."""
     indented: bool = False
@@ -52,6 +56,8 @@ _JAVASCRIPT = Language(
     wrappers="export_statement lexical_declaration variable_declaration ambient_declaration",
     prefixes="decorator",
     anonymous="arrow_function function_expression generator_function class class_static_block",
+    hints="type_annotation type_parameters type_arguments type_predicate_annotation",
+    attributes="decorator",
     family="JavaScript",
 )
 _C = Language(
@@ -68,6 +74,7 @@ _C = Language(
     wrappers="template_declaration",
     prefixes="comment",
     anonymous="lambda_expression compound_statement",
+    attributes="attribute_declaration attribute_specifier",
     family="C",
 )
 
@@ -80,6 +87,8 @@ LANGUAGES = (
         types="class_definition type_alias_statement",
         values="assignment",
         wrappers="decorated_definition",
+        hints="type type_parameter",
+        attributes="decorator",
         indented=True,
     ),
     _JAVASCRIPT,
@@ -110,6 +119,7 @@ LANGUAGES = (
         values="const_item static_item field_declaration",
         outlines="impl_item mod_item",
         prefixes="attribute_item",
+        attributes="attribute_item",
     ),
     Language(
         "Java",
@@ -125,6 +135,7 @@ LANGUAGES = (
         ),
         values="variable_declarator enum_constant",
         wrappers="field_declaration constant_declaration",
+        attributes="annotation marker_annotation",
         anonymous="lambda_expression block",
     ),
     _C,
@@ -149,6 +160,7 @@ LANGUAGES = (
         values="variable_declarator",
         outlines="namespace_declaration",
         wrappers="field_declaration event_field_declaration variable_declaration",
+        attributes="attribute_list",
         anonymous="lambda_expression block",
     ),
     Language(
@@ -169,6 +181,8 @@ LANGUAGES = (
         values="const_element property_element enum_case",
         outlines="namespace_definition",
         wrappers="const_declaration property_declaration",
+        hints="primitive_type optional_type union_type",
+        attributes="attribute_list",
     ),
     Language(
         "Kotlin",
@@ -178,6 +192,7 @@ LANGUAGES = (
         types="class_declaration object_declaration type_alias",
         values="property_declaration",
         anonymous="lambda_literal block",
+        attributes="annotation",
     ),
     Language(
         "Swift",
@@ -190,6 +205,8 @@ LANGUAGES = (
         types="class_declaration protocol_declaration typealias_declaration",
         values="property_declaration protocol_property_declaration",
         anonymous="lambda_literal statements",
+        hints="type_annotation",
+        attributes="attribute",
     ),
     Language(
         "Bash",

@@ -61,6 +61,13 @@ class Tree:
     def find_definitions(self, name: str) -> list[Definition]:
         return self.list_symbols(nested=False).get(name) or self.list_symbols().get(name, [])
 
+    def list_nodes(self, name: str) -> list[Node]:
+        """Return the nodes that make up a symbol, none of which is a child of another."""
+        nodes = [part for part in self._list_parts(name) if isinstance(part, Node)]
+        if len(nodes) == 1:
+            return nodes
+        return [node for node in nodes if node.parent not in nodes]
+
     def map_to_file(self, start: int, end: int) -> tuple[int, int]:
         """Return where a range of the tree's bytes is in the file."""
         if self._layout:

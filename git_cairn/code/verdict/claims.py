@@ -1,0 +1,175 @@
+"""What a memory's text states that code can bear out: names, literals, numbers and order."""
+
+import re
+from typing import NamedTuple
+
+from git_cairn.code.syntax.statements import CONSTANTS
+from git_cairn.code.verdict.words import find_stems
+
+MAX_CHARACTERS = 20_000
+
+IDENTIFIER = re.compile(r"[^\W\d]\w*")
+_QUOTED = re.compile(
+    r"""`([^`\n]{1,200})`|"([^"\n]{1,200})"|“([^”\n]{1,200})”|(?<!\w)'([^'\n]{1,200})'(?!\w)"""
+)
+# An option, a path or an extension, which is a literal even with no quotes around it.
+_BARE_LITERAL = re.compile(r"(?<![\w./-])(?:--?|[./])[A-Za-z][\w./-]*\w|\b\w+://\S*[\w/]")
+_PLACE = re.compile(r"(?<![\w./-])[\w./-]+\.\w+(?:::[\w.]+|:\d+(?:-\d+)?)")
+_CODE_LIKE = re.compile(r"_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[a-z]{3}\d")
+_KEYWORD = re.compile(r"\b(\w+)=(?!=)")
+_NUMBER_WORDS = {
+    word: number
+    for number, words in enumerate(
+        [
+            "zero",
+            "",
+            "two twice",
+            "three thrice",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve",
+        ]
+    )
+    for word in words.split()
+}
+_NUMBER = re.compile(
+    rf"(?<![\w.])(0x[\da-f]+|0o[0-7]+|\d+(?:[,_]\d{{3}})*(?:\.\d+)*|(?:{'|'.join(_NUMBER_WORDS)})\b)"
+    r"(?:[ -]?(%|[a-z]+))?",
+    re.IGNORECASE,
+)
+# By what a number with this unit may be multiplied in code.
+_SCALES = (
+    (r"ms|millis(econds?)?", (0.001,)),
+    (r"s|secs?|seconds?", (1000,)),
+    (r"mins?|minutes?", (60, 60_000)),
+    (r"h|hrs?|hours?", (60, 3600, 3_600_000)),
+    (r"days?", (24, 86_400, 86_400_000)),
+    (r"ki?b?", (1000, 1 << 10)),
+    (r"mi?b", (1_000_000, 1 << 20)),
+    (r"gi?b", (1_000_000_000, 1 << 30)),
+    (r"%|percent", (0.01,)),
+)
+_ORDER = re.compile(
+    r"\b(?:before|after(?:wards)?|then|first|last|order|precedes?|follow(?:s|ed))\b", re.I
+)
+_EXCLUSIVE = re.compile(r"\b(?:only|exactly|solely|nothing but) ((?:[^\s,;:]+ ?){1,3})", re.I)
+_ABSOLUTE = re.compile(r"\b(?:always|never|unconditionally|regardless)\b", re.IGNORECASE)
+_DENIAL = re.compile(
+    r"(?:\b(?:no|not|never|without|instead of|rather than)|n['’]t) ((?:[^\s,;:]+ ?){1,3})", re.I
+)
+
+
+class Number(NamedTuple):
+    phrase: str
+    """As the memory has it, with the word that follows: "3 retries"."""
+    values: frozenset[str]
+    """The ways in which code may hold it: 5 s may be 5 or 5000."""
+
+
+class Claims(NamedTuple):
+    names: tuple[str, ...]
+    """Words that are beyond doubt written as code."""
+    keywords: frozenset[str]
+    """Those of them that are passed by name, as in `force=True`."""
+    capitalized: frozenset[str]
+    """Words such as "Markup" or "POST", which are names only if the code has them just so."""
+    literals: tuple[str, ...]
+    numbers: tuple[Number, ...]
+    constants: frozenset[str]
+    stems: frozenset[str]
+    denied_stems: frozenset[str]
+    """Those that follow "not", "never" and the like."""
+    exclusive_stems: frozenset[str]
+    """Those that follow "only"."""
+    states_order: bool
+    is_exclusive: bool
+    is_absolute: bool
+
+
+def read_claims(text: str, symbol: str | None = None) -> Claims:
+    """Return what a memory's text states about some code, besides the name of its symbol."""
+    # A place, such as `gateway.py:12`, says where the code is and nothing about it.
+    text = _PLACE.sub(" ", text[:MAX_CHARACTERS])
+    names, literals = _read_quotations(text)
+    prose = _QUOTED.sub(" ", text)
+    literals += _BARE_LITERAL.findall(prose)
+    capitalized = set()
+    for match in IDENTIFIER.finditer(prose):
+        word = match[0]
+        if _CODE_LIKE.search(word) or prose.startswith(("(", "="), match.end()):
+            names.append(word)
+        elif word[0].isupper() and len(word) > 1:
+            capitalized.add(word)
+    own_names = (symbol or "").split(".")
+    words = [word for word in IDENTIFIER.findall(text) if word not in own_names]
+    not_names = {*CONSTANTS, *own_names}
+    return Claims(
+        names=tuple(name for name in dict.fromkeys(names) if name not in not_names),
+        keywords=frozenset(_KEYWORD.findall(text)),
+        capitalized=frozenset(capitalized - not_names),
+        literals=tuple(dict.fromkeys(literals)),
+        numbers=tuple(map(_read_number, _NUMBER.finditer(text))),
+        constants=frozenset(CONSTANTS[word] for word in words if word in CONSTANTS),
+        stems=frozenset().union(*map(find_stems, words)),
+        denied_stems=find_stems(" ".join(_DENIAL.findall(text))),
+        exclusive_stems=find_stems(" ".join(_EXCLUSIVE.findall(text))),
+        states_order=bool(_ORDER.search(text)),
+        is_exclusive=bool(_EXCLUSIVE.search(text)),
+        is_absolute=bool(_ABSOLUTE.search(text)),
+    )
+
+
+def normalize_number(spelling: str) -> str:
+    """Return one spelling for each value: `0x10`, `16L` and `16.0` are all "16"."""
+    digits = spelling.lower().replace("_", "").replace(",", "").replace("'", "")
+    try:
+        if digits.startswith(("0x", "0o", "0b")):
+            return _format_number(int(digits.rstrip("ul"), 0))
+        return _format_number(float(re.sub(r"[a-df-z][a-z\d]*$", "", digits)))
+    except (ValueError, OverflowError):
+        return digits  # a version or an address, such as 1.2.3
+
+
+def _format_number(value: float) -> str:
+    return f"{value:.15g}"
+
+
+def _read_quotations(text: str) -> tuple[list[str], list[str]]:
+    """Return the names in backticks, and the literals in backticks or quotes."""
+    names = []
+    literals = []
+    for match in _QUOTED.finditer(text):
+        quotation = match[match.lastindex or 0].strip()
+        if not (IDENTIFIER.fullmatch(quotation) and match[1]):
+            literals.append(quotation)
+        if match[1]:
+            literals += [inner[2] or inner[4] for inner in _QUOTED.finditer(quotation)]
+            names += _find_names(_QUOTED.sub(" ", quotation))
+    return names, list(filter(None, literals))
+
+
+def _find_names(code: str) -> list[str]:
+    """Leave out a plain word before a dot: in `app.run`, `app` only says whose `run` it is."""
+    return [
+        match[0]
+        for match in IDENTIFIER.finditer(code)
+        if not code.startswith(".", match.end()) or _CODE_LIKE.search(match[0])
+    ]
+
+
+def _read_number(match: re.Match[str]) -> Number:
+    spelling, unit = match[1].lower(), (match[2] or "").lower()
+    value = normalize_number(str(_NUMBER_WORDS.get(spelling, spelling)))
+    values = {value}
+    for units, scales in _SCALES:
+        if re.fullmatch(units, unit) and value.replace(".", "", 1).isdigit():
+            values.update(_format_number(float(value) * scale) for scale in scales)
+    is_noun = len(values) > 1 or find_stems(unit)
+    phrase = match[0] if is_noun else match[1]
+    return Number(phrase, frozenset(values))
