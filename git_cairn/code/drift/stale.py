@@ -75,7 +75,7 @@ def build_report(
 def list_all(
     store: Store, view: View, *, include_fresh: bool = False, paths: Collection[str] = ()
 ) -> list[Entry]:
-    """Return the memories that are stale or alarming or, with `include_fresh`, all anchored ones."""
+    """Return the memories that are affected or, with `include_fresh`, all anchored ones."""
     if paths:
         memories = list_at_paths(store, view, paths)
     else:
@@ -201,21 +201,54 @@ def list_incoming(store: Store, old: str, new: str) -> list[Entry]:
     return _drop_old_news(store, before, _filter_affected(store, after, nearby), new)
 
 
-def format_notice(stale: Sequence[Entry], cause: str, command: str = "git cairn drift") -> str:
-    """Return what a git hook prints. `cause` is such as "this merge"."""
-    if not stale:
+def format_notice(
+    affected: Sequence[Entry], cause: str, command: str = "git cairn drift", *, all_stale: bool = False
+) -> str:
+    """Return what a git hook prints. `cause` is such as "this merge".
+
+    A memory that holds is left out, unless `all_stale` asks for it.
+    """
+    named = [entry for entry in sort_by_urgency(affected) if entry.alarming or all_stale]
+    if not named:
         return ""
-    lines = [f"cairn: {cause} makes {pluralize(len(stale), 'memory', 'memories')} stale:"]
-    for entry in stale[:MAX_NAMED_IN_A_NOTICE]:
-        anchor = next(anchor for anchor in entry.anchors if anchor.state in STALE)
-        place = f"{one_line(anchor.spec, 100)} ({anchor.state})"
-        lines.append(f"  {entry.id}  {place}: {one_line(entry.text, 80)}")
-    if len(stale) > MAX_NAMED_IN_A_NOTICE:
-        lines.append(f"  … and {len(stale) - MAX_NAMED_IN_A_NOTICE:,} more")
-    memory_id = stale[0].id if len(stale) == 1 else "ID"
-    choices = f"`git cairn confirm {memory_id}`, `revise` or `forget`"
+    lines = [f"cairn: {cause} {describe_effect(named)}:"]
+    for entry in named[:MAX_NAMED_IN_A_NOTICE]:
+        anchor = max(entry.anchors, key=lambda anchor: anchor.state in STALE)
+        place = one_line(anchor.spec, 100)
+        if entry.stale:
+            place += f" (stale: {anchor.state})"
+        lines.append(f"  {entry.id}  {entry.verdict}: {entry.reason}")
+        lines.append(f"    {place}: {one_line(entry.text, 80)}")
+    if len(named) > MAX_NAMED_IN_A_NOTICE:
+        lines.append(f"  … and {len(named) - MAX_NAMED_IN_A_NOTICE:,} more")
+    memory_id = named[0].id if len(named) == 1 else "ID"
+    choices = f"`git cairn revise {memory_id} TEXT`, `confirm {memory_id}` or `forget {memory_id}`"
     lines.append(f"  `{command}` shows what changed; then {choices}")
     return "\n".join(lines)
+
+
+def describe_effect(affected: Sequence[Entry]) -> str:
+    """Return what a change does, such as "makes 1 memory outdated and 2 doubtful"."""
+    alarms = describe_alarms(affected)
+    if alarms:
+        return f"makes {alarms}"
+    stale_count = sum(entry.stale for entry in affected)
+    if not stale_count:
+        return "makes no memory outdated or doubtful"
+    holding = "which still holds" if stale_count == 1 else "which still hold"
+    return f"changes the code of {pluralize(stale_count, 'memory', 'memories')}, {holding}"
+
+
+def describe_alarms(memories: Sequence[Entry]) -> str:
+    """Return words such as "1 memory outdated and 2 doubtful", or "" if all of them hold."""
+    parts: list[str] = []
+    for verdict in (OUTDATED, DOUBTFUL):
+        number = sum(entry.verdict == verdict for entry in memories)
+        if number and parts:
+            parts.append(f"{number:,} {verdict}")
+        elif number:
+            parts.append(f"{pluralize(number, 'memory', 'memories')} {verdict}")
+    return " and ".join(parts)
 
 
 def explain(

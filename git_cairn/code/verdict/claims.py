@@ -39,7 +39,8 @@ _NUMBER_WORDS = {
     for word in words.split()
 }
 _NUMBER = re.compile(
-    rf"(?<![\w.])(0x[\da-f]+|0o[0-7]+|\d+(?:[,_]\d{{3}})*(?:\.\d+)*|(?:{'|'.join(_NUMBER_WORDS)})\b)"
+    r"(?<![\w.])(0x[\da-f]+|0o[0-7]+|\d+(?:[,_]\d{3})*(?:\.\d+)*"
+    rf"|(?:{'|'.join(_NUMBER_WORDS)})\b)"
     r"(?:[ -]?(%|[a-z]+))?",
     re.IGNORECASE,
 )
