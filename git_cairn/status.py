@@ -29,6 +29,11 @@ class Status:
     conflicts: int = 0
     stranded: int = 0
     stale: int = 0
+    """Those whose anchored code has changed, whatever their verdict."""
+    outdated: int = 0
+    doubtful: int = 0
+    holding: int = 0
+    """Those that are stale, and still hold."""
     sync: status.Standing | None = None
     hook_failure: Failure | None = None
     routine_failure: Failure | None = None
@@ -50,6 +55,8 @@ class Status:
             "waiting": self.waiting,
             "conflicts": self.conflicts,
             "stranded": self.stranded,
+            "outdated": self.outdated,
+            "doubtful": self.doubtful,
             "stale": self.stale,
             **self._sync_as_json(),
             "model": {"name": self.model.name, "state": self.model.state},
@@ -85,6 +92,7 @@ def build_report(store: Store) -> Status:
             conflicts += 1
     if not store.in_repository:
         return Status(visible, model.get_state(store.settings), conflicts=conflicts)
+    tally = stale.tally_verdicts(store)
     return Status(
         visible,
         model.get_state(store.settings),
@@ -93,7 +101,10 @@ def build_report(store: Store) -> Status:
         waiting=waiting,
         conflicts=conflicts,
         stranded=len(attach.list_stranded(store)),
-        stale=stale.count(store),
+        stale=tally.stale,
+        outdated=tally.outdated,
+        doubtful=tally.doubtful,
+        holding=tally.holding,
         sync=status.load_status(store),
         hook_failure=failures.load_last(store.home, "hook"),
         routine_failure=failures.load_last(store.home, "routine"),

@@ -9,6 +9,7 @@ import click
 
 from git_cairn import when
 from git_cairn.cli import commit_lines, listing, terminal
+from git_cairn.cli.options import verdict_option
 from git_cairn.cli.options import filter_flags, json_flag, view_flags
 from git_cairn.memories import history, selection
 from git_cairn.recall.show import Story
@@ -25,6 +26,7 @@ limit_flag = click.option(
 @filter_flags
 @view_flags
 @click.option("--stale", is_flag=True, help="Only those whose code has changed or gone.")
+@verdict_option
 @click.option("--unanchored", is_flag=True, help="Only those tied to no code.")
 @click.option(
     "--stranded", is_flag=True, help="Only those on no branch, or waiting on one that is gone."
@@ -40,6 +42,7 @@ def list_(
     at: str | None,
     all_branches: bool,
     stale: bool,
+    verdicts: tuple[str, ...],
     unanchored: bool,
     stranded: bool,
     forgotten: bool,
@@ -58,12 +61,12 @@ def list_(
             from git_cairn.memories.attach import list_stranded
 
             memories = selection.filter_by_drift(
-                store, store.view, list_stranded(store, wanted), stale, unanchored, limit
+                store, store.view, list_stranded(store, wanted), stale, unanchored, limit, verdicts
             )
         else:
             view = selection.choose_view(store, at, all_branches)
             memories = selection.list_memories(
-                store, view, wanted, stale=stale, unanchored=unanchored, limit=limit
+                store, view, wanted, stale=stale, unanchored=unanchored, limit=limit, verdicts=verdicts
             )
     if ids and as_json:
         terminal.print_json([entry.id for entry in memories])

@@ -8,7 +8,7 @@ from click import style
 
 from git_cairn import when
 from git_cairn.records.doc import DocSection
-from git_cairn.records.entry import STALE, Anchor, Entry
+from git_cairn.records.entry import OUTDATED, STALE, Anchor, Entry
 from git_cairn.records.revision import SHARED
 from git_cairn.text import one_line, pluralize, strip_controls
 
@@ -45,8 +45,8 @@ def _list_labels(entry: Entry) -> list[str]:
 def _list_alarms(entry: Entry) -> list[str]:
     revision = entry.revision
     alarms = []
-    if entry.stale:
-        alarms.append(f"stale: {entry.drift}")
+    if entry.verdict and entry.alarming:
+        alarms.append(entry.verdict)
     if isinstance(revision, DocSection) and revision.superseded:
         alarms.append("superseded")
     if entry.rivals:
@@ -64,8 +64,14 @@ def format_anchor(anchor: Anchor) -> str:
     text = one_line(anchor.spec)
     if anchor.state not in (None, "fresh"):
         text += f" ({anchor.state})"
-    colour = "red" if anchor.state in STALE else "green"
+    colour = "yellow" if anchor.state in STALE else "green"
     return style(text, fg=colour)
+
+
+def format_reason(entry: Entry) -> str:
+    """Return the verdict of a memory that is outdated or doubtful, with its reason."""
+    colour = "red" if entry.verdict == OUTDATED else "yellow"
+    return f"{style(f'{entry.verdict}:', fg=colour)} {one_line(entry.reason or '')}"
 
 
 def indent_text(text: str, *, whole: bool = True) -> list[str]:
@@ -84,6 +90,8 @@ def format_entry(entry: Entry, *, whole: bool = False) -> list[str]:
         lines.append(_format_doc_source(entry.revision))
     if entry.anchors:
         lines.append(f"    on {', '.join(map(format_anchor, entry.anchors))}")
+    if entry.alarming:
+        lines.append(f"    {format_reason(entry)}")
     return lines
 
 

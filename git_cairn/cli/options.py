@@ -7,11 +7,19 @@ from typing import Any, TypeVar
 
 import click
 
+from git_cairn.records.entry import VERDICTS
 from git_cairn.records.revision import TYPES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 TYPE = click.Choice(TYPES, case_sensitive=False)
+verdict_option = click.option(
+    "--verdict",
+    "verdicts",
+    type=click.Choice(VERDICTS, case_sensitive=False),
+    multiple=True,
+    help="Only those with this verdict; may be repeated.",
+)
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 redact_flag = click.option(
     "--redact", is_flag=True, help="Replace likely secrets instead of refusing them."

@@ -100,7 +100,7 @@ def revise(memory_id: str, text: str | None, as_json: bool, **flags: Any) -> Non
     with terminal.open_store() as store:
         if draft == Draft(redact=draft.redact):
             entry = git_cairn.memories.revise.find_live_memory(store, memory_id)
-            draft = draft._replace(text=_edit_text(store, entry.text))
+            draft = draft._replace(text=edit_text(store, entry.text))
         written = git_cairn.memories.revise.revise(store, memory_id, draft)
         verb = "revised" if written.added else "unchanged"
         _report_write(written, verb, as_json)
@@ -112,7 +112,7 @@ def _build_draft(text: str | None, flags: dict[str, Any]) -> Draft:
     return Draft(text, **drop_unused(flags))
 
 
-def _edit_text(store: Store, text: str) -> str:
+def edit_text(store: Store, text: str) -> str:
     """Open the text in git's editor, and return what was saved."""
     import os
     import subprocess

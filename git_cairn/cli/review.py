@@ -8,7 +8,7 @@ from itertools import chain
 import click
 
 from git_cairn.cli import listing, terminal
-from git_cairn.cli.drift import format_stale
+from git_cairn.cli.drift_report import format_stale
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import DRIFT_FOUND
 from git_cairn.handoffs import briefing

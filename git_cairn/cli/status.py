@@ -20,8 +20,8 @@ from git_cairn.text import one_line
 def status(as_json: bool) -> None:
     """Show what is visible here, and what needs attention.
 
-    It counts the memories that wait for a commit, are stale, stranded or unpublished, and uses no
-    network.
+    It counts the memories that wait for a commit, are outdated, doubtful, stranded or
+    unpublished, and uses no network.
     """
     with terminal.open_store() as store:
         report = build_report(store)
@@ -41,8 +41,14 @@ def _list_counts(report: Status) -> Iterator[tuple[str, str]]:
         place = "at this commit"
     yield "visible", f"{listing.count_memories(report.visible)} {place}"
     for name, count, remark in (
+        ("outdated", report.outdated, "no longer true of the code; see `git cairn drift --review`"),
+        (
+            "doubtful",
+            report.doubtful,
+            "about code that has changed; see `git cairn drift --review`",
+        ),
         ("waiting", report.waiting, "for the commit that will hold these changes"),
-        ("stale", report.stale, "whose code has changed; see `git cairn drift`"),
+        ("still hold", report.holding, "whose code has changed, but not what they say"),
         ("conflicts", report.conflicts, "revised on two branches; `git cairn list` marks them"),
         ("stranded", report.stranded, "on no branch; see `git cairn list --stranded`"),
     ):

@@ -307,7 +307,7 @@ class _Comparison:
             memories += stale.list_incoming(self.store, self.base, head)
         if self.edited:
             memories += stale.list_edited(self.store, self.edited[: git_state.MAX_PATHS])
-        return memories
+        return [memory for memory in stale.sort_by_urgency(memories) if memory.alarming]
 
 
 def _describe_loss(state: GitState, same_clone: bool, was_here: bool) -> str:

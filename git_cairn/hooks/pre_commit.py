@@ -1,4 +1,7 @@
-"""Names the memories that this commit makes stale. With `--strict` or cairn.drift.block, it stops the commit."""
+"""Names the memories that this commit makes outdated or doubtful.
+
+With `--strict` or cairn.drift.block, it may stop the commit.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ from git_cairn import system
 from git_cairn.code.anchors.files import hash_strings
 from git_cairn.code.drift import stale
 from git_cairn.git.repository import survey
+from git_cairn.git.settings import Settings
 from git_cairn.store.index import database
 from git_cairn.store.store import Store
 
@@ -22,26 +26,36 @@ def run(args: list[str]) -> int:
     surroundings = survey()
     if not (surroundings.repository and surroundings.repository.root):
         return 0
-    blocks = "--strict" in args or surroundings.settings.switch("drift.block")
+    level = stale.STOP_STALE if "--strict" in args else _read_level(surroundings.settings)
     # Whoever asks for blocking would rather wait than have a commit slip through.
-    with (
-        system.deadline(BLOCKING_SECONDS) if blocks else nullcontext(),
-        Store(surroundings, nonblocking=not blocks) as store,
-    ):
-        # Nothing is staged by the time that this is read if the commit is made, or if it was `commit -a` or
-        # `commit PATH`, which stage in a lock file of their own.
-        stays = blocks and not os.environ.get("GIT_INDEX_FILE", "").endswith(".lock")
-        notice = stale.format_notice(
-            stale.list_staged(store), "this commit", "git cairn drift" + " --staged" * stays
-        )
-        if not notice or (_was_told(store, notice) and not blocks):
+    time_limit = system.deadline(BLOCKING_SECONDS) if level else nullcontext()
+    with time_limit, Store(surroundings, nonblocking=not level) as store:
+        affected = stale.list_staged(store)
+        stops = stale.should_stop(affected, level)
+        command = "git cairn drift"
+        # Nothing is staged by the time that this is read if the commit is made, or if it was
+        # `commit -a` or `commit PATH`, which stage in a lock file of their own.
+        if stops and not os.environ.get("GIT_INDEX_FILE", "").endswith(".lock"):
+            command += " --staged"
+        all_stale = level == stale.STOP_STALE
+        notice = stale.format_notice(affected, "this commit", command, all_stale=all_stale)
+        if not notice or (_was_told(store, notice) and not stops):
             return 0
-    print(notice, *[_STOPPED] * blocks, sep="\n", file=sys.stderr)
-    return int(blocks)
+    print(notice, file=sys.stderr)
+    if stops:
+        print(_STOPPED, file=sys.stderr)
+    return int(stops)
+
+
+def _read_level(settings: Settings) -> str | None:
+    """Return what cairn.drift.block stops a commit for, or None if for nothing."""
+    if settings.text("drift.block", "").lower() == stale.STOP_OUTDATED:
+        return stale.STOP_OUTDATED
+    return stale.STOP_STALE if settings.switch("drift.block") else None
 
 
 def _was_told(store: Store, notice: str) -> bool:
-    """The pre-commit framework runs the hook that it found installed, which may be this one, and then its own."""
+    """Whether this hook has just run: the pre-commit framework runs an installed one first."""
     told = database.get_meta(store.db, _TOLD)
     by_framework = "PRE_COMMIT" in os.environ
     saying = f"{store.repo.head} {hash_strings([notice])}"

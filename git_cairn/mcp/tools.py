@@ -178,8 +178,8 @@ def forget(store: Store, id: str, why: str = "") -> SafeText:
 
 
 def confirm(store: Store, id: str, on: Sequence[str] = ()) -> SafeText:
-    """After reading the code: say that a stale memory is still true. on gives the code's new
-    place, if any."""
+    """After reading the code: say that a doubtful memory is still true. on gives the code's
+    new place, if any."""
     [written] = git_cairn.memories.confirm.confirm(store, [id], on or None)
     verb = "confirmed" if written.added else "nothing to confirm in"
     return format_line(f"{verb} {written.entry.id}")
@@ -200,11 +200,11 @@ def why(store: Store, path: str) -> SafeText:
 
 @needs(READ)
 def drift(store: Store, range: str = "", staged: bool = False) -> SafeText:
-    """Memories whose code has changed or gone, with the diff. range (as in git) or staged keeps
-    only those that that change made stale."""
+    """Memories whose code has changed: outdated ones first, each with the reason and the diff.
+    range (as in git) or staged keeps only those that that change affects."""
     if range and staged:
         raise WrongUsage("give range or staged, not both")
-    report = stale.build_report(store, range or None, staged=staged)
+    report = stale.build_report(store, range or None, staged=staged, explain_holding=False)
     parts = []
     for item in report[:_MAX_STALE]:
         lines = [format_entry(item.entry)]
@@ -232,7 +232,7 @@ def scope(store: Store, action: Literal["list", "add"] = "list", name: str = "")
 
 @needs(READ)
 def status(store: Store) -> object:
-    """How many memories are visible, waiting, unpublished or stale; the last fetch and failure."""
+    """How many memories are visible, waiting, unpublished or outdated; the last fetch and failure."""
     return build_report(store).as_json()
 
 

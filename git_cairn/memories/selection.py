@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
 from git_cairn import when
@@ -87,10 +87,11 @@ def list_memories(
     stale: bool = False,
     unanchored: bool = False,
     limit: int | None = None,
+    verdicts: Collection[str] = (),
 ) -> list[Entry]:
     """Return the memories that pass the filters, newest first."""
     candidates = entries.iter_newest(store, view, wanted)
-    return filter_by_drift(store, view, candidates, stale, unanchored, limit)
+    return filter_by_drift(store, view, candidates, stale, unanchored, limit, verdicts)
 
 
 def filter_by_drift(
@@ -100,10 +101,15 @@ def filter_by_drift(
     stale: bool,
     unanchored: bool,
     limit: int | None,
+    verdicts: Collection[str] = (),
 ) -> list[Entry]:
     if unanchored:
         candidates = (entry for entry in candidates if not entry.anchors)
+    if not (stale or verdicts):
+        return with_drift(store, view, islice(candidates, limit))
+    matching = with_drift(store, view, [entry for entry in candidates if entry.anchors])
     if stale:
-        anchored = with_drift(store, view, [entry for entry in candidates if entry.anchors])
-        return [entry for entry in anchored if entry.stale][:limit]
-    return with_drift(store, view, islice(candidates, limit))
+        matching = [entry for entry in matching if entry.stale]
+    if verdicts:
+        matching = [entry for entry in matching if entry.verdict in verdicts]
+    return matching[:limit]

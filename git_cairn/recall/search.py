@@ -75,7 +75,7 @@ def take_within_limits(results: list[Entry], query: Query) -> list[Entry]:
 
 
 def _choose_best(store: Store, view: View, query: Query, ranked: list[Entry]) -> list[Entry]:
-    """Check drift only for what would be shown. Lowering a stale result may let another in."""
+    """Check drift only for what would be shown. Lowering a doubtful result may let another in."""
     checked: set[str] = set()
     while True:
         shown = take_within_limits(ranked, query)
@@ -83,12 +83,14 @@ def _choose_best(store: Store, view: View, query: Query, ranked: list[Entry]) ->
         if not unchecked:
             return shown
         checked.update(entry.id for entry in unchecked)
-        updated = {entry.id: _lower_if_stale(entry) for entry in with_drift(store, view, unchecked)}
+        updated = {
+            entry.id: _lower_if_alarming(entry) for entry in with_drift(store, view, unchecked)
+        }
         ranked = sort_best_first(updated.get(entry.id, entry) for entry in ranked)
 
 
-def _lower_if_stale(entry: Entry) -> Entry:
-    if entry.stale:
+def _lower_if_alarming(entry: Entry) -> Entry:
+    if entry.alarming:
         return lower_score(entry, ranking.STALE)
     return entry
 

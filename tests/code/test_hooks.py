@@ -73,9 +73,9 @@ def test_a_merge_names_what_it_makes_stale_even_after_a_look_at_the_branch(proje
     project.commit("Edit")
     project.git("switch", "-q", "main")
     project.cairn("init")
-    assert "this checkout makes 1 memory stale" in said(project, "switch", "-q", "topic")
+    assert "this checkout makes 1 memory doubtful" in said(project, "switch", "-q", "topic")
     project.git("switch", "-q", "main")
-    assert "this merge makes 1 memory stale" in said(project, "merge", "-q", "topic")
+    assert "this merge makes 1 memory doubtful" in said(project, "merge", "-q", "topic")
 
 
 def test_a_failure_of_its_own_never_stops_a_commit(project):
@@ -112,11 +112,13 @@ def test_the_framework_names_what_a_checkout_and_a_merge_make_stale(box, project
     project.git("switch", "-qc", "side")
     project.commit("Edit", {"gateway.py": GATEWAY.replace("31", "33")})
     assert project.memory not in said(project, "switch", "-q", "main")
-    assert "this checkout makes 1 memory stale" in said(project, "switch", "-q", "side")
+    assert "this checkout makes 1 memory doubtful" in said(project, "switch", "-q", "side")
     project.git("switch", "-q", "main")
     other = note(project, "gateway.py")
     merged = said(project, "merge", "-q", "side")
-    assert f"this merge makes 2 memories stale:\n  {other}" in merged and project.memory in merged
+    assert (
+        f"this merge makes 2 memories doubtful:\n  {other}" in merged and project.memory in merged
+    )
 
 
 def test_hiding_unstaged_edits_does_not_take_a_waiting_memory_from_them(box, project):

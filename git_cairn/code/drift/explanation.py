@@ -83,13 +83,17 @@ class _Diff(NamedTuple):
 _NO_DIFF = _Diff([], None, "this clone does not have the code as it was anchored")
 
 
-def explain_entries(store: Store, files: Files, entries: Sequence[Entry]) -> list[Stale]:
+def explain_entries(
+    store: Store, files: Files, entries: Sequence[Entry], *, explain_holding: bool = True
+) -> list[Stale]:
     """Return each entry with what happened to its code. They must have been checked."""
-    stale_entries = [entry for entry in entries if entry.stale]
-    changes = _Explainer(store, files, stale_entries).explain_anchors() if stale_entries else {}
+    due = {
+        entry.id: entry for entry in entries if entry.stale and (explain_holding or entry.alarming)
+    }
+    changes = _Explainer(store, files, list(due.values())).explain_anchors() if due else {}
     explained = []
     for entry in entries:
-        anchors = check.list_anchors(entry) if entry.stale else ()
+        anchors = check.list_anchors(entry) if entry.id in due else ()
         explained.append(Stale(entry, [changes[anchor] for anchor in anchors if anchor in changes]))
     return explained
 

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from git_cairn.code.drift.explanation import Stale
 
 MAX_NAMED_IN_A_NOTICE = 5
+# What a commit or a pull request may be stopped for.
+STOP_STALE = "stale"
+STOP_OUTDATED = OUTDATED
 # The files in which git notes the commits that it is about to join, and what precedes each ID.
 _INCOMING_COMMITS = {"MERGE_HEAD": "", "CHERRY_PICK_HEAD": "", "SQUASH_MSG": "commit "}
 
@@ -36,6 +39,8 @@ class Tally(NamedTuple):
     doubtful: int = 0
     stale: int = 0
     """Those whose anchored code has changed, whatever their verdict."""
+    holding: int = 0
+    """Those of the stale that still hold."""
 
 
 def build_report(
@@ -47,8 +52,12 @@ def build_report(
     paths: Sequence[str] = (),
     include_fresh: bool = False,
     wanted_verdicts: Collection[str] = (),
+    explain_holding: bool = True,
 ) -> list[Stale]:
-    """Return what `drift` shows. The range, the revision and the paths are as they were typed."""
+    """Return what `drift` shows. The range, the revision and the paths are as they were typed.
+
+    Unless `explain_holding`, no diff or commit is worked out for a memory that holds.
+    """
     repo = store.repo
     wanted = Filters(paths=[repo.path_from_root(path) for path in paths])
     ends = None if revisions is None else repo.range(revisions)
@@ -69,7 +78,8 @@ def build_report(
         memories = list_all(store, view, include_fresh=include_fresh, paths=wanted.paths)
     if wanted_verdicts:
         memories = [entry for entry in memories if entry.verdict in wanted_verdicts]
-    return explain(store, view, list(filter(wanted.admits, memories)), staged=staged)
+    memories = list(filter(wanted.admits, memories))
+    return explain(store, view, memories, staged=staged, explain_holding=explain_holding)
 
 
 def list_all(
@@ -103,6 +113,7 @@ def tally_verdicts(store: Store) -> Tally:
         outdated=sum(entry.verdict == OUTDATED for entry in memories),
         doubtful=sum(entry.verdict == DOUBTFUL for entry in memories),
         stale=sum(entry.stale for entry in memories),
+        holding=sum(entry.stale and not entry.alarming for entry in memories),
     )
 
 
@@ -201,8 +212,19 @@ def list_incoming(store: Store, old: str, new: str) -> list[Entry]:
     return _drop_old_news(store, before, _filter_affected(store, after, nearby), new)
 
 
+def should_stop(affected: Iterable[Entry], level: str | None) -> bool:
+    """Whether a change that affects these memories is to be stopped, at this level."""
+    if level == STOP_OUTDATED:
+        return any(entry.verdict == OUTDATED for entry in affected)
+    return level == STOP_STALE and any(entry.stale for entry in affected)
+
+
 def format_notice(
-    affected: Sequence[Entry], cause: str, command: str = "git cairn drift", *, all_stale: bool = False
+    affected: Sequence[Entry],
+    cause: str,
+    command: str = "git cairn drift",
+    *,
+    all_stale: bool = False,
 ) -> str:
     """Return what a git hook prints. `cause` is such as "this merge".
 
@@ -252,7 +274,12 @@ def describe_alarms(memories: Sequence[Entry]) -> str:
 
 
 def explain(
-    store: Store, view: View, memories: Sequence[Entry], *, staged: bool = False
+    store: Store,
+    view: View,
+    memories: Sequence[Entry],
+    *,
+    staged: bool = False,
+    explain_holding: bool = True,
 ) -> list[Stale]:
     """Return each memory with a diff and a commit for each of its stale anchors."""
     if not memories:
@@ -260,7 +287,7 @@ def explain(
     from git_cairn.code.drift.explanation import explain_entries
 
     files = Files(store.repo, None) if staged else check.open_files(store, view)
-    return explain_entries(store, files, memories)
+    return explain_entries(store, files, memories, explain_holding=explain_holding)
 
 
 def read_excerpts(store: Store, view: View, entry: Entry, limit: int = 200) -> list[Excerpt]:
