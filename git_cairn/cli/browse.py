@@ -9,8 +9,7 @@ import click
 
 from git_cairn import when
 from git_cairn.cli import commit_lines, listing, terminal
-from git_cairn.cli.options import verdict_option
-from git_cairn.cli.options import filter_flags, json_flag, view_flags
+from git_cairn.cli.options import filter_flags, json_flag, verdict_option, view_flags
 from git_cairn.memories import history, selection
 from git_cairn.recall.show import Story
 from git_cairn.records.record import Forget
@@ -66,7 +65,13 @@ def list_(
         else:
             view = selection.choose_view(store, at, all_branches)
             memories = selection.list_memories(
-                store, view, wanted, stale=stale, unanchored=unanchored, limit=limit, verdicts=verdicts
+                store,
+                view,
+                wanted,
+                stale=stale,
+                unanchored=unanchored,
+                limit=limit,
+                verdicts=verdicts,
             )
     if ids and as_json:
         terminal.print_json([entry.id for entry in memories])

@@ -167,7 +167,7 @@ def test_incoming_changes_are_judged_like_a_range_and_absent_commits_are_no_erro
             == []
         )
         assert stale.count(store) == 2
-    assert "this merge makes 1 memory stale" in stale.format_notice(found, "this merge")
+    assert "this merge makes 1 memory doubtful" in stale.format_notice(found, "this merge")
     assert "… and 2 more" in stale.format_notice(found * 7, "this merge")
 
 
@@ -278,4 +278,4 @@ def test_a_mistyped_path_is_named_but_one_whose_code_is_gone_is_not(project):
     assert "there is no gatway.py" in project.cairn("drift", "--path", "gatway.py").stderr
     project.git("rm", "-q", "gateway.py")
     said = project.cairn("drift", "--path", "gateway.py", "--path", "README.md").stderr
-    assert "there is no" not in said and "2 memories are stale" in said
+    assert "there is no" not in said and "2 outdated, 0 doubtful" in said

@@ -53,7 +53,9 @@ def test_a_merge_names_the_memories_that_it_makes_stale(ann, bob):
     bob.remember("about the readme", "--on", "README.md")
     ann.commit("Rewrite", {"README.md": "Another project\n"})
     ann.git("push", "-q")
-    assert "this merge makes 1 memory stale" in said(bob, "pull", "-q", "--no-rebase", "--no-edit")
+    assert "this merge makes 1 memory doubtful" in said(
+        bob, "pull", "-q", "--no-rebase", "--no-edit"
+    )
     settle(bob)
 
 
