@@ -3,6 +3,7 @@
 import os
 import sys
 
+from git_cairn.setup import githooks
 from git_cairn.store.store import Store
 from git_cairn.sync import reminders
 
@@ -19,8 +20,6 @@ def run(args: list[str]) -> None:
         return
     with Store.open(nonblocking=True, settle=False) as store:
         if not old.strip("0"):
-            from git_cairn.setup import githooks
-
             githooks.extend_to_new_work_tree(store.repo)
         githooks.restore(store.repo)
         # A rebase and a bisection detach HEAD, and there the reminders are silent.

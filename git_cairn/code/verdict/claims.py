@@ -66,11 +66,19 @@ _DENIAL = re.compile(
 )
 
 
+# These are in most code and most prose, so that both have one says little.
+COMMON_NUMBERS = frozenset(("0", "1", "2"))
+
+
 class Number(NamedTuple):
     phrase: str
     """As the memory has it, with the word that follows: "3 retries"."""
     values: frozenset[str]
     """The ways in which code may hold it: 5 s may be 5 or 5000."""
+
+    @property
+    def is_common(self) -> bool:
+        return self.values <= COMMON_NUMBERS
 
 
 class Claims(NamedTuple):

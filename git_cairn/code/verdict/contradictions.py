@@ -18,7 +18,7 @@ from git_cairn.code.verdict.edits import (
     list_lines,
 )
 from git_cairn.code.verdict.reasons import Judgement, blame_edit, quote_line
-from git_cairn.code.verdict.subject import COMMON_NUMBERS, Subject
+from git_cairn.code.verdict.subject import Subject
 from git_cairn.code.verdict.words import find_stems
 from git_cairn.records.entry import DOUBTFUL, OUTDATED
 
@@ -118,16 +118,16 @@ def find_changed_numbers(subject: Subject) -> Iterator[Judgement]:
 
 def _weigh_lost_number(subject: Subject, number: Number, edit: Edit, is_sure: bool) -> str | None:
     assert edit.old
-    is_rare = number.values.isdisjoint(COMMON_NUMBERS)
+    is_rare = not number.is_common
     is_spoken_of = subject.speaks_of(edit.old)
     if any(term.role != syntax.MEMBER and find_numbers(term) for term in edit.gained):
-        if is_spoken_of or not subject.anchor:
+        if is_spoken_of or (is_rare and not subject.anchor):
             return OUTDATED if is_sure else DOUBTFUL
         return None
     is_kept = any(not number.values.isdisjoint(line.numbers) for line in subject.remaining)
-    if not is_spoken_of or (is_kept and subject.anchor):
+    if not (is_spoken_of and is_rare) or (is_kept and subject.anchor):
         return None
-    return OUTDATED if is_rare and not is_kept else DOUBTFUL
+    return DOUBTFUL if is_kept else OUTDATED
 
 
 def _list_statements_meant(subject: Subject, number: Number) -> list[Statement]:

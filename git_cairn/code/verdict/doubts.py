@@ -211,11 +211,15 @@ def find_any_change(subject: Subject) -> Iterator[Judgement]:
 
     Not so for a long file, about which a memory says something that few edits can touch.
     """
-    if subject.anchor or any(map(subject.speaks_of, subject.comparison.old)):
-        return
     if subject.is_large and subject.old.lines is None and subject.claims.stems:
         return
+    overlap = subject.measure_overlap()
+    if overlap > 1:
+        return
     for edit in subject.comparison.edits:
+        # One shared word may be chance, but it is enough to excuse what only adds or tidies.
+        if overlap and not (edit.old and (edit.new is None or _changes_logic(edit))):
+            continue
         changed = [*edit.lost, *edit.gained]
         is_annotation = not edit.lost and all(term.role == syntax.ATTRIBUTE for term in changed)
         if not is_annotation or (edit.old and edit.new and _changes_logic(edit)):

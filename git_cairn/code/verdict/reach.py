@@ -127,7 +127,7 @@ def list_missing_claims(claims: Claims, code: Code) -> set[str]:
     missing = {name for name in claims.names if name not in code.identifiers}
     missing.update(literal for literal in claims.literals if literal not in code.text)
     for number in claims.numbers:
-        if number.values.isdisjoint(code.numbers):
+        if number.values.isdisjoint(code.numbers) and not number.is_common:
             missing.add(number.phrase)
     return missing
 

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 
 from git_cairn.code.syntax.statements import Statement
-from git_cairn.code.verdict.claims import Claims
+from git_cairn.code.verdict.claims import COMMON_NUMBERS, Claims
 from git_cairn.code.verdict.edits import Comparison, Line
 from git_cairn.code.verdict.reach import Code, list_missing_claims
 
@@ -12,8 +12,6 @@ from git_cairn.code.verdict.reach import Code, list_missing_claims
 _STATED = 2
 _FEW_LINES = 5
 _MANY_LINES = 60
-# These are in most code, so that a memory has one too says little.
-COMMON_NUMBERS = frozenset(("0", "1", "2"))
 
 
 class Subject:
@@ -110,6 +108,12 @@ class Subject:
         if self.old.name in self.claims.names or len(self.comparison.old) <= _FEW_LINES:
             return score >= _STATED
         return score > _STATED
+
+    def measure_overlap(self) -> int:
+        """Return how much of the whole code the memory gives, counting each word once."""
+        lines = self.comparison.old
+        stems = frozenset().union(*(line.stems & self.telling_stems for line in lines))
+        return max(len(stems), *map(self.score_line, lines), 0)
 
     def speaks_of_branch(self, line: Line) -> bool:
         """Whether the memory is about this line, or about one that depends directly on it."""
