@@ -10,9 +10,11 @@ from itertools import groupby
 import click
 
 import git_cairn.setup.init
-from git_cairn.cli import terminal
+from git_cairn.cli import commit_lines, terminal
 from git_cairn.cli.options import json_flag
-from git_cairn.docs import tracked_folders
+from git_cairn.docs import discovery, tracked_folders
+from git_cairn.setup import first_run
+from git_cairn.setup.first_run import Findings
 from git_cairn.setup.init import AGENTS, Report, Wishes
 from git_cairn.setup.shims import HOOKS
 from git_cairn.store.modes import NOTHING, WRITE, needs
@@ -72,7 +74,8 @@ def init(
     """Set this clone up, so that memories travel with plain git.
 
     It adds a fetch refspec and git hooks, shows memories in `git log`, fetches them, and downloads
-    the model. It is safe to run again.
+    the model. It indexes the history, the instruction files and the decision records, and says
+    what they hold. It is safe to run again.
 
     \b
     Example:
@@ -81,13 +84,19 @@ def init(
     wishes = Wishes(agents, user, not no_model, not no_hooks, force, dry_run)
     with terminal.open_store() as store:
         report = git_cairn.setup.init.init(store, wishes)
-        _print_report(report, as_json, if_unchanged="everything was set up already")
+        findings = None
+        if not (user or dry_run):
+            with commit_lines.show_indexing() as progress:
+                findings = first_run.explore_project(store, progress)
+        _print_report(report, as_json, "everything was set up already", findings)
         if report.fetched and not as_json:
             terminal.say(f"fetched {describe_counts(report.fetched.items())} from {report.remote}")
         if not user:
             show = terminal.hint if as_json else terminal.say
             show(_PRIVACY_NOTICE)
             _offer_docs(store, may_ask=not (dry_run or as_json))
+    if findings and not as_json:
+        _print_findings(findings)
     if report.refused:
         ctx.exit(1)
 
@@ -104,6 +113,8 @@ def deinit(ctx: click.Context, user: bool, dry_run: bool, as_json: bool) -> None
     """Undo what `init` did. No memory is deleted."""
     with terminal.open_store() as store:
         report = git_cairn.setup.init.deinit(store, user=user, dry_run=dry_run)
+        if not (user or dry_run):
+            discovery.stop(store)
     _print_report(report, as_json, if_unchanged="there was nothing to undo")
     if report.changes and not (as_json or dry_run):
         terminal.say("Every memory is still here.")
@@ -111,9 +122,12 @@ def deinit(ctx: click.Context, user: bool, dry_run: bool, as_json: bool) -> None
         ctx.exit(1)
 
 
-def _print_report(report: Report, as_json: bool, if_unchanged: str) -> None:
+def _print_report(
+    report: Report, as_json: bool, if_unchanged: str, findings: Findings | None = None
+) -> None:
     if as_json:
-        terminal.print_json(asdict(report))
+        found = findings.as_json() if findings else None
+        terminal.print_json({**asdict(report), "found": found})
         return
     if not report.changes:
         terminal.say(if_unchanged)
@@ -127,6 +141,16 @@ def _print_report(report: Report, as_json: bool, if_unchanged: str) -> None:
         terminal.say(strip_controls(line))
     for line in report.refused:
         terminal.hint(f"cairn: {line}")
+
+
+def _print_findings(findings: Findings) -> None:
+    lines = list(findings.describe())
+    if lines:
+        terminal.say("Found:")
+    for line in lines:
+        terminal.say(strip_controls(f"  {line}"))
+    if findings.suggestion:
+        terminal.say(f"Try: {click.style(findings.suggestion, bold=True)}")
 
 
 def _join_hook_changes(changes: list[str]) -> Iterator[str]:

@@ -59,12 +59,12 @@ def find_superseded(statuses: Mapping[str, Status]) -> set[str]:
     replaced = set()
     for path, status in statuses.items():
         for number in status.replaces:
-            if number != _parse_number(path):
+            if number != parse_number(path):
                 replaced.add((posixpath.dirname(path), number))
     return {
         path
         for path, status in statuses.items()
-        if status.retired or (posixpath.dirname(path), _parse_number(path)) in replaced
+        if status.retired or (posixpath.dirname(path), parse_number(path)) in replaced
     }
 
 
@@ -77,6 +77,6 @@ def _find_stated_status(opening: str) -> str:
     return min(matches, key=lambda match: match.start())[1]
 
 
-def _parse_number(path: str) -> int | None:
+def parse_number(path: str) -> int | None:
     match = re.match(r"(?i)(?:adr[-_]?)?(\d{1,8})(?!\d)", posixpath.basename(path))
     return int(match[1]) if match else None

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Sequence
 
-from git_cairn.docs import files, mirrors, tracked
+from git_cairn.docs import discovery, files, mirrors, tracked
 from git_cairn.docs.doc import Doc, assemble_docs
+from git_cairn.docs.project_files import classify_path
 from git_cairn.errors import CairnError, NoMatch, Rejected
 from git_cairn.markdown.sections import normalize_type
-from git_cairn.records.entry import Entry
 from git_cairn.store import entries, removal
 from git_cairn.store.entries import Filters
 from git_cairn.store.queries import docs as queries
@@ -66,9 +66,9 @@ def find(store: Store, view: View, typed: str) -> Doc:
 def remove(store: Store, typed: str) -> list[Doc]:
     """Forget a stored doc, or stop indexing a tracked file or folder. It never touches a file."""
     store.check_may_write()
-    folders = tracked.find_folders(store, _resolve_path(store, typed))
-    if folders:
-        return _untrack(store, folders)
+    path = _resolve_path(store, typed)
+    if path and (tracked.find_folders(store, path) or _holds_project_files(store, path)):
+        return _untrack(store, path)
     mirror = None if "\0" in typed else mirrors.find_mirror(store, os.path.realpath(typed))
     if mirror:
         return remove_mirror(store, mirror)
@@ -78,13 +78,13 @@ def remove(store: Store, typed: str) -> list[Doc]:
         removal.hide(store, doc.sections)
         return [doc]
     ancestors = files.iter_ancestors(doc.source)
-    named = next(path for path in ancestors if tracked.find_folders(store, path))
+    named = next((above for above in ancestors if tracked.find_folders(store, above)), doc.source)
     if named != doc.source:
         raise CairnError(
             f"{doc.source} is indexed as part of {named};"
             f" `git cairn doc rm {named}` removes all of that"
         )
-    return _untrack(store, tracked.find_folders(store, named))
+    return _untrack(store, named)
 
 
 def remove_mirror(store: Store, mirror: mirrors.Mirror) -> list[Doc]:
@@ -94,10 +94,21 @@ def remove_mirror(store: Store, mirror: mirrors.Mirror) -> list[Doc]:
     return docs
 
 
-def _untrack(store: Store, folders: list[Entry]) -> list[Doc]:
-    """Forget these folders, and return the docs that no other folder covers."""
+def _holds_project_files(store: Store, path: str) -> bool:
+    """Return whether `init` found docs at or under a path that no added folder covers."""
+    if files.is_under(path, tracked.list_paths(store)):
+        return False
+    found = (doc.source for doc in list_docs(store, store.view) if doc.record.tracked)
+    return any(files.is_under(source, [path]) and classify_path(source) for source in found)
+
+
+def _untrack(store: Store, path: str) -> list[Doc]:
+    """Stop indexing a file or folder, and return the docs that no other folder covers."""
     before = list_docs(store, store.view)
-    removal.hide(store, folders)
+    folders = tracked.find_folders(store, path)
+    if folders:
+        removal.hide(store, folders)
+    discovery.exclude(store, path)
     remaining = {doc.id for doc in list_docs(store, store.view)}
     return [doc for doc in before if doc.id not in remaining]
 

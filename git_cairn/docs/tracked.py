@@ -6,7 +6,7 @@ the index alone, never of a ledger: git has the files already.
 
 from __future__ import annotations
 
-from git_cairn.docs import tracked_tables
+from git_cairn.docs import discovery, tracked_tables
 from git_cairn.records.doc import DocFolder
 from git_cairn.records.entry import Entry
 from git_cairn.store import entries
@@ -35,9 +35,12 @@ def load_versions(store: Store, view: View) -> frozenset[str]:
     if not view.commit:
         return frozenset()
     folders = list_folders(store)
-    if not folders:
+    excluded = discovery.read_exclusions(store)
+    if not folders and excluded is None:
         return frozenset()
     view_key = " ".join([view.commit, *(folder.row.name[:16] for folder in folders)])
+    if excluded is not None:
+        view_key += f" and project files but {excluded!a}"
     known = tracked_tables.load_recent_views(store).get(view_key)
     if known is not None:
         return frozenset(known.split())

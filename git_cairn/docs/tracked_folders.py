@@ -54,6 +54,7 @@ def suggest_folders(store: Store) -> list[Offer]:
         return []
     indexed = tracked.list_paths(store)
     counts: Counter[str] = Counter()
+    indexed.update(doc.source for doc in library.list_docs(store, store.view) if doc.record.tracked)
     for path in files.list_blobs(repo.git, repo.head, ["."]):
         folder = _find_doc_folder(path)
         if folder and not files.is_under(path, indexed):
@@ -85,7 +86,9 @@ def track(
     labels = _validate_labels(store, type, tags, scope)
     paths = list(dict.fromkeys(_validate_path(store, path) for path in paths))
     # The ID of a tracked doc's first section changes with each version of the doc.
-    heads_before = {doc.id: doc.head.id for doc in library.list_docs(store, store.view)}
+    added_before = tracked.list_paths(store)
+    before = library.list_docs(store, store.view)
+    heads_before = {d.id: d.head.id for d in before if files.is_under(d.source, added_before)}
     planned = [change for path in paths for change in _plan_folder(store, path, labels)]
     placement.write_each(store, planned)
     _remove_mirrors_under(store, paths)

@@ -8,14 +8,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.docs import adr, files, tracked_tables
+from git_cairn.docs import adr, discovery, files, project_files, tracked_tables
 from git_cairn.errors import Rejected
 from git_cairn.git import objects
 from git_cairn.markdown import sections
 from git_cairn.records import changes
 from git_cairn.records.doc import DocFolder, SectionFields
 from git_cairn.records.format import VERSION, RawRecord, derive_id, encode_record
-from git_cairn.records.revision import Content
+from git_cairn.records.revision import SHARED, Content
 from git_cairn.store.store import Store
 from git_cairn.store.validation import MAX_LABEL
 from git_cairn.text import decode, one_line, pluralize
@@ -45,12 +45,15 @@ class _File(NamedTuple):
 def index_commit(
     store: Store, commit: str, folders: Sequence[DocFolder], view_key: str
 ) -> list[str]:
-    """Index a commit's docs in these folders, which are newest first. Return their versions."""
+    """Index a commit's project files, and its docs in these folders, which are newest first.
+
+    Return their versions.
+    """
     # Anybody who can push can name a path, so it is only ever looked up in a commit's tree.
     folders_by_path = {
         folder.path: folder for folder in reversed(folders) if _is_inside(folder.path)
     }
-    blobs = _list_blobs(store, commit, folders_by_path)
+    blobs = _list_blobs(store, commit, [*folders_by_path, *_list_project_files(store, commit)])
     with tracked_tables.open_tables(store):
         statuses = _read_statuses(store, blobs)
         wanted = {file.version: file for file in _list_files(blobs, statuses, folders_by_path)}
@@ -71,6 +74,14 @@ def index_commit(
 
 def _is_inside(path: str) -> bool:
     return path == "." or ("\0" not in path and {"", ".", ".."}.isdisjoint(path.split("/")))
+
+
+def _list_project_files(store: Store, commit: str) -> list[str]:
+    excluded = discovery.read_exclusions(store)
+    if excluded is None:
+        return []
+    found = project_files.find_project_files(store.repo.git, commit)
+    return [file.path for file in found if not files.is_under(file.path, excluded)]
 
 
 def _list_blobs(store: Store, commit: str, paths: Collection[str]) -> dict[str, str]:
@@ -136,7 +147,11 @@ def _list_files(
     superseded = adr.find_superseded(readable)
     listed = []
     for path in readable:
-        folder = next(folders[above] for above in files.iter_ancestors(path) if above in folders)
+        named = [folders[above] for above in files.iter_ancestors(path) if above in folders]
+        if not named:
+            listed.append(_File(path, blobs[path], SHARED, None, [], path in superseded))
+            continue
+        folder = named[0]
         tags = [tag[:MAX_LABEL] for tag in folder.tags]
         listed.append(_File(path, blobs[path], folder.scope, folder.type, tags, path in superseded))
     return listed

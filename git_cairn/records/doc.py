@@ -35,11 +35,18 @@ class DocSection(Revision):
         self.digest: str | None = fields.get("digest")
         self.mirror: str | None = fields.get("mirror")
         self.superseded: bool = "superseded" in fields
+        self.successor: str | None = fields.get("successor")
+        """The record that supersedes this one. Only a search result has it."""
         self.tracked: str | None = fields.get("tracked")
         """For a section of a tracked file, which is in the index alone: that file's version."""
 
     def json_of_kind(self) -> JsonObject:
-        return {"doc": self.doc_id, "line": self.line, "superseded": self.superseded}
+        return {
+            "doc": self.doc_id,
+            "line": self.line,
+            "superseded": self.superseded,
+            "successor": self.successor,
+        }
 
 
 class DocFolder(Revision):

@@ -119,6 +119,24 @@ def find_lines_made_stale(
     return [line for line in stale if _was_there(repo, old, line)]
 
 
+def date_lines(
+    repo: Repository, lines: Sequence[StaleLine], base: str, head: str
+) -> list[StaleLine]:
+    """Return the lines that a range made stale, each with the commit of the range that did it."""
+    words = {line: re.findall(r"\w+", line.name, re.ASCII) for line in lines}
+    past = _Past(repo, head, {word for names in words.values() for word in names})
+    dated = []
+    for line in lines:
+        path = past.snapshot(base).resolve_path(line.name, line.path)
+        if path:
+            commit = past.find_path_removal(path, base)
+        else:
+            removals = (past.find_word_removal(word, base) for word in words[line])
+            commit = next(filter(None, removals), None)
+        dated.append(line._replace(commit=commit))
+    return dated
+
+
 def _list_mentions(documents: Iterable[Document]) -> list[tuple[Document, Mention]]:
     return [(doc, mention) for doc in documents for mention in find_mentions(doc.text)]
 
