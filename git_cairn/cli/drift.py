@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     metavar="P",
     help="Only those anchored to this file or folder.",
 )
+@click.option(
+    "--docs", is_flag=True, help="Lines of instruction files and docs that name code which is gone."
+)
 @click.option("--include-fresh", is_flag=True, help="Every anchored memory, stale or not.")
 @verdict_option
 @click.option("--review", is_flag=True, help="Settle the outdated and doubtful, a key for each.")
@@ -45,6 +48,7 @@ def drift(
     staged: bool,
     at: str | None,
     paths: tuple[str, ...],
+    docs: bool,
     include_fresh: bool,
     verdicts: tuple[str, ...],
     review: bool,
@@ -62,10 +66,18 @@ def drift(
     Examples:
       git cairn drift
       git cairn drift --review
+      git cairn drift --docs
       git cairn drift origin/main --verdict outdated --exit-code
     """
     if sum((revisions is not None, staged, at is not None)) > 1:
         raise WrongUsage("give only one of RANGE, --staged and --at")
+    if docs and (review or verdicts or include_fresh):
+        raise WrongUsage(
+            "--docs lists lines, so it takes no --review, --verdict or --include-fresh"
+        )
+    if docs:
+        has_stale_lines = _report_stale_lines(revisions, staged, at, paths, as_json)
+        ctx.exit(DRIFT_FOUND if exit_code and has_stale_lines else 0)
     if review and (as_json or at is not None):
         raise WrongUsage("--review settles memories in the work tree; leave out --json and --at")
     is_brief = not (as_json or include_fresh or verdicts)
@@ -134,3 +146,21 @@ def confirm(memory_ids: tuple[str, ...], on: tuple[str, ...], as_json: bool) -> 
             terminal.say(f"confirmed {name} on {anchors}")
         else:
             terminal.say(f"confirmed {name}")
+
+
+def _report_stale_lines(
+    revisions: str | None, staged: bool, at: str | None, paths: tuple[str, ...], as_json: bool
+) -> bool:
+    """Print the stale lines of docs, and return whether there are any."""
+    from git_cairn.cli import commit_lines
+    from git_cairn.docs.stale.report import build_report
+
+    with terminal.open_store() as store:
+        lines = build_report(store, revisions, staged=staged, at=at, paths=paths)
+    if as_json:
+        terminal.print_json([line.as_json() for line in lines])
+    elif lines:
+        terminal.page(commit_lines.format_stale_lines(lines))
+    else:
+        terminal.hint("no line of the instruction files or docs names code that is gone")
+    return bool(lines)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import click
 
 from git_cairn import when
-from git_cairn.cli import listing, terminal
+from git_cairn.cli import commit_lines, listing, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.recall.why import DEFAULT_LIMIT, Why, explain_code
 from git_cairn.records.session import SessionRevision
@@ -31,7 +31,8 @@ def why(place: str, limit: int, as_json: bool) -> None:
     """Explain why some code is as it is.
 
     It shows the memories anchored there, then the memories and sessions of the commits that last
-    touched it, even if those were squashed, then the commits' own messages.
+    touched it, even if those were squashed, then dead ends and older commits that explain it, then
+    the latest commits' own messages.
 
     \b
     Examples:
@@ -58,6 +59,7 @@ def _format_explanation(explanation: Why) -> list[str]:
         "Anchored here": list(listing.format_entries(explanation.anchored, whole=True)),
         "Remembered with its commits": list(listing.format_entries(explanation.from_commits)),
         "Sessions that made its commits": list(_format_sessions(explanation)),
+        "From its history": list(commit_lines.format_hits(explanation.further_history)),
         "Commits that last touched it": list(_format_commits(explanation)),
     }
     lines = []

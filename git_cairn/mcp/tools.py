@@ -191,6 +191,7 @@ def why(store: Store, path: str) -> SafeText:
     explanation = explain_code(store, path)
     entries = [*explanation.anchored, *explanation.from_commits, *explanation.sessions]
     parts = [format_entry(entry) for entry in entries]
+    parts += map(format_commit, explanation.further_history)
     for commit in explanation.commits:
         author_name = commit.author.partition(" <")[0]
         heading = f"commit {commit.id[:12]} by {author_name}, {commit.time[:10]}"

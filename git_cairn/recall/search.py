@@ -32,7 +32,12 @@ def recall(store: Store, view: View, query: Query) -> list[Entry]:
     by_time = find_by_time(store, view, query)
     results = with_contradictions(store, view, by_time or gather_with_llm(store, view, query))
     if query.asks and not by_time:
-        return _choose_best(store, view, query, rank_across_kinds(results))
+        ranked = rank_across_kinds(results)
+        if query.match == "words" and any(entry.kind == "doc" for entry in ranked):
+            from git_cairn.docs.decisions import present_decisions
+
+            ranked = present_decisions(store, view, ranked)
+        return _choose_best(store, view, query, ranked)
     newest = sorted(results, key=lambda entry: entry.updated, reverse=True)
     shown = [entry._replace(score=None) for entry in take_within_limits(newest, query)]
     return with_drift(store, view, shown)

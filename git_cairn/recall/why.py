@@ -11,6 +11,8 @@ from git_cairn.code.anchors.files import Files
 from git_cairn.code.drift import commits, stale, verdicts
 from git_cairn.code.drift.commits import Commit
 from git_cairn.git.worktree import paths_overlap
+from git_cairn.history.search import Hit
+from git_cairn.recall.commits import EXPLAINING, explain_place
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.records.format import JsonObject
 from git_cairn.sessions import trail
@@ -35,6 +37,14 @@ class Why(NamedTuple):
     """Whether some of it has not been committed."""
     more: int
     """How many memories and sessions the limit left out."""
+    history: list[Hit]
+    """The dead ends there, then the commits that best explain it, however old."""
+
+    @property
+    def further_history(self) -> list[Hit]:
+        """The part of `history` that adds something to `commits`."""
+        listed = {commit.id for commit in self.commits}
+        return [hit for hit in self.history if hit.reverts or hit.commit.id not in listed]
 
     def as_json(self) -> JsonObject:
         anchored = [{**entry.as_json(), "via": "anchor"} for entry in self.anchored]
@@ -47,6 +57,7 @@ class Why(NamedTuple):
             "memories": anchored + from_commits,
             "sessions": [entry.as_json() for entry in self.sessions],
             "commits": [commit.as_json() for commit in self.commits],
+            "history": [hit.as_json() for hit in self.history],
             "more": self.more,
         }
 
@@ -74,10 +85,17 @@ def explain_code(store: Store, typed: str, limit: int = DEFAULT_LIMIT) -> Why:
         anchored=anchored[:limit],
         from_commits=verdicts.check_entries(store, store.view, from_commits[:limit]),
         sessions=sessions[:limit],
-        commits=list(commits.describe_commits(store.repo.git, commit_ids).values()),
+        commits=_describe_commits(store, commit_ids),
         uncommitted=uncommitted,
         more=len(anchored[limit:]) + len(from_commits[limit:]) + len(sessions[limit:]),
+        history=explain_place(store, place, min(limit, EXPLAINING)),
     )
+
+
+def _describe_commits(store: Store, commit_ids: Sequence[str]) -> list[Commit]:
+    redact = store.secrets.redact
+    described = commits.describe_commits(store.repo.git, commit_ids).values()
+    return [c._replace(subject=redact(c.subject), body=redact(c.body)) for c in described]
 
 
 def _parse_place(store: Store, typed: str, files: Files) -> specs.Spec:
