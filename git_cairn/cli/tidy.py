@@ -83,11 +83,11 @@ def consolidate(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Merge near-duplicates, and retire what is stale or expired.
+    """Merge near-duplicates, and retire what is outdated or expired.
 
     It only proposes, until --apply is given. Near-duplicates that differ in a number, a name or a
-    negation, and stale rules and pins, are listed for review and left alone. `unforget` brings back
-    whatever was merged or retired.
+    negation, doubtful memories, and outdated rules and pins are listed for review and left alone.
+    `unforget` brings back whatever was merged or retired.
 
     \b
     git cairn consolidate --only duplicate --apply
@@ -133,8 +133,8 @@ def _summarize_insights(report: Insights) -> str:
 
 def _format_member(entry: Entry) -> str:
     line = f"    {listing.format_id(entry.id)}  {one_line(entry.text, 100)}"
-    if entry.stale:
-        line += click.style(f"  [stale: {entry.drift}]", fg="red")
+    if entry.alarming:
+        line += click.style(f"  [{entry.verdict}]", fg="red")
     return line
 
 

@@ -15,7 +15,7 @@ from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.revise import find_live_memories
 from git_cairn.records import changes
-from git_cairn.records.entry import Entry, list_lineage
+from git_cairn.records.entry import OUTDATED, Entry, list_lineage
 from git_cairn.records.format import new_id
 from git_cairn.records.revision import PERSONAL, SHARED, Content
 from git_cairn.store import entries, placement, privacy, removal, scopes, validation
@@ -68,12 +68,13 @@ def propose(
     reasons = only or REASONS
     memories = find_live_memories(store, typed_ids) or _list_candidates(store)
     memories = selection.with_drift(store, store.view, memories)
-    sound = [entry for entry in memories if not (entry.expired or entry.stale or entry.rivals)]
+    sound = [entry for entry in memories if not (entry.expired or entry.alarming or entry.rivals)]
 
     proposals = []
     if "duplicate" in reasons:
         proposals += merges.propose_merges(sound)
-    proposals += [_propose_retirement(entry) for entry in memories if entry.expired or entry.stale]
+    unsound = [entry for entry in memories if entry.expired or entry.alarming]
+    proposals += map(_propose_retirement, sorted(unsound, key=lambda entry: -entry.urgency))
     if "conflict" in reasons and is_on(store, "conflicts"):
         from git_cairn.llm.labels import find_conflicts
 
@@ -143,8 +144,9 @@ def _propose_retirement(entry: Entry) -> Proposal:
     if entry.revision.expires and entry.expired:
         day = entry.revision.expires[:10]
         return Proposal("retire", "expired", f"it expired on {day}", [entry])
-    detail = "its code is gone" if entry.drift == "gone" else "its code has changed"
-    if entry.revision.pinned or entry.type == "rule" or entry.rivals or tasks.is_open(entry):
+    detail = f"it is {entry.verdict} ({entry.reason})"
+    is_protected = entry.revision.pinned or entry.type == "rule" or tasks.is_open(entry)
+    if entry.verdict != OUTDATED or is_protected or entry.rivals:
         return Proposal("review", "stale", f"{detail}; confirm, revise or forget it", [entry])
     return Proposal("retire", "stale", detail, [entry])
 

@@ -49,7 +49,7 @@ def pool_labels(group: Sequence[Entry], base: Content) -> Content:
     relations = set()
     for entry in group:
         for stored, anchor in zip(entry.revision.anchors, entry.anchors, strict=True):
-            if anchor.state not in STALE:
+            if anchor.state not in STALE or not entry.alarming:
                 anchors[anchor.spec] = stored
         for relation in entry.revision.relates:
             if relation.id not in ids:

@@ -89,9 +89,9 @@ def covers_file(entry: Entry, touch: Touch) -> bool:
 def _is_around(entry: Entry, touch: Touch, was_told: bool) -> bool:
     if covers_file(entry, touch):
         return True
-    # An edit can make a memory stale from outside its lines, and one that deletes has no lines.
+    # An edit can make a memory untrue from outside its lines, and one that deletes has no lines.
     may_be_the_cause = touch.is_edit and (was_told or not touch.lines)
-    return may_be_the_cause and entry.stale and bool(_list_anchors_in(entry, touch))
+    return may_be_the_cause and entry.alarming and bool(_list_anchors_in(entry, touch))
 
 
 def _list_anchors_in(entry: Entry, touch: Touch) -> list[Anchor]:
@@ -114,12 +114,12 @@ def _guess_distance(entry: Entry, touches: Sequence[Touch]) -> tuple[bool, int]:
     return anchor is None, min(distances, default=0)
 
 
-def _order(entry: Entry, touches: Sequence[Touch]) -> tuple[bool, bool, bool, int]:
-    """Return a key for what must fit first: the file's, the stale, the binding, then by line."""
+def _order(entry: Entry, touches: Sequence[Touch]) -> tuple[bool, int, bool, int]:
+    """Return a key for what must fit first: the file's, the doubted, the binding, then by line."""
     anchor = _find_anchor(entry, touches)
     is_binding = entry.type == "rule" or entry.revision.pinned
     line = anchor.lines[0] if anchor and anchor.lines else 0
-    return anchor is None, not entry.stale, not is_binding, line
+    return anchor is None, -entry.urgency, not is_binding, line
 
 
 def _split_off_many(
@@ -165,8 +165,8 @@ def _make_line(entry: Entry, item: Item, touches: Sequence[Touch], length: int) 
     notes = [f"[{entry.id}]"]
     if entry.type == "rule":
         notes.append("rule,")
-    if entry.stale:
-        notes.append("STALE,")
+    if entry.verdict and entry.alarming:
+        notes.append(f"{entry.verdict.upper()},")
     if anchor is None or len(touches) > 1 or not (anchor.symbol or anchor.lines):
         notes.append(one_line((anchor or entry.anchors[0]).path, 80))
     if anchor and anchor.symbol:

@@ -46,8 +46,8 @@ def reload_owed(store: Store, reasons: Mapping[str, str]) -> list[Item]:
 def make_item(store: Store, entry: Entry, why: str) -> Item:
     # A revision with other words is news; one that only confirms is not.
     keys = [f"{entry.id}:{crc32(entry.text.encode(errors='replace')):x}"]
-    if entry.stale:
-        keys.append(f"stale:{entry.row.name}")
+    if entry.alarming:
+        keys.append(f"{entry.verdict}:{entry.row.name}")
     heading = format_heading(entry)
     update = (
         f"{heading}. It was shown earlier, and its code has since changed:"
@@ -72,6 +72,8 @@ def explain_withholding(store: Store, entry: Entry) -> str:
 def format_heading(entry: Entry) -> str:
     writer = one_line(entry.writer, 60)
     notes = [f"[{entry.id}] {entry.type} by {writer}, {when.format_age(entry.updated)}"]
+    if entry.verdict and entry.alarming:
+        notes.append(f"{entry.verdict.upper()} «{entry.reason}»")
     if entry.scope != SHARED:
         notes.append(f"scope {entry.scope}")
     if entry.anchors:
@@ -96,6 +98,6 @@ def format_places(entry: Entry) -> str:
 
 
 def _format_drift(entry: Entry) -> str:
-    if entry.stale:
-        return f"STALE, {entry.drift}"
+    if entry.stale and not entry.alarming:
+        return f"{entry.drift}, but it holds"
     return entry.drift or "not checked"

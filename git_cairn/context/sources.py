@@ -42,7 +42,13 @@ def list_for_touches(store: Store, state: Conversation, touches: Sequence[Touch]
     for touch in touches:
         lines = touch.lines[0] if touch.lines else None
         state.note_touch(touch.path, lines)
-    items = anchored.find_for_touches(store, touches, state.told)
+    items = []
+    edited_paths = [touch.path for touch in touches if touch.is_edit]
+    if edited_paths:
+        from git_cairn.context import mending
+
+        items += mending.find_for_edits(store, edited_paths)
+    items += anchored.find_for_touches(store, touches, state.told)
     return items + precedent.find_for_touches(store, state, touches)
 
 

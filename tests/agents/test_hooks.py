@@ -92,10 +92,14 @@ def test_an_edit_that_makes_a_memory_stale_is_reported_once_without_its_text(rep
     assert told(repo, "post-tool", **edit) == ""
     repo.write({"src/gateway.py": GATEWAY.replace("retries=1", "retries=9")})
     notice = told(repo, "post-tool", **edit)
-    assert known["anchored"] in notice and "STALE, changed" in notice and "revoked" not in notice
+    assert (
+        known["anchored"] in notice
+        and "OUTDATED «says once; retries=1 became retries=9»" in notice
+        and "revoked" not in notice
+    )
     assert told(repo, "post-tool", **edit) == ""
     fresh_ears = told(repo, "post-tool", "two", **edit)
-    assert "STALE, changed" in fresh_ears and "revoked" in fresh_ears
+    assert "OUTDATED" in fresh_ears and "revoked" in fresh_ears
 
 
 def test_new_words_in_a_memory_are_told_again(repo, known):

@@ -50,7 +50,7 @@ def test_a_memory_is_written_found_revised_confirmed_and_forgotten(repo):
         assert client.text("drift") == "no memory is stale"
         repo.commit("Retry more", {"src/gateway.py": GATEWAY.replace("retries=1", "retries=3")})
         assert re.search(
-            r"STALE, changed.*\| \+.*retries=3", client.text("drift", range="HEAD~1"), re.DOTALL
+            r"drift: changed.*\| \+.*retries=3", client.text("drift", range="HEAD~1"), re.DOTALL
         )
         assert '"stale": 1' in client.text("status")
         assert client.text("confirm", id=memory) == f"confirmed {memory}"

@@ -83,7 +83,7 @@ def test_codex_uses_the_tools_without_approval_and_hears_what_its_patch_made_sta
     )
     agents.codex(repo, "Carry on", "-s", "workspace-write")
     assert "banker's rounding" in agents.model.heard(1)
-    assert "STALE, changed" in agents.model.heard(2)
+    assert "drift: changed" in agents.model.heard(2)
     assert agents.model.heard().count("ask this once") == 1
     assert repo.texts("--agent", "codex") == ["Retries moved to the proxy."]
 

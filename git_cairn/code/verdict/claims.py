@@ -17,27 +17,9 @@ _BARE_LITERAL = re.compile(r"(?<![\w./-])(?:--?|[./])[A-Za-z][\w./-]*\w|\b\w+://
 _PLACE = re.compile(r"(?<![\w./-])[\w./-]+\.\w+(?:::[\w.]+|:\d+(?:-\d+)?)")
 _CODE_LIKE = re.compile(r"_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[a-z]{3}\d")
 _KEYWORD = re.compile(r"\b(\w+)=(?!=)")
-_NUMBER_WORDS = {
-    word: number
-    for number, words in enumerate(
-        [
-            "zero",
-            "",
-            "two twice",
-            "three thrice",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-        ]
-    )
-    for word in words.split()
-}
+_CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
+_NUMBER_WORDS = {word: number for number, word in enumerate(_CARDINALS.split())}
+_NUMBER_WORDS |= {"once": 1, "twice": 2, "thrice": 3}
 _NUMBER = re.compile(
     r"(?<![\w.])(0x[\da-f]+|0o[0-7]+|\d+(?:[,_]\d{3})*(?:\.\d+)*"
     rf"|(?:{'|'.join(_NUMBER_WORDS)})\b)"

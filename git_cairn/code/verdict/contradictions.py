@@ -121,7 +121,9 @@ def _weigh_lost_number(subject: Subject, number: Number, edit: Edit, is_sure: bo
     is_rare = not number.is_common
     is_spoken_of = subject.speaks_of(edit.old)
     if any(term.role != syntax.MEMBER and find_numbers(term) for term in edit.gained):
-        if is_spoken_of or (is_rare and not subject.anchor):
+        # "One" is in much prose, and 1 in much code, so the two meet by chance unless it is short.
+        is_deliberate = is_rare or number.phrase[0].isdigit() or subject.is_short
+        if is_spoken_of or (is_deliberate and not subject.anchor):
             return OUTDATED if is_sure else DOUBTFUL
         return None
     is_kept = any(not number.values.isdisjoint(line.numbers) for line in subject.remaining)

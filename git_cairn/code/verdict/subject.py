@@ -38,6 +38,10 @@ class Subject:
         self._scores: dict[Line, int] = {}
 
     @property
+    def is_short(self) -> bool:
+        return len(self.comparison.old) <= _FEW_LINES
+
+    @property
     def is_large(self) -> bool:
         """Whether it has so many lines that some share a word with the memory by chance."""
         return len(self.comparison.old) > _MANY_LINES
@@ -105,7 +109,7 @@ class Subject:
             return score >= _STATED or (score > 0 and not self.is_large)
         if len(self.comparison.old) == 1:
             return score > 0 or self.anchor.speaks_of_use(self.old.name)
-        if self.old.name in self.claims.names or len(self.comparison.old) <= _FEW_LINES:
+        if self.old.name in self.claims.names or self.is_short:
             return score >= _STATED
         return score > _STATED
 
