@@ -1,161 +1,143 @@
-"""Texts into topics, by HDBSCAN over their meaning and their words. Pure."""
+"""Texts into topics, by their meaning and their words. Pure."""
 
 from __future__ import annotations
 
-import warnings
-from collections import Counter
 from collections.abc import Sequence
-from math import log, sqrt
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.cluster import HDBSCAN  # type: ignore[import-untyped]
-from sklearn.decomposition import PCA, TruncatedSVD  # type: ignore[import-untyped]
-from sklearn.feature_extraction.text import TfidfVectorizer  # type: ignore[import-untyped]
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from git_cairn.search.words import EVERYDAY, split_words, stem_words
+from git_cairn.insights.density import Group, Points, find_dense_groups
+from git_cairn.insights.geometry import normalize_rows, project_points
+from git_cairn.insights.terms import Indexes, TermCounts
 
-Points = NDArray[np.float32]
+USUAL_SAMPLE = 2400
+MAX_SAMPLE = 10_000
+"""Clustering takes quadratic time, so it sees a sample, and the rest join the nearest topic."""
+_MIN_SAMPLED_MEMBERS = 8
+"""The sample grows, up to its limit, until the smallest topic would have this many texts in it."""
 
-MAX_CLUSTERED = 10_000
-"""HDBSCAN's time is quadratic, so of more texts it sees a sample, and the rest join the nearest topic."""
-_WORD_DIMENSIONS, _DIMENSIONS, _MAX_NEIGHBOURS, _ROUNDS, _BLOCK = 96, 24, 15, 2, 1000
-# Texts that are less alike than this are no neighbours, and a text so far from a topic is not of it.
-_LEAST_COSINE = 0.15
-# The same for points that have not been centred, and so all lie closer together.
-_LEAST_UNCENTRED = 0.55
+_DIMENSIONS = 24
+_MAX_SMOOTHING_NEIGHBOURS = 15
+_SMOOTHING_ROUNDS = 2
+_MAX_DENSITY_NEIGHBOURS = 5
+_ROWS_AT_ONCE = 500
 _KEYWORDS = 6
+# Texts that are less alike than this are no neighbours, nor is a text so far from a topic in it.
+_MIN_COSINE = 0.15
+# The same for points that have not been centred, and so all lie closer together.
+_MIN_UNCENTRED_COSINE = 0.55
+# A text from outside the sample must fit its topic better than this share of those inside do.
+_JOINING_QUANTILE = 0.1
 
 
 class Cluster(NamedTuple):
     members: list[int]
-    """Places in the texts, the most typical first."""
+    """Indexes into the texts, the most typical first."""
     keywords: list[str]
     x: float
     y: float
 
 
-def choose_min_size(count: int) -> int:
-    return max(3, round(sqrt(min(count, MAX_CLUSTERED)) / 3))
+def choose_min_size(text_count: int) -> int:
+    return max(3, round(sqrt(min(text_count, MAX_SAMPLE)) / 3))
 
 
 def find_clusters(texts: Sequence[str], meanings: Points | None, min_size: int) -> list[Cluster]:
-    """The largest first. The same texts in the same order always give the same answer."""
-    said = [split_words(text[:2000]) for text in texts]
-    term_of = stem_words(word for one in said for word in one)
-    terms = [[term_of[word] for word in one] for one in said]
-    # At this size more threads only wait for each other, and on a busy machine they wait for long.
-    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        parts = [part for part in (meanings, _by_words(terms)) if part is not None]
-        if not parts or len(texts) < min_size:
-            return []
-        points = _unit(np.hstack(parts))
-        groups = _grouped(points, min_size)
-        places = _map(np.array([points[group].mean(0) for group in groups]))
-    spelling = {
-        term_of[word]: word
-        for word, _ in reversed(Counter(w for one in said for w in one).most_common())
-    }
-    holding = Counter(term for one in terms for term in set(one))
-    dull = set(stem_words(EVERYDAY.split()).values())
+    """Return the topics, largest first. The same texts in the same order give the same answer."""
+    if len(texts) < min_size:
+        return []
+    shuffled = np.random.default_rng(0).permutation(len(texts))
+    terms = TermCounts(texts)
+    parts = [meanings, terms.embed_texts(shuffled[:USUAL_SAMPLE])]
+    present = [part for part in parts if part is not None]
+    if not present:
+        return []
+    points = normalize_rows(np.hstack(present))
+    # A text with no known word has no place.
+    placed = shuffled[points[shuffled].any(1)]
+    if len(placed) < min_size:
+        return []
+
+    groups = [group for group in _group_points(points, placed, min_size) if len(group) >= min_size]
+    groups.sort(key=lambda group: (-len(group), group[0]))
+    places = _place_on_map([points[group].mean(0) for group in groups])
     return [
-        Cluster(
-            group,
-            [
-                spelling[term]
-                for term in _keywords([terms[n] for n in group], holding, len(texts), dull)
-            ],
-            *xy,
-        )
-        for group, xy in zip(groups, places, strict=True)
+        Cluster(group, terms.choose_keywords(group, _KEYWORDS), x, y)
+        for group, (x, y) in zip(groups, places, strict=True)
     ]
 
 
-def _by_words(terms: list[list[str]]) -> Points | None:
-    """Latent semantic analysis. It tells apart a project's own terms, which a general model lumps together."""
-    if sum(count > 1 for count in Counter(term for one in terms for term in set(one)).values()) < 2:
-        return None
-    weights = TfidfVectorizer(
-        analyzer=list, sublinear_tf=True, min_df=2, dtype=np.float32
-    ).fit_transform(terms)
-    dimensions = min(_WORD_DIMENSIONS, max(len(terms) // 2, 2), weights.shape[1])
-    return _unit(TruncatedSVD(dimensions, random_state=0).fit_transform(weights))
+def _group_points(points: Points, shuffled: Indexes, min_size: int) -> list[list[int]]:
+    # Past the limit, the smallest topic grows with the store, or there would be hundreds.
+    population = min(len(shuffled), MAX_SAMPLE)
+    needed = population * _MIN_SAMPLED_MEMBERS // min_size
+    sample_size = min(max(needed, USUAL_SAMPLE), MAX_SAMPLE)
+    sample, rest = np.sort(shuffled[:sample_size]), shuffled[sample_size:]
+    sampled_min_size = max(round(min_size * len(sample) / population), 2)
+
+    centred = normalize_rows(points - points[sample].mean(0))
+    smoothed = _smooth_points(centred[sample], min(sampled_min_size, _MAX_SMOOTHING_NEIGHBOURS))
+    reduced = normalize_rows(project_points(smoothed, _DIMENSIONS))
+    neighbour_count = min(sampled_min_size, _MAX_DENSITY_NEIGHBOURS)
+    groups = find_dense_groups(reduced, sampled_min_size, neighbour_count)
+    if groups:
+        return _rank_members(centred, groups, sample, rest, _MIN_COSINE)
+    # HDBSCAN never calls everything one group, and a young project may have just one topic.
+    everything = Group(list(range(len(sample))), [1] * len(sample))
+    return _rank_members(points, [everything], sample, rest, _MIN_UNCENTRED_COSINE)
 
 
-def _grouped(given: Points, min_size: int) -> list[list[int]]:
-    known = np.flatnonzero(given.any(1))
-    if len(known) < min_size:
-        return []
-    sample = np.sort(np.random.default_rng(0).permutation(known)[:MAX_CLUSTERED])
-    points = _unit(given - given[sample].mean(0))
-    smooth = _smoothed(points[sample], min(min_size, _MAX_NEIGHBOURS, len(sample) - 1))
-    reduced = _unit(PCA(min(_DIMENSIONS, *smooth.shape), random_state=0).fit_transform(smooth))
-    fitted = HDBSCAN(min_size, min_samples=min(min_size, 5), copy=False).fit(reduced)
-    found, firmness = fitted.labels_, fitted.probabilities_
-    least = _LEAST_COSINE
-    if found.max() < 0:
-        # HDBSCAN never calls everything one cluster, and a young project may have just one topic.
-        points, found, least = given, np.zeros(len(sample), int), _LEAST_UNCENTRED
-    labels = np.full(len(points), -1)
-    labels[sample] = found
-    # HDBSCAN hangs a group that is too small to stand alone on some topic, so each is judged by its firm members.
-    weights = np.zeros((len(points), 1), np.float32)
-    weights[sample, 0] = firmness if firmness.any() else 1
-    weighted = points * weights
-    sums = np.array([weighted[labels == label].sum(0) for label in range(found.max() + 1)])
-    rest = np.setdiff1d(known, sample)
-    nearest = (points[rest] @ _unit(sums).T).argmax(1)
-    groups = []
-    for label, total in enumerate(sums):
-        own, joining = np.flatnonzero(labels == label), rest[nearest == label]
-        fit = (points[own] * _unit(total - weighted[own])).sum(1)
-        joining_fit = points[joining] @ _unit(total[None])[0]
-        close = joining_fit >= np.quantile(fit, 0.1)
-        ranked = sorted(zip([*-fit, *-joining_fit[close]], [*own, *joining[close]], strict=True))
-        groups.append([int(place) for misfit, place in ranked if -misfit >= least])
-    return sorted(
-        (group for group in groups if len(group) >= min_size),
-        key=lambda group: (-len(group), group[0]),
-    )
+def _smooth_points(points: Points, neighbour_count: int) -> Points:
+    """Move each point towards its nearest neighbours.
 
-
-def _smoothed(points: Points, count: int) -> Points:
-    """Each moved towards its nearest neighbours. Unmoved, short texts are spread so thinly that most seem noise."""
-    near = []
-    for start in range(0, len(points), _BLOCK):
-        cosines = points[start : start + _BLOCK] @ points.T
-        best = np.argpartition(-cosines, count, axis=1)[:, : count + 1]
-        own = np.arange(start, start + len(best))[:, None]
-        near.append(np.where(np.take_along_axis(cosines, best, 1) >= _LEAST_COSINE, best, own))
-    for _ in range(_ROUNDS):
-        points = _unit(np.vstack([points[block].sum(1) for block in near]))
+    Unmoved, short texts are spread so thinly that most seem to be noise.
+    """
+    count = min(neighbour_count + 1, len(points))
+    blocks = []
+    for start in range(0, len(points), _ROWS_AT_ONCE):
+        cosines = points[start : start + _ROWS_AT_ONCE] @ points.T
+        nearest = np.argpartition(cosines, -count, axis=1)[:, -count:]
+        is_near = np.take_along_axis(cosines, nearest, 1) >= _MIN_COSINE
+        themselves = np.arange(start, start + len(nearest))[:, None]
+        blocks.append(np.where(is_near, nearest, themselves))
+    for _ in range(_SMOOTHING_ROUNDS):
+        points = normalize_rows(np.vstack([points[block].sum(1) for block in blocks]))
     return points
 
 
-def _map(centres: Points) -> list[tuple[float, float]]:
+def _rank_members(
+    points: Points, groups: list[Group], sample: Indexes, rest: Indexes, min_cosine: float
+) -> list[list[int]]:
+    """Return the members of each group that fit it, and those of `rest` that do, best first."""
+    # HDBSCAN hangs what is too small to stand alone on some group, so firm members count most.
+    weighted = [
+        points[sample[group.members]] * np.array(group.firmness, np.float32)[:, None]
+        for group in groups
+    ]
+    centres = normalize_rows(np.array([rows.sum(0) for rows in weighted]))
+    rest_fits = points[rest] @ centres.T
+    nearest_groups = rest_fits.argmax(1)
+
+    ranked = []
+    for number, (group, rows) in enumerate(zip(groups, weighted, strict=True)):
+        members = sample[group.members]
+        # Each is compared with the others, without itself.
+        fits = (points[members] * normalize_rows(rows.sum(0) - rows)).sum(1)
+        is_close = rest_fits[:, number] >= np.quantile(fits, _JOINING_QUANTILE)
+        joins = (nearest_groups == number) & is_close
+        members = np.concatenate([members, rest[joins]])
+        fits = np.concatenate([fits, rest_fits[joins, number]])
+        order = np.lexsort((members, -fits))
+        ranked.append(members[order][fits[order] >= min_cosine].tolist())
+    return ranked
+
+
+def _place_on_map(centres: list[Points]) -> list[tuple[float, float]]:
+    """Return a place between 0 and 1 for each topic, so that those that are alike lie near."""
     if len(centres) < 3:
-        return [((n + 1) / (len(centres) + 1), 0.5) for n in range(len(centres))]
-    flat = np.nan_to_num(PCA(2, random_state=0).fit_transform(_unit(centres)))
+        return [((index + 1) / (len(centres) + 1), 0.5) for index in range(len(centres))]
+    flat = project_points(normalize_rows(np.array(centres)), 2)
     flat = (flat - flat.min(0)) / np.maximum(np.ptp(flat, axis=0), 1e-9)
     return [(round(float(x), 3), round(float(y), 3)) for x, y in flat]
-
-
-def _keywords(
-    members: list[list[str]], holding: Counter[str], total: int, dull: set[str]
-) -> list[str]:
-    """The terms that many of them hold, and few of the others."""
-    here = Counter(term for one in members for term in dict.fromkeys(one))
-
-    def worth(term: str) -> float:
-        telling = 0.3 if term in dull or len(term) < 2 or not any(map(str.isalpha, term)) else 1.0
-        return telling * here[term] ** 2 / sqrt(holding[term]) * log(1 + total / holding[term])
-
-    return sorted(here, key=worth, reverse=True)[:_KEYWORDS]
-
-
-def _unit(rows: Points) -> Points:
-    return np.asarray(
-        rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6), np.float32
-    )

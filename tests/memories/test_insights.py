@@ -1,8 +1,9 @@
 import random
 
+import numpy as np
 import pytest
 
-from git_cairn.insights import clusters
+from git_cairn.insights import clusters, density
 from tests.tiny_model import TOPICS, tiny_model
 
 SUBJECTS = [topic.split() for topic in TOPICS[1:4]]
@@ -68,7 +69,7 @@ def test_a_single_subject_is_one_topic_without_its_strays():
 
 
 def test_texts_beyond_the_sample_join_their_topics(monkeypatch):
-    monkeypatch.setattr(clusters, "MAX_CLUSTERED", 90)
+    monkeypatch.setattr(clusters, "MAX_SAMPLE", 90)
     found = clusters.find_clusters([text for topic in notes(60) for text in topic], None, 18)
     assert sorted(tuple({place // 60 for place in one.members}) for one in found) == [
         (0,),
@@ -82,3 +83,23 @@ def test_a_subject_too_small_to_be_a_topic_joins_no_other():
     small, *others = notes(25)
     found = clusters.find_clusters([*others[0], *others[1], *small[:10]], None, 13)
     assert sorted(tuple({place // 25 for place in one.members}) for one in found) == [(0,), (1,)]
+
+
+def test_a_text_gives_the_same_keywords_however_its_words_are_spaced():
+    texts = ["the retry_budget of uploads", "uploads: retry/budget", "retry budget, uploads", "?"]
+    [cluster] = clusters.find_clusters(texts, None, 3)
+    assert sorted(cluster.members) == [0, 1, 2]
+    assert set(cluster.keywords[:3]) == {"retry", "budget", "uploads"}
+
+
+def test_dense_groups_of_unlike_spread_are_found_and_a_stray_is_left_out():
+    dice = np.random.default_rng(0)
+    tight = dice.normal([1, 0, 0], 0.01, (30, 3))
+    loose = dice.normal([0, 1, 0], 0.08, (30, 3))
+    points = np.vstack([tight, loose, [[-1, -1, 0]]]).astype(np.float32)
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    groups = density.find_dense_groups(points, min_size=16, neighbour_count=5)
+    assert sorted(sorted(group.members) for group in groups) == [
+        list(range(30)),
+        list(range(30, 60)),
+    ]
