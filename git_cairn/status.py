@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from git_cairn.code.drift import stale
 from git_cairn.history.summary import HistorySummary, load_summary
+from git_cairn.inbox.items import list_items
 from git_cairn.memories import attach
 from git_cairn.records.format import JsonObject
 from git_cairn.search import model
@@ -29,6 +30,7 @@ class Status:
     conflicts: int = 0
     stranded: int = 0
     stale: int = 0
+    inbox: int = 0
     """Those whose anchored code has changed, whatever their verdict."""
     outdated: int = 0
     doubtful: int = 0
@@ -36,6 +38,7 @@ class Status:
     """Those that are stale, and still hold."""
     sync: status.Standing | None = None
     hook_failure: Failure | None = None
+    learn_failure: Failure | None = None
     routine_failure: Failure | None = None
     captures: tuple[queue.Job, ...] = ()
     history: HistorySummary | None = None
@@ -58,11 +61,13 @@ class Status:
             "outdated": self.outdated,
             "doubtful": self.doubtful,
             "stale": self.stale,
+            "inbox": self.inbox,
             **self._sync_as_json(),
             "model": {"name": self.model.name, "state": self.model.state},
             "last_sync_failure": _failure_as_json(self.sync_failure),
             "last_hook_failure": _failure_as_json(self.hook_failure),
             "last_routine_failure": _failure_as_json(self.routine_failure),
+            "last_learn_failure": _failure_as_json(self.learn_failure),
             "sessions": {"queued": queued, "failed": failed},
             "history": self.history.as_json() if self.history else None,
         }
@@ -106,6 +111,8 @@ def build_report(store: Store) -> Status:
         doubtful=tally.doubtful,
         holding=tally.holding,
         sync=status.load_status(store),
+        inbox=len(list_items(store)),
+        learn_failure=failures.load_last(store.home, "learn"),
         hook_failure=failures.load_last(store.home, "hook"),
         routine_failure=failures.load_last(store.home, "routine"),
         captures=tuple(queue.list_jobs(store.repo.common_dir)),

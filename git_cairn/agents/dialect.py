@@ -22,6 +22,8 @@ EVENTS = (
     "session-end",
     "pre-tool",
 )
+TOOL_FAILURE = "tool-failure"
+"""What `post-tool` becomes when a host reports it as its `failure_event`. It gets no reply."""
 # A payload holds the whole of a tool's output.
 MAX_BYTES = 64 * 2**20
 
@@ -61,6 +63,8 @@ class Host:
     """A pattern for the tools that change files. Only they fire the `pre-tool` hook."""
     listens: tuple[str, ...] = ("session-start", "prompt", "post-tool")
     """Events whose reply reaches the model. What is found at another waits for the next of these."""
+    failure_event = ""
+    """The event that it fires in place of `post-tool` when a command fails, if it has one."""
     guides_summary = False
     """Whether what a pre-compact hook prints joins the instructions for the summary."""
     always_starts = True
@@ -109,6 +113,7 @@ class ToolUse(NamedTuple):
     name: str
     arguments: object
     output: object
+    failed: bool = False
 
 
 class Moment(NamedTuple):
@@ -145,6 +150,8 @@ def parse(host: Host, event: str, data: bytes) -> Moment:
         )
     host = load_host(host.identify_sender(payload))
     transcript = get_text(payload, "transcript_path", "transcriptPath") or None
+    if host.failure_event and get_text(payload, "hook_event_name") == host.failure_event:
+        event = TOOL_FAILURE
     forced = payload.get("stop_hook_active") or payload.get("loop_count")
     ending = get_text(payload, "status", "terminationReason").lower()
     return Moment(
@@ -192,4 +199,25 @@ def _tool(payload: Payload) -> ToolUse | None:
         for key in ("tool_response", "tool_output", "tool_result", "toolResult")
         if key in payload
     )
-    return ToolUse(name, payload.get("tool_input") or payload.get("toolArgs"), next(outputs, None))
+    output = next(outputs, None)
+    arguments = payload.get("tool_input") or payload.get("toolArgs")
+    failed = bool(payload.get("error")) or _reports_failure(output)
+    return ToolUse(name, arguments, output, failed)
+
+
+def _reports_failure(output: object) -> bool:
+    """Whether a tool's result gives an exit code other than 0, in a field or in its own words."""
+    if isinstance(output, dict):
+        if output.get("exit_code") or output.get("exitCode") or output.get("error"):
+            return True
+        output = get_text(output, "llmContent", "textResultForLlm", "output")
+    if not isinstance(output, str):
+        return False
+    ends = f"{output[:300]}\n{output[-300:]}".lower()
+    if "exit" not in ends:
+        return False
+    import re
+
+    return (
+        re.search(r"(?m)^\W?(?:process )?exit(?:ed with)?(?: exit)? code:? [1-9]", ends) is not None
+    )

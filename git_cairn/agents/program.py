@@ -11,6 +11,8 @@ from git_cairn.transcripts.values import Record
 
 # From the strictest to the loosest.
 BASES = REVIEW, EDIT, FULL = "review", "edit", "full"
+NO_TOOLS = "none"
+"""A base for cairn's own use, in which the agent only answers. It keeps no transcript."""
 
 
 class Began(NamedTuple):
@@ -98,6 +100,8 @@ class Agent:
     reserved_keys: Sequence[str] = ()
     has_effort: bool = True
     has_budget: bool = False
+    runs_without_tools: bool = False
+    """Whether it has the base NO_TOOLS."""
     billing_routes: Sequence[str] = ()
     """The accounts that may pay for a round, where there is a choice."""
     environment: Callable[[Mapping[str, str], str | None, Settings], dict[str, str]] = field(

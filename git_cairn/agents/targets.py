@@ -109,6 +109,8 @@ def make_hooks_part(
     if "pre-tool" in host.events:
         name = host.events["pre-tool"]
         entries[name] = {"matcher": host.edit_tools, **entries[name]}
+    if host.failure_event:
+        entries[host.failure_event] = {"matcher": "Bash", **entry_for("post-tool")}
     return Hooks(section, entries, versioned)
 
 

@@ -19,6 +19,8 @@ GROUPS = {
         "forget": "forget:forget",
         "unforget": "forget:unforget",
         "attach": "attach:attach",
+        "learn": "learn:learn",
+        "inbox": "inbox:inbox",
         "scope": "scope:scope",
         "import": "exchange:import_",
         "export": "exchange:export",

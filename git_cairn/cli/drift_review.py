@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import click
 
 from git_cairn.cli import drift_report, terminal
-from git_cairn.cli.remember import edit_text
+from git_cairn.cli.editor import edit_text
 from git_cairn.code.drift.explanation import Stale
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.memories.confirm import confirm

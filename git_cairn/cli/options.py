@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 import click
 
 from git_cairn.records.entry import VERDICTS
-from git_cairn.records.revision import TYPES
+from git_cairn.records.revision import TAGGED_TYPES, TYPES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-TYPE = click.Choice(TYPES, case_sensitive=False)
+TYPE = click.Choice(TYPES + TAGGED_TYPES, case_sensitive=False)
 verdict_option = click.option(
     "--verdict",
     "verdicts",

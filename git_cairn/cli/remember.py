@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 import click
 
 import git_cairn.memories.remember
 from git_cairn.cli import listing, terminal
+from git_cairn.cli.editor import edit_text
 from git_cairn.cli.options import (
     TYPE,
     Command,
@@ -18,12 +18,10 @@ from git_cairn.cli.options import (
     json_flag,
     redact_flag,
 )
-from git_cairn.errors import WrongUsage
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import Written
 from git_cairn.records.entry import Entry
-from git_cairn.records.revision import RELATIONS, TYPES
-from git_cairn.store.store import Store
+from git_cairn.records.revision import RELATIONS, TAGGED_TYPES, TYPES
 from git_cairn.text import one_line
 
 
@@ -33,7 +31,7 @@ def draft_flags(command: Command) -> Command:
             "--type",
             type=TYPE,
             metavar="T",
-            help=f"One of {', '.join(TYPES)}. The default is note.",
+            help=f"One of {', '.join(TYPES + TAGGED_TYPES)}. The default is note.",
         ),
         click.option("--tag", "tags", multiple=True, metavar="T", help="A tag; may be repeated."),
         click.option(
@@ -110,31 +108,6 @@ def _build_draft(text: str | None, flags: dict[str, Any]) -> Draft:
     if text is not None:
         text = terminal.read_argument(text)
     return Draft(text, **drop_unused(flags))
-
-
-def edit_text(store: Store, text: str) -> str:
-    """Open the text in git's editor, and return what was saved."""
-    import os
-    import subprocess
-    import tempfile
-
-    from git_cairn.text import decode
-
-    # An editor named in the environment may need no terminal; any other would wait for one.
-    if not (sys.stdin.isatty() or os.environ.get("GIT_EDITOR")):
-        raise WrongUsage(
-            "there is no terminal for an editor; give the new text, or - to read it from stdin"
-        )
-    editor = store.repo.git.maybe("var", "GIT_EDITOR") if store.in_repository else None
-    with tempfile.TemporaryDirectory() as folder:
-        path = os.path.join(folder, "MEMORY.md")
-        with open(path, "w", encoding="utf-8") as file:
-            file.write(f"{text}\n")
-        command = editor or os.environ.get("GIT_EDITOR") or os.environ.get("EDITOR") or "vi"
-        if subprocess.run(["sh", "-c", f'{command} "$@"', command, path], check=False).returncode:
-            raise click.ClickException("the editor failed, so nothing was changed")
-        with open(path, "rb") as saved:
-            return decode(saved.read())
 
 
 def _report_write(written: Written, verb: str, as_json: bool) -> None:

@@ -50,6 +50,7 @@ def _list_counts(report: Status) -> Iterator[tuple[str, str]]:
         ("waiting", report.waiting, "for the commit that will hold these changes"),
         ("still hold", report.holding, "whose code has changed, but not what they say"),
         ("conflicts", report.conflicts, "revised on two branches; `git cairn list` marks them"),
+        ("inbox", report.inbox, "to accept or reject; see `git cairn inbox`"),
         ("stranded", report.stranded, "on no branch; see `git cairn list --stranded`"),
     ):
         if count:
@@ -88,6 +89,11 @@ def _list_failures(report: Status) -> Iterator[tuple[str, str]]:
         if job.failed:
             remedy = "`git cairn session import` tries again"
             yield "failed", f"importing {job.session}: {job.error}; {remedy}"
-    for failure in (report.sync_failure, report.hook_failure, report.routine_failure):
+    for failure in (
+        report.sync_failure,
+        report.hook_failure,
+        report.routine_failure,
+        report.learn_failure,
+    ):
         if failure:
             yield "failed", str(failure)

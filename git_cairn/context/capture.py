@@ -46,7 +46,7 @@ def _log_event(repo: Repository, state: Conversation, moment: Moment) -> None:
         return
     state.last_logged = checksum
     if moment.event == "post-tool" and moment.tool:
-        hook_log.record_call(repo, agent, moment.session, *moment.tool)
+        hook_log.record_call(repo, agent, moment.session, *moment.tool[:3])
     elif moment.event == "prompt" and moment.prompt:
         hook_log.record_text(repo, agent, moment.session, "user", moment.prompt)
     elif moment.event == "stop" and moment.answer:

@@ -24,6 +24,11 @@ class Conversation:
         """The keys of the items that the model has been given."""
         self.started: bool = saved.get("started", False)
         self.asked_to_save: bool = saved.get("asked_to_save", False)
+        self.nudges: int = saved.get("nudges", 0)
+        """How often it has been asked what it decided or learned."""
+        self.has_written: bool = saved.get("has_written", False)
+        self.failures: dict[str, int] = saved.get("failures", {})
+        """By a hash of each command, how often it has failed since it last passed."""
         self.last_logged: int = saved.get("last_logged", 0)
         """A checksum of the last event that was logged."""
         self.owed_opening: str = saved.get("owed_opening", "")

@@ -18,6 +18,7 @@ from git_cairn.text import one_line
 _MAX_AT_START = 120
 _MAX_PLACES_SHOWN = 3
 UNCONFIRMED = "an agent wrote it and no person has confirmed it (cairn.inject.requireConfirm)"
+UNREVIEWED = "no second person has accepted it (cairn.inject.requireReview)"
 
 
 def list_pinned_and_rules(store: Store) -> list[Item]:
@@ -66,6 +67,12 @@ def explain_withholding(store: Store, entry: Entry) -> str:
     """
     if entry.revision.agent is not None and store.settings.switch("inject.requireConfirm"):
         return UNCONFIRMED
+    is_told_to_all = entry.type == "rule" or entry.revision.pinned
+    if is_told_to_all and store.settings.switch("inject.requireReview"):
+        from git_cairn.memories import approval
+
+        if approval.select_waiting_for_user(store, [entry]):
+            return UNREVIEWED
     return ""
 
 

@@ -9,7 +9,7 @@ from git_cairn.handoffs.handoff import Handoff
 from git_cairn.sessions import trail
 from git_cairn.sessions.session import Session
 from git_cairn.store.store import Store
-from git_cairn.text import one_line
+from git_cairn.text import one_line, pluralize
 
 FRESH_SECONDS = 7 * 86_400
 RECENTLY_SAVED_SECONDS = 2 * 3_600
@@ -50,7 +50,23 @@ def list_opening_items(
         if not (own or compacted):
             items += _offer_unfinished_session(store, session)
         items += _list_recent_sessions(store, session)
+        if not compacted:
+            items += _mention_inbox(store)
     return items
+
+
+def _mention_inbox(store: Store) -> list[Item]:
+    """Return a line that counts what waits in the inbox, and tells none of it."""
+    if not (store.has("proposal") or store.settings.switch("inject.requireReview")):
+        return []
+    from git_cairn.inbox.items import list_items
+
+    count = len(list_items(store))
+    if not count:
+        return []
+    waiting = pluralize(count, "proposed memory waits", "proposed memories wait")
+    heading = f"{waiting} for the user to accept or reject, with `git cairn inbox`."
+    return [Item("", "reminder", "the inbox is not empty", heading, keys=("inbox",))]
 
 
 def _is_mine(store: Store, handoff: Handoff) -> bool:

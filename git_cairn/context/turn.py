@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from git_cairn.agents.dialect import Moment
+from git_cairn.agents.dialect import TOOL_FAILURE, Moment
 from git_cairn.context import capture, conversation, inject, memories, sources
 from git_cairn.context.budget import Injection, Item
 from git_cairn.context.conversation import Conversation, open_conversation
@@ -54,6 +54,11 @@ def respond(moment: Moment) -> Reply:
             return _guard_edit(here, state, moment)
         if repo and mode == "on" and moment.session:
             capture.observe(repo, state, moment)
+        if moment.event == TOOL_FAILURE:
+            from git_cairn.context import nudges
+
+            nudges.note_failure(state, moment)
+            return Reply()
         if moment.event in ("stop", "session-end"):
             return _end_turn(here, state, moment)
         if moment.event == "pre-compact" and moment.host.guides_summary:
@@ -134,7 +139,7 @@ def _keep_for_later(here: Surroundings, state: Conversation, moment: Moment) -> 
         injection = inject.compose(store, items, state.told)
     precedent.keep_for_later(state, items)
     for decision in injection.decisions:
-        if decision.injected and decision.kind != "commit":
+        if decision.injected and decision.kind not in ("commit", "reminder"):
             state.owed_memories[decision.id] = decision.why
 
 
@@ -160,11 +165,12 @@ def _list_new_items(store: Store, state: Conversation, moment: Moment) -> list[I
     if moment.event == "prompt" and moment.prompt:
         return sources.list_for_prompt(store, state, moment.prompt)
     if moment.event == "post-tool" and moment.tool and store.in_repository and store.repo.root:
+        from git_cairn.context import nudges
         from git_cairn.context.touches import list_touches
 
         touches = list_touches(moment.tool, store.repo.cwd, store.repo.root)
-        if touches:
-            return sources.list_for_touches(store, state, touches)
+        items = sources.list_for_touches(store, state, touches) if touches else []
+        return items + nudges.observe_call(store, state, moment)
     return []
 
 

@@ -17,6 +17,8 @@ HARMLESS = (
     "handoff.opendays",
     "drift.block",
 )
+# It may also turn these on for everybody, but never off.
+GUARDS = ("inject.requirereview", "inject.requireconfirm")
 
 _SWITCHES = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
@@ -62,10 +64,18 @@ class Settings:
         return (self.all(key) or [default])[-1]
 
     def switch(self, key: str, default: bool = False) -> bool:
+        if self._is_required_by_team(key):
+            return True
         value = self.text(key, str(default))
         if value.lower() not in _SWITCHES:
             raise CairnError(f"cairn.{key} is {value!r}; set it to true or false")
         return _SWITCHES[value.lower()]
+
+    def _is_required_by_team(self, key: str) -> bool:
+        if key.lower() not in GUARDS:
+            return False
+        values = self._tracked.get(f"cairn.{key.lower()}", [])
+        return any(_SWITCHES.get(value.lower(), True) for value in values)
 
     def number(self, key: str, default: int) -> int:
         value = self.text(key, str(default)).strip()

@@ -34,27 +34,38 @@ def ask(store: Store, task: str, data: Data, max_length: int = 2000) -> JsonObje
     """
     if any(warning.startswith(_FAILED) for warning in store.warnings):
         return {}
-    key = store.settings.text("llm.key").strip()
     try:
-        url = store.settings.text("llm.url").strip()
-        model = store.settings.text("llm.model").strip()
-        if not (url and model):
-            raise CairnError("set cairn.llm.url and cairn.llm.model")
         seconds = store.settings.number("llm.timeout", DEFAULT_SECONDS) or DEFAULT_SECONDS
         question = json.dumps(_redact(store, data, max_length), ensure_ascii=False)
-        messages = [
-            {"role": "system", "content": f"{_GROUND_RULES}\n\n{task}"},
-            {"role": "user", "content": question},
-        ]
-        content = _post_with_deadline(url, key, {"model": model, "messages": messages}, seconds)
-        return _parse_object(content)
-    except Exception as error:  # whatever a server or the network does, the command goes on
+        return request_object(store, f"{_GROUND_RULES}\n\n{task}", question, seconds)
+    except CairnError as error:  # whatever a server or the network does, the command goes on
+        store.warnings.append(f"{_FAILED}: {error}")
+        return {}
+
+
+def check_configured(store: Store) -> None:
+    if not (store.settings.text("llm.url").strip() and store.settings.text("llm.model").strip()):
+        raise CairnError("set cairn.llm.url and cairn.llm.model")
+
+
+def request_object(store: Store, instructions: str, question: str, seconds: int) -> JsonObject:
+    """Return the JSON object that answers a question which is already redacted.
+
+    Every failure is raised as a CairnError, with no key or other secret in it.
+    """
+    check_configured(store)
+    url = store.settings.text("llm.url").strip()
+    key = store.settings.text("llm.key").strip()
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": question}]
+    request = {"model": store.settings.text("llm.model").strip(), "messages": messages}
+    try:
+        return parse_object(_post_with_deadline(url, key, request, seconds))
+    except Exception as error:
         cause = str(error)
         if key:
             cause = cause.replace(key, "…")
         cause = one_line(store.secrets.redact(cause), 300) or type(error).__name__
-        store.warnings.append(f"{_FAILED}: {cause}")
-        return {}
+        raise CairnError(cause) from None
 
 
 def clean_text(store: Store, value: object, max_length: int) -> str:
@@ -135,11 +146,11 @@ def _explain_status(status: int, body: bytes) -> str:
     return body.decode(errors="replace")[:2000]
 
 
-def _parse_object(content: str) -> JsonObject:
+def parse_object(content: str) -> JsonObject:
     """Find the JSON object in an answer. Models put it in a fence, or after their reasoning."""
     final = re.split(r"</think>|</reasoning>", content)[-1]
     try:
         answer: JsonObject = json.JSONDecoder().raw_decode(final, final.index("{"))[0]
-    except ValueError:
+    except (ValueError, RecursionError):
         raise CairnError("its answer holds no JSON object") from None
     return answer

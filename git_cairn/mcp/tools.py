@@ -12,6 +12,7 @@ import git_cairn.memories.remember
 from git_cairn.code.drift import stale
 from git_cairn.errors import WrongUsage
 from git_cairn.mcp.handoff import handoff
+from git_cairn.mcp.inbox import inbox
 from git_cairn.mcp.results import (
     MAX_BYTES,
     format_block,
@@ -246,6 +247,7 @@ TOOLS = [
     Tool(why),
     Tool(drift),
     Tool(handoff),
+    Tool(inbox),
     Tool(scope),
     Tool(status),
 ]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import Written, remember
-from git_cairn.records.revision import TYPES
+from git_cairn.records.revision import TAGGED_TYPES, TYPES
 from git_cairn.store.store import Store
 
 MAX_MEMORY_LENGTH = 2000
@@ -16,7 +16,7 @@ MAX_MEMORY_LENGTH = 2000
 def suits_a_memory(text: str, type: str | None = None) -> bool:
     """Return whether the text is a memory. A type settles it, since docs have other types."""
     if type:
-        return type.strip().lower() in TYPES
+        return type.strip().lower() in TYPES + TAGGED_TYPES
     return len(text) <= MAX_MEMORY_LENGTH and not re.search(r"^\ufeff?#{1,6} ", text, re.MULTILINE)
 
 

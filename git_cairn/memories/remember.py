@@ -34,7 +34,7 @@ class Written(NamedTuple):
         return {**self.entry.as_json(), "added": self.added, "similar": similar}
 
 
-def remember(store: Store, draft: Draft) -> Written:
+def remember(store: Store, draft: Draft, memory_id: str | None = None) -> Written:
     """Check a draft, anchor it to its code, and store it unless it is there already."""
     store.check_may_write()
     content = apply_draft(store, draft)
@@ -52,7 +52,7 @@ def remember(store: Store, draft: Draft) -> Written:
         content = add_labels(store, view, content, typed=draft.type is not None)
     similar = find_near_duplicates(store, view, content.text)
 
-    change = changes.first_revision("memory", new_id(), content)
+    change = changes.first_revision("memory", memory_id or new_id(), content)
     placement.write(store, [change], place)
 
     guessed = bool(content.anchors) and draft.on is None

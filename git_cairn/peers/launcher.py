@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from git_cairn import system, when
-from git_cairn.agents.program import BASES, REVIEW, Agent, Launch
+from git_cairn.agents.program import BASES, NO_TOOLS, REVIEW, Agent, Launch
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.git.process import clean_environment
 from git_cairn.git.repository import Repository
@@ -44,6 +44,8 @@ class Request:
     resume: str | None = None
     owner: str | None = None
     with_context: bool = True
+    without_tools: bool = False
+    """For a question of cairn's own. It takes no profile, and is not stored as a session."""
     cwd: str | None = None
     folders: Sequence[str] = ()
     budget: float | None = None
@@ -157,7 +159,10 @@ def _plan_round(
     if last:
         _check_resumable(request, last)
         request = _inherit_choices(request, last)
-    profile = profiles.resolve(settings, request.profile or REVIEW, agent)
+    if request.without_tools:
+        profile = Profile(NO_TOOLS, NO_TOOLS)
+    else:
+        profile = profiles.resolve(settings, request.profile or REVIEW, agent)
     check_choices(agent, request.model, request.effort, request.billing)
     _check_nesting(profile)
     timeout = request.timeout
@@ -248,7 +253,10 @@ def _check_nesting(profile: Profile) -> None:
     if len(os.environ.get(ANCESTORS, "").split(",")) >= _MAX_DEPTH:
         raise CairnError(f"peers may ask peers only {_MAX_DEPTH} deep; answer with what you have")
     ceiling = os.environ.get(CEILING, "")
-    if ceiling in BASES and BASES.index(profile.base) > BASES.index(ceiling):
+    from_strictest = (NO_TOOLS, *BASES)
+    if ceiling not in from_strictest:
+        return
+    if from_strictest.index(profile.base) > from_strictest.index(ceiling):
         raise CairnError(
             f"a peer with the profile {ceiling} cannot start one with {profile.base}; use {ceiling}"
         )

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from git_cairn import system, when
+from git_cairn.agents.program import NO_TOOLS
 from git_cairn.errors import describe
 from git_cairn.git.repository import Repository
 from git_cairn.peers import state_files
@@ -161,6 +162,8 @@ def _redact_round(repo: Repository, thread: Thread, round_: Round) -> Round:
 def _store_session(repo: Repository, thread: Thread, round_: Round, exchange: Exchange) -> Round:
     from git_cairn.sessions.imports import writer
 
+    if round_.base == NO_TOOLS:
+        return round_
     conversation = _build_conversation(repo, thread, round_, exchange)
     with Store.open(repo.cwd) as store:
         if store.mode != "on":

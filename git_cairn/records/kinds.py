@@ -26,6 +26,9 @@ KINDS = {
     "frames": ("session", "Frames"),
     "doc": ("doc", "DocSection"),
     "folder": ("doc", "DocFolder"),
+    "proposal": ("proposal", "ProposalRecord"),
+    "triage": ("proposal", "Triage"),
+    "approval": ("proposal", "Approval"),
     "thought": ("thought", "ThoughtRevision"),
 }
 

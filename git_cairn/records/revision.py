@@ -22,6 +22,9 @@ TYPES = (
     "debug",
     "design",
 )
+TAGGED_TYPES = ("gotcha", "dead-end")
+"""These may be given as a type too. Each is stored as a `learning` with that tag, which every
+release can read and revise."""
 RELATIONS = ("extends", "contradicts", "implements", "depends_on", "related")
 
 # These say which entry a revision is of, and who wrote it, when and where. The rest is its content.

@@ -57,6 +57,12 @@ def find_near_duplicates(
     return sort_best_first(duplicates)[:limit]
 
 
+def are_near_duplicates(text: str, other: str) -> bool:
+    """Compare two texts by their wording alone."""
+    first, second = _parse_texts([text, other])
+    return _measure_likeness(first, second) > 0
+
+
 def find_duplicate_pairs(memories: Sequence[Entry]) -> list[tuple[Entry, Entry, float]]:
     """Return the earlier in `memories`, the later and their likeness, for each pair.
 

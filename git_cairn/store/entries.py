@@ -7,7 +7,7 @@ from typing import NamedTuple
 from git_cairn.errors import NoMatch
 from git_cairn.git.worktree import paths_overlap
 from git_cairn.records.entry import Entry, Row, fold, group_by_id
-from git_cairn.records.revision import Memory
+from git_cairn.records.revision import TAGGED_TYPES, Memory
 from git_cairn.store.index import lookups
 from git_cairn.store.index.lookups import Prefilter
 from git_cairn.store.store import Store
@@ -47,7 +47,8 @@ class Filters(NamedTuple):
     @property
     def prefilter(self) -> Prefilter:
         """The part that the index can test quickly. `admits` has the last word."""
-        return Prefilter(self.kinds, self.types, self.scopes, self.since, self.until)
+        types = ["learning" if name in TAGGED_TYPES else name for name in self.types]
+        return Prefilter(self.kinds, types, self.scopes, self.since, self.until)
 
     def admits(self, entry: Entry) -> bool:
         return (
@@ -76,7 +77,7 @@ class Filters(NamedTuple):
         return not (isinstance(record, Memory) and record.copy_of)
 
     def _admits_labels(self, entry: Entry) -> bool:
-        if self.types and entry.type not in self.types:
+        if self.types and _list_types(entry).isdisjoint(self.types):
             return False
         if not self.tags:
             return True
@@ -99,6 +100,13 @@ class Filters(NamedTuple):
         if self.agent and self.agent.casefold() != (record.agent or "").casefold():
             return False
         return not self.session or _matches_session(self.session, record.session or "")
+
+
+def _list_types(entry: Entry) -> set[str]:
+    """Return the types by which an entry may be asked for."""
+    if entry.type == "learning":
+        return {entry.type, *(tag for tag in entry.tags if tag in TAGGED_TYPES)}
+    return {entry.type}
 
 
 def _get_tracked_version(entry: Entry) -> str | None:

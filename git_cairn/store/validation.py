@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from git_cairn.errors import Problem
-from git_cairn.records.revision import TYPES, Content
+from git_cairn.records.revision import TAGGED_TYPES, TYPES, Content
 from git_cairn.store.store import Store
 from git_cairn.text import strip_controls
 
@@ -18,10 +18,15 @@ MAX_ANCHORS = 50
 
 def normalize_content(content: Content) -> Content:
     """Return the content with one spelling for what can be typed in several."""
+    memory_type = (content.type or "").strip().lower() or "note"
+    tags = content.tags
+    as_tag = memory_type.replace("_", "-").replace(" ", "-")
+    if as_tag in TAGGED_TYPES:
+        memory_type, tags = "learning", (*tags, as_tag)
     return content._replace(
         text=_normalize_text(content.text),
-        type=(content.type or "").strip().lower() or "note",
-        tags=_normalize_tags(content.tags),
+        type=memory_type,
+        tags=_normalize_tags(tags),
         source=content.source.strip(),
     )
 
@@ -38,7 +43,7 @@ def find_problems(content: Content, line: int = 1) -> list[Problem]:
     if "\0" in content.text:
         broken["binary"] = "the text holds a NUL byte; is it a binary or UTF-16 file?"
     if content.type not in TYPES:
-        broken["type"] = f"the type must be one of {', '.join(TYPES)}"
+        broken["type"] = f"the type must be one of {', '.join(TYPES + TAGGED_TYPES)}"
     if len(content.tags) > MAX_TAGS or any(len(tag) > MAX_LABEL for tag in content.tags):
         broken["tags"] = f"give at most {MAX_TAGS} tags of at most {MAX_LABEL} characters"
     if len(content.source) > MAX_SOURCE:

@@ -17,7 +17,7 @@ def test_the_tools_are_few_small_and_say_which_only_read(repo):
         tools = client.tools()
         said = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()]
         assert estimate_tokens(json.dumps(said) + client.client.instructions) < 2000
-    assert set(tools) == READERS | {"remember", "forget", "confirm", "handoff", "scope"}
+    assert set(tools) == READERS | {"remember", "forget", "confirm", "handoff", "inbox", "scope"}
     assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == READERS
     assert tools["remember"].input_schema["required"] == ["text"]
 

@@ -17,6 +17,7 @@ class Claude(Host):
         "CLAUDE_PROJECT_DIR",
     )
     home_variables = ("CLAUDE_CONFIG_DIR",)
+    failure_event = "PostToolUseFailure"
     guides_summary = True
     keeps_transcript = True
     # It shows a blocked stop as a failed hook.

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from git_cairn.agents.program import (
     EDIT,
     FULL,
+    NO_TOOLS,
     REVIEW,
     Agent,
     Began,
@@ -59,7 +60,16 @@ _SIGN_IN_ATTEMPTS = 3
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
+def _arguments_without_tools(launch: Launch) -> list[str]:
+    arguments = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
+    arguments += ["--tools", "", "--permission-mode", _MODES[REVIEW], "--strict-mcp-config"]
+    arguments += ["--setting-sources=", "--settings", launch.scratch, "--disable-slash-commands"]
+    return arguments + make_flags("--model", launch.model)
+
+
 def _arguments(launch: Launch) -> list[str]:
+    if launch.base == NO_TOOLS:
+        return _arguments_without_tools(launch)
     allowed = ",".join(f"Bash(git cairn {command}:*)" for command in _CAIRN[launch.base])
     return [
         *(
@@ -83,7 +93,7 @@ def _arguments(launch: Launch) -> list[str]:
 
 def _review_settings(base: str, cwd: str) -> str:
     """What a review keeps of the settings that it does not load: how the user signs in, and what anybody forbade."""
-    if base != REVIEW:
+    if base not in (REVIEW, NO_TOOLS):
         return ""
     home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     project = [
@@ -160,6 +170,7 @@ def _ending(event: Record) -> Ended:
 AGENT = Agent(
     name="claude",
     program="claude",
+    runs_without_tools=True,
     install="install it with `npm install -g @anthropic-ai/claude-code`",
     login="run `claude auth login`",
     arguments=_arguments,

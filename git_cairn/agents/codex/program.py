@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from contextlib import suppress
 from git_cairn.agents.program import (
     EDIT,
     FULL,
+    NO_TOOLS,
     REVIEW,
     Agent,
     Began,
@@ -29,7 +31,47 @@ _SANDBOXES = {REVIEW: "read-only", EDIT: "workspace-write", FULL: "danger-full-a
 _MAX_UNWRAPPED_LENGTH = 20_000
 
 
+# Codex has no flag for "no tools", so each feature that brings some is switched off.
+_TOOL_FEATURES = (
+    "shell_tool",
+    "unified_exec",
+    "view_image",
+    "multi_agent",
+    "apps",
+    "plugins",
+    "hooks",
+    "goals",
+    "sleep_tool",
+    "image_generation",
+    "browser_use",
+    "computer_use",
+)
+
+
+def _arguments_without_tools(launch: Launch) -> list[str]:
+    settings = ['approval_policy="never"', 'web_search="disabled"']
+    settings += [f"features.{feature}=false" for feature in _TOOL_FEATURES]
+    settings += [f"mcp_servers.{name}.enabled=false" for name in _list_mcp_servers()]
+    arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"]
+    arguments += ["-s", _SANDBOXES[REVIEW], *make_flags("-c", *settings)]
+    return [*arguments, *make_flags("--model", launch.model), "-"]
+
+
+def _list_mcp_servers() -> list[str]:
+    """Return the servers in the user's config, which must be read for its sign-in and model."""
+    import tomllib
+
+    home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+    try:
+        with open(os.path.join(home, "config.toml"), "rb") as file:
+            return list(tomllib.load(file).get("mcp_servers", {}))
+    except (OSError, ValueError, TypeError):
+        return []
+
+
 def _arguments(launch: Launch) -> list[str]:
+    if launch.base == NO_TOOLS:
+        return _arguments_without_tools(launch)
     review = launch.base == REVIEW
     return [
         # An approval, which another model may be set up to give, would run a command outside the sandbox.
@@ -115,6 +157,7 @@ def _unwrapped(command: str) -> str:
 AGENT = Agent(
     name="codex",
     program="codex",
+    runs_without_tools=True,
     install="install it with `npm install -g @openai/codex`",
     login="run `codex login`",
     arguments=_arguments,

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from git_cairn.agents.program import (
     EDIT,
     FULL,
+    NO_TOOLS,
     REVIEW,
     Agent,
     Began,
@@ -23,16 +24,24 @@ from git_cairn.agents.program import (
 )
 from git_cairn.transcripts.values import Record, as_object, as_string
 
-_MODES = {REVIEW: "plan", EDIT: "auto_edit", FULL: "yolo"}
+_MODES = {REVIEW: "plan", EDIT: "auto_edit", FULL: "yolo", NO_TOOLS: "default"}
 # With nobody to ask, Gemini lets its model leave plan mode, and from then on approves everything.
 _SWITCHES = ("enter_plan_mode", "exit_plan_mode")
-_DENIED = {REVIEW: (*_SWITCHES, "write_file", "replace", "run_shell_command"), EDIT: _SWITCHES}
+_DENIED = {
+    REVIEW: (*_SWITCHES, "write_file", "replace", "run_shell_command"),
+    EDIT: _SWITCHES,
+    NO_TOOLS: "*",
+}
+
+# It runs in a new, empty folder then, which nobody has marked as trusted.
+_ALONE = ("--skip-trust", "--extensions", "none")
 
 
 def _arguments(launch: Launch) -> list[str]:
     return [
         *("--output-format", "stream-json", "--approval-mode", _MODES[launch.base]),
         *make_flags("--admin-policy", launch.scratch if launch.base in _DENIED else None),
+        *(_ALONE if launch.base == NO_TOOLS else ()),
         *make_flags("--include-directories", *launch.folders),
         *make_flags("--model", launch.model),
         *make_flags("--resume", launch.conversation),
@@ -77,6 +86,7 @@ def _read(event: Record) -> Iterator[Event]:
 AGENT = Agent(
     name="gemini",
     program="gemini",
+    runs_without_tools=True,
     install="install it with `npm install -g @google/gemini-cli`",
     login="run `gemini` once and sign in",
     arguments=_arguments,

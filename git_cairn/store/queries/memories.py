@@ -82,3 +82,11 @@ def iter_stored_records(store: Store) -> Iterator[StoredRecord]:
             r.time, r.name"""
     for stored, sources in store.db.execute(query, [PURGED]):
         yield StoredRecord(json.loads(stored), sources.split(" "))
+
+
+def was_written_in(store: Store, session_id: str) -> bool:
+    """Whether a conversation wrote any of the latest memories."""
+    query = """
+        SELECT 1 FROM (SELECT body FROM records WHERE kind = 'memory' ORDER BY time DESC LIMIT 200)
+        WHERE json_extract(body, '$.session') = ?"""
+    return store.db.execute(query, [session_id]).fetchone() is not None

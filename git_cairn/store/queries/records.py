@@ -51,6 +51,10 @@ def load_about(store: Store, ids: Iterable[str]) -> list[Row]:
     return sorted(rows, key=time_order)
 
 
+def load_of_kinds(store: Store, kinds: Iterable[str]) -> list[Row]:
+    return select_rows(store, f"r.kind {IN_JSON_ARRAY}", [to_json_array(kinds)])
+
+
 def load_after(store: Store, seq: int, kinds: Iterable[str], limit: int = -1) -> list[Row]:
     """Return the records of these kinds that the index gained after `seq`, in that order."""
     where = f"r.seq > ? AND +r.kind {IN_JSON_ARRAY} ORDER BY r.seq LIMIT ?"

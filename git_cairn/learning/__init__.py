@@ -1,0 +1,1 @@
+"""`learn`: finding what is worth remembering in files, commits and conversations."""
