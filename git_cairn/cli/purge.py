@@ -64,7 +64,8 @@ def purge(
         for path in purging.find_leftover_files(store, text) if text and not dry_run else ():
             store.warnings.append(f"{path} is no record, but holds that text too; delete it")
     if as_json:
-        terminal.print_json({"purged": chosen.described(), "dry_run": dry_run, **asdict(outcome)})
+        purged = [count._asdict() for count in chosen.count_records()]
+        terminal.print_json({"purged": purged, "dry_run": dry_run, **asdict(outcome)})
     else:
         nothing = "no record holds that text" if text else "it was purged already"
         terminal.page(_lines(chosen, "would erase" if dry_run else "erased") or [nothing])
@@ -84,11 +85,9 @@ def purge(
 
 
 def _lines(chosen: Selection, verb: str) -> list[str]:
-    items = chosen.described()
+    items = chosen.count_records()
     lines = [
-        one_line(
-            f"{verb} {item['kind']} {item['id'] or ''} ({pluralize(item['records'], 'record')})"
-        )
+        one_line(f"{verb} {item.kind} {item.id or ''} ({pluralize(item.records, 'record')})")
         for item in items
     ]
     return lines[:_LISTED] + ([f"… and {len(lines) - _LISTED:,} more"] if lines[_LISTED:] else [])

@@ -14,7 +14,8 @@ def run(args: list[str]) -> None:
         # The hook has checked the mode of its own work tree, which need not be this one.
         store.agent = store.session = None
         changed = worker.run_jobs(store)
-        if records := publication.prepare_automatic(store, changed):
+        records = publication.prepare_automatic(store, changed)
+        if records:
             transcripts.offer(store, records)
             background.publish(store)
         if changed:

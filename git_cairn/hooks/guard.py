@@ -13,10 +13,10 @@ DEADLINE_SECONDS = 4.0
 
 
 @contextmanager
-def guarded(
+def guard_hook(
     name: str, directory: str | None = None, seconds: float = DEADLINE_SECONDS
 ) -> Iterator[None]:
-    """Ends the block quietly on any failure, or at the deadline. Open the store inside it, in a hurry."""
+    """End the block quietly on any failure, or at the deadline. Open the store inside it."""
     try:
         with system.deadline(seconds):
             yield
@@ -26,6 +26,7 @@ def guarded(
 
 
 def _recover(name: str, directory: str | None, error: BaseException) -> None:
+    """Note the failure for `status`, or leave unfinished work on the index to the background."""
     import sqlite3
 
     from git_cairn.git.process import clean_environment
@@ -33,18 +34,17 @@ def _recover(name: str, directory: str | None, error: BaseException) -> None:
     from git_cairn.store import failures
     from git_cairn.store.index.database import discard_if_corrupt
 
-    busy = isinstance(error, sqlite3.OperationalError) and "locked" in str(error)
-    behind = busy or isinstance(error, IndexOutOfDate) or discard_if_corrupt(error)
-    if os.environ.get("CAIRN_DEBUG") and not behind:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    is_busy = code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+    is_behind = is_busy or isinstance(error, IndexOutOfDate) or discard_if_corrupt(error)
+    if os.environ.get("CAIRN_DEBUG") and not is_behind:
         import traceback
 
         traceback.print_exception(error)
     repo = survey(directory).repository
-    if repo and not behind:
-        failures.note(
-            os.path.join(repo.common_dir, "cairn"), "hook", name, str(error) or type(error).__name__
-        )
-    if name != "level" and (behind or isinstance(error, system.Overdue)):
-        system.detach(
-            system.own_command("hook", "level"), directory or os.getcwd(), clean_environment()
-        )
+    if repo and not is_behind:
+        home = os.path.join(repo.common_dir, "cairn")
+        failures.note(home, "hook", name, str(error) or type(error).__name__)
+    if name != "level" and (is_behind or isinstance(error, system.Overdue)):
+        command = system.own_command("hook", "level")
+        system.detach(command, directory or os.getcwd(), clean_environment())

@@ -11,11 +11,12 @@ from importlib import import_module
 GIT_HOOKS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
 # Detached work, which cairn starts itself and which sets its own time limit.
 BACKGROUND = ("level", "publish", "fetch", "capture", "history", "embed")
+_BACKGROUND_SECONDS = 1800
 _MODULES = {"level": "catch_up"}
 
 
 def run(argv: list[str]) -> int:
-    """Exits 0 unless a hook returns another code on purpose."""
+    """Run a hook, and return 0 unless it returns another code on purpose."""
     name, args = argv[1], argv[2:]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -29,11 +30,13 @@ def run(argv: list[str]) -> int:
         return 2
     if os.environ.get("CAIRN_HOOK", "").lower() == "off":
         return 0
-    from git_cairn.hooks.guard import DEADLINE_SECONDS, guarded
+    from git_cairn.hooks.guard import DEADLINE_SECONDS, guard_hook
 
+    seconds = DEADLINE_SECONDS
     if name in BACKGROUND:
+        seconds = _BACKGROUND_SECONDS
         gc.enable()
-    with guarded(name, seconds=DEADLINE_SECONDS if name in GIT_HOOKS else 1800):
+    with guard_hook(name, seconds=seconds):
         module = _MODULES.get(name, name.replace("-", "_"))
         return int(import_module(f"git_cairn.hooks.{module}").run(args) or 0)
     return 0

@@ -1,24 +1,31 @@
 """Gives waiting records their commit, and links a copied or squashed commit to its originals."""
 
 import os
-from contextlib import suppress
 
-from git_cairn.setup import githooks
+from git_cairn.setup import lefthook
 from git_cairn.store.store import Store
 
 SQUASHED_FLAG = "squashed"
-"""A file in `home` that says that the next commit is a squash. The `pre-commit` shim puts git's message in it."""
+"""A file in `home` while the next commit is a squash. `pre-commit` puts git's message in it."""
 
 
 def run(args: list[str]) -> None:
     with Store.open(nonblocking=True, settle=False) as store:
-        with (
-            suppress(FileNotFoundError),
-            open(os.path.join(store.home, SQUASHED_FLAG), "rb") as file,
-        ):
-            os.unlink(file.name)
+        message = _take_squash_message(store)
+        if message:
             from git_cairn.store.links import rewrites
 
-            rewrites.link_squashed(store.index, store.repo, file.read().decode(errors="replace"))
-        githooks.restore(store.repo)
+            rewrites.link_squashed(store.index, store.repo, message)
+        lefthook.restore_lines(store.repo)
         store.settle_waits_and_follow_rewrites()
+
+
+def _take_squash_message(store: Store) -> str:
+    path = os.path.join(store.home, SQUASHED_FLAG)
+    try:
+        with open(path, "rb") as file:
+            message = file.read().decode(errors="replace")
+        os.unlink(path)
+    except FileNotFoundError:
+        return ""
+    return message

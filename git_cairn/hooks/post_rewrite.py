@@ -10,23 +10,29 @@ from git_cairn.store.store import Store
 from git_cairn.sync import pulls
 
 # What git gives this hook on stdin, which a hook manager may keep for itself.
-_LISTS = ("rebase-merge/rewritten-list", "rebase-apply/rewritten")
+_REBASE_LISTS = ("rebase-merge/rewritten-list", "rebase-apply/rewritten")
+_PAIR = r"(?m)^([0-9a-f]{40,64}) ([0-9a-f]{40,64})"
 
 
 def run(args: list[str]) -> None:
-    command = (args or [os.environ.get("PRE_COMMIT_REWRITE_COMMAND", "")])[0]
+    command = args[0] if args else os.environ.get("PRE_COMMIT_REWRITE_COMMAND", "")
+    is_rebase = command == "rebase"
     report = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
     with Store.open(nonblocking=True, settle=False) as store:
         repo = store.repo
-        for name in _LISTS if command == "rebase" and not report else ():
-            with suppress(OSError), open(os.path.join(repo.git_dir, name), "rb") as file:
-                report = file.read()
-        pairs = re.findall(
-            r"(?m)^([0-9a-f]{40,64}) ([0-9a-f]{40,64})", report.decode(errors="replace")
-        )
+        if is_rebase and not report:
+            report = _read_rebase_list(repo.git_dir)
+        pairs = re.findall(_PAIR, report.decode(errors="replace"))
         rewrites.link_reported(store.index, repo, command, pairs)
         store.changed()
-        if command == "rebase" or repo.branch:
+        if is_rebase or repo.branch:
             store.settle_waits_and_follow_rewrites()
-        if command == "rebase":
-            pulls.follow(store)
+        if is_rebase:
+            pulls.follow_pull(store)
+
+
+def _read_rebase_list(git_dir: str) -> bytes:
+    for name in _REBASE_LISTS:
+        with suppress(OSError), open(os.path.join(git_dir, name), "rb") as file:
+            return file.read()
+    return b""

@@ -14,7 +14,7 @@ from git_cairn.code.anchors.files import hash_strings
 from git_cairn.code.drift import stale
 from git_cairn.git.repository import survey
 from git_cairn.git.settings import Settings
-from git_cairn.store.index import database
+from git_cairn.store.queries import sync as queries
 from git_cairn.store.store import Store
 
 BLOCKING_SECONDS = 60
@@ -56,9 +56,12 @@ def _read_level(settings: Settings) -> str | None:
 
 def _was_told(store: Store, notice: str) -> bool:
     """Whether this hook has just run: the pre-commit framework runs an installed one first."""
-    told = database.get_meta(store.db, _TOLD)
-    by_framework = "PRE_COMMIT" in os.environ
-    saying = f"{store.repo.head} {hash_strings([notice])}"
-    if "PRE_COMMIT_RUNNING_LEGACY" in os.environ or told:
-        database.put_meta(store.db, _TOLD, None if by_framework else saying)
-    return by_framework and told == saying
+    told = queries.load_mark(store, _TOLD)
+    telling = f"{store.repo.head} {hash_strings([notice])}"
+    if "PRE_COMMIT" in os.environ:
+        if told:
+            queries.save_mark(store, _TOLD, None)
+        return told == telling
+    if told or "PRE_COMMIT_RUNNING_LEGACY" in os.environ:
+        queries.save_mark(store, _TOLD, telling)
+    return False

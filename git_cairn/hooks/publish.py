@@ -1,4 +1,7 @@
-"""In the background: publishing. After a push, the argument is the id of git's process, or 0 if it was not found."""
+"""In the background: publishing.
+
+After a push, the argument is the id of git's process, or 0 if that was not found.
+"""
 
 import time
 from contextlib import suppress
@@ -12,18 +15,18 @@ _UNKNOWN_PUSH_SECONDS = 5
 
 def run(args: list[str]) -> None:
     if args:
-        _await(int(args[0]))
+        _wait_for_push(int(args[0]))
     from git_cairn.setup import gitconfig
     from git_cairn.sync import exchange
 
     # Sync notes its own failure for `status`.
     with Store.open() as store, suppress(CairnError):
-        gitconfig.add_the_refspec_once(store.repo)
+        gitconfig.add_refspec_once(store.repo)
         if args or exchange.would_publish(store):
             exchange.sync(store, unattended=True)
 
 
-def _await(pid: int) -> None:
+def _wait_for_push(pid: int) -> None:
     if not pid:
         time.sleep(_UNKNOWN_PUSH_SECONDS)
     while pid and system.is_running(pid):

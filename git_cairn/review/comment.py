@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from git_cairn.handoffs import briefing
 from git_cairn.handoffs.handoff import GOAL, STEPS, Handoff
 from git_cairn.records.entry import Anchor, Entry
-from git_cairn.review.markdown import code, fenced, inline, quotation
+from git_cairn.records.session import SessionRevision
+from git_cairn.review.markdown import format_code, format_fence, format_inline, format_quote
 from git_cairn.review.report import Forgetting, Review, Revision
 from git_cairn.text import pluralize
 
@@ -16,11 +17,21 @@ if TYPE_CHECKING:
     from git_cairn.code.drift.explanation import Change, Stale
 
 MARKER = "<!-- git-cairn review -->"
-MAX_SIZE, MIN_SIZE, RELATED_SHOWN = 65_536, 1_000, 10
+MAX_SIZE = 65_536
+MIN_SIZE = 1_000
+RELATED_SHOWN = 10
 NOTHING = f"{MARKER}\n**git cairn**: this change no longer bears on any memory.\n"
-_TEXT, _PLACES = 1_000, 3
-# Every section gets this many items before any gets more.
-_FIRST_ROUND = 3
+_MAX_TEXT = 1_000
+_MAX_PLACES = 3
+# When space is short, every section gets one item, then three, before any gets the rest.
+_ROUNDS = (1, 3, None)
+_STALE_ADVICE = (
+    "If it still holds, run `git cairn confirm ID`."
+    " If not, `git cairn revise ID` or `git cairn forget ID`."
+)
+_STRANDED_ADVICE = (
+    "Dead ends are worth keeping. To keep one, run `git cairn attach ID` on the default branch."
+)
 
 
 class Section(NamedTuple):
@@ -29,154 +40,182 @@ class Section(NamedTuple):
     items: Sequence[Any]
     render: Callable[[Any], str]
     advice: str = ""
-    most: int | None = None
+    limit: int | None = None
 
 
 def render_comment(review: Review, size: int = MAX_SIZE) -> str:
-    """Empty if there is nothing to say."""
+    """Return the comment, which is empty if there is nothing to say."""
+    if review.is_empty:
+        return ""
+    still_valid = "Still valid, about this code"
     sections = [
-        Section(
-            *("Made stale", "stale", review.stale, _stale),
-            "If it still holds, run `git cairn confirm ID`. If not, `git cairn revise ID` or `git cairn forget ID`.",
-        ),
-        Section("Added", "added", review.added, _memory),
-        Section("Revised", "revised", review.revised, _revision),
-        Section("Forgotten", "forgotten", review.forgotten, _forgetting),
-        Section(
-            "Still valid, about this code", "related", review.related, _memory, most=RELATED_SHOWN
-        ),
-        Section("Handoff", "handoff", review.handoffs, _handoff),
-        Section("Conversations", "conversation", review.sessions, _digest),
+        Section("Made stale", "stale", review.stale, _render_stale, _STALE_ADVICE),
+        Section("Added", "added", review.added, _render_memory),
+        Section("Revised", "revised", review.revised, _render_revision),
+        Section("Forgotten", "forgotten", review.forgotten, _render_forgetting),
+        Section(still_valid, "related", review.related, _render_memory, limit=RELATED_SHOWN),
+        Section("Handoff", "handoff", review.handoffs, _render_handoff),
+        Section("Conversations", "conversation", review.sessions, _render_session),
     ]
-    rest = f"`git cairn review {review.base[:12]}..{review.head[:12]} --json`"
-    return "" if review.is_empty else _packed(render_headline(review), sections, size, rest)
+    command = f"`git cairn review {review.base[:12]}..{review.head[:12]} --json`"
+    return _fit_sections(render_headline(review), sections, size, command)
 
 
-def stranded(found: Sequence[Entry], size: int = MAX_SIZE) -> str:
-    lead = f"this pull request was closed unmerged, which strands {pluralize(len(found), 'memory', 'memories')}."
-    advice = (
-        "Dead ends are worth keeping. To keep one, run `git cairn attach ID` on the default branch."
-    )
-    section = Section("Stranded", "stranded", found, _memory, advice)
-    return _packed(lead, [section], size, "`git cairn list --all-branches`") if found else ""
+def render_stranded(stranded: Sequence[Entry], size: int = MAX_SIZE) -> str:
+    """Return the comment for a pull request that was closed unmerged."""
+    if not stranded:
+        return ""
+    amount = pluralize(len(stranded), "memory", "memories")
+    headline = f"this pull request was closed unmerged, which strands {amount}."
+    section = Section("Stranded", "stranded", stranded, _render_memory, _STRANDED_ADVICE)
+    return _fit_sections(headline, [section], size, "`git cairn list --all-branches`")
 
 
 def render_headline(review: Review) -> str:
     counts = review.counts
-    said = (
-        [f"makes {pluralize(counts['stale'], 'memory', 'memories')} stale"] if review.stale else []
-    )
+    clauses = []
+    if review.stale:
+        clauses.append(f"makes {pluralize(counts['stale'], 'memory', 'memories')} stale")
     for verb, name in (("adds", "added"), ("revises", "revised"), ("forgets", "forgotten")):
-        if counts[name]:
-            said.append(
-                f"{verb} {counts[name]:,}"
-                if said
-                else f"{verb} {pluralize(counts[name], 'memory', 'memories')}"
-            )
-    if not said:
+        if counts[name] and clauses:
+            clauses.append(f"{verb} {counts[name]:,}")
+        elif counts[name]:
+            clauses.append(f"{verb} {pluralize(counts[name], 'memory', 'memories')}")
+    if not clauses:
         return "this change makes no memory stale."
-    return f"this change {', '.join(said[:-1])}{' and ' * (len(said) > 1)}{said[-1]}."
+    if len(clauses) == 1:
+        return f"this change {clauses[0]}."
+    return f"this change {', '.join(clauses[:-1])} and {clauses[-1]}."
 
 
-def _packed(lead: str, sections: list[Section], size: int, rest: str) -> str:
-    """The size is counted in bytes, which are never fewer than GitHub's characters."""
-    opening = f"{MARKER}\n**git cairn**: {lead}"
+def describe_fate(anchor: Anchor) -> str:
+    return "is gone" if anchor.state == "gone" else "changed"
+
+
+def _fit_sections(headline: str, sections: list[Section], size: int, command: str) -> str:
+    """Return as much as fits in `size`, and name the `command` that shows the rest."""
+    opening = f"{MARKER}\n**git cairn**: {headline}"
     shown: list[list[str]] = [[] for _ in sections]
-    room = size - _cost(opening) - _cost(_left_out(sections, shown, rest))
-    for most in (1, _FIRST_ROUND, None):
+    room = size - _measure(opening) - _measure(_describe_left_out(sections, shown, command))
+    for count in _ROUNDS:
         for section, texts in zip(sections, shown, strict=True):
-            for item in section.items[: section.most][len(texts) : most]:
+            items = section.items[: section.limit]
+            for item in items[len(texts) : count]:
                 text = section.render(item)
-                cost = _cost(text) + (
-                    0 if texts else _cost(f"### {section.heading}") + _cost(section.advice)
-                )
+                cost = _measure(text)
+                if not texts:
+                    cost += _measure(f"### {section.heading}") + _measure(section.advice)
                 if cost > room:
                     break
                 room -= cost
                 texts.append(text)
     blocks = [opening]
     for section, texts in zip(sections, shown, strict=True):
-        blocks += [f"### {section.heading}", *texts, section.advice] if texts else []
-    return "\n\n".join(filter(None, (*blocks, _left_out(sections, shown, rest)))) + "\n"
+        if texts:
+            blocks += [f"### {section.heading}", *texts, section.advice]
+    blocks.append(_describe_left_out(sections, shown, command))
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _left_out(sections: list[Section], shown: list[list[str]], rest: str) -> str:
-    missing = (
-        (len(section.items) - len(texts), section.noun)
-        for section, texts in zip(sections, shown, strict=True)
-    )
-    counts = [
-        pluralize(count, noun) if noun in ("handoff", "conversation") else f"{count:,} {noun}"
-        for count, noun in missing
-        if count
-    ]
-    return f"Left out for size: {', '.join(counts)}. {rest} has everything." if counts else ""
+def _describe_left_out(sections: list[Section], shown: list[list[str]], command: str) -> str:
+    counts = []
+    for section, texts in zip(sections, shown, strict=True):
+        missing = len(section.items) - len(texts)
+        if missing and section.noun in ("handoff", "conversation"):
+            counts.append(pluralize(missing, section.noun))
+        elif missing:
+            counts.append(f"{missing:,} {section.noun}")
+    if not counts:
+        return ""
+    return f"Left out for size: {', '.join(counts)}. {command} has everything."
 
 
-def _cost(block: str) -> int:
+def _measure(block: str) -> int:
+    """Return a block's size in bytes, which are never fewer than GitHub's characters."""
     return len(block.encode(errors="replace")) + 2
 
 
-def _byline(entry: Entry) -> str:
-    reach = ", for every branch" if entry.body.get("everywhere") else ""
-    return f"**{inline(entry.type)}** {code(entry.id)} by {inline(entry.writer, 80)}, {entry.updated[:10]}{reach}"
+def _render_byline(entry: Entry) -> str:
+    what = f"**{format_inline(entry.type)}** {format_code(entry.id)}"
+    byline = f"{what} by {format_inline(entry.writer, 80)}, {entry.updated[:10]}"
+    if entry.revision.everywhere:
+        byline += ", for every branch"
+    return byline
 
 
-def _place(anchor: Anchor) -> str:
-    return code(anchor.spec) + (f" ({anchor.state})" if anchor.state not in (None, "fresh") else "")
+def _render_place(anchor: Anchor) -> str:
+    if anchor.state in (None, "fresh"):
+        return format_code(anchor.spec)
+    return f"{format_code(anchor.spec)} ({anchor.state})"
 
 
-def _places(entry: Entry) -> str:
-    more = ", …" * (len(entry.anchors) > _PLACES)
-    return f", on {', '.join(map(_place, entry.anchors[:_PLACES]))}{more}" if entry.anchors else ""
+def _render_places(entry: Entry) -> str:
+    if not entry.anchors:
+        return ""
+    places = [_render_place(anchor) for anchor in entry.anchors[:_MAX_PLACES]]
+    if len(entry.anchors) > _MAX_PLACES:
+        places.append("…")
+    return f", on {', '.join(places)}"
 
 
-def _memory(entry: Entry) -> str:
-    return f"{_byline(entry)}{_places(entry)}\n{quotation(entry.text, _TEXT)}"
+def _render_memory(entry: Entry) -> str:
+    return _quote_under(_render_byline(entry) + _render_places(entry), entry)
 
 
-def _stale(found: Stale) -> str:
-    more = (
-        [f"… and {pluralize(len(found.changes) - _PLACES, 'more place')}"]
-        if found.changes[_PLACES:]
-        else []
-    )
-    memory = f"{_byline(found.entry)}\n{quotation(found.entry.text, _TEXT)}"
-    return "\n\n".join([memory, *map(_change, found.changes[:_PLACES]), *more])
+def _quote_under(byline: str, entry: Entry) -> str:
+    return f"{byline}\n{format_quote(entry.text, _MAX_TEXT)}"
 
 
-def _change(change: Change) -> str:
-    line = f"{code(change.anchor.spec)} {'is gone' if change.anchor.state == 'gone' else 'changed'}"
-    if commit := change.commit:
-        line += f" in {commit.id[:9]} ({inline(commit.subject, 100)})"
-    line += f": {inline(change.note, 200)}" if change.note else ""
-    return f"{line}\n{fenced(change.diff, 'diff')}" if change.diff else line
+def _render_stale(stale: Stale) -> str:
+    blocks = [_quote_under(_render_byline(stale.entry), stale.entry)]
+    blocks += [_render_change(change) for change in stale.changes[:_MAX_PLACES]]
+    if len(stale.changes) > _MAX_PLACES:
+        blocks.append(f"… and {pluralize(len(stale.changes) - _MAX_PLACES, 'more place')}")
+    return "\n\n".join(blocks)
 
 
-def _revision(revision: Revision) -> str:
+def _render_change(change: Change) -> str:
+    text = f"{format_code(change.anchor.spec)} {describe_fate(change.anchor)}"
+    if change.commit:
+        text += f" in {change.commit.id[:9]} ({format_inline(change.commit.subject, 100)})"
+    if change.note:
+        text += f": {format_inline(change.note, 200)}"
+    if change.diff:
+        text += f"\n{format_fence(change.diff, 'diff')}"
+    return text
+
+
+def _render_revision(revision: Revision) -> str:
+    entry = revision.entry
     if not revision.reworded:
-        return f"{_byline(revision.entry)}{_places(revision.entry)}; same words\n{quotation(revision.entry.text, _TEXT)}"
-    return f"{_memory(revision.entry)}\n\nIt said:\n{quotation(revision.before.text, _TEXT // 2)}"
+        return _quote_under(f"{_render_byline(entry)}{_render_places(entry)}; same words", entry)
+    before = format_quote(revision.before.text, _MAX_TEXT // 2)
+    return f"{_render_memory(entry)}\n\nIt said:\n{before}"
 
 
-def _forgetting(found: Forgetting) -> str:
-    why = f": {inline(found.why, 300)}" if found.why else ""
-    memory = f"{_byline(found.entry)}\n{quotation(found.entry.text, _TEXT)}"
-    return f"{memory}\n\nForgotten by {inline(found.by.writer, 80)}{why}"
+def _render_forgetting(forgetting: Forgetting) -> str:
+    memory = _quote_under(_render_byline(forgetting.entry), forgetting.entry)
+    text = f"{memory}\n\nForgotten by {format_inline(forgetting.by.writer, 80)}"
+    if forgetting.why:
+        text += f": {format_inline(forgetting.why, 300)}"
+    return text
 
 
-def _handoff(handoff: Handoff) -> str:
-    about = f"{code(handoff.id)} by {inline(handoff.writer, 80)}, {handoff.created[:10]}, {handoff.status}"
-    essentials = (
-        f"{name}:\n{quotation(text, _TEXT // 2)}"
-        for name in (GOAL, STEPS)
-        if (text := briefing.read_section(handoff, name))
-    )
-    return "\n\n".join([f"**handoff** {about}: {inline(handoff.title, 200)}", *essentials])
+def _render_handoff(handoff: Handoff) -> str:
+    byline = f"**handoff** {format_code(handoff.id)} by {format_inline(handoff.writer, 80)}"
+    title = format_inline(handoff.title, 200)
+    blocks = [f"{byline}, {handoff.created[:10]}, {handoff.status}: {title}"]
+    for name in (GOAL, STEPS):
+        text = briefing.read_section(handoff, name)
+        if text:
+            blocks.append(f"{name}:\n{format_quote(text, _MAX_TEXT // 2)}")
+    return "\n\n".join(blocks)
 
 
-def _digest(entry: Entry) -> str:
-    title = f": {inline(entry.body['title'], 200)}" if entry.body.get("title") else ""
-    summary = entry.body.get("summary")
-    text = summary if isinstance(summary, str) and summary.strip() else entry.text
-    return f"**session** {code(entry.id)} by {inline(entry.writer, 80)}{title}\n{quotation(text, _TEXT // 2, 6)}"
+def _render_session(entry: Entry) -> str:
+    session = entry.row.record_as(SessionRevision)
+    byline = f"**session** {format_code(entry.id)} by {format_inline(entry.writer, 80)}"
+    if session.title:
+        byline += f": {format_inline(session.title, 200)}"
+    text = session.summary if session.summary.strip() else session.text
+    return f"{byline}\n{format_quote(text, _MAX_TEXT // 2, 6)}"

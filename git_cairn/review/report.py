@@ -1,8 +1,8 @@
-"""What a range of commits makes stale, teaches and touches. Only what the team can see is ever included."""
+"""What a range of commits makes stale, teaches and touches, as far as the team can see it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,14 +12,15 @@ from git_cairn.git.repository import Repository, split_range
 from git_cairn.handoffs import lookup
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.memories import selection
-from git_cairn.records.entry import Entry, Row, fold
-from git_cairn.records.format import JsonObject, derive_id
+from git_cairn.records.entry import Entry, Row, fold, group_by_id
+from git_cairn.records.format import JsonObject
+from git_cairn.records.record import Forget
 from git_cairn.records.revision import SHARED
 from git_cairn.review import relevance
-from git_cairn.store import entries, rows
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store import entries
 from git_cairn.store.ledger.files import OUTBOX
 from git_cairn.store.ledger.locations import FETCHED, OWN, SEEN, SESSIONS
+from git_cairn.store.queries import review as queries
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
@@ -43,15 +44,14 @@ class Revision(NamedTuple):
 
 class Forgetting(NamedTuple):
     entry: Entry
-    by: Entry
-    """The `forget` record."""
+    by: Forget
 
     @property
     def why(self) -> str | None:
-        return self.by.body.get("why")
+        return self.by.why
 
     def as_json(self) -> JsonObject:
-        return {**self.entry.as_json(), "why": self.why, "forgotten_by": self.by.body["author"]}
+        return {**self.entry.as_json(), "why": self.why, "forgotten_by": self.by.author}
 
 
 class Review(NamedTuple):
@@ -75,165 +75,164 @@ class Review(NamedTuple):
         return not any(self.counts.values())
 
     def as_json(self) -> JsonObject:
-        lists = {name: [one.as_json() for one in getattr(self, name)] for name in COUNTED}
+        lists = {name: [item.as_json() for item in getattr(self, name)] for name in COUNTED}
         return {"base": self.base, "head": self.head, **lists}
 
 
+class _NetEffect(NamedTuple):
+    """What a branch does to the memories. One that it both added and forgot is in no list."""
+
+    added: list[Entry]
+    revised: list[Revision]
+    forgotten: list[Forgetting]
+
+
 def build_review(store: Store, typed: str) -> Review:
-    """As a forge compares a branch: from the merge base, whichever kind of range is typed."""
+    """Review a range as a forge would: from the merge base, whichever kind of range is typed."""
     repo = store.repo
     left, _, right = split_range(typed)
-    target, head = repo.resolve(left), repo.resolve(right)
-    return of_branch(store, target, head, _branch_of(repo, right, head))
+    target = repo.resolve(left)
+    head = repo.resolve(right)
+    return review_branch(store, target, head, _find_branch(repo, right, head))
 
 
-def _branch_of(repo: Repository, typed: str, commit: str) -> str | None:
-    """The one that was typed or else, as on a CI's detached HEAD, the only one whose tip this is."""
-    named = repo.git.maybe(
-        "rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options", typed
-    )
-    tips = {ref for ref, tip in repo.refs("refs/heads", "refs/remotes").items() if tip == commit}
-    names = {
-        ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
-        for ref in tips & {named} or tips
-    } - {"HEAD"}
-    return names.pop() if len(names) == 1 else None
-
-
-def of_branch(store: Store, target: str, head: str, branch: str | None) -> Review:
-    """`target` is the commit that `head` would be merged into. `branch` is the name under which it was worked on."""
+def review_branch(store: Store, target: str, head: str, branch: str | None) -> Review:
+    """Review merging `head` into `target`. `branch` is the name under which it was worked on."""
     base = store.repo.git.maybe("merge-base", target, head)
     if not base:
         raise CairnError(
-            f"{target[:12]} and {head[:12]} share no history here; if this clone is shallow, deepen it"
+            f"{target[:12]} and {head[:12]} share no history here;"
+            " if this clone is shallow, deepen it"
         )
-    before, after = store.view_of([base]), store.view_of([head])
-    # The target may have gained memories since the branch was cut, and the merge would make those stale too.
-    merged = (after if target == base else store.view_of([head, target]))._replace(commit=head)
-    outdated = _shared(stale.list_between(store, base, head, merged))
+    before = store.view_of([base])
+    after = store.view_of([head])
+    # The merge also makes stale the memories that the target has gained since the branch was cut.
+    merged = after if target == base else store.view_of([head, target])
+    merged = merged._replace(commit=head)
+    made_stale = _filter_shared(stale.list_between(store, base, head, merged))
     commits = sorted(before.reach.hidden - after.reach.hidden)
-    # The default branch is nobody's change, and a branch with no commit of its own has no pull request.
-    branch = None if branch == store.repo.default_branch or base == head else branch
-    unbounded = _written_everywhere(store, base, head, branch)
-    added, revised, forgotten = _written(store, before, after, commits, unbounded)
-    told = {entry.id for entry in (*outdated, *added, *(revision.entry for revision in revised))}
-    related = [
-        entry
-        for entry in _shared(relevance.still_valid(store, merged, base, head))
-        if entry.id not in told
-    ]
+    # The default branch is nobody's change, and a branch with no commit has no pull request.
+    if branch == store.repo.default_branch or base == head:
+        branch = None
+    everywhere = _list_written_everywhere(store, base, head, branch)
+    effect = _find_net_effect(store, before, after, commits, everywhere)
+    told = {entry.id for entry in (*made_stale, *effect.added)}
+    told.update(revision.entry.id for revision in effect.revised)
+    valid = _filter_shared(relevance.list_still_valid(store, merged, base, head))
     return Review(
-        *(base, head, stale.explain(store, merged, outdated), added, revised, forgotten, related),
-        _handoffs(store, commits, branch),
-        list(_digests(store, commits)),
+        base=base,
+        head=head,
+        stale=stale.explain(store, merged, made_stale),
+        added=effect.added,
+        revised=effect.revised,
+        forgotten=effect.forgotten,
+        related=[entry for entry in valid if entry.id not in told],
+        handoffs=_list_handoffs(store, commits, branch),
+        sessions=_list_sessions(store, commits),
     )
 
 
-def _shared(found: list[Entry]) -> list[Entry]:
-    return [entry for entry in found if entry.scope == SHARED]
+def _find_branch(repo: Repository, typed: str, commit: str) -> str | None:
+    """Return the branch that was typed or, as on a CI's detached HEAD, the only one at this tip."""
+    options = ("-q", "--verify", "--symbolic-full-name", "--end-of-options")
+    named = repo.git.maybe("rev-parse", *options, typed)
+    refs = [ref for ref, tip in repo.refs("refs/heads", "refs/remotes").items() if tip == commit]
+    if named and named in refs:
+        refs = [named]
+    names = {_shorten_ref(ref) for ref in refs} - {"HEAD"}
+    return names.pop() if len(names) == 1 else None
 
 
-def _written_everywhere(store: Store, base: str, head: str, branch: str | None) -> set[str]:
-    """The names of the branch's records that no commit bounds: those that say so, and those in its outbox."""
+def _shorten_ref(ref: str) -> str:
+    """Return a branch's name, without its remote's."""
+    if ref.startswith("refs/heads/"):
+        return ref.removeprefix("refs/heads/")
+    return ref.split("/", 3)[-1]
+
+
+def _filter_shared(memories: Iterable[Entry]) -> list[Entry]:
+    return [entry for entry in memories if entry.scope == SHARED]
+
+
+def _list_written_everywhere(store: Store, base: str, head: str, branch: str | None) -> set[str]:
+    """Return the names of the branch's records that belong to no commit.
+
+    Those are the ones that name the branch, and the ones in its outbox.
+    """
     git = store.repo.git
-    packed = git.fields(
-        "diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", base, head, "--", f":/{OUTBOX}"
-    )
-    query = f"SELECT name FROM records WHERE commit_id IS NULL AND name {IN_JSON_ARRAY}"
-    found = store.db.execute(
-        query, [to_json_array(PurePosixPath(path).stem for path in packed)]
-    ).fetchall()
+    options = ("-r", "-z", "--name-only", "--diff-filter=A")
+    packed = git.fields("diff-tree", *options, base, head, "--", f":/{OUTBOX}")
+    names = queries.filter_everywhere(store, (PurePosixPath(path).stem for path in packed))
     if branch:
-        # An earlier branch may have had the same name. A rebase moves the base, but keeps the authors' times.
-        times = git.text(
-            "log", "--no-show-signature", "--format=%at", f"{base}..{head}", "--"
-        ).split()
-        began = min(
-            map(
-                int,
-                [*times, git.text("log", "-1", "--no-show-signature", "--format=%ct", base, "--")],
-            )
-        )
-        query = (
-            "SELECT name FROM records WHERE commit_id IS NULL AND time >= strftime('%Y-%m-%dT%H:%M:%S', ?, 'unixepoch')"
-            " AND json_extract(body, '$.branch_hash') = ?"
-        )
-        found += store.db.execute(query, [began, derive_id(branch)])
-    return {name for (name,) in found}
+        # An earlier branch may have had the same name. A rebase moves the base, but keeps the
+        # authors' times.
+        times = git.text("log", "--no-show-signature", "--format=%at", f"{base}..{head}", "--")
+        base_time = git.text("log", "-1", "--no-show-signature", "--format=%ct", base, "--")
+        began = min(int(time) for time in (*times.split(), base_time))
+        names |= queries.list_everywhere_from(store, branch, began)
+    return names
 
 
-def _written(
-    store: Store, before: View, after: View, commits: list[str], unbounded: set[str]
-) -> tuple[list[Entry], list[Revision], list[Forgetting]]:
-    """The net effect: a memory that the branch both added and forgot is in none of them."""
-    ours = f"SELECT seq FROM records WHERE commit_id {IN_JSON_ARRAY} UNION SELECT seq FROM records WHERE name {IN_JSON_ARRAY}"
-    where = f"r.seq IN ({ours}) AND +r.kind IN ('memory', 'forget', 'unforget') AND r.scope = ? ORDER BY r.time"
-    written = rows.group_by_id(
-        rows.select(store.db, where, [to_json_array(commits), to_json_array(unbounded), SHARED])
-    )
-    # Without any revision that moved one to a private scope.
-    shared = rows.select(
-        store.db, f"r.id {IN_JSON_ARRAY} AND +r.scope = ?", [to_json_array(written), SHARED]
-    )
-    then = _as_seen(store, before, [row for row in shared if row.name not in unbounded])
-    now = _as_seen(store, after, shared)
-    added, revised, forgotten = [], [], []
-    for entry in selection.with_drift(store, after, (now[name] for name in written if name in now)):
+def _find_net_effect(
+    store: Store, before: View, after: View, commits: list[str], everywhere: set[str]
+) -> _NetEffect:
+    written = group_by_id(queries.load_shared_changes(store, commits, everywhere))
+    history = queries.load_shared_history(store, written)
+    then = _fold_visible(store, before, [row for row in history if row.name not in everywhere])
+    now = _fold_visible(store, after, history)
+    effect = _NetEffect([], [], [])
+    touched = [now[entry_id] for entry_id in written if entry_id in now]
+    for entry in selection.with_drift(store, after, touched):
         old = then.get(entry.id)
         if old is None or old.forgotten:
-            added += [] if entry.forgotten or entry.expired else [entry]
+            if not (entry.forgotten or entry.expired):
+                effect.added.append(entry)
         elif entry.forgotten:
-            forgets = [row for row in written[entry.id] if row.kind == "forget"]
-            forgotten += [Forgetting(entry, Entry(row)) for row in forgets[-1:]]
+            forgets = [row.record for row in written[entry.id] if isinstance(row.record, Forget)]
+            if forgets:
+                effect.forgotten.append(Forgetting(entry, forgets[-1]))
         elif entry.row.name != old.row.name:
-            revised.append(Revision(entry, old))
-    return added, revised, forgotten
+            effect.revised.append(Revision(entry, old))
+    return effect
 
 
-def _as_seen(store: Store, view: View, found: list[Row]) -> dict[str, Entry]:
-    folded = map(
-        fold, rows.group_by_id(row for row in found if view.sees(row.commit, row.wait)).values()
-    )
-    return {
-        entry.id: entry._replace(commit=entry.commit and view.home_of(store.db, entry.commit))
-        for entry in folded
-        if entry and entry.kind == "memory"
-    }
+def _fold_visible(store: Store, view: View, rows: list[Row]) -> dict[str, Entry]:
+    """Return the memories that the view makes of these records alone, by ID."""
+    memories = {}
+    for entry_rows in group_by_id(row for row in rows if view.sees(row.commit, row.wait)).values():
+        entry = fold(entry_rows)
+        if entry is None or entry.kind != "memory":
+            continue
+        if entry.commit:
+            entry = entry._replace(commit=queries.find_home(store, view, entry.commit))
+        memories[entry.id] = entry
+    return memories
 
 
-def _handoffs(store: Store, commits: list[str], branch: str | None) -> list[Handoff]:
-    """Those of the branch by name or, where it has none, those that were saved on its own commits."""
-    found = (
-        [one for one in lookup.list_handoffs(store, branch=branch, limit=None) if not one.private]
-        if branch
-        else []
-    )
-    found = found or lookup.list_on_commits(store, commits)
-    return [
-        one._replace(rivals=tuple(r for r in one.rivals if not r.private))
-        for one in found
-        if not one.private
-    ]
+def _list_handoffs(store: Store, commits: list[str], branch: str | None) -> list[Handoff]:
+    """Return the branch's handoffs by its name or, if it has none, those saved on its commits."""
+    handoffs = []
+    if branch:
+        handoffs = _filter_public(lookup.list_handoffs(store, branch=branch, limit=None))
+    if not handoffs:
+        handoffs = _filter_public(lookup.list_on_commits(store, commits))
+    return [handoff._replace(rivals=tuple(_filter_public(handoff.rivals))) for handoff in handoffs]
 
 
-def _digests(store: Store, commits: list[str]) -> Iterator[Entry]:
-    """Published to the project's own remote: those that went to a remote for sessions may have other readers."""
+def _filter_public(handoffs: Iterable[Handoff]) -> list[Handoff]:
+    return [handoff for handoff in handoffs if not handoff.private]
+
+
+def _list_sessions(store: Store, commits: list[str]) -> list[Entry]:
+    """Return the sessions of these commits that were published to the project's own remote.
+
+    Those that went to a remote for sessions may have other readers.
+    """
     remote = store.settings.remote
-    ledgers = [
-        f"shared:{folder}{SESSIONS}" for folder in (OWN, f"{FETCHED}{remote}/", f"{SEEN}{remote}/")
-    ]
-    published = f"SELECT 1 FROM held JOIN sources s USING (source) WHERE seq = r.seq AND s.name {IN_JSON_ARRAY}"
-    mentioning = f"SELECT seq FROM edges WHERE role = 'mentions' AND key {IN_JSON_ARRAY}"
-    tied = f"SELECT seq FROM records WHERE commit_id {IN_JSON_ARRAY} UNION {mentioning}"
-    where = f"r.seq IN ({tied}) AND +r.kind = 'session' AND EXISTS ({published}) ORDER BY r.created"
-    grouped = rows.group_by_id(
-        rows.select(
-            store.db,
-            where,
-            [to_json_array(commits), to_json_array(commits), to_json_array(ledgers)],
-        )
-    )
-    living = entries.load_by_ids(store, View(), grouped)
-    for session_id, found in grouped.items():
-        if (entry := fold(found)) and session_id in living and not living[session_id].forgotten:
-            yield entry
+    folders = (OWN, f"{FETCHED}{remote}/", f"{SEEN}{remote}/")
+    sources = [f"shared:{folder}{SESSIONS}" for folder in folders]
+    published = group_by_id(queries.load_sessions_on(store, commits, sources))
+    current = entries.load_by_ids(store, View(), published)
+    living = {entry.id for entry in current.values() if not entry.forgotten}
+    sessions = [fold(rows) for session_id, rows in published.items() if session_id in living]
+    return [entry for entry in sessions if entry]

@@ -41,45 +41,40 @@ class Report:
     fetched: dict[str, int] = field(default_factory=dict)
     """How many entries of each kind."""
 
-    def take(self, steps: Iterable[Step]) -> None:
+    def take_steps(self, steps: Iterable[Step]) -> None:
         for step in steps:
-            if step.action and not self.dry_run:
+            if step.action is None:
+                self.advice.append(step.message)
+                continue
+            if not self.dry_run:
                 step.action()
             if step.message:
-                (self.changes if step.action else self.advice).append(step.message)
+                self.changes.append(step.message)
 
-    def hear(self, outcomes: Iterable[Outcome]) -> None:
+    def add_outcomes(self, outcomes: Iterable[Outcome]) -> None:
+        lists = {"changed": self.changes, "advice": self.advice, "refused": self.refused}
         for outcome in outcomes:
-            {"changed": self.changes, "advice": self.advice, "refused": self.refused}[
-                outcome.kind
-            ].append(outcome.message)
+            lists[outcome.kind].append(outcome.message)
 
 
 def init(store: Store, wishes: Wishes) -> Report:
-    """A remote or a hub that cannot be reached is advice, not a failure: the rest works without."""
+    """Set this clone up. A remote or a hub that cannot be reached is advice, not a failure."""
+    if not wishes.user:
+        store.check_in_repository()
+        if not store.index.writable:
+            raise CairnError(
+                f"cannot write to {store.home}; run `git cairn init` outside the sandbox"
+            )
+    elif not wishes.agents or github.NAME in wishes.agents:
+        example = f"git cairn init --global --for {hosts.DEFAULT}"
+        raise WrongUsage(f"--global sets up agents only; name them, as in `{example}`")
     report = Report(wishes.dry_run)
-    if wishes.user and (not wishes.agents or github.NAME in wishes.agents):
-        raise WrongUsage(
-            f"--global sets up agents only; name them, as in `git cairn init --global --for {hosts.DEFAULT}`"
-        )
-    if not wishes.user and not (store.repo and store.index.writable):
-        raise CairnError(f"cannot write to {store.home}; run `git cairn init` outside the sandbox")
     _set_up_agents(store, wishes, report)
     if not wishes.user:
         _set_up_git(store, wishes, report)
-        _fetch(store, report)
-    if wishes.model and model.get_state(store.settings).state == "missing":
-        try:
-            report.take(
-                [
-                    Step(
-                        f"download the model {model.get_state(store.settings).name}",
-                        lambda: model.install(store.settings),
-                    )
-                ]
-            )
-        except CairnError as error:
-            report.advice.append(str(error))
+        _fetch_ledgers(store, report)
+    if wishes.model:
+        _download_model(store, report)
     if not (wishes.dry_run or wishes.user):
         warm(store)
         arrivals.take_new(store)
@@ -87,63 +82,75 @@ def init(store: Store, wishes: Wishes) -> Report:
 
 
 def deinit(store: Store, *, user: bool = False, dry_run: bool = False) -> Report:
-    """Every ledger stays, and so does the model, which other repositories share."""
+    """Undo `init`. Every ledger stays, and so does the model, which other repositories share."""
     report = Report(dry_run)
     if user:
-        report.hear(install.uninstall(_root(store), user=True, dry_run=dry_run))
+        report.add_outcomes(install.uninstall(_get_root(store), user=True, dry_run=dry_run))
         return report
     repo = store.repo
-    for root in filter(Path.is_dir, map(Path, receipt.read(repo, "agents"))):
-        report.hear(install.uninstall(root, dry_run=dry_run))
-    for root in filter(Path.is_dir, map(Path, receipt.read(repo, "github"))):
-        report.hear(github.uninstall(root, dry_run=dry_run))
-    report.take(
-        [*githooks.undoing_steps(repo), *shims.undoing_steps(repo), *gitconfig.undoing_steps(repo)]
-    )
+    for topic, uninstall in (("agents", install.uninstall), ("github", github.uninstall)):
+        for root in map(Path, receipt.read(repo, topic)):
+            if root.is_dir():
+                report.add_outcomes(uninstall(root, dry_run=dry_run))
+    steps = [*githooks.plan_undoing(repo), *shims.plan_undoing(repo), *gitconfig.plan_undoing(repo)]
+    report.take_steps(steps)
     if not (dry_run or report.refused):
         receipt.discard(repo)
     return report
 
 
 def _set_up_agents(store: Store, wishes: Wishes, report: Report) -> None:
-    root, names = _root(store), [name for name in wishes.agents if name != github.NAME]
+    root = _get_root(store)
+    names = [name for name in wishes.agents if name != github.NAME]
     if github.NAME in wishes.agents and root is None:
         raise CairnError("--for github needs a work tree; run it in a clone that is not bare")
-    outcomes = {}
+    outcomes_by_topic = {}
     if names:
-        outcomes["agents"] = install.install(
+        outcomes_by_topic["agents"] = install.install(
             names, root, user=wishes.user, force=wishes.force, dry_run=wishes.dry_run
         )
-    if root and github.NAME in wishes.agents:
-        outcomes["github"] = github.install(root, force=wishes.force, dry_run=wishes.dry_run)
-    for topic, heard in outcomes.items():
-        report.hear(heard)
-        if not (wishes.user or wishes.dry_run) and any(
-            outcome.kind == "changed" for outcome in heard
-        ):
+    if github.NAME in wishes.agents:
+        outcomes_by_topic["github"] = github.install(
+            root, force=wishes.force, dry_run=wishes.dry_run
+        )
+    for topic, outcomes in outcomes_by_topic.items():
+        report.add_outcomes(outcomes)
+        has_changed = any(outcome.kind == "changed" for outcome in outcomes)
+        if has_changed and not (wishes.user or wishes.dry_run):
             receipt.note(store.repo, topic, str(root))
 
 
 def _set_up_git(store: Store, wishes: Wishes, report: Report) -> None:
     repo = store.repo
-    report.take([*gitconfig.refspec_steps(repo), *gitconfig.notes_steps(repo)])
+    report.take_steps([*gitconfig.plan_refspecs(repo), *gitconfig.plan_notes(repo)])
     if not wishes.dry_run:
-        receipt.note(repo, "asked", "hooks" if wishes.hooks else "no hooks")
+        choice = "hooks" if wishes.hooks else "no hooks"
+        receipt.note(repo, "asked", choice)
     if not wishes.hooks:
         return
-    steps = [
-        step
-        for place in githooks.places(repo)
-        for step in githooks.steps(repo, place, force=wishes.force)
-    ]
-    report.take([*shims.steps(repo), *steps])
+    steps = shims.plan_copy(repo)
+    for place in githooks.list_places(repo):
+        steps += githooks.plan_install(repo, place, force=wishes.force)
+    report.take_steps(steps)
     if any(step.edits_the_project for step in steps):
         report.advice.append(
-            "commit the changed hooks: cairn's line does nothing in a clone where `init` has not run"
+            "commit the changed hooks: cairn's line does nothing in a clone"
+            " where `init` has not run"
         )
 
 
-def _fetch(store: Store, report: Report) -> None:
+def _download_model(store: Store, report: Report) -> None:
+    model_state = model.get_state(store.settings)
+    if model_state.state != "missing":
+        return
+    step = Step(f"download the model {model_state.name}", lambda: model.install(store.settings))
+    try:
+        report.take_steps([step])
+    except CairnError as error:
+        report.advice.append(str(error))
+
+
+def _fetch_ledgers(store: Store, report: Report) -> None:
     try:
         report.remote = remote.choose_remote(store.settings, None)
     except CairnError as error:
@@ -158,5 +165,5 @@ def _fetch(store: Store, report: Report) -> None:
         report.advice.append(f"the first fetch failed: {error}, then run `git cairn sync`")
 
 
-def _root(store: Store) -> Path | None:
+def _get_root(store: Store) -> Path | None:
     return Path(store.repo.root) if store.in_repository and store.repo.root else None

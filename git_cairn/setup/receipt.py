@@ -1,4 +1,4 @@
-"""What `init` changed outside cairn's own folder, so that `deinit` takes back that and nothing that a teammate did."""
+"""What `init` changed outside cairn's own folder, so that `deinit` takes back only that."""
 
 from __future__ import annotations
 
@@ -11,29 +11,29 @@ from git_cairn.sync.state import RECEIPT
 
 
 def exists(repo: Repository) -> bool:
-    return _path(repo).exists()
+    return _get_path(repo).exists()
 
 
 def read(repo: Repository, topic: str) -> list[str]:
-    return _whole(repo).get(topic, [])
+    return _load_file(repo).get(topic, [])
 
 
 def note(repo: Repository, topic: str, *items: str) -> None:
-    _path(repo).parent.mkdir(exist_ok=True)
-    _path(repo).write_text(
-        json.dumps({**_whole(repo), topic: list(dict.fromkeys([*read(repo, topic), *items]))})
-    )
+    noted = list(dict.fromkeys([*read(repo, topic), *items]))
+    path = _get_path(repo)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps({**_load_file(repo), topic: noted}))
 
 
 def discard(repo: Repository) -> None:
-    _path(repo).unlink(missing_ok=True)
+    _get_path(repo).unlink(missing_ok=True)
 
 
-def _whole(repo: Repository) -> dict[str, list[str]]:
+def _load_file(repo: Repository) -> dict[str, list[str]]:
     with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads(_path(repo).read_bytes()))
+        return dict(json.loads(_get_path(repo).read_bytes()))
     return {}
 
 
-def _path(repo: Repository) -> Path:
+def _get_path(repo: Repository) -> Path:
     return Path(repo.common_dir, "cairn", RECEIPT)

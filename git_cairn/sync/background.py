@@ -1,4 +1,7 @@
-"""Starting the publisher and the fetcher, which outlive the hook that starts them. Both wait for an `init`."""
+"""Starting the publisher and the fetcher, which outlive the hook that starts them.
+
+Neither starts in a clone where `init` has not run.
+"""
 
 import os
 import time
@@ -19,13 +22,15 @@ def is_wanted(repo: Repository) -> bool:
 
 
 def publish(store: Store) -> None:
-    """The publisher uses the network only if something has become publishable."""
+    """Start the publisher. It uses the network only if something has become publishable."""
     if _may_start(store):
         start(store.repo, "publish")
 
 
 def fetch_if_old(store: Store) -> None:
-    if _may_start(store) and age(store) >= store.settings.number("sync.interval", INTERVAL_SECONDS):
+    if not _may_start(store):
+        return
+    if measure_fetch_age(store) >= store.settings.number("sync.interval", INTERVAL_SECONDS):
         fetch(store)
 
 
@@ -36,9 +41,17 @@ def fetch(store: Store) -> None:
 
 
 def note_attempt(store: Store) -> None:
-    """A failure counts too, or a laptop without a network would try at every hook."""
+    """Note the time of a fetch. A failure counts too, or an offline laptop would try each time."""
     with suppress(OSError), open(os.path.join(store.home, _ATTEMPTED), "wb"):
         pass
+
+
+def measure_fetch_age(store: Store) -> float:
+    """Return the seconds since the last attempt to fetch."""
+    try:
+        return abs(time.time() - os.stat(os.path.join(store.home, _ATTEMPTED)).st_mtime)
+    except OSError:
+        return float("inf")
 
 
 def start(repo: Repository, *hook: str) -> None:
@@ -49,10 +62,3 @@ def _may_start(store: Store) -> bool:
     if not (store.in_repository and store.index.writable and state.is_initialised(store)):
         return False
     return f"remote.{store.settings.remote}.url" in store.settings.config and is_wanted(store.repo)
-
-
-def age(store: Store) -> float:
-    try:
-        return abs(time.time() - os.stat(os.path.join(store.home, _ATTEMPTED)).st_mtime)
-    except OSError:
-        return float("inf")

@@ -1,34 +1,25 @@
-"""Which of this clone's records a remote lacks, and which of those may go: none ahead of its code."""
+"""Which of this clone's records a remote lacks, and which may go: none ahead of its code."""
 
-import json
-import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from git_cairn.git import history
-from git_cairn.records.format import JsonObject, RawRecord
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
-from git_cairn.store.index.intake import PURGED, UNKNOWN
+from git_cairn.records.format import RawRecord
+from git_cairn.records.kinds import parse_record
+from git_cairn.records.placement import BranchDiff, Link
+from git_cairn.records.record import Record
+from git_cairn.store.index.lookups import UNKNOWN
 from git_cairn.store.ledger.locations import HANDOFFS, MEMORIES, SESSIONS
-from git_cairn.store.links import graph
+from git_cairn.store.queries import sync as queries
+from git_cairn.store.queries.sync import HeldNames, Pending
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
-from git_cairn.sync import backlog_cache, sources
+from git_cairn.sync import sources
 
 _FORGETTINGS = ("forget", "unforget")
+_NEEDING_NO_CODE = ("tombstone", "unlink", "landing")
 # A link that somebody asked for goes even before any published record needs it.
 _DELIBERATE = ("merge", "hand")
-
-
-class Pending(NamedTuple):
-    ledger: str
-    seq: int
-    name: str
-    kind: str
-    id: str | None
-    about: str | None
-    commit: str | None
-    wait: int | None
 
 
 class Code(NamedTuple):
@@ -38,164 +29,144 @@ class Code(NamedTuple):
     tips: Sequence[str]
 
 
-class Held:
-    """The names of the records in some sources."""
-
-    def __init__(self, db: sqlite3.Connection, numbers: list[int]) -> None:
-        self.db, self.sql = db, sources.held_by(numbers)
-
-    def __contains__(self, name: object) -> bool:
-        return (
-            self.db.execute(
-                f"SELECT 1 FROM records r WHERE name = ? AND {self.sql}", [name]
-            ).fetchone()
-            is not None
-        )
+def list_unpublished(store: Store, remote: str, also: Sequence[str] = ()) -> list[Pending]:
+    """Return what the remote lacks. `also` are sources whose records count as this clone's own."""
+    is_usual = remote == store.settings.remote
+    cache_key = remote if is_usual and not also else None
+    ours = [*sources.list_own(), *also]
+    pending = queries.list_pending(store, ours, sources.list_fetched(remote), cache_key)
+    return [record for record in pending if is_usual or record.ledger != SESSIONS]
 
 
-def unpublished(store: Store, remote: str, also: Iterable[int] = ()) -> list[Pending]:
-    """`also` are sources whose records count as this clone's own."""
-    db, also = store.db, list(also)
-    # Under the lock, no source can come into being between reading the numbers and using them.
-    with store.index.lock():
-        ours = [*sources.own(db), *also]
-        is_pending = (
-            f"{sources.held_by(ours)} AND NOT {sources.held_by(sources.fetched(db, remote))}"
-        )
-        among = (
-            backlog_cache.table(db, remote, is_pending)
-            if remote == store.settings.remote and not also
-            else "records"
-        )
-        query = f"""
-            SELECT s.name, r.seq, r.name, r.kind, r.id, r.about, r.commit_id, r.wait
-            FROM {among} CROSS JOIN records r USING (seq) CROSS JOIN held USING (seq)
-            CROSS JOIN sources s USING (source)
-            WHERE +source {IN_JSON_ARRAY} AND +r.kind != ? AND {is_pending}"""
-        rows = db.execute(query, [to_json_array(ours), PURGED]).fetchall()
-    found = {row[0]: Pending(source.rpartition("/")[2], *row) for source, *row in rows}
-    return [
-        one for one in found.values() if one.ledger != SESSIONS or remote == store.settings.remote
-    ]
-
-
-def publishable(store: Store, remote: str, code: Code, pending: Sequence[Pending]) -> list[Pending]:
-    """Working that out may find more links: ask for what is pending after `store.view_of(code.tips)`."""
-    view, theirs = store.view_of(code.tips), Held(store.db, sources.fetched(store.db, remote))
-    going = [
-        one
-        for one in pending
-        if one.ledger == SESSIONS or one.kind in ("tombstone", "unlink", "landing")
-    ]
-    if handoffs := [one for one in pending if one.ledger == HANDOFFS and one.kind != UNKNOWN]:
-        from git_cairn.handoffs import publication
-
-        allowed = publication.select_publishable(store, code.branches, view, theirs)
-        going += [one for one in handoffs if one.name in allowed]
-    if code.branches or code.tips:
-        going += _entries(store, view, theirs, [one for one in pending if one.ledger == MEMORIES])
-        going += _placings(store, view, code, theirs, going, pending)
-    return list({one.seq: one for one in going}.values())
-
-
-def entries_among(pending: Iterable[Pending]) -> set[str]:
-    return {one.id for one in pending if one.id}
-
-
-def held_back(pending: Sequence[Pending]) -> set[str]:
-    """The entries that will go once their code does. A handoff that was removed before it went never will."""
-    kinds = {(one.id, one.kind) for one in pending if one.ledger == HANDOFFS}
-    withdrawn = {entry for entry, kind in kinds if kind == "forget" and (entry, "handoff") in kinds}
-    return entries_among(one for one in pending if one.wait is None and one.id not in withdrawn)
-
-
-def records(db: sqlite3.Connection, chosen: Iterable[Pending]) -> list[RawRecord]:
-    """Their bodies are left unparsed, since they are only to be written."""
-    rows = db.execute(
-        f"SELECT name, body FROM records WHERE seq {IN_JSON_ARRAY}",
-        [to_json_array(one.seq for one in chosen)],
-    )
-    return [RawRecord(name, body.encode(), {}) for name, body in rows]
-
-
-def carrying(
-    db: sqlite3.Connection, commits: Iterable[str], held: str, going: Iterable[int] = ()
-) -> set[str]:
-    """Those of the commits on which a record shows that is `held` (SQL about `r`) or among the seqs `going`."""
-    commits, leaving = set(commits), set(going)
-    carriers = set()
-    for commit in graph.list_origins(db, commits):
-        query = f"""
-            SELECT r.seq, {held} FROM records r WHERE commit_id = :commit UNION ALL
-            SELECT r.seq, {held} FROM edges JOIN records r USING (seq) WHERE role = 'mentions' AND key = :commit"""
-        if any(is_held or seq in leaving for seq, is_held in db.execute(query, {"commit": commit})):
-            carriers.add(commit)
-    return commits.intersection(graph.list_copies(db, carriers))
-
-
-def _entries(store: Store, view: View, theirs: Held, pending: list[Pending]) -> list[Pending]:
-    """What only speaks of an entry does not go ahead of it."""
-    seen = [one for one in pending if (one.id or one.about) and view.sees(one.commit, one.wait)]
-    revisions = [one for one in seen if one.id and one.kind not in _FORGETTINGS]
-    others = [one for one in seen if not one.id or one.kind in _FORGETTINGS]
-    query = f"SELECT id FROM records r WHERE id {IN_JSON_ARRAY} AND {theirs.sql}"
-    there = entries_among(revisions).union(
-        entry
-        for (entry,) in store.db.execute(
-            query, [to_json_array(one.id or one.about for one in others)]
-        )
-    )
-    return revisions + [one for one in others if (one.id or one.about) in there]
-
-
-def _placings(
-    store: Store,
-    view: View,
-    code: Code,
-    theirs: Held,
-    going: list[Pending],
-    pending: Sequence[Pending],
+def select_publishable(
+    store: Store, remote: str, code: Code, pending: Sequence[Pending]
 ) -> list[Pending]:
-    """A record that describes a commit goes when the remote has that commit's work, and some record needs it."""
-    rest = {one.seq: one for one in pending if one.kind in ("link", "attach", "branch", UNKNOWN)}
-    rows = store.db.execute(
-        f"SELECT seq, body FROM records WHERE seq {IN_JSON_ARRAY}", [to_json_array(rest)]
-    )
-    bodies: dict[Pending, JsonObject] = {rest[seq]: json.loads(body) for seq, body in rows}
-    commits = {one: _commit_of(one, body) for one, body in bodies.items()}
-    # The view speaks only for the commits that records name.
+    """Return those of the records that may go to a remote with this code.
+
+    Looking at the code may find more links, so list what is pending after `store.view_of(tips)`.
+    """
+    view = store.view_of(code.tips)
+    theirs = sources.list_fetched(remote)
+    going = [
+        record for record in pending if record.ledger == SESSIONS or record.kind in _NEEDING_NO_CODE
+    ]
+    going += _select_handoffs(store, view, code, theirs, pending)
+    if code.branches or code.tips:
+        going += _select_memories(store, view, theirs, pending)
+        placings = _select_placings(store, view, code, pending)
+        going += _drop_unneeded(store, placings, theirs, going)
+    return list({record.seq: record for record in going}.values())
+
+
+def collect_ids(pending: Iterable[Pending]) -> set[str]:
+    return {record.id for record in pending if record.id}
+
+
+def collect_held_back(pending: Sequence[Pending]) -> set[str]:
+    """Return the entries that will go once their code does."""
+    handoffs = [record for record in pending if record.ledger == HANDOFFS]
+    saved = collect_ids(record for record in handoffs if record.kind == "handoff")
+    ended = collect_ids(record for record in handoffs if record.kind == "forget")
+    # A handoff that was removed before it went never will.
+    return collect_ids(record for record in pending if record.wait is None) - (saved & ended)
+
+
+def load_records(store: Store, chosen: Iterable[Pending]) -> list[RawRecord]:
+    return list(queries.load_raw(store, (record.seq for record in chosen)).values())
+
+
+def _select_handoffs(
+    store: Store, view: View, code: Code, theirs: list[str], pending: Sequence[Pending]
+) -> list[Pending]:
+    handoffs = [
+        record for record in pending if record.ledger == HANDOFFS and record.kind != UNKNOWN
+    ]
+    if not handoffs:
+        return []
+    from git_cairn.handoffs import publication
+
+    allowed = publication.select_publishable(store, code.branches, view, HeldNames(store, theirs))
+    return [record for record in handoffs if record.name in allowed]
+
+
+def _select_memories(
+    store: Store, view: View, theirs: list[str], pending: Sequence[Pending]
+) -> list[Pending]:
+    """Return the records of entries that the view sees.
+
+    What only speaks of an entry, such as its forgetting, does not go ahead of that entry.
+    """
+    revisions = []
+    subjects: dict[Pending, str] = {}
+    for record in pending:
+        subject = record.id or record.about
+        if record.ledger != MEMORIES or not subject or not view.sees(record.commit, record.wait):
+            continue
+        if record.id and record.kind not in _FORGETTINGS:
+            revisions.append(record)
+        else:
+            subjects[record] = subject
+    known = collect_ids(revisions) | queries.filter_held_ids(store, theirs, subjects.values())
+    return revisions + [record for record, subject in subjects.items() if subject in known]
+
+
+def _select_placings(
+    store: Store, view: View, code: Code, pending: Sequence[Pending]
+) -> dict[Pending, Record]:
+    """Return the records that describe a commit whose work the remote has."""
+    placings = [
+        record for record in pending if record.kind in ("link", "attach", "branch", UNKNOWN)
+    ]
+    stored = queries.load_raw(store, (record.seq for record in placings))
+    parsed = {record: parse_record(stored[record.seq].fields) for record in placings}
+    # The view speaks only for the commits that records name, and these are not among them.
     unnamed = {
-        commit for one, commit in commits.items() if commit and one.kind in ("branch", UNKNOWN)
+        record: _find_commit(parsed[record])
+        for record in placings
+        if record.kind in ("branch", UNKNOWN)
     }
-    here = history.filter_present(store.repo.git, unnamed)
-    unpushed = (unnamed - here).union(history.list_between(store.repo.git, here, code.tips))
-    served = {
-        one: body["from"] if one.kind == "link" else body["covers"]
-        for one, body in bodies.items()
-        if one.kind == "branch" or (one.kind == "link" and body["via"] not in _DELIBERATE)
-    }
-    needed = carrying(
-        store.db,
-        (c for some in served.values() for c in some),
-        theirs.sql,
-        (one.seq for one in going),
-    )
+    commits = {commit for commit in unnamed.values() if commit}
+    here = history.filter_present(store.repo.git, commits)
+    unpushed = (commits - here).union(history.list_between(store.repo.git, here, code.tips))
+    selected = {}
+    for record in placings:
+        if record in unnamed:
+            has_arrived = unnamed[record] not in unpushed
+        else:
+            has_arrived = view.sees(_find_commit(parsed[record]), None)
+        if has_arrived:
+            selected[record] = parsed[record]
+    return selected
+
+
+def _drop_unneeded(
+    store: Store, placings: dict[Pending, Record], theirs: list[str], going: list[Pending]
+) -> list[Pending]:
+    """Leave out the links and whole diffs that serve no record that the remote has or gets."""
+    served: dict[Pending, list[str]] = {}
+    for pending, record in placings.items():
+        if isinstance(record, BranchDiff):
+            served[pending] = record.covers
+        elif isinstance(record, Link) and record.via not in _DELIBERATE:
+            served[pending] = record.originals
+    commits = (commit for commits in served.values() for commit in commits)
+    needed = queries.filter_carrying(store, commits, theirs, (record.seq for record in going))
     return [
-        one
-        for one, commit in commits.items()
-        if (commit not in unpushed if one.kind in ("branch", UNKNOWN) else view.sees(commit, None))
-        and (one not in served or not needed.isdisjoint(served[one]))
+        pending
+        for pending in placings
+        if pending not in served or not needed.isdisjoint(served[pending])
     ]
 
 
-def _commit_of(one: Pending, body: JsonObject) -> str | None:
-    """A record of an unknown kind is passed on, but if it names a commit as the known ones do, not ahead of that."""
-    stamp = body.get("commit")
-    commit = (
-        body["head"]
-        if one.kind == "branch"
-        else stamp.get("id")
-        if isinstance(stamp, dict)
-        else None
-    )
-    return commit if isinstance(commit, str) and commit.isalnum() else None
+def _find_commit(record: Record) -> str | None:
+    """Return the commit that a record describes.
+
+    One of an unknown kind is passed on, but if it names a commit as the known ones do, not ahead
+    of that commit.
+    """
+    if isinstance(record, BranchDiff):
+        return record.head
+    match record.fields:
+        case {"commit": {"id": str(commit)}} if commit.isalnum():
+            return commit
+    return None

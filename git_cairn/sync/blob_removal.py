@@ -1,7 +1,7 @@
 """Deleting chosen unreachable blobs from an object store.
 
-`git gc --prune=now` would also destroy the user's dropped stashes and lost commits, and it keeps whatever a partial
-clone fetched. So only the files and packs that hold such a blob are touched.
+`git gc --prune=now` would also destroy the user's dropped stashes and lost commits, and it keeps
+whatever a partial clone fetched. So only the files and packs that hold such a blob are touched.
 """
 
 from __future__ import annotations
@@ -26,38 +26,35 @@ _REACHABLE = (
 )
 
 
-def shred(git: Git, is_doomed: Callable[[str, bytes], bool]) -> None:
-    """`is_doomed` is given the id and the content of each blob that nothing refers to."""
-    store = Path(git.text("rev-parse", "--path-format=absolute", "--git-path", "objects"))
+def delete_blobs(git: Git, is_doomed: Callable[[str, bytes], bool]) -> None:
+    """Delete each unreachable blob for whose id and content `is_doomed` is true."""
+    folder = Path(git.text("rev-parse", "--path-format=absolute", "--git-path", "objects"))
     loose = {
         path.parent.name + path.name: path
-        for path in store.glob("??/*")
+        for path in folder.glob("??/*")
         if re.fullmatch("[0-9a-f]+", path.name)
     }
-    packs = [path for path in store.glob("pack/pack-*.idx") if path.with_suffix(".pack").exists()]
+    packs = [path for path in folder.glob("pack/pack-*.idx") if path.with_suffix(".pack").exists()]
     unreachable = set(loose)
     for pack in packs:
-        unreachable.update(_contents(git, pack))
+        unreachable.update(_list_pack(git, pack))
     _drop_reachable(git, unreachable)
-    blobs = [
-        one
-        for one in objects.describe(git, unreachable).values()
-        if one.type == "blob" and one.size <= MAX_BYTES
-    ]
-    doomed = {
-        one.id
-        for one, data in zip(blobs, objects.read(git, blobs), strict=True)
-        if is_doomed(one.id, data)
-    }
-    for pack in packs if doomed else ():
-        if not doomed.isdisjoint(contents := _contents(git, pack)):
-            _repack(git, pack, [name for name in contents if name not in doomed])
+    infos = objects.describe(git, unreachable).values()
+    blobs = [info for info in infos if info.type == "blob" and info.size <= MAX_BYTES]
+    contents = zip(blobs, objects.read(git, blobs), strict=True)
+    doomed = {blob.id for blob, data in contents if is_doomed(blob.id, data)}
+    if not doomed:
+        return
+    for pack in packs:
+        names = _list_pack(git, pack)
+        if not doomed.isdisjoint(names):
+            _repack(git, pack, [name for name in names if name not in doomed])
     for name in doomed.intersection(loose):
         loose[name].unlink(missing_ok=True)
 
 
-def _contents(git: Git, index: Path) -> list[str]:
-    """In the pack's own order, which is the best for reading."""
+def _list_pack(git: Git, index: Path) -> list[str]:
+    """Return a pack's objects in its own order, which is the best for reading."""
     algorithm = git.text("rev-parse", "--show-object-format")
     listing = git.text("show-index", f"--object-format={algorithm}", input=index.read_bytes())
     rows = (line.split(" ") for line in listing.split("\n") if line)
@@ -73,20 +70,18 @@ def _drop_reachable(git: Git, names: set[str]) -> None:
 
 
 def _repack(git: Git, index: Path, kept: list[str]) -> None:
+    """Replace a pack by one with only these of its objects."""
     if kept:
-        options = ("-q", "--delta-base-offset", "--window=0")
-        for name in git.text(
-            "pack-objects", *options, str(index.with_name("pack")), input=join_lines(kept)
-        ).split():
-            for mark in (".keep", ".promisor"):
-                if index.with_suffix(mark).exists():
-                    index.with_name(f"pack-{name}{mark}").touch()
+        options = ("-q", "--delta-base-offset", "--window=0", str(index.with_name("pack")))
+        new_packs = git.text("pack-objects", *options, input=join_lines(kept)).split()
+        marks = [mark for mark in (".keep", ".promisor") if index.with_suffix(mark).exists()]
+        for name in new_packs:
+            for mark in marks:
+                index.with_name(f"pack-{name}{mark}").touch()
+    folder = index.parent
     # These only speed git up, and name the pack that is about to go.
-    for path in (
-        *index.parent.glob("multi-pack-index.d/*"),
-        *index.parent.glob("multi-pack-index*"),
-    ):
+    for path in (*folder.glob("multi-pack-index.d/*"), *folder.glob("multi-pack-index*")):
         if path.is_file():
             path.unlink()
-    for path in (index, *index.parent.glob(f"{index.stem}.*")):
+    for path in (index, *folder.glob(f"{index.stem}.*")):
         path.unlink(missing_ok=True)

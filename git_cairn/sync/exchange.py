@@ -1,7 +1,7 @@
 """`sync`: fetch a remote's ledgers, then publish what has become publishable."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -10,9 +10,12 @@ from git_cairn.errors import CairnError, describe
 from git_cairn.git import history
 from git_cairn.records.format import JsonObject, RawRecord, derive_id
 from git_cairn.store import failures
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.ledger.locations import MEMORIES, PUBLISHED
-from git_cairn.store.links import copies
+from git_cairn.store.links import branch_diffs
+from git_cairn.store.queries import purge as purge_queries
+from git_cairn.store.queries import records
+from git_cairn.store.queries import sync as queries
+from git_cairn.store.queries.sync import Pending
 from git_cairn.store.store import Store
 from git_cairn.sync import (
     backlog,
@@ -27,7 +30,7 @@ from git_cairn.sync import (
     sources,
     state,
 )
-from git_cairn.sync.backlog import Code, Pending
+from git_cairn.sync.backlog import Code
 from git_cairn.sync.channel import Channel
 from git_cairn.sync.remote import Attendance, Listing, Remote
 from git_cairn.text import pluralize
@@ -41,7 +44,7 @@ _NOUNS = {
 
 
 class Report(NamedTuple):
-    """The counts are of entries: memories, handoffs and so on. Only `erased` is of records."""
+    """What a sync did. It counts entries, such as memories; only `erased` counts records."""
 
     remote: str
     fetched: int = 0
@@ -64,12 +67,12 @@ class Report(NamedTuple):
 
 
 def describe_counts(kinds: Iterable[tuple[str, int]]) -> str:
-    """Such as "2 memories and 1 handoff"."""
+    """Return a phrase such as "2 memories and 1 handoff"."""
     counts = dict(kinds)
     named = [pluralize(counts.pop(kind), *noun) for kind, noun in _NOUNS.items() if kind in counts]
-    return " and ".join(
-        [*named, *([pluralize(sum(counts.values()), "other record")] if counts else [])]
-    )
+    if counts:
+        named.append(pluralize(sum(counts.values()), "other record"))
+    return " and ".join(named)
 
 
 def sync(
@@ -82,177 +85,193 @@ def sync(
     unattended: bool = False,
     purge_only: bool = False,
 ) -> Report:
-    """With `prompt`, git may ask for a password if there is a terminal. `unattended`, not even a helper may.
+    """Exchange records with a remote, by default the usual one.
 
-    With `purge_only` the remote gets tombstones and nothing new, and those only if it holds something purged.
+    With `prompt`, git may ask for a password if there is a terminal. With `unattended`, not even
+    a credential helper may. With `purge_only` the remote gets tombstones and nothing new, and
+    those only if it holds something purged.
     """
-    attendance: Attendance = (
-        "background" if unattended else "terminal" if prompt and os.isatty(2) else "script"
-    )
-    sessions, usual = session_remote.remote_name(store), store.repo.settings.remote
-    name = (
-        sessions
-        if sessions and typed_remote == sessions
-        else remote.choose_remote(store.settings, typed_remote)
-    )
-    exchange = (
-        None
-        if name == sessions
-        else _Exchange(store, Remote(store.repo.git, store.settings, name, attendance))
-    )
+    attendance = _choose_attendance(prompt, unattended)
+    sessions = session_remote.get_name(store)
+    exchange = None
+    if sessions and typed_remote == sessions:
+        name = sessions
+    else:
+        name = remote.choose_remote(store.repo.settings, typed_remote)
+        exchange = _Exchange(store, Remote(store.repo.git, store.settings, name, attendance))
+    report = Report(name)
     if dry_run:
-        return exchange.foresee(fetch_only) if exchange else Report(name)
-    with _noted(store, f"{'fetch from' if fetch_only else 'sync with'} {name}"):
+        return exchange.foresee(fetch_only) if exchange else report
+    work = f"fetch from {name}" if fetch_only else f"sync with {name}"
+    with _lock_and_note_failure(store, work):
         erased = 0
         try:
-            report = exchange.run(fetch_only, purge_only) if exchange else Report(name)
+            if exchange:
+                report = exchange.run(fetch_only, purge_only)
             erased = report.erased
-            if sessions and name in (usual, sessions):
+            if sessions and name in (store.settings.remote, sessions):
                 erased += session_remote.exchange(store, attendance, publish=not fetch_only)
         finally:
             # To rewrite a remote's ledger, this clone had to fetch what was purged.
-            erasure.obey(store, again=bool(erased))
+            erasure.obey_tombstones(store, again=bool(erased))
     return report._replace(erased=erased)
 
 
 def would_publish(store: Store) -> bool:
-    """By the remote-tracking branches, with no network."""
+    """Whether a sync has something to send, going by the remote-tracking branches."""
     name = store.settings.remote
-    known = store.repo.refs(f"refs/remotes/{name}/")
-    code = Code(
-        [ref.removeprefix(f"refs/remotes/{name}/") for ref in known], sorted(set(known.values()))
-    )
-    return bool(_publishable(store, name, code)) or session_remote.are_unsent(store)
+    prefix = f"refs/remotes/{name}/"
+    tracked = store.repo.refs(prefix)
+    code = Code([ref.removeprefix(prefix) for ref in tracked], sorted(set(tracked.values())))
+    return bool(_list_publishable(store, name, code)) or session_remote.has_unsent(store)
 
 
 class _Exchange:
     def __init__(self, store: Store, remote: Remote) -> None:
-        self.store, self.name = store, remote.name
+        self.store = store
+        self.name = remote.name
         self.channel = Channel(store, "shared", remote, PUBLISHED)
         self.going: list[Pending] = []
         self.address = derive_id(store.settings.config[f"remote.{self.name}.url"][0])
         # At another address, what the old one had goes only as its code does.
-        self.channel.heals = (
-            state.read(store, "address").get(self.name, self.address) == self.address
-        )
+        last_address = state.read(store, "address").get(self.name, self.address)
+        self.channel.heals = last_address == self.address
 
     def run(self, fetch_only: bool, purge_only: bool) -> Report:
-        store, repo = self.store, self.store.repo
-        (latest,) = store.db.execute("SELECT coalesce(max(seq), 0) FROM records").fetchone()
+        store = self.store
+        latest = records.get_latest_seq(store)
         listing = self.channel.fetch()
         state.update(store, "fetched", {self.name: when.format_shown(when.now())})
-        tips, theirs = store.index.refs, self.channel.remote
-        if self.channel.heals or all(
-            tips.get(theirs.seen(name)) == tips.get(theirs.fetched(name)) for name in PUBLISHED
-        ):
-            self.channel.heals = True
-            state.update(store, "address", {self.name: self.address})
+        self._note_address()
         if not latest:
             erasure.note_obeyed(store)
-        news = store.db.execute(
-            "SELECT id FROM records WHERE seq > ? AND +id IS NOT NULL", [latest]
-        )
-        fetched = {entry for (entry,) in news}
-        _ = store.view
-        trunk = self._code(listing, [repo.default_branch or ""]).tips
-        copies.record_branch_diffs(store.index, repo, trunk)
+        fetched = queries.list_ids_after(store, latest)
+        trunk = self._find_code(listing, [store.repo.default_branch or ""]).tips
+        branch_diffs.record_branch_diffs(store.index, store.repo, trunk)
         taken_in = 0
         if purge_only:
-            if sources.purged_in(store.db, sources.fetched(store.db, self.name)):
+            if purge_queries.list_purged_names(store, sources.list_fetched(self.name)):
                 self.channel.publish(listing, self._offer_tombstones)
         elif not fetch_only:
-            if (
-                repo.head
-                and repo.branch == repo.default_branch
-                and self.name == store.settings.remote
-            ):
-                taken_in = outbox.take_in(store, repo.head)
+            taken_in = self._take_in_outbox()
             for tip in trunk:
-                merge_records.record(store, tip)
+                merge_records.record_landings(store, tip)
             pulls.close_landed_handoffs(store)
-            self.channel.publish(listing, self._offer)
+            self.channel.publish(listing, self._offer_publishable)
         store.changed()
-        restored = self.channel.restored
-        published = backlog.entries_among(self.going) - restored
-        held_back = backlog.held_back(backlog.unpublished(store, self.name))
-        counts = (len(published), len(restored), len(held_back), taken_in, self.channel.erased)
+        published = backlog.collect_ids(self.going) - self.channel.restored
         return Report(
-            self.name, len(fetched), *counts, False, self._kinds(fetched), self._kinds(published)
+            self.name,
+            fetched=len(fetched),
+            published=len(published),
+            restored=len(self.channel.restored),
+            held_back=len(backlog.collect_held_back(backlog.list_unpublished(store, self.name))),
+            taken_in=taken_in,
+            erased=self.channel.erased,
+            fetched_kinds=tuple(queries.count_by_kind(store, fetched).items()),
+            published_kinds=tuple(queries.count_by_kind(store, published).items()),
         )
 
     def foresee(self, fetch_only: bool) -> Report:
-        """It asks the remote what it has, and changes nothing on either side."""
-        store, channel = self.store, self.channel
-        listing, tips = channel.remote.listing(), ledgers.read_tips(channel.git)
-        behind = any(name in listing.ledgers for name in channel.behind(listing, tips))
+        """Ask the remote what it has, and change nothing on either side."""
+        store = self.store
+        listing = self.channel.remote.list_refs()
+        tips = ledgers.read_tips(self.channel.git)
+        behind = any(name in listing.ledgers for name in self.channel.list_changed(listing, tips))
         if fetch_only:
             return Report(self.name, behind=behind)
-        going = backlog.entries_among(_publishable(store, self.name, self._code(listing)))
-        restored: set[str] = set()
-        for name in PUBLISHED if channel.heals else ():
-            theirs = tips.get(channel.remote.fetched(name)) if name in listing.ledgers else None
-            lost = seen_ref.lost(store, channel.git, theirs, tips.get(channel.remote.seen(name)))
-            restored.update(str(record.body["id"]) for record in lost if "id" in record.body)
-        held_back = backlog.held_back(backlog.unpublished(store, self.name)) - going - restored
-        going -= restored
-        counts = (len(going), len(restored), len(held_back))
-        return Report(self.name, 0, *counts, behind=behind, published_kinds=self._kinds(going))
-
-    def _kinds(self, ids: set[str]) -> tuple[tuple[str, int], ...]:
-        query = f"SELECT +kind, count(DISTINCT id) FROM records WHERE id {IN_JSON_ARRAY} AND created IS NOT NULL GROUP BY 1"
-        return tuple(self.store.db.execute(query, [to_json_array(ids)]))
-
-    def _offer(self, listing: Listing) -> dict[str, list[RawRecord]]:
-        db, remote = self.store.db, self.channel.remote
-        former = (
-            []
-            if self.channel.heals
-            else sources.numbers(db, (f"shared:{remote.seen(name)}" for name in PUBLISHED))
+        going = backlog.collect_ids(_list_publishable(store, self.name, self._find_code(listing)))
+        restored = self._foresee_restored(listing, tips) if self.channel.heals else set()
+        held_back = backlog.collect_held_back(backlog.list_unpublished(store, self.name))
+        return Report(
+            self.name,
+            published=len(going - restored),
+            restored=len(restored),
+            held_back=len(held_back - going - restored),
+            behind=behind,
+            published_kinds=tuple(queries.count_by_kind(store, going - restored).items()),
         )
-        self.going = _publishable(self.store, self.name, self._code(listing), former)
-        return {
-            name: backlog.records(db, (one for one in self.going if one.ledger == name))
+
+    def _foresee_restored(self, listing: Listing, tips: dict[str, str]) -> set[str]:
+        theirs = self.channel.remote
+        restored: set[str] = set()
+        for name in PUBLISHED:
+            tip = tips.get(theirs.fetched_ref(name)) if name in listing.ledgers else None
+            lost = seen_ref.list_lost(self.store, theirs.git, tip, tips.get(theirs.seen_ref(name)))
+            restored |= ledgers.collect_ids(lost)
+        return restored
+
+    def _note_address(self) -> None:
+        """Trust a new address once it has all that the old one had."""
+        tips = self.store.index.refs
+        theirs = self.channel.remote
+        has_everything = all(
+            tips.get(theirs.seen_ref(name)) == tips.get(theirs.fetched_ref(name))
             for name in PUBLISHED
-        }
+        )
+        if self.channel.heals or has_everything:
+            self.channel.heals = True
+            state.update(self.store, "address", {self.name: self.address})
+
+    def _take_in_outbox(self) -> int:
+        repo = self.store.repo
+        if repo.head and repo.branch == repo.default_branch and self.name == repo.settings.remote:
+            return outbox.take_in(self.store, repo.head)
+        return 0
+
+    def _offer_publishable(self, listing: Listing) -> dict[str, list[RawRecord]]:
+        former = [] if self.channel.heals else sources.list_seen(self.name)
+        self.going = _list_publishable(self.store, self.name, self._find_code(listing), former)
+        offer = {}
+        for name in PUBLISHED:
+            chosen = [record for record in self.going if record.ledger == name]
+            offer[name] = backlog.load_records(self.store, chosen)
+        return offer
 
     def _offer_tombstones(self, _: Listing) -> dict[str, list[RawRecord]]:
-        going = (
-            one for one in backlog.unpublished(self.store, self.name) if one.kind == "tombstone"
-        )
-        return {MEMORIES: backlog.records(self.store.db, going)}
+        pending = backlog.list_unpublished(self.store, self.name)
+        going = [record for record in pending if record.kind == "tombstone"]
+        return {MEMORIES: backlog.load_records(self.store, going)}
 
-    def _code(self, listing: Listing, only: list[str] | None = None) -> Code:
-        """Where a branch has moved beyond what this clone has, its remote-tracking branch stands in."""
-        repo, prefix = self.store.repo, f"refs/remotes/{self.name}/"
-        theirs = {
-            branch: tip
-            for branch, tip in listing.branches.items()
-            if only is None or branch in only
-        }
-        here = history.filter_present(
-            repo.git, [*theirs.values(), *(listing.tags if only is None else ())]
-        )
-        if self.channel.heals and (
-            moved := [prefix + branch for branch, tip in theirs.items() if tip not in here]
-        ):
+    def _find_code(self, listing: Listing, only: list[str] | None = None) -> Code:
+        """Return the code that the remote has, in all its refs or `only` in some branches."""
+        repo = self.store.repo
+        branches = listing.branches
+        tags = listing.tags
+        if only is not None:
+            branches = {name: tip for name, tip in branches.items() if name in only}
+            tags = []
+        here = history.filter_present(repo.git, [*branches.values(), *tags])
+        # Where a branch has moved beyond what this clone has, its remote-tracking branch stands in.
+        prefix = f"refs/remotes/{self.name}/"
+        moved = [prefix + name for name, tip in branches.items() if tip not in here]
+        if moved and self.channel.heals:
             tracked = repo.refs(prefix)
             here.update(tracked[ref] for ref in moved if ref in tracked)
-        return Code(theirs, sorted(here))
+        return Code(branches, sorted(here))
 
 
-def _publishable(
-    store: Store, name: str, code: Code, also: list[int] | None = None
+def _choose_attendance(prompt: bool, unattended: bool) -> Attendance:
+    if unattended:
+        return "background"
+    if prompt and os.isatty(2):
+        return "terminal"
+    return "script"
+
+
+def _list_publishable(
+    store: Store, name: str, code: Code, also: Sequence[str] = ()
 ) -> list[Pending]:
-    _ = store.view
-    if not backlog.unpublished(store, name, also or ()):
+    if not backlog.list_unpublished(store, name, also):
         return []
     store.view_of(code.tips)
-    return backlog.publishable(store, name, code, backlog.unpublished(store, name, also or ()))
+    pending = backlog.list_unpublished(store, name, also)
+    return backlog.select_publishable(store, name, code, pending)
 
 
 @contextmanager
-def _noted(store: Store, what: str) -> Iterator[None]:
-    """Takes the lock, and keeps a failure for `status` until the same work succeeds."""
+def _lock_and_note_failure(store: Store, work: str) -> Iterator[None]:
+    """Take sync's lock, and keep a failure for `status` until the same work succeeds."""
     if not store.index.writable:
         raise CairnError(
             f"cannot write to {store.home}; sync from outside the sandbox, or check its permissions"
@@ -261,8 +280,8 @@ def _noted(store: Store, what: str) -> Iterator[None]:
         with state.lock(store):
             yield
     except (CairnError, OSError) as error:
-        failures.note(store.home, state.TOPIC, what, describe(error))
+        failures.note(store.home, state.TOPIC, work, describe(error))
         raise
     last = failures.load_last(store.home, state.TOPIC)
-    if last and last.where in (what, what.replace("sync with", "fetch from")):
+    if last and last.where in (work, work.replace("sync with", "fetch from")):
         failures.clear(store.home, state.TOPIC)

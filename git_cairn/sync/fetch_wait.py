@@ -1,4 +1,4 @@
-"""Giving way to the user's own `git fetch`, which fails, and a pull with it, if a ref moves while it downloads."""
+"""Giving way to the user's own `git fetch`, which fails if a ref moves while it downloads."""
 
 import time
 from contextlib import suppress

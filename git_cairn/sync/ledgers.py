@@ -8,6 +8,7 @@ from itertools import chain
 from git_cairn.git import fast_import, objects
 from git_cairn.git.process import Git, join_lines
 from git_cairn.records.format import RawRecord, path_of
+from git_cairn.records.record import Record
 from git_cairn.store.ledger.append import file_commands
 from git_cairn.text import pluralize
 
@@ -15,68 +16,83 @@ _ASIDE = "refs/cairn-aside"
 
 
 def read_tips(git: Git) -> dict[str, str]:
-    listing = git.text(
-        "for-each-ref", "--format=%(refname) %(objectname)", "refs/cairn", "refs/cairn-*/**"
-    )
+    layout = "--format=%(refname) %(objectname)"
+    listing = git.text("for-each-ref", layout, "refs/cairn", "refs/cairn-*/**")
     return dict(line.split(" ") for line in listing.split("\n") if line)
 
 
-def point(git: Git, refs: Mapping[str, str | None]) -> None:
-    """None deletes the ref."""
-    if refs:
-        commands = (f"update {ref} {tip}" if tip else f"delete {ref}" for ref, tip in refs.items())
-        git.run(
-            "-c",
-            "core.filesRefLockTimeout=3000",
-            "update-ref",
-            "--stdin",
-            input=join_lines(commands),
-        )
+def move_refs(git: Git, refs: Mapping[str, str | None]) -> None:
+    """Point each ref at its commit, all at once. None deletes the ref."""
+    commands = []
+    for ref, tip in refs.items():
+        if tip:
+            commands.append(f"update {ref} {tip}")
+        else:
+            commands.append(f"delete {ref}")
+    if commands:
+        patience = ("-c", "core.filesRefLockTimeout=3000")
+        git.run(*patience, "update-ref", "--stdin", input=join_lines(commands))
 
 
 def commit_aside(
     git: Git, parent: str | None, author: str, message: str, changes: Iterable[bytes]
 ) -> str:
     # A branch that is reset to nothing is never written.
-    return fast_import.commit(
-        git, _ASIDE, parent, author, message, chain(changes, [f"\nreset {_ASIDE}\n".encode()])
-    )
+    reset = f"\nreset {_ASIDE}\n".encode()
+    return fast_import.commit(git, _ASIDE, parent, author, message, chain(changes, [reset]))
 
 
-def extended(
+def extend(
     git: Git,
     tip: str | None,
     author: str,
     records: Collection[RawRecord],
     broken: Iterable[str] = (),
 ) -> str:
-    """`broken` are folders that no reader would enter. One that a record has to go in is replaced."""
+    """Return a commit that adds these records to a ledger.
+
+    `broken` are folders that no reader would enter. One that a record has to go in is replaced.
+    """
     shards = {path_of(record.name)[:end] for record in records for end in (1, 3, 5)}
-    cleared = [
-        b"deleteall\n" if path == "/" else f"D {path}\n".encode()
-        for path in broken
-        if path in {*shards, "/"}
-    ]
-    parent = tip if tip and is_commit(git, tip) else None
-    return commit_aside(
-        git,
-        parent,
-        author,
-        f"Add {pluralize(len(records), 'record')}",
-        chain(cleared, file_commands(records)),
-    )
+    removals = []
+    for path in broken:
+        if path == "/":
+            removals.append(b"deleteall\n")
+        elif path in shards:
+            removals.append(f"D {path}\n".encode())
+    parent = tip if tip and _is_commit(git, tip) else None
+    message = f"Add {pluralize(len(records), 'record')}"
+    return commit_aside(git, parent, author, message, chain(removals, file_commands(records)))
 
 
-def rerooted(
+def reroot(
     git: Git, tip: str, author: str, dropped: Iterable[str], records: Collection[RawRecord] = ()
 ) -> str:
-    """The ledger without the records of these names, and without the history that holds them."""
-    kept = f'M 040000 {git.text("rev-parse", f"{tip}^{{tree}}")} ""\n'.encode()
-    changes = chain(
-        [kept], (f"D {path_of(name)}\n".encode() for name in dropped), file_commands(records)
-    )
+    """Return the ledger without the records of these names, and without its history."""
+    tree = git.text("rev-parse", f"{tip}^{{tree}}")
+    kept = [f'M 040000 {tree} ""\n'.encode()]
+    removals = (f"D {path_of(name)}\n".encode() for name in dropped)
+    changes = chain(kept, removals, file_commands(records))
     return commit_aside(git, None, author, "Start again after a purge", changes)
 
 
-def is_commit(git: Git, tip: str) -> bool:
+def get_entry_id(record: RawRecord) -> str | None:
+    """Return the ID of a record's entry. The record need not have passed its schema."""
+    entry_id = Record(record.fields).id
+    return entry_id if entry_id and isinstance(entry_id, str) else None
+
+
+def get_subject(record: RawRecord) -> str | None:
+    """Return the ID of the entry that a record is of or, failing that, about."""
+    about = Record(record.fields).about
+    if not isinstance(about, str):
+        about = None
+    return get_entry_id(record) or about
+
+
+def collect_ids(records: Iterable[RawRecord]) -> set[str]:
+    return set(filter(None, map(get_entry_id, records)))
+
+
+def _is_commit(git: Git, tip: str) -> bool:
     return any(info.type == "commit" for info in objects.describe(git, [tip]).values())

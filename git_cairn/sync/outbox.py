@@ -11,9 +11,12 @@ from git_cairn.records.format import MAX_BYTES, Malformed, RawRecord
 from git_cairn.store.index import catch_up
 from git_cairn.store.ledger import files
 from git_cairn.store.ledger.locations import HANDOFFS, MEMORIES, OWN, Ledger
+from git_cairn.store.queries import sync as queries
+from git_cairn.store.queries.sync import HeldNames, Pending
 from git_cairn.store.store import Store
-from git_cairn.sync import backlog, sources, tombstones
+from git_cairn.sync import backlog, ledgers, sources, tombstones
 
+_LEDGERS = (MEMORIES, HANDOFFS)
 # Anybody can open a pull request, so one cannot erase, and says nothing of the default branch.
 _NEVER = ("tombstone", "landing")
 
@@ -27,75 +30,83 @@ class Packed(NamedTuple):
 
 
 def pack(store: Store, remote: str, *, dry_run: bool = False) -> Packed:
-    """What this branch sees and the remote lacks. It uses no network."""
-    repo, view = store.repo, store.view
+    """Write what this branch sees and the remote lacks to the outbox. It uses no network."""
+    repo = store.repo
+    view = store.view
     if not (repo.root and repo.head):
         raise CairnError(
             "an outbox needs a work tree with a commit; make the first commit, then try again"
         )
-    code = backlog.Code([repo.branch] if repo.branch else [], [repo.head])
-    candidates = [
-        one for one in backlog.unpublished(store, remote) if one.ledger in (MEMORIES, HANDOFFS)
-    ]
-    going = [
-        one
-        for one in backlog.publishable(store, remote, code, candidates)
-        if one.kind not in _NEVER
-    ]
-    theirs, there = (
-        backlog.Held(store.db, sources.fetched(store.db, remote)),
-        set(files.list_outbox(repo.root)),
-    )
-    new = {f"{files.OUTBOX}/{one.ledger}/{one.name}.json": one for one in going}
-    new = {path: one for path, one in new.items() if path not in there}
-    done = sorted(path for path in there if os.path.basename(path).removesuffix(".json") in theirs)
+    existing = set(files.list_outbox(repo.root))
+    new = {}
+    for record in _list_going(store, remote, repo.head):
+        path = f"{files.OUTBOX}/{record.ledger}/{record.name}.json"
+        if path not in existing:
+            new[path] = record
+    published = HeldNames(store, sources.list_fetched(remote))
+    spent = sorted(path for path in existing if get_record_name(path) in published)
     if not dry_run:
-        data = {record.name: record.data for record in backlog.records(store.db, new.values())}
-        for path, one in new.items():
-            _write(repo.root, path, data[one.name])
-        for path in done:
+        stored = queries.load_raw(store, (record.seq for record in new.values()))
+        for path, record in new.items():
+            _write_file(repo.root, path, stored[record.seq].data)
+        for path in spent:
             os.unlink(os.path.join(repo.root, path))
-    waiting = store.db.execute(
-        "SELECT id, commit_id, wait FROM records WHERE wait IS NOT NULL AND scope = 'shared'"
-    )
-    here = {entry for entry, commit, wait in waiting if view.sees(commit, wait)}
-    return Packed(sorted(new), done, len(backlog.entries_among(new.values())), len(here))
+    waiting = queries.list_waiting(store)
+    waiting_here = {record.id for record in waiting if view.sees(record.commit, record.wait)}
+    return Packed(sorted(new), spent, len(backlog.collect_ids(new.values())), len(waiting_here))
 
 
 def take_in(store: Store, rev: str) -> int:
-    """The outbox of that commit into this clone's own ledgers. Returns how many entries were not there or published."""
-    db, commit = store.db, store.repo.resolve(rev)
-    known = backlog.Held(db, [*sources.own(db), *sources.fetched(db, store.settings.remote)])
-    blobs = {}
-    for item in store.repo.git.fields(
-        "ls-tree", "-r", "-z", "--long", "--full-tree", commit, "--", files.OUTBOX
-    ):
-        described, _, path = item.partition("\t")
-        mode, kind, blob, size = described.split()
-        is_file = mode.startswith("100") and size.isdigit() and int(size) <= 2 * MAX_BYTES
-        if is_file and os.path.basename(path).removesuffix(".json") not in known:
-            blobs[path] = objects.Info(blob, kind, int(size))
-    taken: dict[str, list[RawRecord]] = {
-        f"{files.OUTBOX}/{ledger}": [] for ledger in (MEMORIES, HANDOFFS)
-    }
-    condemned = tombstones.keys(store) if blobs else set()
+    """Add a commit's outbox to this clone's own ledgers, and return how many entries are new."""
+    blobs = _list_unknown_files(store, store.repo.resolve(rev))
+    if not blobs:
+        return 0
+    condemned = tombstones.collect_keys(store)
+    taken: dict[str, list[RawRecord]] = {f"{files.OUTBOX}/{ledger}": [] for ledger in _LEDGERS}
     for path, data in zip(blobs, objects.read(store.repo.git, list(blobs.values())), strict=True):
+        folder = os.path.dirname(path)
         # The index has reported a malformed file already, if it is checked out.
         with suppress(Malformed):
-            catch_up.check(record := files.parse_outbox_file(path, data), shared=True)
-            if record.kind not in _NEVER and not tombstones.condemn(condemned, record):
-                taken.get(os.path.dirname(path), []).append(record)
+            record = files.parse_outbox_file(path, data)
+            catch_up.check(record, shared=True)
+            is_wanted = record.kind not in _NEVER and not tombstones.is_condemned(condemned, record)
+            if is_wanted and folder in taken:
+                taken[folder].append(record)
     for folder, records in taken.items():
         store.index.add(Ledger("shared", OWN + os.path.basename(folder)), records)
     if any(taken.values()):
         store.changed()
-    return len(
-        {str(one.body["id"]) for records in taken.values() for one in records if "id" in one.body}
-    )
+    return len(ledgers.collect_ids(record for records in taken.values() for record in records))
 
 
-def _write(root: str, path: str, data: bytes) -> None:
-    """Laid out for the people who review the pull request."""
+def get_record_name(path: str) -> str:
+    return os.path.basename(path).removesuffix(".json")
+
+
+def _list_going(store: Store, remote: str, head: str) -> list[Pending]:
+    branches = [store.repo.branch] if store.repo.branch else []
+    unpublished = backlog.list_unpublished(store, remote)
+    candidates = [record for record in unpublished if record.ledger in _LEDGERS]
+    going = backlog.select_publishable(store, remote, backlog.Code(branches, [head]), candidates)
+    return [record for record in going if record.kind not in _NEVER]
+
+
+def _list_unknown_files(store: Store, commit: str) -> dict[str, objects.Info]:
+    """Return the commit's outbox files whose records are neither in this clone nor published."""
+    known = HeldNames(store, [*sources.list_own(), *sources.list_fetched(store.settings.remote)])
+    options = ("-r", "-z", "--long", "--full-tree")
+    blobs = {}
+    for item in store.repo.git.fields("ls-tree", *options, commit, "--", files.OUTBOX):
+        description, _, path = item.partition("\t")
+        mode, kind, blob, size = description.split()
+        is_file = mode.startswith("100") and size.isdigit() and int(size) <= 2 * MAX_BYTES
+        if is_file and get_record_name(path) not in known:
+            blobs[path] = objects.Info(blob, kind, int(size))
+    return blobs
+
+
+def _write_file(root: str, path: str, data: bytes) -> None:
+    """Write a record, laid out for the people who review the pull request."""
     folder = files.make_own_folder(root, os.path.dirname(path))
     with open(os.path.join(folder, os.path.basename(path)), "x", encoding="utf-8") as file:
         file.write(json.dumps(json.loads(data), ensure_ascii=False, indent=2) + "\n")

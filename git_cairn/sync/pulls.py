@@ -2,25 +2,22 @@
 
 import os
 import time
-from contextlib import suppress
 
-from git_cairn.store.links import copies
+from git_cairn.store.links import branch_diffs
+from git_cairn.store.queries import sync as queries
 from git_cairn.store.store import Store
 from git_cairn.sync import background, erasure, seen_ref
 
 _JUST_NOW_SECONDS = 60
 
 
-def follow(store: Store) -> None:
-    seen_ref.keep(store)
-    incomplete = store.db.execute(
-        "SELECT 1 FROM sources WHERE NOT whole AND tip IS NOT NULL"
-    ).fetchone()
-    if incomplete or erasure.are_due(store) or _left_the_ledgers_out(store):
+def follow_pull(store: Store) -> None:
+    seen_ref.keep_fetched(store)
+    if queries.list_incomplete(store) or erasure.is_due(store) or _has_left_ledgers_out(store):
         background.fetch(store)
     else:
         background.fetch_if_old(store)
-    copies.record_branch_diffs(store.index, store.repo)
+    branch_diffs.record_branch_diffs(store.index, store.repo)
     close_landed_handoffs(store)
 
 
@@ -32,10 +29,16 @@ def close_landed_handoffs(store: Store) -> None:
         close_landed(store)
 
 
-def _left_the_ledgers_out(store: Store) -> bool:
-    """`git pull origin main` lists one ref in FETCH_HEAD. A fetch by the refspecs lists the ledgers there too."""
-    with suppress(OSError), open(os.path.join(store.repo.git_dir, "FETCH_HEAD"), "rb") as file:
-        fetched, listing = os.fstat(file.fileno()).st_mtime, file.read()
-        is_recent = time.time() - fetched < min(_JUST_NOW_SECONDS, background.age(store))
-        return is_recent and b"'refs/cairn/" not in listing
-    return False
+def _has_left_ledgers_out(store: Store) -> bool:
+    """Whether a fetch has just brought code without the ledgers, as `git pull origin main` does.
+
+    A fetch by the refspecs lists the ledgers in FETCH_HEAD too.
+    """
+    try:
+        with open(os.path.join(store.repo.git_dir, "FETCH_HEAD"), "rb") as file:
+            age = time.time() - os.fstat(file.fileno()).st_mtime
+            listing = file.read()
+    except OSError:
+        return False
+    is_recent = age < min(_JUST_NOW_SECONDS, background.measure_fetch_age(store))
+    return is_recent and b"'refs/cairn/" not in listing

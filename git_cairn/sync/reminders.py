@@ -3,7 +3,7 @@
 import json
 import time
 
-from git_cairn.store.index import database
+from git_cairn.store.queries import sync as queries
 from git_cairn.store.store import Store
 from git_cairn.sync import arrivals
 
@@ -13,55 +13,55 @@ _AGAIN_SECONDS = 86_400
 
 
 def describe_news(store: Store, old: str, cause: str) -> str:
-    """`old` is where HEAD was, and `cause` is such as "this merge"."""
+    """Return the reminders for a move of HEAD from `old`. `cause` is such as "this merge"."""
     repo = store.repo
     if not (repo.head and repo.branch) or store.mode == "off":
         return ""
-    said = (
-        _handoff(store, repo.branch),
-        arrivals.notice(arrivals.take_new(store)),
-        _stale(store, old, repo.head, cause),
+    notices = (
+        _describe_handoff(store, repo.branch),
+        arrivals.format_notice(arrivals.take_new(store)),
+        _describe_stale(store, old, repo.head, cause),
     )
-    return "\n".join(filter(None, said))
+    return "\n".join(filter(None, notices))
 
 
-def _handoff(store: Store, branch: str) -> str:
-    if not store.db.execute("SELECT 1 FROM records WHERE kind = 'handoff'").fetchone():
+def _describe_handoff(store: Store, branch: str) -> str:
+    if not store.has("handoff"):
         return ""
     from git_cairn.handoffs import lookup
 
     handoff = lookup.find_open_on(store, branch)
-    if not (handoff and _untold(store, [handoff.id])):
+    if not (handoff and _take_untold(store, [handoff.id])):
         return ""
     from git_cairn.handoffs import briefing
 
     return briefing.format_notice(handoff)
 
 
-def _stale(store: Store, old: str, new: str, cause: str) -> str:
+def _describe_stale(store: Store, old: str, new: str, cause: str) -> str:
     from git_cairn.code.anchors import tables
 
     if old == new or not tables.has_anchors(store):
         return ""
     from git_cairn.code.drift import stale
 
-    found = stale.list_incoming(store, old, new)
-    # A merge makes them stale on this branch, which is news even to someone who has just looked at the other.
+    incoming = stale.list_incoming(store, old, new)
+    # A merge makes them stale on this branch, which is news even to someone who has just looked
+    # at the other.
     occasion = f" {new}" if cause == MERGE else ""
-    news = _untold(store, [entry.row.name + suffix for entry in found for suffix in ("", occasion)])
+    keys = [entry.row.name + suffix for entry in incoming for suffix in ("", occasion)]
+    news = _take_untold(store, keys)
     return stale.format_notice(
-        [entry for entry in found if entry.row.name + occasion in news], cause
+        [entry for entry in incoming if entry.row.name + occasion in news], cause
     )
 
 
-def _untold(store: Store, keys: list[str]) -> set[str]:
-    """Whoever goes to and fro between two branches hears each thing once a day."""
+def _take_untold(store: Store, keys: list[str]) -> set[str]:
+    """Return the keys that were not told in the last day, and note them as told now."""
     now = int(time.time())
-    told = {
-        key: at
-        for key, at in json.loads(database.get_meta(store.db, _KEY) or "{}").items()
-        if now - at < _AGAIN_SECONDS
-    }
-    if news := set(keys).difference(told):
-        database.put_meta(store.db, _KEY, json.dumps(told | dict.fromkeys(news, now)))
+    ever_told = json.loads(queries.load_mark(store, _KEY) or "{}")
+    told = {key: then for key, then in ever_told.items() if now - then < _AGAIN_SECONDS}
+    news = set(keys).difference(told)
+    if news:
+        queries.save_mark(store, _KEY, json.dumps(told | dict.fromkeys(news, now)))
     return news

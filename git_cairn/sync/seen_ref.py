@@ -5,68 +5,66 @@ A plain `git fetch` overwrites or prunes the fetched ref, so that one cannot ser
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import suppress
-
 from git_cairn.git.process import Git
 from git_cairn.records.format import Malformed, RawRecord
 from git_cairn.store.index import catch_up
 from git_cairn.store.ledger import read
-from git_cairn.store.ledger.locations import FETCHED, SEEN, Shelf
+from git_cairn.store.ledger.locations import FETCHED, SEEN, Location
+from git_cairn.store.queries import sync as queries
 from git_cairn.store.store import Store
-from git_cairn.sync import ledgers, sources, tombstones
+from git_cairn.sync import ledgers, tombstones
 
 
-def keep(store: Store, shelf: Shelf = "shared") -> None:
-    """Let each such ref take in what has been fetched, and lose nothing that the remote has lost."""
-    git = store.index.git(shelf)
+def keep_fetched(store: Store, location: Location = "shared") -> None:
+    """Let each such ref take in what was fetched, and lose nothing that the remote has lost."""
+    git = store.index.git(location)
     with store.index.lock():
         store.index.catch_up()
-        tips = store.index.refs if shelf == "shared" else ledgers.read_tips(git)
+        tips = store.index.refs if location == "shared" else ledgers.read_tips(git)
         moves = {}
         for ref, tip in tips.items():
-            kept = SEEN + ref.removeprefix(FETCHED)
-            if (
-                not ref.startswith(FETCHED)
-                or tips.get(kept) == tip
-                or not _is_readable(store, f"{shelf}:{ref}")
-            ):
+            seen = SEEN + ref.removeprefix(FETCHED)
+            source = f"{location}:{ref}"
+            is_news = ref.startswith(FETCHED) and tips.get(seen) != tip
+            if not (is_news and _is_readable(store, source)):
                 continue
-            missing = lost(store, git, tip, tips.get(kept))
-            if not missing:
-                moves[kept] = tip
-            elif git.maybe("rev-parse", "-q", "--verify", f"{tips[kept]}^") != tip:
-                moves[kept] = ledgers.extended(
-                    git, tip, store.settings.author, missing, broken(store, f"{shelf}:{ref}")
-                )
-        ledgers.point(git, moves)
+            lost = list_lost(store, git, tip, tips.get(seen))
+            if not lost:
+                moves[seen] = tip
+            elif git.maybe("rev-parse", "-q", "--verify", f"{tips[seen]}^") != tip:
+                broken = list_broken_folders(store, source)
+                moves[seen] = ledgers.extend(git, tip, store.settings.author, lost, broken)
+        ledgers.move_refs(git, moves)
         if moves:
             store.index.catch_up()
 
 
-def lost(store: Store, git: Git, fetched: str | None, seen: str | None) -> list[RawRecord]:
-    """The records that were once on the remote, are not now, and were not purged."""
+def list_lost(store: Store, git: Git, fetched: str | None, seen: str | None) -> list[RawRecord]:
+    """Return the records that were once on the remote, are not now, and were not purged."""
     if seen in (None, fetched):
         return []
-    found, condemned = read.compare_trees(git, fetched, seen), tombstones.keys(store)
+    difference = read.compare_trees(git, fetched, seen)
+    condemned = tombstones.collect_keys(store)
+    # Whoever took a malformed record off the remote does not want it back.
     return [
-        one
-        for one in _sound(read.read_records(git, found.added, found))
-        if not tombstones.condemn(condemned, one)
+        record
+        for record in read.read_records(git, difference.added, difference)
+        if _is_sound(record) and not tombstones.is_condemned(condemned, record)
     ]
 
 
-def broken(store: Store, source: str) -> list[str]:
-    return [path for path, why in sources.faults(store.db, source).items() if "folder" in why]
+def list_broken_folders(store: Store, source: str) -> list[str]:
+    return [path for path, why in queries.load_faults(store, source).items() if "folder" in why]
 
 
 def _is_readable(store: Store, source: str) -> bool:
-    return sources.is_whole(store.db, source) and "/" not in sources.faults(store.db, source)
+    is_whole = source not in queries.list_incomplete(store)
+    return is_whole and "/" not in queries.load_faults(store, source)
 
 
-def _sound(records: Iterator[RawRecord]) -> Iterator[RawRecord]:
-    """Whoever took a malformed record off the remote does not want it back."""
-    for record in records:
-        with suppress(Malformed):
-            catch_up.check(record, shared=True)
-            yield record
+def _is_sound(record: RawRecord) -> bool:
+    try:
+        catch_up.check(record, shared=True)
+    except Malformed:
+        return False
+    return True

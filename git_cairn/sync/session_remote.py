@@ -1,4 +1,7 @@
-"""The remote that `cairn.session.remote` names. Its ledger is kept in the private store, away from `push --mirror`."""
+"""The remote that `cairn.session.remote` names.
+
+Its ledger is kept in the private store, away from `push --mirror`.
+"""
 
 from __future__ import annotations
 
@@ -15,64 +18,63 @@ from git_cairn.sync import ledgers, remote
 from git_cairn.sync.channel import Channel
 from git_cairn.sync.remote import Attendance, Remote
 
-# The private store has no config of its own, so it borrows what the repository's says about reaching a remote.
+# The private store has no config of its own, so it borrows what the repository's says about
+# reaching a remote.
 _TRANSPORT = (
     r"(url|http|credential|protocol|ssh)\..*|core\.(sshcommand|askpass|gitproxy)"
     r"|remote\..*\.(url|pushurl|proxy|uploadpack|receivepack)"
 )
 
 
-def remote_name(store: Store) -> str | None:
-    """Of the session remote, if there is one apart from the usual. It may be a URL."""
+def get_name(store: Store) -> str | None:
+    """Return the session remote, if there is one apart from the usual. It may be a URL."""
     name = store.settings.text("session.remote")
     return name if name and name != store.settings.remote else None
 
 
-def destination(store: Store) -> str:
-    """Raises CairnError if there is none."""
-    name = remote_name(store)
-    return (
-        name
-        if name and re.search("[:/]", name)
-        else remote.choose_remote(store.repo.settings, name)
-    )
+def choose_destination(store: Store) -> str:
+    """Return the name or URL of where sessions go. Raises CairnError if there is none."""
+    name = get_name(store)
+    if name and re.search("[:/]", name):
+        return name
+    return remote.choose_remote(store.repo.settings, name)
 
 
-def ledger(store: Store) -> Ledger:
-    return Ledger("private", f"{SEEN}{_label(store)}/{SESSIONS}")
+def get_ledger(store: Store) -> Ledger:
+    return Ledger("private", f"{SEEN}{_choose_label(store)}/{SESSIONS}")
 
 
-def are_unsent(store: Store) -> bool:
-    if not (remote_name(store) and os.path.isdir(store.index.private.path)):
+def has_unsent(store: Store) -> bool:
+    if not (get_name(store) and os.path.isdir(store.index.private.path)):
         return False
-    tips, place = ledgers.read_tips(store.index.private.git), f"{_label(store)}/{SESSIONS}"
+    tips = ledgers.read_tips(store.index.private.git)
+    place = f"{_choose_label(store)}/{SESSIONS}"
     return tips.get(SEEN + place) != tips.get(FETCHED + place)
 
 
 def exchange(store: Store, attendance: Attendance, *, publish: bool) -> int:
-    """What was offered to it looks like what it has lost, and goes the same way. Returns how many it erased."""
-    address = destination(store)
+    """Sync with the session remote, and return how many records were erased there.
+
+    What was offered to it looks like what it has lost, and goes the same way.
+    """
+    address = choose_destination(store)
     if address.startswith("-"):
         raise CairnError(f"cairn.session.remote is {address!r}; set it to a remote's name or URL")
     store.index.private.create()
-    channel = Channel(
-        store,
-        "private",
-        Remote(_git(store), store.settings, _label(store), attendance, address),
-        [SESSIONS],
-    )
+    theirs = Remote(_make_git(store), store.settings, _choose_label(store), attendance, address)
+    channel = Channel(store, "private", theirs, [SESSIONS])
     listing = channel.fetch()
     if publish:
         channel.publish(listing, lambda _: {})
     return channel.erased
 
 
-def _label(store: Store) -> str:
-    name = remote_name(store) or ""
+def _choose_label(store: Store) -> str:
+    name = get_name(store) or ""
     return name if remote.is_configured(store.settings, name) else f"url-{derive_id(name)}"
 
 
-def _git(store: Store) -> Git:
+def _make_git(store: Store) -> Git:
     local = settings.parse(store.repo.git.run(*settings.LIST, "--local", "--includes"))
     borrowed = [
         (key, value)
@@ -81,7 +83,4 @@ def _git(store: Store) -> Git:
         for value in values
     ]
     env = {**clean_environment(), "GIT_DIR": store.index.private.path}
-    first = int(env.get("GIT_CONFIG_COUNT") or 0)
-    for number, (key, value) in enumerate(borrowed, first):
-        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return Git(store.repo.git.cwd, {**env, "GIT_CONFIG_COUNT": str(first + len(borrowed))})
+    return Git(store.repo.git.cwd, env | remote.encode_config(env, borrowed))

@@ -1,15 +1,14 @@
-"""What sync remembers between runs. Losing it costs one fetch and one search for purged records."""
+"""What sync remembers between runs. Losing it costs a fetch and a search for purged records."""
 
 import json
 import os
-from contextlib import AbstractContextManager, suppress
-from typing import Any
+from contextlib import AbstractContextManager
 
 from git_cairn import system
 from git_cairn.git.settings import Settings
+from git_cairn.records.format import JsonObject
 from git_cairn.store.ledger.locations import FETCHED, OWN
 from git_cairn.store.store import SYNC_STATE, Store
-from git_cairn.system import write_atomically
 
 TOPIC = "sync"
 """Under which the last failure is noted."""
@@ -17,20 +16,22 @@ RECEIPT = "init.json"
 """A file in `home`, from `init` until `deinit`."""
 
 
-def read(store: Store, section: str) -> dict[str, Any]:
-    found = _whole(store).get(section)
-    return found if isinstance(found, dict) else {}
+def read(store: Store, section: str) -> JsonObject:
+    values = _load_file(store).get(section)
+    return values if isinstance(values, dict) else {}
 
 
-def update(store: Store, section: str, values: dict[str, Any]) -> None:
-    """Call it under `lock`."""
-    path = os.path.join(store.home, SYNC_STATE)
-    updated = {**_whole(store), section: {**read(store, section), **values}}
-    write_atomically(path, json.dumps(updated).encode())
+def update(store: Store, section: str, values: JsonObject) -> None:
+    """Add these values to a section. Call it under `lock`."""
+    updated = {**_load_file(store), section: {**read(store, section), **values}}
+    system.write_atomically(os.path.join(store.home, SYNC_STATE), json.dumps(updated).encode())
 
 
 def lock(store: Store, patience: float | None = None) -> AbstractContextManager[object]:
-    """One sync or purge at a time. It is not the index's lock, so a slow remote holds up no other command."""
+    """Allow one sync or purge at a time.
+
+    It is not the index's lock, so a slow remote holds up no other command.
+    """
     return system.hold_lock(os.path.join(store.home, "sync.lock"), patience)
 
 
@@ -39,20 +40,18 @@ def make_refspec(remote: str) -> str:
 
 
 def is_initialised(store: Store) -> bool:
-    """`init` may have run before there was a remote."""
+    """Whether `init` has run, which it may have done before there was a remote."""
     return has_refspec(store.settings) or os.path.exists(os.path.join(store.home, RECEIPT))
 
 
 def has_refspec(settings: Settings) -> bool:
-    return make_refspec(settings.remote) in settings.config.get(
-        f"remote.{settings.remote}.fetch", ()
-    )
+    refspecs = settings.config.get(f"remote.{settings.remote}.fetch", ())
+    return make_refspec(settings.remote) in refspecs
 
 
-def _whole(store: Store) -> dict[str, Any]:
-    with (
-        suppress(OSError, ValueError, TypeError),
-        open(os.path.join(store.home, SYNC_STATE), "rb") as file,
-    ):
-        return dict(json.load(file))
-    return {}
+def _load_file(store: Store) -> JsonObject:
+    try:
+        with open(os.path.join(store.home, SYNC_STATE), "rb") as file:
+            return dict(json.load(file))
+    except (OSError, ValueError, TypeError):
+        return {}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from git_cairn.store import failures
 from git_cairn.store.store import Store
-from git_cairn.sync import backlog, remote, sources, state
+from git_cairn.sync import backlog, remote, state
 
 
 class Standing(NamedTuple):
@@ -18,22 +18,15 @@ class Standing(NamedTuple):
 
 def load_status(store: Store) -> Standing:
     name = store.settings.remote
+    configured = name if remote.is_configured(store.settings, name) else None
     last_fetch = state.read(store, "fetched").get(name)
+    if not isinstance(last_fetch, str):
+        last_fetch = None
     return Standing(
-        name if remote.is_configured(store.settings, name) else None,
-        state.is_initialised(store),
-        len(backlog.held_back(backlog.unpublished(store, name))),
-        last_fetch if isinstance(last_fetch, str) else None,
-        store.never_fetched,
-        failures.load_last(store.home, state.TOPIC),
-    )
-
-
-def published(store: Store, entry_id: str) -> bool:
-    theirs = sources.held_by(sources.fetched(store.db, store.settings.remote))
-    return (
-        store.db.execute(
-            f"SELECT 1 FROM records r WHERE id = ? AND {theirs}", [entry_id]
-        ).fetchone()
-        is not None
+        remote=configured,
+        initialised=state.is_initialised(store),
+        unpublished=len(backlog.collect_held_back(backlog.list_unpublished(store, name))),
+        last_fetch=last_fetch,
+        never_fetched=store.never_fetched,
+        failure=failures.load_last(store.home, state.TOPIC),
     )

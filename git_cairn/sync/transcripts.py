@@ -1,4 +1,4 @@
-"""Publishing sessions: to the usual remote or, if `cairn.session.remote` is set, to that one and no other."""
+"""Publishing sessions: to the usual remote or, if `cairn.session.remote` is set, only there."""
 
 from __future__ import annotations
 
@@ -11,18 +11,17 @@ from git_cairn.sync import exchange, session_remote
 
 
 def offer(store: Store, records: Collection[RawRecord]) -> None:
-    """Make them publishable. If `send` fails, the next sync sends them."""
+    """Make the records publishable. If `send` fails, the next sync sends them."""
     store.check_may_write()
-    if session_remote.remote_name(store):
-        session_remote.destination(store)
-        store.index.add(session_remote.ledger(store), records)
+    if session_remote.get_name(store):
+        session_remote.choose_destination(store)
+        store.index.add(session_remote.get_ledger(store), records)
         store.changed()
     else:
         store.add(records, "shared", SESSIONS)
 
 
 def send(store: Store, *, prompt: bool = False, unattended: bool = False) -> str:
-    """Returns the remote's name."""
-    return exchange.sync(
-        store, session_remote.remote_name(store), prompt=prompt, unattended=unattended
-    ).remote
+    """Sync with the remote that sessions go to, and return its name."""
+    name = session_remote.get_name(store)
+    return exchange.sync(store, name, prompt=prompt, unattended=unattended).remote

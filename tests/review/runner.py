@@ -91,7 +91,7 @@ def install(folder):
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(temp / "git-cairn")}))
     for made in (packages, workspace, home):
         made.mkdir(parents=True)
-    _lend(["hatchling", *requirements.needed()], packages)
+    _lend(["hatchling", *requirements.list_needed()], packages)
     for name in ("venv", "pip"):
         (workspace / f"{name}.py").write_text("raise SystemExit('the pull request ran')")
     # Pip reads this variable's "0" as the flag being given.

@@ -74,7 +74,7 @@ def test_git_sends_the_token_once_whatever_the_checkout_left(repo):
         repo.git(
             "config", f"http.{server}/.extraheader", "AUTHORIZATION: basic left-by-the-checkout"
         )
-        env = checkout.environment({**os.environ, "GITHUB_SERVER_URL": server}, "t", request)
+        env = checkout.make_environment({**os.environ, "GITHUB_SERVER_URL": server}, "t", request)
         repo.git("ls-remote", f"{server}/o/r", env=env, code=128)
     assert sent == ["basic eC1hY2Nlc3MtdG9rZW46dA=="]
 
@@ -83,11 +83,11 @@ def test_an_empty_payload_is_filled_in_from_the_runners_variables(tmp_path):
     (tmp_path / "event").write_text("{}")
     env = {"GITHUB_EVENT_PATH": str(tmp_path / "event"), "GITHUB_REF": "refs/pull/7/merge"}
     env |= {"GITHUB_REPOSITORY": "o/r", "GITHUB_BASE_REF": "main", "GITHUB_HEAD_REF": "changes"}
-    request = event.pull_request(env)
+    request = event.read_pull_request(env)
     assert (request.number, request.base_branch, request.head_branch, request.closed) == (
         7,
         "main",
         "changes",
         False,
     )
-    assert event.pull_request({**env, "GITHUB_EVENT_NAME": "push"}) is None
+    assert event.read_pull_request({**env, "GITHUB_EVENT_NAME": "push"}) is None

@@ -226,9 +226,9 @@ def test_the_comment_fits_and_says_what_it_left_out(repo, known):
 def test_any_text_stays_text(text):
     allowed = {"blockquote", "paragraph", "inline", "text", "softbreak", "code_inline"}
     for shown in (
-        markdown.quotation(text, 1000),
-        f"By {markdown.inline(text)}",
-        f"On {markdown.code(text)}",
+        markdown.format_quote(text, 1000),
+        f"By {markdown.format_inline(text)}",
+        f"On {markdown.format_code(text)}",
     ):
         blocks = GITHUB.parse(shown)
         tokens = [*blocks, *(child for block in blocks for child in block.children or ())]
@@ -242,11 +242,11 @@ def test_any_text_stays_text(text):
         assert not any(
             live in words for live in ("@team", "#12", "GH-3", ":octocat:", "://", "www.")
         ), shown
-    [fence] = GITHUB.parse(markdown.fenced(text.split("\n"), "diff"))
+    [fence] = GITHUB.parse(markdown.format_fence(text.split("\n"), "diff"))
     assert fence.type == "fence"
-    read = unescape(markdown.inline(text).replace("<code>", "").replace("</code>", "")).replace(
-        "\u200b", ""
-    )
+    read = unescape(
+        markdown.format_inline(text).replace("<code>", "").replace("</code>", "")
+    ).replace("\u200b", "")
     assert (
         read.replace("`", "").replace(" ", "") == one_line(text).replace("`", "").replace(" ", "")
         or "&" in text
@@ -255,4 +255,4 @@ def test_any_text_stays_text(text):
 
 def test_ordinary_words_are_left_as_they_are():
     text = "Call `retry(n)` twice: snake_case, 3.5 s (see src/a.py) isn't 100% right!"
-    assert markdown.inline(text) == text
+    assert markdown.format_inline(text) == text

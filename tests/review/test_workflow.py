@@ -61,4 +61,4 @@ def test_it_uses_the_commit_that_cairn_was_installed_from(tmp_path, monkeypatch)
         (tmp_path / "direct_url.json").write_text(
             json.dumps({"url": url, "vcs_info": {"commit_id": "abc123"}})
         )
-        assert github.action_source() == source
+        assert github.find_action_source() == source

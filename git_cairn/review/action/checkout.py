@@ -13,9 +13,10 @@ from git_cairn.git.process import GitError
 from git_cairn.git.repository import Repository
 from git_cairn.handoffs.lookup import OPEN_DAYS, RESUMED_DAYS
 from git_cairn.review.action.event import PullRequest
+from git_cairn.sync.remote import encode_config
 
 REMOTE = "origin"
-_SECONDS = 900
+_MAX_FETCH_SECONDS = 900
 
 
 class Ends(NamedTuple):
@@ -24,56 +25,52 @@ class Ends(NamedTuple):
     head: str
 
 
-def environment(env: Mapping[str, str], token: str, request: PullRequest) -> dict[str, str]:
-    """What git and cairn need to be told. The token goes in no file and on no command line."""
-    told = {"GIT_TERMINAL_PROMPT": "0", "CAIRN_REMOTE": REMOTE, "CAIRN_MODEL": "none"}
+def make_environment(env: Mapping[str, str], token: str, request: PullRequest) -> dict[str, str]:
+    """Return what git and cairn need to be told. The token goes in no file or command line."""
+    variables = {"GIT_TERMINAL_PROMPT": "0", "CAIRN_REMOTE": REMOTE, "CAIRN_MODEL": "none"}
     # The tracked settings are the pull request's to change, and these would hide its handoff.
-    told["CAIRN_HANDOFF_OPENDAYS"] = env.get("CAIRN_HANDOFF_OPENDAYS", str(OPEN_DAYS))
-    told["CAIRN_HANDOFF_RESUMEDDAYS"] = env.get("CAIRN_HANDOFF_RESUMEDDAYS", str(RESUMED_DAYS))
-    told |= {"CAIRN_DEFAULTBRANCH": request.default_branch} if request.default_branch else {}
+    variables["CAIRN_HANDOFF_OPENDAYS"] = env.get("CAIRN_HANDOFF_OPENDAYS", str(OPEN_DAYS))
+    variables["CAIRN_HANDOFF_RESUMEDDAYS"] = env.get("CAIRN_HANDOFF_RESUMEDDAYS", str(RESUMED_DAYS))
+    if request.default_branch:
+        variables["CAIRN_DEFAULTBRANCH"] = request.default_branch
     config = [
         ("user.name", "github-actions[bot]"),
         ("user.email", "41898282+github-actions[bot]@users.noreply.github.com"),
     ]
     if token and env.get("GITHUB_SERVER_URL"):
-        # The empty value drops the header that the checkout may have left, since GitHub refuses two.
         key = f"http.{env['GITHUB_SERVER_URL'].rstrip('/')}/.extraheader"
         credentials = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+        # The empty value drops the header that the checkout may have left: GitHub refuses two.
         config += [(key, ""), (key, f"AUTHORIZATION: basic {credentials}")]
-    first = int(env.get("GIT_CONFIG_COUNT") or 0)
-    for n, (key, value) in enumerate(config, first):
-        told |= {
-            f"GIT_CONFIG_KEY_{n}": key,
-            f"GIT_CONFIG_VALUE_{n}": value,
-            "GIT_CONFIG_COUNT": str(n + 1),
-        }
-    return told
+    return variables | encode_config(env, config)
 
 
-def deepen(repo: Repository, request: PullRequest) -> Ends:
-    """Fetches refs and objects only: the work tree, and so the pull request's code, is never touched."""
+def fetch_history(repo: Repository, request: PullRequest) -> Ends:
+    """Fetch refs and objects. The work tree, and so the pull request's code, is never touched."""
     if repo.git.maybe("check-ref-format", f"refs/heads/{request.base_branch}") is None:
         raise CairnError(f"{request.base_branch!r} is not a branch's name; the event is damaged")
-    theirs, pulled = f"refs/remotes/{REMOTE}/", f"refs/pull/{request.number}/head"
-    # Once it is closed, it matters which other branches have its commits. A pattern that matches nothing is no error.
-    branches = ["*"] if request.closed else [request.base_branch]
-    refspecs = [
-        *(f"+refs/heads/{name}:{theirs}{name}" for name in branches),
-        f"+{pulled}*:{pulled}*",
-    ]
-    _fetch(repo, *(["--unshallow"] if repo.shallowness else []), REMOTE, *refspecs)
-    head = request.head
-    # A later push may have moved the pull request's ref away from the commit of this event.
-    if head and not history.filter_present(repo.git, [head]):
+    tracking = f"refs/remotes/{REMOTE}/"
+    pull_ref = f"refs/pull/{request.number}/head"
+    # Once it is closed, it matters which other branches have its commits.
+    branches = "*" if request.closed else request.base_branch
+    # A pattern that matches nothing is no error.
+    refspecs = [f"+refs/heads/{branches}:{tracking}{branches}", f"+{pull_ref}*:{pull_ref}*"]
+    options = ["--unshallow"] if repo.shallowness else []
+    _fetch(repo, *options, REMOTE, *refspecs)
+    target = repo.resolve(tracking + request.base_branch)
+    if request.head and _fetch_commit(repo, request.head):
+        return Ends(target, request.head)
+    return Ends(target, repo.resolve(pull_ref))
+
+
+def _fetch_commit(repo: Repository, commit: str) -> bool:
+    """Return whether the commit is here now. A later push may have moved every ref off it."""
+    if not history.filter_present(repo.git, [commit]):
         with suppress(GitError):
-            _fetch(repo, REMOTE, head)
-    is_here = head is not None and history.filter_present(repo.git, [head])
-    return Ends(
-        repo.resolve(theirs + request.base_branch),
-        head if head and is_here else repo.resolve(pulled),
-    )
+            _fetch(repo, REMOTE, commit)
+    return bool(history.filter_present(repo.git, [commit]))
 
 
 def _fetch(repo: Repository, *arguments: str) -> None:
     options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-    repo.git.online().run("fetch", *options, *arguments, timeout=_SECONDS)
+    repo.git.online().run("fetch", *options, *arguments, timeout=_MAX_FETCH_SECONDS)

@@ -1,4 +1,4 @@
-"""Prints the dependencies that the Action needs, for pip. It runs before any of them is installed."""
+"""Prints the dependencies that the Action needs, for pip, before any of them is installed."""
 
 import re
 from importlib import metadata
@@ -7,9 +7,9 @@ from importlib import metadata
 _NEEDED = re.compile(r"(?:click|httpx|jsonschema-rs|rapidfuzz|tree-sitter(?:-[a-z-]+)?)(?![\w.-])")
 
 
-def needed() -> list[str]:
+def list_needed() -> list[str]:
     return list(filter(_NEEDED.match, metadata.requires("git-cairn") or ()))
 
 
 if __name__ == "__main__":
-    print("\n".join(needed()))
+    print("\n".join(list_needed()))

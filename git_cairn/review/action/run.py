@@ -19,6 +19,8 @@ from git_cairn.store.store import Store
 from git_cairn.sync import exchange, merge_records, outbox
 from git_cairn.text import pluralize
 
+_READ_ONLY = "a fork's token is read-only"
+
 
 class Outcome(NamedTuple):
     log: list[str]
@@ -26,138 +28,143 @@ class Outcome(NamedTuple):
     fails: bool = False
 
 
+class _Findings(NamedTuple):
+    review: Review
+    stranded: list[Entry]
+
+
 def run() -> Outcome:
     env = os.environ
-    given, request = event.inputs(env), event.pull_request(env)
-    outputs: dict[str, object] = {
-        **dict.fromkeys((*report.COUNTED, "stranded"), 0),
-        "comment-url": "",
-    }
+    inputs = event.read_inputs(env)
+    request = event.read_pull_request(env)
     if request is None:
-        runner.set_outputs(env, outputs)
-        return Outcome(
-            [
-                runner.logged(
-                    f"there is nothing to do on {env['GITHUB_EVENT_NAME']}; run this on pull_request"
-                )
-            ]
+        runner.set_outputs(
+            env, {**dict.fromkeys(report.COUNTED, 0), "stranded": 0, "comment-url": ""}
         )
-    env.update(checkout.environment(env, given.token, request))
-    workspace = env.get("GITHUB_WORKSPACE") or os.getcwd()
-    if (repo := survey(workspace).repository) is None:
+        message = f"there is nothing to do on {env['GITHUB_EVENT_NAME']}; run this on pull_request"
+        return Outcome([runner.format_log(message)])
+    env.update(checkout.make_environment(env, inputs.token, request))
+    log: list[str] = []
+    findings = _examine_request(env.get("GITHUB_WORKSPACE") or os.getcwd(), request, log)
+    summary = _render_findings(request, findings, runner.MAX_SUMMARY)
+    runner.add_summary(env, summary or "**git cairn** has nothing to say of this change.\n")
+    comment_url = ""
+    # What was said while it was open stays as the record of a merged pull request.
+    if inputs.comment and (findings.stranded or not request.closed):
+        body = _render_findings(request, findings, inputs.max_size)
+        comment_url = _post_comment(inputs, request, body, log)
+    made_stale = [] if request.closed else findings.review.stale
+    level = "error" if inputs.fail_on_drift else "warning"
+    log += runner.format_annotations(made_stale, level)
+    counts = {**findings.review.counts, "stranded": len(findings.stranded)}
+    runner.set_outputs(env, {**counts, "comment-url": comment_url})
+    log.append(runner.format_log(", ".join(f"{count} {name}" for name, count in counts.items())))
+    return Outcome(log, fails=inputs.fail_on_drift and bool(made_stale))
+
+
+def _examine_request(workspace: str, request: PullRequest, log: list[str]) -> _Findings:
+    """Fetch the pull request and review it. If it was merged, publish that too."""
+    repo = survey(workspace).repository
+    if repo is None:
         raise NeedsRepository(
             "there is no repository in the workspace; put `uses: actions/checkout` before this step"
         )
-    ends, log = checkout.deepen(repo, request), list[str]()
+    ends = checkout.fetch_history(repo, request)
     with Store.open(workspace) as store:
         exchange.sync(store, REMOTE, fetch_only=True)
-        landed = _landed(store, request, ends)
-        if landed:
-            outbox.take_in(store, landed)
-        review = _review(store, request, ends)
-        stranded = (
-            _stranded(store, request, review) if request.closed and not request.merged else []
-        )
+        landing = _find_landing(store, request, ends)
+        if landing:
+            outbox.take_in(store, landing)
+        review = _review_request(store, request, ends)
+        stranded = _list_stranded(store, request, review) if request.is_abandoned else []
         if request.merged:
-            log += _publish(store, request, ends.head, landed)
-        log += [runner.logged(f"warning: {warning}") for warning in dict.fromkeys(store.warnings)]
-
-    def markdown(size: int) -> str:
-        is_abandoned = request.closed and not request.merged
-        return (
-            comment.stranded(stranded, size)
-            if is_abandoned
-            else comment.render_comment(review, size)
-        )
-
-    runner.add_summary(
-        env, markdown(runner.MAX_SUMMARY) or "**git cairn** has nothing to say of this change.\n"
-    )
-    outputs |= {**review.counts, "stranded": len(stranded)}
-    # What was said while it was open stays as the record of a merged pull request.
-    if given.comment and (stranded or not request.closed):
-        outputs["comment-url"] = _comment(given, request, markdown(given.max_size), log)
-    if not request.closed:
-        log += runner.drift_annotations(review.stale, "error" if given.fail_on_drift else "warning")
-    runner.set_outputs(env, outputs)
-    log.append(
-        runner.logged(
-            ", ".join(f"{outputs[name]} {name}" for name in (*report.COUNTED, "stranded"))
-        )
-    )
-    return Outcome(log, given.fail_on_drift and bool(review.stale) and not request.closed)
+            log.append(_publish_merge(store, request, ends.head, landing))
+        for warning in dict.fromkeys(store.warnings):
+            log.append(runner.format_log(f"warning: {warning}"))
+    return _Findings(review, stranded)
 
 
-def _landed(store: Store, request: PullRequest, ends: Ends) -> str | None:
-    """The commit of the base branch that the merge ended on."""
+def _render_findings(request: PullRequest, findings: _Findings, size: int) -> str:
+    if request.is_abandoned:
+        return comment.render_stranded(findings.stranded, size)
+    return comment.render_comment(findings.review, size)
+
+
+def _find_landing(store: Store, request: PullRequest, ends: Ends) -> str | None:
+    """Return the commit of the base branch that the merge ended on."""
     commit = request.merge_commit
     return commit if commit and history.is_ancestor(store.repo.git, commit, ends.target) else None
 
 
-def _review(store: Store, request: PullRequest, ends: Ends) -> Review:
-    git, target = store.repo.git, ends.target
+def _review_request(store: Store, request: PullRequest, ends: Ends) -> Review:
+    git = store.repo.git
+    target = ends.target
     # Once the base branch has the work, only the event says where that branch stood before.
-    if request.base and (request.merged or history.is_ancestor(git, ends.head, target)):
-        target = request.base if history.filter_present(git, [request.base]) else target
+    has_landed = request.merged or history.is_ancestor(git, ends.head, target)
+    if has_landed and request.base and history.filter_present(git, [request.base]):
+        target = request.base
     # A fork's branch may have the name of one of ours.
-    return report.of_branch(
-        store, target, ends.head, None if request.from_fork else request.head_branch
-    )
+    branch = None if request.from_fork else request.head_branch
+    return report.review_branch(store, target, ends.head, branch)
 
 
-def _stranded(store: Store, request: PullRequest, review: Review) -> list[Entry]:
-    """What it added or revised, and no branch but its own has."""
-    theirs = f"refs/remotes/{REMOTE}/"
-    own = {f"{theirs}HEAD", *([] if request.from_fork else [f"{theirs}{request.head_branch}"])}
-    others = store.view_of([tip for ref, tip in store.repo.refs(theirs).items() if ref not in own])
-    written = [*review.added, *(revision.entry for revision in review.revised if revision.reworded)]
-    return [entry for entry in written if not others.sees(entry.row.commit, None)]
+def _list_stranded(store: Store, request: PullRequest, review: Review) -> list[Entry]:
+    """Return what it added or revised, and no branch but its own has."""
+    tracking = f"refs/remotes/{REMOTE}/"
+    own_refs = {f"{tracking}HEAD"}
+    if not request.from_fork:
+        own_refs.add(f"{tracking}{request.head_branch}")
+    other_tips = [tip for ref, tip in store.repo.refs(tracking).items() if ref not in own_refs]
+    others = store.view_of(other_tips)
+    reworded = [revision.entry for revision in review.revised if revision.reworded]
+    return [entry for entry in review.added + reworded if not others.sees(entry.row.commit, None)]
 
 
-def _publish(store: Store, request: PullRequest, head: str, landed: str | None) -> list[str]:
-    """The merge has happened whatever comes of this, and any clone's next sync does the same, so it fails nothing."""
-    links = merge_records.link_merged_commits(store, head, landed) if landed else 0
+def _publish_merge(store: Store, request: PullRequest, head: str, landing: str | None) -> str:
+    """Publish the merge's links, and return a line for the log.
+
+    The merge has happened whatever comes of this, and any clone's next sync does the same, so a
+    failure here fails nothing.
+    """
+    links = merge_records.link_merged_commits(store, head, landing) if landing else 0
     try:
         exchange.sync(store, REMOTE)
     except CairnError as error:
-        cause = (
-            "a fork's token is read-only"
-            if request.from_fork
-            else f"does it have `contents: write`? {error}"
-        )
-        level = "notice" if request.from_fork else "warning"
-        return [
-            runner.format_command(
-                level, f"The merge is not published ({cause}).", title="git cairn"
-            )
-        ]
-    return [runner.logged(f"published the merge, with {pluralize(links, 'link')}")]
+        if request.from_fork:
+            return _format_trouble("notice", f"The merge is not published ({_READ_ONLY}).")
+        cause = f"does it have `contents: write`? {error}"
+        return _format_trouble("warning", f"The merge is not published ({cause}).")
+    return runner.format_log(f"published the merge, with {pluralize(links, 'link')}")
 
 
-def _comment(given: Inputs, request: PullRequest, body: str, log: list[str]) -> str:
-    """Returns its address. The job summary says the same, so a failure here fails nothing."""
+def _post_comment(inputs: Inputs, request: PullRequest, body: str, log: list[str]) -> str:
+    """Return the comment's address. The job summary says the same, so a failure fails nothing."""
     url = os.environ.get("GITHUB_API_URL")
     try:
-        if not (given.token and url):
+        if not (inputs.token and url):
             raise api.Failed("there is no token, or no GITHUB_API_URL")
-        with closing(
-            api.Comments(url, given.token, request.repository, request.number)
-        ) as comments:
-            return comments.put(
-                body or comment.NOTHING, author=given.comment_author, only_update=not body
-            )
+        comments = api.Comments(url, inputs.token, request.repository, request.number)
+        with closing(comments):
+            text = body or comment.NOTHING
+            return comments.put(text, author=inputs.comment_author, only_update=not body)
     except api.Failed as error:
-        is_expected = isinstance(error, api.Refused) and request.from_fork
-        advice = "; does it have `pull-requests: write`?" if isinstance(error, api.Refused) else ""
-        cause = "a fork's token is read-only" if is_expected else f"{error}{advice}"
-        message = f"The review is in the job summary, but not in a comment ({cause})."
-        log += (
-            [
-                runner.format_command(
-                    "notice" if is_expected else "warning", message, title="git cairn"
-                )
-            ]
-            if body
-            else []
-        )
-    return ""
+        if body:
+            log.append(_explain_missing_comment(request, error))
+        return ""
+
+
+def _explain_missing_comment(request: PullRequest, error: api.Failed) -> str:
+    level = "warning"
+    cause = str(error)
+    if isinstance(error, api.Refused) and request.from_fork:
+        level = "notice"
+        cause = _READ_ONLY
+    elif isinstance(error, api.Refused):
+        cause += "; does it have `pull-requests: write`?"
+    return _format_trouble(
+        level, f"The review is in the job summary, but not in a comment ({cause})."
+    )
+
+
+def _format_trouble(level: str, message: str) -> str:
+    return runner.format_command(level, message, title="git cairn")
