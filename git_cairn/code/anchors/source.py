@@ -159,7 +159,7 @@ class Source:
         definitions = self.tree.find_definitions(symbol) if self.tree else []
         if not definitions:
             return None
-        return self._map_to_lines(definitions[0].start, definitions[-1].end)
+        return self.map_to_lines(definitions[0].start, definitions[-1].end)
 
     def find_symbol_at(self, line: int) -> str | None:
         """Return the innermost symbol that holds this line."""
@@ -168,7 +168,7 @@ class Source:
         candidates = []
         for name, definitions in self.tree.list_symbols().items():
             for definition in definitions:
-                first, last = self._map_to_lines(definition.start, definition.end)
+                first, last = self.map_to_lines(definition.start, definition.end)
                 if first <= line <= last and not definition.outline:
                     candidates.append((definition.end - definition.start, name))
         return min(candidates)[1] if candidates else None
@@ -241,14 +241,14 @@ class Source:
             else:
                 text, start, end = token
                 items.append(text)
-                lines.append(self._map_to_lines(start, end))
+                lines.append(self.map_to_lines(start, end))
         return Units.from_items(self.scheme, items, lines)
 
     @cached_property
     def _row_starts(self) -> list[int]:
         return [0, *accumulate(len(row) + 1 for row in self.rows)]
 
-    def _map_to_lines(self, start: int, end: int) -> Lines:
+    def map_to_lines(self, start: int, end: int) -> Lines:
         """Return the lines that a range of the tree's bytes touches."""
         if self.tree:
             start, end = self.tree.map_to_file(start, end)

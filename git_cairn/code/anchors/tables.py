@@ -24,7 +24,7 @@ _TABLES = (
     "drift_results (key TEXT, version TEXT, result TEXT, UNIQUE (key, version))",
     # Every path at which the code of a memory has been seen.
     "drift_places (path TEXT, id TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID",
-    # The other files on which a memory relies, for a constant or a helper.
+    # The files in which a memory relies on a constant or a helper.
     "drift_neighbours (path TEXT, id TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID",
     # Files that were anchored before git had them.
     "drift_kept (blob TEXT UNIQUE, content BLOB)",
@@ -118,7 +118,7 @@ def save_rulings(store: Store, rulings: Iterable[tuple[str, str, Ruling]]) -> No
 
 
 def load_neighbours(store: Store, revision: str) -> Blobs | None:
-    """Return the other files on which a revision relies, as they were when it was written."""
+    """Return the files whose definitions a revision uses, as they were when it was written."""
     neighbours: Blobs | None = _load_value(store, f"neighbours {revision}", "")
     return neighbours
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
 
 from git_cairn.code.anchors.files import Files
 from git_cairn.code.anchors.source import Source
@@ -12,6 +11,7 @@ from git_cairn.code.anchors.tables import Blobs, Ruling
 from git_cairn.code.drift import check
 from git_cairn.code.drift.neighbours import Neighbourhood
 from git_cairn.code.drift.originals import Original, Originals
+from git_cairn.code.drift.pairs import read_pairs
 from git_cairn.code.verdict.judge import Version, judge_memory
 from git_cairn.code.verdict.reach import Code
 from git_cairn.code.verdict.reasons import Judgement
@@ -43,10 +43,10 @@ def assess_entries(
             case.judgement = assessor.judge_directory(case)
         else:
             cases_by_anchor.setdefault(case.stored, []).append(case)
-    files.prefetch({case.current.path for case in cases if case.current.state != "gone"})
-    for original in originals.read_anchored(cases_by_anchor):
+    current_paths = {anchor: group[0].current.path for anchor, group in cases_by_anchor.items()}
+    for original, source in read_pairs(files, originals, current_paths):
         for case in cases_by_anchor[original.anchor]:
-            case.judgement = assessor.judge_code(case, original)
+            case.judgement = assessor.judge_code(case, original, source)
 
     rulings: dict[str, Ruling] = {}
     for case in cases:
@@ -92,13 +92,11 @@ class _Assessor:
         self._files = files
         self._originals = originals
         self._neighbourhood = Neighbourhood(files)
-        self._read_source = lru_cache(8)(files.read_source)
 
-    def judge_code(self, case: _Case, original: Original) -> Judgement:
+    def judge_code(self, case: _Case, original: Original, source: Source | None) -> Judgement:
         is_gone = case.current.state == "gone"
         if is_gone and case.judgement.verdict == OUTDATED:
             return case.judgement
-        source = self._read_source(case.current.path)
         if source is None or source.is_binary or original.source.is_binary:
             return case.judgement
         old = Code(original.source, case.stored.symbol, original.lines)
@@ -136,7 +134,7 @@ class _Assessor:
             return case.judgement
         judgements = [] if _has_words(case.entry.text) else [case.judgement]
         for old_source in before.read_sources(touched):
-            source = self._read_source(old_source.path) or Source(old_source.path, b"")
+            source = self._files.read_source(old_source.path) or Source(old_source.path, b"")
             if not (source.is_binary or old_source.is_binary):
                 old, new = Code(old_source), Code(source)
                 judgements.append(self._judge_versions(case, old, new, is_whole=False))
@@ -156,14 +154,16 @@ class _Assessor:
 
         def find_new_files(source: Source, names: Collection[str]) -> Iterable[Source]:
             is_new_name = any(name not in old.identifiers for name in names)
-            if not (case.neighbours or (is_new_name and old.text != new.text)):
+            had_others = case.neighbours.keys() - {case.stored.path}
+            if not (had_others or (is_new_name and old.text != new.text)):
                 return []
             others = self._neighbourhood.find_files(source, names)
             case.consulted |= {other.path: other.blob for other in others}
             return others
 
+        is_stale = case.current.state in STALE
         versions = Version(old, find_old_files), Version(new, find_new_files)
-        return judge_memory(case.entry.text, *versions, is_whole=is_whole)
+        return judge_memory(case.entry.text, *versions, is_whole=is_whole and is_stale)
 
 
 def _has_words(text: str) -> bool:

@@ -102,7 +102,7 @@ def _find_known_states(
             findings[key] = Finding.in_place(anchor, "gone")
             continue
         version = files.get_version(anchor, anchor.path)
-        if is_untouched(anchor, version):
+        if _is_untouched(anchor, version):
             findings[key] = Finding.in_place(anchor, "fresh")
         else:
             saved[anchor] = tables.load_result(store, key, version)
@@ -118,7 +118,7 @@ def _find_known_states(
     return findings, unknown
 
 
-def is_untouched(anchor: StoredAnchor, version: str) -> bool:
+def _is_untouched(anchor: StoredAnchor, version: str) -> bool:
     """Whether the file or directory that has this version is byte for byte as it was anchored."""
     if not version:
         return False

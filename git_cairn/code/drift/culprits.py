@@ -14,13 +14,12 @@ from typing import NamedTuple
 from git_cairn.code.anchors.files import read_blobs
 from git_cairn.code.anchors.source import Source
 from git_cairn.code.drift import comparison
-from git_cairn.code.drift.file_history import FileEdit, list_edits
+from git_cairn.code.drift.file_history import MAX_HELD_BYTES, FileEdit, list_edits
 from git_cairn.code.drift.leads import find_best_lead
 from git_cairn.git.repository import Repository
 from git_cairn.records.anchor import Lines, StoredAnchor
 
 MAX_SECONDS = 3
-_MAX_HELD_BYTES = 32 << 20
 _MAX_PARSED_BYTES = 1 << 20
 _EDGE = b"\n\0\n"
 """Put at both ends of a file's text, so that a search can ask for them."""
@@ -109,7 +108,7 @@ class _History:
         held_bytes = 0
         for source in read_blobs(repo, [(path, blob) for blob, path in path_of_blob.items()]):
             held_bytes += len(source.text)
-            if held_bytes > _MAX_HELD_BYTES:
+            if held_bytes > MAX_HELD_BYTES:
                 break
             self._texts[source.blob] = _frame_file(source)
 

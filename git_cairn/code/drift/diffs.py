@@ -33,6 +33,16 @@ class Hunk(NamedTuple):
 
     old: range
     new: range
+    hidden_old: Collection[int] = ()
+    hidden_new: Collection[int] = ()
+
+    @property
+    def removed(self) -> list[int]:
+        return [position for position in self.old if position not in self.hidden_old]
+
+    @property
+    def added(self) -> list[int]:
+        return [position for position in self.new if position not in self.hidden_new]
 
 
 def find_hunks(old: Passage, new: Passage) -> list[Hunk]:
@@ -62,12 +72,22 @@ def drop_cosmetic_hunks(
     return meaningful or hunks
 
 
+def drop_prose(hunks: list[Hunk], old_prose: set[int], new_prose: set[int]) -> list[Hunk]:
+    """Leave these rows out of each hunk, so that a docstring cannot push out the code."""
+    trimmed = [
+        hunk._replace(hidden_old=old_prose, hidden_new=new_prose)
+        for hunk in hunks
+        if not (old_prose.issuperset(hunk.old) and new_prose.issuperset(hunk.new))
+    ]
+    return trimmed or hunks
+
+
 def format_rows(hunks: Sequence[Hunk], old: Passage, new: Passage) -> list[str]:
     """Return the rows to show. Each starts with a space, `-`, `+` or `…`."""
     marked_rows = _choose_rows(hunks, old, new)
     margin = min((len(row) - len(row.lstrip()) for _, row in marked_rows if row.strip()), default=0)
     rows = [_format_row(mark, row[margin:]) for mark, row in marked_rows]
-    changed_count = sum(len(hunk.old) + len(hunk.new) for hunk in hunks)
+    changed_count = sum(len(hunk.removed) + len(hunk.added) for hunk in hunks)
     shown_count = sum(mark in "-+" for mark, _ in marked_rows)
     if changed_count > shown_count:
         rows.append(f"… and {pluralize(changed_count - shown_count, 'more line')}")
@@ -93,11 +113,11 @@ def _choose_rows(hunks: Sequence[Hunk], old: Passage, new: Passage) -> list[tupl
         context = hunk.new.start - 1
         if rows and context > shown_up_to:
             rows.append(("…", b""))
-        if context >= shown_up_to and new.rows[context].strip():
+        if context >= shown_up_to and new.rows[context].strip() and context not in hunk.hidden_new:
             rows.append((" ", new.rows[context]))
         room = MAX_ROWS - len(rows)
-        removed = hunk.old[: max(room - len(hunk.new), room // 2)]
-        added = hunk.new[: room - len(removed)]
+        removed = hunk.removed[: max(room - len(hunk.added), room // 2)]
+        added = hunk.added[: room - len(removed)]
         rows += [("-", old.rows[position]) for position in removed]
         rows += [("+", new.rows[position]) for position in added]
         shown_up_to = hunk.new.stop

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ from git_cairn.code.drift.commits import Commit, describe_commits
 from git_cairn.code.drift.culprits import Case, Spelling, find_culprits
 from git_cairn.code.drift.diffs import Passage
 from git_cairn.code.drift.originals import Originals
+from git_cairn.code.drift.pairs import read_pairs
+from git_cairn.code.drift.removals import find_removals
+from git_cairn.code.verdict.reach import Code
 from git_cairn.records.anchor import Lines, StoredAnchor
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.records.format import JsonObject
@@ -23,9 +27,9 @@ from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize
 
 # Telling the hunks that matter from the others means parsing two files. It is done for so much.
-_MAX_SIFTED_BYTES = 300_000
+_MAX_SIFTED_BYTES = 2_000_000
 _MAX_FILES_TRACED = 3
-_EMPTY = Passage(1, [])
+_CLOSING_ROW = re.compile(rb"\s*(?:[(){}\[\],;:]+|end|fi|done|esac)\s*")
 
 Findings = dict[StoredAnchor, Finding]
 
@@ -67,13 +71,6 @@ class Stale(NamedTuple):
         return {**self.entry.as_json(), "changes": [change.as_json() for change in self.changes]}
 
 
-class _OldCode(NamedTuple):
-    passage: Passage
-    spelling: Spelling
-    source: Source | None
-    """The whole file, if it is among those that are held to be parsed."""
-
-
 class _Diff(NamedTuple):
     rows: list[str]
     lines: Lines | None = None
@@ -108,12 +105,12 @@ class _Explainer:
         anchors = [anchor for entry in entries for anchor in check.list_anchors(entry)]
         self._stale = self._find_stale(files, anchors)
         self._bases = self._originals.find_bases(self._stale)
+        self._parsed_sizes: dict[str, int] = {}
 
     def explain_anchors(self) -> dict[StoredAnchor, Change]:
-        old_code = self._read_old_code()
-        anchor_diffs = self._diff_files(old_code)
+        anchor_diffs, spellings = self._diff_files()
         committed = self._find_stale_when_committed()
-        culprits = self._find_culprits(committed, old_code)
+        culprits = self._find_culprits(committed, spellings)
         for anchor in self._stale:
             if anchor.directory:
                 anchor_diffs[anchor], culprit = self._explain_directory(anchor)
@@ -158,50 +155,69 @@ class _Explainer:
                 unsure.append(anchor)
             else:
                 committed[anchor] = finding
-        return committed | self._find_stale(Files(self._store.repo, tip), unsure)
+        for anchor, finding in self._find_stale(Files(self._store.repo, tip), unsure).items():
+            # Code that an earlier commit only edited was not removed by that commit.
+            if finding.state == "gone" or self._stale[anchor].state != "gone":
+                committed[anchor] = finding
+        return committed
 
-    def _read_old_code(self) -> dict[StoredAnchor, _OldCode]:
-        anchors = [anchor for anchor in self._stale if not anchor.directory]
-        old_code = {}
-        held_sources: set[Source] = set()
-        room = _MAX_SIFTED_BYTES
-        for anchor, source, lines in self._originals.read_anchored(anchors):
-            if source not in held_sources and len(source.text) <= room:
-                held_sources.add(source)
-                room -= len(source.text)
-            passage = _EMPTY if source.is_binary else Passage.from_source(source, lines)
-            held_source = source if source in held_sources else None
-            old_code[anchor] = _OldCode(passage, Spelling.from_source(source, lines), held_source)
-        return old_code
-
-    def _diff_files(self, old_code: dict[StoredAnchor, _OldCode]) -> dict[StoredAnchor, _Diff]:
+    def _diff_files(self) -> tuple[dict[StoredAnchor, _Diff], dict[StoredAnchor, Spelling]]:
+        """Return the diff of each anchor whose old code can be read, and how that was spelled."""
         anchor_diffs = {}
-        anchors_by_path: dict[str, list[StoredAnchor]] = {}
-        for anchor, old in old_code.items():
+        spellings = {}
+        current_paths = {a: finding.path for a, finding in self._stale.items() if not a.directory}
+        for original, source in read_pairs(self._files, self._originals, current_paths):
+            anchor = original.anchor
             finding = self._stale[anchor]
+            spellings[anchor] = Spelling.from_source(original.source, original.lines)
+            old = Code(original.source, anchor.symbol, original.lines)
             if finding.state == "gone":
-                hunks = diffs.find_hunks(old.passage, _EMPTY)
-                anchor_diffs[anchor] = _Diff(diffs.format_rows(hunks, old.passage, _EMPTY))
-            else:
-                anchors_by_path.setdefault(finding.path, []).append(anchor)
-        for source in self._files.read_sources(anchors_by_path):
-            for anchor in anchors_by_path[source.path]:
-                lines = self._stale[anchor].lines
-                anchor_diffs[anchor] = _diff_code(old_code[anchor], source, lines)
-        return anchor_diffs
+                anchor_diffs[anchor] = self._diff_code(old, Code(Source(anchor.path, b"")))
+            elif source:
+                new = Code(source, finding.symbol, finding.lines)
+                anchor_diffs[anchor] = self._diff_code(old, new)
+        return anchor_diffs, spellings
+
+    def _diff_code(self, old: Code, new: Code) -> _Diff:
+        if old.source.is_binary or new.source.is_binary:
+            return _Diff([])
+        old_passage = Passage.from_source(old.source, old.lines)
+        new_passage = Passage.from_source(new.source, new.lines)
+        hunks = diffs.find_hunks(old_passage, new_passage)
+        if len(hunks) > 1 and diffs.is_long(hunks) and self._may_parse(old.source, new.source):
+            hunks = diffs.drop_cosmetic_hunks(
+                hunks, old_passage, new_passage, old.source, new.source
+            )
+        lines = diffs.find_changed_lines(hunks, new_passage)
+        if diffs.is_long(hunks) and self._may_parse(old.source, new.source):
+            hunks = diffs.drop_prose(hunks, _list_prose_rows(old), _list_prose_rows(new))
+        return _Diff(diffs.format_rows(hunks, old_passage, new_passage), lines)
+
+    def _may_parse(self, *sources: Source) -> bool:
+        """Whether these files are within the budget for telling code from comments and layout."""
+        for source in sources:
+            self._parsed_sizes[source.blob] = len(source.text)
+        return sum(self._parsed_sizes.values()) <= _MAX_SIFTED_BYTES
 
     def _find_culprits(
-        self, committed: Findings, old_code: dict[StoredAnchor, _OldCode]
+        self, committed: Findings, spellings: dict[StoredAnchor, Spelling]
     ) -> dict[StoredAnchor, str]:
+        tip = self._files.baseline.commit
+        if tip is None:
+            return {}
+        removed = {}
         cases = []
         for anchor, finding in committed.items():
-            if not anchor.directory:
-                spelling = old_code[anchor].spelling if anchor in old_code else None
+            base = self._bases[anchor]
+            if anchor.directory:
+                continue
+            if finding.state == "gone" and (anchor.symbol or not anchor.lines):
+                removed[anchor] = base
+            else:
                 memory_commit = self._memory_commits.get(anchor.key)
-                base = self._bases[anchor]
-                cases.append(Case(anchor, finding.path, spelling, base, memory_commit))
-        tip = self._files.baseline.commit
-        return find_culprits(self._store.repo, tip, cases) if tip else {}
+                cases.append(Case(anchor, finding.path, spellings.get(anchor), base, memory_commit))
+        culprits = find_culprits(self._store.repo, tip, cases)
+        return culprits | find_removals(self._store, tip, removed)
 
     def _explain_directory(self, anchor: StoredAnchor) -> tuple[_Diff, str | None]:
         """Return its files that came, went or changed, and a commit that did some of that."""
@@ -220,13 +236,15 @@ class _Explainer:
         return _Diff(rows), _find_first_change(before, tip, changes[:_MAX_FILES_TRACED])
 
 
-def _diff_code(old: _OldCode, source: Source, lines: Lines | None) -> _Diff:
-    new = old.passage if source.is_binary else Passage.from_source(source, lines)
-    hunks = diffs.find_hunks(old.passage, new)
-    needs_sifting = len(hunks) > 1 and diffs.is_long(hunks)
-    if needs_sifting and old.source and len(source.text) <= _MAX_SIFTED_BYTES:
-        hunks = diffs.drop_cosmetic_hunks(hunks, old.passage, new, old.source, source)
-    return _Diff(diffs.format_rows(hunks, old.passage, new), diffs.find_changed_lines(hunks, new))
+def _list_prose_rows(code: Code) -> set[int]:
+    """Return the positions of its rows that hold only a comment, a docstring or nothing."""
+    passage = Passage.from_source(code.source, code.lines)
+    code_lines = code.list_code_lines()
+    return {
+        position
+        for position, row in enumerate(passage.rows)
+        if passage.first_line + position not in code_lines and not _CLOSING_ROW.fullmatch(row)
+    }
 
 
 def _find_first_change(before: Files, tip: str, changes: list[FileChange]) -> str | None:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from git_cairn.code.anchors.files import read_blobs
 from git_cairn.git.process import Git, join_lines
+from git_cairn.git.repository import Repository
 
 MAX_COMMITS = 5000
+MAX_HELD_BYTES = 32 << 20
 _MAX_ARGUMENTS = 200
 _DIFF_TREE = [
     "diff-tree",
@@ -60,6 +63,19 @@ def list_edits(
         if path in paths:
             *old_blobs, new_blob = _parse_blobs(field)
             yield FileEdit(age, commit, path, old_blobs, new_blob)
+
+
+def read_versions(repo: Repository, path: str, edits: Iterable[FileEdit]) -> dict[str, bytes]:
+    """Return the text of a file before and after these edits, by blob, as far as there is room."""
+    blobs = dict.fromkeys(blob for edit in edits for blob in (edit.new_blob, *edit.old_blobs))
+    texts = {"": b""}
+    held_bytes = 0
+    for source in read_blobs(repo, [(path, blob) for blob in blobs]):
+        held_bytes += len(source.text)
+        if held_bytes > MAX_HELD_BYTES:
+            break
+        texts[source.blob] = source.text
+    return texts
 
 
 def _find_common_ancestors(git: Git, bases: Collection[str | None]) -> list[str]:

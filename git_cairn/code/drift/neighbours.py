@@ -1,4 +1,4 @@
-"""Finds the other files that hold the constants and helpers on which a memory relies.
+"""Finds the files that hold the constants and helpers on which a memory relies.
 
 No language's imports are resolved. A file can see those in its own folder, and those whose name it
 has as a word, as an import, an include or a class name does. No parser is needed for any of it.
@@ -28,10 +28,18 @@ from git_cairn.store.store import Store
 MAX_VISIBLE_FILES = 150
 MAX_NEIGHBOURS = 12
 _MAX_HELD_BYTES = 16 << 20
-_MAX_LINE = 1000
+_MAX_LINE = 400
 # These files, and all of Go's, are imported by the name of their folder.
 _PACKAGE_FILES = ("__init__", "index", "mod", "lib")
 _WORD = re.compile(rb"\w+")
+# The start of a line that may define something: all before its value or its parameters.
+_HEAD = re.compile(
+    rb"^[ \t]*+(?!(?:return|if|elif|else|for|while|raise|throw|import|from)\b|//|# |\*)"
+    rb"(?:(?:func |pub|@\w+)\([^()\n]*+\) )?([^=(\n\"']{1,200}+)(=(?!=)|\(|)",
+    re.MULTILINE,
+)
+# These open a definition that has neither a value nor parameters on its line.
+_KEYWORDS = {b"def", b"function", b"define", b"var", b"val", b"let", b"const"}
 
 
 class Neighbourhood:
@@ -41,6 +49,7 @@ class Neighbourhood:
         self._files = files
         self._sources: dict[str, Source | None] = {}
         self._words: dict[str, set[bytes]] = {}
+        self._defined: dict[str, Collection[bytes]] = {}
         self._held_bytes = 0
         self._list_visible = lru_cache(64)(self._find_visible)
 
@@ -49,9 +58,15 @@ class Neighbourhood:
         words = {name.encode() for name in names}
         defining = []
         for other in self._read_sources(self._list_visible(source)):
-            if _defines_any(other, words & self._words[other.path]):
+            shared_words = words & self._words[other.path]
+            if shared_words and not shared_words.isdisjoint(self._list_defined(other)):
                 defining.append(other)
         return defining[:MAX_NEIGHBOURS]
+
+    def _list_defined(self, source: Source) -> Collection[bytes]:
+        if source.path not in self._defined:
+            self._defined[source.path] = _find_definitions(source)
+        return self._defined[source.path]
 
     def _find_visible(self, source: Source) -> list[str]:
         paths = []
@@ -67,6 +82,7 @@ class Neighbourhood:
         if self._held_bytes > _MAX_HELD_BYTES:
             self._sources.clear()
             self._words.clear()
+            self._defined.clear()
             self._held_bytes = 0
         unread = [path for path in paths if path not in self._sources]
         self._sources |= dict.fromkeys(unread)
@@ -102,26 +118,41 @@ class Neighbourhood:
         return paths_by_word
 
 
-def _defines_any(source: Source, words: set[bytes]) -> bool:
-    if not words:
-        return False
-    from git_cairn.code.anchors.text_fallback import find_defined_names
+def _find_definitions(source: Source) -> dict[bytes, list[int]]:
+    """Return where each name seems to be defined. A false find costs only a needless parse."""
+    offsets: dict[bytes, list[int]] = {}
+    for match in _HEAD.finditer(source.text):
+        head, ending = match.groups()
+        words = _WORD.findall(head)
+        if ending == b"(":
+            is_call = b" " not in head.strip() and not _opens_block(source.text, match)
+            if is_call and not head.isupper():
+                continue
+        elif not ending and _KEYWORDS.isdisjoint(words[:3]):
+            continue
+        for word in words:
+            if word not in _KEYWORDS:
+                offsets.setdefault(word, []).append(match.start())
+    return offsets
 
-    for word in words:
-        rows = (row[:_MAX_LINE] for row in source.rows if word in row)
-        if any(word.decode() in find_defined_names(row) for row in rows):
-            return True
-    return False
+
+def _opens_block(text: bytes, head: re.Match[bytes]) -> bool:
+    """Whether a line that starts with `name(` defines it, as in JavaScript, Go, C and Bash."""
+    row = text[head.start() : head.end() + _MAX_LINE].partition(b"\n")[0]
+    return not row[:1].isspace() or row.rstrip().endswith((b"{", b"("))
 
 
 def survey_entries(
     store: Store, files: Files, entries: Sequence[Entry]
 ) -> list[tuple[Entry, Blobs]]:
-    """Return each memory with the other files on which it relies, as they were when it was new."""
+    """Return each memory with the files in which it relies on a definition, as they were."""
     survey = _Survey(store, files, entries)
     neighbours: dict[str, Blobs] = {entry.row.name: {} for entry in entries}
     for entry, anchor, code in survey.read_anchored_code():
-        names = list_distant_names(read_claims(entry.text, anchor.symbol), code)
+        claims = read_claims(entry.text, anchor.symbol)
+        if survey.is_defined_beside(code, [*claims.names, *code.identifiers]):
+            neighbours[entry.row.name][anchor.path] = code.source.blob
+        names = list_distant_names(claims, code)
         if names:
             neighbours[entry.row.name] |= survey.find_old_blobs(entry, anchor, code, names)
     return [(entry, neighbours[entry.row.name]) for entry in entries]
@@ -132,6 +163,7 @@ class _Survey:
         self._store = store
         self._originals = Originals(store, check.map_memory_commits(entries))
         self._today = Neighbourhood(files)
+        self._find_definitions = lru_cache(1)(_find_definitions)
         self._read_current = lru_cache(4)(files.read_source)
         self._open_commit = lru_cache(4)(lambda commit: Neighbourhood(Files(store.repo, commit)))
         self._entries_by_anchor: dict[StoredAnchor, list[Entry]] = {}
@@ -144,6 +176,13 @@ class _Survey:
         for anchor, source, lines in self._originals.read_anchored(self._entries_by_anchor):
             for entry in self._entries_by_anchor[anchor]:
                 yield entry, anchor, Code(source, anchor.symbol, lines)
+
+    def is_defined_beside(self, code: Code, names: list[str]) -> bool:
+        """Whether the rest of the code's own file seems to define one of these names."""
+        definitions = self._find_definitions(code.source)
+        start, end = code.source.find_offsets(code.lines)
+        offsets = (offset for name in names for offset in definitions.get(name.encode(), ()))
+        return any(not start <= offset < end for offset in offsets)
 
     def find_old_blobs(
         self, entry: Entry, anchor: StoredAnchor, code: Code, names: list[str]

@@ -8,17 +8,16 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 
-from git_cairn.code.anchors.files import Files, read_blobs
+from git_cairn.code.anchors.files import Files
 from git_cairn.code.anchors.finding import Evidence
 from git_cairn.code.anchors.tables import Ruling
 from git_cairn.code.drift import check
-from git_cairn.code.drift.file_history import FileEdit, list_edits
+from git_cairn.code.drift.file_history import FileEdit, list_edits, read_versions
 from git_cairn.code.drift.originals import Originals
 from git_cairn.records.entry import Entry
 from git_cairn.store.store import Store
 
 MAX_SECONDS = 3
-_MAX_HELD_BYTES = 32 << 20
 
 
 def find_commits(
@@ -72,14 +71,7 @@ class _FileHistory:
     """The versions of one file, as text. What is not committed yet counts as the newest edit."""
 
     def __init__(self, files: Files, path: str, edits: list[FileEdit]) -> None:
-        self._texts = {"": b""}
-        blobs = dict.fromkeys(blob for edit in edits for blob in (edit.new_blob, *edit.old_blobs))
-        held_bytes = 0
-        for source in read_blobs(files.repo, [(path, blob) for blob in blobs]):
-            held_bytes += len(source.text)
-            if held_bytes > _MAX_HELD_BYTES:
-                break
-            self._texts[source.blob] = source.text
+        self._texts = read_versions(files.repo, path, edits)
         self._edits = list(edits)
         if path in files.baseline.dirty:
             current = files.read_source(path)

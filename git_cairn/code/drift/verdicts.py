@@ -65,7 +65,7 @@ def add_verdicts(
 
 
 def load_neighbours(store: Store, files: Files, entries: Sequence[Entry]) -> dict[str, Blobs]:
-    """Return, by the name of each revision, the other files on which it relies, as they were."""
+    """Return, by the name of each revision, the files whose definitions it uses, as they were."""
     neighbours = {}
     unknown = []
     for entry in entries:
@@ -84,11 +84,8 @@ def load_neighbours(store: Store, files: Files, entries: Sequence[Entry]) -> dic
 
 
 def _is_undisturbed(files: Files, entry: Entry, neighbours: Blobs) -> bool:
-    """Whether every file on which it rests is byte for byte as it was."""
-    anchors = check.list_anchors(entry)
-    if not all(check.is_untouched(a, files.get_version(a, a.path)) for a in anchors):
-        return False
-    return _are_current(files, neighbours)
+    """Whether its own code is fresh, and every file with a definition that it uses is as it was."""
+    return entry.drift == "fresh" and _are_current(files, neighbours)
 
 
 def _are_current(files: Files, blobs: Mapping[str, str]) -> bool:

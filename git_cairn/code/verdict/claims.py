@@ -16,6 +16,9 @@ _QUOTED = re.compile(
 _BARE_LITERAL = re.compile(r"(?<![\w./-])(?:--?|[./])[A-Za-z][\w./-]*\w|\b\w+://\S*[\w/]")
 _PLACE = re.compile(r"(?<![\w./-])[\w./-]+\.\w+(?:::[\w.]+|:\d+(?:-\d+)?)")
 _CODE_LIKE = re.compile(r"_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[a-z]{3}\d")
+# Any word but one of small letters alone, which is most of a text.
+_UNUSUAL_WORD = re.compile(r"\b(?![a-z]+\b(?![(=]))[^\W\d]\w*")
+_DIGIT = re.compile(r"\d")
 _KEYWORD = re.compile(r"\b(\w+)=(?!=)")
 _CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
 _NUMBER_WORDS = {word: number for number, word in enumerate(_CARDINALS.split())}
@@ -38,11 +41,10 @@ _SCALES = (
     (r"gi?b", (1_000_000_000, 1 << 30)),
     (r"%|percent", (0.01,)),
 )
-_ORDER = re.compile(
-    r"\b(?:before|after(?:wards)?|then|first|last|order|precedes?|follow(?:s|ed))\b", re.I
-)
-_EXCLUSIVE = re.compile(r"\b(?:only|exactly|solely|nothing but) ((?:[^\s,;:]+ ?){1,3})", re.I)
-_ABSOLUTE = re.compile(r"\b(?:always|never|unconditionally|regardless)\b", re.IGNORECASE)
+_ORDER_WORDS = {"before", "after", "afterwards", "then", "first", "last", "order", "precedes"}
+_ABSOLUTE_WORDS = {"always", "never", "unconditionally", "regardless"}
+_EXCLUSIVE_WORDS = {"only", "exactly", "solely"}
+_EXCLUSIVE = re.compile(r"\b(?:only|exactly|solely) ((?:[^\s,;:]+ ?){1,3})", re.I)
 _DENIAL = re.compile(
     r"(?:\b(?:no|not|never|without|instead of|rather than)|n['’]t) ((?:[^\s,;:]+ ?){1,3})", re.I
 )
@@ -91,7 +93,7 @@ def read_claims(text: str, symbol: str | None = None) -> Claims:
     prose = _QUOTED.sub(" ", text)
     literals += _BARE_LITERAL.findall(prose)
     capitalized = set()
-    for match in IDENTIFIER.finditer(prose):
+    for match in _UNUSUAL_WORD.finditer(prose):
         word = match[0]
         if _CODE_LIKE.search(word) or prose.startswith(("(", "="), match.end()):
             names.append(word)
@@ -100,19 +102,23 @@ def read_claims(text: str, symbol: str | None = None) -> Claims:
     own_names = (symbol or "").split(".")
     words = [word for word in IDENTIFIER.findall(text) if word not in own_names]
     not_names = {*CONSTANTS, *own_names}
+    vocabulary = {word.lower() for word in words}
+    exclusions = [] if vocabulary.isdisjoint(_EXCLUSIVE_WORDS) else _EXCLUSIVE.findall(text)
+    has_numbers = _DIGIT.search(text) or not vocabulary.isdisjoint(_NUMBER_WORDS)
+    numbers = _NUMBER.finditer(text) if has_numbers else ()
     return Claims(
         names=tuple(name for name in dict.fromkeys(names) if name not in not_names),
         keywords=frozenset(_KEYWORD.findall(text)),
         capitalized=frozenset(capitalized - not_names),
         literals=tuple(dict.fromkeys(literals)),
-        numbers=tuple(map(_read_number, _NUMBER.finditer(text))),
+        numbers=tuple(map(_read_number, numbers)),
         constants=frozenset(CONSTANTS[word] for word in words if word in CONSTANTS),
         stems=frozenset().union(*map(find_stems, words)),
         denied_stems=find_stems(" ".join(_DENIAL.findall(text))),
-        exclusive_stems=find_stems(" ".join(_EXCLUSIVE.findall(text))),
-        states_order=bool(_ORDER.search(text)),
-        is_exclusive=bool(_EXCLUSIVE.search(text)),
-        is_absolute=bool(_ABSOLUTE.search(text)),
+        exclusive_stems=find_stems(" ".join(exclusions)),
+        states_order=not vocabulary.isdisjoint(_ORDER_WORDS),
+        is_exclusive=bool(exclusions),
+        is_absolute=not vocabulary.isdisjoint(_ABSOLUTE_WORDS),
     )
 
 

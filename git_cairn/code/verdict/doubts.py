@@ -131,8 +131,6 @@ def _loses_what_is_spoken(subject: Subject, edit: Edit) -> bool:
 def find_added_lines(subject: Subject) -> Iterator[Judgement]:
     """A new line does what the memory rules out, or puts a condition on what it describes."""
     claims = subject.claims
-    kept = set(subject.comparison.successors.values())
-    guards = {subject.find_parent(line) for line in kept if subject.speaks_of(line)}
     old_stems = frozenset().union(*(line.stems for line in subject.comparison.old))
     for edit in subject.comparison.edits:
         line = edit.new
@@ -142,7 +140,7 @@ def find_added_lines(subject: Subject) -> Iterator[Judgement]:
             yield blame_edit(DOUBTFUL, "", edit)
         if edit.old:
             continue
-        if _is_condition(line) and line in guards:
+        if _is_condition(line) and subject.guards_old_lines(line):
             yield blame_edit(DOUBTFUL, "", edit)
         elif subject.anchor:
             continue

@@ -92,6 +92,15 @@ class Code:
         text = self.source.tree.text if self.source.tree else self.source.text
         return text[end : end + 40].decode(errors="replace")
 
+    def list_code_lines(self) -> set[int]:
+        """Return the numbers of the lines on which its statements have a term."""
+        lines: set[int] = set()
+        for statement in self.block.statements:
+            for term in statement.terms:
+                first, last = self.source.map_to_lines(term.start, term.end)
+                lines.update(range(first, last + 1))
+        return lines
+
     def contains(self, other: "Code") -> bool:
         if other.source.path != self.source.path:
             return False

@@ -78,14 +78,18 @@ class Subject:
     def score_line(self, line: Line) -> int:
         """Return how much of this line the memory gives."""
         if line not in self._scores:
-            stated = len(line.names & self._stated_names) + self.count_stated_values(line)
+            stated = self.count_stated_values(line)
+            if self._stated_names:
+                stated += len(line.names & self._stated_names)
             self._scores[line] = _STATED * stated + len(line.stems & self.telling_stems)
         return self._scores[line]
 
     def count_stated_values(self, line: Line) -> int:
         """Return how many of the memory's strings and less common numbers this line has."""
-        literals = sum(map(line.has_literal, self.claims.literals))
-        return literals + len(line.numbers & self._stated_numbers)
+        count = sum(map(line.has_literal, self.claims.literals))
+        if self._stated_numbers:
+            count += len(line.numbers & self._stated_numbers)
+        return count
 
     @cached_property
     def _stated_numbers(self) -> set[str]:
@@ -122,6 +126,11 @@ class Subject:
     def speaks_of_branch(self, line: Line) -> bool:
         """Whether the memory is about this line, or about one that depends directly on it."""
         return self.speaks_of(line) or any(map(self.speaks_of, self._children.get(line, ())))
+
+    def guards_old_lines(self, line: Line) -> bool:
+        """Whether a line that the memory speaks of, and that is not new, depends on this one."""
+        children = self._children.get(line, ())
+        return any(child not in self.added_lines and self.speaks_of(child) for child in children)
 
     def speaks_of_use(self, name: str) -> bool:
         return any(name in line.names and self.speaks_of(line) for line in self.comparison.old)
