@@ -90,7 +90,7 @@ def drift(
             paths=paths,
             include_fresh=include_fresh,
             wanted_verdicts=verdicts,
-            explain_holding=not is_brief,
+            is_brief=is_brief,
         )
     if review:
         from git_cairn.cli.drift_review import review_memories

@@ -206,7 +206,7 @@ def drift(store: Store, range: str = "", staged: bool = False) -> SafeText:
     range (as in git) or staged keeps only those that that change affects."""
     if range and staged:
         raise WrongUsage("give range or staged, not both")
-    report = stale.build_report(store, range or None, staged=staged, explain_holding=False)
+    report = stale.build_report(store, range or None, staged=staged, is_brief=True)
     parts = []
     for item in report[:_MAX_STALE]:
         lines = [format_entry(item.entry)]

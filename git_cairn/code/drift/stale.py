@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from git_cairn.code.drift.explanation import Stale
 
 MAX_NAMED_IN_A_NOTICE = 5
+MAX_IN_BRIEF_REPORT = 500
 # What a commit or a pull request may be stopped for.
 STOP_STALE = "stale"
 STOP_OUTDATED = OUTDATED
@@ -52,11 +53,12 @@ def build_report(
     paths: Sequence[str] = (),
     include_fresh: bool = False,
     wanted_verdicts: Collection[str] = (),
-    explain_holding: bool = True,
+    is_brief: bool = False,
 ) -> list[Stale]:
     """Return what `drift` shows. The range, the revision and the paths are as they were typed.
 
-    Unless `explain_holding`, no diff or commit is worked out for a memory that holds.
+    A brief report is for reading. It has no diff or commit for a memory that holds, and if it is
+    of the whole store, only so many stale memories are judged.
     """
     repo = store.repo
     wanted = Filters(paths=[repo.path_from_root(path) for path in paths])
@@ -74,12 +76,14 @@ def build_report(
         memories = list_staged(store, include_fresh=include_fresh)
     elif ends and not include_fresh:
         memories = list_between(store, *ends, view)
+    elif is_brief and not (paths or include_fresh):
+        memories = _list_first_affected(store, view)
     else:
         memories = list_all(store, view, include_fresh=include_fresh, paths=wanted.paths)
     if wanted_verdicts:
         memories = [entry for entry in memories if entry.verdict in wanted_verdicts]
     memories = list(filter(wanted.admits, memories))
-    return explain(store, view, memories, staged=staged, explain_holding=explain_holding)
+    return explain(store, view, memories, staged=staged, explain_holding=not is_brief)
 
 
 def list_all(
@@ -306,6 +310,23 @@ def warm(store: Store) -> None:
     if store.in_repository and store.repo.head and tables.has_anchors(store):
         candidates.follow_moves(store, store.view, store.repo.head)
         candidates.survey_new_memories(store)
+
+
+def _list_first_affected(store: Store, view: View) -> list[Entry]:
+    """Return the affected memories. Of too many stale ones, the gone and the newest are taken."""
+    if not check.has_code(store, view):
+        return []
+    files = check.open_files(store, view)
+    checked = check.check_against(store, files, _load_all_anchored(store, view))
+    stale = sorted((entry for entry in checked if entry.stale), key=lambda e: e.drift != "gone")
+    left_out = {entry.id for entry in stale[MAX_IN_BRIEF_REPORT:]}
+    if left_out:
+        store.warnings.append(
+            f"{len(left_out):,} more are stale, and were not judged;"
+            " `git cairn drift` with --path, --verdict or --json judges them all"
+        )
+    shown = [entry for entry in checked if entry.id not in left_out]
+    return sort_by_urgency(filter(_is_affected, verdicts.add_verdicts(store, files, shown)))
 
 
 def _warn_of_unknown_paths(store: Store, view: View, paths: Collection[str]) -> None:

@@ -153,8 +153,8 @@ def find_definitions(
     """
     definitions: dict[str, Code] = {}
     own_symbols = code.source.definitions_by_name
-    for name in names:
-        symbol = _choose_symbol(own_symbols.get(name, []), code.symbol or "")
+    for name in [name for name in names if name in own_symbols]:
+        symbol = _choose_symbol(own_symbols[name], code.symbol or "")
         if symbol and len(definitions) < MAX_DEFINITIONS:
             definitions[name] = Code(code.source, symbol)
     missing = [name for name in distant_names if name not in own_symbols]
