@@ -65,9 +65,12 @@ def find_relevant(
     evidence = {}
     for seq, candidate in tables.load_candidates(store, pool).items():
         own = relevance.measure_words(prompt, weights, candidate.document)
+        shared_words = " ".join(prompt.word_of[term] for term in own.shared)
+        if is_small_talk and not small_talk.is_about_workflow(shared_words):
+            continue
         evidence[seq] = own._replace(
             words=own.words + _weigh_anchors(pool[seq], prompt, paths_at_hand),
-            covers_prompt=own.covers_prompt and not is_small_talk,
+            covers_prompt=own.covers_prompt and not (is_small_talk or small_talk.points_back(text)),
             cosine=meaning.cosines.get(seq) if meaning else None,
         )
     scores = _choose(evidence, prompt, size, meaning, is_small_talk)

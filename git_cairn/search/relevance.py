@@ -35,8 +35,8 @@ class Scale(NamedTuple):
     """An entry must also score this share of what the best one does."""
 
 
-BY_WORDS = Scale(words=1.0, meaning=0.0, threshold=1.0, growth=0.073, share_of_best=0.75)
-WITH_MEANING = Scale(words=0.3, meaning=1.0, threshold=0.645, growth=0.035, share_of_best=0.8)
+BY_WORDS = Scale(words=1.0, meaning=0.0, threshold=1.0, growth=0.073, share_of_best=0.8)
+WITH_MEANING = Scale(words=0.3, meaning=1.0, threshold=0.655, growth=0.035, share_of_best=0.8)
 # When nothing passes, the entry nearest in meaning does if it is near and well ahead of the next.
 MIN_COSINE_ALONE = 0.3
 MIN_STATIC_COSINE_ALONE = 0.5

@@ -7,22 +7,25 @@ from git_cairn.search.words import EVERYDAY, split_words, stem_words
 # Words for steering a conversation. Any of them may also be a subject, as in "follow redirects",
 # so they make small talk only if the prompt has no others.
 _CHAT = """
-absolutely actually afternoon agree ago ah almost alright amazing answer anyway apologies apply ask
-awesome best big bit brief brilliant bye cancel carry cheers clear close come confuse cool course
-current day definitely detail difference earlier easy either end enough evening exactly excellent
-far feel finish follow forget forgot fair gotcha guess ha haha half hang hear hello hey hi hm hmm
-hmmm hold hope hour huh ignore indeed instruction interesting job kind later latter former leave left
-less lgtm little lol long lot love lovely lunch matter mean meant meh mind minute mistake moment
-morning nah neat nevermind nice night nope oh oops option pause perfect pick plain plan pls plz point
-prefer pretty previous probably proceed progress quick quite rather read ready recap redo remain
-repeat rest retry revert second sense ship short side simple simply skip slow small somewhere soon
-sorry sound status step stuck stuff suggest summarise summarize summary suppose talk ten third
-though thx tomorrow tonight totally turn ty ugh uh um understand undo wait week weird whatever whole
-whoops wonderful worry worse wow yay yeah yep yesterday yup
+absolutely actually afternoon ago agree ah almost alright amazing annoying answer anyway apologies
+apologise apologize apply ask awesome best big bit break brief brilliant busy bye cancel careful
+carry cheers circle clarify clear close come confuse cool course crazy current day definitely detail
+difference earlier easy either elaborate end english enough evening exactly excellent fair far feel
+finish follow forget forgot former gotcha guess ha haha half hang hear hello hey hi hm hmm hmmm hold
+honest hope hour huh ignore indeed instruction interesting interrupt job judgement judgment kind
+later latter leave left less lgtm little lol long lot love lovely lunch matter mean meant meh mess
+mind minute misread mistake misunderstand misunderstood moment morning nah neat nevermind nice night
+nope oh oops option pass pause perfect pick plain plan pls plz point prefer pretty previous probably
+proceed progress quick quite rather read ready reason recap redo remain repeat rest retry revert
+safe second sense ship short side simple simply skip slow small somewhere soon sorry sound status
+step stuck stuff stupid suggest summarise summarize summary suppose talk ten third though thx tired
+tomorrow tonight totally touch turn ty ugh uh um understand undo wait week weird whatever whole
+whoops window wonderful worry worse wow yay yeah yep yesterday yup
 """
 # Words for handing work in. A project may have a memory on how that is done.
 WORKFLOW = """
-amend branch commit diff draft force git main master merge message pr pull push rebase squash stash
+amend branch ci commit diff draft force git green main master merge message pr pull push rebase
+squash stash
 """
 _POINTS_BACK = r"\b(?:that|this|it|its|these|those|them|same|too|also|here|there|likewise)\b"
 _CHANGES_CODE = (
@@ -56,6 +59,11 @@ def is_about_workflow(prompt: str) -> bool:
     return len(set(WORKFLOW.split()).intersection(split_words(prompt, asking=True))) >= 2
 
 
+def points_back(prompt: str) -> bool:
+    """Return whether a prompt has a word such as "that", whose meaning lies earlier."""
+    return re.search(_POINTS_BACK, prompt.lower()) is not None
+
+
 def is_terse(prompt: str) -> bool:
     if len(prompt) > _MAX_SMALL_TALK_LENGTH:
         return False
@@ -65,7 +73,7 @@ def is_terse(prompt: str) -> bool:
 def points_back_at_code(prompt: str) -> bool:
     """Return whether a prompt is terse and means the code at hand, as in "fix that too"."""
     text = " ".join(prompt.lower().replace("’", "'").split())
-    if not (is_terse(prompt) and re.search(_POINTS_BACK, text)):
+    if not (is_terse(prompt) and points_back(text)):
         return False
     if not set(WORKFLOW.split()).isdisjoint(split_words(prompt)):
         return False
