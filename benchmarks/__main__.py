@@ -17,11 +17,11 @@ TOPICS = (
     "web",
     "peers",
 )
-WITH_A_MODEL = ("everyday", "knowledge", "web")
+WITH_A_MODEL = ("everyday", "agent_hooks", "knowledge", "web")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("topics", nargs="*", metavar="TOPIC", help=", ".join(TOPICS))
-parser.add_argument("--model", type=Path, help="a model2vec folder, to measure with a model too")
+parser.add_argument("--model", type=Path, help="a model's folder, to measure with a model too")
 asked = parser.parse_args()
 if unknown := set(asked.topics).difference(TOPICS):
     parser.error(f"there is no topic {', '.join(unknown)}")

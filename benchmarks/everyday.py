@@ -119,6 +119,6 @@ def main(model, sizes):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", help="the absolute path of a model2vec folder")
+    parser.add_argument("--model", help="the absolute path of a model's folder")
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     main(**vars(parser.parse_args()))

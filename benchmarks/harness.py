@@ -76,6 +76,33 @@ def fill(repo, memories, commits=20_000, batches=20):
         load(repo, texts, "--commit", f"main~{batch * commits // batches}")
 
 
+def fill_vectors(repo, model):
+    """Give every memory a vector, without the half hour that a real model takes for 100,000.
+
+    The model embeds the 500 that it would take first. Each of the others gets the mean of three of
+    those vectors, which costs a search what a real one does.
+    """
+    import numpy as np
+
+    from git_cairn.search import vectors
+    from git_cairn.search.embedder import load_embedder
+    from git_cairn.search.vector_index import stack
+    from git_cairn.store.index import database
+    from git_cairn.store.store import Store
+
+    with mock.patch.dict(os.environ, CAIRN_MODEL=model), Store.open(str(repo.path)) as store:
+        embedder = load_embedder(store)
+        missing = vectors.list_missing(store.db, -1) if embedder.count_missing() else []
+        embedder.embed_records(missing[:500])
+        real = stack(list(vectors.load(store.db, missing[:500]).values()))
+        dice = np.random.default_rng(1)
+        with database.transaction(store.db):
+            for seq in missing[500:]:
+                mean = real[dice.integers(len(real), size=3)].mean(axis=0)
+                vectors.save(store.db, {seq: mean.astype(np.int8).tobytes()})
+        embedder.embed_everything()
+
+
 def once(repo, argv, stdin=""):
     """The wall time and the peak memory of one run, which must succeed."""
     with tempfile.TemporaryFile() as given, tempfile.NamedTemporaryFile("r") as report:
