@@ -1,15 +1,20 @@
 """The sections of docs and decision records that bear on a prompt, each told in a sentence."""
 
+import os
 import re
 from collections.abc import Sequence
 
+from git_cairn import system
 from git_cairn.context.budget import Item
 from git_cairn.context.memories import explain_withholding
 from git_cairn.context.prompts import explain_match
 from git_cairn.docs import tracked
 from git_cairn.docs.project_files import is_instruction_file
+from git_cairn.errors import IndexOutOfDate
+from git_cairn.git.process import clean_environment
 from git_cairn.records.doc import DocSection
 from git_cairn.search.prompt_match import Match, find_relevant
+from git_cairn.search.small_talk import is_small_talk
 from git_cairn.search.words import split_words, stem_words
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
@@ -27,9 +32,17 @@ _MARKUP_LINE = r"(?m)^(?:[#=]+ .*|.*\n[-=~^]{3,}$|\s*\|.*|\.\. .*|\W*(?i:status|
 
 def find_for_prompt(store: Store, prompt: str) -> list[Item]:
     """Return the best section of each of a few docs."""
-    filters = Filters(kinds=["doc"], tracked=tracked.load_versions(store, store.view))
+    if is_small_talk(prompt):
+        return []
+    try:
+        filters = Filters(kinds=["doc"], tracked=tracked.load_versions(store, store.view))
+        matches = find_relevant(store, store.view, prompt, _MAX_MATCHES, filters)
+    except IndexOutOfDate:
+        # The memories are still told.
+        system.detach(system.own_command("hook", "level"), os.getcwd(), clean_environment())
+        return []
     items: dict[str, Item] = {}
-    for match in find_relevant(store, store.view, prompt, _MAX_MATCHES, filters):
+    for match in matches:
         section = match.entry.row.record_as(DocSection)
         # The host loads its instruction files itself.
         if not (section.superseded or is_instruction_file(section.source)):

@@ -34,16 +34,18 @@ def split_off_context(prompt: str) -> tuple[str, str]:
 
 def find_memories(store: Store, state: Conversation, prompt: str) -> list[Item]:
     places = traces.find_places(store.repo, prompt) if store.in_repository else []
-    paths = {place.path for place in places}
+    frames = [place for place in places if place.line]
+    paths = {place.path for place in places if not place.line}
     if small_talk.is_terse(prompt):
         paths.update(path for path, _, _ in state.at_hand)
-    matches = find_relevant(store, store.view, prompt, MAX_MEMORIES, paths_at_hand=paths)
+    # The path of a frame would match every memory on its file, and its line tells them apart.
+    text = traces.strip_frame_paths(prompt) if frames else prompt
+    matches = find_relevant(store, store.view, text, MAX_MEMORIES, paths_at_hand=paths)
     checked = with_drift(store, store.view, [match.entry for match in matches])
     items = [
         make_item(store, entry, explain_match(match))
         for match, entry in zip(matches, checked, strict=True)
     ]
-    frames = [place for place in places if place.line]
     if frames:
         items += _find_on_frames(store, frames)
     if state.at_hand and store.in_repository and small_talk.points_back_at_code(prompt):

@@ -55,6 +55,15 @@ def parse_places(text: str) -> list[Place]:
     return unique[:MAX_PLACES]
 
 
+def strip_frame_paths(text: str) -> str:
+    """Return a text without the paths that have a line number, and without that number."""
+
+    def replace(match: re.Match[str]) -> str:
+        return "" if match[2] and "." in match[1] else match[0]
+
+    return re.sub(_PLACE, replace, text)
+
+
 def _find_function(row: str) -> str | None:
     match = re.search(_FUNCTION, row[:500])
     if not match:

@@ -31,7 +31,10 @@ def find_folders(store: Store, path: str | None) -> list[Entry]:
 
 
 def load_versions(store: Store, view: View) -> frozenset[str]:
-    """Return the value of `Filters.tracked`. It indexes what is new, unless it must not block."""
+    """Return the value of `Filters.tracked`, after indexing what is new.
+
+    A hook gets IndexOutOfDate if many docs are new.
+    """
     if not view.commit:
         return frozenset()
     folders = list_folders(store)
@@ -44,8 +47,6 @@ def load_versions(store: Store, view: View) -> frozenset[str]:
     known = tracked_tables.load_recent_views(store).get(view_key)
     if known is not None:
         return frozenset(known.split())
-    if store.index.nonblocking:
-        return frozenset()
     from git_cairn.docs import tracked_indexer
 
     records = [folder.row.record_as(DocFolder) for folder in folders]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from git_cairn import when
 from git_cairn.docs import adr, discovery, files, project_files, tracked_tables
-from git_cairn.errors import Rejected
+from git_cairn.errors import IndexOutOfDate, Rejected
 from git_cairn.git import objects
 from git_cairn.markdown import sections
 from git_cairn.records import changes
@@ -21,6 +21,7 @@ from git_cairn.store.validation import MAX_LABEL
 from git_cairn.text import decode, one_line, pluralize
 
 _MAX_EARLIER_VIEWS = 7
+_MAX_FILES_IN_HOOK = 10
 
 
 class _File(NamedTuple):
@@ -96,8 +97,11 @@ def _list_blobs(store: Store, commit: str, paths: Collection[str]) -> dict[str, 
 def _read_statuses(store: Store, blobs: Mapping[str, str]) -> dict[str, adr.Status | None]:
     """Return the status of each blob that this clone has. One that is no readable doc has None."""
     statuses = tracked_tables.load_statuses(store, blobs.values())
+    unread = set(blobs.values()) - statuses.keys()
+    if store.index.nonblocking and len(unread) > _MAX_FILES_IN_HOOK:
+        raise IndexOutOfDate
     unreadable = set()
-    for blob, text in _read_texts(store, set(blobs.values()) - statuses.keys()):
+    for blob, text in _read_texts(store, unread):
         statuses[blob] = None
         if text is None:
             unreadable.add(blob)

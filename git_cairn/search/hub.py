@@ -55,6 +55,14 @@ def obtain(name: str, fill_folder: Callable[[str, Download], object], remedy: st
     return folder
 
 
+def discard(name: str) -> None:
+    """Remove what was downloaded of a hub's model, so that it can be downloaded again."""
+    import shutil
+
+    assert is_hub_name(name)
+    shutil.rmtree(locate_model(name), ignore_errors=True)
+
+
 def _download(name: str, fill_folder: Callable[[str, Download], object], folder: str) -> None:
     from tempfile import TemporaryDirectory
 

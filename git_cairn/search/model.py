@@ -72,6 +72,18 @@ def get_state(settings: Settings) -> ModelState:
     return ModelState(name, "missing", f"{problem}, so search is by keyword; {remedy}")
 
 
+def check(settings: Settings) -> ModelState:
+    """Return the state after really running the model, which takes about half a second."""
+    state = get_state(settings)
+    model = _find_files(state.name) if state.state == "ready" else None
+    if model:
+        try:
+            _try_out(model)
+        except CairnError as error:
+            return ModelState(state.name, "missing", str(error))
+    return state
+
+
 def is_off(settings: Settings) -> bool:
     return _get_name(settings) == "none"
 
@@ -82,6 +94,8 @@ def install(settings: Settings) -> ModelState:
     if name != "none":
         if _lacks_runtime(name, _find_files(name)):
             raise CairnError(_NO_RUNTIME)
+        if hub.is_hub_name(name) and check(settings).state == "missing":
+            hub.discard(name)
         hub.obtain(name, _download_files, f"search is by keyword until you {REMEDY}")
         if load(settings) is None:
             raise CairnError(f"{name} is neither an ONNX encoder nor a model2vec model; {REMEDY}")
@@ -100,14 +114,14 @@ def load(settings: Settings) -> Model | None:
     path = os.path.join(hub.locate_cache(), f"{model.fingerprint}.baseline")
     with suppress(OSError, ValueError), open(path, "rb") as file:
         return model._replace(baseline=float(file.read()))
-    baseline = try_out(model)
+    baseline = _try_out(model)
     with suppress(OSError):
         os.makedirs(hub.locate_cache(), exist_ok=True)
         write_atomically(path, str(baseline).encode())
     return model._replace(baseline=baseline)
 
 
-def try_out(model: Model) -> float:
+def _try_out(model: Model) -> float:
     """Run a model on a few texts, and return its baseline. Raises CairnError if it cannot run."""
     from git_cairn.search import encoders
 

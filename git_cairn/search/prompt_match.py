@@ -147,6 +147,5 @@ def _choose(
     scores = relevance.choose(evidence, prompt.telling, size * len(prompt.passages), scale)
     if scores or is_small_talk or not (meaning and meaning.is_complete):
         return scores
-    min_cosine = relevance.MIN_COSINE_ALONE if adds_meaning else relevance.MIN_STATIC_COSINE_ALONE
-    nearest = relevance.choose_by_meaning_alone(evidence, min_cosine)
-    return {} if nearest is None else {nearest: 1.0}
+    leader = relevance.choose_outstanding(evidence, is_static=meaning.is_static)
+    return {} if leader is None else {leader: 1.0}

@@ -97,16 +97,15 @@ def score_keywords(
 def blend(
     keywords: Mapping[int, float], cosines: Mapping[int, float], weight: float
 ) -> dict[int, float]:
-    """Return scores between 0 and 1, of which `weight` is the share for meaning.
+    """Blend two scores between 0 and 1 into one, of which `weight` is the share for meaning.
 
     Fusing by reciprocal rank would lose how far ahead the best match is.
     """
-    best = max(keywords.values(), default=1.0)
     # An entry that has no vector yet is taken to be no closer than any that has.
     unknown = min(cosines.values(), default=0.0)
     scores = {}
     for seq in keywords.keys() | cosines.keys():
-        by_words = keywords.get(seq, 0.0) / best
+        by_words = keywords.get(seq, 0.0)
         by_meaning = max(cosines.get(seq, unknown), 0.0)
         scores[seq] = (1 - weight) * by_words + weight * by_meaning
     return scores

@@ -20,7 +20,7 @@ NEARBY = 0.3
 MIN_COVERAGE = 0.42
 """A memory that holds this much of a prompt's weight needs only one rare word: "why Postgres?"."""
 RARE_WORD = 0.85
-SMALL_STORE = 50
+TYPICAL_STORE = 50
 
 
 class Scale(NamedTuple):
@@ -29,18 +29,27 @@ class Scale(NamedTuple):
     words: float
     meaning: float
     threshold: float
+    """For a store of the typical size."""
     growth: float
     """How the threshold rises with the logarithm of the chances for a coincidence."""
+    min_chances: int
+    """With fewer than this, it falls no further."""
     share_of_best: float
     """An entry must also score this share of what the best one does."""
 
 
-BY_WORDS = Scale(words=1.0, meaning=0.0, threshold=1.0, growth=0.073, share_of_best=0.8)
-WITH_MEANING = Scale(words=0.3, meaning=1.0, threshold=0.655, growth=0.035, share_of_best=0.8)
-# When nothing passes, the entry nearest in meaning does if it is near and well ahead of the next.
+BY_WORDS = Scale(words=1, meaning=0, threshold=1, growth=0.073, min_chances=50, share_of_best=0.8)
+WITH_MEANING = Scale(
+    words=0.3, meaning=1, threshold=0.655, growth=0.035, min_chances=5, share_of_best=0.8
+)
+# When nothing passes, an entry still does if it is well ahead of the next: by meaning alone,
 MIN_COSINE_ALONE = 0.3
 MIN_STATIC_COSINE_ALONE = 0.5
-MIN_LEAD = 0.12
+MIN_COSINE_LEAD = 0.12
+# or by meaning and words together.
+MIN_COSINE_WITH_WORDS = 0.2
+MIN_SCORE_WITH_WORDS = 0.48
+MIN_SCORE_LEAD = 0.3
 
 
 class Evidence(NamedTuple):
@@ -104,17 +113,27 @@ def choose(
     return {seq: share for seq, share in shares.items() if share >= scale.share_of_best}
 
 
-def choose_by_meaning_alone(evidence: Mapping[int, Evidence], min_cosine: float) -> int | None:
-    """Return the candidate that stands out by meaning, though it may share no word."""
-    ranked = sorted(((own.cosine or 0.0, seq) for seq, own in evidence.items()), reverse=True)
-    if not ranked:
-        return None
-    best, seq = ranked[0]
-    runner_up = ranked[1][0] if len(ranked) > 1 else 0.0
-    if best >= min_cosine and best - runner_up >= MIN_LEAD:
-        return seq
+def choose_outstanding(evidence: Mapping[int, Evidence], *, is_static: bool) -> int | None:
+    """Return the candidate that stands out from all others, though it may share no word."""
+    cosines = {seq: own.cosine or 0.0 for seq, own in evidence.items()}
+    if is_static:
+        return _find_leader(cosines, MIN_STATIC_COSINE_ALONE, MIN_COSINE_LEAD)
+    leader = _find_leader(cosines, MIN_COSINE_ALONE, MIN_COSINE_LEAD)
+    if leader is not None:
+        return leader
+    scores = {seq: cosines[seq] + WITH_MEANING.words * own.words for seq, own in evidence.items()}
+    leader = _find_leader(scores, MIN_SCORE_WITH_WORDS, MIN_SCORE_LEAD)
+    if leader is not None and cosines[leader] >= MIN_COSINE_WITH_WORDS:
+        return leader
     return None
 
 
+def _find_leader(scores: Mapping[int, float], min_score: float, min_lead: float) -> int | None:
+    best, runner_up, *_ = *sorted(scores.values(), reverse=True), 0.0, 0.0
+    if best < min_score or best - runner_up < min_lead:
+        return None
+    return max(scores, key=scores.__getitem__)
+
+
 def _find_threshold(scale: Scale, chances: int) -> float:
-    return scale.threshold + scale.growth * log(max(chances / SMALL_STORE, 1))
+    return scale.threshold + scale.growth * log(max(chances, scale.min_chances) / TYPICAL_STORE)

@@ -26,6 +26,7 @@ MIN_COSINE = 0.3
 """An entry that shares no word with the query must be this close in meaning."""
 # While the vectors catch up, this many of the best matches by keyword get theirs at once.
 _MAX_EMBEDDED_EARLY = 24
+_WORDS_IN_GOOD_MATCH = 3
 
 
 def find_by_words(
@@ -36,6 +37,7 @@ def find_by_words(
     results, scores = _match_keywords(store, view, filters, query, words, count)
     cosines: dict[int, float] = {}
     weight = 0.0
+    full_score = max(scores.values(), default=1.0)
     if embedder and words:
         best_first = sorted(scores, key=scores.__getitem__, reverse=True)
         if not embedder.catch_up():
@@ -46,8 +48,12 @@ def find_by_words(
             if entry.score and entry.score >= MIN_COSINE:
                 results[seq] = entry
                 cosines[seq] = entry.score
+        # The best match by keyword may be a poor one, and must not then outweigh meaning.
+        rare_word = ranking.idf(1, Corpus(store).size)
+        full_score = max(full_score, rare_word * min(len(words), _WORDS_IN_GOOD_MATCH))
         weight = ranking.STATIC_COSINE if embedder.model.is_static else ranking.COSINE
-    blended = ranking.blend(scores, cosines, weight)
+    shares = {seq: score / full_score for seq, score in scores.items()}
+    blended = ranking.blend(shares, cosines, weight)
     # Two revisions that conflict may both have matched.
     return keep_best_of_each(results[seq]._replace(score=score) for seq, score in blended.items())
 

@@ -134,7 +134,7 @@ def test_the_guard_stops_an_edit_once_for_a_rule_that_was_not_seen(repo, known, 
 
 def test_the_guard_lets_through_what_it_has_no_reason_or_no_means_to_stop(repo, known, keep):
     repo.write({".cairnconfig": '[cairn "inject"]\nguard = true\n'})
-    keep("Callers rely on None.", pinned=True, on=["src/gateway.py::close"])
+    keep("Callers rely on None.", pin=True, on=["src/gateway.py::close"])
     edit = call(repo, "Edit", "src/gateway.py", old_string="None", new_string="True")
     elsewhere = call(repo, "Edit", "src/gateway.py", old_string="retries=1", new_string="x")
     assert fire(repo, "claude", "pre-tool", **elsewhere) == {}
@@ -151,7 +151,9 @@ def test_the_retry_passes_though_not_every_rule_fitted(repo, known, keep):
         keep(f"Rule {number}. {TAIL}", type="rule", on=["src/gateway.py"])
     env = {"CAIRN_INJECT_GUARD": "true", "CAIRN_INJECT_BUDGET": "250"}
     write = call(repo, "Write", "src/gateway.py", content="")
-    assert "did not fit" in find_denial("claude", fire(repo, "claude", "pre-tool", env=env, **write))
+    assert "did not fit" in find_denial(
+        "claude", fire(repo, "claude", "pre-tool", env=env, **write)
+    )
     assert fire(repo, "claude", "pre-tool", env=env, **write) == {}
 
 

@@ -1,6 +1,6 @@
 """Memories of an invented web shop, and prompts with the memory that each needs.
 
-All of it is model-written and model-labelled. No threshold was chosen on it.
+All of it is model-written and model-labelled. Most prompts give only a symptom.
 """
 
 MEMORIES = {

@@ -55,8 +55,7 @@ def test_the_default_model_finds_by_meaning_what_words_cannot(repo, default_mode
         given, silent = count_right(store)
         monkeypatch.setenv("CAIRN_MODEL", "none")
         given_by_words, silent_by_words = count_right(store)
-    print(given, silent, given_by_words, silent_by_words)
-    assert given >= 16 and given > given_by_words >= 10 and min(silent, silent_by_words) >= 9
+    assert given >= 2 * given_by_words >= 14 and min(silent, silent_by_words) >= 9
 
 
 def test_a_hook_never_downloads(repo, home):
