@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from git_cairn.code.drift import stale
+from git_cairn.context import usage
 from git_cairn.history.summary import HistorySummary, load_summary
 from git_cairn.inbox.items import list_items
 from git_cairn.memories import attach
 from git_cairn.records.format import JsonObject
-from git_cairn.search import model
+from git_cairn.search import model, warmup
 from git_cairn.sessions import queue
 from git_cairn.store import entries, failures
 from git_cairn.store.entries import Filters
@@ -42,6 +43,9 @@ class Status:
     routine_failure: Failure | None = None
     captures: tuple[queue.Job, ...] = ()
     history: HistorySummary | None = None
+    told: usage.Usage = field(default_factory=usage.Usage)
+    unembedded: int = 0
+    """How many entries the model has yet to read, if that is more than a search does by itself."""
 
     @property
     def sync_failure(self) -> Failure | None:
@@ -64,6 +68,8 @@ class Status:
             "inbox": self.inbox,
             **self._sync_as_json(),
             "model": {"name": self.model.name, "state": self.model.state},
+            "unembedded": self.unembedded,
+            "told": self.told.as_json(),
             "last_sync_failure": _failure_as_json(self.sync_failure),
             "last_hook_failure": _failure_as_json(self.hook_failure),
             "last_routine_failure": _failure_as_json(self.routine_failure),
@@ -89,20 +95,25 @@ def _failure_as_json(failure: Failure | None) -> JsonObject | None:
 
 def build_report(store: Store) -> Status:
     visible = waiting = conflicts = 0
+    ids = []
     for entry in entries.iter_newest(store, store.view, Filters()):
+        ids.append(entry.id)
         visible += 1
         if entry.waiting:
             waiting += 1
         if entry.rivals:
             conflicts += 1
+    told = usage.summarize(store.home, ids[::-1])
     if not store.in_repository:
-        return Status(visible, model.get_state(store.settings), conflicts=conflicts)
+        return Status(visible, model.get_state(store.settings), conflicts=conflicts, told=told)
     tally = stale.tally_verdicts(store)
     return Status(
         visible,
         model.get_state(store.settings),
         branch=store.repo.branch,
         mode=store.mode,
+        told=told,
+        unembedded=warmup.count_backlog(store),
         waiting=waiting,
         conflicts=conflicts,
         stranded=len(attach.list_stranded(store)),

@@ -9,9 +9,10 @@ import click
 from git_cairn import when
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag
+from git_cairn.context.usage import DAYS, Usage
 from git_cairn.status import Status, build_report
 from git_cairn.store.modes import NOTHING, ON, needs
-from git_cairn.text import one_line
+from git_cairn.text import one_line, pluralize
 
 
 @click.command()
@@ -28,7 +29,8 @@ def status(as_json: bool) -> None:
     if as_json:
         terminal.print_json(report.as_json())
         return
-    for name, fact in (*_list_counts(report), *_list_set_up(report), *_list_failures(report)):
+    facts = [*_list_counts(report), *_list_told(report.told), *_list_set_up(report)]
+    for name, fact in (*facts, *_list_failures(report)):
         terminal.say(f"{click.style(name.ljust(12), dim=True)}{one_line(fact)}")
 
 
@@ -57,6 +59,26 @@ def _list_counts(report: Status) -> Iterator[tuple[str, str]]:
             yield name, f"{count:,} {remark}"
 
 
+def _list_told(told: Usage) -> Iterator[tuple[str, str]]:
+    if not told.replies:
+        return
+    what = [pluralize(told.kinds.get("memory", 0), "memory", "memories")]
+    what += [pluralize(count, kind) for kind, count in told.kinds.items() if kind != "memory"]
+    conversations = pluralize(told.conversations, "conversation")
+    cost = f"about {pluralize(told.tokens, 'token')}"
+    yield "told", f"{', '.join(what)} to {conversations} in the last {DAYS} days, in {cost}"
+    if told.stopped_edits:
+        yield "guard", f"stopped {pluralize(told.stopped_edits, 'edit')} once"
+    if told.most_told:
+        yield (
+            "most told",
+            ", ".join(f"{entry_id} ({times:,})" for entry_id, times in told.most_told),
+        )
+    if told.never_told:
+        oldest = ", ".join(told.never_told)
+        yield "never told", f"{told.never_told_count:,}; oldest first: {oldest}"
+
+
 def _list_set_up(report: Status) -> Iterator[tuple[str, str]]:
     sync = report.sync
     if sync and sync.remote:
@@ -77,6 +99,8 @@ def _list_set_up(report: Status) -> Iterator[tuple[str, str]]:
     if report.history:
         yield "history", report.history.line
     yield "model", report.model.line
+    if report.unembedded:
+        yield "vectors", f"{report.unembedded:,} still to make; those are found by their words"
     if report.mode != ON:
         yield "mode", f"{report.mode} for agents; `git cairn mode on` changes it"
     queued = sum(not job.failed for job in report.captures)

@@ -16,7 +16,7 @@ honest hope hour huh ignore indeed instruction interesting interrupt job judgeme
 later latter leave left less lgtm little lol long lot love lovely lunch matter mean meant meh mess
 mind minute misread mistake misunderstand misunderstood moment morning nah neat nevermind nice night
 nope oh oops option pass pause perfect pick plain plan pls plz point prefer pretty previous probably
-proceed progress quick quite rather read ready reason recap redo remain repeat rest retry revert
+proceed progress quick quite rather read ready reason recap redo remain repeat rest revert
 safe second sense ship short side simple simply skip slow small somewhere soon sorry sound status
 step stuck stuff stupid suggest summarise summarize summary suppose talk ten third though thx tired
 tomorrow tonight totally touch turn ty ugh uh um understand undo wait week weird whatever whole

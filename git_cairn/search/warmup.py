@@ -18,3 +18,13 @@ def warm(store: Store) -> None:
             embedder.catch_up()
     except CairnError as error:
         store.warnings.append(str(error))
+
+
+def count_backlog(store: Store) -> int:
+    """Return how many records have no vector yet, or 0 if the next search will see to them."""
+    try:
+        embedder = load_embedder(store)
+    except CairnError:
+        return 0
+    missing = embedder.count_missing() if embedder else 0
+    return missing if missing > MAX_IN_HOOK else 0

@@ -85,7 +85,7 @@ def _plan_repairs(store: Store) -> list[Step]:
             steps += githooks.plan_install(repo, place)
     if not queries.is_index_sound(store):
         steps.append(Step("rebuild the index", store.index.rebuild))
-    model_state = model.get_state(store.settings)
+    model_state = model.check(store.settings)
     if model_state.state == "missing":
         download = partial(model.install, store.settings)
         steps.append(Step(f"download the model {model_state.name}", download))
@@ -214,7 +214,7 @@ def _check_index(store: Store) -> Finding:
 
 
 def _check_model(store: Store) -> Finding:
-    model_state = model.get_state(store.settings)
+    model_state = model.check(store.settings)
     if model_state.state != "missing":
         return Finding("model", "ok", model_state.line)
     detail, _, remedy = model_state.line.partition("; ")

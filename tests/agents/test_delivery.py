@@ -10,6 +10,7 @@ from git_cairn.context.budget import Decision, Injection
 from git_cairn.context.doc_sections import choose_sentence
 from tests.agents.conftest import GATEWAY
 from tests.agents.hosts import fire, told
+from tests.web.serving import served
 
 pytestmark = pytest.mark.usefixtures("without_history")
 
@@ -271,3 +272,11 @@ def test_counts_older_than_a_week_are_folded_into_what_was_ever_told(tmp_path, m
     summary = usage.summarize(str(tmp_path), ["old", "new", "idle"])
     assert (summary.most_told, summary.never_told) == ((("new", 2),), ("idle",))
     assert len([file for file in (tmp_path / "told").iterdir() if file.name.isdigit()]) == 2
+
+
+def test_the_health_page_names_what_is_told_most_and_never(repo, known):
+    told(repo, "post-tool", read="src/gateway.py")
+    with served(repo) as client:
+        page = client.get("/health").text
+    most, _, never = page.partition("Told most")[2].partition("Never told, oldest first")
+    assert "It retries once" in most and "It retries once" not in never and "on a Friday" in never

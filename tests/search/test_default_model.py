@@ -73,7 +73,7 @@ def test_a_model_that_breaks_costs_a_hook_only_meaning_and_doctor_says_so(repo, 
     graph.write_bytes(b"\0" * before.st_size)
     os.utime(graph, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert memory in told(repo, "prompt", prompt="How are invoices rounded?", env=env)
-    assert "could not load the model" in repo.cairn("doctor", env=env, code=None).stdout
+    assert "could not load the model" in repo.run("git-cairn", "doctor", env=env, code=None).stdout
 
 
 def test_a_hook_uses_the_model_in_the_mcp_server_and_its_own_once_that_ends(

@@ -8,6 +8,7 @@ from fastapi import Query
 from git_cairn import status
 from git_cairn.insights import graph, timeline, topics
 from git_cairn.setup import doctor
+from git_cairn.store import entries
 from git_cairn.store.store import Store
 from git_cairn.web.pages import chart
 from git_cairn.web.pages.routes import Context, Pager, Pages
@@ -59,4 +60,7 @@ def show_map(store: Store, params: Annotated[MapParams, Query()]) -> Context:
 @page("/health", "health")
 def show_health(store: Store) -> Context:
     checks = doctor.examine(store) if store.in_repository else [doctor.check_git_version()]
-    return {"status": status.build_report(store), "checks": checks}
+    report = status.build_report(store)
+    named = [*dict(report.told.most_told), *report.told.never_told]
+    memories = entries.load_by_ids(store, store.view, named)
+    return {"status": report, "checks": checks, "memories": memories}
