@@ -43,7 +43,7 @@ _ASSIGNMENT = (
 # With no colon or equals sign to point at it, a value must have digits in two places. Brackets end
 # the search, so that `[REDACTED:password]` does not make a secret of what follows it.
 _NEARBY_VALUE = (
-    r"[^\n\[]{0,40}?(?<![A-Za-z0-9_/.=+%-])"
+    r"[^\n\[]{0,40}?(?<![A-Za-z0-9_/.?=+%-])"
     r"((?=[A-Za-z!@#$%^&*]{0,64}+[0-9]{1,64}+[A-Za-z!@#$%^&*]{1,64}+[0-9])"
     r"[A-Za-z0-9!@#$%^&*]{10,64}+)(?![A-Za-z0-9_/(-]|\.\w)"
 )
@@ -119,8 +119,9 @@ def is_password(shape: Shape, match: re.Match[str]) -> bool:
     if _is_measure(value, following=match.string[match.end() : match.end() + 1]):
         return False
     # Code assigns a plain word with `=`. Code is in English, and prose spaces its equals signs.
-    if "=" in label and (shape is _AFTER_ENGLISH_LABEL or not label.endswith(" ")):
-        return value.isascii() or not _is_word(value)
+    is_english = shape is _AFTER_ENGLISH_LABEL and value.isascii()
+    if "=" in label and (is_english or not label.endswith(" ")):
+        return True
     return not _is_word(value)
 
 
