@@ -9,14 +9,13 @@ import click
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import CairnError, WrongUsage
-from git_cairn.routines import purge as threads
+from git_cairn.routines.purge import purge_everything
 from git_cairn.store.modes import READ, WRITE, needs
-from git_cairn.sync import purge as purging
-from git_cairn.sync.purge import Outcome, Selection
+from git_cairn.sync.purge import Outcome, Selection, select
 from git_cairn.text import one_line, pluralize
 
 _MAX_TEXT_BYTES = 1 << 20
-_LISTED = 20
+_MAX_LISTED = 20
 
 
 @click.command()
@@ -45,49 +44,56 @@ def purge(
     """
     if bool(ids) == (containing is not None):
         raise WrongUsage("give either the IDs to purge or --containing TEXT")
-    text = terminal.read_stdin(_MAX_TEXT_BYTES).strip() if containing == "-" else containing
+    text = containing
+    if containing == "-":
+        text = terminal.read_stdin(_MAX_TEXT_BYTES).strip()
+    outcome = Outcome()
     with terminal.open_store() as store:
-        purging.gather(store, fetch=not dry_run)
-        chosen = (
-            purging.select_by_ids(store, ids)
-            if text is None
-            else purging.select_containing(store, text)
-        )
-        outcome, goes_ahead = Outcome(), bool(chosen.records or chosen.ids) and not dry_run
-        if goes_ahead:
-            if not yes:
-                terminal.hint("\n".join(_lines(chosen, "to erase:")))
-            terminal.confirm(f"Erase {pluralize(len(chosen.records), 'record')} for good?", yes)
-            outcome = purging.purge(store, chosen)
-        if goes_ahead or (yes and not dry_run):
-            threads.erase(store.home, chosen.ids, text)
-        for path in purging.find_leftover_files(store, text) if text and not dry_run else ():
-            store.warnings.append(f"{path} is no record, but holds that text too; delete it")
+        selection = select(store, ids, text, fetch=not dry_run)
+        if not dry_run:
+            if not (selection.is_empty or yes):
+                _ask_for_confirmation(selection)
+            outcome = purge_everything(
+                store, selection, text, confirmed=yes or not selection.is_empty
+            )
     if as_json:
-        purged = [count._asdict() for count in chosen.count_records()]
+        purged = [count._asdict() for count in selection.count_records()]
         terminal.print_json({"purged": purged, "dry_run": dry_run, **asdict(outcome)})
     else:
+        verb = "would erase" if dry_run else "erased"
         nothing = "no record holds that text" if text else "it was purged already"
-        terminal.page(_lines(chosen, "would erase" if dry_run else "erased") or [nothing])
+        terminal.page(_format_selection(selection, verb) or [nothing])
         terminal.page(f"{name} no longer has it" for name in outcome.remotes)
+    if not (dry_run or selection.is_empty):
+        _report_what_is_left(outcome)
+
+
+def _ask_for_confirmation(selection: Selection) -> None:
+    terminal.hint("\n".join(_format_selection(selection, "to erase:")))
+    terminal.confirm(f"Erase {pluralize(len(selection.records), 'record')} for good?", yes=False)
+
+
+def _format_selection(selection: Selection, verb: str) -> list[str]:
+    counts = selection.count_records()
+    lines = [
+        one_line(f"{verb} {count.kind} {count.id or ''} ({pluralize(count.records, 'record')})")
+        for count in counts[:_MAX_LISTED]
+    ]
+    if len(counts) > _MAX_LISTED:
+        lines.append(f"… and {len(counts) - _MAX_LISTED:,} more")
+    return lines
+
+
+def _report_what_is_left(outcome: Outcome) -> None:
     if outcome.files:
         terminal.hint(
-            "Files were deleted from the outbox. If they were committed, the code's history still has them."
+            "Files were deleted from the outbox."
+            " If they were committed, the code's history still has them."
         )
-    if goes_ahead:
-        terminal.hint(
-            "If it held a secret, rotate that now: a forge, a backup or an old clone may keep a copy."
-        )
+    terminal.hint(
+        "If it held a secret, rotate that now: a forge, a backup or an old clone may keep a copy."
+    )
     if outcome.failures:
         raise CairnError(
             f"erased here, but not on the remote: {outcome.failures[0]}; then run `git cairn sync`"
         )
-
-
-def _lines(chosen: Selection, verb: str) -> list[str]:
-    items = chosen.count_records()
-    lines = [
-        one_line(f"{verb} {item.kind} {item.id or ''} ({pluralize(item.records, 'record')})")
-        for item in items
-    ]
-    return lines[:_LISTED] + ([f"… and {len(lines) - _LISTED:,} more"] if lines[_LISTED:] else [])

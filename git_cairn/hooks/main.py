@@ -30,6 +30,7 @@ def run(argv: list[str]) -> int:
         return 2
     if os.environ.get("CAIRN_HOOK", "").lower() == "off":
         return 0
+    from git_cairn.hooks.gate import run_git_hook
     from git_cairn.hooks.guard import DEADLINE_SECONDS, guard_hook
 
     seconds = DEADLINE_SECONDS
@@ -38,5 +39,8 @@ def run(argv: list[str]) -> int:
         gc.enable()
     with guard_hook(name, seconds=seconds):
         module = _MODULES.get(name, name.replace("-", "_"))
-        return int(import_module(f"git_cairn.hooks.{module}").run(args) or 0)
+        run_hook = import_module(f"git_cairn.hooks.{module}").run
+        if name in GIT_HOOKS:
+            return run_git_hook(run_hook, args)
+        run_hook(args)
     return 0

@@ -108,4 +108,4 @@ def _quotes_private_text(store: Store, proposal: Proposal) -> bool:
     """Whether accepting it would share a private memory that the conversation was told."""
     if proposal.origin != SESSIONS:
         return False
-    return privacy.withhold_private_text(store, [proposal.text]) != [proposal.text]
+    return privacy.quotes_private_text(store, proposal.text)

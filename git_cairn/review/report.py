@@ -15,9 +15,8 @@ from git_cairn.memories import selection
 from git_cairn.records.entry import Entry, Row, fold, group_by_id
 from git_cairn.records.format import JsonObject
 from git_cairn.records.record import Forget
-from git_cairn.records.revision import SHARED
 from git_cairn.review import relevance
-from git_cairn.store import entries
+from git_cairn.store import entries, privacy
 from git_cairn.store.ledger.files import OUTBOX
 from git_cairn.store.ledger.locations import FETCHED, OWN, SEEN, SESSIONS
 from git_cairn.store.queries import review as queries
@@ -109,7 +108,7 @@ def review_branch(store: Store, target: str, head: str, branch: str | None) -> R
     # The merge also makes stale the memories that the target has gained since the branch was cut.
     merged = after if target == base else store.view_of([head, target])
     merged = merged._replace(commit=head)
-    made_stale = _filter_shared(stale.list_between(store, base, head, merged))
+    made_stale = privacy.filter_copyable(stale.list_between(store, base, head, merged))
     commits = sorted(before.reach.hidden - after.reach.hidden)
     # The default branch is nobody's change, and a branch with no commit has no pull request.
     if branch == store.repo.default_branch or base == head:
@@ -118,7 +117,7 @@ def review_branch(store: Store, target: str, head: str, branch: str | None) -> R
     effect = _find_net_effect(store, before, after, commits, everywhere)
     told = {entry.id for entry in (*made_stale, *effect.added)}
     told.update(revision.entry.id for revision in effect.revised)
-    valid = _filter_shared(relevance.list_still_valid(store, merged, base, head))
+    valid = privacy.filter_copyable(relevance.list_still_valid(store, merged, base, head))
     return Review(
         base=base,
         head=head,
@@ -148,10 +147,6 @@ def _shorten_ref(ref: str) -> str:
     if ref.startswith("refs/heads/"):
         return ref.removeprefix("refs/heads/")
     return ref.split("/", 3)[-1]
-
-
-def _filter_shared(memories: Iterable[Entry]) -> list[Entry]:
-    return [entry for entry in memories if entry.scope == SHARED]
 
 
 def _list_written_everywhere(store: Store, base: str, head: str, branch: str | None) -> set[str]:

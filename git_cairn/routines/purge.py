@@ -1,4 +1,4 @@
-"""What `purge` must erase besides records: the logs of threads and the folders of attempts."""
+"""`purge`, with what it must erase besides records: threads' logs and attempts' folders."""
 
 from __future__ import annotations
 
@@ -11,8 +11,28 @@ from contextlib import suppress
 from git_cairn.errors import CairnError
 from git_cairn.peers import state_files, threads
 from git_cairn.routines.stamps import Attempt, RoutineFolder
+from git_cairn.store.store import Store
+from git_cairn.sync.purge import Outcome, Selection, find_leftover_files, purge
 
 _CHUNK_BYTES = 1 << 20
+
+
+def purge_everything(
+    store: Store, selection: Selection, text: str | None, *, confirmed: bool
+) -> Outcome:
+    """Erase the selected records and the logs that hold them or the text, if that is `confirmed`.
+
+    It warns of any other file that holds the text.
+    """
+    outcome = Outcome()
+    if confirmed:
+        if not selection.is_empty:
+            outcome = purge(store, selection)
+        erase(store.home, selection.ids, text)
+    if text:
+        for path in find_leftover_files(store, text):
+            store.warnings.append(f"{path} is no record, but holds that text too; delete it")
+    return outcome
 
 
 def erase(home: str, ids: Collection[str], text: str | None = None) -> int:

@@ -71,14 +71,24 @@ def check(agent: str | None, mode: str, need: str) -> None:
     raise CairnError(f"{refusal}; a person can run `git cairn mode on`")
 
 
+def allows_caller(need: str) -> bool:
+    """Like `allows`, for this process in its current directory."""
+    return allows(*_identify_caller(), need)
+
+
 def check_caller(need: str) -> None:
-    """Like `check`, for this process in its current directory. It starts no git for a person."""
+    """Like `check`, for this process in its current directory."""
+    if need != NOTHING:
+        check(*_identify_caller(), need)
+
+
+def _identify_caller() -> tuple[str | None, str]:
+    """Return the agent and the mode that binds it. It starts no git for a person."""
     agent, _ = detect_writer()
-    if not agent or need == NOTHING:
-        return
-    repo = survey().repository
-    if repo:
-        check(agent, read_mode(repo), need)
+    repo = survey().repository if agent else None
+    if repo is None:
+        return agent, ON
+    return agent, read_mode(repo)
 
 
 def detect_writer() -> tuple[str | None, str | None]:

@@ -55,6 +55,10 @@ class Selection:
     places: dict[str, set[Location]] = field(default_factory=dict)
     """Where each record needs a tombstone, by its name."""
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.records or self.ids)
+
     def add(self, copy: Copy) -> None:
         if copy.record.kind != "tombstone":
             self.records[copy.record.name] = copy.record
@@ -75,6 +79,14 @@ class Outcome:
     failures: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     """Outbox files that were deleted. The code's own history keeps any that was committed."""
+
+
+def select(store: Store, typed_ids: Sequence[str], text: str | None, *, fetch: bool) -> Selection:
+    """Return the records that hold the text or, with no text, those of these entries."""
+    gather(store, fetch=fetch)
+    if text is None:
+        return select_by_ids(store, typed_ids)
+    return select_containing(store, text)
 
 
 def gather(store: Store, *, fetch: bool) -> None:
