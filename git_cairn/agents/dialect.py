@@ -26,6 +26,7 @@ TOOL_FAILURE = "tool-failure"
 """What `post-tool` becomes when a host reports it as its `failure_event`. It gets no reply."""
 # A payload holds the whole of a tool's output.
 MAX_BYTES = 64 * 2**20
+_TRANSCRIPT_TAIL_BYTES = 256 * 2**10
 
 Payload = dict[str, Any]
 
@@ -80,6 +81,10 @@ class Host:
 
     def read_prompt(self, event: str, payload: Payload, transcript: str | None) -> str:
         return get_text(payload, "prompt")
+
+    def has_failed(self, payload: Payload) -> bool:
+        """Whether the call that a `post-tool` payload reports failed, though it does not say so."""
+        return False
 
     def fallback_folder(self) -> str | None:
         """Returns the project's folder when the payload names none."""
@@ -163,7 +168,7 @@ def parse(host: Host, event: str, data: bytes) -> Moment:
         transcript=transcript,
         source=get_text(payload, "source"),
         prompt=host.read_prompt(event, payload, transcript),
-        tool=_tool(payload),
+        tool=_tool(host, payload),
         answer=get_text(payload, "last_assistant_message", "prompt_response"),
         may_continue=not forced and ending in ("", "completed", "no_tool_call", "model_stop"),
     )
@@ -182,6 +187,15 @@ def _folder(host: Host, payload: Payload) -> str | None:
     )
 
 
+def read_last_lines(transcript: str) -> list[bytes]:
+    """Return the lines in the last part of a transcript, of which the first may be cut."""
+    if not os.path.isfile(transcript):
+        return []
+    with open(transcript, "rb") as file:
+        file.seek(max(0, os.path.getsize(transcript) - _TRANSCRIPT_TAIL_BYTES))
+        return file.read(_TRANSCRIPT_TAIL_BYTES).split(b"\n")
+
+
 def get_text(payload: Payload, *keys: str) -> str:
     found = next(
         (value for key in keys if (value := payload.get(key)) and isinstance(value, str)), ""
@@ -189,7 +203,7 @@ def get_text(payload: Payload, *keys: str) -> str:
     return found.encode(errors="replace").decode().replace("\0", "")
 
 
-def _tool(payload: Payload) -> ToolUse | None:
+def _tool(host: Host, payload: Payload) -> ToolUse | None:
     if isinstance(call := payload.get("toolCall"), dict):
         return ToolUse(get_text(call, "name"), call.get("args"), None)
     if not (name := get_text(payload, "tool_name", "toolName")):
@@ -201,7 +215,7 @@ def _tool(payload: Payload) -> ToolUse | None:
     )
     output = next(outputs, None)
     arguments = payload.get("tool_input") or payload.get("toolArgs")
-    failed = bool(payload.get("error")) or _reports_failure(output)
+    failed = bool(payload.get("error")) or _reports_failure(output) or host.has_failed(payload)
     return ToolUse(name, arguments, output, failed)
 
 

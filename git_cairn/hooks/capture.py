@@ -21,3 +21,7 @@ def run(args: list[str]) -> None:
         if changed:
             frame_index.catch_up(store)
             warm(store)
+        if changed and store.settings.switch("learn.auto"):
+            from git_cairn.learning.automatic import learn_from_sessions
+
+            learn_from_sessions(store, changed)

@@ -13,8 +13,13 @@ from git_cairn.system import write_atomically
 
 class Bookmark(NamedTuple):
     frames: int = 0
-    ended: str = ""
-    """When the session's last frame was, if all of it has been read."""
+    version: str = ""
+    """From `make_version`, if all of the session has been read."""
+
+
+def make_version(ended: str, prompts: int) -> str:
+    """Return something that changes when a session grows, from what its listing says."""
+    return f"{ended} {prompts}"
 
 
 class Bookmarks:

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from git_cairn.learning import answers, readers, sources
-from git_cairn.learning.bookmarks import Bookmark, Bookmarks
+from git_cairn.learning.bookmarks import Bookmark, Bookmarks, make_version
 from git_cairn.learning.novelty import Sieve, add_to_inbox
 from git_cairn.learning.sources import Source
 from git_cairn.records.format import JsonObject
@@ -102,7 +102,7 @@ class Reading:
         self._sessions[session.id] = session
         pieces = list(sources.iter_session_sources(self._store, session, self._bookmarks))
         if not pieces:
-            self._bookmarks.set_session(session.id, Bookmark(session.frame_count, session.ended))
+            self._set_bookmark(session, session.frame_count)
         yield from pieces
 
     def _read_sources(self, request: Sequence[Source]) -> None:
@@ -123,6 +123,10 @@ class Reading:
         if source.commit:
             self._bookmarks.commits.add(source.commit)
         if source.session:
-            session = self._sessions[source.session]
-            ended = session.ended if source.last_frame >= session.frame_count else ""
-            self._bookmarks.set_session(session.id, Bookmark(source.last_frame, ended))
+            self._set_bookmark(self._sessions[source.session], source.last_frame)
+
+    def _set_bookmark(self, session: Session, frames_read: int) -> None:
+        version = ""
+        if frames_read >= session.frame_count:
+            version = make_version(session.ended, session.prompts)
+        self._bookmarks.set_session(session.id, Bookmark(frames_read, version))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from git_cairn.history import access
 from git_cairn.history.summary import list_long_messages
 from git_cairn.learning import reverts
-from git_cairn.learning.bookmarks import Bookmarks
+from git_cairn.learning.bookmarks import Bookmarks, make_version
 from git_cairn.learning.novelty import Sieve
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
@@ -81,7 +81,7 @@ def list_unread_sessions(store: Store, bookmarks: Bookmarks, since: str | None) 
     for listed in lookup.list_sessions(store, with_json=False):
         if not listed.prompts or listed.ended[:19] < (since or "")[:19]:
             continue
-        if bookmarks.get_session(listed.id).ended != listed.ended:
+        if bookmarks.get_session(listed.id).version != make_version(listed.ended, listed.prompts):
             unread.append(listed.id)
     return unread
 

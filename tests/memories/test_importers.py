@@ -133,3 +133,17 @@ def test_a_file_of_the_same_name_in_another_memory_folder_replaces_nothing(box, 
     for folder in ("../a", "../b", "../a"):
         repo.cairn("import", folder, "--from", "claude-memory")
     assert sorted("Never mock" in text for text in repo.texts()) == [False, True]
+
+
+def test_listed_rules_in_claude_codes_memory_stay_apart_and_one_fact_stays_whole(box, repo):
+    fact = "---\nname: db\ntype: feedback\n---\nUse a real database.\n\n- Why: mocks lied\n- How to apply: always\n"
+    rules = "## Style\n\n- Never add orjson\n- Keep lines short\n  - even in tests\n"
+    steps = "## Release\n\nIn order:\n\n1. Tag it\n2. Push it\n"
+    box.write({"memory/MEMORY.md": f"{rules}\n{steps}", "memory/db.md": fact})
+    repo.cairn("import", "../memory", "--from", "claude-memory")
+    assert repo.texts() == [
+        steps.strip(),
+        "## Style\n\n- Keep lines short\n  - even in tests",
+        "## Style\n\n- Never add orjson",
+        fact.split("---\n")[2].strip(),
+    ]

@@ -1,11 +1,8 @@
 """Antigravity, and the dialect of its hooks."""
 
 import json
-import os
 
-from git_cairn.agents.dialect import Host, Payload, get_text, name_events
-
-_TRANSCRIPT_TAIL = 256 * 2**10
+from git_cairn.agents.dialect import Host, Payload, get_text, name_events, read_last_lines
 
 
 class Antigravity(Host):
@@ -34,12 +31,7 @@ class Antigravity(Host):
 
 def _last_request(transcript: str) -> str:
     """Reads the prompt from the log, which ends with it before the first model call. A hook is told nothing of it."""
-    if not os.path.isfile(transcript):
-        return ""
-    with open(transcript, "rb") as log:
-        log.seek(max(0, os.path.getsize(transcript) - _TRANSCRIPT_TAIL))
-        lines = log.read(_TRANSCRIPT_TAIL).split(b"\n")
-    for line in reversed(lines):
+    for line in reversed(read_last_lines(transcript)):
         try:
             step = json.loads(line) if b'"USER_EXPLICIT"' in line else None
         except ValueError:

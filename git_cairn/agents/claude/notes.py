@@ -8,7 +8,7 @@ from pathlib import Path
 
 from git_cairn.errors import CairnError
 from git_cairn.git.repository import Repository
-from git_cairn.markdown import front_matter, sections
+from git_cairn.markdown import front_matter, lists, sections
 from git_cairn.records.revision import PERSONAL
 
 _INDEX = "memory.md"
@@ -79,7 +79,8 @@ def _fact(
         "tags": [kind[:40]],
         "scope": PERSONAL if kind == "user" else None,
     }
-    pieces = sections.split_long_text(text, max_length) if text.strip() else ()
+    points = lists.split_points(text) if text.strip() else []
+    pieces = [piece for point in points for piece in sections.split_long_text(point, max_length)]
     return {str(part): (1, {**labels, "text": piece}) for part, piece in enumerate(pieces)}
 
 
@@ -90,5 +91,8 @@ def _by_heading(name: str, body: str) -> dict[str, tuple[int, dict[str, object]]
         text = _POINTER.sub("", section.text) if name.lower() == _INDEX else section.text
         if any(line.strip() and not re.match(r"#+ |\W+$", line) for line in text.split("\n")):
             repeats = sum(key.rpartition(" ")[0] == section.title for key in notes)
-            notes[f"{section.title} {repeats}"] = section.line, {"text": text}
+            first, *others = lists.split_points(text)
+            notes[f"{section.title} {repeats}"] = section.line, {"text": first}
+            for number, point in enumerate(others, 1):
+                notes[f"{section.title} {repeats} point {number}"] = section.line, {"text": point}
     return notes
