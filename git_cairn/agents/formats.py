@@ -36,7 +36,7 @@ def _choose_reader(path: str, agent: str | None) -> Reader | None:
         return next((history.read_folder for history in histories if history.read_folder), None)
     if database.is_database(path):
         with database.open_database(path) as db:
-            tables = database.table_names(db)
+            tables = db.list_tables()
         readers = (
             reader
             for history in histories

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from git_cairn.agents import hosts
+from git_cairn.records.format import JsonObject
 from git_cairn.transcripts.frames import Conversation
 from git_cairn.transcripts.project import Project, make_slug
-from git_cairn.transcripts.values import Record
 
 # A host may cut a folder's name at 200 characters, of which `slug` may drop some.
 _COMPARED = 150
@@ -26,7 +26,7 @@ class History(NamedTuple):
     find: Callable[[Project], Iterator[str]]
     """The files that may hold a project's conversations."""
     read: Reader
-    wrote_record: Callable[[Record], bool]
+    wrote_record: Callable[[JsonObject], bool]
     """Whether a line of a file of unknown origin looks like this host's."""
     rank: int
     """Where several hosts claim a line or a file, the lowest rank wins: give a more telling sign a lower one."""
@@ -54,7 +54,7 @@ class Source(NamedTuple):
     """Changes whenever the content does."""
 
 
-def list_sources(agent: str, project: Project) -> Iterator[Source]:
+def iter_sources(agent: str, project: Project) -> Iterator[Source]:
     for path in load_history(agent).find(project):
         try:
             yield make_source(agent, path)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from git_cairn.git.settings import Settings
-from git_cairn.transcripts.values import Record
+from git_cairn.records.format import JsonObject
 
 # From the strictest to the loosest.
 BASES = REVIEW, EDIT, FULL = "review", "edit", "full"
@@ -90,7 +90,7 @@ class Agent:
     install: str
     login: str
     arguments: Callable[[Launch], list[str]]
-    read: Callable[[Record], Iterator[Event]]
+    read: Callable[[JsonObject], Iterator[Event]]
     reserved: Sequence[str]
     """Flags that cairn sets, in every spelling, and those that would undo them."""
     harmless: Mapping[str, bool]

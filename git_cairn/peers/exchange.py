@@ -132,7 +132,7 @@ class Exchange:
         slot = self._open[call.id] = self._add_slot()
         slot.call(call.tool[:200], call.arguments, when.format_shown(when.now()), call.id)
         if call.files:
-            slot.edited(call.id, list(call.files))
+            slot.set_edited_files(call.id, list(call.files))
         self._update_sizes(slot)
         if len(self._open) > MAX_OPEN_CALLS:
             self._open.popitem(last=False)

@@ -11,19 +11,33 @@ from typing import NamedTuple
 
 from git_cairn import when
 from git_cairn.errors import CairnError, WrongUsage
-from git_cairn.records.format import JsonObject
 from git_cairn.records.session import Frame
 from git_cairn.sessions import digest, lookup, parts
-from git_cairn.sessions.session import Session, load
+from git_cairn.sessions.session import Session, load_session
 from git_cairn.store.store import Store
 from git_cairn.system import write_atomically
 from git_cairn.text import one_line, strip_controls
 from git_cairn.transcripts import limits
 from git_cairn.transcripts.frames import PLAN
 
-_CONDENSED = {"user": 2000, "assistant": 1500}
-_CONDENSED_FAILURE, _CONDENSED_CALL = 600, 200
+_MAX_CONDENSED_LENGTH = {"user": 2000, "assistant": 1500, "tool": 600}
+_MAX_CALL_LENGTH = 200
 _DAYS_BACK = {"today": 0, "yesterday": 1}
+_FRONT_MATTER_KEYS = (
+    "id",
+    "agent",
+    "title",
+    "cwd",
+    "branch",
+    "started",
+    "ended",
+    "prompts",
+    "parent",
+    "closed",
+    "files",
+    "commits",
+    "memories",
+)
 
 
 class EmptyDay(CairnError):
@@ -45,7 +59,7 @@ class Written(NamedTuple):
 
 
 def parse_day(typed: str) -> date:
-    """The UTC day that a WHEN names. A length of time names the day that long ago."""
+    """Return the UTC day that a WHEN names. A length of time names the day that long ago."""
     words = typed.strip().lower()
     if words in _DAYS_BACK:
         return datetime.now(UTC).date() - timedelta(days=_DAYS_BACK[words])
@@ -62,140 +76,137 @@ def parse_day(typed: str) -> date:
 
 
 def list_excerpts_on(store: Store, day: date, *, all_projects: bool = False) -> list[Excerpt]:
-    """Oldest first. Raises EmptyDay."""
+    """Return what happened in each session on that day, oldest first. Raises EmptyDay."""
     span = when.Span(f"{day}T00:00:00.000000Z", f"{day}T23:59:59.999999Z")
-    found = []
-    for session, frames in _read(store, span, all_projects):
-        timed = zip(enumerate(frames, 1), digest.times(frames, session.started), strict=True)
-        then = [one for one, time in timed if time.startswith(str(day))]
-        if then or not any(frame.time for frame in frames):
-            found.append(Excerpt(session, then or list(enumerate(frames, 1))))
-    if not found:
+    excerpts = []
+    for session, frames in _iter_sessions(store, span, all_projects):
+        numbered = list(enumerate(frames, 1))
+        times = digest.fill_in_times(frames, session.started)
+        that_day = [
+            (number, frame) for number, frame in numbered if times[number - 1].startswith(str(day))
+        ]
+        if that_day:
+            excerpts.append(Excerpt(session, that_day))
+        elif not any(frame.time for frame in frames):
+            excerpts.append(Excerpt(session, numbered))
+    if not excerpts:
         raise EmptyDay(
             f"no session was active on {day} (UTC); `git cairn session import` takes in new ones"
         )
-    return found
+    return excerpts
 
 
 def condense(excerpt: Excerpt, day: date) -> str:
-    """Prompts and answers, a line for each call, and more of those that failed."""
+    """Return Markdown with the prompts and answers, a line for each call, and more if it failed."""
     session = excerpt.session
-    lines = [
-        _front_matter(session, day=str(day)),
+    blocks = [
+        _format_front_matter(session, day=str(day)),
         f"# {strip_controls(session.title)}",
-        *_annotations(session),
+        *_format_annotations(session),
     ]
-    last_plan = max((n for n, frame in excerpt.frames if frame.tool == PLAN), default=0)
-    for n, frame in excerpt.frames:
-        if frame.tool == PLAN and n != last_plan:
-            continue
-        if (
-            frame.role != "tool"
-            or digest.is_request(frame)
-            or frame.failed
-            or frame.tool.startswith("(")
-        ):
-            text = limits.clip(frame.text, _CONDENSED.get(frame.role, _CONDENSED_FAILURE))
-        else:
-            text = one_line(
-                f"$ {frame.command}" if frame.command else frame.text.partition("\n")[0],
-                _CONDENSED_CALL,
-            )
-        lines.append(_block(n, frame, text))
-    return "\n\n".join([*lines, *([] if excerpt.frames else [_quoted(session.text)])]) + "\n"
+    last_plan = max((number for number, frame in excerpt.frames if frame.tool == PLAN), default=0)
+    for number, frame in excerpt.frames:
+        if frame.tool != PLAN or number == last_plan:
+            blocks.append(_format_frame(number, frame, _condense_frame(frame)))
+    if not excerpt.frames:
+        blocks.append(_quote_text(session.text))
+    return "\n\n".join(blocks) + "\n"
 
 
 def write_day(excerpts: Iterable[Excerpt], day: date, folder: str) -> list[Written]:
+    """Write each excerpt condensed as Markdown, and whole as JSON Lines."""
     written = []
     for excerpt in excerpts:
         session = excerpt.session
-        lines = "".join(
-            json.dumps(_hashed(session, n, frame)) + "\n" for n, frame in excerpt.frames
-        )
+        lines = [_format_json_line(session, number, frame) for number, frame in excerpt.frames]
         files = [
-            _write(folder, session, ".md", condense(excerpt, day)),
-            _write(folder, session, ".jsonl", lines),
+            _write_file(folder, session, ".md", condense(excerpt, day)),
+            _write_file(folder, session, ".jsonl", "".join(lines)),
         ]
         written.append(Written(session.id, session.title, len(excerpt.frames), files))
     return written
 
 
 def write_all(store: Store, folder: str, *, all_projects: bool = False) -> Iterator[Written]:
-    """A file for each: front matter, the digest, then every frame."""
-    for session, frames in _read(store, None, all_projects):
-        blocks = [_block(n, frame, frame.text) for n, frame in enumerate(frames, 1)]
-        text = [_front_matter(session), strip_controls(session.text), *_annotations(session)]
-        path = _write(
-            folder,
-            session,
-            ".md",
-            "\n\n".join([*text, *(["## Frames"] if blocks else []), *blocks]) + "\n",
-        )
+    """Write a file for each session: front matter, the digest, then every frame."""
+    for session, frames in _iter_sessions(store, None, all_projects):
+        blocks = [_format_front_matter(session), strip_controls(session.text)]
+        blocks += _format_annotations(session)
+        if frames:
+            blocks.append("## Frames")
+        for number, frame in enumerate(frames, 1):
+            blocks.append(_format_frame(number, frame, frame.text))
+        path = _write_file(folder, session, ".md", "\n\n".join(blocks) + "\n")
         yield Written(session.id, session.title, len(frames), [path])
 
 
-def _read(
+def _iter_sessions(
     store: Store, span: when.Span | None, all_projects: bool
 ) -> Iterator[tuple[Session, list[Frame]]]:
-    given: set[str] = set()
-    with lookup.stores(store, personal=all_projects) as places:
-        for place in places:
-            for row in reversed(lookup.list_sessions(place, span, subagents=True, with_json=False)):
-                if row.id not in given and (session := load(place, [row.id]).get(row.id)):
-                    given.add(row.id)
-                    yield session, parts.read(place, session)
+    seen: set[str] = set()
+    with lookup.open_stores(store, personal=all_projects) as stores:
+        for holder in stores:
+            rows = lookup.list_sessions(holder, span, subagents=True, with_json=False)
+            for row in reversed(rows):
+                session = load_session(holder, row.id)
+                if session and row.id not in seen:
+                    seen.add(row.id)
+                    yield session, parts.read_frames(holder, session)
 
 
-def _hashed(session: Session, n: int, frame: Frame) -> JsonObject:
-    return {
+def _condense_frame(frame: Frame) -> str:
+    is_call = frame.role == "tool" and not frame.tool.startswith("(")
+    if frame.failed or not is_call:
+        return limits.clip(frame.text, _MAX_CONDENSED_LENGTH[frame.role])
+    if frame.command:
+        return one_line(f"$ {frame.command}", _MAX_CALL_LENGTH)
+    return one_line(frame.text.partition("\n")[0], _MAX_CALL_LENGTH)
+
+
+def _format_json_line(session: Session, number: int, frame: Frame) -> str:
+    fields = {
         "session": session.id,
-        **lookup.numbered(n, frame),
+        **lookup.frame_as_json(number, frame),
         "sha256": sha256(frame.text.encode()).hexdigest(),
     }
+    return json.dumps(fields) + "\n"
 
 
-def _front_matter(session: Session, **more: str) -> str:
+def _format_front_matter(session: Session, **extra_fields: str) -> str:
     import yaml
 
-    known = session.as_json()
-    keys = (
-        "id",
-        "agent",
-        "title",
-        "cwd",
-        "branch",
-        "started",
-        "ended",
-        "prompts",
-        "parent",
-        "closed",
-    )
-    fields = {key: known[key] for key in (*keys, "files", "commits", "memories")} | more
+    public = session.as_json()
+    fields = {key: public[key] for key in _FRONT_MATTER_KEYS} | extra_fields
     return f"---\n{yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=10**6)}---"
 
 
-def _annotations(session: Session) -> list[str]:
-    summary = ["## Summary", _quoted(session.closing_summary)] if session.closing_summary else []
-    return summary + (
-        ["## Notes", *(_quoted(note.text) for note in session.notes)] if session.notes else []
-    )
+def _format_annotations(session: Session) -> list[str]:
+    blocks = []
+    if session.closing_summary:
+        blocks += ["## Summary", _quote_text(session.closing_summary)]
+    if session.notes:
+        blocks.append("## Notes")
+        blocks += [_quote_text(note.text) for note in session.notes]
+    return blocks
 
 
-def _block(n: int, frame: Frame, text: str) -> str:
-    marks = "".join(
-        f" ({mark})"
-        for mark, is_so in (("failed", frame.failed), ("undone", frame.undone))
-        if is_so
-    )
-    return f"[#{n}] {frame.role}{marks}{f' {frame.time}' if frame.time else ''}\n{_quoted(text)}"
+def _format_frame(number: int, frame: Frame, text: str) -> str:
+    heading = f"[#{number}] {frame.role}"
+    if frame.failed:
+        heading += " (failed)"
+    if frame.undone:
+        heading += " (undone)"
+    if frame.time:
+        heading += f" {frame.time}"
+    return f"{heading}\n{_quote_text(text)}"
 
 
-def _quoted(text: str) -> str:
-    """Stored text never starts at the margin, so it cannot pass for a frame's marker."""
+def _quote_text(text: str) -> str:
+    """Move stored text off the margin, so that it cannot pass for a frame's heading."""
     return "\n".join(f"> {line}".rstrip() for line in strip_controls(text).split("\n"))
 
 
-def _write(folder: str, session: Session, suffix: str, text: str) -> str:
+def _write_file(folder: str, session: Session, suffix: str, text: str) -> str:
     os.makedirs(folder, exist_ok=True)
     path = os.path.join(folder, session.id.replace(":", "-") + suffix)
     write_atomically(path, text.encode())

@@ -1,13 +1,12 @@
-"""A handoff from a session's frames, for when the agent that held the conversation can no longer write one."""
+"""A handoff from a session's frames, for when its agent can no longer write one."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from git_cairn.errors import CairnError, NoMatch
 from git_cairn.records.session import Frame
@@ -19,9 +18,12 @@ from git_cairn.store.store import Store
 from git_cairn.text import one_line
 from git_cairn.transcripts.frames import NOTICE
 
-_LONGEST = 6000
-_SUBSTANTIAL = 25
+_MAX_LENGTH = 6000
+_SCALES = (1.0, 0.6, 0.3, 0.1)
+_MIN_SUBSTANTIAL_LENGTH = 25
 _BLOCK_MARK = r"^(?=[#<>`~=*+_|\[-])(?!`[^`])|^\d+(?=[.)](?: |$))"
+
+_Item = TypeVar("_Item")
 
 
 class Draft(NamedTuple):
@@ -30,136 +32,170 @@ class Draft(NamedTuple):
 
 
 def draft_handoff(store: Store, typed: str | None = None) -> Draft:
-    """With no session named, the last one of this branch, or else of the repository."""
+    """Draft from the named session, or else the last one of this branch or repository."""
     try:
-        session = _chosen(store, typed, "1w")
+        session = _choose_session(store, typed, since="1w")
     except NoMatch:
-        session = _chosen(store, typed, None)
+        session = _choose_session(store, typed, since=None)
     frames = lookup.read_frames(store, session)
-    portable = portable_paths.portable(store, session)
-    drafts = (_document(store, session, frames, portable, scale) for scale in (1.0, 0.6, 0.3, 0.1))
-    return Draft(next(text for text in drafts if len(text) <= _LONGEST), session)
+    for scale in _SCALES:
+        text = _Drafter(store, session, frames, scale).write_document()
+        if len(text) <= _MAX_LENGTH:
+            break
+    return Draft(text, session)
 
 
-def _chosen(store: Store, typed: str | None, since: str | None) -> Session:
+def _choose_session(store: Store, typed: str | None, since: str | None) -> Session:
     # An agent that ran out of quota is often still open, so that no hook has reported its end.
     if store.index.writable:
         with suppress(CairnError):
             importer.import_discovered(store, importer.Wanted(since=since, local_only=True))
-    return lookup.find(store, typed) if typed else _last(store)
-
-
-def _last(store: Store) -> Session:
-    def held() -> Iterator[Session]:
-        return (one for one in trail.newest(store) if one.is_local and one.frame_count)
-
-    if store.in_repository:
-        found = chain((one for one in held() if one.last_branch == store.repo.branch), held())
-    else:
-        found = chain(one for one in held() if one.cwd == os.getcwd())
-    if (last := next(found, None)) is None:
+    if typed:
+        return lookup.find(store, typed)
+    last = _find_last_session(store)
+    if last is None:
         raise NoMatch(
-            "there is no conversation to draft from; import one with `git cairn session import FILE`"
+            "there is no conversation to draft from; "
+            "import one with `git cairn session import FILE`"
         )
-    # The conversation that asks may be the one taking over.
-    return (
-        last.id == store.session and trail.find_last_unfinished(store, excluding=last.id)
-    ) or last
+    if last.id == store.session:
+        # The conversation that asks may be the one taking over.
+        return trail.find_last_unfinished(store, excluding=last.id) or last
+    return last
 
 
-def _document(
-    store: Store,
-    session: Session,
-    frames: list[Frame],
-    portable: Callable[[str], str],
-    scale: float,
-) -> str:
-    def said(text: str, width: int) -> str:
+def _find_last_session(store: Store) -> Session | None:
+    last_on_any_branch = None
+    for session in trail.iter_newest(store):
+        if not (session.is_local and session.frame_count):
+            continue
+        if not store.in_repository:
+            if session.cwd == os.getcwd():
+                return session
+        elif session.last_branch == store.repo.branch:
+            return session
+        elif last_on_any_branch is None:
+            last_on_any_branch = session
+    return last_on_any_branch
+
+
+class _Drafter:
+    """Writes the document. `scale` shrinks the number and the length of its lines."""
+
+    def __init__(self, store: Store, session: Session, frames: list[Frame], scale: float) -> None:
+        self._store = store
+        self._session = session
+        self._frames = frames
+        self._scale = scale
+        self._make_portable = portable_paths.make_rewriter(store, session)
+        self._requests = digest.list_requests(frames)
+        self._substantial_requests = [
+            line for line in self._requests if len(line.text) >= _MIN_SUBSTANTIAL_LENGTH
+        ]
+        self._failures = [
+            line
+            for line in digest.list_failures(frames)
+            if not line.text.endswith(digest.PASSED_LATER)
+        ]
+        conclusions = digest.list_conclusions(frames)
+        self._last_answer = conclusions[-1] if conclusions else None
+
+    def write_document(self) -> str:
+        sections = {
+            "Goal": self._describe_goal(),
+            "Current state": self._describe_state(),
+            "Decisions": self._list_decisions(),
+            "Tried / didn't work": self._cite_last(self._failures, 250, 5),
+            "Next steps": self._list_next_steps(),
+            "Open questions": self._list_open_questions(),
+            "Key files": self._list_files(),
+        }
+        document = f"# {self._quote(self._session.title, 80)}\n"
+        for heading, lines in sections.items():
+            if lines:
+                document += f"\n## {heading}\n" + "\n".join(lines) + "\n"
+        return document
+
+    def _describe_goal(self) -> list[str]:
+        requests = self._substantial_requests or self._requests
+        if not requests:
+            return [self._quote(self._session.title, 900)]
+        lines = [self._quote(requests[0].text, 900)]
+        later = self._substantial_requests[1:]
+        if later:
+            lines += ["", *self._cite_last(later, 250, 4)]
+        return lines
+
+    def _describe_state(self) -> list[str]:
+        session = self._session
+        lines = []
+        if session.closing_summary:
+            lines.append(f"- Summary: {self._quote(session.closing_summary, 600)}")
+        if self._last_answer:
+            number, text = self._last_answer
+            lines.append(self._cite(number, f"Last answer: {text}", 1200))
+        interruption = _describe_interruption(self._frames)
+        if interruption:
+            lines.append(self._cite(len(self._frames), interruption, 200))
+        for stamp in self._keep_last(session.stamps, 5):
+            lines.append(f"- Committed {stamp.id[:12]}: {self._quote(stamp.subject, 100)}")
+        lines.append(
+            "- Drafted from the transcript, with no language model: "
+            f"`git cairn session show {session.id}` has it all."
+        )
+        return lines
+
+    def _list_decisions(self) -> list[str]:
+        memories = self._keep_last(trail.list_memories(self._store, self._session), 5)
+        return [f"- {self._quote(memory.text, 200)} (memory {memory.id})" for memory in memories]
+
+    def _list_next_steps(self) -> list[str]:
+        steps = self._cite_last(digest.list_open_steps(self._frames)[:8], 200, 8)
+        if self._requests and digest.was_cut_short(self._frames):
+            number, text = (self._substantial_requests or self._requests)[-1]
+            steps.append(self._cite(number, f"Finish the last request: {text}", 500))
+        if self._failures and self._requests:
+            number, text = self._failures[-1]
+            if number > self._requests[-1].frame:
+                steps.append(self._cite(number, f"Look into the last failure: {text}", 250))
+        return steps or ["- Check the work against the goal, then ask the user what comes next."]
+
+    def _list_open_questions(self) -> list[str]:
+        if not (self._last_answer and self._last_answer.text.endswith("?")):
+            return []
+        number, text = self._last_answer
+        last_sentence = re.split(r"(?<=[.!?])\s+|\n", text[-600:])[-1]
+        return [self._cite(number, last_sentence, 300)]
+
+    def _list_files(self) -> list[str]:
+        files = portable_paths.list_repository_files(self._store, self._session)
+        return [f"- {self._quote(path, 200)}" for path in self._keep_last(files, 15)]
+
+    def _keep_last(self, items: Sequence[_Item], count: int) -> Sequence[_Item]:
+        return items[-max(1, int(count * self._scale)) :]
+
+    def _cite_last(self, lines: Sequence[Line], width: int, count: int) -> list[str]:
+        return [self._cite(number, text, width) for number, text in self._keep_last(lines, count)]
+
+    def _cite(self, frame_number: int, text: str, width: int) -> str:
+        return f"- {self._quote(text, width)} (frame {frame_number})"
+
+    def _quote(self, text: str, width: int) -> str:
+        """Return stored text as one short line of Markdown, with no secret or local path."""
+        portable = self._make_portable(text[: width * 4])
+        line = one_line(portable, max(40, int(width * self._scale)))
+        line = self._store.secrets.redact(line)
         # After a list's mark, a `#` or a fence would still open a block of its own.
-        line = store.secrets.redact(
-            one_line(portable(text[: width * 4]), max(40, int(width * scale)))
-        )
         return re.sub(_BLOCK_MARK, r"\g<0>\\", line, count=1) or "(empty)"
 
-    def items(lines: Sequence[Line], width: int, most: int) -> list[str]:
-        return [
-            f"- {said(text, width)} (frame {n})" for n, text in lines[-max(1, int(most * scale)) :]
-        ]
 
-    asked = digest.asked(frames)
-    goal = next(
-        (line for line in asked if len(line.text) >= _SUBSTANTIAL), asked[0] if asked else None
-    )
-    later = [
-        line
-        for line in asked
-        if goal and line.frame > goal.frame and len(line.text) >= _SUBSTANTIAL
-    ]
-    failed = [line for line in digest.failed(frames) if not line.text.endswith(digest.PASSED_LATER)]
-    answers = [
-        Line(n, one.text)
-        for n, one in enumerate(frames, 1)
-        if one.role == "assistant" and not one.undone
-    ]
-    stamps = session.body.get("commits", [])[-max(1, int(5 * scale)) :]
-    state = [
-        *([f"- Summary: {said(session.closing_summary, 600)}"] if session.closing_summary else []),
-        *items([Line(n, f"Last answer: {text}") for n, text in answers[-1:]], 1200, 1),
-        *items(_interruption(frames), 200, 1),
-        *(f"- Committed {stamp['id'][:12]}: {said(stamp['subject'], 100)}" for stamp in stamps),
-        f"- Drafted from the transcript, with no language model: `git cairn session show {session.id}` has it all.",
-    ]
-    files = portable_paths.files_from_root(store, session)[-max(1, int(15 * scale)) :]
-    memories = trail.memories_of(store, session)[-max(1, int(5 * scale)) :]
-    sections = {
-        "Goal": [
-            said(goal.text if goal else session.title, 900),
-            *([""] if later else []),
-            *items(later, 250, 4),
-        ],
-        "Current state": state,
-        "Decisions": [f"- {said(memory.text, 200)} (memory {memory.id})" for memory in memories],
-        "Tried / didn't work": items(failed, 250, 5),
-        "Next steps": _steps(frames, asked, failed, items),
-        "Open questions": items(
-            [Line(n, last) for n, text in answers[-1:] if (last := _question(text))], 300, 1
-        ),
-        "Key files": [f"- {said(path, 200)}" for path in files],
-    }
-    body = "".join(
-        f"\n## {heading}\n" + "\n".join(lines) + "\n"
-        for heading, lines in sections.items()
-        if lines
-    )
-    return f"# {said(session.title, 80)}\n{body}"
-
-
-def _interruption(frames: list[Frame]) -> list[Line]:
-    if frames and frames[-1].tool == NOTICE:
-        return [Line(len(frames), f"It stopped on: {frames[-1].text}")]
-    if frames and frames[-1].role == "tool" and digest.was_cut_short(frames):
-        return [Line(len(frames), f"It stopped at: {frames[-1].text.partition(chr(10))[0]}")]
-    return []
-
-
-def _question(answer: str) -> str:
-    return re.split(r"(?<=[.!?])\s+|\n", answer[-600:])[-1] if answer.endswith("?") else ""
-
-
-def _steps(
-    frames: list[Frame],
-    asked: list[Line],
-    failed: list[Line],
-    items: Callable[[Sequence[Line], int, int], list[str]],
-) -> list[str]:
-    steps = items(digest.open_steps(frames)[:8], 200, 8)
-    if asked and digest.was_cut_short(frames):
-        request = next(
-            (line for line in reversed(asked) if len(line.text) >= _SUBSTANTIAL), asked[-1]
-        )
-        steps += items([Line(request.frame, f"Finish the last request: {request.text}")], 500, 1)
-    if failed and asked and failed[-1].frame > asked[-1].frame:
-        steps += items(
-            [Line(failed[-1].frame, f"Look into the last failure: {failed[-1].text}")], 250, 1
-        )
-    return steps or ["- Check the work against the goal, then ask the user what comes next."]
+def _describe_interruption(frames: list[Frame]) -> str | None:
+    if not frames:
+        return None
+    last = frames[-1]
+    if last.tool == NOTICE:
+        return f"It stopped on: {last.text}"
+    if last.role == "tool" and digest.was_cut_short(frames):
+        heading = last.text.partition("\n")[0]
+        return f"It stopped at: {heading}"
+    return None

@@ -5,12 +5,13 @@ from __future__ import annotations
 from git_cairn import when
 from git_cairn.errors import NoMatch, Rejected, make_rejection
 from git_cairn.records.format import RawRecord
-from git_cairn.sessions import catalogue, lookup, queue
-from git_cairn.sessions import session as stored
-from git_cairn.sessions.session import Session
-from git_cairn.store.index.intake import is_purged
+from git_cairn.records.session import SessionDetails
+from git_cairn.sessions import catalogue, lookup
+from git_cairn.sessions.ids import normalize_session_id
+from git_cairn.sessions.session import Session, choose_scope, load_sessions, make_revision
 from git_cairn.store.ledger.locations import SESSIONS
 from git_cairn.store.placement import shelf_of
+from git_cairn.store.queries.records import is_purged
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
@@ -18,27 +19,16 @@ MAX_TEXT = 10_000
 
 
 def add_note(store: Store, typed: str, text: str, *, redact: bool = False) -> Session:
-    text = _checked(store, text, redact)
+    text = _validate_text(store, text, redact)
     session = lookup.find(store, typed)
-    return _annotate(store, session, note=text)
+    return _annotate_session(store, session, note=text)
 
 
 def close(store: Store, typed: str, summary: str | None = None, *, redact: bool = False) -> Session:
-    """An agent closes its conversation before any hook has had it imported, so a summary may come first."""
-    summary = None if summary is None else _checked(store, summary, redact)
-    try:
-        session = lookup.find(store, typed)
-    except NoMatch as error:
-        name = lookup.spelled(store, typed)
-        is_whole = name == queue.session_id(*name.partition(":")[::2]) and not is_purged(
-            store.db, name
-        )
-        if isinstance(error, lookup.Ambiguous) or not (
-            is_whole and (summary or name == store.session)
-        ):
-            raise
-        _add(store, _placeholder(store, name, summary))
-        session = lookup.find(store, name)
+    """Mark a session as finished. With no summary, the language model writes one if it is on."""
+    if summary is not None:
+        summary = _validate_text(store, summary, redact)
+    session = _find_or_add_placeholder(store, typed, summary)
     if session.closed and summary in (None, session.closing_summary):
         return session
     if summary is None and session.frame_count:
@@ -46,10 +36,11 @@ def close(store: Store, typed: str, summary: str | None = None, *, redact: bool 
 
         store.check_may_write()
         summary = store.secrets.redact(summarize_session(store, session.text) or "") or None
-    return _annotate(store, session, closed=True, summary=summary)
+    return _annotate_session(store, session, closed=True, summary=summary)
 
 
-def _checked(store: Store, text: str, redact: bool) -> str:
+def _validate_text(store: Store, text: str, redact: bool) -> str:
+    """Return the text as it is to be stored. Raises Rejected."""
     text = text.strip()
     if not text:
         raise make_rejection("empty", "there is no text; give some")
@@ -57,32 +48,59 @@ def _checked(store: Store, text: str, redact: bool) -> str:
         raise make_rejection(
             "size", f"a note or a summary has at most {MAX_TEXT:,} characters; shorten it"
         )
-    if not redact and (problems := store.secrets.problems(text)):
+    problems = store.secrets.problems(text)
+    if problems and not redact:
         raise Rejected(problems)
     return store.secrets.redact(text)
 
 
-def _annotate(store: Store, session: Session, **fields: object) -> Session:
+def _find_or_add_placeholder(store: Store, typed: str, summary: str | None) -> Session:
+    """Return the session, which an agent may be closing before any hook has had it imported."""
+    try:
+        return lookup.find(store, typed)
+    except lookup.Ambiguous:
+        raise
+    except NoMatch:
+        session_id = lookup.expand_id(store, typed)
+        if session_id != normalize_session_id(session_id) or is_purged(store, session_id):
+            raise
+        if not summary and session_id != store.session:
+            raise
+    details = _describe_placeholder(store, summary)
+    _add_record(store, make_revision(store, session_id, details, None))
+    return lookup.find(store, session_id)
+
+
+def _describe_placeholder(store: Store, summary: str | None) -> SessionDetails:
+    title = one_line(summary or "Untitled", 80)
+    now = when.now()
+    details = SessionDetails(title, f"# {title}", created=now, time=now)
+    if not store.in_repository:
+        return details
+    from git_cairn.sessions.checkouts import CheckoutHistory
+
+    repo = store.repo
+    head = CheckoutHistory(repo).find_head(repo.root, now, repo.branch) if repo.root else None
+    return details._replace(cwd=repo.cwd, branch=repo.branch, head=head)
+
+
+def _annotate_session(
+    store: Store,
+    session: Session,
+    *,
+    note: str | None = None,
+    closed: bool = False,
+    summary: str | None = None,
+) -> Session:
     store.check_may_write()
-    with lookup.home_of(store, session) as home:
-        _add(home, home.record("annotation", about=session.id, **fields))
-        return stored.load(home, [session.id])[session.id]
-
-
-def _add(store: Store, record: RawRecord) -> None:
-    store.add([record], shelf_of(stored.scope_in(store)), SESSIONS)
-    catalogue.level(store)
-
-
-def _placeholder(store: Store, name: str, summary: str | None) -> RawRecord:
-    title, now = one_line(summary or "Untitled", 80), when.now()
-    fields = {"title": title, "text": f"# {title}", "created": now, "time": now}
-    if store.in_repository:
-        from git_cairn.sessions.checkouts import Past
-
-        repo = store.repo
-        head = Past(repo).head_at(repo.root, now, repo.branch) if repo.root else None
-        return stored.revision(
-            store, name, None, {**fields, "cwd": repo.cwd, "branch": repo.branch, "head": head}
+    with lookup.open_holder(store, session) as holder:
+        record = holder.record(
+            "annotation", about=session.id, note=note, closed=closed or None, summary=summary
         )
-    return stored.revision(store, name, None, fields)
+        _add_record(holder, record)
+        return load_sessions(holder, [session.id])[session.id]
+
+
+def _add_record(store: Store, record: RawRecord) -> None:
+    store.add([record], shelf_of(choose_scope(store)), SESSIONS)
+    catalogue.catch_up(store)

@@ -7,38 +7,46 @@ import posixpath
 import re
 from collections.abc import Callable
 
-from git_cairn.sessions.checkouts import work_trees
+from git_cairn.sessions.checkouts import make_project
 from git_cairn.sessions.session import Session
 from git_cairn.store.store import Store
-from git_cairn.transcripts.project import Project, make_relative
+from git_cairn.transcripts.project import make_relative
 
-_A_HOME = r"(?<![\w.~-])(?:/(?:home|Users)/[^/\s`'\"]+|[A-Za-z]:\\Users\\[^\\\s`'\"]+)"
-
-
-def portable(store: Store, session: Session) -> Callable[[str], str]:
-    """Paths in a work tree become relative to its root, and a home folder becomes `~`."""
-    roots = {*_project(store).roots, _root(store, session)} - {None, "", "/"}
-    names = "|".join(map(re.escape, sorted(filter(None, roots), key=len, reverse=True))) or "(?!)"
-    inside = re.compile(rf"(?<![\w.~-])(?:{names})(?:([/\\](?=[\w.]))|(?![\w-]))")
-    home = re.compile(rf"{_A_HOME}|(?<![\w.~-]){re.escape(os.path.expanduser('~'))}(?![\w-])")
-    return lambda text: home.sub("~", inside.sub(lambda found: "" if found[1] else ".", text))
+_PATH_START = r"(?<![\w.~-])"
+_NAME_END = r"(?![\w-])"
+_ANY_HOME = r"(?:/(?:home|Users)/[^/\s`'\"]+|[A-Za-z]:\\Users\\[^\\\s`'\"]+)"
+_OUTSIDE = r"[/\\~]|[A-Za-z]:|\.\."
 
 
-def files_from_root(store: Store, session: Session) -> list[str]:
-    """The files that it edited inside the repository."""
-    project, root, found = _project(store), _root(store, session), []
+def make_rewriter(store: Store, session: Session) -> Callable[[str], str]:
+    """Return a function that makes a text's paths relative to their work tree, or to `~`."""
+    project = make_project(store)
+    roots = {*project.roots, project.find_root(session.cwd) or session.cwd or ""} - {"", "/"}
+    longest_first = sorted(roots, key=len, reverse=True)
+    any_root = "|".join(map(re.escape, longest_first)) or "(?!)"
+    root = re.compile(rf"{_PATH_START}(?:{any_root})(?:(?P<separator>[/\\](?=[\w.]))|{_NAME_END})")
+    own_home = re.escape(os.path.expanduser("~"))
+    home = re.compile(rf"{_PATH_START}(?:{_ANY_HOME}|{own_home}{_NAME_END})")
+
+    def rewrite_root(match: re.Match[str]) -> str:
+        return "" if match["separator"] else "."
+
+    def rewrite_paths(text: str) -> str:
+        return home.sub("~", root.sub(rewrite_root, text))
+
+    return rewrite_paths
+
+
+def list_repository_files(store: Store, session: Session) -> list[str]:
+    """Return the files that a session edited inside the repository, from its root."""
+    project = make_project(store)
     cwd = session.cwd or ""
+    session_root = project.find_root(cwd) or session.cwd
+    files = []
     for path in session.files:
-        whole = posixpath.normpath(posixpath.join(cwd, path)) if cwd.startswith("/") else path
-        relative = make_relative(project.root_of(whole) or root, whole)
-        if not re.match(r"[/\\~]|[A-Za-z]:|\.\.", relative):
-            found.append(relative)
-    return list(dict.fromkeys(found))
-
-
-def _project(store: Store) -> Project:
-    return Project(work_trees(store.repo) if store.in_repository else ())
-
-
-def _root(store: Store, session: Session) -> str | None:
-    return _project(store).root_of(session.cwd) or session.cwd
+        if cwd.startswith("/"):
+            path = posixpath.normpath(posixpath.join(cwd, path))
+        relative = make_relative(project.find_root(path) or session_root, path)
+        if not re.match(_OUTSIDE, relative):
+            files.append(relative)
+    return list(dict.fromkeys(files))

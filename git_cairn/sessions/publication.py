@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from git_cairn.errors import CairnError
+from git_cairn.errors import CairnError, NeedsRepository
 from git_cairn.records.entry import list_lineage
-from git_cairn.records.format import JsonObject, RawRecord
+from git_cairn.records.format import JsonObject, RawRecord, encode_record
 from git_cairn.records.revision import PERSONAL, SHARED
+from git_cairn.records.session import Part, SessionDetails, SessionRevision
 from git_cairn.sessions import parts, portable_paths
 from git_cairn.sessions.session import Session
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store.queries.records import filter_known_names
+from git_cairn.store.queries.sessions import filter_always_shared
 from git_cairn.store.store import Store
 
-# Every other field stays here, whatever a later version adds.
-_AS_THEY_ARE = (
-    *("id", "agent", "session", "created", "time", "type", "parent", "branch", "ended_on", "head"),
-    *("prompts", "spells", "commits"),
-)
+_MAX_TITLE_LENGTH = 1000
 
 
 class Publication(NamedTuple):
@@ -30,85 +28,134 @@ class Publication(NamedTuple):
     """Empty if just this has been published before."""
 
     def as_json(self) -> JsonObject:
-        size = sum(len(record.data) for record in self.records)
-        found = {"id": self.session.id, "text": self.text, "commits": self.session.commits}
-        return {**found, "frames": self.frames, "bytes": size, "new": bool(self.records)}
+        return {
+            "id": self.session.id,
+            "text": self.text,
+            "commits": self.session.commits,
+            "frames": self.frames,
+            "bytes": sum(len(record.data) for record in self.records),
+            "new": bool(self.records),
+        }
 
 
 def prepare(store: Store, session: Session, *, full: bool = False) -> Publication:
-    """It writes nothing."""
-    _ = store.repo
+    """Return the records that would publish a session, with its frames if `full`.
+
+    It writes nothing.
+    """
+    if not store.in_repository:
+        raise NeedsRepository
     if session.entry.scope == PERSONAL:
         raise CairnError(
-            f"{session.id} is in the personal store; only this repository's sessions can be published"
+            f"{session.id} is in the personal store; "
+            "only this repository's sessions can be published"
         )
     if not session.is_local:
         raise CairnError(f"{session.id} was fetched, so it is published already")
-    earlier = [row for row in session.revisions if row.body["scope"] == SHARED]
-    fields = _fields(store, session, full)
-    same = next(
-        (row for row in earlier if all(row.body.get(key) == fields[key] for key in fields)), None
-    )
-    text, count = fields["text"], session.frame_count if full else 0
-    if same and not any(same.name in row.body["supersedes"] for row in earlier):
-        return Publication(session, text, count, [])
-    listing = session.body.get("parts", []) if full else []
-    held = store.db.execute(
-        f"SELECT name FROM records WHERE name {IN_JSON_ARRAY}",
-        [to_json_array(one["name"] for one in listing)],
-    )
-    sent = {name for (name,) in held} if earlier else set()
-    records = list(
-        parts.each(store, session.id, [part for part in listing if part["name"] not in sent])
-    )
-    records.append(store.record("session", **fields, supersedes=list_lineage(session.revisions)))
-    return Publication(session, text, count, records)
+    details = _select_public_details(store, session, full)
+    records = []
+    if not _is_published(session, details):
+        records = _list_unsent_parts(store, session, details)
+        records.append(_make_shared_revision(store, session, details))
+    frame_count = session.frame_count if full else 0
+    return Publication(session, details.text, frame_count, records)
 
 
 def prepare_automatic(store: Store, changed: Iterable[Session]) -> list[RawRecord]:
-    """The digests that `cairn.session.publish` sends without being asked."""
+    """Return the digests that `cairn.session.publish` sends without being asked."""
     if not (store.in_repository and store.settings.switch("session.publish")):
         return []
-    own = (
-        one for one in changed if one.is_local and one.entry.scope != PERSONAL and not one.subagent
-    )
-    return [record for session in own for record in prepare(store, session).records]
+    records = []
+    for session in changed:
+        if session.is_local and session.entry.scope != PERSONAL and not session.subagent:
+            records += prepare(store, session).records
+    return records
 
 
-def _fields(store: Store, session: Session, full: bool) -> JsonObject:
-    portable, body = portable_paths.portable(store, session), session.body
+def _select_public_details(store: Store, session: Session, full: bool) -> SessionDetails:
+    """Return the details that may leave. Any other stays here, whatever a later version adds."""
+    make_portable = portable_paths.make_rewriter(store, session)
 
-    def cleaned(text: str) -> str:
+    def clean_text(text: str) -> str:
         # The user's patterns may have grown since the import.
-        return store.secrets.redact(portable(text))
+        return store.secrets.redact(make_portable(text))
 
-    heading, _, rest = _without_private_memories(store, session).partition("\n")
-    summary = f"\n\n{session.closing_summary}" if session.closing_summary else ""
-    listing = [{"name": part["name"], "count": part["count"]} for part in body.get("parts", ())]
-    return {
-        **{key: body.get(key) for key in _AS_THEY_ARE},
-        **({"commit": body["commits"][-1]} if body.get("commits") else {"everywhere": True}),
-        "scope": SHARED,
-        "title": cleaned(session.title)[:1000],
-        "text": cleaned(f"{heading}{summary}\n{rest}").strip(),
-        "summary": cleaned(session.summary) or None,
-        "files": portable_paths.files_from_root(store, session) or None,
-        "memories": _shared_memories(store, session) or None,
-        **({"parts": listing} if full and listing else {}),
-    }
+    private = session.details
+    shared_ids = filter_always_shared(store, private.memories)
+    heading, _, sections = _unquote_memories(session.text, shared_ids).partition("\n")
+    if session.closing_summary:
+        heading += f"\n\n{session.closing_summary}"
+    public_parts = []
+    if full:
+        public_parts = [Part(part.name, part.frame_count) for part in private.parts]
+    return SessionDetails(
+        title=clean_text(session.title)[:_MAX_TITLE_LENGTH],
+        text=clean_text(f"{heading}\n{sections}").strip(),
+        created=private.created,
+        time=private.time,
+        summary=clean_text(session.summary) or None,
+        subagent=private.subagent,
+        parent=private.parent,
+        branch=private.branch,
+        ended_on=private.ended_on,
+        head=private.head,
+        prompts=private.prompts,
+        spells=private.spells,
+        files=tuple(portable_paths.list_repository_files(store, session)),
+        commits=private.commits,
+        memories=tuple(memory_id for memory_id in private.memories if memory_id in shared_ids),
+        parts=tuple(public_parts),
+    )
 
 
-def _shared_memories(store: Store, session: Session) -> list[str]:
-    names = session.body.get("memories", [])
-    query = f"SELECT id FROM records WHERE id {IN_JSON_ARRAY} GROUP BY id HAVING min(scope = ?)"
-    shared = {name for (name,) in store.db.execute(query, [to_json_array(names), SHARED])}
-    return [name for name in names if name in shared]
+def _unquote_memories(digest: str, shared_ids: set[str]) -> str:
+    """Return a digest that names only its shared memories, where it quoted those of any scope."""
+    before, heading, section = digest.partition("\n\n## Memories written")
+    kept = ""
+    for line in section.split("\n")[1:]:
+        words = line.split(" ")
+        memory_id, citation = words[1], words[-1]
+        if memory_id in shared_ids:
+            kept += f"\n- {memory_id} {citation}"
+    if not kept:
+        return before
+    return before + heading + kept
 
 
-def _without_private_memories(store: Store, session: Session) -> str:
-    """A digest quotes its memories, of whatever scope. One that leaves only names those that are shared."""
-    before, heading, section = session.text.partition("\n\n## Memories written")
-    shared = _shared_memories(store, session)
-    cited = [(line.split(" ")[1], line.rpartition(" ")[2]) for line in section.split("\n")[1:]]
-    lines = "".join(f"\n- {name} {frame}" for name, frame in cited if name in shared)
-    return before + (heading + lines if lines else "")
+def _is_published(session: Session, details: SessionDetails) -> bool:
+    """Return whether a shared revision that still stands says just this."""
+    shared = [row for row in session.revisions if row.record.scope == SHARED]
+    superseded = {name for row in shared for name in row.record.supersedes}
+    for row in shared:
+        published = row.record_as(SessionRevision).details
+        if not details.parts:
+            # Publishing the digest alone does not take back frames that were sent.
+            published = published._replace(parts=())
+        if published == details and row.name not in superseded:
+            return True
+    return False
+
+
+def _list_unsent_parts(store: Store, session: Session, details: SessionDetails) -> list[RawRecord]:
+    sent = set()
+    if session.published:
+        sent = filter_known_names(store, [part.name for part in details.parts])
+    unsent = [part for part in details.parts if part.name not in sent]
+    records = parts.iter_records(store, session.id, unsent)
+    return [encode_record(record.fields) for record in records]
+
+
+def _make_shared_revision(store: Store, session: Session, details: SessionDetails) -> RawRecord:
+    place: JsonObject = {"everywhere": True}
+    if details.commits:
+        place = {"commit": details.commits[-1].as_json()}
+    return store.record(
+        "session",
+        **details.as_fields(),
+        **place,
+        id=session.id,
+        agent=session.record.agent,
+        session=session.record.session,
+        scope=SHARED,
+        supersedes=list_lineage(session.revisions),
+    )

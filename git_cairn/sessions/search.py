@@ -1,18 +1,22 @@
-"""Sessions among the results of `recall`: each is a title and a line or two, so that it cannot drown a memory."""
+"""Sessions among the results of `recall`.
+
+Each is a title and a line or two, so that it cannot drown a memory.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from git_cairn import when
 from git_cairn.records.entry import Entry
 from git_cairn.records.revision import PERSONAL
+from git_cairn.records.session import SessionRevision
 from git_cairn.search.penalties import lower_score
 from git_cairn.search.words import split_words, stem_words
 from git_cairn.sessions import catalogue, lookup
-from git_cairn.sessions.session import load
+from git_cairn.sessions.session import load_sessions
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
@@ -22,24 +26,25 @@ from git_cairn.text import one_line
 if TYPE_CHECKING:
     from git_cairn.sessions.frame_index import Hit
 
-ELSEWHERE = 0.8
+_OTHER_PROJECT_WEIGHT = 0.8
 """What a session of another project, or a meeting, counts for beside one of this repository."""
+_SUMMARY_WIDTH = 300
 
 
 def find_active(
     store: Store, view: View, filters: Filters, span: when.Span, count: int
 ) -> list[Entry]:
-    """The sessions in which something happened then, newest first."""
-    found: list[Entry] = []
-    if "session" in filters.kinds:
-        with lookup.stores(store, personal=PERSONAL in filters.scopes) as places:
-            for place in places:
-                names = [row.id for row in lookup.list_sessions(place, span, with_json=False)]
-                found += shorten_digests(
-                    place,
-                    _admitted(place, view if place is store else View(), filters, names, count),
-                )
-    return found
+    """Return the sessions in which something happened then, newest first."""
+    if "session" not in filters.kinds:
+        return []
+    active = []
+    with lookup.open_stores(store, personal=PERSONAL in filters.scopes) as stores:
+        for holder in stores:
+            holder_view = view if holder is store else View()
+            ids = [row.id for row in lookup.list_sessions(holder, span, with_json=False)]
+            visible = _load_matching(holder, holder_view, filters, ids, count)
+            active += shorten_digests(holder, visible)
+    return active
 
 
 def add_frame_matches(
@@ -51,104 +56,115 @@ def add_frame_matches(
     found: Sequence[Entry],
     count: int,
 ) -> list[Entry]:
-    """`found`, with the sessions that match only in their frames. `match` is words, exact or regex."""
+    """Return `found` with the sessions whose frames match. `match` is words, exact or regex."""
     if "session" not in filters.kinds:
         return list(found)
     results = {entry.id: entry for entry in shorten_digests(store, found)}
-    with lookup.stores(store, personal=not filters.scopes or PERSONAL in filters.scopes) as places:
-        for place in places:
-            hits = {hit.session: hit for hit in _hits(place, filters, text, match, count)}
-            for name in load(store, hits) if place is not store else ():
-                del hits[name]
-            for entry in _admitted(
-                place, view if place is store else View(), filters, list(hits), count
-            ):
-                hit, earlier = hits[entry.id], results.get(entry.id)
-                score = max(
-                    hit.score * (1 if place is store else ELSEWHERE),
-                    (earlier and earlier.score) or 0,
-                )
-                results[entry.id] = _citing(entry, hit)._replace(score=score)
-    ceiling = _ceiling(text, found) if match == "words" else 1
-    return [
-        lower_score(entry, ceiling) if entry.kind == "session" else entry
-        for entry in results.values()
-    ]
+    wants_personal = not filters.scopes or PERSONAL in filters.scopes
+    with lookup.open_stores(store, personal=wants_personal) as stores:
+        for holder in stores:
+            hits = {hit.session: hit for hit in _find_hits(holder, filters, text, match, count)}
+            holder_view = view
+            weight = 1.0
+            if holder is not store:
+                holder_view = View()
+                weight = _OTHER_PROJECT_WEIGHT
+                for session_id in load_sessions(store, hits):
+                    del hits[session_id]
+            for entry in _load_matching(holder, holder_view, filters, list(hits), count):
+                hit = hits[entry.id]
+                score = hit.score * weight
+                if entry.id in results:
+                    score = max(score, results[entry.id].score or 0)
+                results[entry.id] = _cite_frame(entry, hit)._replace(score=score)
 
-
-def _ceiling(text: str, found: Sequence[Entry]) -> float:
-    """A conversation can repeat a query's words at length. A memory that has them all still comes first."""
-    held = {
-        entry.id: split_words(" ".join([entry.text, *entry.tags]))
-        for entry in found
-        if entry.kind == "memory"
-    }
-    asked = split_words(text, asking=True)
-    term = stem_words(chain(asked, *held.values()))
-    wanted = {term[word] for word in asked}
-    return max(
-        (e.score or 1 for e in found if e.id in held and wanted <= {term[w] for w in held[e.id]}),
-        default=1,
-    )
+    factor = _find_best_full_match(text, found) if match == "words" else 1
+    for entry_id, entry in results.items():
+        if entry.kind == "session":
+            results[entry_id] = lower_score(entry, factor)
+    return list(results.values())
 
 
 def shorten_digests(store: Store, found: Sequence[Entry]) -> list[Entry]:
-    """With each session's digest cut down to its title and summary."""
-    sessions = load(store, (entry.id for entry in found if entry.kind == "session"))
-    return [
-        _saying(entry, one_line(sessions[entry.id].summary, 300)) if entry.id in sessions else entry
-        for entry in found
-    ]
+    """Return the entries, with each session's digest cut down to its title and summary."""
+    sessions = load_sessions(store, (entry.id for entry in found if entry.kind == "session"))
+    shortened = []
+    for entry in found:
+        if entry.id in sessions:
+            entry = _replace_digest(entry, one_line(sessions[entry.id].summary, _SUMMARY_WIDTH))
+        shortened.append(entry)
+    return shortened
 
 
-def _hits(store: Store, filters: Filters, text: str, match: str, count: int) -> list[Hit]:
-    if catalogue.is_empty(store):
+def _find_best_full_match(query: str, found: Sequence[Entry]) -> float:
+    """Return the best score among the memories that have all the query's words, or else 1.
+
+    A conversation can repeat those words at length, and such a memory must still come first.
+    """
+    memories = [entry for entry in found if entry.kind == "memory"]
+    memory_words = [split_words(" ".join([memory.text, *memory.tags])) for memory in memories]
+    query_words = split_words(query, asking=True)
+    stems = stem_words(chain(query_words, *memory_words))
+    wanted = {stems[word] for word in query_words}
+    scores = []
+    for memory, words in zip(memories, memory_words, strict=True):
+        if wanted <= {stems[word] for word in words}:
+            scores.append(memory.score or 1)
+    return max(scores, default=1)
+
+
+def _find_hits(store: Store, filters: Filters, text: str, match: str, count: int) -> list[Hit]:
+    if not store.has("session"):
         return []
-    from git_cairn.sessions import frame_index
+    from git_cairn.sessions import frame_index, frame_search
 
     is_narrowed = filters != Filters(kinds=filters.kinds)
-    most = count * (50 if is_narrowed else 2)
-    with frame_index.opened(store) as db:
+    limit = count * 50 if is_narrowed else count * 2
+    with frame_index.open_index(store) as index:
         if match == "words":
-            asked = frame_index.words_of(text)
+            words = frame_search.split_query(text)
+            hits = frame_search.find_by_words(index, words, limit)
             # The tokenizer takes a whole sentence of Chinese or Japanese for one word.
-            if (hits := frame_index.by_words(db, asked, most)) or text.isascii() or len(asked) != 1:
+            if hits or text.isascii() or len(words) != 1:
                 return hits
         from git_cairn.search import patterns
 
-        names = [
-            name for (name,) in store.db.execute("SELECT id FROM sessions ORDER BY ended DESC")
-        ]
+        ids = catalogue.list_ids(store)
         if match == "regex":
-            return frame_index.by_pattern(db, names, patterns.match_regex(text), most)
-        return frame_index.by_pattern(db, names, patterns.match_exact(text), most, text)
+            return frame_search.find_by_pattern(index, ids, patterns.match_regex(text), limit)
+        return frame_search.find_by_pattern(index, ids, patterns.match_exact(text), limit, text)
 
 
-def _admitted(
-    store: Store, view: View, filters: Filters, names: list[str], count: int
+def _load_matching(
+    store: Store, view: View, filters: Filters, ids: list[str], count: int
 ) -> list[Entry]:
-    batches = (names[start : start + count] for start in range(0, len(names), count))
-    seen = (
-        found.get(name)
-        for batch in batches
-        for found in [entries.load_by_ids(store, view, batch)]
-        for name in batch
-    )
-    return list(islice((entry for entry in seen if entry and filters.admits(entry)), count))
+    """Return the first of these sessions that the view sees and the filters admit."""
+    matching = []
+    for start in range(0, len(ids), count):
+        batch = ids[start : start + count]
+        visible = entries.load_by_ids(store, view, batch)
+        for session_id in batch:
+            if session_id in visible and filters.admits(visible[session_id]):
+                matching.append(visible[session_id])
+        if len(matching) >= count:
+            break
+    return matching[:count]
 
 
-def _citing(entry: Entry, hit: Hit) -> Entry:
-    said = one_line(hit.text)
-    if not hit.n:
-        return _saying(
-            entry,
-            one_line(entry.body.get("summary", ""), 300) if said == entry.body["title"] else said,
-        )
-    cited = _saying(entry, f"[#{hit.n}] {hit.role}: {said}")
-    return cited._replace(frame=hit.n)
+def _cite_frame(entry: Entry, hit: Hit) -> Entry:
+    snippet = one_line(hit.text)
+    if hit.n:
+        cited = _replace_digest(entry, f"[#{hit.n}] {hit.role}: {snippet}")
+        return cited._replace(frame=hit.n)
+    record = entry.row.record_as(SessionRevision)
+    if snippet == record.title:
+        return _replace_digest(entry, one_line(record.summary, _SUMMARY_WIDTH))
+    return _replace_digest(entry, snippet)
 
 
-def _saying(entry: Entry, line: str) -> Entry:
-    title = one_line(entry.body["title"], 200)
-    text = f"{title}\n{line}" if line and line != title else title
+def _replace_digest(entry: Entry, line: str) -> Entry:
+    """Return a session's entry with its title and this line for a text."""
+    text = one_line(entry.revision.title or "", 200)
+    if line and line != text:
+        text += f"\n{line}"
     return entry._replace(row=entry.row.with_fields(text=text))

@@ -4,21 +4,15 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from git_cairn import when
-from git_cairn.records.entry import Entry, Row, fold, list_lineage, time_order
+from git_cairn.records.entry import Entry, Row, fold, group_by_id, list_lineage
 from git_cairn.records.format import JsonObject, RawRecord
 from git_cairn.records.revision import PERSONAL, SHARED
-from git_cairn.records.session import SessionDetails, SessionRevision
+from git_cairn.records.session import Annotation, SessionDetails, SessionRevision, Spell
 from git_cairn.records.stamp import Stamp
-from git_cairn.store import rows
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
-from git_cairn.store.ledger.locations import OWN
+from git_cairn.store.queries import sessions as queries
 from git_cairn.store.store import Store
 
 PRIVATE = "private"
-SUBAGENT = "subagent"
-# An annotation has no scope, so only its ledger tells it from one that came from a remote or in an outbox.
-_WRITTEN_HERE = f"""EXISTS (SELECT 1 FROM held h JOIN sources s USING (source) WHERE h.seq = r.seq
-    AND (s.name GLOB 'private:{OWN}*' OR s.name GLOB 'personal:{OWN}*' OR s.name GLOB 'spool:*'))"""
 
 
 class Note(NamedTuple):
@@ -30,11 +24,7 @@ class Note(NamedTuple):
 class Session(NamedTuple):
     entry: Entry
     revisions: Sequence[Row] = ()
-    annotations: Sequence[Row] = ()
-
-    @property
-    def body(self) -> JsonObject:
-        return self.entry.body
+    annotations: Sequence[Annotation] = ()
 
     @property
     def record(self) -> SessionRevision:
@@ -43,11 +33,6 @@ class Session(NamedTuple):
     @property
     def details(self) -> SessionDetails:
         return self.record.details
-
-    @property
-    def stamps(self) -> list[Stamp]:
-        """The commits that it made."""
-        return self.record.commits
 
     @property
     def id(self) -> str:
@@ -64,7 +49,7 @@ class Session(NamedTuple):
 
     @property
     def title(self) -> str:
-        return str(self.body["title"])
+        return self.details.title
 
     @property
     def text(self) -> str:
@@ -79,71 +64,82 @@ class Session(NamedTuple):
         return when.format_shown(self.entry.updated)
 
     @property
-    def spells(self) -> list[list[str]]:
-        return list(self.body.get("spells") or [[self.started, self.ended]])
+    def spells(self) -> tuple[Spell, ...]:
+        return self.details.spells or (Spell(self.started, self.ended),)
 
     @property
     def cwd(self) -> str | None:
-        return self.body.get("cwd") if self.is_local else None
+        return self.details.cwd if self.is_local else None
 
     @property
     def branch(self) -> str | None:
-        return self.body.get("branch")
+        return self.details.branch
 
     @property
     def last_branch(self) -> str | None:
-        return self.body.get("ended_on", self.branch) or None
+        if self.details.ended_on is None:
+            return self.branch or None
+        return self.details.ended_on or None
 
     @property
     def parent(self) -> str | None:
-        return self.body.get("parent")
+        return self.details.parent
 
     @property
     def subagent(self) -> bool:
-        return self.body.get("type") == SUBAGENT
+        return self.details.subagent
 
     @property
     def prompts(self) -> int:
-        return int(self.body.get("prompts", 0))
+        return int(self.details.prompts or 0)
 
     @property
     def frame_count(self) -> int:
-        return sum(int(part["count"]) for part in self.body.get("parts", ()))
+        return sum(part.frame_count for part in self.details.parts)
 
     @property
     def files(self) -> list[str]:
-        return list(self.body.get("files", ()))
+        return list(self.details.files)
+
+    @property
+    def stamps(self) -> list[Stamp]:
+        """The commits that it made."""
+        return self.record.commits
 
     @property
     def commits(self) -> list[str]:
-        return [stamp["id"] for stamp in self.body.get("commits", ())]
+        return [stamp.id for stamp in self.stamps]
 
     @property
     def notes(self) -> list[Note]:
-        noted = (row.body for row in self.annotations if "note" in row.body)
-        return [Note(when.format_shown(one["time"]), one["author"], one["note"]) for one in noted]
+        return [
+            Note(when.format_shown(annotation.time), annotation.author, annotation.note)
+            for annotation in self.annotations
+            if annotation.note is not None
+        ]
 
     @property
     def closed(self) -> bool:
-        return any("closed" in row.body for row in self.annotations)
+        return any(annotation.closed for annotation in self.annotations)
 
     @property
     def closing_summary(self) -> str:
-        return next(
-            (row.body["summary"] for row in reversed(self.annotations) if "summary" in row.body), ""
-        )
+        for annotation in reversed(self.annotations):
+            if annotation.summary is not None:
+                return annotation.summary
+        return ""
 
     @property
     def summary(self) -> str:
-        return self.closing_summary or str(self.body.get("summary", ""))
+        return self.closing_summary or self.record.summary
 
     @property
     def published(self) -> bool:
-        return any(row.body["scope"] == SHARED for row in self.revisions)
+        return any(row.record.scope == SHARED for row in self.revisions)
 
     @property
     def unfinished(self) -> bool:
-        return "unfinished" in self.body and not self.closed
+        return self.details.unfinished and not self.closed
 
     def as_json(self) -> JsonObject:
         return {
@@ -152,7 +148,7 @@ class Session(NamedTuple):
             "agent": self.agent,
             "title": self.title,
             "summary": self.summary,
-            "author": self.body["author"],
+            "author": self.record.author,
             "scope": self.entry.scope,
             "cwd": self.cwd,
             "branch": self.branch,
@@ -160,13 +156,13 @@ class Session(NamedTuple):
             "ended": self.ended,
             "prompts": self.prompts,
             "frame_count": self.frame_count,
-            "skipped": self.body.get("skipped", 0),
+            "skipped": self.details.skipped,
             "files": self.files,
             "commits": self.commits,
-            "memories": self.body.get("memories", []),
+            "memories": list(self.details.memories),
             "parent": self.parent,
             "subagent": self.subagent,
-            "forked_from": self.body.get("forked_from"),
+            "forked_from": self.details.forked_from,
             "notes": [note._asdict() for note in self.notes],
             "closed": self.closed,
             "unfinished": self.unfinished,
@@ -174,45 +170,56 @@ class Session(NamedTuple):
         }
 
 
-def scope_in(store: Store) -> str:
+def choose_scope(store: Store) -> str:
+    """Return the scope in which this store keeps the sessions that it imports."""
     return PRIVATE if store.in_repository else PERSONAL
 
 
-def revision(store: Store, name: str, before: Session | None, fields: JsonObject) -> RawRecord:
-    """No commit bounds it: what happened on a branch still happened once that branch is gone."""
+def make_revision(
+    store: Store, session_id: str, details: SessionDetails, previous: Session | None
+) -> RawRecord:
+    """Return the record that stores a session in this clone.
+
+    It belongs to no commit: what happened on a branch still happened once that branch is gone.
+    """
+    supersedes = list_lineage(previous.revisions) if previous else []
     return store.record(
         "session",
-        **{key: None if value == [] else value for key, value in fields.items()},
-        id=name,
-        agent=name.partition(":")[0],
-        session=name,
-        scope=scope_in(store),
+        **details.as_fields(),
+        id=session_id,
+        agent=session_id.partition(":")[0],
+        session=session_id,
+        scope=choose_scope(store),
         everywhere=True,
-        supersedes=list_lineage(before.revisions) if before else [],
+        supersedes=supersedes,
     )
 
 
-def load(store: Store, ids: Iterable[str]) -> dict[str, Session]:
-    """Those that this store holds, on whichever branch, in the order asked for."""
+def load_sessions(store: Store, ids: Iterable[str]) -> dict[str, Session]:
+    """Return those of the sessions that this store holds, on any branch, in the order given."""
     wanted = list(dict.fromkeys(ids))
-    revisions = rows.group_by_id(
-        rows.select(
-            store.db, f"r.id {IN_JSON_ARRAY} AND +r.kind = 'session'", [to_json_array(wanted)]
-        )
-    )
-    annotations: dict[str, list[Row]] = {}
-    own = f"r.about {IN_JSON_ARRAY} AND +r.kind = 'annotation' AND {_WRITTEN_HERE}"
-    for row in sorted(rows.select(store.db, own, [to_json_array(revisions)]), key=time_order):
-        annotations.setdefault(row.body["about"], []).append(row)
-    found = {}
-    for name in filter(revisions.__contains__, wanted):
-        # What was imported here is fuller than what was published of it, and no fetched record may replace it.
-        local = [row for row in revisions[name] if row.body["scope"] != SHARED]
-        # A closing that raced with the first import has left a placeholder beside it.
-        if entry := fold([row for row in local if "parts" in row.body] or local or revisions[name]):
-            found[name] = Session(entry, revisions[name], annotations.get(name, ()))
-    return found
+    revisions = group_by_id(queries.load_revisions(store, wanted))
+    annotations: dict[str | None, list[Annotation]] = {}
+    for row in queries.load_own_annotations(store, revisions):
+        annotations.setdefault(row.record.about, []).append(row.record_as(Annotation))
+
+    sessions = {}
+    for session_id in wanted:
+        rows = revisions.get(session_id, [])
+        entry = fold(_choose_fullest(rows))
+        if entry:
+            sessions[session_id] = Session(entry, rows, annotations.get(session_id, ()))
+    return sessions
 
 
-def one(store: Store, session_id: str) -> Session | None:
-    return load(store, [session_id]).get(session_id)
+def load_session(store: Store, session_id: str) -> Session | None:
+    return load_sessions(store, [session_id]).get(session_id)
+
+
+def _choose_fullest(revisions: list[Row]) -> list[Row]:
+    # What was imported here is fuller than what was published of it, and no fetched record may
+    # replace it.
+    local = [row for row in revisions if row.record.scope != SHARED]
+    # A closing that raced with the first import has left a placeholder beside it.
+    imported = [row for row in local if row.record_as(SessionRevision).details.parts]
+    return imported or local or revisions

@@ -1,4 +1,4 @@
-"""What a tool call does, in any agent's vocabulary: the command that it runs and the files that it edits."""
+"""What a tool call does, in any agent's vocabulary: the command it runs and the files it edits."""
 
 import functools
 import posixpath
@@ -6,21 +6,23 @@ import re
 import shlex
 from typing import NamedTuple
 
+from git_cairn.records.format import JsonObject
 from git_cairn.transcripts.values import (
-    Record,
     as_object,
     as_string,
     decode_json,
     format_value,
+    pick_string,
     to_local_path,
 )
 
-_SHELL = re.compile(r"shell|bash|terminal|exec|run_command", re.IGNORECASE)
-_EDIT = re.compile(
-    r"(multi|notebook)?edit(file(v\d)?|notebook)?|write(file|tofile)?|create(file)?|delete(file)?|applypatch"
-    r"|(str|search)?replace|(multi)?replacefilecontent"
+_SHELL_TOOL = re.compile(r"shell|bash|terminal|exec|run_command", re.IGNORECASE)
+_EDIT_TOOL = re.compile(
+    r"(multi|notebook)?edit(file(v\d)?|notebook)?|write(file|tofile)?|create(file)?|delete(file)?"
+    r"|applypatch|(str|search)?replace|(multi)?replacefilecontent"
 )
 _PATH_KEYS = (
+    "TargetFile",
     "relativeWorkspacePath",
     "file_path",
     "notebook_path",
@@ -30,7 +32,7 @@ _PATH_KEYS = (
     "path",
 )
 _FOLDER_KEYS = ("workdir", "working_directory", "Cwd", "cwd")
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)", re.MULTILINE)
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)", re.MULTILINE)
 _SCRIPTED_COMMAND = re.compile(r"""\bcmd["']?\s*:\s*("(?:[^"\\]|\\.)*+")""")
 
 
@@ -41,63 +43,70 @@ class Call(NamedTuple):
 
 
 def parse_call(name: str, arguments: object) -> Call:
-    given = as_object(decode_json(arguments))
-    raw = "" if given else as_string(arguments)
-    is_shell, is_edit = _nature(name)
-    command = _command(given, raw) if is_shell else ""
-    if is_edit or "TargetFile" in given:
-        files = _patched([raw, *map(as_string, given.values())]) if "patch" in name.lower() else []
-        files = (
-            files
-            or [
-                to_local_path(path)
-                for key in ("TargetFile", *_PATH_KEYS)
-                if (path := as_string(given.get(key)))
-            ][:1]
-        )
-    elif is_shell and "apply_patch" in command + raw:
+    """Parse a call whose arguments are an object, its JSON, or raw text such as a patch."""
+    fields = as_object(decode_json(arguments))
+    raw_text = "" if fields else as_string(arguments)
+    command = ""
+    if _is_shell_tool(name):
+        command = _extract_command(fields, raw_text)
+
+    files = []
+    if _is_edit_tool(name) or "TargetFile" in fields:
+        files = _list_edited_files(name, fields, raw_text)
+    elif _is_shell_tool(name) and "apply_patch" in command + raw_text:
         # In a script the patch is a string literal, with its line breaks escaped.
-        files = _patched([raw.replace("\\n", "\n") or command])
-    else:
-        files = []
+        files = _PATCHED_FILE.findall(raw_text.replace("\\n", "\n") or command)
+
     if files:
-        folder = next((path for key in _FOLDER_KEYS if (path := as_string(given.get(key)))), "")
-        edited = tuple(dict.fromkeys(posixpath.join(folder, path) for path in files))
-        return Call(f"{name} {' '.join(files)}", command, edited)
+        folder = pick_string(fields, *_FOLDER_KEYS)
+        paths = tuple(dict.fromkeys(posixpath.join(folder, path) for path in files))
+        return Call(f"{name} {' '.join(files)}", command, paths)
     if command:
         return Call(f"$ {command}", command)
-    shown = (
-        _argument(key, format_value(value))
-        for key, value in given.items()
-        if value not in ("", None)
-    )
-    return Call(" ".join([name, *shown, raw]).strip())
-
-
-def _argument(key: str, value: str) -> str:
-    """Quotes tell the patterns of secrets where a value with spaces ends."""
-    return f'{key}: "{value}"' if " " in value and value[0] not in "{[" else f"{key}={value}"
+    words = [name]
+    for key, value in fields.items():
+        if value not in ("", None):
+            words.append(_format_argument(key, format_value(value)))
+    words.append(raw_text)
+    return Call(" ".join(words).strip())
 
 
 @functools.lru_cache(maxsize=256)
-def _nature(name: str) -> tuple[bool, bool]:
-    """Whether a tool of this name runs commands, and whether it edits."""
-    return bool(_SHELL.search(name)), bool(_EDIT.fullmatch(name.replace("_", "").lower()))
+def _is_shell_tool(name: str) -> bool:
+    return bool(_SHELL_TOOL.search(name))
 
 
-def _command(given: Record, raw: str) -> str:
-    if raw:
-        return "\n".join(
-            as_string(decode_json(literal)) for literal in _SCRIPTED_COMMAND.findall(raw)
-        )
-    command = given.get("command") or given.get("cmd") or given.get("CommandLine")
+@functools.lru_cache(maxsize=256)
+def _is_edit_tool(name: str) -> bool:
+    return bool(_EDIT_TOOL.fullmatch(name.replace("_", "").lower()))
+
+
+def _list_edited_files(tool: str, fields: JsonObject, raw_text: str) -> list[str]:
+    files = []
+    if "patch" in tool.lower():
+        for patch in (raw_text, *fields.values()):
+            files += _PATCHED_FILE.findall(as_string(patch))
+    path = pick_string(fields, *_PATH_KEYS)
+    if path and not files:
+        files.append(to_local_path(path))
+    return files
+
+
+def _extract_command(fields: JsonObject, script: str) -> str:
+    if script:
+        literals = _SCRIPTED_COMMAND.findall(script)
+        return "\n".join(as_string(decode_json(literal)) for literal in literals)
+    command = fields.get("command") or fields.get("cmd") or fields.get("CommandLine")
     if not isinstance(command, list):
         return as_string(command)
     words = [as_string(word) for word in command]
-    return (
-        words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
-    )
+    if len(words) == 3 and words[1] in ("-c", "-lc", "-Command"):
+        return words[2]
+    return shlex.join(words)
 
 
-def _patched(patches: list[str]) -> list[str]:
-    return [path for patch in patches for path in _PATCHED.findall(patch)]
+def _format_argument(key: str, value: str) -> str:
+    if " " in value and value[0] not in "{[":
+        # Quotes tell the patterns of secrets where a value with spaces ends.
+        return f'{key}: "{value}"'
+    return f"{key}={value}"

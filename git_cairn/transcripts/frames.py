@@ -16,7 +16,7 @@ PLAN = "(plan)"
 SPEECH = "(speech)"
 ESCAPE = "(user shell)"
 
-# How much of a conversation a form keeps. Where an agent holds it in several, the fullest is imported.
+# How much of a conversation a form keeps. Of an agent's several forms, the fullest is imported.
 SKETCH, PARTIAL, FULL = range(3)
 
 
@@ -45,8 +45,10 @@ class Conversation(NamedTuple):
         return f"{self.agent}:{self.name}"
 
     def as_subagent(self, parent: str | None) -> Conversation:
-        """No person typed what a subagent was told."""
-        frames = [
-            f._replace(role="tool", tool=BRIEF) if f.role == "user" else f for f in self.frames
-        ]
+        """Return it as a subagent's, whose prompts no person typed."""
+        frames = []
+        for frame in self.frames:
+            if frame.role == "user":
+                frame = frame._replace(role="tool", tool=BRIEF)
+            frames.append(frame)
         return self._replace(frames=frames, parent=parent, subagent=True)

@@ -8,78 +8,86 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-_HASHED_DEPTH = 3
+_MAX_HASHED_DEPTH = 3
 
 
 class Project:
     def __init__(self, roots: Iterable[str] = (), *, everything: bool = False) -> None:
-        """`roots` are the work trees. With `everything`, conversations from elsewhere are wanted too."""
+        """`roots` are the work trees. With `everything`, other projects' are wanted too."""
         self.roots = sorted(set(roots), key=lambda root: (-len(root), root))
         self.everything = everything
-        self._known: dict[str, str | None] = {}
-        self._hashed: dict[object, dict[str, str]] = {}
+        self._roots_by_path: dict[str, str | None] = {}
+        self._folders_by_hash: dict[object, dict[str, str]] = {}
 
-    def root_of(self, path: str | None) -> str | None:
+    def find_root(self, path: str | None) -> str | None:
+        """Return the work tree in which a path lies."""
         if not path or not os.path.isabs(path) or "\0" in path:
             return None
-        if path not in self._known:
-            self._known[path] = self._nearest_root(os.path.realpath(path))
-        return self._known[path]
+        if path not in self._roots_by_path:
+            self._roots_by_path[path] = self._find_nearest_root(os.path.realpath(path))
+        return self._roots_by_path[path]
 
-    def wants(self, cwd: str | None) -> bool:
-        return self.everything or self.root_of(cwd) is not None
+    def is_wanted(self, cwd: str | None) -> bool:
+        return self.everything or self.find_root(cwd) is not None
 
-    def folder_hashed(self, digest: str, algorithm: Callable[[bytes], Any]) -> str | None:
-        """The work tree, or folder up to three levels inside one, whose path has this hash."""
-        if algorithm not in self._hashed:
-            folders = [folder for root in self.roots for folder in _folders(root, _HASHED_DEPTH)]
-            self._hashed[algorithm] = {
-                algorithm(os.fsencode(folder)).hexdigest(): folder for folder in folders
-            }
-        return self._hashed[algorithm].get(digest)
+    def choose_folder(self, folders: list[str]) -> str | None:
+        """Return the first of these folders that is this project's, or else just the first."""
+        own_folders = [folder for folder in folders if self.find_root(folder)]
+        return next(iter(own_folders or folders), None)
 
-    def _nearest_root(self, path: str) -> str | None:
-        root = next(
-            (
-                root
+    def find_hashed_folder(self, digest: str, algorithm: Callable[[bytes], Any]) -> str | None:
+        """Return the work tree, or folder up to three levels in one, whose path has this hash."""
+        if algorithm not in self._folders_by_hash:
+            self._folders_by_hash[algorithm] = {
+                algorithm(os.fsencode(folder)).hexdigest(): folder
                 for root in self.roots
-                if path == root or path.startswith(root.rstrip("/") + "/")
-            ),
-            None,
-        )
-        while root and path != root:
+                for folder in _iter_folders(root, _MAX_HASHED_DEPTH)
+            }
+        return self._folders_by_hash[algorithm].get(digest)
+
+    def _find_nearest_root(self, path: str) -> str | None:
+        roots = [root for root in self.roots if _is_inside(path, root)]
+        if not roots:
+            return None
+        while path != roots[0]:
             if os.path.exists(os.path.join(path, ".git")):
-                return None  # another repository, kept inside this one
+                return None  # It is in another repository, kept inside this one.
             path = os.path.dirname(path)
-        return root
-
-
-def _folders(folder: str, depth: int) -> Iterator[str]:
-    yield folder
-    if depth and os.access(folder, os.R_OK):
-        for entry in os.scandir(folder):
-            if (
-                entry.is_dir(follow_symlinks=False)
-                and entry.name != "node_modules"
-                and entry.name[0] != "."
-            ):
-                yield from _folders(entry.path, depth - 1)
+        return roots[0]
 
 
 def make_slug(path: str) -> str:
-    """What the folder names that agents make from a path have in common."""
+    """Return what the folder names that agents make from a path have in common."""
     return re.sub(r"[^A-Za-z0-9]+", "-", path).strip("-")
 
 
 def make_relative(folder: str | None, path: str) -> str:
-    """`path` from `folder` when it lies inside. Either may come from another machine, a Windows one included."""
+    """Return `path` from `folder` if it lies inside. Both may come from any other machine."""
     if not folder:
         return path
-    if re.match(r"[A-Za-z]:[\\/]", folder):
-        base, spelled = (p[:1].upper() + p[1:].replace("\\", "/") for p in (folder, path))
-        return (
-            spelled.removeprefix(base.rstrip("/") + "/")
-            if spelled.startswith(base.rstrip("/") + "/")
-            else path
-        )
-    return posixpath.normpath(posixpath.join(folder, path)).removeprefix(folder.rstrip("/") + "/")
+    if not re.match(r"[A-Za-z]:[\\/]", folder):
+        absolute = posixpath.normpath(posixpath.join(folder, path))
+        return absolute.removeprefix(folder.rstrip("/") + "/")
+    prefix = _normalize_windows_path(folder).rstrip("/") + "/"
+    normalized = _normalize_windows_path(path)
+    if normalized.startswith(prefix):
+        return normalized.removeprefix(prefix)
+    return path
+
+
+def _normalize_windows_path(path: str) -> str:
+    return path[:1].upper() + path[1:].replace("\\", "/")
+
+
+def _is_inside(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def _iter_folders(folder: str, depth: int) -> Iterator[str]:
+    yield folder
+    if not (depth and os.access(folder, os.R_OK)):
+        return
+    for entry in os.scandir(folder):
+        is_skipped = entry.name == "node_modules" or entry.name.startswith(".")
+        if entry.is_dir(follow_symlinks=False) and not is_skipped:
+            yield from _iter_folders(entry.path, depth - 1)

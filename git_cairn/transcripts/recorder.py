@@ -1,139 +1,172 @@
-"""Turns what a reader meets into frames: joins calls with their results, and drops what cairn itself said."""
+"""Turning what a reader meets into frames.
+
+It joins calls with their results, and drops what cairn itself said.
+"""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from git_cairn.records import secrets
 from git_cairn.records.session import Frame
 from git_cairn.transcripts import calls, limits
 from git_cairn.transcripts.frames import PLAN
-from git_cairn.transcripts.values import as_object, as_objects, as_string, decode_json
+from git_cairn.transcripts.values import as_object, as_objects, decode_json, pick_string
 
-TOOLS = {"TodoWrite", "todo_write", "write_todos", "update_plan", "TaskCreate", "TaskUpdate"}
-_OVER = ("completed", "cancelled", "deleted")
+_PLAN_TOOLS = {"TodoWrite", "todo_write", "write_todos", "update_plan", "TaskCreate", "TaskUpdate"}
+_FINISHED_STATES = ("completed", "cancelled", "deleted")
 
 # Gemini CLI turns the angle brackets of a hook's text into entities.
-_INJECTED = (
+_INJECTED_BLOCKS = (
     ("<cairn-context>", "</cairn-context>"),
     ("&lt;cairn-context&gt;", "&lt;/cairn-context&gt;"),
 )
 _CAIRN_READS = "recall|list|show|why|context|trail|log|session|export"
-_ASKS_CAIRN = re.compile(rf"\s*git[ -]cairn (?:{_CAIRN_READS}|handoff (?:show|resume))\b[^;&\n]*")
+_CAIRN_COMMAND = re.compile(
+    rf"\s*git[ -]cairn (?:{_CAIRN_READS}|handoff (?:show|resume))\b[^;&\n]*"
+)
 _CAIRN_TOOL = re.compile(rf"(?:mcp|MCP)\w*cairn\w*_(?:{_CAIRN_READS})\w*")
-_HEADING_LIMIT = 700
+_MAX_HEADING_LENGTH = 700
 
 
-class Plan:
+class _Step(NamedTuple):
+    text: str
+    is_finished: bool
+
+
+class _Plan:
+    """The agent's own to-do list."""
+
     def __init__(self) -> None:
-        self._items: dict[str, tuple[str, bool]] = {}
+        self._steps: dict[str, _Step] = {}
 
-    def update(self, tool: str, arguments: object) -> str:
-        """The whole list after this call, as Markdown."""
-        given = as_object(decode_json(arguments))
+    def apply_call(self, tool: str, arguments: object) -> None:
+        fields = as_object(decode_json(arguments))
         if tool == "TaskCreate":
-            items = [{**given, "id": len(self._items) + 1}]
+            items = [{**fields, "id": len(self._steps) + 1}]
         elif tool == "TaskUpdate":
-            items = [{**given, "id": given.get("taskId")}]
+            items = [{**fields, "id": fields.get("taskId")}]
         else:
-            items = as_objects(decode_json(given.get("todos") or given.get("plan")))
-            if not given.get("merge"):
-                self._items.clear()
+            items = as_objects(decode_json(fields.get("todos") or fields.get("plan")))
+            if not fields.get("merge"):
+                self._steps.clear()
         for position, item in enumerate(items):
             key = str(item.get("id", position))
-            text = as_string(
-                item.get("content")
-                or item.get("step")
-                or item.get("subject")
-                or item.get("description")
-            )
-            if text := " ".join(text.split()) or self._items.get(key, ("", False))[0]:
-                self._items[key] = text, item.get("status") in _OVER
-        return "\n".join(
-            f"- [{'x' if over else ' '}] {text}" for text, over in self._items.values()
-        )
+            text = " ".join(pick_string(item, "content", "step", "subject", "description").split())
+            if not text and key in self._steps:
+                text = self._steps[key].text
+            if text:
+                self._steps[key] = _Step(text, item.get("status") in _FINISHED_STATES)
+
+    def as_markdown(self) -> str:
+        lines = []
+        for step in self._steps.values():
+            box = "[x]" if step.is_finished else "[ ]"
+            lines.append(f"- {box} {step.text}")
+        return "\n".join(lines)
 
 
 class Recorder:
+    """Collects frames. Each method is named for what it records."""
+
     def __init__(self) -> None:
         self.frames: list[Frame] = []
         self.key = ""
         """Given to each frame from now on."""
-        self._waiting: dict[str, int] = {}
-        self._plan = Plan()
+        self._waiting_calls: dict[str, int] = {}
+        self._plan = _Plan()
 
     def prompt(self, text: str, time: str | None) -> None:
-        self._say("user", text, time)
+        self._add_text("user", text, time)
 
     def answer(self, text: str, time: str | None) -> None:
-        self._say("assistant", text, time)
+        self._add_text("assistant", text, time)
 
-    def aside(self, what: str, text: str, time: str | None) -> None:
-        """What the host added, where `what` is one of the model's names for that."""
-        self._say("tool", text, time, what)
+    def aside(self, kind: str, text: str, time: str | None) -> None:
+        """Record something that the host added. `kind` is one of the names in `frames`."""
+        self._add_text("tool", text, time, kind)
 
     def call(self, name: str, arguments: object, time: str | None, call_id: str = "") -> None:
-        if name in TOOLS:
-            self.aside(PLAN, self._plan.update(name, arguments), time)
+        if name in _PLAN_TOOLS:
+            self._plan.apply_call(name, arguments)
+            self.aside(PLAN, self._plan.as_markdown(), time)
             return
         call = calls.parse_call(name, arguments)
-        self._waiting[call_id] = len(self.frames)
-        heading, command = (
-            clip_for_storage(call.heading, _HEADING_LIMIT),
-            clip_for_storage(call.command, limits.COMMAND_LIMIT),
+        frame = Frame(
+            role="tool",
+            time=time,
+            text=clip_for_storage(call.heading, _MAX_HEADING_LENGTH),
+            tool=replace_surrogates(name),
+            command=clip_for_storage(call.command, limits.MAX_COMMAND_LENGTH),
+            files=tuple(map(replace_surrogates, call.files)),
+            key=self.key,
         )
-        files = tuple(map(replace_surrogates, call.files))
-        self.frames.append(
-            Frame(
-                "tool", time, heading, replace_surrogates(name), command, files=files, key=self.key
-            )
-        )
+        self._waiting_calls[call_id] = len(self.frames)
+        self.frames.append(frame)
 
     def result(self, call_id: str, output: str, failed: bool = False) -> None:
-        """Completes the call with that id, if it is still waiting."""
+        """Complete the call with that id, if it is still waiting."""
         if failed:
-            self.fail(call_id)
-        if (at := self._waiting.pop(call_id, None)) is None:
+            self.mark_failed(call_id)
+        index = self._waiting_calls.pop(call_id, None)
+        if index is None:
             return
-        frame = self.frames[at]
-        if not frame.failed and (
-            _ASKS_CAIRN.fullmatch(frame.command) or _CAIRN_TOOL.fullmatch(frame.tool)
-        ):
+        frame = self.frames[index]
+        if _is_reading_cairn(frame) and not frame.failed:
             return
-        if output := clip_for_storage(output, limits.TOOL_LIMIT):
-            self.frames[at] = Frame(frame.role, frame.time, f"{frame.text}\n{output}", *frame[3:])
+        output = clip_for_storage(output, limits.MAX_TOOL_LENGTH)
+        if output:
+            self.frames[index] = frame._replace(text=f"{frame.text}\n{output}")
 
-    def fail(self, call_id: str) -> None:
-        if (at := self._waiting.get(call_id)) is not None:
-            self.frames[at] = self.frames[at]._replace(failed=True, files=())
+    def mark_failed(self, call_id: str) -> None:
+        index = self._waiting_calls.get(call_id)
+        if index is not None:
+            self.frames[index] = self.frames[index]._replace(failed=True, files=())
 
-    def edited(self, call_id: str, files: list[str]) -> None:
-        """The host's own list of what a call changed."""
-        if (at := self._waiting.get(call_id)) is not None:
-            self.frames[at] = self.frames[at]._replace(files=tuple(map(replace_surrogates, files)))
+    def set_edited_files(self, call_id: str, files: list[str]) -> None:
+        """Take the host's own list of what a call changed."""
+        index = self._waiting_calls.get(call_id)
+        if index is not None:
+            paths = tuple(map(replace_surrogates, files))
+            self.frames[index] = self.frames[index]._replace(files=paths)
 
-    def undo(self, first: int) -> None:
-        """Marks the frames from that index on as rewound."""
+    def mark_undone(self, first: int) -> None:
+        """Mark the frames from that index on as rewound."""
         self.frames[first:] = [frame._replace(undone=True) for frame in self.frames[first:]]
 
-    def _say(self, role: str, text: str, time: str | None, tool: str = "") -> None:
-        if text := clip_for_storage(text, limits.limit_of(role, tool)):
+    def _add_text(self, role: str, text: str, time: str | None, tool: str = "") -> None:
+        text = clip_for_storage(text, limits.get_max_length(role, tool))
+        if text:
             self.frames.append(Frame(role, time, text, tool, key=self.key))
 
 
 def clip_for_storage(text: str, limit: int) -> str:
+    """Return the text roughly cut to the limit, without the context that cairn injected."""
     if "cairn-context" in text:
-        for opening, closing in _INJECTED:
-            first, *rest = text.split(opening)
-            text = first + "".join(
-                part.partition(closing)[2] if closing in part else opening + part for part in rest
-            )
+        for opening, closing in _INJECTED_BLOCKS:
+            text = _drop_blocks(text, opening, closing)
     if len(text) > limit and "PRIVATE KEY" in text:
         # A key is longer than the margin, and its body alone is not recognised.
         text = secrets.Rules().redact(text)
-    return replace_surrogates(limits.roughly(text.strip(), limit))
+    return replace_surrogates(limits.cut_roughly(text.strip(), limit))
 
 
 def replace_surrogates(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
+    """Replace each half of a surrogate pair, which JSON can spell and UTF-8 cannot."""
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+
+def _is_reading_cairn(call: Frame) -> bool:
+    return bool(_CAIRN_COMMAND.fullmatch(call.command) or _CAIRN_TOOL.fullmatch(call.tool))
+
+
+def _drop_blocks(text: str, opening: str, closing: str) -> str:
+    before, *pieces = text.split(opening)
+    kept = [before]
+    for piece in pieces:
+        if closing in piece:
+            kept.append(piece.partition(closing)[2])
+        else:
+            kept.append(opening + piece)
+    return "".join(kept)

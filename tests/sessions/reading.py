@@ -14,7 +14,7 @@ def said(conversation, role):
 
 
 def edited(conversation):
-    return [line.text for line in digest.edited(conversation.frames, conversation.cwd)]
+    return [line.text for line in digest.list_edited_files(conversation.frames, conversation.cwd)]
 
 
 def failures(conversation):

@@ -148,9 +148,9 @@ def test_whatever_is_wrong_with_a_field_the_rest_is_read_and_stored(home, repo):
             path = write(home / "odd.jsonl", changed, ensure_ascii=True)
             conversations += formats.read(str(path), agent, Project(["/p"], everything=True))
     with Store.open(str(repo.path)) as store:
-        keeper = writer.Keeper(store, Project())
+        keeper = writer.SessionWriter(store, Project())
         for n, conversation in enumerate(conversations):
-            keeper.take(conversation._replace(name=f"{n}-{conversation.name}"))
+            keeper.add(conversation._replace(name=f"{n}-{conversation.name}"))
         keeper.flush()
     assert keeper.refused == {}
     assert len(keeper.outcomes) == sum(bool(one.frames) for one in conversations) > 1000

@@ -83,7 +83,7 @@ def test_what_cairn_said_is_left_out(home):
 
 
 def test_damaged_lines_are_counted_and_the_rest_is_read(home, monkeypatch):
-    monkeypatch.setattr(json_lines, "LINE_LIMIT", 200_000)
+    monkeypatch.setattr(json_lines, "MAX_LINE_BYTES", 200_000)
     path = Claude(home, "/p").ask("one").ask("x" * 500_000).ask("two").add("new-kind").save()
     first, huge, second, unknown = path.read_bytes().splitlines()
     second = second.replace(b'"two"', b'"two \\ud83d \xff"')
@@ -156,7 +156,10 @@ def test_codex_rollouts_plain_and_compressed(tmp_path):
     )
     (found,) = read(path)
     assert (found.id, found.cwd, found.branch, found.title) == ("codex:t1", "/p", "topic", "New")
-    assert (said(found, "user"), digest.asked(found.frames)) == (["go", "never mind"], [(1, "go")])
+    assert (said(found, "user"), digest.list_requests(found.frames)) == (
+        ["go", "never mind"],
+        [(1, "go")],
+    )
     assert (edited(found), failures(found)) == (["a.py", "b.py", "c.py"], ["make"])
     cold = path.with_suffix(".jsonl.zst")
     cold.write_bytes(zstandard.compress(path.read_bytes()))

@@ -54,7 +54,7 @@ def test_screening_passes_over_no_text_that_holds_a_secret():
         for _ in range(600)
     ]
     holding = {at for at, text in enumerate(texts) if scanner.find(Rules(), text)}
-    suspects = redaction.suspects(Rules(), texts)
+    suspects = redaction.find_suspects(Rules(), texts)
     assert len(holding) > 200 and holding <= suspects
     assert all("\0" in texts[at] for at in suspects - holding)
 
@@ -66,7 +66,7 @@ def test_screening_finds_the_shapes_that_begin_furthest_before_their_word():
         f"\\nghp_{noise(36)}",
     ]
     assert all(map(Rules().find, texts))
-    assert redaction.suspects(Rules(), [f"{'.' * 100}{text}" for text in texts]) == {0, 1, 2}
+    assert redaction.find_suspects(Rules(), [f"{'.' * 100}{text}" for text in texts]) == {0, 1, 2}
 
 
 def recorded(text):
@@ -95,7 +95,7 @@ def test_no_piece_of_a_secret_is_left_wherever_a_cut_falls():
         for offset in range(0, 1500, 61):
             near, far = "." * offset, ". " * 5000
             read = [*recorded(f"{near} {secret} {far}"), *recorded(f"{far} {secret} {near}")]
-            stored = str(redaction.frames_by_the_table(Rules(), read))
+            stored = str(redaction.redact_frames_quickly(Rules(), read))
             assert not any(piece in stored for piece in pieces), (secret[:12], offset)
 
 
@@ -110,11 +110,11 @@ def test_no_odd_character_or_odd_place_hides_a_secret():
         recorder.prompt(text, None)
         recorder.call("Read", {}, None)
         recorder.result("", text)
-        assert "[REDACTED:github-token]" in redaction.line(Rules(), text, 100)
+        assert "[REDACTED:github-token]" in redaction.redact_line(Rules(), text, 100)
     recorder.call(token, {}, None)
     recorder.call("login", {"password": "correct horse battery"}, None)
     recorder.prompt("one\u2028two\x85three", None)
-    *holding, innocent = redaction.frames(Rules(), recorder.frames)
+    *holding, innocent = redaction.redact_frames(Rules(), recorder.frames)
     assert all("[REDACTED:" in frame.text for frame in holding)
     assert token[-12:] not in str(holding) and "battery" not in str(holding)
     assert innocent.text == "one\u2028two\x85three"
@@ -133,7 +133,7 @@ def test_escaped_quotes_and_line_numbers_hide_no_secret():
         for mark in ("     2→", "     2\t", "-", "id_rsa-2-", "> ")
     ]
     assert [text for text in texts if value in Rules().redact(text)] == []
-    assert redaction.suspects(Rules(), texts) == set(range(len(texts)))
+    assert redaction.find_suspects(Rules(), texts) == set(range(len(texts)))
     harmless = [
         json.dumps(json.dumps({"password": text, "user": "me"}))
         for text in ("", "string", "$PASSWORD")

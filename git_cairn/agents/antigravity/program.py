@@ -22,7 +22,8 @@ from git_cairn.agents.program import (
 )
 from git_cairn.errors import WrongUsage
 from git_cairn.git.settings import Settings
-from git_cairn.transcripts.values import Record, as_object, as_string
+from git_cairn.records.format import JsonObject
+from git_cairn.transcripts.values import as_object, as_string
 
 BILLING = INHERITED, PLAN, CLOUD_PROJECT = "inherited", "plan", "cloud-project"
 
@@ -72,7 +73,7 @@ def _arguments(launch: Launch) -> list[str]:
     ]
 
 
-def _read(event: Record) -> Iterator[Event]:
+def _read(event: JsonObject) -> Iterator[Event]:
     kind = as_string(event.get("event"))
     body = as_object(event.get(kind))
     if kind == "init":

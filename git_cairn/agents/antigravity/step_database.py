@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from git_cairn.agents.antigravity.step_log import paths_in, workspace
-from git_cairn.transcripts import database
+from git_cairn.agents.antigravity.step_log import find_workspace, list_paths
+from git_cairn.transcripts.database import open_database
 from git_cairn.transcripts.frames import PARTIAL, Conversation
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.protobuf import Message
@@ -19,49 +19,43 @@ from git_cairn.transcripts.values import (
     to_local_path,
 )
 
-_PROMPT, _ANSWER, _CHECKPOINT = 14, 15, 23
-_CANCELLED, _ERROR = 6, 7
+_PROMPT = 14
+_ANSWER = 15
+_CHECKPOINT = 23
+_FAILED_STATES = (6, 7)
 
 
 def read(path: str, project: Project) -> Iterator[Conversation]:
-    recorder, title, paths = Recorder(), "", list[str]()
-    with database.open_database(path) as db:
-        known = database.table_names(db)
-        named = (
-            "trajectory_meta" in known
-            and db.execute("SELECT cascade_id FROM trajectory_meta").fetchone()
-        )
-        about = (
-            "trajectory_metadata_blob" in known
-            and db.execute("SELECT data FROM trajectory_metadata_blob").fetchone()
-        )
-        for kind, payload in db.execute("SELECT step_type, step_payload FROM steps ORDER BY idx"):
+    recorder = Recorder()
+    title = None
+    paths: list[str] = []
+    with open_database(path) as db:
+        name = as_string(db.read_first_value("trajectory_meta", "cascade_id"))
+        place = Message(db.read_first_value("trajectory_metadata_blob", "data")).get_child(1)
+        for kind, payload in db.iter_rows("steps", ["step_type", "step_payload"], order_by=["idx"]):
             step = Message(payload)
-            time = parse_time(step.child(5).child(1).number(1))
+            metadata = step.get_child(5)
+            time = parse_time(metadata.get_child(1).get_number(1))
+            call_id = metadata.get_child(4).get_text(1)
             if kind == _PROMPT:
-                recorder.prompt(step.child(19).text(2) or step.child(19).child(3).text(1), time)
+                prompt = step.get_child(19)
+                recorder.prompt(prompt.get_text(2) or prompt.get_child(3).get_text(1), time)
             elif kind == _ANSWER:
-                recorder.answer(step.child(20).text(1), time)
-                for call in step.child(20).children(7):
-                    recorder.call(call.text(2), call.text(3), time, call.text(1))
-                    paths += paths_in(as_object(decode_json(call.text(3))))
+                answer = step.get_child(20)
+                recorder.answer(answer.get_text(1), time)
+                for call in answer.list_children(7):
+                    arguments = call.get_text(3)
+                    recorder.call(call.get_text(2), arguments, time, call.get_text(1))
+                    paths += list_paths(as_object(decode_json(arguments)))
             elif kind == _CHECKPOINT:
-                title = step.child(30).text(4).partition("\n")[0] or title
-            elif call_id := step.child(5).child(4).text(1):
-                command = step.child(28)
-                failed = step.number(4) in (_CANCELLED, _ERROR) or command.number(6) != 0
-                recorder.result(call_id, command.child(21).text(1), failed)
-    name = as_string(named and named[0]) or os.path.splitext(os.path.basename(path))[0]
-    place = Message(about and about[0]).child(1)
-    cwd = to_local_path(place.text(1)) or workspace(
-        os.path.dirname(os.path.dirname(path)), name, paths, project
-    )
-    yield Conversation(
-        "antigravity",
-        name,
-        recorder.frames,
-        cwd,
-        place.text(4) or None,
-        title or None,
-        fidelity=PARTIAL,
-    )
+                title = step.get_child(30).get_text(4).partition("\n")[0] or title
+            elif call_id:
+                command = step.get_child(28)
+                failed = step.get_number(4) in _FAILED_STATES or command.get_number(6) != 0
+                recorder.result(call_id, command.get_child(21).get_text(1), failed)
+
+    name = name or os.path.splitext(os.path.basename(path))[0]
+    home = os.path.dirname(os.path.dirname(path))
+    cwd = to_local_path(place.get_text(1)) or find_workspace(home, name, paths, project)
+    branch = place.get_text(4) or None
+    yield Conversation("antigravity", name, recorder.frames, cwd, branch, title, fidelity=PARTIAL)

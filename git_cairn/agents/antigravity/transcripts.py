@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from git_cairn.agents.antigravity import step_database, step_log
 from git_cairn.agents.history import History, list_folder, walk_files
+from git_cairn.records.format import JsonObject
 from git_cairn.transcripts.project import Project
-from git_cairn.transcripts.values import Record
 
 
 def _find(project: Project) -> Iterator[str]:
@@ -23,7 +23,7 @@ def _find(project: Project) -> Iterator[str]:
         yield from stores.values()
 
 
-def _wrote_record(record: Record) -> bool:
+def _wrote_record(record: JsonObject) -> bool:
     return "step_index" in record
 
 

@@ -24,9 +24,9 @@ from git_cairn.agents.program import (
     parse_amount,
     parse_count,
 )
+from git_cairn.records.format import JsonObject
 from git_cairn.transcripts.json_lines import read_small_file
 from git_cairn.transcripts.values import (
-    Record,
     as_object,
     as_objects,
     as_string,
@@ -118,7 +118,7 @@ def _review_settings(base: str, cwd: str) -> str:
     )
 
 
-def _read(event: Record) -> Iterator[Event]:
+def _read(event: JsonObject) -> Iterator[Event]:
     kind, parts = event.get("type"), as_objects(as_object(event.get("message")).get("content"))
     if kind == "system" and event.get("subtype") == "init":
         yield Began(as_string(event.get("session_id")), as_string(event.get("model")))
@@ -149,7 +149,7 @@ def _read(event: Record) -> Iterator[Event]:
         yield _ending(event)
 
 
-def _ending(event: Record) -> Ended:
+def _ending(event: JsonObject) -> Ended:
     said, usage, subtype = (
         as_string(event.get("result")),
         as_object(event.get("usage")),

@@ -13,12 +13,12 @@ from git_cairn.agents.history import (
     may_be_transcript,
     walk_files,
 )
+from git_cairn.records.format import JsonObject
 from git_cairn.transcripts.frames import ESCAPE, NOTICE, SLASH, SUMMARY, Conversation
 from git_cairn.transcripts.json_lines import Lines
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
-    Record,
     as_object,
     as_objects,
     as_string,
@@ -55,7 +55,7 @@ class _Chain:
         self.origins: list[str] = []
         self.at_an_origin = True
 
-    def take(self, record: Record) -> None:
+    def take(self, record: JsonObject) -> None:
         self.cwd = self.cwd or as_string(record.get("cwd"))
         self.last_branch = as_string(record.get("gitBranch")) or self.last_branch
         self.branch = self.branch or self.last_branch
@@ -77,7 +77,7 @@ class _Chain:
             self.origins.append(self.recorder.key)
             self.at_an_origin = False
 
-    def _reply(self, record: Record, time: str | None) -> None:
+    def _reply(self, record: JsonObject, time: str | None) -> None:
         message = as_object(record.get("message"))
         text = "\n\n".join(list_texts(message.get("content")))
         if record.get("isApiErrorMessage"):
@@ -93,7 +93,7 @@ class _Chain:
                     as_string(block.get("id")),
                 )
 
-    def _user(self, flags: Record, content: object, time: str | None) -> None:
+    def _user(self, flags: JsonObject, content: object, time: str | None) -> None:
         results = [block for block in as_objects(content) if block.get("type") == "tool_result"]
         for block in results:
             output = "\n".join(
@@ -195,7 +195,7 @@ def _find(project: Project) -> Iterator[str]:
             yield from filter(may_be_transcript, walk_files(folder.path, ".jsonl", 6))
 
 
-def _wrote_record(record: Record) -> bool:
+def _wrote_record(record: JsonObject) -> bool:
     return "message" in record
 
 

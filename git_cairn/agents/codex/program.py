@@ -25,7 +25,8 @@ from git_cairn.agents.program import (
     make_flags,
     parse_count,
 )
-from git_cairn.transcripts.values import Record, as_object, as_objects, as_string, format_output
+from git_cairn.records.format import JsonObject
+from git_cairn.transcripts.values import as_object, as_objects, as_string, format_output
 
 _SANDBOXES = {REVIEW: "read-only", EDIT: "workspace-write", FULL: "danger-full-access"}
 _MAX_UNWRAPPED_LENGTH = 20_000
@@ -94,7 +95,7 @@ def _arguments(launch: Launch) -> list[str]:
     ]
 
 
-def _read(event: Record) -> Iterator[Event]:
+def _read(event: JsonObject) -> Iterator[Event]:
     kind, item, usage = (
         event.get("type"),
         as_object(event.get("item")),
@@ -125,7 +126,7 @@ def _read(event: Record) -> Iterator[Event]:
             yield Returned(call.id, "".join(map(format_output, outputs)), failed)
 
 
-def _call(item: Record) -> Called | None:
+def _call(item: JsonObject) -> Called | None:
     name, kind = as_string(item.get("id")), item.get("type")
     if kind == "command_execution":
         return Called(name, "shell", {"command": _unwrapped(as_string(item.get("command")))})

@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator
 
 from git_cairn.agents.history import History, find_home_folder, walk_files
+from git_cairn.records.format import JsonObject
 from git_cairn.transcripts.frames import ESCAPE, NOTICE, SUMMARY, Conversation
 from git_cairn.transcripts.json_lines import Lines
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
-    Record,
     as_object,
     as_string,
     decode_json,
@@ -42,11 +42,11 @@ _BEFORE_OUTPUT = re.compile(
 class _Rollout:
     def __init__(self) -> None:
         self.recorder = Recorder()
-        self.meta: Record = {}
+        self.meta: JsonObject = {}
         self.unknown = 0
         self.cwd = ""
 
-    def take(self, record: Record) -> None:
+    def take(self, record: JsonObject) -> None:
         kind, payload, time = (
             record.get("type"),
             as_object(record.get("payload")),
@@ -66,7 +66,7 @@ class _Rollout:
         if kind == "turn_context" or payload.get("type") == "task_started":
             self.recorder.key = as_string(payload.get("turn_id"))
 
-    def _item(self, item: Record, time: str | None) -> None:
+    def _item(self, item: JsonObject, time: str | None) -> None:
         kind, call_id = item.get("type"), as_string(item.get("call_id"))
         if kind == "message" and item.get("role") == "assistant":
             self.recorder.answer("\n\n".join(list_texts(item.get("content"))), time)
@@ -104,7 +104,7 @@ class _Rollout:
                     else part
                 )
 
-    def _event(self, event: Record, time: str | None) -> None:
+    def _event(self, event: JsonObject, time: str | None) -> None:
         kind, call_id = event.get("type"), as_string(event.get("call_id"))
         if (
             kind == "patch_apply_end"
@@ -112,11 +112,11 @@ class _Rollout:
             and (changes := as_object(event.get("changes")))
         ):
             moved = (as_string(as_object(change).get("move_path")) for change in changes.values())
-            self.recorder.edited(call_id, [*changes, *filter(None, moved)])
+            self.recorder.set_edited_files(call_id, [*changes, *filter(None, moved)])
         elif (kind == "patch_apply_end" and event.get("success") is False) or (
             kind == "exec_command_end" and event.get("exit_code")
         ):
-            self.recorder.fail(call_id)
+            self.recorder.mark_failed(call_id)
         elif kind == "turn_aborted":
             self.recorder.aside(NOTICE, "Interrupted by the user.", time)
         elif kind == "error":
@@ -131,7 +131,7 @@ class _Rollout:
                 for at, frame in enumerate(self.recorder.frames)
                 if frame.role == "user" and not frame.undone
             ]
-            self.recorder.undo(prompts[-turns:][0] if prompts else 0)
+            self.recorder.mark_undone(prompts[-turns:][0] if prompts else 0)
 
 
 def _outcome(output: object) -> tuple[str, bool]:
@@ -158,7 +158,7 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
     lines, rollout = Lines(path), _Rollout()
     for record in lines:
         rollout.take(record)
-        if rollout.cwd and not project.wants(rollout.cwd):
+        if rollout.cwd and not project.is_wanted(rollout.cwd):
             break  # every project shares one folder of rollouts
     meta = rollout.meta
     name = as_string(meta.get("id")) or os.path.basename(path).partition(".")[0]
@@ -209,7 +209,7 @@ def _find(project: Project) -> Iterator[str]:
                 yield path
 
 
-def _wrote_record(record: Record) -> bool:
+def _wrote_record(record: JsonObject) -> bool:
     return (
         "payload" in record
         or "record_type" in record

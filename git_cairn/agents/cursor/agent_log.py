@@ -1,4 +1,4 @@
-"""Cursor's agent transcripts: JSON Lines, and the plain text that came before. Neither keeps a tool's result."""
+"""Cursor's agent transcripts: JSON Lines, and the older plain text. Neither has tools' results."""
 
 from __future__ import annotations
 
@@ -12,16 +12,16 @@ from git_cairn.transcripts.json_lines import Lines
 from git_cairn.transcripts.project import Project, make_slug
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
-    as_object,
     as_objects,
     as_string,
     extract_tag,
+    get_nested,
     list_texts,
     parse_time,
     strip_blocks,
 )
 
-_CONTEXT = (
+_CONTEXT_TAGS = (
     "timestamp",
     "attached_files",
     "user_info",
@@ -30,72 +30,82 @@ _CONTEXT = (
     "project_layout",
     "system_reminder",
 )
-_CLOCK = re.compile(
-    r"\w+, (\w{3})\w* (\d+), (\d{4}),? (?:at )?(\d+):(\d+)(?::\d+)?\s?([AP]M)? \(UTC(?:([+-])(\d+):?(\d\d)?)?\)"
+_TIMESTAMP = re.compile(
+    r"\w+, (\w{3})\w* (\d+), (\d{4}),? (?:at )?(\d+):(\d+)(?::\d+)?\s?([AP]M)?"
+    r" \(UTC(?:([+-])(\d+):?(\d\d)?)?\)"
 )
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _SPEAKER = re.compile(r"^(user|assistant|A):[ \t]*$", re.MULTILINE)
 _MARKER = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+_ARGUMENT = re.compile(r"^[ \t]+(\w+)[:=] ?(.*)", re.MULTILINE)
 
 
-def typed(text: str) -> str:
-    query = extract_tag("user_query", text)
-    if query is not None:
-        return query
-    return "" if text.lstrip().startswith("<user_info>") else strip_blocks(text, *_CONTEXT)
-
-
-def said(text: str) -> str:
-    return text.strip().removesuffix("[REDACTED]")
-
-
-def clock(text: str) -> str | None:
-    """The time in `<timestamp>Monday, Aug 24, 2026, 3:01 PM (UTC-5)</timestamp>`."""
-    if not (
-        found := _CLOCK.match(extract_tag("timestamp", text.partition("<user_query>")[0]) or "")
-    ):
-        return None
-    month, day, year, hour, minute, half, sign, hours, minutes = found.groups()
-    offset = timedelta(hours=int(hours or 0) % 24, minutes=int(minutes or 0)) * (
-        -1 if sign == "-" else 1
-    )
-    hour_of_day = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
-    try:
-        return parse_time(
-            (
-                datetime(int(year), _MONTHS.index(month) + 1, int(day), hour_of_day, int(minute))
-                - offset
-            ).isoformat()
+def read(path: str, project: Project) -> Iterator[Conversation]:
+    recorder = Recorder()
+    lines = Lines(path)
+    if path.endswith(".txt"):
+        _read_plain_text(path, recorder)
+    else:
+        _read_json_lines(lines, recorder)
+    cwd = None
+    project_folder = re.search(r"/projects/([^/]+)/agent-transcripts/", path)
+    if project_folder:
+        cwd = project.choose_folder(
+            list(_iter_folders_with_slug(make_slug(project_folder[1]), "/"))
         )
+    name = os.path.splitext(os.path.basename(path))[0]
+    conversation = Conversation(
+        "cursor", name, recorder.frames, cwd, fidelity=PARTIAL, skipped=lines.skipped
+    )
+    parent = re.search(r"/([^/]+)/subagents/[^/]+$", path)
+    if parent:
+        conversation = conversation.as_subagent(f"cursor:{parent[1]}")
+    yield conversation
+
+
+def record_prompt(recorder: Recorder, content: object, time: str | None = None) -> None:
+    """Record what the person typed, without the context that Cursor put around it."""
+    text = "\n".join(list_texts(content))
+    query = extract_tag("user_query", text)
+    if query is None:
+        if text.lstrip().startswith("<user_info>"):
+            return
+        query = strip_blocks(text, *_CONTEXT_TAGS)
+    recorder.prompt(query, time or _parse_timestamp(text))
+
+
+def record_answer(recorder: Recorder, content: object, time: str | None = None) -> None:
+    texts = [text.strip().removesuffix("[REDACTED]") for text in list_texts(content)]
+    recorder.answer("\n\n".join(texts), time)
+
+
+def _parse_timestamp(text: str) -> str | None:
+    """Return the time in `<timestamp>Monday, Aug 24, 2026, 3:01 PM (UTC-5)</timestamp>`."""
+    before_query = text.partition("<user_query>")[0]
+    match = _TIMESTAMP.match(extract_tag("timestamp", before_query) or "")
+    if not match:
+        return None
+    month, day, year, hour, minute, half, sign, offset_hours, offset_minutes = match.groups()
+    try:
+        offset = timedelta(hours=int(offset_hours or 0) % 24, minutes=int(offset_minutes or 0))
+        if sign == "-":
+            offset = -offset
+        hour_of_day = int(hour) % 12 if half else int(hour)
+        if half == "PM":
+            hour_of_day += 12
+        local = datetime(int(year), _MONTHS.index(month) + 1, int(day), hour_of_day, int(minute))
+        return parse_time((local - offset).isoformat())
     except (ValueError, OverflowError):
         return None
 
 
-def read(path: str, project: Project) -> Iterator[Conversation]:
-    recorder, lines = Recorder(), Lines(path)
-    if path.endswith(".txt"):
-        _plain_text(path, recorder)
-    else:
-        _json_lines(lines, recorder)
-    folder = re.search(r"/projects/([^/]+)/agent-transcripts/", path)
-    folders = list(_folders_named(make_slug(folder[1]), "/")) if folder else []
-    cwd = next(filter(project.root_of, folders), folders[0] if folders else None)
-    name = os.path.splitext(os.path.basename(path))[0]
-    found = Conversation(
-        "cursor", name, recorder.frames, cwd, fidelity=PARTIAL, skipped=lines.skipped
-    )
-    parent = re.search(r"/([^/]+)/subagents/[^/]+$", path)
-    yield found.as_subagent(f"cursor:{parent[1]}") if parent else found
-
-
-def _json_lines(lines: Lines, recorder: Recorder) -> None:
+def _read_json_lines(lines: Lines, recorder: Recorder) -> None:
     for record in lines:
-        content = as_object(record.get("message")).get("content")
+        content = get_nested(record, "message", "content")
         if record.get("role") == "user":
-            text = "\n".join(list_texts(content))
-            recorder.prompt(typed(text), clock(text))
+            record_prompt(recorder, content)
         elif record.get("role") == "assistant":
-            recorder.answer("\n\n".join(map(said, list_texts(content))), None)
+            record_answer(recorder, content)
             for block in as_objects(content):
                 if block.get("type") == "tool_use":
                     recorder.call(as_string(block.get("name")), block.get("input"), None)
@@ -103,37 +113,35 @@ def _json_lines(lines: Lines, recorder: Recorder) -> None:
             lines.skipped += 1
 
 
-def _plain_text(path: str, recorder: Recorder) -> None:
+def _read_plain_text(path: str, recorder: Recorder) -> None:
     with open(path, encoding="utf-8-sig", errors="replace") as file:
         _, *turns = _SPEAKER.split(file.read())
     for speaker, text in zip(turns[::2], turns[1::2], strict=True):
         if speaker == "user":
-            recorder.prompt(typed(text), clock(text))
+            record_prompt(recorder, text)
             continue
-        first, *marked = _MARKER.split(text)
-        recorder.answer(said(first), None)
+        opening, *marked = _MARKER.split(text)
+        record_answer(recorder, opening)
         for marker, body, after in zip(marked[::3], marked[1::3], marked[2::3], strict=True):
             name, _, rest = body.partition("\n")
             if marker == "Tool call":
-                recorder.call(
-                    name.strip(),
-                    dict(re.findall(r"^[ \t]+(\w+)[:=] ?(.*)", rest, re.MULTILINE)[::-1]),
-                    None,
-                )
+                # Of a key that comes twice, the first is the argument and the second its content.
+                arguments = dict(reversed(_ARGUMENT.findall(rest)))
+                recorder.call(name.strip(), arguments, None)
             elif marker == "Tool result":
                 recorder.result("", rest)
-            recorder.answer(said(after), None)
+            record_answer(recorder, after)
 
 
-def _folders_named(wanted: str, folder: str) -> Iterator[str]:
-    """A slug cannot be decoded, so the folders that exist are encoded and compared with it."""
+def _iter_folders_with_slug(slug: str, parent: str) -> Iterator[str]:
+    """Yield the folders whose path has this slug, which cannot itself be decoded."""
     try:
-        entries = [entry for entry in os.scandir(folder) if entry.is_dir()]
+        entries = [entry for entry in os.scandir(parent) if entry.is_dir()]
     except OSError:
         return
     for entry in entries:
         name = make_slug(entry.name)
-        if name == wanted:
+        if name == slug:
             yield entry.path
-        elif name and wanted.startswith(name + "-"):
-            yield from _folders_named(wanted[len(name) + 1 :], entry.path)
+        elif name and slug.startswith(name + "-"):
+            yield from _iter_folders_with_slug(slug[len(name) + 1 :], entry.path)

@@ -1,4 +1,7 @@
-"""Cursor's editor: every conversation of every project in one `state.vscdb`."""
+"""Cursor's editor: every conversation of every project in one `state.vscdb`.
+
+Cursor calls a conversation a composer, and a message a bubble.
+"""
 
 from __future__ import annotations
 
@@ -8,138 +11,140 @@ import re
 import sqlite3
 from collections.abc import Iterator
 
-from git_cairn.transcripts import database
+from git_cairn.records.format import JsonObject
+from git_cairn.transcripts.database import Database, open_database
 from git_cairn.transcripts.frames import Conversation
-from git_cairn.transcripts.json_lines import read_small_file
+from git_cairn.transcripts.json_lines import read_small_object
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
-    Record,
     as_object,
     as_objects,
     as_string,
     decode_json,
     format_output,
+    get_nested,
     parse_time,
+    pick_string,
     to_local_path,
 )
 
-_USER, _ASSISTANT = 1, 2
-_RANGE = "SELECT key, value FROM cursorDiskKV WHERE key > :prefix || ':' AND key < :prefix || ';'"
-_LISTINGS = """
-    SELECT value FROM ItemTable
-    WHERE key = 'composer.composerData' OR key GLOB 'workbench.panel.composerChatViewPane*'
-"""
+_USER = 1
+_ASSISTANT = 2
+_TABLE = "cursorDiskKV"
+_LISTING_KEYS = ("composer.composerData", "workbench.panel.composerChatViewPane")
+# A bubble also holds copies of the files that were open.
+_BUBBLE_KEYS = ("bubbleId", "type", "text", "createdAt", "toolFormerData")
 
 
 def read(path: str, project: Project) -> Iterator[Conversation]:
-    folders = _workspace_folders(os.path.dirname(os.path.dirname(path)), project)
-    with database.open_database(path) as db:
-        for key, value in db.execute(_RANGE, {"prefix": "composerData"}):
-            name, composer = key.partition(":")[2], as_object(decode_json(value))
-            uri = as_object(as_object(composer.get("workspaceIdentifier")).get("uri"))
-            cwd = as_string(uri.get("fsPath") or uri.get("path")) or folders.get(name)
-            found = Conversation(
-                "cursor", name, [], cwd, title=as_string(composer.get("name")) or None
-            )
-            if not project.wants(cwd):
-                yield found
-                continue
-            recorder, bubbles = Recorder(), _bubbles(db, name, composer)
-            for bubble in bubbles:
-                _record(bubble, recorder)
-            started, skipped = parse_time(composer.get("createdAt")), bubbles.count({})
-            updated = parse_time(composer.get("lastUpdatedAt")) or started
-            found = found._replace(
-                frames=recorder.frames, started=started, updated=updated, skipped=skipped
-            )
-            parent = as_string(as_object(composer.get("subagentInfo")).get("parentComposerId"))
-            yield found.as_subagent(f"cursor:{parent}") if parent else found
+    folders = _map_conversations_to_folders(os.path.dirname(os.path.dirname(path)), project)
+    with open_database(path) as db:
+        for key, value in db.iter_items(_TABLE, "composerData:"):
+            name = key.partition(":")[2]
+            composer = as_object(decode_json(value))
+            uri = as_object(get_nested(composer, "workspaceIdentifier", "uri"))
+            cwd = pick_string(uri, "fsPath", "path") or folders.get(name)
+            title = as_string(composer.get("name")) or None
+            conversation = Conversation("cursor", name, [], cwd, title=title)
+            if project.is_wanted(cwd):
+                conversation = _add_frames(conversation, db, composer)
+            yield conversation
 
 
-def _bubbles(db: sqlite3.Connection, name: str, composer: Record) -> list[Record]:
-    """In order, with an empty one for each that is listed and missing."""
-    if inline := as_objects(composer.get("conversation")):
+def _add_frames(conversation: Conversation, db: Database, composer: JsonObject) -> Conversation:
+    recorder = Recorder()
+    bubbles = _list_bubbles(db, conversation.name, composer)
+    for bubble in bubbles:
+        _record_bubble(bubble, recorder)
+    started = parse_time(composer.get("createdAt"))
+    conversation = conversation._replace(
+        frames=recorder.frames,
+        started=started,
+        updated=parse_time(composer.get("lastUpdatedAt")) or started,
+        skipped=bubbles.count({}),
+    )
+    parent = as_string(get_nested(composer, "subagentInfo", "parentComposerId"))
+    if parent:
+        return conversation.as_subagent(f"cursor:{parent}")
+    return conversation
+
+
+def _list_bubbles(db: Database, name: str, composer: JsonObject) -> list[JsonObject]:
+    """Return the bubbles in order, with an empty one for each that is listed and missing."""
+    inline = as_objects(composer.get("conversation"))
+    if inline:
         return inline
-    rows = db.execute(_RANGE, {"prefix": f"bubbleId:{name}"})
-    stored = {
-        key.split(":", 2)[2]: _essentials(as_object(decode_json(value))) for key, value in rows
-    }
-    if not (headers := as_objects(composer.get("fullConversationHeadersOnly"))):
-        return sorted(stored.values(), key=lambda bubble: parse_time(bubble.get("createdAt")) or "")
-    by_own_id = {
-        bubble["bubbleId"]: bubble
-        for bubble in stored.values()
-        if isinstance(bubble.get("bubbleId"), str)
-    }
-    listed = (as_string(header.get("bubbleId")) for header in headers)
-    return [stored.get(bubble) or by_own_id.get(bubble, {}) for bubble in listed]
+    by_key = {}
+    for key, value in db.iter_items(_TABLE, f"bubbleId:{name}:"):
+        bubble = as_object(decode_json(value))
+        by_key[key.split(":", 2)[2]] = {
+            field: bubble[field] for field in _BUBBLE_KEYS if field in bubble
+        }
+    headers = as_objects(composer.get("fullConversationHeadersOnly"))
+    if not headers:
+        return sorted(by_key.values(), key=lambda bubble: parse_time(bubble.get("createdAt")) or "")
+    by_own_id = {as_string(bubble.get("bubbleId")): bubble for bubble in by_key.values()}
+    by_own_id.pop("", None)
+    ids = [as_string(header.get("bubbleId")) for header in headers]
+    return [by_key.get(bubble_id) or by_own_id.get(bubble_id, {}) for bubble_id in ids]
 
 
-def _essentials(bubble: Record) -> Record:
-    """A bubble also holds copies of the files that were open."""
-    return {
-        key: bubble[key]
-        for key in ("bubbleId", "type", "text", "createdAt", "toolFormerData")
-        if key in bubble
-    }
-
-
-def _record(bubble: Record, recorder: Recorder) -> None:
+def _record_bubble(bubble: JsonObject, recorder: Recorder) -> None:
     time = parse_time(
-        bubble.get("createdAt") or as_object(bubble.get("timingInfo")).get("clientStartTime")
+        bubble.get("createdAt") or get_nested(bubble, "timingInfo", "clientStartTime")
     )
     if bubble.get("type") == _USER:
         recorder.prompt(as_string(bubble.get("text")), time)
     elif bubble.get("type") == _ASSISTANT:
         recorder.answer(as_string(bubble.get("text")), time)
     call = as_object(bubble.get("toolFormerData"))
-    if name := as_string(call.get("name")):
-        raw, result = decode_json(call.get("rawArgs")), decode_json(call.get("result"))
-        recorder.call(
-            name, as_object(raw) | as_object(decode_json(call.get("params"))) or raw, time
-        )
-        refused = call.get("userDecision") == "rejected" or call.get("status") in (
-            "error",
-            "cancelled",
-        )
-        failed = any(as_object(result).get(sign) for sign in ("rejected", "exitCode", "exitCodeV2"))
-        recorder.result(
-            "", format_output(result) or as_string(call.get("error")), refused or failed
-        )
+    name = as_string(call.get("name"))
+    if not name:
+        return
+    raw_arguments = decode_json(call.get("rawArgs"))
+    arguments = as_object(raw_arguments) | as_object(decode_json(call.get("params")))
+    recorder.call(name, arguments or raw_arguments, time)
+    result = decode_json(call.get("result"))
+    refused = call.get("userDecision") == "rejected" or call.get("status") in ("error", "cancelled")
+    failed = any(get_nested(result, sign) for sign in ("rejected", "exitCode", "exitCodeV2"))
+    recorder.result("", format_output(result) or as_string(call.get("error")), refused or failed)
 
 
-def _workspace_folders(user: str, project: Project) -> dict[str, str]:
-    """Each conversation's folder, for releases that list conversations in the workspace's own database."""
+def _map_conversations_to_folders(user_folder: str, project: Project) -> dict[str, str]:
+    """Return each conversation's folder, for releases that list them in each workspace's store."""
     folders: dict[str, str] = {}
-    for description in glob.glob(f"{glob.escape(user)}/workspaceStorage/*/workspace.json"):
-        if not (folder := _folder(as_object(decode_json(read_small_file(description))), project)):
+    for description in glob.glob(f"{glob.escape(user_folder)}/workspaceStorage/*/workspace.json"):
+        folder = _find_workspace_folder(read_small_object(description), project)
+        if not folder:
             continue
         try:
-            with database.open_database(
-                os.path.join(os.path.dirname(description), "state.vscdb")
-            ) as db:
-                listings = [decode_json(value) for (value,) in db.execute(_LISTINGS)]
+            names = _list_conversations(os.path.join(os.path.dirname(description), "state.vscdb"))
         except (OSError, sqlite3.Error):
-            continue  # one workspace's trouble must not hide the others' conversations
-        for listing in map(as_object, listings):
-            names = [
-                as_string(composer.get("composerId"))
-                for composer in as_objects(listing.get("allComposers"))
-            ]
-            open_tabs = re.findall(
-                r"[\w-]{8,}", str([listing.get("selectedComposerIds"), *listing])
-            )
-            folders.update(dict.fromkeys(names + open_tabs, folder))
+            continue  # One workspace's trouble must not hide the others' conversations.
+        folders.update(dict.fromkeys(names, folder))
     return folders
 
 
-def _folder(workspace: Record, project: Project) -> str | None:
-    if not (several := to_local_path(as_string(workspace.get("workspace")))):
+def _list_conversations(workspace_database: str) -> list[str]:
+    names = []
+    with open_database(workspace_database) as db:
+        for prefix in _LISTING_KEYS:
+            for _, value in db.iter_items("ItemTable", prefix):
+                listing = as_object(decode_json(value))
+                for composer in as_objects(listing.get("allComposers")):
+                    names.append(as_string(composer.get("composerId")))
+                open_tabs = str([listing.get("selectedComposerIds"), *listing])
+                names += re.findall(r"[\w-]{8,}", open_tabs)
+    return names
+
+
+def _find_workspace_folder(workspace: JsonObject, project: Project) -> str | None:
+    multi_root_file = to_local_path(as_string(workspace.get("workspace")))
+    if not multi_root_file:
         return to_local_path(as_string(workspace.get("folder")))
-    members = (
-        as_string(member.get("path"))
-        for member in as_objects(as_object(decode_json(read_small_file(several))).get("folders"))
-    )
-    paths = [os.path.normpath(os.path.join(os.path.dirname(several), member)) for member in members]
-    return next(filter(project.root_of, paths), paths[0] if paths else None)
+    paths = []
+    for member in as_objects(read_small_object(multi_root_file).get("folders")):
+        path = os.path.join(os.path.dirname(multi_root_file), as_string(member.get("path")))
+        paths.append(os.path.normpath(path))
+    return project.choose_folder(paths)

@@ -12,8 +12,8 @@ from git_cairn.agents.history import (
     may_be_inside,
     walk_files,
 )
+from git_cairn.records.format import JsonObject
 from git_cairn.transcripts.project import Project
-from git_cairn.transcripts.values import Record
 
 
 def _find(project: Project) -> Iterator[str]:
@@ -30,7 +30,7 @@ def _find(project: Project) -> Iterator[str]:
             yield from walk_files(f"{folder.path}/agent-transcripts", (".jsonl", ".txt"), 3)
 
 
-def _wrote_record(record: Record) -> bool:
+def _wrote_record(record: JsonObject) -> bool:
     return "message" in record and "role" in record
 
 

@@ -22,7 +22,8 @@ from git_cairn.agents.program import (
     make_flags,
     parse_count,
 )
-from git_cairn.transcripts.values import Record, as_object, as_string
+from git_cairn.records.format import JsonObject
+from git_cairn.transcripts.values import as_object, as_string
 
 _MODES = {REVIEW: "plan", EDIT: "auto_edit", FULL: "yolo", NO_TOOLS: "default"}
 # With nobody to ask, Gemini lets its model leave plan mode, and from then on approves everything.
@@ -54,7 +55,7 @@ def _policy(base: str, cwd: str) -> str:
     return rule.format(json.dumps(_DENIED[base])) if base in _DENIED else ""
 
 
-def _read(event: Record) -> Iterator[Event]:
+def _read(event: JsonObject) -> Iterator[Event]:
     kind, error = event.get("type"), as_string(as_object(event.get("error")).get("message"))
     if kind == "init":
         yield Began(as_string(event.get("session_id")), as_string(event.get("model")))

@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterator
 
 from git_cairn.agents.history import History, find_home_folder, list_folder, walk_files
+from git_cairn.records.format import JsonObject
 from git_cairn.records.session import Frame
 from git_cairn.transcripts.frames import ESCAPE, NOTICE, SLASH, SUMMARY, Conversation
 from git_cairn.transcripts.json_lines import Lines, read_small_file
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
-    Record,
     as_object,
     as_objects,
     as_string,
@@ -42,12 +42,12 @@ _WORKSPACE = re.compile(
 
 class _Log:
     def __init__(self) -> None:
-        self.header: Record = {}
+        self.header: JsonObject = {}
         self.messages: dict[str, list[Frame]] = {}
         self.unknown: set[str] = set()
         self.cwd = ""
 
-    def take(self, record: Record) -> None:
+    def take(self, record: JsonObject) -> None:
         if "$rewindTo" in record:
             names = list(self.messages)
             for name in names[
@@ -65,7 +65,7 @@ class _Log:
                 for message in listed:
                     self._message(message)
 
-    def _message(self, message: Record) -> None:
+    def _message(self, message: JsonObject) -> None:
         recorder, time, parts = (
             Recorder(),
             parse_time(message.get("timestamp")),
@@ -105,7 +105,7 @@ def _user(recorder: Recorder, parts: list[str], time: str | None) -> None:
         recorder.prompt(text, time)
 
 
-def _reply(recorder: Recorder, text: str, calls: list[Record], time: str | None) -> None:
+def _reply(recorder: Recorder, text: str, calls: list[JsonObject], time: str | None) -> None:
     if text not in _CANNED:
         recorder.answer(text, time)
     for call in calls:
@@ -138,7 +138,7 @@ def read(path: str, project: Project) -> Iterator[Conversation]:
     yield found.as_subagent(f"gemini:{parent[1]}" if parent else None) if is_child else found
 
 
-def _document(lines: Lines) -> Iterator[Record] | None:
+def _document(lines: Lines) -> Iterator[JsonObject] | None:
     """The old form, when it is spread over many lines. On one line it reads as a log."""
     with open(lines.path, "rb") as file:
         if file.read(64).removeprefix(b"\xef\xbb\xbf").split()[:1] != [b"{"]:
@@ -148,7 +148,7 @@ def _document(lines: Lines) -> Iterator[Record] | None:
         return _message_by_message(file.read().decode("latin-1"), lines)
 
 
-def _message_by_message(text: str, lines: Lines) -> Iterator[Record]:
+def _message_by_message(text: str, lines: Lines) -> Iterator[JsonObject]:
     """So that a document which is half written gives what it has."""
     if not (opening := re.search(r'"messages"\s*:\s*\[', text)):
         return
@@ -174,7 +174,7 @@ def _project_root(path: str, digest: str, project: Project) -> str | None:
         )
         if root := next((root for root, name in named.items() if name == short_name), None):
             return root
-    return project.folder_hashed(digest, hashlib.sha256)
+    return project.find_hashed_folder(digest, hashlib.sha256)
 
 
 def _find(project: Project) -> Iterator[str]:
@@ -184,7 +184,7 @@ def _find(project: Project) -> Iterator[str]:
                 yield path
 
 
-def _wrote_record(record: Record) -> bool:
+def _wrote_record(record: JsonObject) -> bool:
     return "projectHash" in record or "$set" in record
 
 

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 
 from git_cairn import system
 from git_cairn.store.store import Store
 
 
 @contextmanager
-def writing(store: Store) -> Iterator[None]:
-    """It is not the index's lock, which a long import must not keep from hooks and `remember`."""
+def lock_sessions(store: Store) -> Iterator[None]:
+    """Hold the sessions' lock. A long import must not keep the index's from hooks and commands."""
     store.check_may_write()
-    with (
-        system.hold_lock(os.path.join(store.home, "sessions.lock"))
-        if store.index.writable
-        else nullcontext()
-    ):
+    with ExitStack() as locks:
+        if store.index.writable:
+            locks.enter_context(system.hold_lock(os.path.join(store.home, "sessions.lock")))
         store.refresh()
         yield

@@ -8,6 +8,11 @@ from typing import NamedTuple
 from git_cairn.records.format import JsonObject
 from git_cairn.sessions.session import Session
 
+ADDED = "added"
+UPDATED = "updated"
+UNCHANGED = "unchanged"
+PURGED = "purged"
+
 
 class Imported(NamedTuple):
     session: Session
@@ -33,4 +38,4 @@ class Report(NamedTuple):
 
     @property
     def changed(self) -> list[Session]:
-        return [one.session for one in self.imported if one.change != "unchanged"]
+        return [item.session for item in self.imported if item.change != UNCHANGED]

@@ -12,13 +12,12 @@ from git_cairn.errors import describe
 from git_cairn.records.secrets import Rules
 from git_cairn.records.session import parse_frame
 from git_cairn.sessions import hook_log, parts, queue
-from git_cairn.sessions import session as stored
-from git_cairn.sessions.checkouts import work_trees
-from git_cairn.sessions.imports import lock
+from git_cairn.sessions.checkouts import list_checkouts
 from git_cairn.sessions.imports.intake import Intake, Unreadable, has_substance
+from git_cairn.sessions.imports.lock import lock_sessions
 from git_cairn.sessions.imports.report import Failure
 from git_cairn.sessions.queue import Job
-from git_cairn.sessions.session import Session
+from git_cairn.sessions.session import Session, load_session
 from git_cairn.sessions.sources import is_on
 from git_cairn.store.store import Store
 from git_cairn.transcripts.frames import SKETCH, Conversation
@@ -30,116 +29,133 @@ PAUSES = (0.3, 1.0, 3.0)
 
 
 def run_jobs(store: Store, pauses: Sequence[float] = PAUSES) -> list[Session]:
-    """Until every job is done or has used its attempts. Returns the sessions that changed."""
-    common_dir, changed = store.repo.common_dir, list[Session]()
+    """Import until every job is done or has used its attempts. Return the sessions that changed."""
+    changed: list[Session] = []
     with system.hold_lock(os.path.join(store.home, "capture.lock")):
-        while due := [job for job in queue.list_jobs(common_dir) if not job.failed]:
+        while True:
+            due = [job for job in queue.list_jobs(store.repo.common_dir) if not job.failed]
+            if not due:
+                return changed
             job = min(due, key=lambda job: job.attempts)
-            time.sleep(
-                pauses[job.attempts]
-                if job.attempts
-                else max(0, min(1, job.queued + pauses[0] - time.time()))
-            )
-            # Counted beforehand, so that a transcript which kills its worker does not do so for ever.
-            job = job._replace(attempts=job.attempts + 1, error="the import was interrupted")
-            queue.update(common_dir, job)
-            try:
-                with (
-                    lock.writing(store),
-                    Intake(store, Project([*work_trees(store.repo), job.cwd])) as intake,
-                ):
-                    _take(intake, job)
-                changed += intake.report().changed
-            except Exception as error:
-                queue.update(common_dir, job._replace(error=Rules().redact(describe(error))))
-    return changed
+            time.sleep(_choose_pause(job, pauses))
+            changed += _attempt_job(store, job)
 
 
-def retry(intake: Intake, agent: str | None) -> None:
-    """Every job, failed ones too, and the events of conversations whose end no hook reported."""
+def retry_jobs(intake: Intake, agent: str | None) -> None:
+    """Import every job, failed ones too, and the logs of conversations whose end no hook saw."""
     repo = intake.store.repo
-    jobs = {
-        name: Job(name, repo.root or repo.cwd, None, 0) for name in hook_log.logged(repo.common_dir)
-    }
-    for job in (jobs | {job.session: job for job in queue.list_jobs(repo.common_dir)}).values():
+    jobs = {}
+    for session_id in hook_log.list_sessions(repo.common_dir):
+        jobs[session_id] = Job(session_id, repo.root or repo.cwd, transcript=None, queued=0)
+    for job in queue.list_jobs(repo.common_dir):
+        jobs[job.session] = job
+
+    for job in jobs.values():
+        if agent not in (None, job.agent):
+            continue
         try:
-            if agent in (None, job.agent):
-                _take(intake, job)
+            _import_job(intake, job)
         except Unreadable as error:
-            # This is the last word on a transcript that is gone: no further attempt could bring it back.
             if job.transcript and os.path.exists(job.transcript):
-                queue.update(
-                    repo.common_dir, job._replace(attempts=queue.ATTEMPTS, error=str(error))
-                )
+                failed = job._replace(attempts=queue.MAX_ATTEMPTS, error=str(error))
+                queue.update_job(repo.common_dir, failed)
             else:
-                queue.finish(repo.common_dir, job)
+                # No further attempt could bring back a transcript that is gone.
+                queue.finish_job(repo.common_dir, job)
             intake.failures.append(Failure(job.session, str(error)))
 
 
-def _take(intake: Intake, job: Job) -> None:
-    """Raises Unreadable."""
+def _choose_pause(job: Job, pauses: Sequence[float]) -> float:
+    if job.attempts:
+        return pauses[job.attempts]
+    remaining = job.queued + pauses[0] - time.time()
+    return max(0, min(1, remaining))
+
+
+def _attempt_job(store: Store, job: Job) -> list[Session]:
+    common_dir = store.repo.common_dir
+    # Counted beforehand, so that a transcript which kills its worker does not do so for ever.
+    job = job._replace(attempts=job.attempts + 1, error="the import was interrupted")
+    queue.update_job(common_dir, job)
+    try:
+        project = Project([*list_checkouts(store.repo), job.cwd])
+        with lock_sessions(store), Intake(store, project) as intake:
+            _import_job(intake, job)
+    except Exception as error:
+        queue.update_job(common_dir, job._replace(error=Rules().redact(describe(error))))
+        return []
+    return intake.make_report().changed
+
+
+def _import_job(intake: Intake, job: Job) -> None:
+    """Import a conversation from its transcript, or else its logs. Raises Unreadable."""
     store = intake.store
-    logs = hook_log.claim(store.repo.common_dir, job.session)
+    logs = hook_log.claim_logs(store.repo.common_dir, job.session)
     if is_on(store.settings, job.agent):
         try:
-            found = _from_transcript(intake, job)
+            has_transcript = _import_transcript(intake, job)
         except Unreadable:
             if not logs:
                 raise
-            found = False
-        if logs and not found:
-            intake.here.take(_from_events(store, job, logs))
-        intake.here.flush()
-        if job.session in intake.here.refused:
-            raise Unreadable(intake.here.refused.pop(job.session))
+            has_transcript = False
+        if logs and not has_transcript:
+            intake.writer.add(_read_logs(store, job, logs))
+        intake.writer.flush()
+        if job.session in intake.writer.refused:
+            raise Unreadable(intake.writer.refused.pop(job.session))
     for log in logs:
         os.remove(log)
-    queue.finish(store.repo.common_dir, job)
+    queue.finish_job(store.repo.common_dir, job)
 
 
-def _from_transcript(intake: Intake, job: Job) -> bool:
-    """Whether there was a conversation to take."""
+def _import_transcript(intake: Intake, job: Job) -> bool:
+    """Import the job's transcript, and return whether it held a conversation."""
     if job.agent not in history.READABLE:
         return False
-    found = False
+    has_conversation = False
     # The hook fired in this repository, which settles whose the conversation is.
     project = Project(intake.project.roots, everything=True)
-    for path in _paths(intake.project, job):
+    for path in _list_transcripts(intake.project, job):
         try:
-            for conversation, modified in intake.read(path, job.agent, project):
-                if has_substance(conversation):
-                    cwd, branch = (
-                        conversation.cwd or job.cwd,
-                        conversation.last_branch or job.branch,
-                    )
-                    intake.here.take(conversation._replace(cwd=cwd, last_branch=branch), modified)
-                    found = True
+            for conversation, modified in intake.read_conversations(path, job.agent, project):
+                if not has_substance(conversation):
+                    continue
+                placed = conversation._replace(
+                    cwd=conversation.cwd or job.cwd,
+                    last_branch=conversation.last_branch or job.branch,
+                )
+                intake.writer.add(placed, modified)
+                has_conversation = True
         except Unreadable as error:
             raise Unreadable(f"{path}: {error}") from None
-    return found
+    return has_conversation
 
 
-def _paths(project: Project, job: Job) -> list[str]:
+def _list_transcripts(project: Project, job: Job) -> list[str]:
     if job.transcript:
         return history.load_history(job.agent).from_hook(job.transcript)
     name = job.session.partition(":")[2]
-    return [
-        source.path for source in history.list_sources(job.agent, project) if name in source.path
-    ]
+    sources = history.iter_sources(job.agent, project)
+    return [source.path for source in sources if name in source.path]
 
 
-def _from_events(store: Store, job: Job, logs: Sequence[str]) -> Conversation:
-    """What earlier events made of it, and then these."""
-    before = stored.one(store, job.session)
-    frames = parts.read(store, before) if before and before.body.get("fidelity") == SKETCH else []
-    known, cwd, skipped = {frame.key for frame in frames}, None, 0
-    for lines in map(Lines, logs):
+def _read_logs(store: Store, job: Job, logs: Sequence[str]) -> Conversation:
+    """Return the conversation that earlier logs made, with the frames of these added."""
+    previous = load_session(store, job.session)
+    cwd = previous.cwd if previous else None
+    frames = []
+    if previous and previous.details.fidelity == SKETCH:
+        frames = parts.read_frames(store, previous)
+    stored_keys = {frame.key for frame in frames}
+    skipped = 0
+    for log in logs:
+        lines = Lines(log)
         for event in lines:
             cwd = cwd or event["cwd"]
-            frames += [] if event["key"] in known else [parse_frame(event)]
+            if event["key"] not in stored_keys:
+                frames.append(parse_frame(event))
         skipped += lines.skipped
     agent, _, name = job.session.partition(":")
-    cwd = (before and before.cwd) or cwd
     return Conversation(
         agent, name, frames, cwd, last_branch=job.branch, fidelity=SKETCH, skipped=skipped
     )
