@@ -16,7 +16,7 @@ from git_cairn import system
 from git_cairn.peers.log import MAX_LINE_BYTES
 from git_cairn.peers.threads import Round, Thread, make_title
 from git_cairn.records.secrets import Rules
-from git_cairn.sessions.redaction import suspects
+from git_cairn.sessions.redaction import find_suspects
 from git_cairn.store.ledger import scanner
 from git_cairn.transcripts.values import decode_json
 
@@ -76,7 +76,9 @@ def _redact_events(rules: Rules, lines: list[bytes]) -> bytes:
     """Return the lines with each string of each event redacted."""
     events = [decode_json(line) for line in lines]
     strings = list({text for event in events for text in _iter_strings(event)})
-    redacted = {strings[at]: scanner.redact(rules, strings[at]) for at in suspects(rules, strings)}
+    redacted = {
+        strings[at]: scanner.redact(rules, strings[at]) for at in find_suspects(rules, strings)
+    }
     changes = {old: new for old, new in redacted.items() if old != new}
     rewritten = []
     for line, event in zip(lines, events, strict=True):
