@@ -160,13 +160,12 @@ def close(typed: str, summary: str | None, redact: bool, as_json: bool) -> None:
     \b
       git cairn session close current --summary "Uploads retry; the backoff is still to do"
     """
-    from git_cairn.sessions import notes, publication
+    from git_cairn.sync.session_sharing import close_and_publish
 
     if summary:
         summary = terminal.read_argument(summary, _MAX_INPUT_BYTES)
     with terminal.open_store() as store:
-        closed = notes.close(store, typed, summary, redact=redact)
-        session_publish.offer(store, publication.prepare_automatic(store, [closed]))
+        closed = close_and_publish(store, typed, summary, redact=redact)
     _report_change("closed", closed, as_json)
     if closed.is_local and not closed.frame_count:
         terminal.hint(

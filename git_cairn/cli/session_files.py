@@ -6,7 +6,7 @@ from collections import Counter
 
 import click
 
-from git_cairn.cli import session_publish, terminal
+from git_cairn.cli import terminal
 from git_cairn.cli.listing import format_id
 from git_cairn.cli.options import json_flag
 from git_cairn.cli.progress import show_progress
@@ -77,9 +77,9 @@ def import_(
             else:
                 report = importer.import_discovered(store, wanted, tell)
         if report.changed:
-            from git_cairn.sessions import publication
+            from git_cairn.sync.session_sharing import publish_changed
 
-            session_publish.offer(store, publication.prepare_automatic(store, report.changed))
+            publish_changed(store, report.changed)
     if as_json:
         terminal.print_json([item.as_json() for item in report.imported])
     else:

@@ -10,10 +10,8 @@ import click
 from git_cairn.cli import session_lines, terminal
 from git_cairn.cli.listing import format_id
 from git_cairn.cli.options import json_flag
-from git_cairn.records.format import RawRecord
 from git_cairn.sessions import lookup
 from git_cairn.store.modes import READ, WRITE, needs
-from git_cairn.store.store import Store
 from git_cairn.text import one_line, pluralize
 
 if TYPE_CHECKING:
@@ -73,12 +71,3 @@ def _format_publication(publication: Publication) -> Iterator[str]:
     yield f"{name}: this will leave, with its branch, times and commits, and {frames}"
     yield from session_lines.format_digest(publication.text)
     yield ""
-
-
-def offer(store: Store, records: list[RawRecord]) -> None:
-    """For what `cairn.session.publish` sends without being asked."""
-    if records:
-        from git_cairn.sync import background, transcripts
-
-        transcripts.offer(store, records)
-        background.publish(store)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from git_cairn.sessions import frame_index, publication
+from git_cairn.sessions import frame_index
 from git_cairn.sessions.imports import worker
 from git_cairn.store.store import Store
-from git_cairn.sync import background, transcripts
+from git_cairn.sync import session_sharing
 from git_cairn.upkeep import warm
 
 
@@ -14,10 +14,7 @@ def run(args: list[str]) -> None:
         # The hook has checked the mode of its own work tree, which need not be this one.
         store.agent = store.session = None
         changed = worker.run_jobs(store)
-        records = publication.prepare_automatic(store, changed)
-        if records:
-            transcripts.offer(store, records)
-            background.publish(store)
+        session_sharing.publish_changed(store, changed)
         if changed:
             frame_index.catch_up(store)
             warm(store)

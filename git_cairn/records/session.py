@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from git_cairn.records.format import JsonObject
+from git_cairn.records.format import JsonObject, RawRecord, encode_record
 from git_cairn.records.record import Record
 from git_cairn.records.revision import Revision
 from git_cairn.records.stamp import Stamp
@@ -187,3 +187,11 @@ class Frames(Record):
     @cached_property
     def frames(self) -> list[Frame]:
         return [parse_frame(stored) for stored in self.fields["frames"]]
+
+    def encode_with_words(self, frames: list[Frame]) -> RawRecord:
+        """Return this record with the text and the command of each of these frames."""
+        rewritten = []
+        for stored, frame in zip(self.fields["frames"], frames, strict=True):
+            words = {"text": frame.text, "command": frame.command}
+            rewritten.append({name: words.get(name, value) for name, value in stored.items()})
+        return encode_record({**self.fields, "frames": rewritten})

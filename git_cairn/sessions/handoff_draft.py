@@ -9,11 +9,13 @@ from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from git_cairn.errors import CairnError, NoMatch
+from git_cairn.records.entry import Entry
 from git_cairn.records.session import Frame
-from git_cairn.sessions import digest, lookup, portable_paths, trail
+from git_cairn.sessions import digest, lookup, portable_paths, trail, withholding
 from git_cairn.sessions.digest import Line
 from git_cairn.sessions.imports import importer
 from git_cairn.sessions.session import Session
+from git_cairn.store import privacy
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 from git_cairn.transcripts.frames import NOTICE
@@ -31,18 +33,49 @@ class Draft(NamedTuple):
     session: Session
 
 
-def draft_handoff(store: Store, typed: str | None = None) -> Draft:
-    """Draft from the named session, or else the last one of this branch or repository."""
+class _Material(NamedTuple):
+    """All the words that a draft takes from a session."""
+
+    frames: list[Frame]
+    title: str
+    summary: str
+    memories: list[Entry]
+
+
+def draft_handoff(store: Store, typed: str | None = None, *, private: bool = False) -> Draft:
+    """Draft from the named session, or else the last one of this branch or repository.
+
+    Unless it is for a `private` handoff, the draft has nothing from outside the shared scope.
+    """
     try:
         session = _choose_session(store, typed, since="1w")
     except NoMatch:
         session = _choose_session(store, typed, since=None)
-    frames = lookup.read_frames(store, session)
+    material = _Material(
+        lookup.read_frames(store, session),
+        session.title,
+        session.closing_summary or "",
+        trail.list_memories(store, session),
+    )
+    if store.in_repository and not private:
+        material = _withhold_private(store, session, material)
     for scale in _SCALES:
-        text = _Drafter(store, session, frames, scale).write_document()
+        text = _Drafter(store, session, material, scale).write_document()
         if len(text) <= _MAX_LENGTH:
             break
     return Draft(text, session)
+
+
+def _withhold_private(store: Store, session: Session, material: _Material) -> _Material:
+    frames = material.frames
+    texts = [material.title, material.summary]
+    title, summary = withholding.withhold_from_texts(store, session.id, frames, texts)
+    return _Material(
+        withholding.withhold_from_frames(store, session.id, frames),
+        title,
+        summary,
+        privacy.filter_copyable(material.memories),
+    )
 
 
 def _choose_session(store: Store, typed: str | None, since: str | None) -> Session:
@@ -82,9 +115,11 @@ def _find_last_session(store: Store) -> Session | None:
 class _Drafter:
     """Writes the document. `scale` shrinks the number and the length of its lines."""
 
-    def __init__(self, store: Store, session: Session, frames: list[Frame], scale: float) -> None:
+    def __init__(self, store: Store, session: Session, material: _Material, scale: float) -> None:
+        frames = material.frames
         self._store = store
         self._session = session
+        self._material = material
         self._frames = frames
         self._scale = scale
         self._make_portable = portable_paths.make_rewriter(store, session)
@@ -110,7 +145,7 @@ class _Drafter:
             "Open questions": self._list_open_questions(),
             "Key files": self._list_files(),
         }
-        document = f"# {self._quote(self._session.title, 80)}\n"
+        document = f"# {self._quote(self._material.title, 80)}\n"
         for heading, lines in sections.items():
             if lines:
                 document += f"\n## {heading}\n" + "\n".join(lines) + "\n"
@@ -119,7 +154,7 @@ class _Drafter:
     def _describe_goal(self) -> list[str]:
         requests = self._substantial_requests or self._requests
         if not requests:
-            return [self._quote(self._session.title, 900)]
+            return [self._quote(self._material.title, 900)]
         lines = [self._quote(requests[0].text, 900)]
         later = self._substantial_requests[1:]
         if later:
@@ -129,8 +164,8 @@ class _Drafter:
     def _describe_state(self) -> list[str]:
         session = self._session
         lines = []
-        if session.closing_summary:
-            lines.append(f"- Summary: {self._quote(session.closing_summary, 600)}")
+        if self._material.summary:
+            lines.append(f"- Summary: {self._quote(self._material.summary, 600)}")
         if self._last_answer:
             number, text = self._last_answer
             lines.append(self._cite(number, f"Last answer: {text}", 1200))
@@ -146,7 +181,7 @@ class _Drafter:
         return lines
 
     def _list_decisions(self) -> list[str]:
-        memories = self._keep_last(trail.list_memories(self._store, self._session), 5)
+        memories = self._keep_last(self._material.memories, 5)
         return [f"- {self._quote(memory.text, 200)} (memory {memory.id})" for memory in memories]
 
     def _list_next_steps(self) -> list[str]:

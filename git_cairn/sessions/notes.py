@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from git_cairn import when
 from git_cairn.errors import NoMatch, Rejected, make_rejection
+from git_cairn.llm.switches import is_on
 from git_cairn.records.format import RawRecord
 from git_cairn.records.session import SessionDetails
 from git_cairn.sessions import catalogue, lookup
@@ -32,11 +33,25 @@ def close(store: Store, typed: str, summary: str | None = None, *, redact: bool 
     if session.closed and summary in (None, session.closing_summary):
         return session
     if summary is None and session.frame_count:
-        from git_cairn.llm.summaries import summarize_session
-
         store.check_may_write()
-        summary = store.secrets.redact(summarize_session(store, session.text) or "") or None
+        summary = _ask_for_summary(store, session)
     return _annotate_session(store, session, closed=True, summary=summary)
+
+
+def _ask_for_summary(store: Store, session: Session) -> str | None:
+    """Return the language model's summary, if it is on.
+
+    The summary may be published, and a paraphrase cannot be found again. So the model is not shown
+    what is private.
+    """
+    if not is_on(store, "narrate"):
+        return None
+    from git_cairn.llm.summaries import summarize_session
+    from git_cairn.sessions.withholding import withhold_from_texts
+
+    frames = lookup.read_frames(store, session)
+    [digest] = withhold_from_texts(store, session.id, frames, [session.text])
+    return store.secrets.redact(summarize_session(store, digest) or "") or None
 
 
 def _validate_text(store: Store, text: str, redact: bool) -> str:

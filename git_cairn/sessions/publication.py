@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from git_cairn.errors import CairnError, NeedsRepository
 from git_cairn.records.entry import list_lineage
-from git_cairn.records.format import JsonObject, RawRecord, encode_record
+from git_cairn.records.format import JsonObject, RawRecord
 from git_cairn.records.revision import PERSONAL, SHARED
-from git_cairn.records.session import Part, SessionDetails, SessionRevision
-from git_cairn.sessions import parts, portable_paths
+from git_cairn.records.session import Frame, Part, SessionDetails, SessionRevision
+from git_cairn.sessions import parts, portable_paths, withholding
 from git_cairn.sessions.session import Session
 from git_cairn.store.queries.records import filter_known_names
 from git_cairn.store.queries.sessions import filter_always_shared
@@ -52,10 +53,15 @@ def prepare(store: Store, session: Session, *, full: bool = False) -> Publicatio
         )
     if not session.is_local:
         raise CairnError(f"{session.id} was fetched, so it is published already")
-    details = _select_public_details(store, session, full)
+    frames = parts.read_frames(store, session)
+    details = _select_public_details(store, session, frames)
+    public_parts = {}
+    if full:
+        public_parts = _prepare_parts(store, session, frames)
+        details = details._replace(parts=tuple(public_parts))
     records = []
     if not _is_published(session, details):
-        records = _list_unsent_parts(store, session, details)
+        records = _list_unsent_parts(store, session, public_parts)
         records.append(_make_shared_revision(store, session, details))
     frame_count = session.frame_count if full else 0
     return Publication(session, details.text, frame_count, records)
@@ -72,7 +78,7 @@ def prepare_automatic(store: Store, changed: Iterable[Session]) -> list[RawRecor
     return records
 
 
-def _select_public_details(store: Store, session: Session, full: bool) -> SessionDetails:
+def _select_public_details(store: Store, session: Session, frames: list[Frame]) -> SessionDetails:
     """Return the details that may leave. Any other stays here, whatever a later version adds."""
     make_portable = portable_paths.make_rewriter(store, session)
 
@@ -85,15 +91,14 @@ def _select_public_details(store: Store, session: Session, full: bool) -> Sessio
     heading, _, sections = _unquote_memories(session.text, shared_ids).partition("\n")
     if session.closing_summary:
         heading += f"\n\n{session.closing_summary}"
-    public_parts = []
-    if full:
-        public_parts = [Part(part.name, part.frame_count) for part in private.parts]
+    texts = [session.title, f"{heading}\n{sections}", session.summary]
+    title, text, summary = withholding.withhold_from_texts(store, session.id, frames, texts)
     return SessionDetails(
-        title=clean_text(session.title)[:_MAX_TITLE_LENGTH],
-        text=clean_text(f"{heading}\n{sections}").strip(),
+        title=clean_text(title)[:_MAX_TITLE_LENGTH],
+        text=clean_text(text).strip(),
         created=private.created,
         time=private.time,
-        summary=clean_text(session.summary) or None,
+        summary=clean_text(summary) or None,
         subagent=private.subagent,
         parent=private.parent,
         branch=private.branch,
@@ -104,7 +109,6 @@ def _select_public_details(store: Store, session: Session, full: bool) -> Sessio
         files=tuple(portable_paths.list_repository_files(store, session)),
         commits=private.commits,
         memories=tuple(memory_id for memory_id in private.memories if memory_id in shared_ids),
-        parts=tuple(public_parts),
     )
 
 
@@ -136,13 +140,28 @@ def _is_published(session: Session, details: SessionDetails) -> bool:
     return False
 
 
-def _list_unsent_parts(store: Store, session: Session, details: SessionDetails) -> list[RawRecord]:
+def _prepare_parts(store: Store, session: Session, frames: list[Frame]) -> dict[Part, RawRecord]:
+    """Return the session's parts as they may leave. One with nothing to take out keeps its name."""
+    redact = store.secrets.redact
+    public_frames = (
+        frame._replace(text=redact(frame.text), command=redact(frame.command))
+        for frame in withholding.withhold_from_frames(store, session.id, frames)
+    )
+    prepared = {}
+    for stored in parts.iter_records(store, session.id, session.details.parts):
+        count = len(stored.frames)
+        record = stored.encode_with_words(list(islice(public_frames, count)))
+        prepared[Part(record.name, count)] = record
+    return prepared
+
+
+def _list_unsent_parts(
+    store: Store, session: Session, prepared: dict[Part, RawRecord]
+) -> list[RawRecord]:
     sent = set()
     if session.published:
-        sent = filter_known_names(store, [part.name for part in details.parts])
-    unsent = [part for part in details.parts if part.name not in sent]
-    records = parts.iter_records(store, session.id, unsent)
-    return [encode_record(record.fields) for record in records]
+        sent = filter_known_names(store, [part.name for part in prepared])
+    return [record for part, record in prepared.items() if part.name not in sent]
 
 
 def _make_shared_revision(store: Store, session: Session, details: SessionDetails) -> RawRecord:

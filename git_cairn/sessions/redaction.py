@@ -9,6 +9,7 @@ from functools import cache
 from itertools import accumulate
 from threading import Thread
 
+from git_cairn.records import shown_text
 from git_cairn.records.secrets import SHAPES, Rules
 from git_cairn.records.session import Frame
 from git_cairn.store.ledger import scanner
@@ -42,8 +43,13 @@ def find_suspects(rules: Rules, texts: Sequence[str]) -> set[int]:
     """Return the indexes of all texts in which `scanner.find` finds something, and a few more."""
     start_scanner().join()
     suspects = {*_scan_with_kingfisher(texts), *_scan_for_shapes(texts)}
-    if rules.patterns:
-        suspects.update(index for index, text in enumerate(texts) if rules.find(text))
+    # Those two see a text only as it is stored, and know neither labels in other scripts nor the
+    # user's patterns.
+    odd = [index for index, text in enumerate(texts) if not shown_text.is_plain(text)]
+    unsure = range(len(texts)) if rules.patterns else odd
+    suspects.update(index for index in unsure if rules.find(texts[index]))
+    revealed = [shown_text.reveal(texts[index]) for index in odd]
+    suspects.update(odd[position] for position in _scan_with_kingfisher(revealed))
     return suspects
 
 

@@ -41,7 +41,7 @@ def save_from_session(
     """Draft a handoff from a session, by default this branch's last, and save that."""
     from git_cairn.sessions.handoff_draft import draft_handoff
 
-    draft = draft_handoff(store, session)
+    draft = draft_handoff(store, session, private=options.private)
     options = options._replace(
         agent=options.agent or draft.session.agent, session=options.session or draft.session.id
     )

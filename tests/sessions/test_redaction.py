@@ -59,6 +59,19 @@ def test_screening_passes_over_no_text_that_holds_a_secret():
     assert all("\0" in texts[at] for at in suspects - holding)
 
 
+def test_screening_sees_a_text_as_it_will_be_shown():
+    hidden = f"{ONLY_KINGFISHER_KNOWS[:3]}\u200b{ONLY_KINGFISHER_KNOWS[3:]}"
+    texts = [
+        "密码：至少8位",
+        f"密码：{noise(9)}1",
+        "café",
+        f"token {hidden}",
+        f"Passwort: {noise(9)}1",
+    ]
+    assert redaction.find_suspects(Rules(), texts) == {1, 3, 4}
+    assert ONLY_KINGFISHER_KNOWS[-12:] not in scanner.redact(Rules(), texts[3])
+
+
 def test_screening_finds_the_shapes_that_begin_furthest_before_their_word():
     texts = [
         f"-----BEGIN {'A' * 29} PRIVATE KEY-----\n{noise(64)}",

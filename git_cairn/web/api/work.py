@@ -11,7 +11,7 @@ from git_cairn.sessions import lookup as session_lookup
 from git_cairn.sessions import notes, trail
 from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
-from git_cairn.sync import handoff_sharing
+from git_cairn.sync import handoff_sharing, session_sharing
 from git_cairn.web.api import shapes
 from git_cairn.web.api.routes import Created, RequestBody, Routes
 from git_cairn.web.params import MAX_RESULTS, Count, Id, PageParams, Params, Word
@@ -130,7 +130,7 @@ def note_session(store: Store, id: Id, body: Note) -> Created:
 def close_session(store: Store, id: Id, body: Closing | None = None) -> object:
     """Mark a session as finished."""
     body = body or Closing()
-    return notes.close(store, id, body.summary)
+    return session_sharing.close_and_publish(store, id, body.summary)
 
 
 @session_route("GET /trail", list[shapes.Object])
