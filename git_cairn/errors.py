@@ -1,6 +1,6 @@
 """Every failure that a user can cause or mend, with its exit code. Doors show their messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -35,6 +35,17 @@ class Rejected(CairnError):
 
 def make_rejection(rule: str, message: str, line: int = 1) -> Rejected:
     return Rejected([Problem(line, rule, message)])
+
+
+class VersionConflict(CairnError):
+    """What a writer saw has changed since, so nothing was written."""
+
+    def __init__(self, message: str, notes: Sequence[str] = (), diff: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.notes = notes
+        """What has changed, a phrase each."""
+        self.diff = diff
+        """Rows that each start with their sign."""
 
 
 class NoMatch(CairnError):

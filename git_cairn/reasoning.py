@@ -11,16 +11,16 @@ from dataclasses import dataclass
 from itertools import count
 
 from git_cairn import when
-from git_cairn.errors import CairnError, NoMatch, WrongUsage
+from git_cairn.errors import CairnError, NoMatch, VersionConflict, WrongUsage
 from git_cairn.memories import draft as drafts
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import remember
 from git_cairn.records import changes
 from git_cairn.records.entry import Entry
-from git_cairn.records.format import JsonObject, new_id
+from git_cairn.records.format import JsonObject, derive_id, new_id
 from git_cairn.records.revision import Content
 from git_cairn.records.thought import ThoughtFields, ThoughtRevision
-from git_cairn.store import entries, placement, privacy, removal
+from git_cairn.store import entries, placement, privacy, removal, versions
 from git_cairn.store.entries import Filters
 from git_cairn.store.queries import docs as queries
 from git_cairn.store.store import Store
@@ -93,6 +93,11 @@ class Reasoning:
     def updated(self) -> str:
         return max(step.updated for step in self.steps)
 
+    @property
+    def version(self) -> str:
+        """The number of its thoughts, and a hash of which they are."""
+        return f"{len(self.thoughts)}-{derive_id(*(step.version for step in self.steps))}"
+
     def as_json(self) -> JsonObject:
         head = self.head.as_json()
         return {
@@ -103,6 +108,7 @@ class Reasoning:
             "decision": self.decision,
             **{name: head[name] for name in ("scope", "author", "created")},
             "updated": when.format_shown(self.updated),
+            "version": self.version,
             "forks": self.forks,
             "thoughts": [thought.as_json() for thought in self.thoughts],
         }
@@ -114,11 +120,17 @@ def start(store: Store, goal: str, *, scope: str | None = None, redact: bool = F
 
 
 def add(
-    store: Store, typed_id: str, text: str, *, fork: str | None = None, redact: bool = False
+    store: Store,
+    typed_id: str,
+    text: str,
+    *,
+    fork: str | None = None,
+    redact: bool = False,
+    version: str | None = None,
 ) -> Reasoning:
     """Add a thought at the end of `main`, or of that fork."""
-    with store.index.lock():
-        reasoning = _find_open(store, typed_id)
+    with versions.hold_still(store, is_needed=True):
+        reasoning = _find_open(store, typed_id, version)
         fork = _resolve_fork(reasoning, fork)
         draft = Draft(text, redact=redact)
         return _append_thought(store, reasoning, draft, fork, _find_last_number(reasoning, fork))
@@ -132,10 +144,11 @@ def fork(
     after: int | None = None,
     name: str | None = None,
     redact: bool = False,
+    version: str | None = None,
 ) -> Reasoning:
     """Start a new line, from the thought with that number or else from the end of `main`."""
-    with store.index.lock():
-        reasoning = _find_open(store, typed_id)
+    with versions.hold_still(store, is_needed=True):
+        reasoning = _find_open(store, typed_id, version)
         name = _name_new_fork(reasoning, name)
         if after is None:
             after = _find_last_number(reasoning, MAIN)
@@ -145,25 +158,33 @@ def fork(
         return _append_thought(store, reasoning, Draft(text, redact=redact), name, after)
 
 
-def conclude(store: Store, typed_id: str, draft: Draft, *, fork: str | None = None) -> Reasoning:
+def conclude(
+    store: Store,
+    typed_id: str,
+    draft: Draft,
+    *,
+    fork: str | None = None,
+    version: str | None = None,
+) -> Reasoning:
     """Remember the decision, and end the reasoning with it.
 
     The decision is written first, so that running this again after a crash finishes the job.
     """
-    reasoning = _find_open(store, typed_id)
-    fork = _resolve_fork(reasoning, fork)
-    draft = draft._replace(
-        type="decision",
-        scope=draft.scope or reasoning.head.scope,
-        source=draft.source or f"think:{reasoning.id}",
-    )
-    decision = remember(store, draft).entry
-    # The last thought is in the reasoning's scope, and a decision kept out of that must stay out.
-    text = "Decided in another scope."
-    if privacy.may_copy(decision.scope, reasoning.head.scope):
-        text = decision.text
-    after = _find_last_number(reasoning, fork)
-    return _append_thought(store, reasoning, Draft(text), fork, after, decision.id)
+    with versions.hold_still(store, version is not None):
+        reasoning = _find_open(store, typed_id, version)
+        fork = _resolve_fork(reasoning, fork)
+        draft = draft._replace(
+            type="decision",
+            scope=draft.scope or reasoning.head.scope,
+            source=draft.source or f"think:{reasoning.id}",
+        )
+        decision = remember(store, draft).entry
+        # The last thought is in the reasoning's scope, and a decision kept out of that must stay out.
+        text = "Decided in another scope."
+        if privacy.may_copy(decision.scope, reasoning.head.scope):
+            text = decision.text
+        after = _find_last_number(reasoning, fork)
+        return _append_thought(store, reasoning, Draft(text), fork, after, decision.id)
 
 
 def find(store: Store, typed_id: str) -> Reasoning:
@@ -192,10 +213,11 @@ def list_reasonings(store: Store, view: View, status: str = "all") -> list[Reaso
     return sorted(wanted, key=lambda reasoning: reasoning.updated, reverse=True)
 
 
-def remove(store: Store, typed_id: str) -> Reasoning:
+def remove(store: Store, typed_id: str, *, version: str | None = None) -> Reasoning:
     """Forget a reasoning. Its decision, if it has one, stays."""
-    reasoning = _find_visible(store, typed_id)
-    removal.hide(store, reasoning.steps)
+    with versions.hold_still(store, version is not None):
+        reasoning = _find_visible(store, typed_id, version)
+        removal.hide(store, reasoning.steps)
     return reasoning
 
 
@@ -203,16 +225,31 @@ def _get_record(entry: Entry) -> ThoughtRevision:
     return entry.row.record_as(ThoughtRevision)
 
 
-def _find_visible(store: Store, typed_id: str) -> Reasoning:
+def _find_visible(store: Store, typed_id: str, version: str | None) -> Reasoning:
     reasoning = find(store, typed_id)
     if entries.load_by_id(store, store.view, reasoning.id) is None:
         branch = one_line(reasoning.head.revision.branch or "another branch")
         raise NoMatch(f"{reasoning.id} was started on {branch}; switch to that branch, or merge it")
+    if version is not None and version != reasoning.version:
+        raise _describe_conflict(reasoning, version)
     return reasoning
 
 
-def _find_open(store: Store, typed_id: str) -> Reasoning:
-    reasoning = _find_visible(store, typed_id)
+def _describe_conflict(reasoning: Reasoning, version: str) -> VersionConflict:
+    shown_count = re.match(r"\d{1,9}", version)
+    new_thoughts = reasoning.thoughts
+    if shown_count:
+        new_thoughts = reasoning.thoughts[int(shown_count[0]) :]
+    notes = [
+        f"{thought.entry.writer} added thought {thought.n}: {one_line(thought.entry.text, 300)}"
+        for thought in new_thoughts
+    ]
+    message = f"the reasoning {reasoning.id} has changed since it was shown, so nothing was written"
+    return VersionConflict(message, notes)
+
+
+def _find_open(store: Store, typed_id: str, version: str | None) -> Reasoning:
+    reasoning = _find_visible(store, typed_id, version)
     if reasoning.decision:
         raise CairnError(
             f"{reasoning.id} is concluded;"

@@ -13,13 +13,21 @@ _ESCAPES = (
     r"|[\u202a-\u202e\u2066-\u2069]"  # changes of writing direction
     r"|[\U000e0000-\U000e007f]"  # hidden tags
 )
+# The flags of England, Scotland and Wales, which are spelt with tags.
+_FLAG = (
+    r"(\U0001f3f4\U000e0067\U000e0062"
+    r"(?:\U000e0065\U000e006e\U000e0067|\U000e0073\U000e0063\U000e0074"
+    r"|\U000e0077\U000e006c\U000e0073)\U000e007f)"
+)
 
 
 def strip_controls(text: str) -> str:
     """Remove what a terminal would obey or a reader could not see. Tabs and newlines stay."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
-    return re.sub(_ESCAPES, "", text.replace("\u2028", "\n").replace("\u2029", "\n"))
+    return re.sub(
+        f"{_FLAG}|{_ESCAPES}", r"\1", text.replace("\u2028", "\n").replace("\u2029", "\n")
+    )
 
 
 def one_line(text: str, width: int | None = None) -> str:

@@ -89,6 +89,45 @@ def _add_place(
 
 
 @doc.command()
+@click.argument("typed", metavar="ID")
+@click.argument("file", metavar="FILE|-")
+@click.option("--title", metavar="T", help="The default is the new text's, or one given before.")
+@click.option("--type", metavar="T", help=f"One of {_TYPES}.")
+@click.option(
+    "--tag", "tags", multiple=True, metavar="T", help="Replace its tags; may be repeated."
+)
+@redact_flag
+@json_flag
+def revise(
+    typed: str,
+    file: str,
+    title: str | None,
+    type: str | None,
+    tags: tuple[str, ...],
+    redact: bool,
+    as_json: bool,
+) -> None:
+    """Replace the text of a doc that was pasted or saved from the web.
+
+    It keeps its ID, and its earlier versions stay in its history. A tracked or mirrored doc is a
+    file, so edit that instead.
+
+    \b
+    git cairn doc show 9f3c > plan.md
+    git cairn doc revise 9f3c plan.md
+    """
+    from git_cairn.docs import mirror_sync, revisions
+
+    if file == "-":
+        text = terminal.read_stdin(MAX_BYTES)
+    else:
+        text = mirror_sync.read_page(file).text
+    edit = revisions.Edit(text, title, type, tags or None, redact)
+    with terminal.open_store() as store:
+        _report_additions(revisions.revise(store, typed, edit), as_json)
+
+
+@doc.command()
 @json_flag
 def refresh(as_json: bool) -> None:
     """Bring every mirrored file and folder up to date."""

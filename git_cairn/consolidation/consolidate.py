@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_cairn import caches, tasks
-from git_cairn.consolidation import merges
+from git_cairn.consolidation import choices, merges
 from git_cairn.consolidation.proposal import Proposal as Proposal
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.llm.switches import is_on
@@ -14,6 +14,7 @@ from git_cairn.memories import draft as drafts
 from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.revise import find_live_memories
+from git_cairn.memories.versions import expect_versions
 from git_cairn.records import changes
 from git_cairn.records.entry import OUTDATED, Entry, list_lineage
 from git_cairn.records.format import new_id
@@ -35,28 +36,35 @@ class Request(NamedTuple):
     type: str | None = None
     redact: bool = False
     apply: bool = False
+    keep: str | None = None
+    """With one, this memory of `ids` takes the place of the others, in its own words."""
+    versions: Sequence[str] = ()
+    """Of the memories of `ids`, as they were shown."""
 
 
 def run(store: Store, request: Request, max_applied: int | None = None) -> list[Proposal]:
     """Return the proposals for a request. If it asks for that, carry out the first `max_applied`."""
-    if request.summary is not None:
-        proposal = fold(
-            store,
-            request.ids,
-            request.summary,
-            scope=request.scope,
-            type=request.type,
-            redact=request.redact,
-        )
-        proposals = [proposal]
-    elif request.scope or request.type:
-        raise WrongUsage("a scope and a type describe a summary; give one too, with IDs")
-    else:
-        proposals = propose(store, request.ids, only=request.only)
-    if not request.apply:
-        return proposals
-    applied = apply(store, proposals[:max_applied])
+    with expect_versions(store, request.ids, request.versions):
+        proposals = _make_proposals(store, request)
+        if not request.apply:
+            return proposals
+        applied = apply(store, proposals[:max_applied])
     return applied + proposals[len(applied) :]
+
+
+def _make_proposals(store: Store, request: Request) -> list[Proposal]:
+    if request.summary is not None:
+        if request.keep:
+            raise WrongUsage("give a summary or a memory to keep, not both")
+        scope, type = request.scope, request.type
+        return [
+            fold(store, request.ids, request.summary, scope=scope, type=type, redact=request.redact)
+        ]
+    if request.scope or request.type:
+        raise WrongUsage("a scope and a type describe a summary; give one too, with IDs")
+    if request.keep:
+        return [choices.propose_keeping(store, request.ids, request.keep)]
+    return propose(store, request.ids, only=request.only)
 
 
 def propose(
@@ -75,12 +83,10 @@ def propose(
         proposals += merges.propose_merges(sound)
     unsound = [entry for entry in memories if entry.expired or entry.alarming]
     proposals += map(_propose_retirement, sorted(unsound, key=lambda entry: -entry.urgency))
-    if "conflict" in reasons and is_on(store, "conflicts"):
-        from git_cairn.llm.labels import find_conflicts
-
-        rules = [entry for entry in sound if entry.type == "rule"]
-        for rule, other, why in find_conflicts(store, rules):
-            proposals.append(Proposal("review", "conflict", why or "they conflict", [rule, other]))
+    if "conflict" in reasons:
+        paired = {frozenset(proposal.ids) for proposal in proposals}
+        conflicts = _propose_conflicts(store, memories, sound)
+        proposals += [found for found in conflicts if frozenset(found.ids) not in paired]
     return [proposal for proposal in proposals if proposal.reason in reasons]
 
 
@@ -149,6 +155,35 @@ def _propose_retirement(entry: Entry) -> Proposal:
     if entry.verdict != OUTDATED or is_protected or entry.rivals:
         return Proposal("review", "stale", f"{detail}; confirm, revise or forget it", [entry])
     return Proposal("retire", "stale", detail, [entry])
+
+
+def _propose_conflicts(store: Store, memories: list[Entry], sound: list[Entry]) -> list[Proposal]:
+    """Return the memories that were revised twice at once, and the pairs that disagree."""
+    detail = "it was revised twice at once; choose a revision, or write a new one"
+    proposals = [
+        Proposal("review", "conflict", detail, [entry]) for entry in memories if entry.rivals
+    ]
+
+    living = {entry.id: entry for entry in memories if not entry.expired}
+    pairs = []
+    for entry in living.values():
+        for relation in entry.revision.relates:
+            if (
+                relation.relation == "contradicts"
+                and relation.id in living
+                and relation.id != entry.id
+            ):
+                pairs.append((entry, living[relation.id], "the first contradicts the second"))
+    if is_on(store, "conflicts"):
+        from git_cairn.llm.labels import find_conflicts
+
+        pairs += find_conflicts(store, [entry for entry in sound if entry.type == "rule"])
+    by_ids = {}
+    for entry, other, why in pairs:
+        if not merges.is_dismissed(entry, other):
+            proposal = Proposal("review", "conflict", why or "they conflict", [entry, other])
+            by_ids[frozenset(proposal.ids)] = proposal
+    return proposals + list(by_ids.values())
 
 
 def _choose_scope(store: Store, memories: list[Entry], typed: str | None) -> str:

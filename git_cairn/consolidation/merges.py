@@ -29,6 +29,8 @@ def propose_merges(memories: Sequence[Entry]) -> list[Proposal]:
         if kept.id in merged_away or other.id in merged_away:
             continue
         group = groups.setdefault(kept.id, [kept])
+        if any(is_dismissed(member, other) for member in group):
+            continue
         objections = (_find_objection(member, other) for member in group[:_MAX_MEMBERS_COMPARED])
         objection = next(filter(None, objections), None)
         if objection:
@@ -62,6 +64,15 @@ def pool_labels(group: Sequence[Entry], base: Content) -> Content:
     )
 
 
+def is_dismissed(entry: Entry, other: Entry) -> bool:
+    """Say whether a person has said that both of these are to stay."""
+    return other.id in entry.content.distinct_from or entry.id in other.content.distinct_from
+
+
+def is_contradiction(entry: Entry, other: Entry) -> bool:
+    return _contradicts(entry, other) or _contradicts(other, entry)
+
+
 def _iter_pairs(memories: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
     """Yield the near-duplicates within each scope, the fuller of each pair first."""
     by_scope: dict[str, list[Entry]] = {}
@@ -84,7 +95,7 @@ def _find_objection(entry: Entry, other: Entry) -> str | None:
         return "their types"
     if tasks.is_open(entry) != tasks.is_open(other):
         return "their tags"
-    if _contradicts(entry, other) or _contradicts(other, entry):
+    if is_contradiction(entry, other):
         return "one's saying that it contradicts the other"
     if len(entry.text) > _MAX_APPENDED_LENGTH and not differences.contains(entry.text, other.text):
         return "their length"

@@ -82,7 +82,7 @@ def _start_draft(store: Store, labels: Labels) -> DocDraft:
 
 
 def _fill_from_page(draft: DocDraft, page: page_text.Page, url: str) -> DocDraft:
-    url = url.partition("#")[0]
+    url = page_text.normalize_url(url)
     if url:
         # A page is known by its URL, so adding it again revises it.
         draft = draft._replace(id=derive_id("page", draft.scope, url), source=url)
@@ -106,4 +106,9 @@ def _add_draft(store: Store, draft: DocDraft, redact: bool) -> Added:
                 title=draft.title or twin.title,
                 source=draft.source or twin.source,
             )
-        return writer.write_docs(store, [draft], placement.place_here(store))
+        added = writer.write_docs(store, [draft], placement.place_here(store))
+    if added.added and draft.origin == "text":
+        for other in library.list_namesakes(store, added.docs[0])[:1]:
+            remedy = f"to change that one instead, edit it or run `git cairn doc revise {other.id}`"
+            store.warnings.append(f"the doc {other.id} has the same title; {remedy}")
+    return added

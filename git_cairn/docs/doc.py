@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from git_cairn import when
 from git_cairn.records.doc import DocSection
 from git_cairn.records.entry import Entry
-from git_cairn.records.format import JsonObject
+from git_cairn.records.format import JsonObject, derive_id
 
 _FIELDS_OF_HEAD = ("kind", "title", "type", "source", "scope", "tags", "author", "created")
 
@@ -18,6 +18,8 @@ class Doc:
     id: str
     """A stored doc has the ID of its first section."""
     sections: list[Entry]
+    leftovers: Sequence[Entry] = ()
+    """Sections of a longer edit that was made at the same time as the one that is shown."""
 
     @property
     def head(self) -> Entry:
@@ -56,6 +58,11 @@ class Doc:
     def updated(self) -> str:
         return max(section.updated for section in self.sections)
 
+    @property
+    def version(self) -> str:
+        """That of its first section, and a hash of the others'."""
+        return f"{self.head.version}.{derive_id(*(section.version for section in self.sections))}"
+
     def as_json(self, *, whole: bool = False) -> JsonObject:
         head = self.head.as_json()
         fields = {
@@ -65,6 +72,7 @@ class Doc:
             "origin": self.origin,
             "superseded": self.superseded,
             "sections": len(self.sections),
+            "version": self.version,
         }
         if whole:
             records = [section.row.record_as(DocSection) for section in self.sections]
@@ -114,5 +122,8 @@ def assemble_docs(sections: Iterable[Entry]) -> list[Doc]:
     for section in sorted(sections, key=lambda section: section.row.record_as(DocSection).part):
         doc_id = section.row.record_as(DocSection).doc_id
         sections_by_doc.setdefault(doc_id, []).append(section)
-    docs = [Doc(doc_id, parts) for doc_id, parts in sections_by_doc.items()]
+    docs = []
+    for doc_id, parts in sections_by_doc.items():
+        count = parts[0].row.record_as(DocSection).parts or len(parts)
+        docs.append(Doc(doc_id, parts[:count], parts[count:]))
     return sorted(docs, key=lambda doc: (doc.origin, doc.source, doc.title, doc.id))

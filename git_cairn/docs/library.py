@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Sequence
 
-from git_cairn.docs import discovery, files, mirrors, tracked
+from git_cairn.docs import discovery, files, mirrors, page_text, tracked
 from git_cairn.docs.doc import Doc, assemble_docs
 from git_cairn.docs.project_files import classify_path
 from git_cairn.errors import CairnError, NoMatch, Rejected
@@ -45,11 +45,18 @@ def map_digests_to_ids(store: Store, scope: str) -> dict[str, str]:
     return {doc.record.digest or "": doc.id for doc in docs}
 
 
+def list_namesakes(store: Store, doc: Doc) -> list[Doc]:
+    """Return the other stored docs of its scope that have its title."""
+    seqs = queries.list_first_section_seqs(store, doc.head.scope)
+    others = _load_docs(store, store.view, Filters(["doc"]), seqs)
+    return [other for other in others if other.title == doc.title and other.id != doc.id]
+
+
 def find(store: Store, view: View, typed: str) -> Doc:
     """Return the doc that has this ID, path or URL, or a section with this ID."""
     typed = typed.encode(errors="replace").decode().strip()
     tracked.load_versions(store, view)
-    source = typed.partition("#")[0] if "://" in typed else _resolve_path(store, typed)
+    source = page_text.normalize_url(typed) if "://" in typed else _resolve_path(store, typed)
     ids = queries.find_doc_ids_by_source(store, [typed, source or typed])
     if len(typed) >= entries.MIN_PREFIX:
         ids |= queries.find_doc_ids_by_prefix(store, typed.lower())
@@ -75,7 +82,7 @@ def remove(store: Store, typed: str) -> list[Doc]:
 
     doc = find(store, store.view, typed)
     if not doc.record.tracked:
-        removal.hide(store, doc.sections)
+        removal.hide(store, [*doc.sections, *doc.leftovers])
         return [doc]
     ancestors = files.iter_ancestors(doc.source)
     named = next((above for above in ancestors if tracked.find_folders(store, above)), doc.source)

@@ -139,7 +139,7 @@ def _read_drafts(store: Store, mirror: Mirror) -> tuple[list[DocDraft], dict[str
 
 
 def _read_draft(store: Store, mirror: Mirror, path: str, name: str) -> DocDraft:
-    page = _read_page(path)
+    page = read_page(path)
     draft = DocDraft(
         id=derive_id(mirror.key, mirror.scope, name),
         text=page.text,
@@ -154,7 +154,8 @@ def _read_draft(store: Store, mirror: Mirror, path: str, name: str) -> DocDraft:
     return writer.validate_draft(store, draft, mirror.redact)
 
 
-def _read_page(path: str) -> page_text.Page:
+def read_page(path: str) -> page_text.Page:
+    """Return the text of a file, or its main text if it is HTML."""
     with open(path, "rb") as file:
         data = file.read(page_text.MAX_BYTES + 1)
     if path.lower().endswith((".html", ".htm")):

@@ -12,6 +12,7 @@ from git_cairn.docs.files import MAX_BYTES
 from git_cairn.errors import Problem, Rejected
 from git_cairn.markdown import sections
 from git_cairn.records import changes, secrets
+from git_cairn.records.changes import Change
 from git_cairn.records.doc import SectionFields
 from git_cairn.records.entry import list_lineage
 from git_cairn.records.format import derive_id
@@ -94,6 +95,39 @@ def write_docs(
     return Added(docs, added=len(ids) - len(existing), updated=updated, removed=len(gone))
 
 
+def write_edit(store: Store, old: Doc, draft: DocDraft, place: Place) -> Added:
+    """Store a doc that was edited.
+
+    Every section is written, with one time. Of two edits that were made at once, each clone then
+    shows the later one whole, and not some sections of each.
+    """
+    contents = _split_draft(draft)
+    has_conflict = any(section.rivals for section in old.sections)
+    old_contents = [_drop_count(section.content) for section in old.sections]
+    if old_contents == list(contents.values()) and not has_conflict:
+        return Added([old])
+    head = contents[old.id]
+    contents[old.id] = head._replace(other={**head.other, "parts": len(contents)})
+    now = when.now()
+    planned = []
+    for section_id, content in contents.items():
+        change = _revise_section(store, section_id, content, old.head.created)
+        planned.append(PlacedChange(change.with_fields(time=now), place))
+    dropped = [section for section in (*old.sections, *old.leftovers) if section.id not in contents]
+    placement.write_each(store, planned + removal.plan_forgetting(store, dropped, place))
+    caches.warm(store)
+    return Added(library.load_by_ids(store, store.view, [old.id]), updated=1)
+
+
+def _drop_count(content: Content) -> Content:
+    return content._replace(other={k: v for k, v in content.other.items() if k != "parts"})
+
+
+def _revise_section(store: Store, section_id: str, content: Content, created: str) -> Change:
+    lineage = list_lineage(removal.list_visible_rows(store, section_id))
+    return changes.make_revision("doc", section_id, content, created, lineage)
+
+
 def _find_text_problems(text: str) -> list[Problem]:
     broken = {}
     if len(text) > MAX_BYTES:
@@ -111,15 +145,21 @@ def _plan_doc(store: Store, draft: DocDraft, old: Doc | None, place: Place) -> l
     old_sections = {}
     if old:
         created = old.head.created
-        old_sections = {section.id: section for section in old.sections}
+        old_sections = {section.id: section for section in (*old.sections, *old.leftovers)}
         draft = draft._replace(type=draft.type or old.record.type, tags=draft.tags or old.head.tags)
-    planned = []
-    for section_id, content in _split_draft(draft).items():
+    contents = _split_draft(draft)
+    due = []
+    for section_id, content in contents.items():
         previous = old_sections.pop(section_id, None)
         if previous is None or previous.rivals or previous.content != content:
-            lineage = list_lineage(removal.list_visible_rows(store, section_id))
-            change = changes.make_revision("doc", section_id, content, created, lineage)
-            planned.append(PlacedChange(change, place))
+            due.append(section_id)
+    if not (due or old_sections):
+        return []
+    # Each write begins with the first section, by which the doc's history tells them apart.
+    planned = [
+        PlacedChange(_revise_section(store, section_id, contents[section_id], created), place)
+        for section_id in dict.fromkeys([draft.id, *due])
+    ]
     return planned + removal.plan_forgetting(store, old_sections.values(), place)
 
 

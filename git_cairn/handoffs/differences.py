@@ -58,9 +58,11 @@ class _Divergence(NamedTuple):
     only_here: list[RecentCommit]
 
 
-def list_differences(store: Store, handoff: Handoff) -> list[Difference]:
+def list_differences(
+    store: Store, handoff: Handoff, max_details: int = MAX_DETAILS
+) -> list[Difference]:
     """Return what is not as it was at the save, warnings first."""
-    comparison = _Comparison(store, handoff)
+    comparison = _Comparison(store, handoff, max_details)
     comparison.compare_other_handoffs()
     has_files = not store.in_repository or store.repo.root is not None
     if store.in_repository and handoff.state:
@@ -86,7 +88,8 @@ def sanitize_name(text: str | None) -> str:
 class _Comparison:
     """Collects the differences. The later steps use what the earlier ones found."""
 
-    def __init__(self, store: Store, handoff: Handoff) -> None:
+    def __init__(self, store: Store, handoff: Handoff, max_details: int) -> None:
+        self.max_details = max_details
         self.store = store
         self.handoff = handoff
         self.places = Places(store)
@@ -205,7 +208,7 @@ class _Comparison:
     def _add_list(self, kind: str, summary: str, details: Sequence[str]) -> None:
         """Add a difference that consists of these details, if there are any."""
         if details:
-            shown = [one_line(detail, 200) for detail in details[:MAX_DETAILS]]
+            shown = [one_line(detail, 200) for detail in details[: self.max_details]]
             self.differences.append(Difference(kind, summary, shown, len(details)))
 
     def _add_memories(self, kind: str, summary: str, memories: Sequence[Entry]) -> None:

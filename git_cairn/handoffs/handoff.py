@@ -104,6 +104,10 @@ class Handoff(NamedTuple):
             return "resumed"
         return "open"
 
+    @property
+    def version(self) -> str:
+        return f"{self.id}-{self.status}-{len(self.resumes)}"
+
     def as_json(self) -> JsonObject:
         revision = self.revision
         commit = self.entry.commit
@@ -119,6 +123,7 @@ class Handoff(NamedTuple):
             "task": self.task,
             "title": self.title,
             "status": self.status,
+            "version": self.version,
             "branch": self.branch,
             "commit": commit,
             "author": revision.author,

@@ -9,7 +9,7 @@ from git_cairn.memories.selection import with_drift
 from git_cairn.recall.show import SHOWN_KINDS
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
-from git_cairn.store import entries
+from git_cairn.store import entries, removal
 from git_cairn.store.entries import Filters
 from git_cairn.store.queries import docs as queries
 from git_cairn.store.store import Store
@@ -52,12 +52,23 @@ def build_graph(store: Store, view: View, around: str | None = None) -> Graph:
 
 
 def list_stated_edges(store: Store, view: View) -> list[Edge]:
-    """Return the relations that the view's memories state, whatever became of their targets."""
+    """Return the relations that the view's memories state, even to what is forgotten.
+
+    A relation to a memory that was merged away leads to the memory that took its place.
+    """
+    seqs = queries.list_relating_seqs(store)
+    stating = [entry for _, entry in entries.iter_current(store, view, seqs, Filters())]
+    target_ids = {relation.id for entry in stating for relation in entry.revision.relates}
+    successors = {}
+    for target in entries.load_by_ids(store, view, target_ids).values():
+        successors[target.id] = (removal.find_successor(store, view, target) or target).id
     edges = []
-    for _, entry in entries.iter_current(store, view, queries.list_relating_seqs(store), Filters()):
+    for entry in stating:
         for relation in entry.revision.relates:
-            edges.append(Edge(entry.id, relation.id, relation.relation))
-    return edges
+            edges.append(
+                Edge(entry.id, successors.get(relation.id, relation.id), relation.relation)
+            )
+    return [edge for edge in dict.fromkeys(edges) if edge.source != edge.target]
 
 
 def collect_ends(edges: list[Edge]) -> set[str]:

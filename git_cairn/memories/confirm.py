@@ -11,6 +11,7 @@ from git_cairn.memories.draft import Draft, apply_draft
 from git_cairn.memories.remember import Written, take_anchors
 from git_cairn.memories.revise import find_live_memories, supersede
 from git_cairn.memories.selection import with_drift
+from git_cairn.memories.versions import expect_versions
 from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Entry
 from git_cairn.records.revision import Content, Revision
@@ -20,13 +21,24 @@ from git_cairn.store.store import Store
 
 
 def confirm(
-    store: Store, typed_ids: Sequence[str], on: Sequence[str] | None = None
+    store: Store,
+    typed_ids: Sequence[str],
+    on: Sequence[str] | None = None,
+    *,
+    versions: Sequence[str] = (),
 ) -> list[Written]:
     """Anchor each memory to its code as it is now, or to `on`.
 
     If any of them cannot be confirmed, nothing is written.
     """
     store.check_may_write()
+    with expect_versions(store, typed_ids, versions, vouches_for_code=True):
+        return _confirm_memories(store, typed_ids, on)
+
+
+def _confirm_memories(
+    store: Store, typed_ids: Sequence[str], on: Sequence[str] | None
+) -> list[Written]:
     memories = with_drift(store, store.view, find_live_memories(store, typed_ids))
     anchorer = Anchorer(store)
     warnings: list[str] = []

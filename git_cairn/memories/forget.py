@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from git_cairn.errors import make_rejection
+from git_cairn.memories.versions import expect_versions
 from git_cairn.records import changes
 from git_cairn.records.changes import Change
 from git_cairn.records.entry import Entry
@@ -16,7 +17,12 @@ from git_cairn.store.validation import MAX_SOURCE
 
 
 def forget(
-    store: Store, typed_ids: Sequence[str], *, everywhere: bool = False, why: str | None = None
+    store: Store,
+    typed_ids: Sequence[str],
+    *,
+    everywhere: bool = False,
+    why: str | None = None,
+    versions: Sequence[str] = (),
 ) -> list[Entry]:
     """Hide memories from this commit on or, for what was never true, `everywhere`.
 
@@ -25,7 +31,14 @@ def forget(
     if why:
         _check_reason(store, why)
     store.check_may_write()
-    memories = _find_memories(store, typed_ids, anywhere=everywhere)
+    with expect_versions(store, typed_ids, versions):
+        memories = _find_memories(store, typed_ids, anywhere=everywhere)
+        return _write_forgets(store, memories, everywhere, why)
+
+
+def _write_forgets(
+    store: Store, memories: list[Entry], everywhere: bool, why: str | None
+) -> list[Entry]:
     forgets: list[Change] = []
     for entry in memories:
         if everywhere:
@@ -46,10 +59,16 @@ def forget(
     return [entry._replace(forgotten=True) for entry in memories]
 
 
-def unforget(store: Store, typed_ids: Sequence[str]) -> list[Entry]:
+def unforget(
+    store: Store, typed_ids: Sequence[str], *, versions: Sequence[str] = ()
+) -> list[Entry]:
     """Bring memories back, undoing each forgetting as widely as it was done."""
     store.check_may_write()
-    memories = _find_memories(store, typed_ids, anywhere=False)
+    with expect_versions(store, typed_ids, versions):
+        return _write_unforgets(store, _find_memories(store, typed_ids, anywhere=False))
+
+
+def _write_unforgets(store: Store, memories: list[Entry]) -> list[Entry]:
     here = placement.place_here(store)
     planned = []
     for entry in memories:

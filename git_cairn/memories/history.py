@@ -9,7 +9,7 @@ from git_cairn.git.repository import split_range
 from git_cairn.records.entry import Entry, Row, fold, time_order
 from git_cairn.records.format import JsonObject
 from git_cairn.records.record import Forget
-from git_cairn.store import entries
+from git_cairn.store import entries, removal
 from git_cairn.store.queries import memories as queries
 from git_cairn.store.queries import records
 from git_cairn.store.store import Store
@@ -102,16 +102,26 @@ def make_events(store: Store, view: View, rows: list[Row]) -> list[Event]:
 
 
 def list_relations(store: Store, view: View, entry: Entry) -> list[Relation]:
-    """Return the relations that an entry states, and then those that others state to it."""
+    """Return the relations that an entry states, and then those that others state to it.
+
+    A relation to a memory that was merged away is one to the memory that took its place.
+    """
     stated = entry.revision.relates
-    ids = [relation.id for relation in stated] + queries.list_ids_relating_to(store, entry.id)
-    others = entries.load_by_ids(store, view, ids)
-    relations = [
-        Relation(relation.relation, True, relation.id, others.get(relation.id))
-        for relation in stated
-    ]
-    for other in others.values():
-        for relation in other.revision.relates:
-            if relation.id == entry.id and not other.forgotten:
-                relations.append(Relation(relation.relation, False, other.id, other))
+    targets = entries.load_by_ids(store, view, [relation.id for relation in stated])
+    relations = []
+    for relation in stated:
+        target = targets.get(relation.id)
+        target = removal.find_successor(store, view, target) or target
+        if target is None:
+            relations.append(Relation(relation.relation, True, relation.id, None))
+        elif target.id != entry.id:
+            relations.append(Relation(relation.relation, True, target.id, target))
+
+    own_ids = [entry.id, *removal.list_merged_into(store, view, entry.id)]
+    ids = [other for own in own_ids for other in queries.list_ids_relating_to(store, own)]
+    for other in entries.load_by_ids(store, view, ids).values():
+        if other.forgotten or other.id == entry.id:
+            continue
+        names = [relation.relation for relation in other.revision.relates if relation.id in own_ids]
+        relations += [Relation(name, False, other.id, other) for name in dict.fromkeys(names)]
     return relations

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from git_cairn.errors import CairnError
 from git_cairn.memories.draft import Draft, apply_draft, choose_place
 from git_cairn.memories.remember import Written, load_written, resolve_commit, take_anchors
 from git_cairn.memories.selection import with_drift
+from git_cairn.memories.versions import expect_versions
 from git_cairn.records import changes
 from git_cairn.records.anchor import StoredAnchor
-from git_cairn.records.entry import Entry, list_lineage
+from git_cairn.records.entry import Anchor, Entry, list_lineage
 from git_cairn.records.revision import PERSONAL, Content
 from git_cairn.store import entries, placement, removal
 from git_cairn.store.store import Store
 
 
-def revise(store: Store, typed_id: str, draft: Draft) -> Written:
+def revise(store: Store, typed_id: str, draft: Draft, *, versions: Sequence[str] = ()) -> Written:
     """Change a memory, and keep whatever the draft does not give."""
     store.check_may_write()
+    with expect_versions(store, [typed_id], versions, vouches_for_code=draft.text is not None):
+        return _revise_memory(store, typed_id, draft)
+
+
+def _revise_memory(store: Store, typed_id: str, draft: Draft) -> Written:
     entry = find_live_memory(store, typed_id)
     content = apply_draft(store, draft, entry.content)
     content = content._replace(anchors=_choose_anchors(store, entry, draft, content))
@@ -68,10 +74,15 @@ def _choose_anchors(
     store: Store, entry: Entry, draft: Draft, content: Content
 ) -> tuple[StoredAnchor, ...]:
     """Return the revision's anchors. New text is taken to describe the code as it is now."""
-    if draft.on is not None or content.scope == PERSONAL:
-        return take_anchors(store, draft, content)
+    if content.scope == PERSONAL:
+        for anchor in entry.anchors:
+            why = "since a personal memory belongs to no repository"
+            store.warnings.append(f"{entry.id} is no longer anchored to {anchor.spec}, {why}")
+        return ()
     if content.text == entry.text:
-        return content.anchors
+        return _change_anchors(store, entry, draft, content)
+    if draft.on is not None:
+        return take_anchors(store, draft, content)
     if content.anchors:
         from git_cairn.code.drift.renewal import renew_anchors
 
@@ -79,3 +90,28 @@ def _choose_anchors(
         if renewed:
             return tuple(renewed)
     return take_anchors(store, draft, content)
+
+
+def _change_anchors(
+    store: Store, entry: Entry, draft: Draft, content: Content
+) -> tuple[StoredAnchor, ...]:
+    """Return the anchors of a revision whose text is the same.
+
+    One that stays is not taken again, since that would vouch for code which may have changed.
+    """
+    if draft.on is None:
+        return content.anchors
+    [checked] = with_drift(store, store.view, [entry])
+    staying = {}
+    for stored, then, now in zip(content.anchors, entry.anchors, checked.anchors, strict=True):
+        staying[then.spec] = staying[now.spec] = stored
+    anchors = []
+    for spec in filter(None, draft.on):
+        if spec in staying and store.repo.path_from_root(".") == ".":
+            # It is matched as it was typed, since its code may be gone.
+            anchors.append(staying[spec])
+            continue
+        for taken in take_anchors(store, draft._replace(on=[spec]), content):
+            place = Anchor(taken.path, taken.symbol, taken.lines)
+            anchors.append(staying.get(place.spec, taken))
+    return tuple(dict.fromkeys(anchors))

@@ -17,6 +17,7 @@ class SectionFields(NamedTuple):
     mirror: str | None = None
     tracked: str | None = None
     superseded: bool = False
+    parts: int | None = None
 
     def as_json(self) -> JsonObject:
         given = {name: value for name, value in self._asdict().items() if value}
@@ -33,6 +34,8 @@ class DocSection(Revision):
         self.line: int = fields["line"]
         self.origin: str = fields["origin"]
         self.digest: str | None = fields.get("digest")
+        self.parts: int | None = fields.get("parts")
+        """On the first section of an edited doc: how many sections that edit has."""
         self.mirror: str | None = fields.get("mirror")
         self.superseded: bool = "superseded" in fields
         self.successor: str | None = fields.get("successor")

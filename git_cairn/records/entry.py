@@ -18,6 +18,8 @@ DOUBTFUL = "doubtful"
 HOLDS = "holds"
 VERDICTS = (OUTDATED, DOUBTFUL, HOLDS)
 """Whether what a memory states is still true of its code, from worst to best."""
+VERSION_LENGTH = 12
+"""So many characters of a revision's name begin the version of its entry."""
 UNPLACED = ""
 """Stands for the commit of a record that waits for one. A record that needs none has None."""
 
@@ -145,6 +147,14 @@ class Entry(NamedTuple):
         return self.row.record.time
 
     @property
+    def version(self) -> str:
+        """Changes whenever the entry does. A write may carry it: see store/versions.py."""
+        parts = [row.name[:VERSION_LENGTH] for row in (self.row, *self.rivals)]
+        if self.forgotten:
+            parts.append("forgotten")
+        return "-".join(parts)
+
+    @property
     def waiting(self) -> bool:
         return self.row.wait is not None
 
@@ -206,6 +216,7 @@ class Entry(NamedTuple):
             "waiting": self.waiting,
             "conflict": bool(self.rivals),
             "forgotten": self.forgotten,
+            "version": self.version,
             "pinned": revision.pinned,
             "relates": [relation.as_json() for relation in revision.relates],
         }

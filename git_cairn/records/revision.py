@@ -25,6 +25,8 @@ TYPES = (
 TAGGED_TYPES = ("gotcha", "dead-end")
 """These may be given as a type too. Each is stored as a `learning` with that tag, which every
 release can read and revise."""
+DISTINCT_FROM = "distinct_from"
+"""The field of a memory that names those with which tidying is never to pair it."""
 RELATIONS = ("extends", "contradicts", "implements", "depends_on", "related")
 
 # These say which entry a revision is of, and who wrote it, when and where. The rest is its content.
@@ -66,6 +68,11 @@ class Content(NamedTuple):
     relates: tuple[Relation, ...] = ()
     other: Mapping[str, Any] = {}
     """The fields of one kind alone, and those that this version does not know. They are kept."""
+
+    @property
+    def distinct_from(self) -> list[str]:
+        named = self.other.get(DISTINCT_FROM)
+        return [str(memory_id) for memory_id in named] if isinstance(named, list) else []
 
     def as_fields(self) -> JsonObject:
         """Return the fields to store. Empty ones are left out, but for the text."""

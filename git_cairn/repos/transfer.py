@@ -5,6 +5,7 @@ It is written there before it is forgotten here, so a crash loses nothing.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_cairn.errors import CairnError, Rejected
@@ -13,6 +14,7 @@ from git_cairn.memories.draft import Draft
 from git_cairn.memories.forget import forget
 from git_cairn.memories.remember import load_written
 from git_cairn.memories.revise import find_live_memory
+from git_cairn.memories.versions import expect_versions
 from git_cairn.records import changes
 from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Entry, list_lineage
@@ -33,13 +35,15 @@ class Moved(NamedTuple):
         return {**self.entry.as_json(), "repo": self.repo, "dropped_anchors": self.dropped_anchors}
 
 
-def move(store: Store, typed_id: str, name: str) -> Moved:
+def move(store: Store, typed_id: str, name: str, *, versions: Sequence[str] = ()) -> Moved:
     """Move a memory to the repository of that name.
 
     It keeps its ID, author, age and scope, and the anchors and relations that mean something there.
     """
     store.check_may_write()
-    entry = find_live_memory(store, typed_id)
+    # This lock is let go before the other store's is taken, or two moves could block each other.
+    with expect_versions(store, [typed_id], versions):
+        entry = find_live_memory(store, typed_id)
     [repo] = registry.find_named([name])
     if entry.scope == PERSONAL:
         raise CairnError(f"{entry.id} is personal, so every repository sees it already")

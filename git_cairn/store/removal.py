@@ -69,6 +69,19 @@ def find_successor(store: Store, view: View, entry: Entry | None) -> Entry | Non
     return entry
 
 
+def list_merged_into(store: Store, view: View, entry_id: str) -> list[str]:
+    """Return the memories whose place this one has taken, directly or through others."""
+    merged = [entry_id]
+    for target in merged:
+        why = MERGED_INTO + target
+        candidates = entries.load_by_ids(store, view, records.list_ids_forgotten_for(store, why))
+        for entry in candidates.values():
+            is_new = entry.forgotten and entry.id not in merged
+            if is_new and _find_last_reason(store, view, entry.id) == why:
+                merged.append(entry.id)
+    return merged[1:]
+
+
 def _find_last_reason(store: Store, view: View, entry_id: str) -> str:
     for row in reversed(view.filter_rows(records.load_history(store, entry_id))):
         if isinstance(row.record, Forget):

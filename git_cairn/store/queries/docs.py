@@ -41,11 +41,6 @@ def list_relating_seqs(store: Store) -> list[int]:
     return _select_seqs(store, "seq IN (SELECT seq FROM edges WHERE role = 'relates')")
 
 
-def count_records_since(store: Store, time: str) -> int:
-    query = "SELECT count(*) FROM records WHERE time >= ?"
-    return int(store.db.execute(query, [time]).fetchone()[0])
-
-
 def list_memory_times(store: Store, view: View, since: str) -> list[str]:
     """Return the time of each revision of a memory that the view sees."""
     query = "SELECT time, commit_id, wait FROM records WHERE kind = 'memory' AND time >= ?"

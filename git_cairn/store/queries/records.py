@@ -92,3 +92,9 @@ def list_anchors_after(store: Store, seq: int, last: int) -> list[AnchorOrigin]:
         AnchorOrigin(memory_id, str(path), str(commit or ""))
         for memory_id, path, commit in store.db.execute(query, [seq, last])
     ]
+
+
+def list_ids_forgotten_for(store: Store, why: str) -> list[str]:
+    """Return the entries that some branch has forgotten with exactly this reason."""
+    query = "SELECT id FROM records WHERE kind = 'forget' AND json_extract(body, '$.why') = ?"
+    return [entry_id for (entry_id,) in store.db.execute(query, [why])]
