@@ -60,7 +60,7 @@ def _check_proposal(
         memory_type = "learning"
     revises = next((known.id for known in source.known if known.id == fields.get("revises")), None)
     if source.commit:
-        paths = reverts.list_living_paths(store, source.commit)
+        paths = reverts.list_living_paths(store, [source.commit])[source.commit]
         about = paths if len(paths) <= reverts.MAX_PATHS else []
         proposal_id = reverts.make_id(source.commit, position)
         return Proposal(proposal_id, text, memory_type, reverts.ORIGIN, evidence, about, revises)

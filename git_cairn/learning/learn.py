@@ -99,18 +99,13 @@ def _propose_without_model(
     store: Store, sieve: Sieve, origins: Sequence[str], since: str | None, watcher: Watcher
 ) -> tuple[list[Proposal], bool]:
     """Return as many of the best as there is room for, and whether there are more."""
-    streams = []
+    candidates = []
     if instructions.ORIGIN in origins:
-        rules = instructions.propose_rules(store)
-        streams.append(_iter_news(sieve, iter(rules), {rule.id for rule in rules}))
+        candidates.append(instructions.propose_rules(store))
     if reverts.ORIGIN in origins:
-        dead_ends = reverts.list_explained(
-            store, since, partial(watcher.progress, "reading the history")
-        )
-        unseen = [end for end in dead_ends if not sieve.has_seen(reverts.make_id(end.revert.id))]
-        # Two reverts may read alike, but neither corrects the other.
-        stated = {reverts.make_id(dead_end.revert.id) for dead_end in dead_ends}
-        streams.append(_iter_news(sieve, reverts.iter_proposals(store, unseen), stated))
+        progress = partial(watcher.progress, "reading the history")
+        candidates.append(reverts.propose_dead_ends(store, since, progress))
+    streams = [_iter_news(sieve, proposals) for proposals in candidates]
     waiting = [item for item in items.list_items(store) if item.proposal.origin in origins]
     room = max(0, BATCH - sum(item.proposal.origin != answers.SESSIONS for item in waiting))
     in_turn = filter(None, chain.from_iterable(zip_longest(*streams)))
@@ -118,7 +113,9 @@ def _propose_without_model(
     return found[:room], len(found) > room
 
 
-def _iter_news(sieve: Sieve, proposals: Iterator[Proposal], stated: set[str]) -> Iterator[Proposal]:
+def _iter_news(sieve: Sieve, proposals: Sequence[Proposal]) -> Iterator[Proposal]:
+    # Two rules or reverts may read alike, but while both stand, neither corrects the other.
+    stated = {proposal.id for proposal in proposals}
     for proposal in proposals:
         admitted = sieve.admit(proposal, stated)
         if admitted:

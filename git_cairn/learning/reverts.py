@@ -1,7 +1,9 @@
 """Proposals from the history: one for each revert that gives its reason."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Collection
 
+from git_cairn.git.process import join_lines
 from git_cairn.history import access
 from git_cairn.history.commit import DeadEnd
 from git_cairn.history.dead_ends import list_dead_ends
@@ -12,6 +14,14 @@ from git_cairn.text import one_line
 
 ORIGIN = "history"
 MAX_PATHS = 5
+_MIN_FULL_REASON = 60
+_RECENT_SECONDS = 5 * 365 * 86_400
+_HARM = re.compile(
+    r"(?i)\b(?:because|caus|br(?:eak|oke)|regress|fail|crash|hang|leak|wrong|incorrect|slow"
+    r"|can ?not|can't|does(?: not|n't))"
+)
+# A revert in the CI set-up or the docs seldom says anything lasting.
+_NOT_PRODUCT = re.compile(r"(?i)^\.|^docs?/|\.(?:md|rst|txt|ya?ml|lock)$")
 
 
 def make_id(commit: str, position: int = 0) -> str:
@@ -19,35 +29,55 @@ def make_id(commit: str, position: int = 0) -> str:
     return derive_id(ORIGIN, commit, str(position))
 
 
-def list_explained(
+def propose_dead_ends(
     store: Store, since: str | None, progress: Callable[[int, int], None]
-) -> list[DeadEnd]:
-    """Return the dead ends whose revert says why, newest first. It waits for the history's index."""
-    dead_ends = access.consult_history(store.repo, list_dead_ends, None, progress)
+) -> list[Proposal]:
+    """Return a proposal for each revert that says why, unless all the files that it touched are gone.
+
+    The likeliest to be worth keeping come first. It waits for the index of the history.
+    """
     by_revert: dict[str, DeadEnd] = {}
-    for dead_end in dead_ends:
+    for dead_end in access.consult_history(store.repo, list_dead_ends, None, progress):
         if dead_end.revert.reason and dead_end.revert.created >= (since or ""):
             by_revert.setdefault(dead_end.revert.id, dead_end)
-    return list(by_revert.values())
+    paths = list_living_paths(store, by_revert)
+    living = [dead_end for commit, dead_end in by_revert.items() if paths[commit]]
+    newest = max((dead_end.revert.time for dead_end in living), default=0)
+    # The sort is stable, so among equals the newest stay first.
+    living.sort(key=lambda dead_end: -_rate_lesson(dead_end, paths[dead_end.revert.id], newest))
+    return [_make_proposal(store, dead_end, paths[dead_end.revert.id]) for dead_end in living]
 
 
-def iter_proposals(store: Store, dead_ends: list[DeadEnd]) -> Iterator[Proposal]:
-    """Yield a proposal for each, unless all the files that it touched are gone."""
-    for dead_end in dead_ends:
-        paths = list_living_paths(store, dead_end.revert.id)
-        if paths:
-            yield _make_proposal(store, dead_end, paths)
-
-
-def list_living_paths(store: Store, commit: str) -> list[str]:
-    """Return the files that a commit changed and that HEAD still has."""
+def list_living_paths(store: Store, commits: Collection[str]) -> dict[str, list[str]]:
+    """Return, for each commit, the files that it changed and that HEAD still has."""
+    paths: dict[str, list[str]] = {commit: [] for commit in commits}
+    if not commits:
+        return paths
     git = store.repo.git
-    options = ("-r", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames")
-    changed = (git.maybe("diff-tree", *options, commit) or "").split("\0")[:-1]
-    if not changed:
-        return []
-    listing = ("--literal-pathspecs", "ls-tree", "-z", "--name-only", "--full-tree", "HEAD")
-    return git.fields(*listing, "--", *changed[:200])
+    at_head = set(git.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", "HEAD"))
+    options = ("--stdin", "-r", "-z", "--root", "--name-only", "--no-renames")
+    # A partial clone may lack some of the trees, and then gives what it can.
+    listing = git.call("diff-tree", *options, input=join_lines(commits)).stdout
+    current: list[str] = []
+    for field in listing.decode(errors="replace").split("\0"):
+        if field in paths:
+            current = paths[field]
+        elif field in at_head:
+            current.append(field)
+    return paths
+
+
+def _rate_lesson(dead_end: DeadEnd, paths: list[str], newest_time: int) -> int:
+    """Return a point for each sign that a revert teaches something about the product's own code."""
+    reason = dead_end.revert.reason
+    signs = [
+        dead_end.attempt is not None,
+        newest_time - dead_end.revert.time < _RECENT_SECONDS,
+        len(reason) >= _MIN_FULL_REASON,
+        _HARM.search(reason) is not None,
+        not all(_NOT_PRODUCT.search(path) for path in paths),
+    ]
+    return sum(signs)
 
 
 def _make_proposal(store: Store, dead_end: DeadEnd, paths: list[str]) -> Proposal:
