@@ -102,6 +102,12 @@ def limit_resources(seconds: int, memory: int) -> None:
             resource.setrlimit(kind, (limit, limit))
 
 
+def lower_priority() -> None:
+    """Let the user's own work come before this process. Windows has no `nice`."""
+    if hasattr(os, "nice"):
+        os.nice(10)
+
+
 def own_command(*args: str) -> list[str]:
     """Return the command line that runs this very installation."""
     # `-P` keeps a repository's own files from being imported in its place.

@@ -50,10 +50,18 @@ class _Note(NamedTuple):
 
 
 def find_for_prompt(store: Store, state: Conversation, prompt: str) -> list[Item]:
-    return _consult(store, state, lambda teller: teller.answer_prompt(prompt))
+    from git_cairn.search.small_talk import is_small_talk
+
+    _renew_allowance(state)
+    if is_small_talk(prompt):
+        return []
+    return _consult(store, state, lambda teller: teller.answer_prompt(store, prompt))
 
 
 def find_for_touches(store: Store, state: Conversation, touches: "Sequence[Touch]") -> list[Item]:
+    state.task_calls += 1
+    if state.task_calls > CALLS_PER_TASK:
+        _renew_allowance(state)
     return _consult(store, state, lambda teller: teller.answer_touches(touches))
 
 
@@ -67,6 +75,10 @@ def keep_for_later(state: Conversation, items: Sequence[Item]) -> None:
 
 def reload_owed(state: Conversation) -> list[Item]:
     return [_make_item(_Note(*fields)) for fields in state.owed_commits]
+
+
+def _renew_allowance(state: Conversation) -> None:
+    state.task_commits = state.task_dead_ends = state.task_calls = 0
 
 
 def _consult(
@@ -112,25 +124,26 @@ class _Teller:
         known = [key.removeprefix(_TOLD) for key in state.told if key.startswith(_TOLD)]
         self._allowance = precedent.Allowance(known, state.task_commits)
 
-    def answer_prompt(self, prompt: str) -> list[_Note]:
-        self._start_task()
-        words = terms.split_question(prompt)
-        if sum(word.is_telling for word in words) < MIN_TASK_WORDS:
-            return []
-        asked = terms.look_up_terms(self._history, words)
-        self._state.task_words = [list(word) for word in terms.keep_known_words(asked)]
-        why = "it shares words with the prompt"
-        notes = self._tell_dead_ends(dead_ends.find_for_prompt(self._history, asked), why)
-        commits = precedent.choose_for_prompt(self._history, asked, self._allowance)
+    def answer_prompt(self, store: Store, prompt: str) -> list[_Note]:
+        from git_cairn.history.meaning import measure_similarities
+
+        history = self._history
+        asked = terms.look_up_terms(history, terms.split_question(prompt))
+        sets_task = sum(term.word.is_telling for term in asked) >= MIN_TASK_WORDS
+        if sets_task or not self._state.task_words:
+            self._state.task_words = [list(word) for word in terms.keep_known_words(asked)]
+        why = "it matches the prompt"
+        tried = dead_ends.find_for_prompt(
+            history, asked, measure_similarities(store, history, prompt)
+        )
+        notes = self._tell_dead_ends(tried, why)
+        commits = precedent.choose_for_prompt(history, asked, self._allowance)
         return notes + self._tell_commits(commits, why)
 
     def answer_touches(self, touches: "Sequence[Touch]") -> list[_Note]:
         from git_cairn.context.touched_code import list_edits, read_touched_text
 
         history, state = self._history, self._state
-        state.task_calls += 1
-        if state.task_calls > CALLS_PER_TASK:
-            self._start_task()
         asked = terms.look_up_terms(history, [Word(*fields) for fields in state.task_words])
         edits = [edit for touch in touches for edit in list_edits(history.repo, touch)]
         notes = self._warn_of_setbacks(edits)
@@ -145,10 +158,6 @@ class _Teller:
                 text, is_whole_file = read_touched_text(history.repo, touch)
                 notes += self._answer_read(touch.path, text, is_whole_file, asked)
         return notes
-
-    def _start_task(self) -> None:
-        state = self._state
-        state.task_commits = state.task_dead_ends = state.task_calls = self._allowance.spent = 0
 
     def _answer_read(
         self, path: str, text: str, is_whole_file: bool, asked: Sequence[terms.Term]

@@ -32,7 +32,8 @@ MAX_HOOK_COMMITS = 100
 _LONG_PATIENCE = 60.0
 _POLL_SECONDS = 0.25
 _FILE = "history.sqlite"
-_LOCK = "build.lock"
+_BUILDER_LOCK = "builder.lock"
+_READER_LOCK = "reader.lock"
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 Answer = TypeVar("Answer")
@@ -63,8 +64,18 @@ def consult_history(
     return _consult(update, question)
 
 
-def is_being_built(repo: Repository) -> bool:
-    return system.is_locked(os.path.join(locate_folder(repo), _LOCK))
+def start_background_build(repo: Repository) -> None:
+    folder = locate_folder(repo)
+    if os.access(folder, os.W_OK) and not system.is_locked(os.path.join(folder, _BUILDER_LOCK)):
+        command = system.own_command("hook", "history")
+        system.detach(command, repo.root or repo.git_dir, clean_environment())
+
+
+def build_alone(repo: Repository, finish: Callable[[History], object]) -> None:
+    """Build the whole index and call `finish`, unless another background process is doing so."""
+    lock = os.path.join(locate_folder(repo), _BUILDER_LOCK)
+    with suppress(BlockingIOError, FileNotFoundError), system.hold_lock(lock, _POLL_SECONDS):
+        consult_history(repo, finish, seconds=None)
 
 
 def _consult(update: "_Update", question: Callable[[History], Answer]) -> Answer:
@@ -110,7 +121,7 @@ class _Update:
                 raise TimeoutError
             self._read_in_turn(History(self.repo, db, view))
         except TimeoutError:
-            self._start_background_build()
+            start_background_build(self.repo)
         except sqlite3.OperationalError as error:
             if self.seconds is None or error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
                 raise
@@ -135,7 +146,7 @@ class _Update:
         """Read the unread commits. If another process is doing so, leave it to that, or wait."""
         from git_cairn.history import build
 
-        lock = os.path.join(locate_folder(self.repo), _LOCK)
+        lock = os.path.join(locate_folder(self.repo), _READER_LOCK)
         patience = _POLL_SECONDS if self._until is None else 0
         while history.db.count_unread():
             try:
@@ -145,8 +156,3 @@ class _Update:
                 if self._until is not None:
                     return
                 build.report_progress(history, self._progress)
-
-    def _start_background_build(self) -> None:
-        if not is_being_built(self.repo):
-            command = system.own_command("hook", "history")
-            system.detach(command, self.repo.root or self.repo.git_dir, clean_environment())

@@ -7,7 +7,7 @@ content, so uncommitted edits, new indentation and moves within a file need no s
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from git_cairn.history.commit import Change
+from git_cairn.history.commit import EXPLAINS, Change
 from git_cairn.history.index import History
 
 # Each other file that lines came from costs a read of its changes.
@@ -69,15 +69,16 @@ class Blame:
     def _credit(self, change: Change, written: Wanted, wanted: Wanted) -> None:
         """Give the commit its lines, and go on to look for the lines that they replaced."""
         is_mechanical = self._history.is_mechanical(change.number, change.traits)
-        if not is_mechanical:
+        is_noise = is_mechanical or not change.traits & EXPLAINS
+        if not is_noise:
             for weight, rewrites in written.values():
                 credits = self.wrote_earlier if rewrites else self.wrote
                 credits[change.number] += weight / 2**rewrites
-        if not (is_mechanical or self._max_rewrites):
+        if not (is_noise or self._max_rewrites):
             return
         for line, replaced in _match_replaced_lines(change, written):
             weight, rewrites = written[line]
-            if not is_mechanical:
+            if not is_noise:
                 rewrites += 1
             if rewrites <= self._max_rewrites:
                 for old_line in replaced:

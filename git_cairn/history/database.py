@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,10 +39,12 @@ CREATE TABLE IF NOT EXISTS renames (old INTEGER, new INTEGER, PRIMARY KEY (old, 
 CREATE INDEX IF NOT EXISTS renames_new ON renames (new);
 CREATE TABLE IF NOT EXISTS reverts (
     revert INTEGER, attempt INTEGER, is_partial INTEGER, PRIMARY KEY (revert, attempt));
-CREATE TABLE IF NOT EXISTS relandings (revert INTEGER, number INTEGER, PRIMARY KEY (revert, number));
+CREATE TABLE IF NOT EXISTS relandings (
+    revert INTEGER, number INTEGER, PRIMARY KEY (revert, number));
+CREATE TABLE IF NOT EXISTS vectors (number INTEGER PRIMARY KEY, model TEXT, vector BLOB);
 """
 _EMPTIED_TABLES = (
-    "basis listed unread views commits messages paths changes renames reverts relandings"
+    "basis listed unread views commits messages paths changes renames reverts relandings vectors"
 )
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 _CHANGE = "number, traits, removed, added, hunks, renamed_from, moved_from"
@@ -81,6 +83,11 @@ class Pair(NamedTuple):
     attempt: int
     """NO_ATTEMPT if the clone lacks it."""
     is_partial: bool
+
+    @property
+    def tried(self) -> int:
+        """The commit whose message says what was tried."""
+        return self.attempt or self.revert
 
 
 class Database:
@@ -315,6 +322,14 @@ class Database:
 
     def read_relandings(self) -> list[tuple[int, int]]:
         return self._db.execute("SELECT revert, number FROM relandings").fetchall()
+
+    def read_vectors(self, model: str, numbers: Iterable[int]) -> dict[int, bytes]:
+        query = f"SELECT number, vector FROM vectors WHERE model = ? AND number {_IN_LIST}"
+        return dict(self._db.execute(query, [model, _dump(numbers)]))
+
+    def write_vectors(self, model: str, vectors: Mapping[int, bytes]) -> None:
+        rows = [(number, model, vector) for number, vector in vectors.items()]
+        self._db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
 
 
 def _dump(values: Iterable[object]) -> str:

@@ -1,6 +1,6 @@
 """Changes that were tried and reverted: all of them, and those that bear on a task or on code."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from git_cairn.history.commit import MECHANICAL, Change, DeadEnd
 from git_cairn.history.database import Pair
@@ -12,6 +12,10 @@ from git_cairn.history.terms import Match, Term, measure_match
 MIN_WORDS = 2
 MIN_SHARE = 0.45
 MIN_WEIGHT = 2.0
+# With a model, the similarity and a part of the share of words must add up to this.
+MIN_BLEND = 0.72
+SHARE_WEIGHT = 0.5
+CERTAIN_SHARE = 0.7
 # A whole file is told of a dead end that the task does not speak of only if it is this recent.
 MAX_CHANGES_SINCE = 30
 MIN_SHARE_IN_FILE = 0.25
@@ -34,16 +38,26 @@ def load_dead_ends(history: History, pairs: Sequence[Pair]) -> list[DeadEnd]:
     return dead_ends
 
 
-def find_for_prompt(history: History, terms: Sequence[Term]) -> list[DeadEnd]:
-    """Return the dead ends that tried what the prompt asks for, best first."""
+def find_for_prompt(
+    history: History, terms: Sequence[Term], similarities: Mapping[int, float]
+) -> list[DeadEnd]:
+    """Return the dead ends that tried what the prompt asks for, best first.
+
+    One that is not among the `similarities` of `meaning.py` is judged by its words alone.
+    """
     mentioned = set().union(*(term.in_message for term in terms if term.word.is_telling))
-    shares = {}
+    scores = {}
     for pair in history.dead_pairs:
-        if pair.revert in mentioned or pair.attempt in mentioned:
-            match = measure_match(history, terms, [pair.revert, pair.attempt])
-            if _is_same_task(match):
-                shares[pair] = match.share
-    return load_dead_ends(history, sorted(shares, key=lambda p: (shares[p], p), reverse=True))
+        similarity = similarities.get(pair.tried)
+        is_mentioned = pair.revert in mentioned or pair.attempt in mentioned
+        if not is_mentioned and (similarity or 0) < MIN_BLEND - SHARE_WEIGHT:
+            continue
+        match = measure_match(history, terms, [pair.revert, pair.attempt])
+        score = (similarity or 0) + SHARE_WEIGHT * match.share
+        words_decide = similarity is None or match.share >= CERTAIN_SHARE
+        if score >= MIN_BLEND or (words_decide and _is_same_task(match)):
+            scores[pair] = score
+    return load_dead_ends(history, sorted(scores, key=lambda p: (scores[p], p), reverse=True))
 
 
 def _is_same_task(match: Match) -> bool:

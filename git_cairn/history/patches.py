@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from git_cairn.history.lines import NO_LINE, hash_line, strip_layout
 
@@ -63,7 +64,14 @@ class FilePatch:
         sample = rows[:MAX_SAMPLE_LINES]
         self.removed_sample = [row for row in sample if row[:1] == b"-"]
         self.added_sample = [row for row in sample if row[:1] == b"+"]
-        self.headings = [row[2:].partition(b"@@")[2] for row in sample if row[:1] == b"@"]
+        self.headings = [_find_heading(*pair) for pair in pairwise(sample) if pair[0][:1] == b"@"]
+
+
+def _find_heading(hunk_header: bytes, first_row: bytes) -> bytes:
+    # Git looks above the hunk, so it misses a function that starts at the hunk's own first line.
+    if first_row[:1] == b" " and first_row[1:2].isalpha():
+        return first_row
+    return hunk_header[2:].partition(b"@@")[2]
 
 
 def parse_patches(output: Iterable[bytes]) -> Iterator[tuple[str, list[FilePatch]]]:

@@ -1,14 +1,13 @@
-"""In the background: indexing the commits for which a hook or a command had no time."""
+"""In the background: the work on the history for which a hook or a command had no time."""
 
-import os
+from functools import partial
 
-from git_cairn.git.repository import survey
-from git_cairn.history import access
+from git_cairn import system
+from git_cairn.history import access, meaning
+from git_cairn.store.store import Store
 
 
 def run(args: list[str]) -> None:
-    repo = survey().repository
-    if repo and not access.is_being_built(repo):
-        # The user's own work comes first.
-        os.nice(10)
-        access.consult_history(repo, lambda history: None, seconds=None)
+    system.lower_priority()
+    with Store.open(settle=False) as store:
+        access.build_alone(store.repo, partial(meaning.embed_dead_ends, store))

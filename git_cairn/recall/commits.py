@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from git_cairn.errors import CairnError, NoMatch
-from git_cairn.history import access, search
+from git_cairn.history import access, meaning, search
 from git_cairn.history.index import History, is_enabled
 from git_cairn.history.search import CommitFilters, Hit
 from git_cairn.recall.query import EVERY_KIND, Query, validate_query
@@ -94,6 +94,8 @@ def search_history(
 
     def find(history: History) -> list[Hit]:
         _warn_if_incomplete(store, history)
+        if seconds is None:
+            meaning.embed_dead_ends(store, history)
         if query.match == "words" or not query.asks:
             return search.search_commits(history, query.text, query.limit, filters)
         match = patterns.match_exact if query.match == "exact" else patterns.match_regex

@@ -9,13 +9,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from git_cairn import system
 from git_cairn.docs import discovery, files, project_files, tracked
 from git_cairn.docs.project_files import DECISION, INSTRUCTIONS, MEMORY_BANK, ProjectFile
 from git_cairn.docs.stale import report
-from git_cairn.history import access, dead_ends
+from git_cairn.history import access, dead_ends, meaning
 from git_cairn.history.commit import GIVES_REASON, MECHANICAL, MERGE
 from git_cairn.history.index import History, is_enabled
 from git_cairn.history.summary import HistorySummary, summarize_history
@@ -84,7 +85,8 @@ def explore_project(store: Store, progress: Progress | None = None) -> Findings:
     summary, words = None, None
     if is_enabled(repo):
         seconds = max(access.COMMAND_SECONDS, TOTAL_SECONDS - (time.monotonic() - began))
-        summary, words = access.consult_history(repo, _survey_history, seconds, progress)
+        survey = partial(_survey_history, store)
+        summary, words = access.consult_history(repo, survey, seconds, progress)
     suggestion = None
     if stale_lines:
         suggestion = "git cairn drift --docs"
@@ -104,8 +106,9 @@ def _count_stale_lines(store: Store) -> int | None:
     return None
 
 
-def _survey_history(history: History) -> tuple[HistorySummary, list[str]]:
+def _survey_history(store: Store, history: History) -> tuple[HistorySummary, list[str]]:
     """Return the summary, and a few words that find a dead end or another commit with a reason."""
+    meaning.embed_dead_ends(store, history, meaning.MAX_EMBEDDED_IN_HOOK)
     tried = [end for end in dead_ends.list_dead_ends(history) if end.attempt and end.revert.reason]
     # One whose revert says why in so many words makes the best example.
     tried.sort(key=lambda end: not end.revert.traits & GIVES_REASON)
