@@ -17,7 +17,7 @@ MIN_BLEND = 0.72
 SHARE_WEIGHT = 0.5
 CERTAIN_SHARE = 0.7
 # A whole file is told of a dead end that the task does not speak of only if it is this recent.
-MAX_CHANGES_SINCE = 30
+MAX_CHANGES_SINCE = 20
 MIN_SHARE_IN_FILE = 0.25
 
 

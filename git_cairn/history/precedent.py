@@ -60,6 +60,9 @@ MAX_PER_EDIT = 4
 MIN_PROMPT_CHANCE = 0.15
 MIN_READ_CHANCE = 0.03
 MIN_EDIT_CHANCE = 0.02
+# Past this many commits in a task, each further one needs this much more chance than the last.
+EASY_COMMITS = 3
+CHANCE_STEP = 0.01
 
 
 class Allowance:
@@ -84,7 +87,7 @@ def choose_for_prompt(
 ) -> list[Commit]:
     candidates = signals.gather_for_prompt(history, terms)
     likely = _select_likely(history, candidates, PROMPT_WEIGHTS, MIN_PROMPT_CHANCE)
-    return allowance.take(likely, MAX_PER_PROMPT, MAX_BEFORE_EDITS)
+    return allowance.take(list(likely), MAX_PER_PROMPT, MAX_BEFORE_EDITS)
 
 
 def choose_for_read(
@@ -101,7 +104,7 @@ def choose_for_read(
     candidates = signals.gather_for_read(history, path, text, terms, is_whole_file=is_whole_file)
     chosen: list[Commit] = []
     likely = _select_likely(history, candidates, READ_WEIGHTS, MIN_READ_CHANCE)
-    for commit in likely[:MAX_PER_READ]:
+    for commit in list(likely)[:MAX_PER_READ]:
         is_on_task = commit.number in candidates.on_task or not is_whole_file
         task_limit = MAX_BEFORE_EDITS if is_on_task else MAX_OFF_TASK
         chosen += allowance.take([commit], 1, task_limit)
@@ -115,20 +118,26 @@ def choose_for_edit(
         return []
     candidates = signals.gather_for_edit(history, path, old, new, terms)
     likely = _select_likely(history, candidates, EDIT_WEIGHTS, MIN_EDIT_CHANCE)
-    return allowance.take(likely, MAX_PER_EDIT, MAX_PER_TASK)
+    chosen: list[Commit] = []
+    for place, (commit, chance) in enumerate(likely.items()):
+        min_chance = MIN_EDIT_CHANCE + CHANCE_STEP * (allowance.spent - EASY_COMMITS)
+        if place == 0 or chance >= min_chance:
+            chosen += allowance.take([commit], MAX_PER_EDIT - len(chosen), MAX_PER_TASK)
+    return chosen
 
 
 def _select_likely(
     history: History, candidates: Candidates, weights: Mapping[str, float], min_chance: float
-) -> list[Commit]:
-    """Return the candidates with at least that chance, best first."""
+) -> dict[Commit, float]:
+    """Return the chance of each candidate that has at least `min_chance`, best first."""
     scores = dict.fromkeys(candidates.numbers, 0.0)
     for name, weight in weights.items():
         signal = candidates.signals[name]
         for number in scores.keys() & signal.keys():
             scores[number] += weight * signal[number]
     odds = {number: math.exp(score) for number, score in scores.items()}
-    min_odds = min_chance * sum(odds.values())
+    total = sum(odds.values())
     ranked = sorted(odds, key=lambda number: (odds[number], number), reverse=True)
     # Among many that are equally likely, the best is still worth its line.
-    return history.read_commits(ranked[:1] + [n for n in ranked[1:] if odds[n] >= min_odds])
+    likely = ranked[:1] + [number for number in ranked[1:] if odds[number] >= min_chance * total]
+    return {commit: odds[commit.number] / total for commit in history.read_commits(likely)}
