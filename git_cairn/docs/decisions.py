@@ -68,12 +68,22 @@ def _present(hit: Entry, doc: Doc, summary: str, others: Sequence[Doc]) -> Entry
     # The part that matched is shown too, unless the summary stands for it.
     if section.part and _find_role(section) is None:
         rows.append(hit.text.strip())
+    shown = hit
+    if not section.part or _find_role(section) == decision_text.PREAMBLE:
+        shown = _find_decision_section(doc) or hit
     fields = {}
     successor = _find_successor(doc, others) if doc.superseded else None
     if successor:
         rows.insert(0, f"Superseded by {successor.source or successor.id} ({successor.title}).")
         fields["successor"] = successor.source or successor.id
-    return hit._replace(row=hit.row.with_fields(text="\n".join(rows), title=doc.title, **fields))
+    return hit._replace(row=shown.row.with_fields(text="\n".join(rows), **fields))
+
+
+def _find_decision_section(doc: Doc) -> Entry | None:
+    for entry in doc.sections:
+        if _find_role(entry.row.record_as(DocSection)) == decision_text.DECISION:
+            return entry
+    return None
 
 
 def _find_successor(doc: Doc, others: Sequence[Doc]) -> Doc | None:

@@ -1,6 +1,7 @@
 """Names the memories that this commit makes outdated or doubtful.
 
-With `--strict` or cairn.drift.block, it may stop the commit.
+With `--strict` or cairn.drift.block, it may stop the commit. It also warns, without stopping,
+of a change that undoes a revert or a fix, or that removes what an instruction file names.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from git_cairn.code.anchors.files import hash_strings
 from git_cairn.code.drift import stale
 from git_cairn.git.repository import survey
 from git_cairn.git.settings import Settings
+from git_cairn.review import warnings
 from git_cairn.store.queries import sync as queries
 from git_cairn.store.store import Store
 
@@ -39,6 +41,7 @@ def run(args: list[str]) -> int:
             command += " --staged"
         all_stale = level == stale.STOP_STALE
         notice = stale.format_notice(affected, "this commit", command, all_stale=all_stale)
+        notice = "\n".join(filter(None, [notice, warnings.format_staged_notice(store)]))
         if not notice or (_was_told(store, notice) and not stops):
             return 0
     print(notice, file=sys.stderr)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+from git_cairn import system
 from git_cairn.docs.stale import report
 from git_cairn.docs.stale.finder import StaleLine
 from git_cairn.errors import CairnError
@@ -20,6 +21,7 @@ from git_cairn.text import one_line
 
 # A runner starts with no index. In this time it reads the newest 30,000 commits or so.
 REVIEW_SECONDS = 60
+STAGED_SECONDS = 2
 _MAX_LISTED = 5
 
 
@@ -51,8 +53,9 @@ def check_staged(store: Store) -> Warnings:
 def format_staged_notice(store: Store) -> str:
     """Return what the pre-commit hook says. A failure is noted for `status`, and says nothing."""
     try:
-        return "\n".join(_format_warnings(check_staged(store)))
-    except (CairnError, sqlite3.Error, OSError) as error:
+        with system.deadline(STAGED_SECONDS):
+            return "\n".join(_format_warnings(check_staged(store)))
+    except (CairnError, sqlite3.Error, OSError, system.Overdue) as error:
         failures.note(store.home, "hook", "pre-commit", str(error))
         return ""
 

@@ -110,3 +110,19 @@ def test_an_edit_that_takes_a_fix_out_is_warned_and_one_that_changes_it_is_not(r
     assert f"takes out the fix {changed[:9]}" in edit(repo, "b", "final_status", "status")
     assert "Warning" not in edit(repo, "c", "final_status", "last_status")
     assert "Warning" not in edit(repo, "d", GUARD, "    require_data(data)\n")
+
+
+def test_the_pre_commit_hook_warns_and_lets_the_commit_through(repo):
+    start_project(repo)
+    attempt, _ = try_and_revert(repo)
+    repo.commit("wip", {"AGENTS.md": "Verify uploads with `checksum()`.\n"})
+    repo.cairn("init", "--no-model")
+    repo.git("config", "cairn.drift.block", "true")
+    text = (repo.path / "upload.py").read_text()
+    repo.write({"upload.py": text.replace(SEND, CACHE).replace("checksum", "digest")})
+    said = repo.run("git", "commit", "-qam", "Speed up").stderr
+    assert f"in upload.py, this commit brings back {attempt[:9]}" in said
+    assert "It leaked one tenant's data" in said
+    assert "this commit removes checksum, which AGENTS.md:1 still names" in said
+    repo.write({"upload.py": (repo.path / "upload.py").read_text() + "RETRIES = 3\n"})
+    assert repo.run("git", "commit", "-qam", "Retry").stderr == ""
