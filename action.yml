@@ -9,7 +9,7 @@ inputs:
     description: Fetches, comments (pull-requests write) and publishes a merge (contents write).
     default: ${{ github.token }}
   fail-on-drift:
-    description: Fail the step if the pull request makes a memory stale.
+    description: Set it to outdated to fail the step if the pull request makes a memory untrue, or to true if it changes the code of any.
     default: "false"
   max-size:
     description: The most bytes in the comment, from 1000 to 65536.
@@ -25,8 +25,14 @@ inputs:
     default: python3
 
 outputs:
+  outdated:
+    description: How many memories the pull request makes outdated.
+    value: ${{ steps.cairn.outputs.outdated }}
+  doubtful:
+    description: How many memories it makes doubtful.
+    value: ${{ steps.cairn.outputs.doubtful }}
   stale:
-    description: How many memories the pull request makes stale.
+    description: How many memories it makes stale, by changing their code, whether or not they still hold.
     value: ${{ steps.cairn.outputs.stale }}
   added:
     description: How many memories it adds.

@@ -41,7 +41,7 @@ from git_cairn.text import one_line
 def review(
     ctx: click.Context, revisions: str, form: str, max_size: int, exit_code: bool, as_json: bool
 ) -> None:
-    """Show what a change makes stale, and what it teaches.
+    """Show what a change makes untrue, and what it teaches.
 
     It compares as a pull request does, from the merge base, and shows only what the team can see.
 
@@ -70,10 +70,12 @@ def review(
 
 def _format_review(result: Review) -> Iterator[str]:
     yield comment.render_headline(result).capitalize()
-    yield from _format_section("Made stale", chain.from_iterable(map(format_stale, result.stale)))
+    for heading, items in (("Outdated", result.outdated), ("Doubtful", result.doubtful)):
+        yield from _format_section(heading, chain.from_iterable(map(format_stale, items)))
     yield from _format_section("Added", listing.format_entries(result.added, whole=True))
     yield from _format_section("Revised", _format_revised(result))
     yield from _format_section("Forgotten", _format_forgotten(result))
+    yield from _format_section(comment.HOLDING_HEADING, listing.format_entries(result.holding))
     yield from _format_section("Still valid, about this code", _format_related(result))
     yield from _format_section("Handoff", _format_handoffs(result))
     yield from _format_section("Conversations", listing.format_entries(result.sessions))

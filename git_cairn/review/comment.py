@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from git_cairn.code.drift.stale import describe_alarms
 from git_cairn.handoffs import briefing
 from git_cairn.handoffs.handoff import GOAL, STEPS, Handoff
 from git_cairn.records.entry import Anchor, Entry
@@ -25,7 +26,12 @@ _MAX_TEXT = 1_000
 _MAX_PLACES = 3
 # When space is short, every section gets one item, then three, before any gets the rest.
 _ROUNDS = (1, 3, None)
-_STALE_ADVICE = (
+HOLDING_HEADING = "Code changed, but they still hold"
+_OUTDATED_ADVICE = (
+    "If the change is meant, run `git cairn revise ID` or `git cairn forget ID`."
+    " If the memory is true after all, `git cairn confirm ID`."
+)
+_DOUBTFUL_ADVICE = (
     "If it still holds, run `git cairn confirm ID`."
     " If not, `git cairn revise ID` or `git cairn forget ID`."
 )
@@ -49,10 +55,12 @@ def render_comment(review: Review, size: int = MAX_SIZE) -> str:
         return ""
     still_valid = "Still valid, about this code"
     sections = [
-        Section("Made stale", "stale", review.stale, _render_stale, _STALE_ADVICE),
+        Section("Outdated", "outdated", review.outdated, _render_stale, _OUTDATED_ADVICE),
+        Section("Doubtful", "doubtful", review.doubtful, _render_stale, _DOUBTFUL_ADVICE),
         Section("Added", "added", review.added, _render_memory),
         Section("Revised", "revised", review.revised, _render_revision),
         Section("Forgotten", "forgotten", review.forgotten, _render_forgetting),
+        Section(HOLDING_HEADING, "that hold", review.holding, _render_memory, limit=RELATED_SHOWN),
         Section(still_valid, "related", review.related, _render_memory, limit=RELATED_SHOWN),
         Section("Handoff", "handoff", review.handoffs, _render_handoff),
         Section("Conversations", "conversation", review.sessions, _render_session),
@@ -74,15 +82,16 @@ def render_stranded(stranded: Sequence[Entry], size: int = MAX_SIZE) -> str:
 def render_headline(review: Review) -> str:
     counts = review.counts
     clauses = []
-    if review.stale:
-        clauses.append(f"makes {pluralize(counts['stale'], 'memory', 'memories')} stale")
+    alarms = describe_alarms([item.entry for item in review.affected])
+    if alarms:
+        clauses.append(f"makes {alarms}")
     for verb, name in (("adds", "added"), ("revises", "revised"), ("forgets", "forgotten")):
         if counts[name] and clauses:
             clauses.append(f"{verb} {counts[name]:,}")
         elif counts[name]:
             clauses.append(f"{verb} {pluralize(counts[name], 'memory', 'memories')}")
     if not clauses:
-        return "this change makes no memory stale."
+        return "this change makes no memory outdated or doubtful."
     if len(clauses) == 1:
         return f"this change {clauses[0]}."
     return f"this change {', '.join(clauses[:-1])} and {clauses[-1]}."
@@ -168,6 +177,7 @@ def _quote_under(byline: str, entry: Entry) -> str:
 
 def _render_stale(stale: Stale) -> str:
     blocks = [_quote_under(_render_byline(stale.entry), stale.entry)]
+    blocks.append(f"Why: {format_code(stale.entry.reason or '')}")
     blocks += [_render_change(change) for change in stale.changes[:_MAX_PLACES]]
     if len(stale.changes) > _MAX_PLACES:
         blocks.append(f"… and {pluralize(len(stale.changes) - _MAX_PLACES, 'more place')}")

@@ -49,7 +49,7 @@ def list_still_valid(store: Store, view: View, base: str, head: str) -> list[Ent
     git = store.repo.git
     changed = git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", base, head, "--")
     paths = {path for path in changed if not path.startswith(f"{OWN_FOLDER}/")}
-    valid = [entry for entry in stale.list_at_paths(store, view, paths) if not entry.stale]
+    valid = [entry for entry in stale.list_at_paths(store, view, paths) if not entry.alarming]
     with_lines = {anchor.path for entry in valid for anchor in entry.anchors if anchor.lines}
     hunks = _read_hunks(git, base, head, with_lines & paths)
     # The root holds every change, so a memory about it says nothing of this one.

@@ -12,7 +12,7 @@ from git_cairn.git.repository import Repository, split_range
 from git_cairn.handoffs import lookup
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.memories import selection
-from git_cairn.records.entry import Entry, Row, fold, group_by_id
+from git_cairn.records.entry import DOUBTFUL, OUTDATED, Entry, Row, fold, group_by_id
 from git_cairn.records.format import JsonObject
 from git_cairn.records.record import Forget
 from git_cairn.review import relevance
@@ -26,7 +26,17 @@ from git_cairn.store.view import View
 if TYPE_CHECKING:
     from git_cairn.code.drift.explanation import Stale
 
-COUNTED = ("stale", "added", "revised", "forgotten", "related", "handoffs", "sessions")
+COUNTED = (
+    "outdated",
+    "doubtful",
+    "stale",
+    "added",
+    "revised",
+    "forgotten",
+    "related",
+    "handoffs",
+    "sessions",
+)
 
 
 class Revision(NamedTuple):
@@ -56,7 +66,8 @@ class Forgetting(NamedTuple):
 class Review(NamedTuple):
     base: str
     head: str
-    stale: list[Stale]
+    affected: list[Stale]
+    """Those whose code it changes, or a constant or helper that they rely on. Outdated first."""
     added: list[Entry]
     revised: list[Revision]
     forgotten: list[Forgetting]
@@ -64,6 +75,23 @@ class Review(NamedTuple):
     """Still valid, and about the touched code. Best first."""
     handoffs: list[Handoff]
     sessions: list[Entry]
+
+    @property
+    def outdated(self) -> list[Stale]:
+        return [item for item in self.affected if item.entry.verdict == OUTDATED]
+
+    @property
+    def doubtful(self) -> list[Stale]:
+        return [item for item in self.affected if item.entry.verdict == DOUBTFUL]
+
+    @property
+    def holding(self) -> list[Entry]:
+        return [item.entry for item in self.affected if not item.entry.alarming]
+
+    @property
+    def stale(self) -> list[Stale]:
+        """Those whose own code it changes, whatever their verdict."""
+        return [item for item in self.affected if item.entry.stale]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -121,7 +149,7 @@ def review_branch(store: Store, target: str, head: str, branch: str | None) -> R
     return Review(
         base=base,
         head=head,
-        stale=stale.explain(store, merged, made_stale),
+        affected=stale.explain(store, merged, made_stale),
         added=effect.added,
         revised=effect.revised,
         forgotten=effect.forgotten,

@@ -49,11 +49,9 @@ def _describe_stale(store: Store, old: str, new: str, cause: str) -> str:
     # A merge makes them stale on this branch, which is news even to someone who has just looked
     # at the other.
     occasion = f" {new}" if cause == MERGE else ""
-    keys = [entry.row.name + suffix for entry in incoming for suffix in ("", occasion)]
-    news = _take_untold(store, keys)
-    return stale.format_notice(
-        [entry for entry in incoming if entry.row.name + occasion in news], cause
-    )
+    alarms = {f"{entry.row.name} {entry.verdict}": entry for entry in incoming if entry.alarming}
+    news = _take_untold(store, [key + suffix for key in alarms for suffix in ("", occasion)])
+    return stale.format_notice([alarms[key] for key in alarms if key + occasion in news], cause)
 
 
 def _take_untold(store: Store, keys: list[str]) -> set[str]:

@@ -52,6 +52,8 @@ def test_one_comment_is_posted_and_then_kept_up_to_date_among_150_others(repo, f
     counts = dict.fromkeys(("stale", "added", "revised", "forgotten", "related", "handoffs"), "1")
     assert opened.outputs == {
         **counts,
+        "outdated": "1",
+        "doubtful": "0",
         "sessions": "0",
         "stranded": "0",
         "comment-url": "comment-151",
@@ -59,16 +61,19 @@ def test_one_comment_is_posted_and_then_kept_up_to_date_among_150_others(repo, f
     body = api.comments[150]["body"]
     assert body == opened.summary
     assert [name for name, one in known.items() if one not in body] == ["apart"]
+    commit = repo.git("log", "-1", "--format=%H", "--", "src/gateway.py")
     assert opened.commands == [
-        f"::warning file=src/gateway.py,line=2,endLine=2,title=This makes decision {known['stale']} stale"
-        f"::src/gateway.py::refresh changed, and Test User wrote of it: {project.ONCE}"
+        "::warning file=src/gateway.py,line=2,endLine=2,"
+        f"title=This makes decision {known['stale']} outdated"
+        f"::says once; retries=1 became retries=3 in {commit[:8]}."
+        f" Test User wrote of src/gateway.py::refresh: {project.ONCE}"
     ]
 
     repo.commit("Retry once after all", {"src/gateway.py": project.GATEWAY})
     forge.open(repo)
     updated = forge.run("synchronize", inputs={"fail-on-drift": "true"})
     assert (updated.code, updated.outputs["stale"], updated.commands) == (0, "0", [])
-    assert api.comments[:-1] == others and "Made stale" not in api.comments[150]["body"]
+    assert api.comments[:-1] == others and "Outdated" not in api.comments[150]["body"]
 
     repo.git("reset", "-q", "--hard", "main")
     repo.commit("Start again", {"other": "1"})
@@ -166,6 +171,18 @@ def test_on_pull_request_target_it_reviews_a_rebased_head_that_is_not_checked_ou
     ran = forge.run("synchronize", fork=True, event="pull_request_target")
     assert (ran.code, ran.outputs["stale"], ran.outputs["added"]) == (0, "1", "1"), ran.log
     assert known["added"] in api.comments[0]["body"]
+
+
+def test_the_step_can_fail_only_for_a_memory_that_is_outdated(repo, forge, api, known):
+    failed = forge.run("opened", inputs={"fail-on-drift": "outdated"})
+    assert failed.code == 6 and failed.commands[0].startswith("::error "), failed.log
+    logging = project.GATEWAY.replace("    return send", "    trace()\n    return send")
+    repo.commit("Only trace it", {"src/gateway.py": logging})
+    forge.open(repo)
+    passed = forge.run("synchronize", inputs={"fail-on-drift": "outdated"})
+    assert (passed.code, passed.commands) == (0, []), passed.log
+    assert (passed.outputs["outdated"], passed.outputs["stale"]) == ("0", "1")
+    assert forge.run("synchronize", inputs={"fail-on-drift": "true"}).code == 6
 
 
 def test_rate_limits_are_waited_out_drift_can_fail_and_text_stays_text(repo, forge, api, known):

@@ -86,9 +86,10 @@ def known(repo):
 
 def test_it_shows_what_the_branch_bears_on_in_every_format(repo, known):
     found = repo.json("review", "main")
-    assert ids(found) == {
+    expected = {
         name + "s" * (name == "handoff"): [one] for name, one in known.items() if name != "apart"
     }
+    assert ids(found) == {**expected, "outdated": [known["stale"]]}
     assert found["stale"][0]["changes"][0]["diff"][-1].endswith("retries=3)")
     assert (found["revised"][0]["previous"], found["forgotten"][0]["why"]) == (
         "Deploys happen on Mondays.",
@@ -211,11 +212,13 @@ def test_related_memories_come_closest_first(repo):
 def test_the_comment_fits_and_says_what_it_left_out(repo, known):
     found = review(repo)
     long = found.added[0]._replace(row=found.added[0].row.with_fields(text="😀<" * 900))
-    large = found._replace(stale=found.stale * 900, added=[long] * 50, related=found.related * 30)
+    large = found._replace(
+        affected=found.affected * 900, added=[long] * 50, related=found.related * 30
+    )
     for size in (1_000, 5_000, comment.MAX_SIZE):
         text = comment.render_comment(large, size)
         assert size / 2 < len(text.encode()) <= size
-        assert f"Left out for size: {900 - text.count(known['stale'])} stale, " in text
+        assert f"Left out for size: {900 - text.count(known['stale'])} outdated, " in text
     assert all(one in text for name, one in known.items() if name != "apart")
 
 

@@ -247,7 +247,7 @@ class _StatementReader:
             return
         if role == NAME and follows_accessor:
             role = MEMBER
-        elif role == NAME and bound is not None and not spelling.isupper():
+        elif role == NAME and bound is not None and not spelling[0].isupper():
             bound.add(spelling)
         context.statement.terms.append(Term(spelling, context.role or role, start, end))
 

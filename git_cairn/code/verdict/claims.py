@@ -75,7 +75,10 @@ class Claims(NamedTuple):
     literals: tuple[str, ...]
     numbers: tuple[Number, ...]
     constants: frozenset[str]
+    plain_stems: frozenset[str]
+    """Those of its words that are not names."""
     stems: frozenset[str]
+    """Those of all its words, with the parts of its names."""
     denied_stems: frozenset[str]
     """Those that follow "not", "never" and the like."""
     exclusive_stems: frozenset[str]
@@ -113,6 +116,7 @@ def read_claims(text: str, symbol: str | None = None) -> Claims:
         literals=tuple(dict.fromkeys(literals)),
         numbers=tuple(map(_read_number, numbers)),
         constants=frozenset(CONSTANTS[word] for word in words if word in CONSTANTS),
+        plain_stems=frozenset().union(*map(find_stems, set(words).difference(names))),
         stems=frozenset().union(*map(find_stems, words)),
         denied_stems=find_stems(" ".join(_DENIAL.findall(text))),
         exclusive_stems=find_stems(" ".join(exclusions)),

@@ -57,7 +57,8 @@ def find_lost_names(subject: Subject) -> Iterator[Judgement]:
             continue
         verdict = _weigh_lost_name(subject, name, edit)
         if verdict:
-            yield blame_edit(verdict, f"names {name}", edit)
+            culprits = [term for term in edit.lost if name in term.text]
+            yield blame_edit(verdict, f"names {name}", edit, culprits)
 
 
 def _weigh_lost_name(subject: Subject, name: str, edit: Edit) -> str | None:
@@ -88,7 +89,8 @@ def find_lost_literals(subject: Subject) -> Iterator[Judgement]:
         if edit:
             # A mark such as "-" is in many strings by chance.
             verdict = OUTDATED if any(map(str.isalnum, literal)) else DOUBTFUL
-            yield blame_edit(verdict, f'says "{literal}"', edit)
+            culprits = [term for term in edit.lost if has_literal(term, literal)]
+            yield blame_edit(verdict, f'says "{literal}"', edit, culprits)
 
 
 def _find_loss(subject: Subject, has: Callable[[Line, str], bool], word: str) -> Edit | None:
@@ -113,7 +115,9 @@ def find_changed_numbers(subject: Subject) -> Iterator[Judgement]:
         for edit in edits[:1]:
             verdict = _weigh_lost_number(subject, number, edit, len(edits) == len(meant))
             if verdict:
-                yield blame_edit(verdict, f"says {number.phrase}", edit)
+                yield blame_edit(
+                    verdict, f"says {number.phrase}", edit, _filter_number(edit.lost, number)
+                )
 
 
 def _weigh_lost_number(subject: Subject, number: Number, edit: Edit, is_sure: bool) -> str | None:
@@ -152,10 +156,11 @@ def _list_statements_meant(subject: Subject, number: Number) -> list[Statement]:
 
 
 def _takes_number(edit: Edit, number: Number) -> bool:
-    def has_number(terms: list[Term]) -> bool:
-        return any(not number.values.isdisjoint(find_numbers(term)) for term in terms)
+    return bool(_filter_number(edit.lost, number)) and not _filter_number(edit.gained, number)
 
-    return has_number(edit.lost) and not has_number(edit.gained)
+
+def _filter_number(terms: list[Term], number: Number) -> list[Term]:
+    return [term for term in terms if not number.values.isdisjoint(find_numbers(term))]
 
 
 def find_flipped_constants(subject: Subject) -> Iterator[Judgement]:
@@ -183,8 +188,8 @@ def find_swapped_steps(subject: Subject) -> Iterator[Judgement]:
     for first, second in combinations(steps, 2):
         if new_positions[first] < new_positions[second]:
             continue
-        first_stems = first.stems & subject.telling_stems
-        second_stems = second.stems & subject.telling_stems
+        first_stems = first.stems & subject.claims.stems
+        second_stems = second.stems & subject.claims.stems
         if first_stems <= second_stems or second_stems <= first_stems:
             continue
         moved = f"{quote_line(second)} moved ahead of {quote_line(first)}"

@@ -122,7 +122,7 @@ def find_removed_lines(subject: Subject) -> Iterator[Judgement]:
 def _loses_what_is_spoken(subject: Subject, edit: Edit) -> bool:
     """Not if a line that came in its place has the same words of the memory."""
     assert edit.old
-    stems = edit.old.stems & subject.telling_stems
+    stems = edit.old.stems & subject.claims.stems
     newcomers = [other.new for other in subject.comparison.edits if other.new]
     newcomers += subject.comparison.moved_out
     return not any(stems <= line.stems for line in newcomers)
@@ -212,7 +212,7 @@ def find_any_change(subject: Subject) -> Iterator[Judgement]:
     if subject.is_large and subject.old.lines is None and subject.claims.stems:
         return
     overlap = subject.measure_overlap()
-    if overlap > 1:
+    if overlap > 1 or (overlap and not subject.old.symbol):
         return
     for edit in subject.comparison.edits:
         # One shared word may be chance, but it is enough to excuse what only adds or tidies.

@@ -1,5 +1,6 @@
 """A verdict, and the one line that gives its reason."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_cairn.code.anchors.finding import Evidence
@@ -11,6 +12,7 @@ from git_cairn.text import one_line
 MAX_QUOTE = 60
 _MAX_EVIDENCE = 300
 _SELF_EXPLAINING_TERMS = 3
+_NEED_CONTEXT = (syntax.OPERATOR, syntax.MEMBER)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -26,47 +28,60 @@ class Judgement(NamedTuple):
         return "; ".join(filter(None, (one_line(self.claim, MAX_QUOTE), self.change)))
 
 
-def blame_edit(verdict: str, claim: str, edit: Edit) -> Judgement:
-    """Return a verdict for which this edit is the ground."""
-    return Judgement(verdict, claim, describe_edit(edit), _find_evidence(edit))
+def blame_edit(verdict: str, claim: str, edit: Edit, culprits: Sequence[Term] = ()) -> Judgement:
+    """Return a verdict for which this edit is the ground.
+
+    `culprits` are the lost terms that matter, if not all do.
+    """
+    focus = culprits[0] if culprits else None
+    return Judgement(verdict, claim, _describe_edit(edit, focus), _find_evidence(edit, focus))
 
 
-def describe_edit(edit: Edit) -> str:
+def _describe_edit(edit: Edit, focus: Term | None) -> str:
     """Return words such as "retries=3 became retries=0"."""
-    if edit.old and edit.new:
-        start, end = _count_shared_terms(edit.old, edit.new)
-        old = _quote_terms(edit.old, edit.old.terms[start : len(edit.old.terms) - end])
-        new = _quote_terms(edit.new, edit.new.terms[start : len(edit.new.terms) - end])
-        return f"{old} became {new}"
-    if edit.old:
+    if edit.old is None:
+        assert edit.new
+        return f"{quote_line(edit.new)} was added"
+    if edit.new is None:
         return f"{quote_line(edit.old)} was removed"
-    assert edit.new
-    return f"{quote_line(edit.new)} was added"
+    old_span, new_span = _find_difference(edit.old, edit.new, focus)
+    old_terms, new_terms = _add_context(edit.old.terms, old_span, edit.new.terms, new_span)
+    return f"{_quote_terms(edit.old, old_terms)} became {_quote_terms(edit.new, new_terms)}"
 
 
 def quote_line(line: Line) -> str:
     return _quote_terms(line, line.terms)
 
 
-def _count_shared_terms(old: Line, new: Line) -> tuple[int, int]:
-    """Return how many terms to leave out at each end, keeping enough to read the rest by."""
-    shortest = min(len(old.keys), len(new.keys))
-    start = 0
-    while start < shortest and old.keys[start] == new.keys[start]:
-        start += 1
-    end = 0
-    while end < shortest - start and old.keys[-1 - end] == new.keys[-1 - end]:
-        end += 1
-    if start > 0 and shortest - start - end < _SELF_EXPLAINING_TERMS:
-        start -= 1
-    while start > 0 and old.terms[start].role in (syntax.OPERATOR, syntax.MEMBER):
-        start -= 1
-    ends_in_operator = any(
-        line.terms[-1 - end].role == syntax.OPERATOR for line in (old, new) if end < len(line.terms)
+def _find_difference(old: Line, new: Line, focus: Term | None) -> tuple[range, range]:
+    """Return the positions of the run of terms that has the focus, or else of all that differ."""
+    from rapidfuzz.distance import Levenshtein
+
+    runs = [run for run in Levenshtein.opcodes(old.keys, new.keys) if run.tag != "equal"]
+    runs = [run for run in runs if focus in old.terms[run.src_start : run.src_end]] or runs
+    if not runs:
+        return range(len(old.terms)), range(len(new.terms))
+    return range(runs[0].src_start, runs[-1].src_end), range(runs[0].dest_start, runs[-1].dest_end)
+
+
+def _add_context(
+    old: list[Term], old_span: range, new: list[Term], new_span: range
+) -> tuple[list[Term], list[Term]]:
+    """Widen both spans until they can be read: back to a name, and on past an operator."""
+    room_before = min(old_span.start, new_span.start)
+    before = 0
+    if room_before and min(len(old_span), len(new_span)) < _SELF_EXPLAINING_TERMS:
+        before = 1
+    while before < room_before and old[old_span.start - before].role in _NEED_CONTEXT:
+        before += 1
+    after = 0
+    for terms, span in ((old, old_span), (new, new_span)):
+        if len(span) + before < 2 or terms[span.stop - 1].role == syntax.OPERATOR:
+            after = 1
+    return (
+        old[old_span.start - before : old_span.stop + after] or old,
+        new[new_span.start - before : new_span.stop + after] or new,
     )
-    if end > 0 and (ends_in_operator or shortest - start - end < 2):
-        end -= 1
-    return start, end
 
 
 def _quote_terms(line: Line, terms: list[Term]) -> str:
@@ -94,11 +109,11 @@ def _close_brackets(text: str, following: str) -> str:
     return text + ending
 
 
-def _find_evidence(edit: Edit) -> Evidence:
+def _find_evidence(edit: Edit, focus: Term | None) -> Evidence:
     if edit.new and (edit.old is None or (edit.gained and not edit.lost)):
         return _locate_term(edit.new, (edit.gained or edit.new.terms)[0], added=True)
     assert edit.old
-    return _locate_term(edit.old, (edit.lost or edit.old.terms)[0], added=False)
+    return _locate_term(edit.old, focus or (edit.lost or edit.old.terms)[0], added=False)
 
 
 def _locate_term(line: Line, term: Term, *, added: bool) -> Evidence:

@@ -7,6 +7,7 @@ from git_cairn.code.syntax.statements import Statement
 from git_cairn.code.verdict.claims import COMMON_NUMBERS, Claims
 from git_cairn.code.verdict.edits import Comparison, Line
 from git_cairn.code.verdict.reach import Code, list_missing_claims
+from git_cairn.code.verdict.words import find_stems
 
 # What a line scores for a name, a literal or a number that the memory gives. A plain word scores 1.
 _STATED = 2
@@ -71,9 +72,12 @@ class Subject:
     def telling_stems(self) -> frozenset[str]:
         """The memory's words, without those that are all over the code and so point nowhere."""
         lines = self.comparison.old
-        counts = Counter(stem for line in lines for stem in line.stems & self.claims.stems)
+        # A name that the code has is matched whole: `TimeoutError` is not about `timeout=5`.
+        other_names = [name for name in self.claims.names if name not in self.old.identifiers]
+        stems = self.claims.plain_stems.union(*map(find_stems, other_names))
+        counts = Counter(stem for line in lines for stem in line.stems & stems)
         common = {stem for stem, count in counts.items() if count > max(3, len(lines) / 3)}
-        return self.claims.stems - common
+        return stems - common
 
     def score_line(self, line: Line) -> int:
         """Return how much of this line the memory gives."""

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+from git_cairn.code.drift.stale import STOP_OUTDATED, STOP_STALE
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.review.comment import MAX_SIZE, MIN_SIZE
 
@@ -16,7 +17,8 @@ EVENTS = ("pull_request", "pull_request_target")
 
 class Inputs(NamedTuple):
     token: str
-    fail_on_drift: bool
+    fail_on_drift: str | None
+    """What fails the step, as a level for `stale.should_stop`."""
     max_size: int
     comment: bool
     comment_author: str
@@ -51,7 +53,7 @@ def read_inputs(env: Mapping[str, str]) -> Inputs:
         )
     return Inputs(
         token=_read_input(env, "token"),
-        fail_on_drift=_read_switch(env, "fail-on-drift", default=False),
+        fail_on_drift=_read_drift_level(env),
         max_size=min(int(size), MAX_SIZE),
         comment=_read_switch(env, "comment", default=True),
         comment_author=_read_input(env, "comment-author"),
@@ -94,6 +96,14 @@ def read_pull_request(env: Mapping[str, str]) -> PullRequest | None:
 
 def _read_input(env: Mapping[str, str], name: str) -> str:
     return env.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+
+
+def _read_drift_level(env: Mapping[str, str]) -> str | None:
+    levels = {"": None, "false": None, "true": STOP_STALE, "outdated": STOP_OUTDATED}
+    typed = _read_input(env, "fail-on-drift")
+    if typed.lower() not in levels:
+        raise WrongUsage(f"the input fail-on-drift is {typed!r}; set it to true, outdated or false")
+    return levels[typed.lower()]
 
 
 def _read_switch(env: Mapping[str, str], name: str, default: bool) -> bool:

@@ -6,6 +6,7 @@ import os
 from contextlib import closing
 from typing import NamedTuple
 
+from git_cairn.code.drift.stale import should_stop
 from git_cairn.errors import CairnError, NeedsRepository
 from git_cairn.git import history
 from git_cairn.git.repository import survey
@@ -53,13 +54,13 @@ def run() -> Outcome:
     if inputs.comment and (findings.stranded or not request.closed):
         body = _render_findings(request, findings, inputs.max_size)
         comment_url = _post_comment(inputs, request, body, log)
-    made_stale = [] if request.closed else findings.review.stale
-    level = "error" if inputs.fail_on_drift else "warning"
-    log += runner.format_annotations(made_stale, level)
+    affected = [] if request.closed else findings.review.affected
+    log += runner.format_annotations(affected, inputs.fail_on_drift)
     counts = {**findings.review.counts, "stranded": len(findings.stranded)}
     runner.set_outputs(env, {**counts, "comment-url": comment_url})
     log.append(runner.format_log(", ".join(f"{count} {name}" for name, count in counts.items())))
-    return Outcome(log, fails=inputs.fail_on_drift and bool(made_stale))
+    memories = [item.entry for item in affected]
+    return Outcome(log, fails=should_stop(memories, inputs.fail_on_drift))
 
 
 def _examine_request(workspace: str, request: PullRequest, log: list[str]) -> _Findings:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from git_cairn.review.comment import describe_fate
+from git_cairn.code.drift.stale import should_stop
+from git_cairn.records.entry import Entry
 from git_cairn.text import one_line
 
 if TYPE_CHECKING:
-    from git_cairn.code.drift.explanation import Stale
+    from git_cairn.code.drift.explanation import Change, Stale
 
 MAX_SUMMARY = 1_000_000
 MAX_ANNOTATIONS = 10
@@ -30,22 +31,33 @@ def format_command(level: str, message: str, **properties: object) -> str:
     return f"::{level} {','.join(named)}::{_make_inert(message).replace('%', '%25')}"
 
 
-def format_annotations(made_stale: Sequence[Stale], level: str) -> Iterator[str]:
-    """Yield as many as GitHub shows: one for each memory, before a second for any."""
+def format_annotations(affected: Sequence[Stale], fail_on: str | None) -> Iterator[str]:
+    """Yield as many as GitHub shows: one for each memory, before a second for any.
+
+    A memory that fails the step is an error, and one that holds is otherwise left out.
+    """
     places = [
-        (position, stale.entry, change)
-        for stale in made_stale
-        for position, change in enumerate(stale.changes)
+        (position, item.entry, change)
+        for item in affected
+        if item.entry.alarming or should_stop([item.entry], fail_on)
+        for position, change in enumerate(item.changes or [None])
     ]
     places.sort(key=lambda place: place[0])
     for _, entry, change in places[:MAX_ANNOTATIONS]:
-        first, last = change.lines or (None, None)
-        what = one_line(f"{change.anchor.spec} {describe_fate(change.anchor)}", 200)
-        message = f"{what}, and {one_line(entry.writer, 60)} wrote of it: {entry.text}"
-        title = f"This makes {entry.type} {entry.id} stale"
-        yield format_command(
-            level, message, file=change.anchor.path, line=first, endLine=last, title=title
-        )
+        yield _format_annotation(entry, change, fail_on)
+
+
+def _format_annotation(entry: Entry, change: Change | None, fail_on: str | None) -> str:
+    """With no change of its own, the memory relies on something that changed, and is marked."""
+    anchor = change.anchor if change else entry.anchors[0]
+    lines = change.lines if change else anchor.lines
+    first, last = lines or (None, None)
+    level = "error" if should_stop([entry], fail_on) else "warning"
+    fate = entry.verdict if entry.alarming else "stale"
+    title = f"This makes {entry.type} {entry.id} {fate}"
+    writer = one_line(entry.writer, 60)
+    message = f"{entry.reason}. {writer} wrote of {one_line(anchor.spec, 200)}: {entry.text}"
+    return format_command(level, message, file=anchor.path, line=first, endLine=last, title=title)
 
 
 def add_summary(env: Mapping[str, str], markdown: str) -> None:
