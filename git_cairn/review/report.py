@@ -11,7 +11,7 @@ from git_cairn.errors import CairnError
 from git_cairn.git.repository import Repository, split_range
 from git_cairn.handoffs import lookup
 from git_cairn.handoffs.handoff import Handoff
-from git_cairn.memories import selection
+from git_cairn.memories import approval, selection
 from git_cairn.records.entry import DOUBTFUL, OUTDATED, Entry, Row, fold, group_by_id
 from git_cairn.records.format import JsonObject
 from git_cairn.records.record import Forget
@@ -75,6 +75,8 @@ class Review(NamedTuple):
     """Still valid, and about the touched code. Best first."""
     handoffs: list[Handoff]
     sessions: list[Entry]
+    unapproved: list[Entry]
+    """The added and revised rules and pinned memories that still need a second person."""
 
     @property
     def outdated(self) -> list[Stale]:
@@ -103,7 +105,8 @@ class Review(NamedTuple):
 
     def as_json(self) -> JsonObject:
         lists = {name: [item.as_json() for item in getattr(self, name)] for name in COUNTED}
-        return {"base": self.base, "head": self.head, **lists}
+        unapproved = [entry.as_json() for entry in self.unapproved]
+        return {"base": self.base, "head": self.head, **lists, "unapproved": unapproved}
 
 
 class _NetEffect(NamedTuple):
@@ -146,6 +149,7 @@ def review_branch(store: Store, target: str, head: str, branch: str | None) -> R
     told = {entry.id for entry in (*made_stale, *effect.added)}
     told.update(revision.entry.id for revision in effect.revised)
     valid = privacy.filter_copyable(relevance.list_still_valid(store, merged, base, head))
+    written = [*effect.added, *(revision.entry for revision in effect.revised)]
     return Review(
         base=base,
         head=head,
@@ -156,6 +160,7 @@ def review_branch(store: Store, target: str, head: str, branch: str | None) -> R
         related=[entry for entry in valid if entry.id not in told],
         handoffs=_list_handoffs(store, commits, branch),
         sessions=_list_sessions(store, commits),
+        unapproved=approval.select_unapproved(store, written),
     )
 
 
