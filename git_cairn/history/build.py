@@ -106,7 +106,7 @@ def report_progress(history: History, progress: Progress | None) -> None:
 def _digest_commits(
     repo: Repository, numbers: Mapping[str, int], timeout: float | None
 ) -> Iterator[Digest]:
-    secrets = Rules(repo.settings.all("secret.pattern"), repo.settings.all("secret.allow"))
+    secrets = Rules.read(repo.settings.all)
     entries = {entry.id: entry for entry in log.read_messages(repo.git, list(numbers))}
     for commit, files in log.read_patches(repo, list(entries), timeout):
         yield digest_commit(numbers[commit], entries.pop(commit), files, secrets)

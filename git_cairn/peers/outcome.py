@@ -154,9 +154,7 @@ def _redact_round(repo: Repository, thread: Thread, round_: Round) -> Round:
     from git_cairn.peers.redaction import redact_round
     from git_cairn.records.secrets import Rules
 
-    settings = repo.settings
-    rules = Rules(settings.all("secret.pattern"), settings.all("secret.allow"))
-    return redact_round(rules, thread, round_)
+    return redact_round(Rules.read(repo.settings.all), thread, round_)
 
 
 def _store_session(repo: Repository, thread: Thread, round_: Round, exchange: Exchange) -> Round:

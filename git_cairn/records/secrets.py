@@ -26,6 +26,11 @@ class Rules(NamedTuple):
     patterns: Sequence[str] = ()
     allowed: Sequence[str] = ()
 
+    @classmethod
+    def read(cls, list_values: Callable[[str], Sequence[str]]) -> Rules:
+        """Return the user's rules, given `Settings.all`."""
+        return cls(list_values("secret.pattern"), list_values("secret.allow"))
+
     def find(self, text: str) -> list[Finding]:
         if shown_text.is_plain(text):
             return merge_findings(self._find_all(text))

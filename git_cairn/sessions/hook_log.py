@@ -94,7 +94,7 @@ def _append_frames(repo: Repository, agent: str, name: str, frames: list[Frame])
 
     if not (frames and name and repo.settings.switch(f"session.source.{agent}", True)):
         return
-    rules = Rules(repo.settings.all("secret.pattern"), repo.settings.all("secret.allow"))
+    rules = Rules.read(repo.settings.all)
     folder = queue.locate_folder(repo.common_dir, queue.EVENTS)
     os.makedirs(folder, exist_ok=True)
     path = os.path.join(folder, f"{make_session_id(agent, name)}+live")

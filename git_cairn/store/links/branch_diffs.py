@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
+from git_cairn.records.format import JsonObject
 from git_cairn.git import history, patches, reflog
 from git_cairn.git.repository import Repository
 from git_cairn.records.format import RawRecord, make_record
@@ -103,7 +104,10 @@ def _make_branch_record(
     patch_ids, _ = patches.compute_patch_ids(repo.git, [f"{tip} {base}"])
     if tip not in patch_ids:
         return None
-    fields = {
+    from git_cairn.records.screening import screen_fields
+    from git_cairn.records.secrets import Rules
+
+    fields: JsonObject = {
         "branch": name,
         "head": tip,
         "base": base,
@@ -111,4 +115,5 @@ def _make_branch_record(
         "covers": sorted(covered),
         "authored": patches.summarize_commits(repo.git, [tip])[tip].stamp.time,
     }
+    fields = screen_fields(Rules.read(repo.settings.all), fields)
     return make_record("branch", repo.settings.author, fields)

@@ -34,7 +34,7 @@ def _read_commits(index: Index, git: Git, commits: list[str]) -> dict[str, Commi
     summaries = patches.summarize_commits(git, commits)
     with_changes = [commit for commit, summary in summaries.items() if summary.paths]
     patch_ids, had_every_blob = patches.compute_patch_ids(git, with_changes)
-    rules = Rules(index.settings.all("secret.pattern"), index.settings.all("secret.allow"))
+    rules = Rules.read(index.settings.all)
     examined = {}
     lasting = {}
     for commit, summary in summaries.items():
