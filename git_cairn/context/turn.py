@@ -180,8 +180,9 @@ def _end_turn(here: Surroundings, state: Conversation, moment: Moment) -> Reply:
 
     # Opening the store takes in whatever a sandboxed command had to leave in the spool.
     with Store(here, nonblocking=True, settle=False) as store:
-        background.publish(store)
         mode = store.mode
+        if mode == modes.ON:
+            background.publish(store)
     if moment.event != "stop" or mode != "on" or not (moment.may_continue and moment.session):
         return Reply()
     if state.asked_to_save or not here.settings.switch("inject.askOnStop"):

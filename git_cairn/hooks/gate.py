@@ -8,6 +8,13 @@ from contextlib import redirect_stderr, redirect_stdout
 _STOPPED = "cairn: this is stopped, and the mode is off for agents; a person can see why"
 
 
+def may_publish() -> bool:
+    """Return whether whoever started the background publisher, as by a push, may publish."""
+    from git_cairn.store import modes
+
+    return modes.allows_caller(modes.WRITE)
+
+
 def run_git_hook(run: Callable[[list[str]], int | None], args: list[str]) -> int:
     """Run a hook, and print what it has to say unless that would reach an agent in mode off."""
     output = io.StringIO()

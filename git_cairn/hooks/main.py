@@ -30,7 +30,7 @@ def run(argv: list[str]) -> int:
         return 2
     if os.environ.get("CAIRN_HOOK", "").lower() == "off":
         return 0
-    from git_cairn.hooks.gate import run_git_hook
+    from git_cairn.hooks.gate import may_publish, run_git_hook
     from git_cairn.hooks.guard import DEADLINE_SECONDS, guard_hook
 
     seconds = DEADLINE_SECONDS
@@ -42,5 +42,6 @@ def run(argv: list[str]) -> int:
         run_hook = import_module(f"git_cairn.hooks.{module}").run
         if name in GIT_HOOKS:
             return run_git_hook(run_hook, args)
-        run_hook(args)
+        if name != "publish" or may_publish():
+            run_hook(args)
     return 0

@@ -125,8 +125,10 @@ def test_an_agent_that_may_only_read_can_fetch_and_cannot_publish(repo, origin):
     repo.cairn("mode", "read-only")
     assert "may not write" in repo.cairn("sync", env=AGENT, code=1).stderr
     repo.cairn("sync", "--fetch-only", env=AGENT)
+    repo.run("git", "cairn", "hook", "publish", env=AGENT)
     assert origin.git("for-each-ref", "refs/cairn/") == ""
-    assert repo.json("sync")["published"] == 1
+    repo.run("git", "cairn", "hook", "publish")
+    assert origin.git("for-each-ref", "refs/cairn/") != ""
 
 
 def iter_tool_calls(ids, tools):

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from git_cairn.records.format import JsonObject
 from git_cairn.git import history, patches, reflog
 from git_cairn.git.repository import Repository
-from git_cairn.records.format import RawRecord, make_record
+from git_cairn.records.format import JsonObject, RawRecord, make_record
 from git_cairn.store.index.index import Index
 from git_cairn.store.links import graph, tables
 
