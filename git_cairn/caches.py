@@ -11,9 +11,13 @@ from git_cairn.store.store import Store
 
 def warm(store: Store) -> None:
     """Fill the caches of search and drift, write the notes, and tidy the bare stores."""
-    warmup.warm(store)
-    stale.warm(store)
-    store.refresh_notes()
+    store.retry_if_damaged(lambda: _fill_index(store))
     for bare in (store.index.private, store.index.personal):
         if store.index.writable and os.path.isdir(bare.path):
             bare.git.call("gc", "--auto", "--quiet")
+
+
+def _fill_index(store: Store) -> None:
+    warmup.warm(store)
+    stale.warm(store)
+    store.refresh_notes()

@@ -27,7 +27,7 @@ _TABLES = (
 @contextmanager
 def open_tables(store: Store) -> Iterator[None]:
     """Hold the index's lock and one transaction, in which the tables exist."""
-    with store.index.lock(), database.transaction(store.db):
+    with store.index.cache_lock(), database.transaction(store.db):
         for table in _TABLES:
             store.db.execute(f"CREATE TABLE IF NOT EXISTS {table} WITHOUT ROWID")
         yield

@@ -80,6 +80,10 @@ def resolve_commit(store: Store, draft: Draft) -> str | None:
 
 def load_written(store: Store, draft: Draft, memory_id: str) -> Entry:
     """Return a memory that was just written. It is indexed now, to spare the next hook that."""
+    return store.retry_if_damaged(lambda: _index_and_load(store, draft, memory_id))
+
+
+def _index_and_load(store: Store, draft: Draft, memory_id: str) -> Entry:
     warm(store)
     view = _choose_view(store, draft)
     entry = entries.load_by_id(store, view, memory_id)

@@ -76,9 +76,11 @@ class Embedder:
     def find_nearest(self, queries: Sequence[bytes], count: int) -> list[int]:
         folder = self.store.folder
         fingerprint = self.model.fingerprint
-        with suppress(NoAnswer):
-            request = {"index": folder, "fingerprint": fingerprint, "count": count}
-            return list(self._ask_server(queries=[query.hex() for query in queries], **request))
+        # The server reads the index's file, so it cannot see a stand-in.
+        if not self.store.index.is_temporary:
+            with suppress(NoAnswer):
+                request = {"index": folder, "fingerprint": fingerprint, "count": count}
+                return list(self._ask_server(queries=[query.hex() for query in queries], **request))
         from git_cairn.search import vector_index
 
         return vector_index.find_nearest(self.store.db, folder, fingerprint, queries, count)
@@ -113,7 +115,7 @@ class Embedder:
         made = self._run_model([extract_prose(row.record_as(Revision)) for row in rows])
         db = self.store.db
         # A hook that cannot have the lock goes on without these vectors.
-        with suppress(IndexOutOfDate), self.store.index.lock(), database.transaction(db):
+        with suppress(IndexOutOfDate), self.store.index.cache_lock(), database.transaction(db):
             if vectors.is_made_by(db, self.model.fingerprint):
                 vectors.save(db, {row.seq: vector for row, vector in zip(rows, made, strict=True)})
 
@@ -166,7 +168,7 @@ class Embedder:
         db = self.store.db
         if vectors.is_made_by(db, self.model.fingerprint):
             return
-        with self.store.index.lock(), database.transaction(db):
+        with self.store.index.cache_lock(), database.transaction(db):
             if not vectors.is_made_by(db, self.model.fingerprint):
                 vectors.start_over(db, self.model.fingerprint)
                 vector_file.break_seal(db)
@@ -178,7 +180,7 @@ class Embedder:
         return vectors.count_after(self.store.db, last) >= threshold
 
     def _start_in_background(self) -> None:
-        if self.store.index.writable and not system.is_locked(self._locate_lock()):
+        if not self.store.index.is_temporary and not system.is_locked(self._locate_lock()):
             cwd = self.store.repo.cwd if self.store.in_repository else os.getcwd()
             system.detach(system.own_command("hook", "embed"), cwd, clean_environment())
 

@@ -72,7 +72,7 @@ def _answer(request: JsonObject) -> list[str] | list[int]:
         vectors = encoders.embed(request["folder"], request["graph"], request["texts"])
         return [vector.hex() for vector in vectors]
     queries = [bytes.fromhex(query) for query in request["queries"]]
-    with closing(database.connect(request["index"], 1)) as db:
+    with closing(database.connect(request["index"], nonblocking=True)) as db:
         return vector_index.find_nearest(
             db, request["index"], request["fingerprint"], queries, request["count"]
         )

@@ -80,7 +80,7 @@ def catch_up(store: Store) -> None:
             sizes = list_sizes_after(store, int(mark or 0), KINDS, _BATCH)
             if len(sizes) > _MAX_RECORDS_IN_HOOK or sum(sizes) > _MAX_BYTES_IN_HOOK:
                 raise IndexOutOfDate
-        with store.index.lock(), database.transaction(store.db):
+        with store.index.cache_lock(), database.transaction(store.db):
             _index_batch(store)
 
 

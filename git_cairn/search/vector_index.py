@@ -70,7 +70,7 @@ def update_file(store: Store, fingerprint: str) -> None:
     index.save(draft)
     # Windows cannot replace a file that is mapped.
     _open_file.cache_clear()
-    with store.index.lock(), database.transaction(store.db):
+    with store.index.cache_lock(), database.transaction(store.db):
         os.replace(draft, path)
         vector_file.seal(store.db, store.folder, fingerprint, last)
 

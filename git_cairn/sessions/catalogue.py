@@ -66,7 +66,7 @@ def catch_up(store: Store) -> None:
     has_all_records = last_seq is not None and last_seq >= records.get_latest_seq(store)
     if has_all_records and not queries.list_ids_with_losses(store):
         return
-    with store.index.lock(), database.transaction(db):
+    with store.index.cache_lock(), database.transaction(db):
         last_seq = _get_last_seq(store)
         if last_seq is None:
             for table in _TABLES:

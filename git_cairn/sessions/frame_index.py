@@ -109,15 +109,18 @@ def open_index(store: Store) -> Iterator[FrameIndex]:
     path = os.path.join(store.folder, _FILE)
     # Where the index cannot be written, the store's folder is a scratch copy without this file.
     original = os.path.join(database.folder_in(store.home), _FILE)
-    if not store.index.writable and os.path.exists(original):
+    if store.index.is_temporary and os.path.exists(original):
         import shutil
 
         with closing(_connect_read_only(original)) as db:
-            if database.has_tables(db) and _get_version(db) == catalogue.get_version(store):
+            if _is_current(store, db):
                 yield FrameIndex(db)
                 return
-        shutil.copyfile(original, path)
-    with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)) as db:
+        try:
+            shutil.copyfile(original, path)
+        except OSError:
+            path = ":memory:"
+    with closing(database.connect_or_use_memory(path)) as db:
         db.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;")
         if not database.has_tables(db):
             db.executescript(_TABLES)
@@ -130,6 +133,13 @@ def catch_up(store: Store) -> None:
     if store.has("session") or os.path.exists(os.path.join(store.folder, _FILE)):
         with open_index(store):
             pass
+
+
+def _is_current(store: Store, db: sqlite3.Connection) -> bool:
+    try:
+        return _get_version(db) == catalogue.get_version(store)
+    except sqlite3.OperationalError:
+        return False
 
 
 def _connect_read_only(path: str) -> sqlite3.Connection:

@@ -21,7 +21,9 @@ _MAX_NONBLOCKING_COMMITS = 50
 
 def refresh(index: Index, repo: Repository) -> None:
     """Write the notes that are due. A failure leaves them due, and fails nothing else."""
-    with suppress(IndexOutOfDate, GitError), index.lock():
+    with suppress(IndexOutOfDate, GitError, OSError), index.cache_lock():
+        if not index.may_derive:
+            return
         db = index.db
         tip = repo.git.maybe("rev-parse", "-q", "--verify", NOTES)
         if tip is None and database.get_meta(db, "noted"):

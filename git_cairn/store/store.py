@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from git_cairn.errors import NeedsRepository, make_rejection
 from git_cairn.git.repository import Repository, Surroundings, survey
 from git_cairn.records.format import Malformed, RawRecord, make_record
 from git_cairn.records.revision import SHARED
 from git_cairn.store import modes
-from git_cairn.store.index import lookups
+from git_cairn.store.index import database, lookups
 from git_cairn.store.index.index import Index
 from git_cairn.store.ledger.locations import FETCHED, MEMORIES, OWN, Ledger, Location
 from git_cairn.store.links import reach, tables
@@ -23,6 +23,8 @@ from git_cairn.store.view import View
 if TYPE_CHECKING:
     from git_cairn.records.secrets import Rules
     from git_cairn.store.links.wait_records import ActiveWait
+
+Result = TypeVar("Result")
 
 WAITING_FLAG = "waiting"
 """A file in `home` that exists while a record waits. Without it, `post-commit` skips Python."""
@@ -75,6 +77,10 @@ class Store:
         try:
             if failure is None:
                 self.refresh_notes()
+        except sqlite3.DatabaseError as error:
+            # The work is done and has been reported, so it must not be tried again.
+            if not (database.is_busy(error) or database.discard_if_corrupt(error)):
+                raise
         finally:
             self.index.close()
 
@@ -198,7 +204,21 @@ class Store:
             self.index.add(Ledger(location, OWN + ledger), records)
         except Malformed as error:
             raise make_rejection("record", f"this cannot be stored: {error}") from None
+        self.retry_if_damaged(self.changed)
+
+    def retry_if_damaged(self, work: Callable[[], Result]) -> Result:
+        """Do what follows a write, and rebuild the index for it if that turns out to be damaged.
+
+        Otherwise a door would run the whole command again, and so make or report the write twice.
+        """
+        try:
+            return work()
+        except sqlite3.DatabaseError as error:
+            if not database.discard_if_corrupt(error):
+                raise
+        self.index.rebuild()
         self.changed()
+        return work()
 
     def check_may_write(self) -> None:
         modes.check(self.agent, self.mode, modes.WRITE)

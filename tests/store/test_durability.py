@@ -151,3 +151,15 @@ def test_a_full_disk_is_named_and_leaves_nothing_half_written(repo):
     done = in_own_mounts(repo, script, env={"CAIRN_DEBUG": ""})
     assert done.stderr == "cairn: the disk is full; free some space and try again\n"
     assert "Before" in done.stdout and "After" in done.stdout and "Refused" not in done.stdout
+
+
+def test_the_spool_says_that_it_is_the_only_copy_and_survives_git_clean(repo):
+    repo.remember("Earlier")
+    done = in_own_mounts(repo, "mount --bind -o ro .git .git; git cairn remember Spooled")
+    assert "the only copy is in .cairn/spool" in done.stderr
+    repo.git("clean", "-fdx")
+    assert not list((repo.path / ".cairn/spool").glob("*.jsonl"))
+    repo.git("add", "-A")
+    assert repo.git("status", "--porcelain") == ""
+    assert repo.texts() == ["Earlier", "Spooled"]
+    assert list((repo.path / ".cairn/spool").iterdir()) == []

@@ -11,7 +11,7 @@ from zlib import crc32
 
 from git_cairn import system
 from git_cairn.errors import CairnError, IndexOutOfDate
-from git_cairn.git.process import Git
+from git_cairn.git.process import Git, GitError
 from git_cairn.git.repository import Repository
 from git_cairn.git.settings import Settings
 from git_cairn.git.worktree import OWN_FOLDER
@@ -22,7 +22,7 @@ from git_cairn.store.ledger.locations import MEMORIES, NOTES, OWN, BareStore, Le
 from git_cairn.text import one_line, pluralize
 
 _NONBLOCKING_SECONDS = 0.2
-_BLOCKING_SECONDS = 600.0
+_MAX_CACHE_WAIT_SECONDS = 5.0
 _FILE_SOURCES = ("spool", "outbox")
 
 
@@ -41,16 +41,31 @@ class Index:
         self.warnings: list[str] = []
         self.refs: dict[str, str] = {}
         self._lock_depth = 0
+        self._is_locked_out = False
         self.writable = _can_write(self.home)
-        self.folder = database.folder_in(self.home)
-        if not self.writable:
-            self.folder = database.make_scratch_copy(self.folder)
+        """Whether this clone's ledgers can be written."""
+        self._is_copy = False
+        self._scratch_folder: str | None = None
         self._connect()
+
+    @property
+    def is_temporary(self) -> bool:
+        """Whether the index is a stand-in for one that cannot be written, and ends with this use."""
+        return self._is_copy or self.db.is_in_memory
+
+    @property
+    def folder(self) -> str:
+        """The folder for files that go with the index. On a full disk it may not exist."""
+        if not self.is_temporary:
+            return database.folder_in(self.home)
+        self._scratch_folder = self._scratch_folder or database.make_scratch_folder()
+        return self._scratch_folder or os.path.join(os.devnull, "index")
 
     def close(self) -> None:
         self.db.close()
-        if not self.writable:
-            database.discard(self.folder)
+        if self._scratch_folder:
+            database.discard(self._scratch_folder)
+            self._scratch_folder = None
 
     def git(self, location: Location) -> Git:
         """Return git in the repository that holds the ledgers of this location."""
@@ -59,11 +74,12 @@ class Index:
         return self._get_bare_store(location).git
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
+    def lock(self, timeout: float | None = None) -> Iterator[None]:
         """Keep others from writing this clone's ledgers or index. It may be taken again inside."""
         with ExitStack() as stack:
             if self.writable and not self._lock_depth:
-                timeout = _NONBLOCKING_SECONDS if self.nonblocking else None
+                if self.nonblocking:
+                    timeout = _NONBLOCKING_SECONDS
                 try:
                     stack.enter_context(system.hold_lock(os.path.join(self.home, "lock"), timeout))
                 except BlockingIOError:
@@ -74,13 +90,35 @@ class Index:
             finally:
                 self._lock_depth -= 1
 
+    @contextmanager
+    def cache_lock(self) -> Iterator[None]:
+        """Like `lock`, for work that can be done again, which must not hold up a read.
+
+        If the lock does not come soon, the work is done without it, on a copy in memory.
+        """
+        with ExitStack() as stack:
+            if self.nonblocking:
+                stack.enter_context(self.lock())
+            elif not self._is_locked_out:
+                try:
+                    stack.enter_context(self.lock(_MAX_CACHE_WAIT_SECONDS))
+                except IndexOutOfDate:
+                    self._is_locked_out = True
+                    self.db.move_to_memory()
+            yield
+
+    @property
+    def may_derive(self) -> bool:
+        """Whether work done under `cache_lock` may write to this clone's refs."""
+        return self.writable and not self._is_locked_out
+
     # Writing
 
     def add(self, ledger: Ledger, records: Collection[RawRecord], *, derived: bool = False) -> None:
         """Write records to a ledger in one commit, and index them.
 
-        Where `.git` is read-only they go to the spool, unless they are `derived`, which means that
-        they can be worked out again.
+        Where `.git` is read-only they go to the spool. Records that are `derived` can be worked out
+        again, so if they cannot be saved they are only indexed, and only for now.
         """
         from git_cairn.store.index import catch_up
 
@@ -90,19 +128,12 @@ class Index:
             catch_up.check(record, shared=ledger.location == "shared")
         if self.repo is None and ledger.location != "personal":
             raise CairnError("outside a repository there is only the personal scope")
-        if self._can_append(ledger):
+        if derived:
+            self._add_derived(ledger, records)
+        elif self._can_append(ledger):
             self._append(ledger, records)
-        elif derived:
-            self._index_records(f"{ledger.location}:unsaved", records, None)
-        elif self.repo and self.repo.root:
-            from git_cairn.store.ledger import files
-
-            files.spool(self.repo.root, ledger, records)
-            self.catch_up()
         else:
-            raise CairnError(
-                f"cannot write to {self.home}; check its permissions and the free space"
-            )
+            self._spool(ledger, records)
 
     def take_in_spool(self) -> None:
         """Move what was written while `.git` was read-only into its ledgers."""
@@ -111,13 +142,38 @@ class Index:
             return
         from git_cairn.store.ledger import files
 
-        with self.lock():
+        with self.cache_lock():
             for path, ledger in files.list_spooled(repo.root, repo.git).items():
-                # A malformed file stays where it is, and catching up reports it.
-                with suppress(Malformed):
-                    if self._can_append(ledger):
+                # A file that is malformed, or for which the disk has no room, stays where it is.
+                with suppress(Malformed, GitError, OSError):
+                    if self.may_derive and self._can_append(ledger):
                         self.add(ledger, files.read_spooled(repo.root, path))
-                        os.unlink(os.path.join(repo.root, path))
+                        files.remove_spooled(repo.root, path)
+            self.catch_up()
+
+    def _add_derived(self, ledger: Ledger, records: Collection[RawRecord]) -> None:
+        with self.cache_lock(), suppress(GitError, OSError):
+            if self.may_derive:
+                self._append(ledger, records)
+                return
+        # If the lasting index had them, nobody would ever write them to a ledger.
+        if not self.is_temporary:
+            self.db.move_to_memory()
+        self._index_records(f"{ledger.location}:unsaved", records, None)
+
+    def _spool(self, ledger: Ledger, records: Collection[RawRecord]) -> None:
+        from git_cairn.store.ledger import files
+
+        if not (self.repo and self.repo.root):
+            raise CairnError(
+                f"cannot write to {self.home}; check its permissions and the free space"
+            )
+        files.spool(self.repo.root, ledger, records)
+        self.warnings.append(
+            f"its store is read-only here, so the only copy is in {files.SPOOL} until cairn next"
+            " runs where it can write; keep that folder until then"
+        )
+        with self._rebuild_if_damaged():
             self.catch_up()
 
     def _can_append(self, ledger: Ledger) -> bool:
@@ -140,10 +196,21 @@ class Index:
             refs[ledger.ref] = tip
             if str(ledger) not in self._read_tips():
                 return
-            if parent == lookups.load_source_tips(self.db).get(str(ledger)):
-                self._index_records(str(ledger), records, tip)
-            else:
-                self.catch_up()
+            with self._rebuild_if_damaged():
+                if parent == lookups.load_source_tips(self.db).get(str(ledger)):
+                    self._index_records(str(ledger), records, tip)
+                else:
+                    self.catch_up()
+
+    @contextmanager
+    def _rebuild_if_damaged(self) -> Iterator[None]:
+        """Keep damage to the index from failing a write that has been made."""
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if not database.discard_if_corrupt(error):
+                raise
+            self.rebuild()
 
     def _index_records(self, name: str, records: Collection[RawRecord], tip: str | None) -> None:
         """Index records that were just written, which saves reading them back from git."""
@@ -188,7 +255,7 @@ class Index:
         `retry_absent` is for after a partial clone has fetched what it lacked.
         """
         # The tips are read under the lock, or a slow reader could undo the indexing of a write.
-        with self.lock():
+        with self.cache_lock():
             if self.repo:
                 self.refs = self.repo.cairn_refs()
             tips = self._read_tips()
@@ -203,24 +270,29 @@ class Index:
     def rebuild(self) -> None:
         """Make the index anew, so that no trace of an erased record stays in a free page."""
         with self.lock():
-            self.db.close()
-            every_version = os.path.dirname(self.folder) if self.writable else self.folder
-            database.discard(every_version)
+            self.close()
+            if self.writable:
+                every_version = os.path.dirname(database.folder_in(self.home))
+                database.discard(every_version)
             self._connect()
             self.catch_up()
 
     def _connect(self) -> None:
-        timeout = _NONBLOCKING_SECONDS if self.nonblocking else _BLOCKING_SECONDS
-        try:
-            self.db = database.connect(self.folder, timeout)
-            if database.has_tables(self.db):
-                return
-        except sqlite3.DatabaseError as error:
-            if not database.discard_if_corrupt(error):
-                raise
-            self.db = database.connect(self.folder, timeout)
-        with self.lock():
-            database.create_tables(self.db)
+        """Open the index or, if that cannot be done, a stand-in."""
+        folder = database.folder_in(self.home)
+        self._is_copy = not self.writable
+        if self.writable:
+            try:
+                self.db = database.connect(folder, nonblocking=self.nonblocking)
+            except (sqlite3.DatabaseError, OSError) as error:
+                if self.nonblocking and database.is_busy(error):
+                    raise
+                self._is_copy = True
+        if self._is_copy:
+            self.db, self._scratch_folder = database.connect_to_copy(folder)
+        if not database.has_tables(self.db):
+            with self.cache_lock():
+                database.create_tables(self.db)
 
     def _get_bare_store(self, location: Location) -> BareStore:
         return self.personal if location == "personal" else self.private

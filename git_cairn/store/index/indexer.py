@@ -14,7 +14,7 @@ from git_cairn.records.placement import Attach, BranchDiff, Landing, Link, Unlin
 from git_cairn.records.record import Forget, Record, Tombstone, Unforget
 from git_cairn.records.revision import Revision
 from git_cairn.store.index import database, lookups, sources, stale_notes
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store.index.database import IN_JSON_ARRAY, load_json, to_json_array
 from git_cairn.store.index.lookups import PURGED, UNKNOWN, hash_text
 from git_cairn.store.ledger import schemas
 
@@ -120,7 +120,7 @@ class Indexer:
         self.db.execute("DELETE FROM edges WHERE seq = ?", [seq])
         if kind in (UNKNOWN, PURGED):
             return
-        record = parse_record(json.loads(stored))
+        record = parse_record(load_json(stored))
         self._commits_to_note.add(commit)
         self._commits_to_note.update(stamp.id for stamp in record.commits)
         self._note_consequences(record)

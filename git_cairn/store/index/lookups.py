@@ -1,6 +1,5 @@
 """Reading the index, for the store's own use. Other packages ask `store/queries/`."""
 
-import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from zlib import crc32
 
 from git_cairn.records.entry import Row
 from git_cairn.records.kinds import parse_record
-from git_cairn.store.index.database import IN_JSON_ARRAY, IS_SHAREABLE, to_json_array
+from git_cairn.store.index.database import IN_JSON_ARRAY, IS_SHAREABLE, load_json, to_json_array
 
 # The kinds of the rows that say only "a ledger holds a record of this name".
 UNKNOWN = "?unknown"
@@ -62,7 +61,7 @@ def select_rows(db: sqlite3.Connection, where: str, parameters: Sequence[object]
     """Return the rows that meet a condition on `records r`."""
     query = f"SELECT r.seq, r.name, r.commit_id, r.wait, r.body FROM records r WHERE {where}"
     return [
-        Row(seq, name, commit, wait, parse_record(json.loads(stored)))
+        Row(seq, name, commit, wait, parse_record(load_json(stored)))
         for seq, name, commit, wait, stored in db.execute(query, parameters)
     ]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from typing import cast
 
 from git_cairn.errors import CairnError
@@ -16,6 +17,9 @@ from git_cairn.system import write_atomically
 
 SPOOL = f"{OWN_FOLDER}/spool"
 OUTBOX = f"{OWN_FOLDER}/outbox"
+# `git clean -fdx` spares a nested repository, so the spool's files have copies in one. Git lists
+# nothing under a folder called `.git`, so `status` and `add` never meet that repository.
+_SHELTER = f"{SPOOL}/.git/copies"
 _SPOOLED_NAME = r"(shared|private|personal)\.([a-z]+)\.\w+\.jsonl"
 
 
@@ -27,13 +31,37 @@ def spool(root: str, ledger: Ledger, records: Collection[RawRecord]) -> None:
     name = f"{ledger.location}.{ledger.ref.removeprefix(OWN)}.{new_id()}.jsonl"
     lines = b"".join(record.data + b"\n" for record in records)
     write_atomically(os.path.join(folder, name), lines)
+    # A sandbox may forbid any folder called `.git`.
+    with suppress(OSError, CairnError):
+        write_atomically(os.path.join(_make_shelter(root), name), lines)
+
+
+def _make_shelter(root: str) -> str:
+    """Make the least that git takes for a repository, and return its work tree."""
+    for part in ("objects", "refs"):
+        make_own_folder(root, f"{_SHELTER}/.git/{part}")
+    write_atomically(os.path.join(root, _SHELTER, ".git", "HEAD"), b"ref: refs/heads/spool\n")
+    return os.path.join(root, _SHELTER)
+
+
+def remove_spooled(root: str, path: str) -> None:
+    """Remove a file of the spool and its copy, and with the last copy their shelter."""
+    import shutil
+
+    name = os.path.basename(path)
+    for folder in (SPOOL, _SHELTER):
+        if f"{folder}/{name}" in _list_files(root, folder):
+            os.unlink(os.path.join(root, folder, name))
+    if not _list_files(root, _SHELTER):
+        shutil.rmtree(os.path.join(root, SPOOL, ".git"), ignore_errors=True)
 
 
 def list_spooled(root: str, git: Git) -> dict[str, Ledger]:
     """Return the spool's files, with the ledger for which each is bound."""
     ledgers = {}
-    for path in _list_files(root, SPOOL):
-        match = re.fullmatch(_SPOOLED_NAME, os.path.basename(path))
+    paths = _list_files(root, _SHELTER) + _list_files(root, SPOOL)
+    for name, path in sorted({os.path.basename(path): path for path in paths}.items()):
+        match = re.fullmatch(_SPOOLED_NAME, name)
         if match and (match[1] != "shared" or match[2] in PUBLISHED):
             ledgers[path] = Ledger(cast(Location, match[1]), OWN + match[2])
     # A tracked spool came with the code, so it is not this user's.

@@ -48,7 +48,7 @@ def add(index: Index, links: Mapping[tuple[Stamp, str], Collection[str]]) -> int
     """
     records = []
     count = 0
-    with index.lock():
+    with index.cache_lock():
         for (new, via), olds in links.items():
             retractions = []
             if via == "hand":

@@ -77,7 +77,7 @@ def load_saved(db: sqlite3.Connection, worktree: str) -> Reach:
     if saved is None:
         return Reach((), Marks())
     state, hidden, unreached = saved
-    tips, marks, reflog = json.loads(state)
+    tips, marks, reflog = database.load_json(state)
     return Reach(tips, Marks(*marks), hidden, unreached, reflog)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from git_cairn.records.entry import Row
 from git_cairn.records.stamp import Stamp, parse_stamp
 from git_cairn.store.index import lookups
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store.index.database import IN_JSON_ARRAY, load_json, to_json_array
 
 _RETRACTIONS = """
     SELECT r.name FROM edges u JOIN records r USING (seq)
@@ -46,7 +46,7 @@ def save_view(
 def load_examined(db: sqlite3.Connection, commits: Iterable[str]) -> dict[str, CommitDetails]:
     query = f"SELECT id, stamp, quoted FROM examined WHERE id {IN_JSON_ARRAY}"
     return {
-        commit: CommitDetails(parse_stamp(json.loads(stamp)), quoted.split())
+        commit: CommitDetails(parse_stamp(load_json(stamp)), quoted.split())
         for commit, stamp, quoted in db.execute(query, [to_json_array(commits)])
     }
 
@@ -86,7 +86,7 @@ def load_stamps(db: sqlite3.Connection, commits: Iterable[str]) -> dict[str, Sta
     """Return the stamps of those of the commits that some record names."""
     query = f"SELECT id, stamp FROM commits WHERE id {IN_JSON_ARRAY}"
     rows = db.execute(query, [to_json_array(commits)])
-    return {commit: parse_stamp(json.loads(stamp)) for commit, stamp in rows}
+    return {commit: parse_stamp(load_json(stamp)) for commit, stamp in rows}
 
 
 def list_vouched(db: sqlite3.Connection, branch: str | None, default: str | None) -> set[str]:

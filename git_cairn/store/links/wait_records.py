@@ -196,7 +196,7 @@ def _settle_wait(
     if chosen is None and branch == wait.branch:
         return False
 
-    with index.lock():
+    with index.cache_lock():
         index.catch_up()
         names = lookups.list_waiting_names(index.db, wait.seq)
         if chosen is None:

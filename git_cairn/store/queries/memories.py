@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from git_cairn.records.entry import Row
 from git_cairn.records.format import JsonObject
-from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store.index.database import IN_JSON_ARRAY, load_json, to_json_array
 from git_cairn.store.index.lookups import PURGED, hash_text
 from git_cairn.store.queries.records import select_rows
 from git_cairn.store.store import Store
@@ -81,7 +81,7 @@ def iter_stored_records(store: Store) -> Iterator[StoredRecord]:
         ORDER BY r.kind IN ('attach', 'wait'), json_array_length(r.body, '$.supersedes'),
             r.time, r.name"""
     for stored, sources in store.db.execute(query, [PURGED]):
-        yield StoredRecord(json.loads(stored), sources.split(" "))
+        yield StoredRecord(load_json(stored), sources.split(" "))
 
 
 def was_written_in(store: Store, session_id: str) -> bool:
