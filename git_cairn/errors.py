@@ -90,5 +90,5 @@ def _is_disk_full(error: BaseException) -> bool:
     # SQLite first meets a full disk when it fails to grow the file of its shared memory.
     if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
         return True
-    # Git has no exit code for it, but quotes the system's wording, as an OSError does.
-    return "No space left on device" in str(error)
+    # Git has no exit code for it. Mostly it quotes the system's wording, as an OSError does.
+    return "No space left on device" in str(error) or "Out of diskspace" in str(error)
