@@ -1,6 +1,5 @@
 """Questions about the records of memories, whichever branch can see them."""
 
-import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
