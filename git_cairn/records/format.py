@@ -8,6 +8,7 @@ from git_cairn import when
 
 VERSION = 1
 MAX_BYTES = 1 << 20
+MAX_NESTING = 64
 SHARD_DEPTH = 3
 
 JsonObject = dict[str, Any]
@@ -93,10 +94,32 @@ def parse(name: str, data: bytes) -> RawRecord:
 def load(data: bytes) -> JsonObject:
     """Return the fields of what is at least a JSON object with a version and a kind."""
     try:
-        fields: JsonObject = json.loads(data.decode())
+        fields: JsonObject = _DECODER.decode(data.decode())
     except (ValueError, RecursionError):
         raise Malformed("it is not JSON in UTF-8") from None
     has_version = isinstance(fields, dict) and type(fields.get("v")) is int
     if not (has_version and isinstance(fields.get("kind"), str)):
         raise Malformed("it has no version or no kind")
+    if data.count(b"[") + data.count(b"{") > MAX_NESTING:
+        _check_nesting(fields)
     return fields
+
+
+def _check_nesting(fields: JsonObject) -> None:
+    """Refuse depth that one reader would take and another, with less stack left, would die of."""
+    level: list[Any] = [fields]
+    for _ in range(MAX_NESTING):
+        values: list[Any] = []
+        for container in level:
+            values += container.values() if isinstance(container, dict) else container
+        level = [value for value in values if isinstance(value, dict | list)]
+        if not level:
+            return
+    raise Malformed(f"it is nested more than {MAX_NESTING} deep")
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)

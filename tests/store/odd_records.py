@@ -7,7 +7,7 @@ import re
 from git_cairn.records.format import canonical, name_of, path_of
 from tests.schemas import FOLDER
 
-TEXTS = ["a\0b", "a\nb", "--output=x", "../..", "/", ":(bad)x", "", "[", "x" * 999, "x" * 140_000]
+TEXTS = ["a\0b", "a\nb", "--output=x", "../..", "/", ":(bad)x", "", "[", "x" * 999, "a." * 20_000, "x" * 140_000]
 TIMES = ["0001-01-01T00:00:00", "9999-12-31T23:59:59", "2026-13-45T99:00:00"]
 NUMBERS = [0, 2.0, 10**9, 2**53 - 1, 10**30]
 FOREIGN = [7, "x", [7], {"x": 7}, None]
@@ -106,16 +106,17 @@ def iter_changes(value):
         yield from NUMBERS
 
 
-def iter_odd_records(head):
+def iter_odd_records(head, foreign=True):
+    """With `foreign`, some have a field of another kind, of any type."""
     samples = list_samples(head)
     every_field = {field: value for sample in samples for field, value in sample.items()}
     nested = []
-    for _ in range(400):
+    for _ in range(60):
         nested = [nested]
     for sample in samples:
         yield from iter_changes(sample)
         yield {**sample, "later": nested}
-        for field in every_field.keys() - sample.keys():
+        for field in sorted(every_field.keys() - sample.keys()) if foreign else ():
             yield from ({**sample, field: value} for value in [*FOREIGN, every_field[field]])
 
 

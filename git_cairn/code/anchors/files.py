@@ -65,7 +65,7 @@ class Files:
         """Look up these files and directories with one process."""
         if "." in self._looked_up:
             return
-        wanted = [path for path in paths if path not in self._looked_up]
+        wanted = [path for path in paths if path not in self._looked_up and is_trackable(path)]
         if len(wanted) > _MAX_PATHSPECS:
             wanted = ["."]
         if wanted:
