@@ -88,12 +88,17 @@ def _consult(update: "_Update", question: Callable[[History], Answer]) -> Answer
     with suppress(OSError):
         os.makedirs(folder, exist_ok=True)
     if os.access(folder, os.W_OK):
-        with closing(Database(path, update.seconds or _LONG_PATIENCE)) as db:
+        # The disk may be full, or the file read-only or locked.
+        with (
+            suppress(sqlite3.OperationalError),
+            closing(Database(path, update.seconds or _LONG_PATIENCE)) as db,
+        ):
             return question(update.run(db))
-    # In a sandbox that may not write to `.git`, the work is done in memory and not kept.
+    # Where the index cannot be written, the work is done in memory and not kept.
     with closing(Database(":memory:", 0)) as db:
         if os.path.isfile(path):
-            db.copy_from(path)
+            with suppress(sqlite3.DatabaseError):
+                db.copy_from(path)
         return question(update.run_in_memory(db))
 
 

@@ -107,7 +107,9 @@ class Database:
         from urllib.parse import quote
 
         with closing(sqlite3.connect(f"file:{quote(path)}?immutable=1", uri=True)) as source:
-            source.backup(self._db)
+            # A file whose making was cut short has no tables.
+            if source.execute("PRAGMA user_version").fetchone()[0]:
+                source.backup(self._db)
 
     def close(self) -> None:
         self._db.close()

@@ -7,6 +7,7 @@ from git_cairn.records.format import VERSION, JsonObject
 from git_cairn.records.record import Record
 
 # Each kind's module in this package, and its class. A hook imports only the kinds that it meets.
+# Of two kinds whose records have one ID, the earlier here is read.
 KINDS = {
     "memory": ("revision", "Memory"),
     "scope": ("revision", "Scope"),

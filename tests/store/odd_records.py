@@ -7,7 +7,19 @@ import re
 from git_cairn.records.format import canonical, name_of, path_of
 from tests.schemas import FOLDER
 
-TEXTS = ["a\0b", "a\nb", "--output=x", "../..", "/", ":(bad)x", "", "[", "x" * 999, "a." * 20_000, "x" * 140_000]
+TEXTS = [
+    "a\0b",
+    "a\nb",
+    "--output=x",
+    "../..",
+    "/",
+    ":(bad)x",
+    "",
+    "[",
+    "x" * 999,
+    "a." * 20_000,
+    "x" * 140_000,
+]
 TIMES = ["0001-01-01T00:00:00", "9999-12-31T23:59:59", "2026-13-45T99:00:00"]
 NUMBERS = [0, 2.0, 10**9, 2**53 - 1, 10**30]
 FOREIGN = [7, "x", [7], {"x": 7}, None]
@@ -74,7 +86,7 @@ def list_samples(head):
         example = schema["examples"][0]
         sample = example | fill_schema(schema, schemas, name, head)
         sample |= {"scope": "shared", "supersedes": [], "branch": "main"}
-        for field in ("id", "about", "type", "expires", "copy_of", "patch_file"):
+        for field in ("id", "about", "type", "expires", "copy_of"):
             sample.pop(field, None)
             if field in example and field != "expires":
                 sample[field] = example[field]

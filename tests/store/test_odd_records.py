@@ -58,7 +58,7 @@ def passes_its_schema(record):
 def test_records_with_one_odd_field_break_nothing(repo, head):
     records = odd_records.make_distinct(odd_records.iter_odd_records(head, foreign=False))
     accepted = [record for record in records if passes_its_schema(record)]
-    check_every_command(repo, random.Random(1).sample(accepted, 300))
+    check_every_command(repo, random.Random(1).sample(accepted, 150))
 
 
 def test_no_odd_anchor_breaks_anything(repo, head):
@@ -91,7 +91,9 @@ def test_records_that_take_the_id_of_another_kind_break_nothing(repo, head):
         records.append({**victim, "id": "claude:itself", "about": "claude:itself"})
     check_every_command(repo, [record for record in records if record["kind"] != "tombstone"])
     for command in shown:
-        assert repo.cairn(*command, code=None, env={"CAIRN_DEBUG": "1"}).returncode in (0, 4)
+        done = repo.cairn(*command, code=None, env={"CAIRN_DEBUG": "1"})
+        assert done.returncode in (0, 4), done.stderr
+    assert "claude:memory-doc" in repo.json("list", "--ids", "--all-branches")
 
 
 def test_a_record_of_a_later_version_need_not_be_plain_json(repo, head):

@@ -82,7 +82,7 @@ class _Case:
     def names(self, word: str) -> bool:
         """Whether the memory's text has this name or path, other than as part of an anchor."""
         pattern = rf"(?<![\w/])(?<!::){re.escape(word)}(?![\w/])"
-        text = re.sub(r"\S+\.\w+::\S+", " ", self.entry.text)
+        text = re.sub(r"(?<!\S)\S+\.\w+::\S+", " ", self.entry.text)
         return re.search(pattern, text) is not None
 
 

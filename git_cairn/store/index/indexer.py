@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from git_cairn.records.entry import UNPLACED, Row, time_order
 from git_cairn.records.format import RawRecord
-from git_cairn.records.kinds import parse_record
+from git_cairn.records.kinds import KINDS, parse_record
 from git_cairn.records.placement import Attach, BranchDiff, Landing, Link, Unlink, Wait
 from git_cairn.records.record import Forget, Record, Tombstone, Unforget
 from git_cairn.records.revision import Revision
@@ -82,6 +82,8 @@ class Indexer:
             return self._insert_placeholder(raw.name, UNKNOWN, raw.data.decode()), None
         if self._is_purged(raw.name, record):
             return self._insert_placeholder(raw.name, PURGED), None
+        if record.id and not self._claim_id(record):
+            return self._insert_placeholder(raw.name, UNKNOWN, raw.data.decode()), None
         commit = _find_own_place(record)
         seq = self._insert_row(raw, record, commit)
         edges = [(seq, *edge) for edge in _list_edges(record)]
@@ -95,6 +97,29 @@ class Indexer:
         elif isinstance(record, BranchDiff):
             database.put_meta(self.db, "diffs", str(seq))
         return seq, commit
+
+    def _claim_id(self, record: Record) -> bool:
+        """Return whether a record may be read as part of the entry whose ID it has.
+
+        An entry is of one kind. Where records of two kinds have one ID, every clone reads those of
+        the same kind, whichever came first.
+        """
+        if isinstance(record, Forget | Unforget):
+            return True
+        if not isinstance(record, Revision):
+            return False
+        revisions = "FROM records WHERE id = ? AND +kind NOT IN ('forget', 'unforget')"
+        holder = self.db.execute(f"SELECT kind {revisions}", [record.id]).fetchone()
+        if holder is None or holder[0] == record.kind:
+            return True
+        precedence = list(KINDS)
+        if precedence.index(holder[0]) < precedence.index(record.kind):
+            return False
+        ousted = self.db.execute(f"SELECT seq, name, body {revisions}", [record.id]).fetchall()
+        for seq, name, stored in ousted:
+            self._delete(seq)
+            sources.renumber_record(self.db, seq, self._insert_placeholder(name, UNKNOWN, stored))
+        return True
 
     def _insert_row(self, raw: RawRecord, record: Record, commit: str | None) -> int:
         values: list[object] = [raw.name, record.kind, record.id or None, record.about]
