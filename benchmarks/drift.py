@@ -56,6 +56,14 @@ def commits(repo, files):
                 repo.git("add", path)
                 yield f"`{' '.join(door)}`, {name}", [*CAIRN, *door]
 
+        for step, door in enumerate((("drift", "--staged"), ("hook", "pre-commit"))):
+            repo.commit("Next")
+            repo.cairn("drift", "--staged")
+            text = (repo.path / anchored).read_text()
+            repo.write({anchored: text.replace("limit=10", f"limit={20 + 2 * n + step}", 1)})
+            repo.git("add", anchored)
+            yield f"`{' '.join(door)}`, a change to an anchored function", [*CAIRN, *door]
+
     return harness.ratios(repo, commands, runs=7)
 
 
@@ -70,9 +78,14 @@ def full_checks(repo, files):
     for name, edit in edits.items():
         repo.git("reset", "-q", "--hard", start)
         repo.commit(name, {path: edit(text) for path, text in files.items()})
-        shutil.rmtree(repo.path / ".git/cairn/index")
-        cold, warm = (harness.once(repo, [*CAIRN, "drift"]) for _ in range(2))
-        yield name, *(f"{cost.seconds:.1f} s ({cost.megabytes:.0f} MB)" for cost in (cold, warm))
+        yield name, *time_cold_and_warm(repo, "drift")
+    yield "the same, with `--json`", *time_cold_and_warm(repo, "drift", "--json")
+
+
+def time_cold_and_warm(repo, *args):
+    shutil.rmtree(repo.path / ".git/cairn/index")
+    costs = [harness.once(repo, [*CAIRN, *args]) for _ in range(2)]
+    return [f"{cost.seconds:.1f} s ({cost.megabytes:.0f} MB)" for cost in costs]
 
 
 def main():

@@ -122,6 +122,14 @@ def test_settling_takes_in_a_constant_that_is_not_committed_yet(split, settle):
     assert set(verdicts(split).values()) == {"holds"}
 
 
+def test_a_field_that_the_constructor_sets_counts(repo):
+    pool = "class Pool:\n    def __init__(self):\n        self.size = 8\n\n"
+    repo.commit("Add", {"pool.py": pool + "    def fill(self):\n        return spawn(self.size)\n"})
+    note(repo, "pool.py::Pool.fill", text="It spawns 8 workers, the pool's size.")
+    edit(repo, "pool.py", "8", "16")
+    assert set(verdicts(repo).values()) == {"outdated"}
+
+
 def test_a_helper_that_is_extracted_to_another_file_is_followed(project):
     call = 'self.send("refresh", token, timeout=5)'
     edit(project, "gateway.py", call, "ask(self, token)")

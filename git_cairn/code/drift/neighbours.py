@@ -19,7 +19,7 @@ from git_cairn.code.drift import check
 from git_cairn.code.drift.originals import Originals
 from git_cairn.code.syntax.languages import list_related_extensions
 from git_cairn.code.verdict.claims import read_claims
-from git_cairn.code.verdict.reach import Code, list_distant_names
+from git_cairn.code.verdict.reach import Code, list_distant_names, list_nearby_names
 from git_cairn.git import objects
 from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Entry
@@ -150,7 +150,7 @@ def survey_entries(
     neighbours: dict[str, Blobs] = {entry.row.name: {} for entry in entries}
     for entry, anchor, code in survey.read_anchored_code():
         claims = read_claims(entry.text, anchor.symbol)
-        if survey.is_defined_beside(code, [*claims.names, *code.identifiers]):
+        if survey.is_defined_beside(code, list_nearby_names(claims, code)):
             neighbours[entry.row.name][anchor.path] = code.source.blob
         names = list_distant_names(claims, code)
         if names:

@@ -27,7 +27,7 @@ STRING = "string"
 CONSTANT = "constant"  # true, false and null, however they are spelled
 OPERATOR = "operator"  # keywords too
 HINT = "hint"  # part of a type annotation, which does not change what the code does
-ATTRIBUTE = "attribute"  # part of a decorator or an annotation such as Java's
+ATTRIBUTE = "attribute"  # a modifier, or part of a decorator or an annotation such as Java's
 
 CONSTANTS = {
     **dict.fromkeys(("true", "True", "TRUE"), "true"),
@@ -99,6 +99,7 @@ _OPERATION = r"binary|(?:boolean|not)_operator|(?:ditive|plicative|junction)_"
 _MARKS = r"""( ) [ ] { } , ; : . " ' ` $ @ \ -> => :: ?. &. #[ := ="""
 _FILLER_KEYWORDS = "end do then fi done esac let var val const final mut auto local"
 _PUNCTUATION = frozenset(_MARKS.split() + _FILLER_KEYWORDS.split())
+_MODIFIERS = {"public", "protected", "private", "internal", "static", "override", "pub", "export"}
 _ACCESSORS = frozenset((".", "->", "::", "?.", "&."))
 _QUOTED = re.compile(r"""[A-Za-z@$#]{0,3}("{3}|'{3}|["'`])(.*?)\1#*""", re.DOTALL)
 _TEXT_TERM = re.compile(
@@ -137,6 +138,8 @@ def _split_text(text: bytes, start: int, end: int) -> list[Term]:
 def _classify_token(spelling: str, is_named: bool) -> str:
     if spelling in CONSTANTS:
         return CONSTANT
+    if spelling in _MODIFIERS:
+        return ATTRIBUTE
     if spelling.lstrip(".")[:1].isdigit():
         return NUMBER
     if is_named and spelling.strip("@$?!").isidentifier():

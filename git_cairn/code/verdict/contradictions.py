@@ -8,7 +8,7 @@ from itertools import combinations
 
 from git_cairn.code.syntax import statements as syntax
 from git_cairn.code.syntax.statements import CONSTANTS, Statement, Term
-from git_cairn.code.verdict.claims import Number
+from git_cairn.code.verdict.claims import Claims, Number
 from git_cairn.code.verdict.edits import (
     MAX_PAIRS,
     Edit,
@@ -36,6 +36,7 @@ def find_contradictions(subject: Subject) -> Iterator[Judgement]:
     yield from find_swapped_steps(subject)
     yield from find_longer_lists(subject)
     yield from find_new_cases(subject)
+    yield from find_lost_steps(subject)
 
 
 def find_lost_parameters(subject: Subject) -> Iterator[Judgement]:
@@ -197,33 +198,58 @@ def find_swapped_steps(subject: Subject) -> Iterator[Judgement]:
         are_siblings = subject.find_parent(first) is subject.find_parent(second)
         if subject.claims.states_order and is_exact and are_siblings:
             yield Judgement(OUTDATED, "gives an order", moved)
-        elif subject.claims.states_order or is_exact:
+        elif subject.claims.states_order or (
+            is_exact and are_siblings and "case" not in first.keys
+        ):
             yield Judgement(DOUBTFUL, "", moved)
 
 
 def find_longer_lists(subject: Subject) -> Iterator[Judgement]:
     """The memory lists the items of a line, and the line has gained one."""
     claims = subject.claims
-
-    def is_listed(term: Term) -> bool:
-        if term.text in claims.names or term.text in claims.capitalized:
-            return True
-        if any(has_literal(term, literal) for literal in claims.literals):
-            return True
-        return term.role == syntax.NUMBER and any(term.text in n.values for n in claims.numbers)
-
     for edit in subject.comparison.edits:
-        if edit.old is None or edit.lost or not edit.gained or is_listed(edit.gained[0]):
+        if edit.old is None or edit.lost or not edit.gained:
             continue
-        role = edit.gained[0].role
-        if role == syntax.OPERATOR or any(term.role != role for term in edit.gained):
+        roles = set(map(_get_item_role, edit.gained))
+        if len(roles) > 1 or syntax.OPERATOR in roles:
             continue
-        items = [term for term in edit.old.terms if term.role == role]
-        listed = sum(map(is_listed, items))
-        if listed == len(items) > 1 and claims.is_exclusive:
+        if any(_is_listed(claims, term) for term in edit.gained):
+            continue
+        items = [term for term in edit.old.terms if _get_item_role(term) in roles]
+        listed = [term for term in items if _is_listed(claims, term)]
+        if len(listed) < 2:
+            continue
+        follows_only = any(find_stems(term.text) & claims.exclusive_stems for term in listed)
+        if follows_only or (claims.is_exclusive and listed == items):
             yield blame_edit(OUTDATED, "gives a whole list", edit)
-        elif listed > 1 and listed >= len(items) - 1:
+        elif len(listed) >= len(items) - 1:
             yield blame_edit(DOUBTFUL, "gives a list", edit)
+
+
+def _get_item_role(term: Term) -> str:
+    return syntax.NAME if term.role == syntax.MEMBER else term.role
+
+
+def _is_listed(claims: Claims, term: Term) -> bool:
+    if term.text in claims.names or term.text in claims.capitalized:
+        return True
+    if term.role == syntax.NUMBER:
+        return any(term.text in number.values for number in claims.numbers)
+    return any(has_literal(term, literal) for literal in claims.literals)
+
+
+def find_lost_steps(subject: Subject) -> Iterator[Judgement]:
+    """A line has gone that had several of the memory's plain words, and no other line has them."""
+    if subject.anchor:
+        return
+    for edit in subject.comparison.edits:
+        if edit.old is None or edit.new or len(edit.old.stems & subject.telling_stems) < 2:
+            continue
+        code_terms = [term for term in edit.lost if " " not in term.text]
+        stems = frozenset().union(*(find_stems(term.text) for term in code_terms))
+        stems &= subject.telling_stems
+        if len(stems.difference(*(line.stems for line in subject.remaining))) >= 2:
+            yield blame_edit(OUTDATED, "describes a step", edit)
 
 
 def find_new_cases(subject: Subject) -> Iterator[Judgement]:

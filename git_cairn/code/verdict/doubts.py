@@ -16,10 +16,13 @@ _CONDITIONS = frozenset(
     ["if", "elif", "elsif", "unless", "guard", "while", "until", "when", "case"]
 )
 _EXITS = frozenset(["return", "raise", "throw", "panic", "exit", "break", "continue", "next"])
+_FALLBACKS = {"||", "or", "??", "?:"}
 _NAMES = (syntax.NAME, syntax.MEMBER)
 # Code that has lost this share of its terms, and at least so many, has been written anew.
 _REWRITTEN_SHARE = 0.4
 _REWRITTEN_TERMS = 6
+# A new line with this many of a memory's words has to do with what it says.
+_ADDED_WORDS = 2
 
 
 def find_doubts(subject: Subject) -> Iterator[Judgement]:
@@ -56,8 +59,20 @@ def find_rewritten_lines(subject: Subject) -> Iterator[Judgement]:
             is_spoken_of = subject.speaks_of(edit.old)
         if not is_spoken_of or _changes_another_value(subject, edit):
             continue
+        if _only_widens(subject, edit):
+            continue
         if _changes_logic(edit) or _replaces_name(subject, edit):
             yield blame_edit(DOUBTFUL, "", edit)
+
+
+def _only_widens(subject: Subject, edit: Edit) -> bool:
+    """Whether it changes a signature but none of its defaults, or only gives a value a fallback."""
+    assert edit.old
+    if subject.is_signature(edit.old):
+        return not any(map(_is_value, edit.lost))
+    if edit.lost or not edit.gained or _is_condition(edit.old):
+        return False
+    return edit.gained[0].text in _FALLBACKS and len(edit.gained) == 2 and _is_value(edit.gained[1])
 
 
 def _changes_another_value(subject: Subject, edit: Edit) -> bool:
@@ -98,8 +113,6 @@ def _replaces_name(subject: Subject, edit: Edit) -> bool:
     assert edit.old and edit.new
     if any(term.text in subject.claims.names for term in edit.lost):
         return not edit.new.names.issuperset(term.text for term in edit.lost)
-    if edit.old.statement.parent is None and len(subject.comparison.old) > 1:
-        return False  # a type in a signature
     if not (len(edit.lost) == len(edit.gained) == 1):
         return False
     lost, gained = edit.lost[0], edit.gained[0]
@@ -113,9 +126,11 @@ def find_removed_lines(subject: Subject) -> Iterator[Judgement]:
     for edit in subject.comparison.edits:
         if edit.old is None or edit.new or not edit.lost:
             continue
-        if (_is_condition(edit.old) and subject.speaks_of_branch(edit.old)) or (
-            subject.speaks_of(edit.old) and _loses_what_is_spoken(subject, edit)
-        ):
+        if _is_condition(edit.old):
+            matters = subject.speaks_of_branch(edit.old)
+        else:
+            matters = subject.speaks_of(edit.old) and _loses_what_is_spoken(subject, edit)
+        if matters:
             yield blame_edit(DOUBTFUL, "", edit)
 
 
@@ -129,25 +144,25 @@ def _loses_what_is_spoken(subject: Subject, edit: Edit) -> bool:
 
 
 def find_added_lines(subject: Subject) -> Iterator[Judgement]:
-    """A new line does what the memory rules out, or puts a condition on what it describes."""
-    claims = subject.claims
+    """New code does what the memory rules out, or bears on what it describes."""
     old_stems = frozenset().union(*(line.stems for line in subject.comparison.old))
     for edit in subject.comparison.edits:
-        line = edit.new
-        if line is None or not edit.gained:
+        if edit.new is None or not edit.gained:
             continue
-        if (_collect_stems(edit.gained) - old_stems) & claims.denied_stems:
+        is_denied = (_collect_stems(edit.gained) - old_stems) & subject.claims.denied_stems
+        if is_denied or (edit.old is None and _bears_on_memory(subject, edit.new)):
             yield blame_edit(DOUBTFUL, "", edit)
-        if edit.old:
-            continue
-        if _is_condition(line) and subject.guards_old_lines(line):
-            yield blame_edit(DOUBTFUL, "", edit)
-        elif subject.anchor:
-            continue
-        elif (
-            _is_exit(line) and _is_new_case(subject, line)
-        ) or line.stems & claims.exclusive_stems & subject.telling_stems:
-            yield blame_edit(DOUBTFUL, "", edit)
+
+
+def _bears_on_memory(subject: Subject, new_line: Line) -> bool:
+    if _is_condition(new_line) and subject.guards_old_lines(new_line):
+        return True
+    if subject.anchor:
+        return False
+    if _is_exit(new_line) and _is_new_case(subject, new_line):
+        return True
+    stems = new_line.stems & subject.telling_stems
+    return len(stems) >= _ADDED_WORDS or not stems.isdisjoint(subject.claims.exclusive_stems)
 
 
 def _is_new_case(subject: Subject, exit_line: Line) -> bool:

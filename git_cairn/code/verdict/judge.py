@@ -12,7 +12,14 @@ from git_cairn.code.verdict.edits import (
     excuse_inlined_constants,
     list_lines,
 )
-from git_cairn.code.verdict.reach import Code, FindFiles, find_definitions, list_distant_names
+from git_cairn.code.verdict.reach import (
+    CONSTRUCTORS,
+    Code,
+    FindFiles,
+    find_definitions,
+    list_distant_names,
+    list_nearby_names,
+)
 from git_cairn.code.verdict.reasons import Judgement
 from git_cairn.code.verdict.subject import Subject
 from git_cairn.records.entry import HOLDS, OUTDATED
@@ -83,19 +90,23 @@ def _list_subjects(claims: Claims, old: Version, new: Version) -> list[Subject]:
     relied_on = [
         _compare_definition(old_definitions[name], new_definitions.get(name), new, anchored)
         for name in changed
-        if name in old.code.used_names or name in claims.names
+        if name in old.code.used_names or name in (*claims.names, *CONSTRUCTORS)
     ]
     if relied_on:
         # What one definition has lost may have moved to any other.
-        reachable = _list_reachable_lines([anchored, *relied_on], new_definitions.values())
+        # A constructor has so much in it that it would seem to have taken in whatever was lost.
+        helping = [subject for subject in relied_on if subject.old.name not in CONSTRUCTORS]
+        others = [code for code in new_definitions.values() if code.name not in CONSTRUCTORS]
+        reachable = _list_reachable_lines([anchored, *helping], others)
         for subject in relied_on:
-            subject.remaining = reachable
+            subject.remaining += reachable
     return [anchored, *relied_on]
 
 
 def _find_relied_on(claims: Claims, version: Version, distant_names: list[str]) -> dict[str, Code]:
-    names = dict.fromkeys([*claims.names, *version.code.identifiers])
-    wanted = [name for name in distant_names if name in names]
+    names = list_nearby_names(claims, version.code)
+    visible = set(names)
+    wanted = [name for name in distant_names if name in visible]
     return find_definitions(version.code, names, wanted, version.find_files)
 
 

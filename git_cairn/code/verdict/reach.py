@@ -19,6 +19,7 @@ from git_cairn.code.verdict.claims import IDENTIFIER, Claims, normalize_number
 from git_cairn.code.verdict.words import find_stems
 
 MAX_DEFINITIONS = 40
+CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct", "init")
 
 FindFiles = Callable[[Source, Collection[str]], Iterable[Source]]
 """Return the other files that a file can see, of those that seem to define one of these names."""
@@ -118,6 +119,17 @@ class Code:
         return start < self._byte_range[1] and end > self._byte_range[0]
 
 
+def list_nearby_names(claims: Claims, code: Code) -> list[str]:
+    """Return the names whose definitions are looked for in the code's own file.
+
+    What the memory states and the code lacks may also be a field that the constructor sets.
+    """
+    names = [*claims.names, *code.identifiers]
+    if list_missing_claims(claims, code):
+        names += CONSTRUCTORS
+    return list(dict.fromkeys(names))
+
+
 def list_distant_names(claims: Claims, code: Code) -> list[str]:
     """Return the names whose definitions are worth looking for in other files.
 
@@ -155,6 +167,8 @@ def find_definitions(
     own_symbols = code.source.definitions_by_name
     for name in [name for name in names if name in own_symbols]:
         symbol = _choose_symbol(own_symbols[name], code.symbol or "")
+        if name in CONSTRUCTORS and not _is_sibling(symbol or "", code.symbol or ""):
+            continue
         if symbol and len(definitions) < MAX_DEFINITIONS:
             definitions[name] = Code(code.source, symbol)
     missing = [name for name in distant_names if name not in own_symbols]
@@ -173,6 +187,10 @@ def find_definitions(
         for name, definition in definitions.items()
         if not code.contains(definition)
     }
+
+
+def _is_sibling(symbol: str, other: str) -> bool:
+    return symbol.rpartition(".")[0] == other.rpartition(".")[0]
 
 
 def _choose_symbol(namesakes: list[str], user: str) -> str | None:

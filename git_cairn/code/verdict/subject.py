@@ -146,6 +146,11 @@ class Subject:
             children.setdefault(self.find_parent(line), []).append(line)
         return children
 
+    def is_signature(self, line: Line) -> bool:
+        """Whether this is the head of a function or a type, which is all that has no parent."""
+        is_head = line.statement.parent is None and line in self._children
+        return is_head and self.old.symbol is not None and self.old.name in line.names
+
     def find_parent(self, line: Line) -> Line | None:
         statement = line.statement.parent
         while statement and statement not in self.line_of:
