@@ -29,7 +29,7 @@ def load_set(box, folder, model):
     harness.load(repo, memories, "--redact")
     if model:
         # What a search would leave to the background is done here, and waited for.
-        repo.cairn("hook", "embed", env={"CAIRN_MODEL": model})
+        repo.run("git", "cairn", "hook", "embed", env={"CAIRN_MODEL": model})
     return repo
 
 

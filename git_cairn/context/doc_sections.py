@@ -25,9 +25,11 @@ _MAX_MATCHES = 8
 _MAX_TITLE_LENGTH = 120
 _MAX_SENTENCE_LENGTH = 240
 _MIN_SENTENCE_WORDS = 4
-_NOT_PROSE = r"(?s)\A\s*---\n.*?\n---|```.*?(?:```|\Z)|<!--.*?(?:-->|\Z)"
-# A heading, its underline, a table's row or a directive.
-_MARKUP_LINE = r"(?m)^(?:[#=]+ .*|.*\n[-=~^]{3,}$|\s*\|.*|\.\. .*|\W*(?i:status|date)\W*:.*)$"
+_NOT_PROSE = r"(?s)\A\s*---\n.*?\n---|(?<!`)```(?!`).*?(?:```|\Z)|<!--.*?(?:-->|\Z)"
+# A heading, an underlined one, a table's row, a directive, a field or indented code.
+_MARKUP_LINE = (
+    r"(?m)^(?:[#=]+ .*|.*\n[-=~^`]{3,}| *\|.*|\.\. .*|[^\w\n]*(?i:status|date)[* ]*:.*|(?: {4}|\t).*)$"
+)
 
 
 def find_for_prompt(store: Store, prompt: str) -> list[Item]:
@@ -61,7 +63,8 @@ def choose_sentence(text: str, words: Sequence[str]) -> str:
 
     def rank(number: int) -> tuple[bool, int, int]:
         terms = {term_of[word] for word in word_lists[number]}
-        return len(terms) >= _MIN_SENTENCE_WORDS, len(terms & wanted), -number
+        is_sentence = len(terms) >= _MIN_SENTENCE_WORDS
+        return is_sentence, len(terms & wanted), -number
 
     return sentences[max(range(len(sentences)), key=rank)]
 

@@ -85,7 +85,9 @@ def measure_words(prompt: Prompt, weights: Mapping[str, float], document: Docume
         best = max(best, total / max(len(passage), 4) ** PROMPT_LENGTH_POWER)
     coverage = sum(weights[term] for term in shared) / (sum(weights.values()) or 1)
     has_rare_word = any(weights[term] >= RARE_WORD for term in shared)
-    return Evidence(best, shared, has_rare_word and coverage >= MIN_COVERAGE)
+    # A long text is not about each word that it holds.
+    is_short = document.length <= 2 * TYPICAL_LENGTH
+    return Evidence(best, shared, has_rare_word and is_short and coverage >= MIN_COVERAGE)
 
 
 def choose(
