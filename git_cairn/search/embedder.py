@@ -26,7 +26,7 @@ MAX_IN_HOOK = 8
 MAX_IN_COMMAND = 200
 """How many records a search embeds before it answers. A static model does many more."""
 MIN_FOR_FILE = 2000
-"""Fewer vectors than this are quicker to scan than to look up in the usearch file."""
+"""The usearch file is updated once it lacks this many vectors. Until then they are scanned."""
 _STATIC_SPEED = 50
 _BATCH = 64
 _MAX_TEXTS_FOR_SERVER = 32
@@ -83,7 +83,14 @@ class Embedder:
                 return list(self._ask_server(queries=[query.hex() for query in queries], **request))
         from git_cairn.search import vector_index
 
-        return vector_index.find_nearest(self.store.db, folder, fingerprint, queries, count)
+        return vector_index.find_nearest(
+            self.store.db,
+            folder,
+            fingerprint,
+            queries,
+            count,
+            only_once=self.store.index.nonblocking,
+        )
 
     def catch_up(self) -> bool:
         """Embed the new records if they are few, and else start that in the background.
@@ -131,7 +138,8 @@ class Embedder:
                     from git_cairn.search.vector_index import update_file
 
                     update_file(self.store, self.model.fingerprint)
-                if not missing:
+                # Vectors in a stand-in for the index would be lost with this process.
+                if not missing or self.store.index.is_temporary:
                     return
                 self.embed_records(missing)
 

@@ -20,21 +20,32 @@ if TYPE_CHECKING:
 
 MAX_SCANNED = 30_000
 """If the file lacks more vectors than this, the rest are not searched until it has caught up."""
-_BATCH = 10_000
+# Scanning this many vectors takes as long as importing usearch.
+_QUICKER_THAN_IMPORT = 15_000
+_BATCH = 2_000
 
 
 def find_nearest(
-    db: sqlite3.Connection, folder: str, fingerprint: str, queries: Sequence[bytes], count: int
+    db: sqlite3.Connection,
+    folder: str,
+    fingerprint: str,
+    queries: Sequence[bytes],
+    count: int,
+    *,
+    only_once: bool = False,
 ) -> list[int]:
     """Return the `seq` of the records nearest to any of the queries, nearest first.
 
-    `folder` is the index's. Some of the records may have been deleted.
+    `folder` is the index's. Some of the records may have been deleted. `only_once` says that this
+    process will not search again.
     """
     queries = [query for query in queries if any(query)]
     if not queries:
         return []
     asked = stack(queries)
     last_in_file = vector_file.get_last_number(db, folder, fingerprint)
+    if only_once and last_in_file < _QUICKER_THAN_IMPORT:
+        last_in_file = 0
     cosines = _scan(vectors.load_after(db, last_in_file, MAX_SCANNED), asked, count)
     if last_in_file:
         path = vector_file.locate(folder)
