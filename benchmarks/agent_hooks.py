@@ -40,8 +40,6 @@ def build(box, size):
     repo = box.init(f"repo{size}")
     harness.long_history(repo)
     repo.commit("Add the gateway", {"gateway.py": GATEWAY, "steps.py": STEPS})
-    # The benchmark `precedent` times what the history adds.
-    repo.git("config", "cairn.inject.history", "false")
     repo.git("config", "cairn.inject.guard", "true")
     repo.cairn("init", "--no-model")
     harness.fill(repo, size)
@@ -51,6 +49,9 @@ def build(box, size):
     harness.load(repo, [{**on_steps[0], "type": "rule"}, *on_steps[1:]])
     harness.load(repo, ({"text": f"Team rule number {n}.", "type": "rule"} for n in range(9)))
     repo.cairn("handoff", "save", "--no-gh", stdin=HANDOFF)
+    # The history is indexed in the background, and must be done before anything is timed.
+    while not repo.json("status")["history"]["complete"]:
+        time.sleep(2)
     return repo
 
 

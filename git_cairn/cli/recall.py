@@ -77,9 +77,7 @@ _unanswered: list[str] = []
     metavar="TOKENS",
     help="Only what fits in about this many tokens.",
 )
-@click.option(
-    "--rerank", is_flag=True, help="Reorder the best 20 with a cross-encoder (the `rerank` extra)."
-)
+@click.option("--rerank", is_flag=True, help="Reorder the best 20 with a cross-encoder.")
 @click.option(
     "--stdin",
     "from_stdin",

@@ -38,6 +38,9 @@ class Embedder:
         self.model = chosen
         self._has_server = True
         self._known: dict[str, bytes] = {}
+        if store.index.nonblocking:
+            # Importing numpy starts a thread for each core, and they spin while a hook waits.
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
         """Return a vector for each text, for `compare` and `iter_nearest`. Raises CairnError."""

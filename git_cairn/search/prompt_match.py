@@ -62,6 +62,7 @@ def find_relevant(
     meaning = _add_by_meaning(store, view, filters, prompt, pool)
 
     weights = relevance.weigh_terms(prompt, frequencies, corpus.size)
+    needs_subject = is_small_talk or small_talk.points_back(text)
     evidence = {}
     for seq, candidate in tables.load_candidates(store, pool).items():
         own = relevance.measure_words(prompt, weights, candidate.document)
@@ -70,7 +71,7 @@ def find_relevant(
             continue
         evidence[seq] = own._replace(
             words=own.words + _weigh_anchors(pool[seq], prompt, paths_at_hand),
-            covers_prompt=own.covers_prompt and not (is_small_talk or small_talk.points_back(text)),
+            covers_prompt=own.covers_prompt and not needs_subject,
             cosine=meaning.cosines.get(seq) if meaning else None,
         )
     scores = _choose(evidence, prompt, size, meaning, is_small_talk)

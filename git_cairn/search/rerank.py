@@ -48,7 +48,7 @@ def _cross_encoder(name: str) -> OnnxModel:
     from git_cairn.search.encoders import OnnxModel
 
     if find_spec("onnxruntime") is None:
-        raise CairnError("--rerank needs onnxruntime; install git-cairn with its `rerank` extra")
+        raise CairnError("--rerank needs onnxruntime; install it, or leave out --rerank")
     folder = hub.obtain(name, lambda _, download: download(["tokenizer.json", *_GRAPHS]), _REMEDY)
     graph = next(filter(os.path.isfile, (os.path.join(folder, file) for file in _GRAPHS)), None)
     if graph is None:

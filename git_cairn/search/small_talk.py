@@ -1,6 +1,7 @@
 """Telling small talk from a prompt that has a subject, and from one that points back at code."""
 
 import re
+from functools import lru_cache
 
 from git_cairn.search.words import EVERYDAY, split_words, stem_words
 
@@ -9,25 +10,25 @@ from git_cairn.search.words import EVERYDAY, split_words, stem_words
 _CHAT = """
 absolutely actually afternoon ago agree ah almost alright amazing annoying answer anyway apologies
 apologise apologize apply ask awesome best big bit break brief brilliant busy bye cancel careful
-carry cheers circle clarify clear close come confuse cool course crazy current day definitely detail
-difference earlier easy either elaborate end english enough evening exactly excellent fair far feel
-finish follow forget forgot former gotcha guess ha haha half hang hear hello hey hi hm hmm hmmm hold
-honest hope hour huh ignore indeed instruction interesting interrupt job judgement judgment kind
-later latter leave left less lgtm little lol long lot love lovely lunch matter mean meant meh mess
-mind minute misread mistake misunderstand misunderstood moment morning nah neat nevermind nice night
-nope oh oops option pass pause perfect pick plain plan pls plz point prefer pretty previous probably
-proceed progress quick quite rather read ready reason recap redo remain repeat rest revert
-safe second sense ship short side simple simply skip slow small somewhere soon sorry sound status
-step stuck stuff stupid suggest summarise summarize summary suppose talk ten third though thx tired
-tomorrow tonight totally touch turn ty ugh uh um understand undo wait week weird whatever whole
-whoops window wonderful worry worse wow yay yeah yep yesterday yup
+carry cheers circle clarify clear close come confuse cool course crazy current day definitely
+description detail difference earlier easy either elaborate end english enough evening exactly
+excellent fair far feel finish follow forget forgot former gotcha guess ha haha half hang hear hello
+hey hi hm hmm hmmm hold honest hope hour huh ignore indeed instruction interesting interrupt job
+judgement judgment kind later latter leave left less lgtm little lol long lot love lovely lunch
+matter mean meant meh mess mind minute misread mistake misunderstand misunderstood moment morning
+nah neat nevermind nice night nope oh oops option pass pause perfect pick plain plan pls plz point
+prefer pretty previous probably proceed progress quick quite rather read ready reason recap redo
+remain repeat rest revert safe second sense ship short side simple simply skip slow small somewhere
+soon sorry sound status step stuck stuff stupid suggest summarise summarize summary suppose talk ten
+third though thx tired tomorrow tonight totally touch tried turn ty ugh uh um understand undo wait
+week weird whatever whole whoops window wonderful worry worse wow yay yeah yep yesterday yup
 """
 # Words for handing work in. A project may have a memory on how that is done.
 WORKFLOW = """
 amend branch ci commit diff draft force git green main master merge message pr pull push rebase
 squash stash
 """
-_POINTS_BACK = r"\b(?:that|this|it|its|these|those|them|same|too|also|here|there|likewise)\b"
+_POINTS_BACK = "that this it its these those them same too also here there likewise"
 _CHANGES_CODE = (
     r"(?:^|[,.;!?] )(?:(?:ok|okay|now|and|also|then|just|please|can you|could you|let's) )*"
     r"(?:fix|change|refactor|rename|simplify|remove|delete|drop|add|handle|update|implement|rewrite"
@@ -38,6 +39,7 @@ MAX_TERSE_WORDS = 6
 _MAX_SMALL_TALK_LENGTH = 1000
 
 
+@lru_cache(maxsize=8)
 def is_small_talk(prompt: str) -> bool:
     """Return whether a prompt names no subject, as in "thanks, now commit that"."""
     if len(prompt) > _MAX_SMALL_TALK_LENGTH:
@@ -45,11 +47,14 @@ def is_small_talk(prompt: str) -> bool:
     words = split_words(prompt, asking=True)
     vocabulary = set(f"{EVERYDAY} {_CHAT} {WORKFLOW}".split())
     unknown = [word for word in words if word not in vocabulary and len(word) > 1]
-    if not unknown:
-        return True
-    # Stemming the whole vocabulary would take a millisecond, and a stem keeps its first letters.
+    # A stem keeps its first letters, so most prompts are told from small talk without stemming.
     starts = {word[:2] for word in unknown}
     similar = [word for word in vocabulary if word[:2] in starts]
+    stubs = tuple(word[: max(len(word) - 2, 2)] for word in similar)
+    if not all(word.startswith(stubs) for word in unknown):
+        return False
+    if not unknown:
+        return True
     term_of = stem_words([*unknown, *similar])
     return {term_of[word] for word in unknown} <= {term_of[word] for word in similar}
 
@@ -61,7 +66,7 @@ def is_about_workflow(prompt: str) -> bool:
 
 def points_back(prompt: str) -> bool:
     """Return whether a prompt has a word such as "that", whose meaning lies earlier."""
-    return re.search(_POINTS_BACK, prompt.lower()) is not None
+    return not set(_POINTS_BACK.split()).isdisjoint(re.findall(r"\w+", prompt.lower()))
 
 
 def is_terse(prompt: str) -> bool:
