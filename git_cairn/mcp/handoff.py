@@ -24,8 +24,8 @@ def handoff(
     """Pass unfinished work between conversations. save takes text, as Markdown: a # title, then
     ## Goal, ## Current state, ## Decisions, ## Tried / didn't work, ## Next steps (a list), ## Key
     files; if it is rejected, fix it and retry. resume gives one with what has changed since, and
-    marks it resumed; peek does not mark it. done closes one. task is a name or an ID; the default is this
-    branch's."""
+    marks it resumed; peek does not mark it. done closes one. task is a name or an ID; the default
+    is this branch's."""
     if action == "save":
         return _save_handoff(
             store, text, writer.Options(task or None, private=private, with_changes=with_changes)

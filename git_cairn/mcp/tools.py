@@ -234,7 +234,8 @@ def scope(store: Store, action: Literal["list", "add"] = "list", name: str = "")
 
 @needs(READ)
 def status(store: Store) -> object:
-    """How many memories are visible, waiting, unpublished or outdated; the last fetch and failure."""
+    """How many memories are visible, waiting, unpublished or outdated; the last fetch and
+    failure."""
     return build_report(store).as_json()
 
 

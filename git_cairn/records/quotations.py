@@ -1,4 +1,4 @@
-"""Finding where some texts quote others, whatever the case, punctuation or quoting between words."""
+"""Finding where some texts quote others, whatever the case and the punctuation."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
