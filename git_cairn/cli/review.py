@@ -72,6 +72,7 @@ def _format_review(result: Review) -> Iterator[str]:
     yield comment.render_headline(result).capitalize()
     for heading, items in (("Outdated", result.outdated), ("Doubtful", result.doubtful)):
         yield from _format_section(heading, chain.from_iterable(map(format_stale, items)))
+    yield from _format_section(comment.UNAPPROVED, listing.format_entries(result.unapproved))
     yield from _format_section("Added", listing.format_entries(result.added, whole=True))
     yield from _format_section("Revised", _format_revised(result))
     yield from _format_section("Forgotten", _format_forgotten(result))

@@ -1,5 +1,6 @@
 """Having a language model read conversations and commits, one request at a time."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -36,7 +37,10 @@ class Workload(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        texts = [passage.text for source in self._sources for passage in source.passages]
+        passages = [passage for source in self._sources for passage in source.passages]
+        texts = [
+            json.dumps(passage._asdict(), ensure_ascii=False, indent=4) for passage in passages
+        ]
         texts += [memory.text for source in self._sources for memory in source.known]
         instructions = estimate_tokens(readers.read_instructions()) * len(self.requests)
         return instructions + sum(map(estimate_tokens, texts))

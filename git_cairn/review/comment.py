@@ -38,6 +38,11 @@ _DOUBTFUL_ADVICE = (
 _STRANDED_ADVICE = (
     "Dead ends are worth keeping. To keep one, run `git cairn attach ID` on the default branch."
 )
+UNAPPROVED = "Waiting for a second person"
+_UNAPPROVED_ADVICE = (
+    "Other people's agents get these once somebody else has checked out this branch and run"
+    " `git cairn inbox accept ID`."
+)
 
 
 class Section(NamedTuple):
@@ -57,6 +62,7 @@ def render_comment(review: Review, size: int = MAX_SIZE) -> str:
     sections = [
         Section("Outdated", "outdated", review.outdated, _render_stale, _OUTDATED_ADVICE),
         Section("Doubtful", "doubtful", review.doubtful, _render_stale, _DOUBTFUL_ADVICE),
+        Section(UNAPPROVED, "unapproved", review.unapproved, _render_memory, _UNAPPROVED_ADVICE),
         Section("Added", "added", review.added, _render_memory),
         Section("Revised", "revised", review.revised, _render_revision),
         Section("Forgotten", "forgotten", review.forgotten, _render_forgetting),

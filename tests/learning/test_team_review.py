@@ -71,3 +71,22 @@ def test_a_tracked_file_turns_a_guard_on_and_never_off(repo, setting, tracked, o
     assert RULE not in told(repo)
     repo.git("config", "--unset", f"cairn.inject.{setting}")
     assert (RULE in told(repo)) == (tracked == "false")
+
+
+def test_the_pull_requests_comment_lists_it_until_it_is_accepted(people):
+    ann, bob, _, _ = people
+    ann.git("switch", "-qc", "work")
+    ann.work("a.txt")
+    pinned = ann.remember("The gateway is slow", "--pin")
+    ann.share()
+    bob.git("fetch", "-q")
+    bob.git("switch", "-q", "work")
+    bob.cairn("sync")
+
+    def comment():
+        return bob.cairn("review", "main", "--format", "markdown").stdout
+
+    assert "Waiting for a second person" in comment()
+    assert [memory["id"] for memory in bob.json("review", "main")["unapproved"]] == [pinned]
+    bob.cairn("inbox", "accept", pinned)
+    assert "second person" not in comment()

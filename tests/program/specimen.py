@@ -1,6 +1,7 @@
 """A small repository with every kind of record, and the questions that are put to it.
 
-`python -m tests.program.specimen FOLDER` freezes one, with its answers, as `format-1/` was. Never write that one again.
+`python -m tests.program.specimen FOLDER` freezes one, with its answers. Each `format-*/` folder was
+frozen by a release, so never write one again.
 """
 
 import json
@@ -75,6 +76,7 @@ def build(box):
     thinking = repo.json("think", "start", "Which queue?")["id"]
     repo.cairn("think", "add", thinking, "One in memory")
     repo.cairn("think", "fork", thinking, "One on disk")
+    _fill_inbox(repo)
     repo.git("push", "-q", "origin", "main")
 
     repo.git("switch", "-qc", "retries")
@@ -123,6 +125,7 @@ def build(box):
         ["doc", "list"],
         ["doc", "show", doc],
         ["task", "list"],
+        ["inbox"],
     ]
     return repo, [
         *asked,
@@ -130,6 +133,19 @@ def build(box):
         ["handoff", "show", handoff],
         ["session", "show", SESSION],
     ]
+
+
+def _fill_inbox(repo):
+    """One proposal each that waits, is accepted and is rejected, and a teammate's accepted rule."""
+    rules = "- Never log tokens\n- Always page results\n- Avoid global state\n"
+    review = '[cairn "inject"]\nrequireReview = true\n'
+    repo.commit("Instruct", {"AGENTS.md": rules, ".cairnconfig": review})
+    accepted, rejected, _ = repo.json("learn", "--from", "instructions")["proposals"]
+    repo.cairn("inbox", "accept", accepted["id"])
+    repo.cairn("inbox", "reject", rejected["id"])
+    teammate = {"GIT_AUTHOR_NAME": "Other User", "GIT_AUTHOR_EMAIL": "other@example.com"}
+    rule = repo.json("remember", "Always sign releases", "--type", "rule", env=teammate)
+    repo.cairn("inbox", "accept", rule["id"])
 
 
 def freeze(folder):
