@@ -69,11 +69,15 @@ def _download(name: str, fill_folder: Callable[[str, Download], object], folder:
     import huggingface_hub
 
     huggingface_hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    on_hub = huggingface_hub.list_repo_files(name)
     with TemporaryDirectory(dir=locate_cache()) as scratch:
         draft = os.path.join(scratch, "model")
+        os.mkdir(draft)
 
         def download(files: list[str]) -> None:
-            huggingface_hub.snapshot_download(name, allow_patterns=files, local_dir=draft)
+            for file in files:
+                if file in on_hub:
+                    huggingface_hub.hf_hub_download(name, file, local_dir=draft)
 
         fill_folder(draft, download)
         os.rename(draft, folder)

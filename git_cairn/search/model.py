@@ -24,6 +24,9 @@ _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx
 _TOKENIZERS = ("tokenizer.json", "0_StaticEmbedding/tokenizer.json")
 _STATIC_WEIGHTS = ("model.safetensors", "0_StaticEmbedding/model.safetensors")
 _CONFIGS = ("config.json", "config_sentence_transformers.json", "1_Pooling/config.json")
+_NOT_DOWNLOADED = (
+    "search is by keyword until `git cairn doctor --fix` gets it, or cairn.model names a folder"
+)
 _NO_RUNTIME = (
     "onnxruntime is not installed, so search is by keyword; install it if it has a wheel for this"
     " machine, or set cairn.model to a model2vec model or none"
@@ -96,7 +99,7 @@ def install(settings: Settings) -> ModelState:
             raise CairnError(_NO_RUNTIME)
         if hub.is_hub_name(name) and check(settings).state == "missing":
             hub.discard(name)
-        hub.obtain(name, _download_files, f"search is by keyword until you {REMEDY}")
+        hub.obtain(name, _download_files, _NOT_DOWNLOADED)
         if load(settings) is None:
             raise CairnError(f"{name} is neither an ONNX encoder nor a model2vec model; {REMEDY}")
     return get_state(settings)
