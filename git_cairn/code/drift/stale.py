@@ -149,7 +149,9 @@ def list_staged(store: Store, *, include_fresh: bool = False) -> list[Entry]:
     before, after, paths = diff_trees(repo, repo.head, None)
     view = _view_next_commit(store)
     if include_fresh:
-        return sort_by_urgency(_judge(store, after, _load_all_anchored(store, view)))
+        return sort_by_urgency(
+            _judge(store, after, _load_all_anchored(store, view), name_commits=True)
+        )
     affected = _filter_affected(
         store, after, candidates.list_concerned(store, view, repo.head, paths)
     )
@@ -157,7 +159,7 @@ def list_staged(store: Store, *, include_fresh: bool = False) -> list[Entry]:
         return [entry for entry in affected if entry.waiting]
     return [
         now
-        for now, then in zip(affected, _judge_before(store, before, affected), strict=True)
+        for now, then in zip(affected, _judge(store, before, affected), strict=True)
         if _is_worse(then, now) or (now.waiting and _has_other_code(before, then, after, now))
     ]
 
@@ -171,7 +173,7 @@ def list_edited(store: Store, paths: Collection[str]) -> list[Entry]:
     affected = _filter_affected(store, WorkTree(repo), nearby)
     if not repo.head:
         return [entry for entry in affected if entry.waiting]
-    committed = _judge_before(store, Files(repo, repo.head), affected)
+    committed = _judge(store, Files(repo, repo.head), affected)
     return [
         now
         for now, then in zip(affected, committed, strict=True)
@@ -344,7 +346,9 @@ def _load_all_anchored(store: Store, view: View) -> list[Entry]:
 
 
 def _filter_affected(store: Store, files: Files, memories: Sequence[Entry]) -> list[Entry]:
-    return sort_by_urgency(filter(_is_affected, _judge(store, files, memories)))
+    # A change that is only staged or on disk has no commit to name.
+    judged = _judge(store, files, memories, name_commits=files.commit is not None)
+    return sort_by_urgency(filter(_is_affected, judged))
 
 
 def _is_affected(entry: Entry) -> bool:
@@ -355,14 +359,11 @@ def _is_worse(then: Entry, now: Entry) -> bool:
     return now.urgency > then.urgency or (now.stale and not then.stale)
 
 
-def _judge(store: Store, files: Files, memories: Sequence[Entry]) -> list[Entry]:
-    return verdicts.add_verdicts(store, files, check.check_against(store, files, memories))
-
-
-def _judge_before(store: Store, files: Files, memories: Sequence[Entry]) -> list[Entry]:
-    """Return them as they were before a change. They are not shown, so no commit is looked for."""
+def _judge(
+    store: Store, files: Files, memories: Sequence[Entry], *, name_commits: bool = False
+) -> list[Entry]:
     checked = check.check_against(store, files, memories)
-    return verdicts.add_verdicts(store, files, checked, name_commits=False)
+    return verdicts.add_verdicts(store, files, checked, name_commits=name_commits)
 
 
 def _drop_old_news(store: Store, before: Files, affected: list[Entry], new: str) -> list[Entry]:
@@ -370,7 +371,7 @@ def _drop_old_news(store: Store, before: Files, affected: list[Entry], new: str)
 
     Code that came later is missing from `before`, and that is not to be taken for a change.
     """
-    earlier_states = _judge_before(store, before, affected)
+    earlier_states = _judge(store, before, affected)
     no_worse = [
         now for now, then in zip(affected, earlier_states, strict=True) if not _is_worse(then, now)
     ]
