@@ -23,7 +23,7 @@ from git_cairn.code.syntax.languages import language_of
 from git_cairn.code.verdict.judge import Version, judge_memory
 from git_cairn.code.verdict.reach import Code
 
-MAX_FILES = 120
+MAX_FILES = 60
 MAX_FILE_BYTES = 30_000
 MAX_FUNCTIONS = 200
 

@@ -152,6 +152,8 @@ def _read_quotations(text: str) -> tuple[list[str], list[str]]:
         if match[1]:
             literals += [inner[2] or inner[4] for inner in _QUOTED.finditer(quotation)]
             names += _find_names(_QUOTED.sub(" ", quotation))
+        elif IDENTIFIER.fullmatch(quotation) and _CODE_LIKE.search(quotation):
+            names.append(quotation)
     return names, list(filter(None, literals))
 
 
