@@ -76,14 +76,17 @@ def _only_widens(subject: Subject, edit: Edit) -> bool:
 
 
 def _changes_another_value(subject: Subject, edit: Edit) -> bool:
-    """Whether the memory gives one value of this line, and only some other value has changed."""
+    """Whether only a value has changed, and the memory is about something else on its line."""
     assert edit.old and edit.new
     if not edit.lost or not all(map(_is_value, (*edit.lost, *edit.gained))):
         return False
-    if not 0 < subject.count_stated_values(edit.old) == subject.count_stated_values(edit.new):
-        return False
     label = edit.old.terms[max(0, edit.old.terms.index(edit.lost[0]) - 1)]
-    return label.role not in _NAMES or find_stems(label.text).isdisjoint(subject.claims.stems)
+    is_labelled = label.role in _NAMES
+    if is_labelled and not find_stems(label.text).isdisjoint(subject.claims.stems):
+        return False
+    if 0 < subject.count_stated_values(edit.old) == subject.count_stated_values(edit.new):
+        return True
+    return is_labelled and subject.anchor is None and subject.score_line(edit.old) == 1
 
 
 def _changes_logic(edit: Edit) -> bool:
