@@ -1,5 +1,6 @@
 """What drift costs as anchors multiply: a commit should cost the same, and a full check should stay short."""
 
+import os
 import random
 import shutil
 
@@ -83,9 +84,17 @@ def full_checks(repo, files):
 
 
 def time_cold_and_warm(repo, *args):
+    """Return the processor time of two runs, git's included, which other work disturbs little."""
     shutil.rmtree(repo.path / ".git/cairn/index")
-    costs = [harness.once(repo, [*CAIRN, *args]) for _ in range(2)]
-    return [f"{cost.seconds:.1f} s ({cost.megabytes:.0f} MB)" for cost in costs]
+    cells = []
+    for _ in range(2):
+        before = os.times()
+        megabytes = harness.once(repo, [*CAIRN, *args]).megabytes
+        after = os.times()
+        seconds = after.children_user - before.children_user
+        seconds += after.children_system - before.children_system
+        cells.append(f"{seconds:.1f} s ({megabytes:.0f} MB)")
+    return cells
 
 
 def main():

@@ -12,6 +12,7 @@ from git_cairn.code.drift import check
 from git_cairn.code.drift.neighbours import Neighbourhood
 from git_cairn.code.drift.originals import Original, Originals
 from git_cairn.code.drift.pairs import read_pairs
+from git_cairn.code.verdict.claims import drop_places
 from git_cairn.code.verdict.judge import Version, judge_memory
 from git_cairn.code.verdict.reach import Code
 from git_cairn.code.verdict.reasons import Judgement
@@ -22,6 +23,8 @@ from git_cairn.text import one_line
 
 # Past this many edited files, a change to a directory is doubtful without their being read.
 MAX_FILES_JUDGED = 30
+# Likewise for anchored code that is longer than this.
+MAX_JUDGED_BYTES = 500_000
 MAX_REASON = 240
 
 
@@ -72,18 +75,17 @@ class _Case:
         stored, current = self.stored, self.current
         if current.state == "gone":
             is_lines = stored.lines and not stored.symbol
-            is_central = len(self.entry.anchors) == 1 or self.names(stored.leaf or stored.path)
+            is_central = len(self.entry.anchors) == 1 or self.is_named(stored.leaf or stored.path)
             verdict = OUTDATED if is_central and not is_lines else DOUBTFUL
             return Judgement(verdict, "", f"{self.label} was removed")
         if current.state in STALE:
             return Judgement(DOUBTFUL, "", f"{self.label} changed")
         return Judgement(HOLDS)
 
-    def names(self, word: str) -> bool:
+    def is_named(self, word: str) -> bool:
         """Whether the memory's text has this name or path, other than as part of an anchor."""
         pattern = rf"(?<![\w/])(?<!::){re.escape(word)}(?![\w/])"
-        text = re.sub(r"(?<!\S)\S+\.\w+::\S+", " ", self.entry.text)
-        return re.search(pattern, text) is not None
+        return re.search(pattern, drop_places(self.entry.text)) is not None
 
 
 class _Assessor:
@@ -111,7 +113,7 @@ class _Assessor:
             return judgement._replace(verdict=DOUBTFUL)
         if judgement.verdict != HOLDS:
             return judgement
-        if old.symbol and old.name != new.name and case.names(old.name):
+        if old.symbol and old.name != new.name and case.is_named(old.name):
             return Judgement(DOUBTFUL, f"names {old.name}", f"it was renamed to {new.name}")
         # A Go constant can change its value with its place in a list, and keep its text.
         return case.judgement if old.text == new.text else judgement
@@ -127,7 +129,7 @@ class _Assessor:
             self._store, before, stored.path, self._files, current.path
         )
         for mark, path in changes:
-            if mark == "-" and (case.names(path) or case.names(path.rpartition("/")[2])):
+            if mark == "-" and (case.is_named(path) or case.is_named(path.rpartition("/")[2])):
                 return Judgement(OUTDATED, "", f"{one_line(path)} was removed")
         touched = [path for mark, path in changes if mark != "+"]
         if len(touched) > MAX_FILES_JUDGED or stored.path != current.path:
@@ -147,6 +149,9 @@ class _Assessor:
     def _judge_versions(
         self, case: _Case, old: Code, new: Code, *, is_whole: bool = True
     ) -> Judgement:
+        if max(len(old.text), len(new.text)) > MAX_JUDGED_BYTES:
+            return case.judgement
+
         def find_old_files(source: Source, names: Collection[str]) -> Iterable[Source]:
             blobs = case.neighbours.items()
             others = (self._originals.read_blob(path, blob) for path, blob in blobs)

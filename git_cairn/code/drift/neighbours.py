@@ -13,6 +13,7 @@ from functools import cached_property, lru_cache
 
 from git_cairn.code.anchors import tables
 from git_cairn.code.anchors.files import Files, WorkTree
+from git_cairn.code.anchors.paths import is_trackable
 from git_cairn.code.anchors.source import MAX_PARSED_BYTES, Source
 from git_cairn.code.anchors.tables import Blobs
 from git_cairn.code.drift import check
@@ -21,6 +22,7 @@ from git_cairn.code.syntax.languages import list_related_extensions
 from git_cairn.code.verdict.claims import read_claims
 from git_cairn.code.verdict.reach import Code, list_distant_names, list_nearby_names
 from git_cairn.git import objects
+from git_cairn.git.process import GitError
 from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Entry
 from git_cairn.store.store import Store
@@ -95,7 +97,10 @@ class Neighbourhood:
 
     @cached_property
     def _paths(self) -> Collection[str]:
-        return self._files.list_paths()
+        try:
+            return [path for path in self._files.list_paths() if path.isprintable()]
+        except GitError:
+            return []  # a partial clone may lack the trees of an old commit
 
     @cached_property
     def _paths_by_folder(self) -> dict[str, list[str]]:
@@ -169,7 +174,8 @@ class _Survey:
         self._entries_by_anchor: dict[StoredAnchor, list[Entry]] = {}
         for entry in entries:
             for anchor in check.list_anchors(entry):
-                if anchor.lines and anchor.fingerprint and not anchor.is_text:
+                is_code = anchor.lines and anchor.fingerprint and not anchor.is_text
+                if is_code and is_trackable(anchor.path):
                     self._entries_by_anchor.setdefault(anchor, []).append(entry)
 
     def read_anchored_code(self) -> Iterator[tuple[Entry, StoredAnchor, Code]]:

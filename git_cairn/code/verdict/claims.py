@@ -1,12 +1,14 @@
 """What a memory's text states that code can bear out: names, literals, numbers and order."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from git_cairn.code.syntax.statements import CONSTANTS
 from git_cairn.code.verdict.words import find_stems
 
 MAX_CHARACTERS = 20_000
+MAX_OF_A_KIND = 100
 
 IDENTIFIER = re.compile(r"[^\W\d]\w*")
 _QUOTED = re.compile(
@@ -90,8 +92,7 @@ class Claims(NamedTuple):
 
 def read_claims(text: str, symbol: str | None = None) -> Claims:
     """Return what a memory's text states about some code, besides the name of its symbol."""
-    # A place, such as `gateway.py:12`, says where the code is and nothing about it.
-    text = _PLACE.sub(" ", text[:MAX_CHARACTERS])
+    text = drop_places(text)
     names, literals = _read_quotations(text)
     prose = _QUOTED.sub(" ", text)
     literals += _BARE_LITERAL.findall(prose)
@@ -110,11 +111,11 @@ def read_claims(text: str, symbol: str | None = None) -> Claims:
     has_numbers = _DIGIT.search(text) or not vocabulary.isdisjoint(_NUMBER_WORDS)
     numbers = _NUMBER.finditer(text) if has_numbers else ()
     return Claims(
-        names=tuple(name for name in dict.fromkeys(names) if name not in not_names),
+        names=tuple(name for name in dict.fromkeys(names) if name not in not_names)[:MAX_OF_A_KIND],
         keywords=frozenset(_KEYWORD.findall(text)),
-        capitalized=frozenset(capitalized - not_names),
-        literals=tuple(dict.fromkeys(literals)),
-        numbers=tuple(map(_read_number, numbers)),
+        capitalized=frozenset(sorted(capitalized - not_names)[:MAX_OF_A_KIND]),
+        literals=tuple(dict.fromkeys(literals))[:MAX_OF_A_KIND],
+        numbers=tuple(map(_read_number, islice(numbers, MAX_OF_A_KIND))),
         constants=frozenset(CONSTANTS[word] for word in words if word in CONSTANTS),
         plain_stems=frozenset().union(*map(find_stems, set(words).difference(names))),
         stems=frozenset().union(*map(find_stems, words)),
@@ -124,6 +125,11 @@ def read_claims(text: str, symbol: str | None = None) -> Claims:
         is_exclusive=bool(exclusions),
         is_absolute=not vocabulary.isdisjoint(_ABSOLUTE_WORDS),
     )
+
+
+def drop_places(text: str) -> str:
+    """Take out each place, such as `gateway.py:12`, which says only where the code is."""
+    return _PLACE.sub(" ", text[:MAX_CHARACTERS])
 
 
 def normalize_number(spelling: str) -> str:

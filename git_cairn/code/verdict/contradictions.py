@@ -73,7 +73,7 @@ def _weigh_lost_name(subject: Subject, name: str, edit: Edit) -> str | None:
         )
         return DOUBTFUL if is_respelled else OUTDATED
     # A capital may only open a sentence, or belong to a word that the code still has.
-    if any(find_stems(name) <= line.stems for line in subject.remaining):
+    if find_stems(name) <= subject.remaining_stems:
         return None
     is_whole_term = any(term.text == name for term in edit.lost)
     return OUTDATED if is_whole_term and not subject.anchor else DOUBTFUL
@@ -248,7 +248,7 @@ def find_lost_steps(subject: Subject) -> Iterator[Judgement]:
         code_terms = [term for term in edit.lost if " " not in term.text]
         stems = frozenset().union(*(find_stems(term.text) for term in code_terms))
         stems &= subject.telling_stems
-        if len(stems.difference(*(line.stems for line in subject.remaining))) >= 2:
+        if len(stems - subject.remaining_stems) >= 2:
             yield blame_edit(OUTDATED, "describes a step", edit)
 
 

@@ -44,7 +44,7 @@ def find_lost_words(subject: Subject) -> Iterator[Judgement]:
         if edit.old is None or not subject.speaks_of(edit.old):
             continue
         stems = _collect_stems(edit.lost) & subject.telling_stems
-        if any(all(stem not in line.stems for line in subject.remaining) for stem in stems):
+        if not stems <= subject.remaining_stems:
             yield blame_edit(DOUBTFUL, "", edit)
 
 
@@ -141,9 +141,7 @@ def _loses_what_is_spoken(subject: Subject, edit: Edit) -> bool:
     """Not if a line that came in its place has the same words of the memory."""
     assert edit.old
     stems = edit.old.stems & subject.claims.stems
-    newcomers = [other.new for other in subject.comparison.edits if other.new]
-    newcomers += subject.comparison.moved_out
-    return not any(stems <= line.stems for line in newcomers)
+    return not any(stems <= arrived for arrived in subject.arrivals)
 
 
 def find_added_lines(subject: Subject) -> Iterator[Judgement]:

@@ -61,6 +61,16 @@ class Subject:
         return positions != sorted(positions)
 
     @cached_property
+    def remaining_stems(self) -> frozenset[str]:
+        return frozenset().union(*(line.stems for line in self.remaining))
+
+    @cached_property
+    def arrivals(self) -> set[frozenset[str]]:
+        """The memory's words on each line that is new or edited, here or in a helper."""
+        lines = [edit.new for edit in self.comparison.edits if edit.new]
+        return {line.stems & self.claims.stems for line in (*lines, *self.comparison.moved_out)}
+
+    @cached_property
     def added_lines(self) -> set[Line]:
         return {edit.new for edit in self.comparison.edits if edit.new and not edit.old}
 
