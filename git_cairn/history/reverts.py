@@ -59,7 +59,10 @@ def _find_attempts(history: History, revert: Commit) -> list[Pair]:
         return pairs
     # After a rebase, the hash in the message names a commit that no longer exists.
     earlier = _select_earlier(history, revert, db.find_inverses(revert.number))
-    if not _may_be_revert(revert):
+    # To undo a commit that calls itself a revert is to land something again.
+    undone = history.read_commits(earlier[:1])
+    is_relanding = bool(undone) and undone[0].subject.lower().startswith("revert")
+    if not _may_be_revert(revert) or (is_relanding and not _calls_itself_revert(revert)):
         earlier = []
     subject = messages.find_reverted_subject(revert.subject)
     if subject and not earlier:

@@ -19,6 +19,7 @@ from git_cairn.docs.stale import report
 from git_cairn.history import access, dead_ends, meaning
 from git_cairn.history.commit import GIVES_REASON, MECHANICAL, MERGE
 from git_cairn.history.index import History, is_enabled
+from git_cairn.history.messages import speaks_of_undoing
 from git_cairn.history.summary import HistorySummary, summarize_history
 from git_cairn.records.format import JsonObject
 from git_cairn.search.words import STOP_WORDS
@@ -111,6 +112,7 @@ def _survey_history(store: Store, history: History) -> tuple[HistorySummary, lis
     meaning.embed_dead_ends(store, history, meaning.MAX_EMBEDDED_IN_HOOK)
     tried = [end for end in dead_ends.list_dead_ends(history) if end.attempt and end.revert.reason]
     # One whose revert says why in so many words makes the best example.
+    tried = [end for end in tried if not speaks_of_undoing(end.subject)]
     tried.sort(key=lambda end: not end.revert.traits & GIVES_REASON)
     reasoned = history.select_reached(history.db.find_by_traits(GIVES_REASON, MECHANICAL | MERGE))
     subjects = [end.subject for end in tried] + [

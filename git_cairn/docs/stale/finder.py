@@ -1,23 +1,23 @@
 """Lines that name a path or a symbol which was there when they were written, and is gone."""
 
 import os
+import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from git_cairn.docs import adr, files, project_files
 from git_cairn.docs.stale import snapshots
-from git_cairn.docs.stale.mentions import Mention, find_mentions, is_code_shaped
+from git_cairn.docs.stale.losses import find_losses
+from git_cairn.docs.stale.mentions import Mention, find_mentions
 from git_cairn.docs.stale.snapshots import Snapshot, WordFinder
 from git_cairn.git.repository import Repository
 from git_cairn.records.format import JsonObject
 
-# How many times a symbol is followed into another file, on the way to the commit that removed it.
-MAX_MOVES = 10
-_CACHED_SNAPSHOTS = 8
+MAX_BLAMED_FIRST = 50
 # These tell of the past on purpose.
 _CHANGELOG = r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release[-_ ]?notes)[^/]*(?:/|$)"
+_SAMPLES = r"(?:\.*/)*(?:examples?|samples?|tests?)/"
 _BLAME_HEADER = r"(?m)^([0-9a-f]{40,64}) \d+ (\d+)"
 
 
@@ -71,26 +71,37 @@ def find_stale_lines(
 ) -> list[StaleLine]:
     """Return the lines that name what `now` lacks. `head` is the commit that `now` rests on."""
     suspects = _find_suspects(repo, _list_mentions(documents), now)
-    past = _Past(repo, head, {word for suspect in suspects for word in suspect.missing_words})
+    missing = {word for suspect in suspects for word in suspect.missing_words}
+    # Blame says how far back to read. With many docs it is quicker to read everything first, and
+    # to blame only those that name something which a commit took away.
+    if len({suspect.document.path for suspect in suspects}) > MAX_BLAMED_FIRST:
+        past = _Past(repo, head, now, missing, since=())
+        dated = _date_suspects(repo, list(filter(past.may_have_lost, suspects)), head)
+    else:
+        dated = _date_suspects(repo, suspects, head)
+        if not dated:
+            return []
+        past = _Past(repo, head, now, missing, since=dated)
+    stale = []
+    for written_at, written in dated.items():
+        stale += past.check_suspects(written, written_at)
+    return sorted(stale, key=lambda line: line[:3])
+
+
+def _date_suspects(
+    repo: Repository, suspects: Sequence[_Suspect], head: str
+) -> dict[str, list[_Suspect]]:
+    """Return the suspects by the commit that wrote their line."""
     origins: dict[str, dict[int, str]] = {}
-    dated = []
+    dated: dict[str, list[_Suspect]] = {}
     for suspect in suspects:
         document = suspect.document
         if document.path not in origins and not document.written_at:
             origins[document.path] = _blame_document(repo, document, head)
         written_at = document.written_at or origins[document.path].get(suspect.mention.line)
         if written_at:
-            dated.append((written_at, suspect))
-    stale = []
-    for written_at, suspect in sorted(dated, key=lambda pair: pair[0]):
-        then = past.snapshot(written_at)
-        path = _find_lost_path(suspect, then)
-        word = None if path else _find_lost_word(suspect, then, past.words)
-        if path:
-            stale.append(suspect.report(past.find_path_removal(path, written_at)))
-        elif word:
-            stale.append(suspect.report(past.find_word_removal(word, written_at)))
-    return sorted(stale, key=lambda line: line[:3])
+            dated.setdefault(written_at, []).append(suspect)
+    return dated
 
 
 def find_lines_made_stale(
@@ -103,7 +114,8 @@ def find_lines_made_stale(
         return []
     # Most changes take away no name that a doc has, and their own files are enough to show that.
     words = WordFinder(repo, {word for _, mention in mentions for word in mention.words})
-    lost = words.find_words(old.code.get(path, "") for path in touched)
+    old_code = [old.code.get(path, "") for path in touched]
+    lost = words.find_words(old_code)
     lost -= words.find_words(new.code.get(path, "") for path in touched)
     has_deletions = any(path not in new.blobs for path in touched)
     at_risk = []
@@ -114,7 +126,8 @@ def find_lines_made_stale(
             at_risk.append((document, mention._replace(words=())))
     stale = []
     for suspect in _find_suspects(repo, at_risk, new, counts_untracked=False):
-        if _find_lost_path(suspect, old) or _find_lost_word(suspect, old, words):
+        has_lost_word = any(words.has_symbol(old_code, word) for word in suspect.missing_words)
+        if has_lost_word or _find_lost_path(suspect, old):
             stale.append(suspect.report(None))
     return [line for line in stale if _was_there(repo, old, line)]
 
@@ -123,22 +136,26 @@ def date_lines(
     repo: Repository, lines: Sequence[StaleLine], base: str, head: str
 ) -> list[StaleLine]:
     """Return the lines that a range made stale, each with the commit of the range that did it."""
-    words = {line: re.findall(r"\w+", line.name, re.ASCII) for line in lines}
-    past = _Past(repo, head, {word for names in words.values() for word in names})
+    if not lines:
+        return []
+    words = {line: re.findall(r"\w+", line.name) for line in lines}
+    losses = find_losses(repo.git, set().union(*words.values()), head, [base])
+    before = snapshots.snapshot_commit(repo, base)
     dated = []
     for line in lines:
-        path = past.snapshot(base).resolve_path(line.name, line.path)
-        if path:
-            commit = past.find_path_removal(path, base)
-        else:
-            removals = (past.find_word_removal(word, base) for word in words[line])
-            commit = next(filter(None, removals), None)
-        dated.append(line._replace(commit=commit))
+        commits = [losses.deletions.get(before.resolve_path(line.name, line.path) or "")]
+        commits += map(losses.word_removals.get, reversed(words[line]))
+        dated.append(line._replace(commit=next(filter(None, commits), None)))
     return dated
 
 
 def _list_mentions(documents: Iterable[Document]) -> list[tuple[Document, Mention]]:
-    return [(doc, mention) for doc in documents for mention in find_mentions(doc.text)]
+    mentions = []
+    for document in documents:
+        has_examples = project_files.classify_path(document.path) is None
+        found = find_mentions(document.text, has_examples=has_examples)
+        mentions += [(document, mention) for mention in found]
+    return mentions
 
 
 def _find_suspects(
@@ -174,17 +191,13 @@ def _find_suspects(
 def _find_lost_path(suspect: _Suspect, then: Snapshot) -> str | None:
     if not suspect.mention.may_be_path:
         return None
-    return then.resolve_path(suspect.mention.name, suspect.document.path)
-
-
-def _find_lost_word(suspect: _Suspect, then: Snapshot, words: WordFinder) -> str | None:
-    for word in suspect.missing_words:
-        # A plain word may have been in a string or a script by chance.
-        if words.list_holders(then, word) and (
-            is_code_shaped(word) or words.is_defined(then, word)
-        ):
-            return word
-    return None
+    name = suspect.mention.name
+    path = then.resolve_path(name, suspect.document.path)
+    # A guide's `layout.html` is the reader's own, not the one that a sample project happened to have.
+    is_guide = project_files.classify_path(suspect.document.path) is None
+    if path and is_guide and re.match(_SAMPLES, path) and not re.match(_SAMPLES, name):
+        return None
+    return path
 
 
 def _was_there(repo: Repository, old: Snapshot, line: StaleLine) -> bool:
@@ -218,58 +231,49 @@ def _blame_document(repo: Repository, document: Document, head: str) -> dict[int
 
 
 class _Past:
-    """The commits up to `head`, and when a name left them."""
+    """What the commits up to `head`, and the changes since, took away."""
 
-    def __init__(self, repo: Repository, head: str, words: Iterable[str]) -> None:
+    def __init__(
+        self, repo: Repository, head: str, now: Snapshot, words: set[str], since: Collection[str]
+    ) -> None:
         self._repo = repo
-        self._head = head
-        self.words = WordFinder(repo, words)
-        self.snapshot = lru_cache(_CACHED_SNAPSHOTS)(self._take_snapshot)
-        self._word_removals: dict[str, str | None] = {}
+        self._words = WordFinder(repo, words)
+        self._losses = find_losses(repo.git, words, head, since)
+        self._head = snapshots.snapshot_commit(repo, head)
+        edited = [path for path, blob in self._head.blobs.items() if now.blobs.get(path) != blob]
+        for path in edited:
+            for word in self._words.find_words([self._head.code.get(path, "")]):
+                # The word is still at `head`, so no commit is the one that removed it.
+                self._losses.word_removals.pop(word, None)
+                self._losses.word_paths.setdefault(word, set()).add(path)
+        gone = [*self._losses.deletions, *edited]
+        self._gone_names = {part for path in gone for part in path.split("/")}
 
-    def _take_snapshot(self, commit: str) -> Snapshot:
-        return snapshots.snapshot_commit(self._repo, commit)
+    def may_have_lost(self, suspect: _Suspect) -> bool:
+        last_part = posixpath.basename(suspect.mention.name.rstrip("/"))
+        if suspect.mention.may_be_path and last_part in self._gone_names:
+            return True
+        return any(word in self._losses.word_paths for word in suspect.missing_words)
 
-    def find_path_removal(self, path: str, since: str) -> str | None:
-        """Return the commit that deleted or renamed a file, or the last file of a folder."""
-        if self.snapshot(self._head).resolve_path(path, "") == path:
-            return None
-        commits = self._log(since, [path], "--diff-filter=D", "-1")
-        # A merge that deletes a file itself has no patch to be found by.
-        commits = commits or self._log(since, [path], "-1")
-        return commits[0] if commits else None
+    def check_suspects(self, suspects: Sequence[_Suspect], written_at: str) -> list[StaleLine]:
+        """Return those of the suspects whose name was there at the commit that wrote them."""
+        likely = list(filter(self.may_have_lost, suspects))
+        if not likely:
+            return []
+        then = snapshots.snapshot_commit(self._repo, written_at)
+        stale = []
+        for suspect in likely:
+            path = _find_lost_path(suspect, then)
+            words = [word for word in suspect.missing_words if self._had_symbol(then, word)]
+            if path:
+                is_committed = self._head.resolve_path(path, "") != path
+                stale.append(
+                    suspect.report(self._losses.deletions.get(path) if is_committed else None)
+                )
+            elif words:
+                stale.append(suspect.report(self._losses.word_removals.get(words[0])))
+        return stale
 
-    def find_word_removal(self, word: str, since: str) -> str | None:
-        if word not in self._word_removals:
-            self._word_removals[word] = self._follow_word(word, since)
-        return self._word_removals[word]
-
-    def _follow_word(self, word: str, since: str) -> str | None:
-        if self._list_holders(self._head, word):
-            return None
-        removal = None
-        for _ in range(MAX_MOVES):
-            holders = self._list_holders(removal or since, word)
-            if not holders:
-                break
-            pattern = f"-G(^|[^A-Za-z0-9_]){word}([^A-Za-z0-9_]|$)"
-            commits = self._log(removal or since, holders, pattern)
-            # The newest of them may only have tidied a comment, after the code had gone.
-            later = next((c for c in commits if self._had_word_before(c, word)), None)
-            if not later:
-                return next(iter(self._log(removal or since, holders, "-1")), removal)
-            removal = later
-        return removal
-
-    def _had_word_before(self, commit: str, word: str) -> bool:
-        parent = self._repo.git.maybe("rev-parse", "-q", "--verify", f"{commit}^")
-        return bool(parent and self._list_holders(parent, word))
-
-    def _list_holders(self, commit: str, word: str) -> list[str]:
-        return self.words.list_holders(self.snapshot(commit), word)
-
-    def _log(self, since: str, paths: Sequence[str], *options: str) -> list[str]:
-        plain = ("--format=%H", "-s", "--no-renames", "--no-textconv", "--no-show-signature")
-        command = ("-c", "log.follow=false", "--literal-pathspecs", "log", *plain, *options)
-        revisions = "\n".join([f"{since}..{self._head}", "--", *paths, ""])
-        return (self._repo.git.maybe(*command, "--stdin", input=revisions) or "").split()
+    def _had_symbol(self, then: Snapshot, word: str) -> bool:
+        paths = self._losses.word_paths.get(word, ())
+        return self._words.has_symbol([then.blobs.get(path, "") for path in paths], word)

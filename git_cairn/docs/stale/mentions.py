@@ -7,6 +7,7 @@ from typing import NamedTuple
 MAX_LINE_LENGTH = 5_000
 MIN_NAME_LENGTH = 3
 
+_SAYS_GONE = r"(?i)\b(?:(?:was|were|been) (?:removed|renamed|dropped|deleted)|no longer exists?)\b"
 _URL = r"\b[a-z][a-z0-9+.-]{0,20}://\S+"
 _TOKEN = r"[\w./@+-]+(?:(?:::|#)[\w.]+)*(?:\(|/?\*)?"
 _FILE_NAME = r"[\w.@+-]*\.[A-Za-z][A-Za-z0-9]{0,9}|[A-Z][a-z]+file"
@@ -23,19 +24,30 @@ class Mention(NamedTuple):
     """The identifiers in it, if it may be a symbol: two for `Session.send`."""
 
 
-def find_mentions(text: str) -> list[Mention]:
+def find_mentions(text: str, *, has_examples: bool) -> list[Mention]:
+    """Return what each line names, unless the line says itself that something is gone.
+
+    In a doc that `has_examples`, the symbols in a block of code are taken for the example's own.
+    """
     mentions: dict[Mention, None] = {}
     is_fenced = False
     for number, row in enumerate(text.split("\n"), 1):
         if row.lstrip().startswith(("```", "~~~")):
             is_fenced = not is_fenced
             continue
+        if re.search(_SAYS_GONE, row[:MAX_LINE_LENGTH]):
+            continue
+        is_example = has_examples and (is_fenced or row.startswith(("    ", "\t")))
         pieces = re.split("`+", re.sub(_URL, " ", row[:MAX_LINE_LENGTH]))
         for place, piece in enumerate(pieces):
             is_quoted = place % 2 == 1 and not is_fenced
             for token in re.findall(_TOKEN, piece):
                 is_alone = is_quoted and piece.strip().startswith(token)
-                mentions.update(dict.fromkeys(_read_token(number, token, is_quoted, is_alone)))
+                for mention in _read_token(number, token, is_quoted, is_alone):
+                    if is_quoted or not is_example:
+                        mentions[mention] = None
+                    elif mention.may_be_path:
+                        mentions[mention._replace(words=())] = None
     return list(mentions)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from git_cairn.docs import files, project_files
+from git_cairn.docs.stale.mentions import is_code_shaped
 from git_cairn.git import objects
 from git_cairn.git.repository import Repository
 
@@ -44,7 +45,7 @@ class Snapshot:
     @cached_property
     def code(self) -> dict[str, str]:
         """The blobs of the files that are not prose."""
-        return {path: blob for path, blob in self.blobs.items() if not _is_prose(path)}
+        return {path: blob for path, blob in self.blobs.items() if not is_prose(path)}
 
     def resolve_path(self, name: str, document: str) -> str | None:
         """Return the file or folder that a document means: from the root, from its own folder, or
@@ -86,7 +87,9 @@ def _parse_entries(entries: Iterable[str], id_column: int) -> Iterator[tuple[str
         yield path, facts.split(" ")[id_column] if is_file else ""
 
 
-def _is_prose(path: str) -> bool:
+def is_prose(path: str) -> bool:
+    if path.startswith(("doc/", "docs/")):
+        return True
     if path.endswith(".txt"):
         return not path.endswith("CMakeLists.txt") and "requirements" not in path
     return files.is_doc(path) or project_files.is_instruction_file(path)
@@ -128,25 +131,28 @@ class WordFinder:
         if not self._wanted:
             return set()
         for blob, data in read_blobs(self._repo, wanted_blobs - self._found.keys()):
-            self._found[blob] = self._scan(data)
+            self._found[blob] = find_code_words(data, self._wanted)
         return set().union(*(self._found.get(blob, ()) for blob in wanted_blobs))
 
     def has_read(self, blobs: Iterable[str]) -> bool:
         """Return False if a partial clone lacks one of the blobs."""
         return self._found.keys() >= set(blobs)
 
-    def list_holders(self, snapshot: Snapshot, word: str) -> list[str]:
-        self.find_words(snapshot.code.values())
-        return [path for path, blob in snapshot.code.items() if word in self._found.get(blob, ())]
-
-    def is_defined(self, snapshot: Snapshot, word: str) -> bool:
-        """Return whether a file seems to define the word, and not only to use it."""
-        blobs = [snapshot.code[path] for path in self.list_holders(snapshot, word)]
+    def has_symbol(self, blobs: Collection[str], word: str) -> bool:
+        """Return whether some blobs have the word as a name of their code."""
+        if word not in self.find_words(blobs):
+            return False
+        if is_code_shaped(word):
+            return True
+        # A plain word may be in a string or a script by chance, so it must be defined there.
+        holders = [blob for blob in blobs if word in self._found.get(blob, ())]
         definition = re.compile(_DEFINITION.format(word).encode(), re.MULTILINE)
-        return any(definition.search(data) for _, data in read_blobs(self._repo, blobs))
+        return any(definition.search(data) for _, data in read_blobs(self._repo, holders))
 
-    def _scan(self, data: bytes) -> set[str]:
-        if b"\0" in data or self._wanted.isdisjoint(data.translate(_WORD_BYTES).split()):
-            return set()
-        code = re.sub(_COMMENT_LINE, b"", data)
-        return {w.decode() for w in self._wanted.intersection(code.translate(_WORD_BYTES).split())}
+
+def find_code_words(code: bytes, wanted: set[bytes]) -> set[str]:
+    """Return those of the words that the code has outside its comment lines."""
+    if b"\0" in code or wanted.isdisjoint(code.translate(_WORD_BYTES).split()):
+        return set()
+    words = re.sub(_COMMENT_LINE, b"", code).translate(_WORD_BYTES).split()
+    return {word.decode() for word in wanted.intersection(words)}
