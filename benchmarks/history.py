@@ -8,6 +8,7 @@ is measured on a generated history of that length.
 
 import argparse
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -50,7 +51,7 @@ def generate(repo, commits):
 
 def measure_build(repo):
     """The seconds, the peak memory of cairn and git together, and the disk, for the whole index."""
-    began, peak = time.perf_counter(), 0
+    began, peak, cpu_before = time.perf_counter(), 0, sum(os.times()[2:4])
     command = ["git", "cairn", "recall", "--in", "history", "-k", "1"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with psutil.Popen(command, cwd=repo.path, **quiet) as build:
@@ -58,17 +59,18 @@ def measure_build(repo):
             with suppress(psutil.Error):
                 peak = max(peak, sum(p.memory_info().rss for p in build.children(recursive=True)))
             time.sleep(0.1)
-    seconds = time.perf_counter() - began
+    seconds, cpu = time.perf_counter() - began, sum(os.times()[2:4]) - cpu_before
     assert repo.json("status")["history"]["complete"]
     disk = sum(file.stat().st_size for file in repo.path.glob(".git/cairn/index/history-*/*"))
-    return f"{seconds:.0f} s", f"{peak >> 20} MB", f"{disk >> 20} MB"
+    return f"{seconds:.0f} s ({cpu:.0f} s of CPU)", f"{peak >> 20} MB", f"{disk >> 20} MB"
 
 
 def measure_init(repo):
     """The seconds until `init` returns. The build that it starts is ended and thrown away."""
     seconds = harness.once(repo, ["git", "cairn", "init", "--no-model"]).seconds
     for process in psutil.process_iter(["cwd", "cmdline"]):
-        if process.info["cwd"] == str(repo.path) and process.info["cmdline"][-1:] == ["history"]:
+        is_build = (process.info["cmdline"] or [])[-2:] == ["hook", "history"]
+        if is_build and process.info["cwd"] == str(repo.path):
             process.kill()
             process.wait()
     for folder in repo.path.glob(".git/cairn/index/history-*"):

@@ -41,13 +41,13 @@ def find_for_prompt(store: Store, prompt: str) -> list[Item]:
         # The memories are still told.
         system.detach(system.own_command("hook", "level"), os.getcwd(), clean_environment())
         return []
-    items: dict[str, Item] = {}
+    best: dict[str, Match] = {}
     for match in matches:
         section = match.entry.row.record_as(DocSection)
         # The host loads its instruction files itself.
         if not (section.superseded or is_instruction_file(section.source)):
-            items.setdefault(section.doc_id, _make_item(store, section, match))
-    return list(items.values())[:MAX_SECTIONS]
+            best.setdefault(section.doc_id, match)
+    return [_make_item(store, match) for match in list(best.values())[:MAX_SECTIONS]]
 
 
 def choose_sentence(text: str, words: Sequence[str]) -> str:
@@ -67,12 +67,19 @@ def choose_sentence(text: str, words: Sequence[str]) -> str:
     return sentences[max(range(len(sentences)), key=rank)]
 
 
-def _make_item(store: Store, section: DocSection, match: Match) -> Item:
+def _make_item(store: Store, match: Match) -> Item:
+    from git_cairn.docs.decisions import present_decisions
+
+    [entry] = present_decisions(store, store.view, [match.entry])
+    section = entry.row.record_as(DocSection)
     place = ""
     if section.source:
         place = f" of {one_line(section.source, 120)}, line {section.line}"
     title = one_line(section.title or "", _MAX_TITLE_LENGTH)
-    sentence = one_line(choose_sentence(section.text, match.words), _MAX_SENTENCE_LENGTH)
+    # A decision record comes cut down to its decision and its reason already.
+    is_decision = entry is not match.entry
+    sentence = section.text if is_decision else choose_sentence(section.text, match.words)
+    sentence = one_line(sentence, _MAX_SENTENCE_LENGTH)
     return Item(
         id=section.id,
         kind="doc",

@@ -79,7 +79,7 @@ def test_a_hook_tells_a_decision_record_but_never_a_file_that_the_host_loads(rep
     repo.cairn("init", "--no-model")
     repo.commit("wip", {"other.py": "x = 1\n"})
     assert told(repo, "prompt", prompt="Are the billing Makefiles indented with tabs?") == ""
-    assert "adr/0001-q.md" in told(repo, "prompt", prompt="Why use RabbitMQ for jobs?")
+    assert "hand work to a broker" in told(repo, "prompt", prompt="Why use RabbitMQ for jobs?")
 
 
 @pytest.mark.parametrize(
