@@ -30,6 +30,7 @@ limit_flag = click.option(
 @click.option(
     "--stranded", is_flag=True, help="Only those on no branch, or waiting on one that is gone."
 )
+@click.option("--conflict", is_flag=True, help="Only those that were revised twice at once.")
 @click.option("--forgotten", is_flag=True, help="Only those that were forgotten.")
 @click.option("--expired", is_flag=True, help="Only those that have expired.")
 @click.option("--ids", is_flag=True, help="Print only their IDs, as `forget --stdin` reads them.")
@@ -44,6 +45,7 @@ def list_(
     verdicts: tuple[str, ...],
     unanchored: bool,
     stranded: bool,
+    conflict: bool,
     forgotten: bool,
     expired: bool,
     ids: bool,
@@ -54,7 +56,7 @@ def list_(
     """List every memory that matches, newest first."""
     with terminal.open_store() as store:
         wanted = selection.build_filters(store, **typed)._replace(
-            forgotten=forgotten, expired=expired
+            forgotten=forgotten, expired=expired, conflict=conflict
         )
         if stranded:
             from git_cairn.memories.attach import list_stranded
@@ -136,7 +138,7 @@ def _format_event(event: history.Event, prefix: str = "") -> Iterator[str]:
     else:
         place = "everywhere"
     facts = f"{when.format_age(record.time)} · {one_line(event.writer, 60)} · {place}"
-    yield f"{listing.format_id(prefix)}{event.name}  {click.style(facts, dim=True)}"
+    yield f"{listing.format_id(prefix)}{event.label}  {click.style(facts, dim=True)}"
     yield from listing.indent_text(event.entry.text, whole=False)
     if isinstance(record, Forget) and record.why:
         yield from listing.indent_text(f"because: {record.why}")
@@ -171,6 +173,8 @@ def _list_facts(story: Story) -> Iterator[tuple[str, str | None]]:
     entry = story.entry
     revision = entry.revision
     yield "author", revision.author
+    if revision.confirmation:
+        yield "checked", f"confirmed by {revision.confirmation.writer}"
     yield "created", when.format_shown(entry.created)
     if entry.waiting:
         yield "commit", "waiting for one"

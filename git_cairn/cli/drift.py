@@ -122,8 +122,9 @@ def drift(
 def confirm(memory_ids: tuple[str, ...], on: tuple[str, ...], as_json: bool) -> None:
     """Say that a memory is still true of the code as it is now.
 
-    It is anchored again, wherever its code has moved. Confirming what an agent wrote also makes you
-    its writer, which is what cairn.inject.requireConfirm waits for.
+    It is anchored again, wherever its code has moved. It keeps its author, and gives way to a
+    revision or a forgetting that somebody made in the meantime. A person's confirmation is what
+    cairn.inject.requireConfirm waits for.
 
     \b
     Examples:

@@ -90,6 +90,9 @@ def format_entry(entry: Entry, *, whole: bool = False) -> list[str]:
         lines.append(_format_doc_source(entry.revision))
     if entry.anchors:
         lines.append(f"    on {', '.join(map(format_anchor, entry.anchors))}")
+    if entry.applies_to:
+        patterns = style(one_line(", ".join(entry.applies_to)), fg="green")
+        lines.append(f"    about {patterns}")
     if entry.alarming:
         lines.append(f"    {format_reason(entry)}")
     return lines

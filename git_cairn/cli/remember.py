@@ -38,8 +38,17 @@ def draft_flags(command: Command) -> Command:
             "--on",
             multiple=True,
             metavar="ANCHOR",
-            help="The code that it describes: PATH, PATH::Class.method, PATH:12 or PATH:12-20;"
-            " may be repeated. The default is the code that the text names; --on '' means none.",
+            help="The code that it describes: PATH, PATH::Class.method, PATH:12, PATH:12-20, a"
+            " symbol that is defined once, or FILE::KEY for a key of TOML, YAML or JSON or a"
+            " Markdown heading; may be repeated. The default is the code that the text names;"
+            " --on '' means none.",
+        ),
+        click.option(
+            "--about",
+            multiple=True,
+            metavar="PATH|GLOB",
+            help="Files that it applies to: it is shown with them, and never checked against them."
+            " May be repeated. Quote a glob, as in 'src/**/*.sql'.",
         ),
         click.option(
             "--scope", metavar="S", help="shared (the default), personal, or a private scope."
@@ -88,7 +97,8 @@ def remember(text: str, as_json: bool, **flags: Any) -> None:
 def revise(memory_id: str, text: str | None, as_json: bool, **flags: Any) -> None:
     """Change a memory, keeping its ID and history.
 
-    Whatever is not given again stays; --tag '' and --on '' clear. New text is anchored to the code
+    Whatever is not given again stays; --tag '', --on '' and --about '' clear.
+    New text is anchored to the code
     as it is now. With nothing but the ID, it opens git's editor. A revision also settles a
     conflict.
     """
@@ -121,7 +131,12 @@ def _report_write(written: Written, verb: str, as_json: bool) -> None:
         terminal.warn(
             f"it has expired already; `git cairn revise {entry.id} --expires never` shows it again"
         )
-    if written.guessed_anchors:
+    if written.guessed_anchors and entry.applies_to:
+        paths = one_line(", ".join(entry.applies_to))
+        terminal.hint(
+            f"loosely anchored to {paths}, as by --about: shown with that code, never checked"
+        )
+    if written.guessed_anchors and entry.anchors:
         anchors = click.unstyle(", ".join(map(listing.format_anchor, entry.anchors)))
         terminal.hint(f"anchored to {anchors}, which the text names; --on chooses otherwise")
     for other in written.similar:

@@ -16,7 +16,7 @@ from git_cairn.text import one_line
 
 
 @click.command()
-@click.argument("place", metavar="PATH[:LINE|::SYMBOL]")
+@click.argument("place", metavar="PATH[:LINE|::SYMBOL]|SYMBOL")
 @click.option(
     "-n",
     "--limit",
@@ -38,6 +38,7 @@ def why(place: str, limit: int, as_json: bool) -> None:
     Examples:
       git cairn why src/gateway.py:52
       git cairn why src/gateway.py::Gateway.refresh
+      git cairn why Gateway.refresh
     """
     with terminal.open_store() as store:
         explanation = explain_code(store, place, limit)

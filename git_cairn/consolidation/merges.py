@@ -44,7 +44,7 @@ def propose_merges(memories: Sequence[Entry]) -> list[Proposal]:
 
 
 def pool_labels(group: Sequence[Entry], base: Content) -> Content:
-    """Return `base` with the tags, pin, sound anchors and outward relations of a whole group."""
+    """Return `base` with the tags, pin, paths, sound anchors and outward relations of a group."""
     ids = {entry.id for entry in group}
     tags = list(dict.fromkeys(tag for entry in group for tag in entry.tags))
     anchors = {}
@@ -56,7 +56,9 @@ def pool_labels(group: Sequence[Entry], base: Content) -> Content:
         for relation in entry.revision.relates:
             if relation.id not in ids:
                 relations.add((relation.relation, relation.id))
+    patterns = dict.fromkeys(pattern for entry in group for pattern in entry.applies_to)
     return base._replace(
+        applies_to=tuple(patterns)[: validation.MAX_ANCHORS],
         tags=tuple(tags[: validation.MAX_TAGS]),
         pinned=any(entry.revision.pinned for entry in group),
         anchors=tuple(anchors.values())[: validation.MAX_ANCHORS],
@@ -85,8 +87,8 @@ def _iter_pairs(memories: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
 
 def _find_objection(entry: Entry, other: Entry) -> str | None:
     """Name what two near-duplicates differ in that may matter."""
-    places = {anchor.spec for anchor in entry.anchors}
-    other_places = {anchor.spec for anchor in other.anchors}
+    places = {*entry.applies_to, *(anchor.spec for anchor in entry.anchors)}
+    other_places = {*other.applies_to, *(anchor.spec for anchor in other.anchors)}
     if not (places <= other_places or other_places <= places):
         return "the code that they are about"
     types = {entry.type, other.type}

@@ -11,6 +11,7 @@ from git_cairn.memories.selection import with_drift
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
+from git_cairn.store.queries.records import list_ids_applying_near
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
 
@@ -32,7 +33,7 @@ def find_for_touches(store: Store, touches: Sequence[Touch], told: Collection[st
     on_lines = []
     around = []
     for entry in sorted(checked, key=lambda entry: _order(entry, touches)):
-        item = make_item(store, entry, f"it is anchored to {format_places(entry)}")
+        item = make_item(store, entry, _explain_tie(entry))
         if any(is_on_lines(entry, touch) for touch in touches):
             on_lines.append((entry, item))
         elif any(_is_around(entry, touch, item.keys[0] in known) for touch in touches):
@@ -49,18 +50,27 @@ def find_for_touches(store: Store, touches: Sequence[Touch], told: Collection[st
     return items
 
 
+def _explain_tie(entry: Entry) -> str:
+    verb = "is anchored to" if entry.anchors else "is about"
+    return f"it {verb} {format_places(entry)}"
+
+
 def load_at(store: Store, touches: Sequence[Touch]) -> tuple[list[Entry], list[Entry]]:
     """Return the memories on these files and their folders, with their anchors checked.
 
     Any past `MAX_CHECKED` come second, unchecked.
     """
     paths = [touch.path for touch in touches]
-    visible = entries.load_by_ids(store, store.view, find_ids_at(store, paths)).values()
+    ids = [*find_ids_at(store, paths), *list_ids_applying_near(store, paths)]
+    nearby = entries.load_by_ids(store, store.view, ids).values()
+    # A glob is found by its folder alone, so most of what that finds may be about other files.
+    here = Filters(paths=paths)
+    visible = [entry for entry in nearby if entry.anchors or here.admits(entry)]
     alive = sorted(filter(Filters().admits, visible), key=lambda entry: entry.updated, reverse=True)
     if len(alive) > MAX_CHECKED:
         alive.sort(key=lambda entry: _guess_distance(entry, touches))
     checked = with_drift(store, store.view, alive[:MAX_CHECKED])
-    return list(filter(Filters(paths=paths).admits, checked)), alive[MAX_CHECKED:]
+    return list(filter(here.admits, checked)), alive[MAX_CHECKED:]
 
 
 def is_on_lines(entry: Entry, touch: Touch) -> bool:
@@ -83,7 +93,11 @@ def covers_file(entry: Entry, touch: Touch) -> bool:
         return False
     anchors = _list_anchors_in(entry, touch)
     is_whole = any(not (anchor.lines or anchor.symbol) for anchor in anchors)
-    return touch.lines is None or is_whole or not anchors
+    if touch.lines is None or is_whole or not anchors:
+        return True
+    from git_cairn.records import patterns
+
+    return patterns.overlap(entry.applies_to, [touch.path])
 
 
 def _is_around(entry: Entry, touch: Touch, was_told: bool) -> bool:
@@ -168,7 +182,8 @@ def _make_line(entry: Entry, item: Item, touches: Sequence[Touch], length: int) 
     if entry.verdict and entry.alarming:
         notes.append(f"{entry.verdict.upper()},")
     if anchor is None or len(touches) > 1 or not (anchor.symbol or anchor.lines):
-        notes.append(one_line((anchor or entry.anchors[0]).path, 80))
+        places = [other.path for other in (anchor, *entry.anchors) if other]
+        notes.append(one_line([*places, *entry.applies_to][0], 80))
     if anchor and anchor.symbol:
         notes.append(one_line(anchor.symbol, 80))
     if anchor and anchor.lines and anchor.state != "gone":

@@ -18,12 +18,23 @@ def compose(store: Store, items: Sequence[Item], told: Iterable[str] = ()) -> In
     """Pack the items, each once, without what the conversation has been told."""
     if not items:
         return Injection()
+    told = list(told)
     known = set(told)
     unique: dict[tuple[str, ...], Item] = {}
     for item in items:
         if item.keys not in unique or unique[item.keys].withheld:
             unique[item.keys] = _reduce_to_news(item, known)
-    return pack(list(unique.values()), store.settings.number("inject.budget", DEFAULT_BUDGET))
+    news = list(unique.values())
+    budget = store.settings.number("inject.budget", DEFAULT_BUDGET)
+    injection = pack(news, budget)
+    shown = [decision for decision in injection.decisions if decision.injected]
+    memory_ids = [decision.id for decision in shown if decision.kind == "memory"]
+    if not memory_ids or len(memory_ids) + len(told) < 2:
+        return injection
+    from git_cairn.context import contradictions
+
+    marked = contradictions.mark_items(store, news, memory_ids, told)
+    return injection if marked == news else pack(marked, budget)
 
 
 def preview(store: Store, prompt: str | None = None, paths: Sequence[str] = ()) -> Injection:

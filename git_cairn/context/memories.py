@@ -61,11 +61,8 @@ def make_item(store: Store, entry: Entry, why: str) -> Item:
 
 
 def explain_withholding(store: Store, entry: Entry) -> str:
-    """Return why an entry must not be told, or "" if it may be.
-
-    `confirm` and `revise` write a revision, so the latest writer is whoever stands behind it.
-    """
-    if entry.revision.agent is not None and store.settings.switch("inject.requireConfirm"):
+    """Return why an entry must not be told, or "" if it may be."""
+    if not entry.is_vouched and store.settings.switch("inject.requireConfirm"):
         return UNCONFIRMED
     is_told_to_all = entry.type == "rule" or entry.revision.pinned
     if is_told_to_all and store.settings.switch("inject.requireReview"):
@@ -85,6 +82,8 @@ def format_heading(entry: Entry) -> str:
         notes.append(f"scope {entry.scope}")
     if entry.anchors:
         notes.append(f"drift: {_format_drift(entry)} ({format_places(entry)})")
+    elif entry.applies_to:
+        notes.append(f"about {format_places(entry)}")
     elif entry.kind == "memory":
         notes.append("no anchor")
     if entry.rivals:
@@ -98,8 +97,9 @@ def format_heading(entry: Entry) -> str:
 
 def format_places(entry: Entry) -> str:
     worst_first = sorted(entry.anchors, key=lambda anchor: anchor.state not in STALE)
-    places = [one_line(anchor.spec, 120) for anchor in worst_first[:_MAX_PLACES_SHOWN]]
-    if len(worst_first) > _MAX_PLACES_SHOWN:
+    specs = [anchor.spec for anchor in worst_first] or list(entry.applies_to)
+    places = [one_line(spec, 120) for spec in specs[:_MAX_PLACES_SHOWN]]
+    if len(specs) > _MAX_PLACES_SHOWN:
         places.append("…")
     return ", ".join(places)
 

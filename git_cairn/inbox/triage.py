@@ -5,7 +5,7 @@ from typing import Final
 
 from git_cairn.errors import WrongUsage
 from git_cairn.inbox.items import InboxItem
-from git_cairn.memories import approval
+from git_cairn.memories import approval, coverage
 from git_cairn.memories.draft import Draft, apply_draft
 from git_cairn.memories.remember import remember
 from git_cairn.memories.revise import revise
@@ -34,7 +34,7 @@ def accept(
     proposed = [item for item in items if not item.is_teammates]
     if as_new:
         proposed = [InboxItem(item.proposal._replace(revises=None)) for item in proposed]
-    drafts = [_make_draft(item.proposal, edits) for item in proposed]
+    drafts = [_make_draft(store, item.proposal, edits) for item in proposed]
     for draft in drafts:
         apply_draft(store, draft)
 
@@ -56,13 +56,14 @@ def reject(store: Store, items: Sequence[InboxItem]) -> None:
     _settle(store, items, "rejected")
 
 
-def _make_draft(proposal: Proposal, edits: Draft) -> Draft:
+def _make_draft(store: Store, proposal: Proposal, edits: Draft) -> Draft:
     draft = Draft(text=proposal.text)
     # A revision keeps its memory's type, source and paths.
     if not proposal.revises:
         evidence = proposal.evidence[0]
         source = evidence.session or evidence.place
         draft = draft._replace(type=proposal.type, source=source)
+        draft = draft._replace(about=coverage.spell_usable(store, proposal.paths) or None)
     given = {name: value for name, value in edits._asdict().items() if value not in (None, False)}
     return draft._replace(**given)
 

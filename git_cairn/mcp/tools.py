@@ -100,6 +100,7 @@ def remember(
     id: str = "",
     type: str = "",
     on: Sequence[str] = (),
+    about: Sequence[str] = (),
     tags: Sequence[str] = (),
     scope: str = "",
     source: str = "",
@@ -109,12 +110,14 @@ def remember(
     """Save one decision with its reason, a constraint, a gotcha or a convention, in a few
     sentences that stand alone. With id, revise that memory, keeping what is not given. type:
     decision, learning, debug, design, note, or rule (given to every conversation). on: the code it
-    is about, as PATH, PATH::Symbol or PATH:12-20. relates: as contradicts:ID or extends:ID."""
+    describes, as Symbol, PATH::Symbol, FILE::key or PATH:12-20. about: paths or globs where it
+    applies, never checked. relates: as contradicts:ID or extends:ID."""
     draft = Draft(
         text,
         type=type or None,
         tags=tags or None,
         on=on or None,
+        about=about or None,
         scope=scope or None,
         source=source or None,
         expires=expires or None,
@@ -130,6 +133,8 @@ def remember(
     facts = [entry.type, entry.scope]
     if entry.anchors:
         facts.append("on " + ", ".join(anchor.spec for anchor in entry.anchors))
+    if entry.applies_to:
+        facts.append("about " + ", ".join(entry.applies_to))
     outcome = format_line(f"{verb} {entry.id} ({', '.join(facts)})")
     if not written.similar:
         return outcome
@@ -169,7 +174,7 @@ def _format_event(event: Event) -> str:
         text = ""
     else:
         text = event.entry.text
-    return format_quote(f"History: {event.name} by {event.writer}, {record.time[:10]}", text)
+    return format_quote(f"History: {event.label} by {event.writer}, {record.time[:10]}", text)
 
 
 def forget(store: Store, id: str, why: str = "") -> SafeText:
@@ -188,7 +193,7 @@ def confirm(store: Store, id: str, on: Sequence[str] = ()) -> SafeText:
 
 @needs(READ)
 def why(store: Store, path: str) -> SafeText:
-    """The memories, conversations and commits behind some code: PATH, PATH:LINE or PATH::Symbol."""
+    """The memories, conversations and commits behind some code: PATH, PATH:LINE or a symbol."""
     explanation = explain_code(store, path)
     entries = [*explanation.anchored, *explanation.from_commits, *explanation.sessions]
     parts = [format_entry(entry) for entry in entries]

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from git_cairn.code.anchors.anchorer import Anchorer
 from git_cairn.code.drift.renewal import retake_anchors
 from git_cairn.errors import CairnError, make_rejection
 from git_cairn.memories.draft import Draft, apply_draft
 from git_cairn.memories.remember import Written, take_anchors
-from git_cairn.memories.revise import find_live_memories, supersede
+from git_cairn.memories.revise import find_live_memories, restate
 from git_cairn.memories.selection import with_drift
 from git_cairn.memories.versions import expect_versions
 from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Entry
-from git_cairn.records.revision import Content, Revision
+from git_cairn.records.revision import Confirmation, Content, Revision
 from git_cairn.search.warmup import warm
 from git_cairn.store import entries
 from git_cairn.store.store import Store
@@ -47,17 +47,27 @@ def _confirm_memories(
         _check_no_disagreement(entry)
         anchors = _choose_anchors(store, entry, on, anchorer, warnings)
         content = entry.content._replace(anchors=anchors)
-        # Whoever wrote the latest revision stands behind it: see cairn.inject.requireConfirm.
-        person_vouches = entry.revision.agent is not None and not store.agent
+        # See cairn.inject.requireConfirm.
+        person_vouches = not (entry.is_vouched or store.agent)
         if person_vouches or entry.alarming or entry.rivals or content != entry.content:
             due[entry.id] = content
 
     for entry in memories:
         if entry.id in due:
-            supersede(store, entry, due[entry.id])
+            restate(store, entry, due[entry.id], entry.revision, _make_confirmation(store, entry))
     store.warnings.extend(warnings)
-    warm(store)
+    return store.retry_if_damaged(lambda: _load_confirmed(store, memories, due))
 
+
+def _make_confirmation(store: Store, entry: Entry) -> Confirmation:
+    earlier = entry.revision.confirmation
+    origin = earlier.of if earlier else entry.row.name
+    vouched = not store.agent or bool(earlier and earlier.vouched)
+    return Confirmation(origin, store.settings.author, store.agent, store.session, vouched)
+
+
+def _load_confirmed(store: Store, memories: list[Entry], due: Collection[str]) -> list[Written]:
+    warm(store)
     confirmed = entries.load_by_ids(store, store.view, due)
     current = [confirmed.get(entry.id, entry) for entry in memories]
     return [

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from git_cairn import when
 from git_cairn.errors import Rejected, WrongUsage, make_rejection
+from git_cairn.records.patterns import find_base
 from git_cairn.records.revision import PERSONAL, RELATIONS, Content, Relation
 from git_cairn.store import entries, placement, scopes, validation
 from git_cairn.store.store import Store
@@ -30,6 +31,8 @@ class Draft(NamedTuple):
     commit: str | None = None
     everywhere: bool = False
     redact: bool = False
+    about: Sequence[str] | None = None
+    """Paths and globs with which it is shown, and against which it is never checked."""
 
 
 def apply_draft(store: Store, draft: Draft, before: Content | None = None) -> Content:
@@ -41,16 +44,21 @@ def apply_draft(store: Store, draft: Draft, before: Content | None = None) -> Co
     if problems:
         raise Rejected(problems)
     specs = draft.on or ()
-    if content.scope == PERSONAL and (any(specs) or draft.commit):
+    if content.scope == PERSONAL and (any(specs) or any(draft.about or ()) or draft.commit):
         store.check_in_repository()
         raise make_rejection(
-            "scope", "a personal memory belongs to no repository, so it takes no --on or --commit"
+            "scope",
+            "a personal memory belongs to no repository, so it takes no --on, --about or --commit",
         )
     if len(specs) > validation.MAX_ANCHORS:
         raise make_rejection(
             "anchors",
             f"a memory has at most {validation.MAX_ANCHORS} anchors; anchor it to their folder",
         )
+    if draft.about is not None:
+        from git_cairn.memories.coverage import parse_patterns
+
+        content = content._replace(applies_to=parse_patterns(store, draft.about, draft.commit))
     return content
 
 
@@ -62,7 +70,10 @@ def choose_place(store: Store, draft: Draft, content: Content) -> placement.Plac
         return placement.EVERYWHERE
     if draft.commit:
         return placement.place_at(store, draft.commit)
-    return placement.place_here(store, [anchor.path for anchor in content.anchors])
+    paths = [anchor.path for anchor in content.anchors]
+    # What is about the whole repository does not wait for any stray file in it.
+    paths += [base for base in map(find_base, content.applies_to) if base != "."]
+    return placement.place_here(store, paths)
 
 
 def _overlay_draft(store: Store, draft: Draft, before: Content | None) -> Content:

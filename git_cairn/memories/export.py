@@ -102,6 +102,7 @@ def _render_memory(entry: Entry) -> str:
     facts = [when.format_shown(entry.updated)[:10], _format_code(entry.writer)]
     facts += [_format_code(f"#{tag}") for tag in entry.tags]
     facts += [f"on {_format_code(anchor.spec)} ({anchor.state})" for anchor in entry.anchors]
+    facts += [f"about {_format_code(pattern)}" for pattern in entry.applies_to]
     text = strip_controls(entry.text)
     fence = _make_fence(text, 3)
     return f"\n### {_format_code(entry.id)}\n\n{' · '.join(facts)}\n\n{fence}text\n{text}\n{fence}"

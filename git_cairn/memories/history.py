@@ -9,6 +9,7 @@ from git_cairn.git.repository import split_range
 from git_cairn.records.entry import Entry, Row, fold, time_order
 from git_cairn.records.format import JsonObject
 from git_cairn.records.record import Forget
+from git_cairn.records.revision import Confirmation, Revision
 from git_cairn.store import entries, removal
 from git_cairn.store.queries import memories as queries
 from git_cairn.store.queries import records
@@ -31,7 +32,17 @@ class Event(NamedTuple):
 
     @property
     def writer(self) -> str:
-        return self.row.record.writer
+        return (self.confirmation or self.row.record).writer
+
+    @property
+    def confirmation(self) -> Confirmation | None:
+        record = self.row.record
+        return record.confirmation if isinstance(record, Revision) else None
+
+    @property
+    def label(self) -> str:
+        """Its name for a person, who needs to tell a confirmation from other revisions."""
+        return "confirmed" if self.confirmation else self.name
 
     @property
     def why(self) -> str | None:
@@ -40,15 +51,16 @@ class Event(NamedTuple):
 
     def as_json(self) -> JsonObject:
         record = self.row.record
+        writer = self.confirmation or record
         return {
             **self.entry.as_json(),
             "event": self.name,
             "record": self.row.name,
             "time": when.format_shown(record.time),
             "why": self.why,
-            "author": record.author,
-            "agent": record.agent,
-            "session": record.session,
+            "author": writer.author,
+            "agent": writer.agent,
+            "session": writer.session,
             "branch": record.branch,
             "commit": self.entry.commit,
             "waiting": self.row.wait is not None,

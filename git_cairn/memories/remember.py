@@ -15,7 +15,7 @@ from git_cairn.records.format import JsonObject, new_id
 from git_cairn.records.revision import PERSONAL, Content
 from git_cairn.search.duplicates import find_near_duplicates
 from git_cairn.search.warmup import warm
-from git_cairn.store import entries, placement, validation
+from git_cairn.store import entries, placement
 from git_cairn.store.entries import Filters
 from git_cairn.store.queries import memories as queries
 from git_cairn.store.store import Store
@@ -38,7 +38,10 @@ def remember(store: Store, draft: Draft, memory_id: str | None = None) -> Writte
     """Check a draft, anchor it to its code, and store it unless it is there already."""
     store.check_may_write()
     content = apply_draft(store, draft)
-    content = content._replace(anchors=take_anchors(store, draft, content))
+    if leaves_code_unsaid(draft):
+        content = infer_code(store, draft, content)
+    else:
+        content = content._replace(anchors=take_anchors(store, draft, content))
     place = choose_place(store, draft, content)
     view = _choose_view(store, draft)
 
@@ -55,20 +58,32 @@ def remember(store: Store, draft: Draft, memory_id: str | None = None) -> Writte
     change = changes.first_revision("memory", memory_id or new_id(), content)
     placement.write(store, [change], place)
 
-    guessed = bool(content.anchors) and draft.on is None
+    guessed = leaves_code_unsaid(draft) and bool(content.anchors or content.applies_to)
     return Written(load_written(store, draft, change.id), guessed_anchors=guessed, similar=similar)
 
 
+def leaves_code_unsaid(draft: Draft) -> bool:
+    return draft.on is None and draft.about is None
+
+
 def take_anchors(store: Store, draft: Draft, content: Content) -> tuple[StoredAnchor, ...]:
-    """Return anchors on the code that the draft names or, if it names none, that its text does."""
-    if not store.in_repository or content.scope == PERSONAL:
+    """Return anchors on the code that `--on` names."""
+    if not (draft.on and store.in_repository) or content.scope == PERSONAL:
         return ()
     from git_cairn.code.anchors.anchorer import Anchorer
 
     anchorer = Anchorer(store, resolve_commit(store, draft))
-    if draft.on is None:
-        return tuple(anchorer.infer_anchors(content.text)[: validation.MAX_ANCHORS])
-    return tuple(anchorer.take(spec) for spec in dict.fromkeys(draft.on) if spec)
+    return tuple(dict.fromkeys(anchorer.take(spec) for spec in draft.on if spec))
+
+
+def infer_code(store: Store, draft: Draft, content: Content) -> Content:
+    """Return the content anchored to the symbols that its text names, and about the files."""
+    if not store.in_repository or content.scope == PERSONAL:
+        return content
+    from git_cairn.code.anchors.anchorer import Anchorer
+
+    anchors, paths = Anchorer(store, resolve_commit(store, draft)).infer_places(content.text)
+    return content._replace(anchors=tuple(anchors), applies_to=tuple(paths))
 
 
 def resolve_commit(store: Store, draft: Draft) -> str | None:
@@ -109,6 +124,7 @@ def make_comparison_key(content: Content) -> tuple[object, ...]:
         tuple(sorted(content.tags)),
         tuple(places),
         tuple(relations),
+        *sorted(content.applies_to),
     )
 
 
@@ -140,8 +156,8 @@ def _find_identical(store: Store, view: View, draft: Draft, content: Content) ->
 
 def _drop_inferred(store: Store, draft: Draft, content: Content) -> Content:
     """Leave out guessed anchors and a language model's labels, which make it no other memory."""
-    if draft.on is None:
-        content = content._replace(anchors=())
+    if leaves_code_unsaid(draft):
+        content = content._replace(anchors=(), applies_to=())
     if is_on(store, "classify") and not draft.type:
         content = content._replace(type=None)
     if is_on(store, "classify") and not draft.tags:

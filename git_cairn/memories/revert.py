@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from git_cairn.errors import NoMatch, Rejected
 from git_cairn.memories.draft import Draft
 from git_cairn.memories.remember import Written, load_written
-from git_cairn.memories.revise import find_live_memory, supersede
+from git_cairn.memories.revise import find_live_memory, restate, supersede
 from git_cairn.memories.versions import expect_versions
 from git_cairn.records.revision import Revision
 from git_cairn.store import validation
@@ -30,7 +30,12 @@ def revert(store: Store, typed_id: str, to: str, *, versions: Sequence[str] = ()
         problems = validation.find_secrets(store, content)
         if problems:
             raise Rejected(problems)
+        said_now = entry.content._replace(anchors=())
         is_due = earlier.name != entry.row.name or bool(entry.rivals)
-        if is_due:
+        undoes_confirmation = entry.revision.confirmation and not entry.rivals
+        if is_due and undoes_confirmation and content._replace(anchors=()) == said_now:
+            origin = earlier.record_as(Revision)
+            restate(store, entry, content, origin, origin.confirmation)
+        elif is_due:
             supersede(store, entry, content)
     return Written(load_written(store, Draft(), entry.id), added=is_due)

@@ -4,15 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from git_cairn import when
 from git_cairn.errors import CairnError
 from git_cairn.memories.draft import Draft, apply_draft, choose_place
-from git_cairn.memories.remember import Written, load_written, resolve_commit, take_anchors
+from git_cairn.memories.remember import (
+    Written,
+    infer_code,
+    leaves_code_unsaid,
+    load_written,
+    resolve_commit,
+    take_anchors,
+)
 from git_cairn.memories.selection import with_drift
 from git_cairn.memories.versions import expect_versions
 from git_cairn.records import changes
 from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Anchor, Entry, list_lineage
-from git_cairn.records.revision import PERSONAL, Content
+from git_cairn.records.patterns import covers
+from git_cairn.records.revision import PERSONAL, Confirmation, Content, Revision
 from git_cairn.store import entries, placement, removal
 from git_cairn.store.store import Store
 
@@ -28,10 +37,15 @@ def _revise_memory(store: Store, typed_id: str, draft: Draft) -> Written:
     entry = find_live_memory(store, typed_id)
     content = apply_draft(store, draft, entry.content)
     content = content._replace(anchors=_choose_anchors(store, entry, draft, content))
+    content = _reconcile_places(store, entry, draft, content)
+    is_tied = bool(content.anchors or content.applies_to)
+    guesses = content.text != entry.text and leaves_code_unsaid(draft) and not is_tied
+    if guesses:
+        content = infer_code(store, draft, content)
     if content == entry.content and not (entry.rivals or draft.commit or draft.everywhere):
         return Written(with_drift(store, store.view, [entry])[0], added=False)
     supersede(store, entry, content, draft)
-    guessed = bool(content.anchors) and draft.on is None and not entry.anchors
+    guessed = guesses and bool(content.anchors or content.applies_to)
     return Written(load_written(store, draft, entry.id), guessed_anchors=guessed)
 
 
@@ -64,6 +78,21 @@ def supersede(store: Store, entry: Entry, content: Content, draft: Draft | None 
     placement.write(store, planned, _place_revision(store, entry, content, draft or Draft()))
 
 
+def restate(
+    store: Store,
+    entry: Entry,
+    content: Content,
+    origin: Revision,
+    confirmation: Confirmation | None,
+) -> None:
+    """Write a revision that says what `origin` said, and is still credited to its writer."""
+    lineage = list_lineage(removal.list_visible_rows(store, entry.id))
+    change = changes.next_revision(entry.revision, content, lineage).with_writer_of(origin)
+    if confirmation:
+        change = change.with_fields(**confirmation.as_fields(when.now()))
+    placement.write(store, [change], _place_revision(store, entry, content, Draft()))
+
+
 def _place_revision(store: Store, entry: Entry, content: Content, draft: Draft) -> placement.Place:
     if entry.row.commit is None and entry.scope != PERSONAL and not draft.commit:
         return placement.EVERYWHERE
@@ -86,10 +115,30 @@ def _choose_anchors(
     if content.anchors:
         from git_cairn.code.drift.renewal import renew_anchors
 
-        renewed = renew_anchors(store, entry, resolve_commit(store, draft))
-        if renewed:
-            return tuple(renewed)
-    return take_anchors(store, draft, content)
+        return tuple(renew_anchors(store, entry, resolve_commit(store, draft)))
+    return ()
+
+
+def _reconcile_places(store: Store, entry: Entry, draft: Draft, content: Content) -> Content:
+    """Let `--about` take the place of an anchor on the same code, and `--on` that of a path."""
+    if content.scope == PERSONAL:
+        return content._replace(applies_to=())
+    if draft.on and draft.about is None:
+        anchored = {anchor.path for anchor in content.anchors}
+        kept = [pattern for pattern in content.applies_to if pattern not in anchored]
+        return content._replace(applies_to=tuple(kept))
+    if draft.on is not None or not draft.about:
+        return content
+    anchors = []
+    for anchor in content.anchors:
+        is_whole = not (anchor.symbol or anchor.lines)
+        is_covered = any(covers(pattern, anchor.path) for pattern in content.applies_to)
+        if anchor.path in content.applies_to or (is_whole and is_covered):
+            spec = Anchor(anchor.path, anchor.symbol, anchor.lines).spec
+            store.warnings.append(f"{entry.id} is no longer checked against {spec}")
+        else:
+            anchors.append(anchor)
+    return content._replace(anchors=tuple(anchors))
 
 
 def _change_anchors(

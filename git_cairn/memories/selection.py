@@ -50,9 +50,12 @@ def build_filters(
     )
     if paths:
         from git_cairn.code.drift.stale import list_at_paths
+        from git_cairn.memories.coverage import list_applying_to
 
         from_root = [store.repo.path_from_root(path) for path in paths]
-        moved = frozenset(entry.id for entry in list_at_paths(store, store.view, from_root))
+        anchored = list_at_paths(store, store.view, from_root)
+        applying = list_applying_to(store, store.view, from_root)
+        moved = frozenset(entry.id for entry in anchored + applying)
         filters = filters._replace(paths=from_root, moved=moved)
     if since:
         filters = filters._replace(since=when.parse_span(since).start)
@@ -104,7 +107,7 @@ def filter_by_drift(
     verdicts: Collection[str] = (),
 ) -> list[Entry]:
     if unanchored:
-        candidates = (entry for entry in candidates if not entry.anchors)
+        candidates = (entry for entry in candidates if not (entry.anchors or entry.applies_to))
     if not (stale or verdicts):
         return with_drift(store, view, islice(candidates, limit))
     matching = with_drift(store, view, [entry for entry in candidates if entry.anchors])

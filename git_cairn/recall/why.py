@@ -12,6 +12,7 @@ from git_cairn.code.drift import commits, stale, verdicts
 from git_cairn.code.drift.commits import Commit
 from git_cairn.git.worktree import paths_overlap
 from git_cairn.history.search import Hit
+from git_cairn.memories.coverage import list_applying_to
 from git_cairn.recall.commits import EXPLAINING, explain_place
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.records.format import JsonObject
@@ -65,7 +66,7 @@ class Why(NamedTuple):
 def explain_code(store: Store, typed: str, limit: int = DEFAULT_LIMIT) -> Why:
     """Return what is known of a place in the code, at most `limit` of each. Raises Rejected."""
     anchorer = Anchorer(store)
-    spec = _parse_place(store, typed, anchorer.files)
+    spec = _parse_place(store, typed, anchorer)
     place = Anchor(spec.path)
     if spec.symbol or spec.lines:
         symbol, lines = specs.locate_in_source(spec, anchorer.read_source(spec.path), widen=False)
@@ -98,10 +99,10 @@ def _describe_commits(store: Store, commit_ids: Sequence[str]) -> list[Commit]:
     return [c._replace(subject=redact(c.subject), body=redact(c.body)) for c in described]
 
 
-def _parse_place(store: Store, typed: str, files: Files) -> specs.Spec:
+def _parse_place(store: Store, typed: str, anchorer: Anchorer) -> specs.Spec:
     """Parse a typed place. A deleted path is accepted, since its history ends with the reason."""
     try:
-        return specs.read(typed, files)
+        return anchorer.read_spec(typed)
     except specs.Absent as absent:
         if commits.list_touching_path(store.repo, absent.path, directory=True, limit=1):
             store.warnings.append(f"{absent.path} is no longer here, so this is its history")
@@ -130,7 +131,7 @@ def _find_commits(
 
 
 def _list_anchored(store: Store, place: Anchor) -> list[Entry]:
-    """Return the memories anchored at the place, the most narrowly anchored first."""
+    """Return the memories anchored at the place, the narrowest first, then those about it."""
     ranked = []
     for entry in stale.list_at_paths(store, store.view, [place.path]):
         fits = [_measure_fit(anchor, place) for anchor in entry.anchors]
@@ -138,7 +139,10 @@ def _list_anchored(store: Store, place: Anchor) -> list[Entry]:
         if closest:
             ranked.append((closest, entry))
     ranked.sort(key=lambda pair: pair[0])
-    return [entry for _, entry in ranked]
+    anchored = {entry.id: entry for _, entry in ranked}
+    applying = list_applying_to(store, store.view, [place.path])
+    loosely_tied = [entry for entry in applying if entry.id not in anchored]
+    return [*anchored.values(), *verdicts.check_entries(store, store.view, loosely_tied)]
 
 
 def _measure_fit(anchor: Anchor, place: Anchor) -> tuple[int, int] | None:

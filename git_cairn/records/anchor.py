@@ -29,6 +29,8 @@ class StoredAnchor(NamedTuple):
     length: int = 0
     checksum: int = 0
     copies: int = 0
+    meaning: str = ""
+    """In a file of data or prose: a hash that reformatting does not change."""
     unknown: str | None = None
     """Fields that this version does not know, as JSON, so that an anchor can still be hashed."""
 
@@ -44,6 +46,8 @@ class StoredAnchor(NamedTuple):
                 del fields[name]
         if isinstance(stored.get("symbol"), str) and stored["symbol"]:
             fields["symbol"] = stored["symbol"]
+        if isinstance(stored.get("key"), str) and fields.get("meaning"):
+            fields["symbol"] = stored["key"]
         match stored.get("lines"):
             case [int(first), int(last)] if 0 < first <= last:
                 fields["lines"] = (first, last)
@@ -56,6 +60,9 @@ class StoredAnchor(NamedTuple):
         fields = {name: value for name, value in self._asdict().items() if value and name in _KNOWN}
         if self.lines:
             fields["lines"] = list(self.lines)
+        if self.is_key:
+            # To a release that knows no keys it is then an anchor to lines, and not a lost symbol.
+            fields["key"] = fields.pop("symbol")
         if self.unknown:
             fields.update(json.loads(self.unknown))
         return fields
@@ -81,6 +88,11 @@ class StoredAnchor(NamedTuple):
         return self.fingerprint.rpartition(":")[2]
 
     @property
+    def is_key(self) -> bool:
+        """Whether its symbol is a key of a file of data, or a heading."""
+        return bool(self.symbol and self.meaning)
+
+    @property
     def is_text(self) -> bool:
         """Whether its code was read as lines of text, with no parser."""
         return self.scheme.endswith(":text")
@@ -91,7 +103,7 @@ _SCALAR_TYPES = [
     for name, default in StoredAnchor._field_defaults.items()
     if default is not None
 ]
-_KNOWN = frozenset(StoredAnchor._fields) - {"unknown"}
+_KNOWN = frozenset(StoredAnchor._fields) - {"unknown"} | {"key"}
 
 
 def _is_object_id(text: str) -> bool:

@@ -30,6 +30,7 @@ def describe_label_changes(before: Content, after: Content) -> list[str]:
         phrases.append("unpinned it")
     phrases += _compare_sets("the tag", before.tags, after.tags)
     phrases += _compare_sets("the anchor", _list_places(before), _list_places(after))
+    phrases += _compare_sets("the path", before.applies_to, after.applies_to)
     phrases += _compare_sets("the relation", _list_relations(before), _list_relations(after))
     distinct = (before.distinct_from, after.distinct_from)
     phrases += _compare_sets("the mark that it is distinct from", *distinct)

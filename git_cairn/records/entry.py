@@ -139,6 +139,17 @@ class Entry(NamedTuple):
         return list(self.revision.tags)
 
     @property
+    def applies_to(self) -> tuple[str, ...]:
+        """The paths and globs that `--about` gave."""
+        return self.revision.applies_to
+
+    @property
+    def is_vouched(self) -> bool:
+        """Whether a person wrote it, or has confirmed what an agent wrote."""
+        confirmation = self.revision.confirmation
+        return self.revision.agent is None or bool(confirmation and confirmation.vouched)
+
+    @property
     def created(self) -> str:
         return self.revision.created
 
@@ -226,6 +237,10 @@ class Entry(NamedTuple):
             shown["score"] = round(self.score, 4)
         shown["verdict"] = self.verdict
         shown["reason"] = self.reason
+        if self.kind == "memory":
+            confirmation = revision.confirmation
+            shown["confirmed_by"] = confirmation.writer if confirmation else None
+            shown["about"] = list(self.applies_to)
         shown["drift"] = self.drift
         shown["anchors"] = [anchor._asdict() for anchor in self.anchors]
         return shown
@@ -236,11 +251,17 @@ def fold(rows: Sequence[Row]) -> Entry | None:
     heads = _find_heads(rows)
     if not heads:
         return None
-    forgotten = _find_forgotten(rows)
+    forgets = _list_standing_forgets(rows)
+    forgotten = _collect_superseded(forgets)
+    confirmations = {}
+    if len(heads) > 1 or forgets:
+        confirmations = {row.name: _find_confirmed(row, rows) for row in heads}
+        heads = [row for row in heads if not _is_corrected(row, confirmations, rows)] or heads
+        forgotten |= {row.name for row in heads if _is_overtaken(row, confirmations, forgets)}
     live = [row for row in heads if row.name not in forgotten]
     shown = live[0] if live else heads[0]
     revision = shown.record_as(Revision)
-    rivals = [row for row in live[1:] if row.record_as(Revision).content != revision.content]
+    rivals = [row for row in live[1:] if _is_rival(row, shown, confirmations)]
     anchors = [Anchor(anchor.path, anchor.symbol, anchor.lines) for anchor in revision.anchors]
     return Entry(
         shown,
@@ -281,11 +302,58 @@ def _find_heads(rows: Sequence[Row]) -> list[Row]:
     return sorted(heads, key=time_order, reverse=True)
 
 
-def _find_forgotten(rows: Sequence[Row]) -> set[str]:
-    """Return the names of the revisions hidden by a `forget` that has not been undone."""
+def _list_standing_forgets(rows: Sequence[Row]) -> list[Row]:
+    """Return the `forget` records that have not been undone."""
     undone = _collect_superseded([row for row in rows if row.kind == "unforget"])
-    standing = [row for row in rows if row.kind == "forget" and row.name not in undone]
-    return _collect_superseded(standing)
+    return [row for row in rows if row.kind == "forget" and row.name not in undone]
+
+
+def _find_confirmed(head: Row, rows: Sequence[Row]) -> set[str]:
+    """Return the names of the revisions that a head only confirms, or none if it says more.
+
+    A confirmation need not be marked as one, since earlier releases did not mark theirs.
+    """
+    if head.kind != "memory":
+        return set()
+    confirmation = head.record_as(Revision).confirmation
+    if confirmation:
+        return {confirmation.of}
+    lineage = set(head.record.supersedes)
+    ancestors = [row for row in rows if row.kind == head.kind and row.name in lineage]
+    differing = [row for row in ancestors if not _say_the_same(row, head)]
+    same = {row.name for row in ancestors} - {row.name for row in differing}
+    # A revision that settles a conflict repeats one side, and is a decision all the same.
+    if any(parent.name not in same for parent in _find_heads(ancestors)):
+        return set()
+    return same - _collect_superseded(differing)
+
+
+def _is_corrected(head: Row, confirmations: dict[str, set[str]], rows: Sequence[Row]) -> bool:
+    """Return whether a head only confirms what somebody else has changed in the meantime."""
+    if not confirmations[head.name]:
+        return False
+    changes = [row for row in rows if row.kind == head.kind and not _say_the_same(row, head)]
+    return _is_overtaken(head, confirmations, changes)
+
+
+def _is_overtaken(head: Row, confirmations: dict[str, set[str]], others: Sequence[Row]) -> bool:
+    """Return whether one of the others, unseen by a head, supersedes what that head confirms."""
+    lineage = set(head.record.supersedes)
+    unseen = [row for row in others if row.name not in lineage]
+    return not confirmations[head.name].isdisjoint(_collect_superseded(unseen))
+
+
+def _is_rival(row: Row, shown: Row, confirmations: dict[str, set[str]]) -> bool:
+    # Two people who each find a memory still true agree, even if they saw different code.
+    if confirmations[row.name] or confirmations[shown.name]:
+        return not _say_the_same(row, shown)
+    return row.record_as(Revision).content != shown.record_as(Revision).content
+
+
+def _say_the_same(first: Row, second: Row) -> bool:
+    """Return whether two revisions differ in nothing but their anchors."""
+    contents = [row.record_as(Revision).content._replace(anchors=()) for row in (first, second)]
+    return contents[0] == contents[1]
 
 
 def _collect_superseded(rows: Sequence[Row]) -> set[str]:

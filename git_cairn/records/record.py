@@ -59,9 +59,14 @@ class Record:
     @property
     def writer(self) -> str:
         """The author's name, and the agent that wrote for them."""
-        if self.agent is None:
-            return self.author_name
-        return f"{self.author_name} via {self.agent}"
+        return format_writer(self.author, self.agent)
+
+
+def format_writer(author: str, agent: str | None) -> str:
+    name = author.partition(" <")[0]
+    if agent is None:
+        return name
+    return f"{name} via {agent}"
 
 
 class Forget(Record):

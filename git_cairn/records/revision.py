@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.format import JsonObject
-from git_cairn.records.record import Record
+from git_cairn.records.record import Record, format_writer
 
 SHARED, PERSONAL = "shared", "personal"
 TYPES = (
@@ -32,7 +32,7 @@ RELATIONS = ("extends", "contradicts", "implements", "depends_on", "related")
 # These say which entry a revision is of, and who wrote it, when and where. The rest is its content.
 _NOT_CONTENT = frozenset(
     {"v", "kind", "nonce", "id", "created", "supersedes"}
-    | {"author", "agent", "session", "time"}
+    | {"author", "agent", "session", "time", "confirms"}
     | {"commit", "everywhere", "branch", "branch_hash"}
 )
 
@@ -53,6 +53,27 @@ class Relation(NamedTuple):
         return {**self.unknown, "relation": self.relation, "id": self.id}
 
 
+class Confirmation(NamedTuple):
+    """Says that a revision only repeats an earlier one, and who found that still true."""
+
+    of: str
+    """The name of the revision that first said it."""
+    author: str
+    agent: str | None = None
+    session: str | None = None
+    vouched: bool = False
+    """Whether a person has confirmed that revision, now or earlier."""
+
+    @property
+    def writer(self) -> str:
+        return format_writer(self.author, self.agent)
+
+    def as_fields(self, time: str) -> JsonObject:
+        """Return the fields of a revision with this confirmation, made at that time."""
+        given = {name: value for name, value in self._asdict().items() if value}
+        return {"time": time, "confirms": {**given, "time": time}}
+
+
 class Content(NamedTuple):
     """What a revision says. To change an entry, `_replace` some of its content and write that."""
 
@@ -66,6 +87,8 @@ class Content(NamedTuple):
     expires: str | None = None
     anchors: tuple[StoredAnchor, ...] = ()
     relates: tuple[Relation, ...] = ()
+    applies_to: tuple[str, ...] = ()
+    """Paths and globs with which it is shown, and against which it is never checked."""
     other: Mapping[str, Any] = {}
     """The fields of one kind alone, and those that this version does not know. They are kept."""
 
@@ -84,6 +107,7 @@ class Content(NamedTuple):
             "pinned": self.pinned,
             "expires": self.expires,
             "anchors": [anchor.as_json() for anchor in self.anchors],
+            "applies_to": list(self.applies_to),
             "relates": [relation.as_json() for relation in self.relates],
         }
         given = {name: value for name, value in optional.items() if value}
@@ -112,6 +136,20 @@ class Revision(Record):
     def relates(self) -> tuple[Relation, ...]:
         return tuple(Relation.read(relation) for relation in self.fields.get("relates", ()))
 
+    @property
+    def applies_to(self) -> tuple[str, ...]:
+        return _read_patterns(self.fields)
+
+    @property
+    def confirmation(self) -> Confirmation | None:
+        stored = self.fields.get("confirms")
+        # An earlier release copies the field into the next revision, where it means nothing.
+        if self.kind != "memory" or stored is None or stored["time"] != self.time:
+            return None
+        return Confirmation(
+            **{name: stored[name] for name in Confirmation._fields if name in stored}
+        )
+
     def json_of_kind(self) -> JsonObject:
         """Return what this kind adds to the public form of an entry."""
         return {}
@@ -139,8 +177,16 @@ def parse_content(fields: JsonObject) -> Content:
         expires=fields.get("expires"),
         anchors=tuple(StoredAnchor.read(anchor) for anchor in fields.get("anchors", ())),
         relates=tuple(Relation.read(relation) for relation in fields.get("relates", ())),
+        applies_to=_read_patterns(fields),
         other=other,
     )
+
+
+def _read_patterns(fields: JsonObject) -> tuple[str, ...]:
+    """Only a memory has them, so in a record of another kind the field may be anything."""
+    if fields.get("kind", "memory") != "memory":
+        return ()
+    return tuple(fields.get("applies_to", ()))
 
 
 _COMMON_CONTENT = frozenset(Content._fields) - {"other"}

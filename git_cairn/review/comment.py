@@ -165,6 +165,8 @@ def _render_place(anchor: Anchor) -> str:
 
 
 def _render_places(entry: Entry) -> str:
+    if entry.applies_to and not entry.anchors:
+        return f", about {', '.join(map(format_code, entry.applies_to[:_MAX_PLACES]))}"
     if not entry.anchors:
         return ""
     places = [_render_place(anchor) for anchor in entry.anchors[:_MAX_PLACES]]

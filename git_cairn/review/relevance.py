@@ -7,9 +7,10 @@ import subprocess
 from collections.abc import Collection
 from enum import IntEnum, auto
 
-from git_cairn.code.drift import stale
+from git_cairn.code.drift import stale, verdicts
 from git_cairn.git.process import Git
 from git_cairn.git.worktree import OWN_FOLDER
+from git_cairn.memories.coverage import list_applying_to
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
@@ -64,6 +65,14 @@ def list_still_valid(store: Store, view: View, base: str, head: str) -> list[Ent
         if distances:
             closeness, distance = min(distances)
             rank = (closeness, not entry.revision.pinned, entry.type not in _WEIGHTY, distance)
+            ranked.append((rank, entry))
+    listed = {entry.id for _, entry in ranked}
+    applying = verdicts.check_entries(store, view, list_applying_to(store, view, paths))
+    for entry in applying:
+        if entry.id not in listed and not entry.alarming and entry.applies_to != (".",):
+            is_on_file = not paths.isdisjoint(entry.applies_to)
+            closeness = _Closeness.WHOLE_FILE if is_on_file else _Closeness.FOLDER
+            rank = (closeness, not entry.revision.pinned, entry.type not in _WEIGHTY, 0)
             ranked.append((rank, entry))
     return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
 

@@ -54,7 +54,7 @@ def _list_stressed_words(revision: Revision) -> list[str]:
     first_line, line_break, _ = revision.text.strip().partition("\n")
     if line_break and not title:
         title = first_line
-    places: list[str] = []
+    places = list(revision.applies_to)
     for anchor in revision.anchors:
         places += [anchor.path, anchor.symbol or ""]
     return split_words(" ".join([title, *revision.tags, *dict.fromkeys(places)]))

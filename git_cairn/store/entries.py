@@ -42,7 +42,9 @@ class Filters(NamedTuple):
     tracked: frozenset[str] = frozenset()
     """The versions of tracked docs that the view has: see docs/tracked.py."""
     moved: frozenset[str] = frozenset()
-    """The IDs of entries whose code has moved to one of `paths`."""
+    """The IDs of entries whose code has moved to one of `paths`, or whose globs reach into one."""
+    conflict: bool = False
+    """Only the entries that were revised twice at once."""
 
     @property
     def prefilter(self) -> Prefilter:
@@ -64,6 +66,8 @@ class Filters(NamedTuple):
         if entry.forgotten != self.forgotten:
             return False
         if not self.forgotten and entry.expired != self.expired:
+            return False
+        if self.conflict and not entry.rivals:
             return False
         if self.since and entry.updated < self.since:
             return False
@@ -91,7 +95,13 @@ class Filters(NamedTuple):
             return True
         if version is not None:
             return paths_overlap(self.paths, [entry.revision.source])
-        return paths_overlap(self.paths, [anchor.path for anchor in entry.anchors])
+        if paths_overlap(self.paths, [anchor.path for anchor in entry.anchors]):
+            return True
+        if not entry.applies_to:
+            return False
+        from git_cairn.records import patterns
+
+        return patterns.overlap(entry.applies_to, self.paths)
 
     def _admits_writer(self, entry: Entry) -> bool:
         record = entry.row.record

@@ -10,6 +10,7 @@ from git_cairn.git import history
 from git_cairn.git.process import GitError
 from git_cairn.git.repository import Repository
 from git_cairn.records.entry import Entry, Row, fold, group_by_id, time_order
+from git_cairn.records.revision import Revision
 from git_cairn.store.index import database, lookups, stale_notes
 from git_cairn.store.index.index import Index
 from git_cairn.store.ledger import notes
@@ -17,6 +18,7 @@ from git_cairn.store.ledger.locations import NOTES
 from git_cairn.store.links import graph
 
 _MAX_NONBLOCKING_COMMITS = 50
+_FORGETTINGS = ("forget", "unforget")
 
 
 def refresh(index: Index, repo: Repository) -> None:
@@ -48,11 +50,34 @@ def _render_section(db: sqlite3.Connection, commit: str) -> str:
     more = 0
     if len(rows) == notes.MAX_ENTRIES:
         more = lookups.count_for_note(db, origins) - len(rows)
-    # What was never true leaves the notes of the commits on which it was written.
-    rows += lookups.load_forgets_everywhere(db, {row.record.id for row in rows})
-    folded = [_fold_for_note(entry_rows) for entry_rows in group_by_id(rows).values()]
-    entries = [entry for entry in folded if entry]
-    return notes.render(sorted(entries, key=lambda entry: time_order(entry.row)), more)
+    others_by_id = group_by_id(lookups.load_other_records(db, rows))
+    entries = []
+    remarks = {}
+    for entry_id, own_rows in group_by_id(rows).items():
+        others = others_by_id.get(entry_id, [])
+        # What was never true leaves the notes of the commits on which it was written.
+        everywhere = [row for row in others if row.commit is None and row.kind in _FORGETTINGS]
+        entry = _fold_for_note(own_rows + everywhere)
+        if entry:
+            entries.append(entry)
+            remarks[entry_id] = _describe_fate(entry, own_rows + others)
+    entries.sort(key=lambda entry: time_order(entry.row))
+    return notes.render(entries, remarks, more)
+
+
+def _describe_fate(entry: Entry, history: list[Row]) -> str:
+    """Return a warning if what a note says of a memory was since taken back, on any branch."""
+    if entry.kind != "memory":
+        return ""
+    latest = fold(history) or entry
+    texts = {row.record_as(Revision).text for row in (latest.row, *latest.rivals)}
+    if latest.forgotten:
+        return "forgotten since"
+    if entry.text not in texts:
+        return "corrected since"
+    if len(texts) > 1:
+        return "in conflict with another revision"
+    return ""
 
 
 def _fold_for_note(rows: list[Row]) -> Entry | None:

@@ -114,12 +114,15 @@ def test_fornix_keeps_ids_and_times_and_shares_only_main(repo):
     files = {
         "main.jsonl": jsonl(line),
         "spike.jsonl": jsonl({**line, "id": "8e2a1d63", "text": "For me"}),
+        "detail.jsonl": jsonl({"ts": line["ts"], "text": "A turn of the raw log"}),
     }
     repo.write({f".fornix/memories/{name}": text for name, text in files.items()})
     repo.cairn("import", ".fornix/memories", "--from", "fornix")
     found = sorted((one["id"], one["scope"], one["created"]) for one in repo.json("list"))
     assert found == [("7d1f0c52", "shared", line["ts"]), ("8e2a1d63", "spike", line["ts"])]
     assert repo.json("import", ".", "--from", "fornix")["added"] == 0
+    refused = repo.cairn("import", ".fornix/memories/detail.jsonl", "--from", "fornix", code=1)
+    assert "raw log" in refused.stderr
 
 
 def test_git_notes_become_memories_of_their_commits(repo):

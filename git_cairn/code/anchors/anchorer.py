@@ -44,28 +44,48 @@ class Anchorer:
 
     def take(self, typed: str) -> StoredAnchor:
         """Return the stored form of an anchor as it was typed. Raises Rejected."""
-        from git_cairn.code.anchors import specs
-
         if typed not in self._anchors:
-            self._anchors[typed] = self.take_spec(specs.read(typed, self.files))
+            self._anchors[typed] = self.take_spec(self.read_spec(typed))
         return self._anchors[typed]
 
-    def infer_anchors(self, text: str) -> list[StoredAnchor]:
-        """Return anchors on the paths and the unambiguous symbols that this text names."""
+    def read_spec(self, typed: str) -> Spec:
+        """Parse a typed place, which may be a symbol with no path. Raises Rejected."""
+        from git_cairn.code.anchors import specs
+
+        try:
+            return specs.read(typed, self.files)
+        except specs.Absent:
+            from git_cairn.code.anchors import inference
+
+            spec = inference.find_symbol(typed, self.files, self.read_source)
+            if spec is None:
+                raise
+            return spec
+
+    def infer_places(self, text: str) -> tuple[list[StoredAnchor], list[str]]:
+        """Return anchors on the code that a text names beyond doubt, and the paths that it names.
+
+        A file or folder that is only mentioned gets no anchor, since most changes to it are beside
+        the memory's point.
+        """
         store = self._store
         mentions = find_mentions(text)
-        if not (mentions.paths or mentions.symbols):
-            return []
+        if not (mentions.paths or mentions.symbols or "." in mentions.unspaced):
+            return [], []
         if not store.in_repository or not (store.repo.root or store.repo.head):
-            return []
+            return [], []
         from git_cairn.code.anchors import inference
 
         by_place = {}
+        paths = []
         for spec in inference.infer_specs(mentions, self.files, self.read_source):
+            if not (spec.symbol or spec.lines):
+                paths.append(spec.path)
+                continue
             with suppress(Rejected):
                 anchor = self.take_spec(spec)
                 by_place[anchor.path, anchor.lines] = anchor
-        return list(by_place.values())
+        return list(by_place.values()), paths
 
     def take_spec(self, spec: Spec, *, widen: bool = True) -> StoredAnchor:
         """Anchor a place. With `widen`, a single line stands for the innermost symbol there."""

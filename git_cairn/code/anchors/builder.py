@@ -11,11 +11,15 @@ _CONTEXT_WORDS = 12
 
 
 def build_file_anchor(source: Source) -> StoredAnchor:
-    return _build_anchor(source, None, source.fingerprint)
+    return _build_anchor(source, None, source.fingerprint)._replace(
+        meaning=source.get_meaning(None)
+    )
 
 
 def build_symbol_anchor(source: Source, symbol: str, lines: Lines | None = None) -> StoredAnchor:
     """Anchor a symbol. `lines` says where it is, if the parser cannot."""
+    if source.get_meaning(symbol):
+        return _build_key_anchor(source, symbol)
     if lines:
         anchor = _build_anchor(source, lines, source.fingerprint_text(lines))
     else:
@@ -38,6 +42,15 @@ def build_lines_anchor(source: Source, lines: Lines) -> StoredAnchor | None:
         after=str(Sketch.from_words(words_below)),
     )
     return anchor._replace(copies=len(ranges.find_copies(anchor, source)))
+
+
+def _build_key_anchor(source: Source, key: str) -> StoredAnchor:
+    """Anchor a key or a heading. It is an anchor to its lines too: see `StoredAnchor.as_json`."""
+    lines = source.find_lines(key)
+    anchor = build_lines_anchor(source, lines) if lines else None
+    if anchor is None:
+        anchor = _build_anchor(source, lines, source.fingerprint_text(lines))
+    return anchor._replace(symbol=key, meaning=source.get_meaning(key))
 
 
 def rebuild_anchor(

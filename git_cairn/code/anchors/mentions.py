@@ -15,6 +15,14 @@ _MAX_WORD_LENGTH = 300
 _ROUTE = r"(?<=/)(?:\[{1,2}[\w.-]{1,80}\]{1,2}|\([\w.-]{1,80}\)(?=/))"
 _WORD = rf"`([^`\n]{{1,300}})`|(?:[^\s`'\"“”‘’<>\[\]{{}}(),;*|=—…]|{_ROUTE})+(\(\)|\((?=\w))?"
 _NAME = r"\$?[^\W\d]\w*(?:(?:\.|::|#|->)[^\W\d]\w*)*[?!]?"
+# Chinese, Japanese and Korean put no space between a name and the words around it.
+_CJK = (
+    r"[\u1100-\u11ff\u2e80-\u9fff\ua960-\ua97f\uac00-\ud7ff\uf900-\ufaff\ufe30-\ufe4f"
+    r"\U00020000-\U0003ffff]+"
+)
+_ASSIGNMENT = (
+    r"""(?<!\w)(\w{1,80})`? ?= ?`?(?:"([^"\n]{1,80})"|'([^'\n]{1,80})'|([\w.-]{0,79}\w))"""
+)
 _CODE_LIKE = r"[a-z\d][A-Z]|[^\W_]_+[^\W_]|^_|\w(\.|::|#|->)\w\w"
 _KIND_OF_TYPE = re.compile(r" (?:class|struct|interface|enum|trait|component)\b")
 _PART = r"[\w@+~$()\[\] -]"
@@ -28,6 +36,10 @@ class Mentions(NamedTuple):
     paths: list[str]
     """Each may go on to give lines or a symbol."""
     symbols: list[str]
+    values: dict[str, str]
+    """What the text says that a name is set to, as in `RETRIES = 3`."""
+    unspaced: str
+    """The text, if it has words that run into each other and so may hide a path."""
 
 
 def find_mentions(text: str) -> Mentions:
@@ -38,6 +50,13 @@ def find_mentions(text: str) -> Mentions:
     """
     # A fenced block shows code rather than naming it.
     prose = " ".join(text[:_MAX_CHARACTERS].split("```")[::2])
+    unspaced = ""
+    if not prose.isascii() and re.search(_CJK, prose):
+        import unicodedata
+
+        unspaced = prose
+        # The normal form has ASCII in place of full-width brackets, colons and commas.
+        prose = re.sub(_CJK, " ", unicodedata.normalize("NFKC", prose))
     paths: dict[str, None] = {}
     symbols: dict[str, None] = {}
     for match in re.finditer(_WORD, prose):
@@ -50,7 +69,14 @@ def find_mentions(text: str) -> Mentions:
         is_code = is_marked or re.search(_CODE_LIKE, word)
         if is_code and len(word) > 2 and re.fullmatch(_NAME, word):
             symbols[word] = None
-    return Mentions(list(paths)[:_MAX_WORDS], list(symbols)[:_MAX_WORDS])
+    assignments = re.findall(_ASSIGNMENT, prose) if "=" in prose else []
+    values = {name: "".join(spellings) for name, *spellings in assignments}
+    return Mentions(list(paths)[:_MAX_WORDS], list(symbols)[:_MAX_WORDS], values, unspaced)
+
+
+def is_name(word: str) -> bool:
+    """Return whether a word could be the name of a symbol."""
+    return re.fullmatch(_NAME, word) is not None
 
 
 def _read_word(match: re.Match[str]) -> tuple[str, bool]:

@@ -11,10 +11,12 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from git_cairn.code.anchors import sketch
+from git_cairn.code.syntax.documents.formats import find_format
 from git_cairn.code.syntax.languages import language_of
 from git_cairn.records.anchor import Lines
 
 if TYPE_CHECKING:
+    from git_cairn.code.syntax.documents.document import Document
     from git_cairn.code.syntax.tree import Tree
 
 # Raise this with any change to what a fingerprint covers. Older anchors are then judged from their
@@ -51,10 +53,12 @@ class Source:
         self.is_binary = len(content) > MAX_TEXT_BYTES or b"\0" in content[:8000]
         self.text = content
         self.language = None
+        self.format = None
         if not self.is_binary:
             line_ending = b"\r\n" if b"\n" in content else b"\r"
             self.text = content.removeprefix(b"\xef\xbb\xbf").replace(line_ending, b"\n")
             self.language = language_of(path, self.text)
+            self.format = find_format(path)
         self._why_unparsed = ""
         self._fingerprints: dict[str, str] = {}
         self._marks: dict[tuple[Lines | None, int], bytes] = {}
@@ -96,6 +100,33 @@ class Source:
         """Return the offset at which the first word of a line starts."""
         row = self.rows[line - 1]
         return self._row_starts[line - 1] + len(row) - len(row.lstrip())
+
+    # The file as data or prose.
+
+    @cached_property
+    def document(self) -> Document | None:
+        """Its keys or headings. None if it is in no such format, is broken, or is past a limit."""
+        if self.format is None or len(self.text) > MAX_PARSED_BYTES:
+            return None
+        from git_cairn.code.syntax.documents.document import Unreadable
+
+        try:
+            return self.format.read(self.text)
+        except Unreadable:
+            return None
+
+    def list_names(self) -> list[str]:
+        """Return all that an anchor can name in it: its symbols, keys or headings."""
+        return list(self.document.parts) if self.document else self.list_symbols()
+
+    def get_meaning(self, key: str | None) -> str:
+        """Return the digest of a key, a section or the whole document, or "" if it has none."""
+        if self.document is None:
+            return ""
+        if key is None:
+            return self.document.digest
+        part = self.document.parts.get(key)
+        return part.digest if part else ""
 
     # The file as code.
 
@@ -156,6 +187,9 @@ class Source:
         return by_name
 
     def find_lines(self, symbol: str) -> Lines | None:
+        if self.document:
+            part = self.document.parts.get(symbol)
+            return part.lines if part else None
         definitions = self.tree.find_definitions(symbol) if self.tree else []
         if not definitions:
             return None
@@ -179,7 +213,14 @@ class Source:
             return False
         return all(definition.outline for definition in self.tree.find_definitions(symbol))
 
+    def is_value(self, symbol: str) -> bool:
+        """Whether the symbol is a constant, a variable or a field."""
+        definitions = self.tree.find_definitions(symbol) if self.tree else []
+        return any(definition.is_value for definition in definitions)
+
     def is_broken(self, symbol: str) -> bool:
+        if self.format:
+            return self.document is None
         return self.tree is None or self.tree.is_broken(symbol)
 
     # Fingerprints.
@@ -204,6 +245,8 @@ class Source:
 
         The two differ only if it refers to itself.
         """
+        if self.document:
+            return f"{VERSION}:meaning:{self.get_meaning(symbol)}"
         if self.tree is None or (self.tree.language.indented and self.is_broken(symbol)):
             return self.fingerprint_text(self.find_lines(symbol))
         if former_name is not None:

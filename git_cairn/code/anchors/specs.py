@@ -1,4 +1,4 @@
-"""An anchor as it is typed: `PATH`, `PATH::Class.method`, `PATH:12` or `PATH:12-20`."""
+"""An anchor as it is typed: `PATH`, `PATH::Class.method`, `PATH::KEY`, `PATH:12` or `PATH:12-20`."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from git_cairn.code.anchors.files import Files, WorkTree
 from git_cairn.code.anchors.paths import is_trackable
+from git_cairn.code.syntax.documents.formats import MARKDOWN, find_format
 from git_cairn.errors import Rejected, make_rejection
 from git_cairn.records.anchor import Lines
 from git_cairn.text import one_line, pluralize
@@ -89,7 +90,32 @@ def match_symbols(typed: str, source: Source) -> list[str]:
     """Return the symbol of just this name or, failing that, all whose names end in it."""
     if source.find_lines(typed):
         return [typed]
+    if source.document:
+        return _match_parts(typed, source)
     return [name for name in source.list_symbols() if name.endswith("." + typed)]
+
+
+def _match_parts(typed: str, source: Source) -> list[str]:
+    """Return the keys or headings that are spelled so, or whose names end so."""
+    simplify = _simplify_heading if source.format is MARKDOWN else _simplify_key
+    wanted = simplify(typed)
+    simplified = {name: simplify(name) for name in source.list_names()}
+    whole = [name for name, simple in simplified.items() if simple == wanted]
+    if whole or not wanted:
+        return whole
+    if source.format is MARKDOWN:
+        return [name for name in simplified if simplify(name.rpartition(".")[2]) == wanted]
+    return [name for name, simple in simplified.items() if simple.endswith(f".{wanted}")]
+
+
+def _simplify_heading(heading: str) -> str:
+    """Return the same for `## Set up`, `Set Up` and the link's `set-up`."""
+    return "".join(filter(str.isalnum, heading.casefold()))
+
+
+def _simplify_key(key: str) -> str:
+    """Return the same for `jobs."a".steps[0]` and `jobs.a.steps.0`."""
+    return re.sub(r"[\"'\]]", "", normalize_symbol(key).replace("[", ".")).lstrip(".")
 
 
 def make_refusal(message: str) -> Rejected:
@@ -105,6 +131,9 @@ def _list_readings(typed: str) -> list[Spec]:
     if numbered:
         path, first, last = numbered.groups()
         return [Spec(typed), Spec(path, lines=(int(first), int(last or first)))]
+    path, mark, heading = typed.partition("#")
+    if mark and find_format(path) is MARKDOWN:
+        return [Spec(typed), Spec(path, heading)]
     if ":" in typed:
         path, _, symbol = typed.rpartition(":")
         return [Spec(typed), Spec(path, normalize_symbol(symbol))]
@@ -131,15 +160,19 @@ def _check_place(spec: Spec) -> None:
 
 
 def _locate_symbol(typed: str, source: Source) -> tuple[str, Lines | None]:
+    noun = source.format.part if source.format else "symbol"
+    if source.format and source.document is None:
+        fault = f"{source.path} does not parse as {source.format.name}, or is too large"
+        raise make_refusal(f"{fault}; give lines, as in {source.path}:12-20")
     names = match_symbols(typed, source)
     if len(names) > 1:
-        fault = f"{typed} could be more than one symbol in {source.path}"
+        fault = f"{typed} could be more than one {noun} in {source.path}"
         raise make_refusal(f"{fault}; give one of {', '.join(names[:8])}")
     if names:
         return names[0], source.find_lines(names[0])
     lines = _locate_without_parser(typed, source) if source.note else None
     if lines is None:
-        raise _explain_unknown_symbol(typed, source.list_symbols(), source.path)
+        raise _explain_unknown_symbol(typed, noun, source.list_names(), source.path)
     return typed, lines
 
 
@@ -158,7 +191,7 @@ def _locate_without_parser(symbol: str, source: Source) -> Lines | None:
     return blocks[0] if blocks else None
 
 
-def _explain_unknown_symbol(typed: str, names: Collection[str], path: str) -> Rejected:
+def _explain_unknown_symbol(typed: str, noun: str, names: Collection[str], path: str) -> Rejected:
     from rapidfuzz import fuzz
 
     wanted = typed.lower()
@@ -172,7 +205,7 @@ def _explain_unknown_symbol(typed: str, names: Collection[str], path: str) -> Re
         advice = f"the nearest are {', '.join(nearest)}"
     else:
         advice = f"it has none, so give lines, as in {path}:12-20"
-    return make_refusal(f"{path} has no symbol {typed}; {advice}")
+    return make_refusal(f"{path} has no {noun} {typed}; {advice}")
 
 
 def _explain_absence(path: str, files: Files) -> Rejected:

@@ -101,6 +101,9 @@ class _Assessor:
             return case.judgement
         if source is None or source.is_binary or original.source.is_binary:
             return case.judgement
+        if source.document and case.current.state not in STALE:
+            # Data and prose rely on nothing else, and their lines differ with any reformatting.
+            return case.judgement
         old = Code(original.source, case.stored.symbol, original.lines)
         if is_gone:
             # Only what the rest of the file lacks too is known to be gone.

@@ -6,6 +6,7 @@ from git_cairn.code.anchors import ranges, text_fallback
 from git_cairn.code.anchors.finding import Finding
 from git_cairn.code.anchors.sketch import Sketch
 from git_cairn.code.anchors.source import Source
+from git_cairn.code.syntax.documents.formats import MARKDOWN
 from git_cairn.records.anchor import Lines, StoredAnchor
 
 # Each is a likeness, from 0 to 100.
@@ -17,6 +18,8 @@ _NEARBY_LINES = 10
 
 def find_in_place(anchor: StoredAnchor, source: Source) -> Finding | None:
     """Return the state of an anchor under its own path and name, or None if it is not there."""
+    if anchor.symbol and anchor.is_key:
+        return _find_key(anchor, anchor.symbol, source)
     if anchor.symbol:
         return _find_symbol(anchor, anchor.symbol, source)
     if anchor.lines:
@@ -41,15 +44,52 @@ def measure_likeness(sketch: Sketch, source: Source, lines: Lines | None) -> flo
 
 
 def has_fingerprint(anchor: StoredAnchor, fingerprint: str) -> bool:
-    return fingerprint.rpartition(":")[2] == anchor.digest
+    return fingerprint.rpartition(":")[2] in (anchor.digest, anchor.meaning or None)
 
 
 def is_same_file(anchor: StoredAnchor, source: Source) -> bool:
     if source.hash_lines(None) == anchor.text:
         return True
+    if anchor.meaning and anchor.meaning == source.get_meaning(None):
+        return True
     if anchor.is_text:
         return has_fingerprint(anchor, source.fingerprint_text(None))
     return has_fingerprint(anchor, source.fingerprint)
+
+
+def find_reformatted(old: Source, old_lines: Lines | None, source: Source) -> Finding | None:
+    """Return where some lines of a document are now, if they say the same in another layout.
+
+    They do if the smallest key or section around them does, or else the whole file.
+    """
+    if old.document is None:
+        return None
+    key = old.document.find_enclosing(old_lines) if old_lines else None
+    if old.get_meaning(key) != source.get_meaning(key):
+        return None
+    if old_lines is None:
+        return Finding("fresh", source.path)
+    # A comment is no part of what a file of data means, so only its text can tell.
+    rows = old.read_lines(old_lines).split(b"\n")
+    is_comment = all(row.lstrip()[:1] in (b"#", b"/", b"") for row in rows)
+    if is_comment and source.format is not MARKDOWN:
+        return None
+    lines = source.find_lines(key) if key else (1, len(source.rows))
+    return Finding("fresh", source.path, None, lines)
+
+
+def _find_key(anchor: StoredAnchor, key: str, source: Source) -> Finding | None:
+    if source.document is None:
+        # Half an edit or a merge conflict hides every key, and only the text can tell.
+        copies = ranges.find_copies(anchor, source)
+        if copies:
+            return Finding("fresh", source.path, key, copies[0])
+        note = f"{source.path} does not parse, so it is compared as text"
+        return Finding.in_place(anchor, "changed", note)
+    if key not in source.document.parts:
+        return None
+    state = "fresh" if source.get_meaning(key) == anchor.meaning else "changed"
+    return Finding(state, source.path, key, source.find_lines(key))
 
 
 def get_leaf(symbol: str) -> str:

@@ -60,6 +60,8 @@ class Inspection:
             rebuilt = self._rebuild_if_obsolete(anchor, source)
             if rebuilt:
                 finding = comparison.find_in_place(rebuilt, source)
+        if (finding is None or finding.stale) and source.format and not anchor.symbol:
+            finding = self._find_reformatted(anchor, source, finding) or finding
         if finding is None:
             self._collect_lead(anchor, source)
             lead = self._best_leads.get(anchor)
@@ -70,6 +72,17 @@ class Inspection:
             self._best_leads[anchor] = Lead(False, math.inf, finding)
         else:
             self._results[anchor] = Result(finding)
+
+    def _find_reformatted(
+        self, anchor: StoredAnchor, source: Source, resemblance: Finding | None
+    ) -> Finding | None:
+        """Return a fresh finding for data or prose that has only been laid out anew."""
+        for original in self._originals.read_anchored([anchor]):
+            same = comparison.find_reformatted(original.source, original.lines, source)
+            if same and resemblance:
+                return same._replace(lines=resemblance.lines)
+            return same
+        return None
 
     def _rebuild_if_obsolete(self, anchor: StoredAnchor, source: Source) -> StoredAnchor | None:
         """Take an anchor again, if another version of the grammar or the fingerprint took it."""

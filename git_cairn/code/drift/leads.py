@@ -81,12 +81,12 @@ def _has_same_file_name(anchor: StoredAnchor, source: Source) -> bool:
 def _find_symbol_leads(
     anchor: StoredAnchor, source: Source, read_earlier: ReadEarlier
 ) -> Iterator[Lead]:
-    names = source.list_symbols()
+    names = source.list_names()
     if not names:
         return
     sketch = Sketch.parse(anchor.sketch)
     earlier = read_earlier()
-    earlier_names = set(earlier.list_symbols()) if earlier else set()
+    earlier_names = set(earlier.list_names()) if earlier else set()
     may_be_renamed = sketch.is_distinctive or (earlier is not None and source.path == anchor.path)
     for name in names:
         is_namesake = get_leaf(name) == anchor.leaf

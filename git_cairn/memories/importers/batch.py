@@ -133,6 +133,8 @@ class _Batch:
         line = parser.parse(fields)
         scope = self._choose_scope(line)
         content = line.content._replace(scope=scope)
+        if scope == PERSONAL:
+            content = content._replace(applies_to=())
         problems = validation.find_problems(content)
         if problems:
             raise Rejected(problems)

@@ -11,6 +11,9 @@ from git_cairn.memories.importers.jsonl import Line, file_text, read_lines
 from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.store.store import Store
 
+# It holds every turn of every conversation, and no memories.
+_RAW_LOG = "detail.jsonl"
+
 
 def read(store: Store, path: str) -> Iterator[Line]:
     """Yield the memories in `path`, which is that folder, one above it, or one of its files."""
@@ -23,14 +26,18 @@ def read(store: Store, path: str) -> Iterator[Line]:
 
 
 def _list_files(given: Path) -> list[Path]:
+    if given.name.lower() == _RAW_LOG:
+        raise CairnError(f"{given} is a raw log and holds no memories; name the folder that has it")
     if not given.is_dir():
         return [given]
     candidates = [given / ".fornix" / "memories", given / "memories", given]
     folder = next(candidate for candidate in candidates if candidate.is_dir())
-    files = sorted(file for file in folder.iterdir() if file.suffix.lower() == ".jsonl")
+    logs = [file for file in folder.iterdir() if file.suffix.lower() == ".jsonl"]
+    files = sorted(file for file in logs if file.name.lower() != _RAW_LOG)
     if not files:
         raise CairnError(
-            f"there is no .jsonl file in {folder}; name the project's .fornix/memories folder"
+            f"there is no .jsonl file of memories in {folder};"
+            " name the project's .fornix/memories folder"
         )
     return files
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from git_cairn import when
+from git_cairn.code.anchors.paths import is_trackable
 from git_cairn.memories.importers.jsonl import Unreadable
 from git_cairn.memories.remember import make_comparison_key
 from git_cairn.records.entry import list_lineage
@@ -88,8 +90,20 @@ def _parse_content(fields: JsonObject) -> Content:
         pinned=fields.get("pinned") is True,
         expires=_parse_time(fields, "expires"),
         relates=_parse_relations(fields.get("relates", [])),
+        applies_to=_parse_patterns(fields),
     )
     return validation.normalize_content(content)
+
+
+def _parse_patterns(fields: JsonObject) -> tuple[str, ...]:
+    """They are from the root, as `export` writes them, and need not match anything here."""
+    patterns = [posixpath.normpath(text) for text in _parse_strings(fields, "about")]
+    are_paths = all(is_trackable(pattern) and pattern.isprintable() for pattern in patterns)
+    too_long = any(len(pattern) > validation.MAX_SOURCE for pattern in patterns)
+    if not are_paths or too_long or len(patterns) > validation.MAX_ANCHORS:
+        limit = f"at most {validation.MAX_ANCHORS}"
+        raise InvalidLine("about", f"`about` must be {limit} paths or globs from the root")
+    return tuple(dict.fromkeys(patterns))
 
 
 def _parse_id(fields: JsonObject) -> str | None:

@@ -4,7 +4,9 @@ import re
 from importlib import metadata
 
 # The others are for search, the servers and transcripts, and are nine tenths of the download.
-_NEEDED = re.compile(r"(?:click|httpx|jsonschema-rs|rapidfuzz|tree-sitter(?:-[a-z-]+)?)(?![\w.-])")
+_NEEDED = re.compile(
+    r"(?:click|httpx|jsonschema-rs|markdown-it-py|pyyaml|rapidfuzz|tree-sitter(?:-[a-z-]+)?)(?![\w.-])"
+)
 
 
 def list_needed() -> list[str]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from git_cairn.records.entry import UNPLACED, Row, time_order
 from git_cairn.records.format import RawRecord
 from git_cairn.records.kinds import KINDS, parse_record
+from git_cairn.records.patterns import find_base
 from git_cairn.records.placement import Attach, BranchDiff, Landing, Link, Unlink, Wait
 from git_cairn.records.record import Forget, Record, Tombstone, Unforget
 from git_cairn.records.revision import Revision
@@ -161,7 +162,8 @@ class Indexer:
             self._commits_to_note.add(record.target.id)
         elif isinstance(record, Unlink):
             self._commits_to_note.add(record.to)
-        elif isinstance(record, Forget | Unforget):
+        elif record.id and record.supersedes:
+            # The notes on its earlier revisions say that those were revised or forgotten.
             rows = self.db.execute("SELECT commit_id FROM records WHERE id = ?", [record.id])
             self._commits_to_note.update(commit for (commit,) in rows)
 
@@ -263,4 +265,5 @@ def _list_edges(record: Record) -> list[Edge]:
         edges += [Edge("purges", key) for key in (*record.ids, *record.records)]
     elif isinstance(record, Revision):
         edges += [Edge("relates", other.id, other.relation) for other in record.relates]
+        edges += [Edge("applies", find_base(pattern)) for pattern in record.applies_to]
     return edges

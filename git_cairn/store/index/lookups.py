@@ -170,7 +170,9 @@ def count_for_note(db: sqlite3.Connection, commits: Iterable[str]) -> int:
     return int(db.execute(query, [array, array]).fetchone()[0])
 
 
-def load_forgets_everywhere(db: sqlite3.Connection, ids: Iterable[str]) -> list[Row]:
-    """Return the `forget` and `unforget` records of these entries that hold on every branch."""
-    where = f"r.id {IN_JSON_ARRAY} AND +r.commit_id IS NULL AND +r.kind IN ('forget', 'unforget')"
-    return select_rows(db, where, [to_json_array(ids)])
+def load_other_records(db: sqlite3.Connection, rows: Sequence[Row]) -> list[Row]:
+    """Return the rest of the records of the entries to which these rows belong."""
+    ids = to_json_array({row.record.id for row in rows})
+    seqs = to_json_array(row.seq for row in rows)
+    where = f"r.id {IN_JSON_ARRAY} AND r.seq NOT {IN_JSON_ARRAY} AND +r.kind != 'session'"
+    return select_rows(db, where, [ids, seqs])

@@ -20,11 +20,14 @@ MAX_CHARACTERS = 4000
 _SECTION = re.compile(rf"(?ms)^{BEGIN}\r?$.*?^{END}\r?$\n?")
 
 
-def render(entries: Sequence[Entry], more: int = 0) -> str:
-    """Return cairn's section of a note, for these entries and `more` that are left out."""
+def render(entries: Sequence[Entry], remarks: Mapping[str, str], more: int = 0) -> str:
+    """Return cairn's section of a note, for these entries and `more` that are left out.
+
+    `remarks` has, by ID, what has become of an entry since.
+    """
     lines = []
     for entry in entries:
-        lines += _render_entry(entry)
+        lines += _render_entry(entry, remarks[entry.id])
     if more:
         lines.append(f"… and {more:,} more: see `git cairn log`")
     if not lines:
@@ -32,13 +35,22 @@ def render(entries: Sequence[Entry], more: int = 0) -> str:
     return "".join(f"{line}\n" for line in (BEGIN, *lines, END))
 
 
-def _render_entry(entry: Entry) -> list[str]:
+def _render_entry(entry: Entry, remark: str) -> list[str]:
     record = entry.row.record
-    credit = f"({entry.writer}, {when.format_shown(entry.updated)[:10]})"
+    date = when.format_shown(entry.updated)[:10]
+    credit = f"({entry.writer}, {date})"
     if isinstance(record, Forget):
         return [one_line(f"* forgot {entry.id} {credit}"), *_indent_text(record.why or "")]
     tags = "".join(f" #{tag}" for tag in entry.tags)
-    lines = [one_line(f"* {entry.type} {entry.id} {credit}{tags}"), *_indent_text(entry.text)]
+    confirmation = entry.revision.confirmation
+    if confirmation:
+        credit = f"({entry.writer}, confirmed by {confirmation.writer}, {date})"
+    lines = [one_line(f"* {entry.type} {entry.id} {credit}{tags}")]
+    if remark:
+        lines.append(f"  [{remark}: see `git cairn show {entry.id}`]")
+    lines += _indent_text(entry.text)
+    if entry.applies_to:
+        lines.append(f"  about {one_line(', '.join(entry.applies_to))}")
     if entry.anchors:
         places = ", ".join(anchor.spec for anchor in entry.anchors)
         lines.append(f"  on {one_line(places)}")

@@ -1,6 +1,6 @@
 """Questions about records of any kind, whichever branch can see them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from git_cairn.records.entry import Row, time_order
@@ -98,3 +98,18 @@ def list_ids_forgotten_for(store: Store, why: str) -> list[str]:
     """Return the entries that some branch has forgotten with exactly this reason."""
     query = "SELECT id FROM records WHERE kind = 'forget' AND json_extract(body, '$.why') = ?"
     return [entry_id for (entry_id,) in store.db.execute(query, [why])]
+
+
+def list_ids_applying_near(store: Store, paths: Collection[str]) -> list[str]:
+    """Return the memories with a pattern that starts in, at or above one of these paths."""
+    select = "SELECT r.id FROM edges e JOIN records r USING (seq)"
+    if "." in paths:
+        return [entry_id for (entry_id,) in store.db.execute(f"{select} WHERE role = 'applies'")]
+    above = {path[:end] for path in paths for end, letter in enumerate(path) if letter == "/"}
+    # "0" is the character after "/", so the range holds just what is under a folder.
+    query = f"""
+        {select} WHERE e.role = 'applies' AND e.key {IN_JSON_ARRAY}
+        UNION SELECT r.id FROM json_each(?) folder CROSS JOIN edges e JOIN records r USING (seq)
+        WHERE e.role = 'applies' AND e.key > folder.value || '/' AND e.key < folder.value || '0'"""
+    parameters = [to_json_array({".", *above, *paths}), to_json_array(paths)]
+    return [entry_id for (entry_id,) in store.db.execute(query, parameters)]
