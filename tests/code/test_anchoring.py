@@ -210,6 +210,16 @@ def test_broken_code_is_anchored_whole_and_it_says_so(project):
     assert anchors(project)["Both"][0] == ("changed", "a.py::f")
 
 
+def list_guesses(project):
+    """Return, by each memory's text, the paths that it is about and then its anchors."""
+    guesses = {}
+    for memory in project.json("list"):
+        symbols = [f"{anchor['path']}::{anchor['symbol']}" for anchor in memory["anchors"]]
+        if memory["about"] or symbols:
+            guesses[memory["text"]] = memory["about"] + symbols
+    return guesses
+
+
 def test_a_name_is_found_in_the_ways_that_people_write_it(project):
     files = ("app/(auth)/page.tsx", "app/[id].tsx", "my docs/a b.txt")
     project.commit("More", {**dict.fromkeys(files, "x\n"), "run.py": "def main():\n    pass\n"})
@@ -223,9 +233,7 @@ def test_a_name_is_found_in_the_ways_that_people_write_it(project):
     }
     for text in (*expected, "Release from `main` only.", "Gateway outages are common."):
         note(project, text=text)
-    assert {
-        text: [spec for _, spec in found] for text, found in anchors(project).items()
-    } == expected
+    assert list_guesses(project) == expected
 
 
 def test_without_on_a_memory_is_anchored_to_what_its_text_names_beyond_doubt(project):
@@ -245,9 +253,7 @@ def test_without_on_a_memory_is_anchored_to_what_its_text_names_beyond_doubt(pro
     ]
     for text in (*expected, *vague):
         note(project, text=text)
-    assert {
-        text: [spec for _, spec in found] for text, found in anchors(project).items()
-    } == expected
+    assert list_guesses(project) == expected
     assert (
         "anchored to src/gateway.py::checksum"
         in project.cairn("remember", "checksum() is slow").stderr

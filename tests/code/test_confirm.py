@@ -78,9 +78,9 @@ def test_a_person_confirms_what_an_agent_wrote_even_with_no_anchor(project):
     assert [(one["added"], one["agent"]) for one in project.json("confirm", memory, env=agent)] == [
         (False, "codex")
     ]
-    assert [(one["added"], one["agent"]) for one in project.json("confirm", memory)] == [
-        (True, None)
-    ]
+    [confirmed] = project.json("confirm", memory)
+    assert confirmed["added"] and confirmed["confirmed_by"] == "Test User"
+    assert confirmed["agent"] == "codex"
 
 
 def test_confirm_does_not_choose_between_two_texts(project):
