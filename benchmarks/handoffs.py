@@ -40,7 +40,7 @@ def fill(repo):
             its_text = checked._replace(task=f"T-{n}", text=document(words))
             new = writer.build_handoff(store, its_text, branch, private=False)
             change = new._replace(created=time, state=state).as_change(time)
-            items.append((*change, place._replace(branch=branch)))
+            items.append(placement.PlacedChange(change, place._replace(branch=branch)))
         placement.write_each(store, items, HANDOFFS)
 
 

@@ -7,8 +7,8 @@ import click
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.store import scopes
+from git_cairn.store.ledger.locations import locate_scope
 from git_cairn.store.modes import READ, needs
-from git_cairn.store.placement import shelf_of
 from git_cairn.text import pluralize
 
 
@@ -67,14 +67,14 @@ def list_(as_json: bool) -> None:
     if as_json:
         terminal.print_json(
             [
-                {"name": name, "kind": shelf_of(name), "memories": count}
+                {"name": name, "kind": locate_scope(name), "memories": count}
                 for name, count in counts.items()
             ]
         )
     else:
         width = max(map(len, counts))
         terminal.page(
-            f"{name:{width}}  {shelf_of(name):8}  {listing.count_memories(count)}"
+            f"{name:{width}}  {locate_scope(name):8}  {listing.count_memories(count)}"
             for name, count in counts.items()
         )
 

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from git_cairn.records.format import RawRecord
-from git_cairn.store.index import catch_up, database
+from git_cairn.store.index import database, sources
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
-from git_cairn.store.index.intake import Intake
+from git_cairn.store.index.indexer import Indexer
 from git_cairn.store.store import Store
 
 if TYPE_CHECKING:
@@ -67,16 +67,16 @@ def replace_versions(
 ) -> None:
     """Take some versions' records out of the index, and put those of other versions in."""
     db = store.db
-    intake = Intake(db)
-    source = catch_up.ensure_source(db, _SOURCE).number
+    indexer = Indexer(db)
+    source = sources.ensure_source(db, _SOURCE).number
     for version in dropped:
         query = "SELECT records FROM tracked_versions WHERE version = ?"
         [names] = db.execute(query, [version]).fetchone()
-        intake.release(source, names.split())
+        indexer.remove(source, names.split())
         db.execute("DELETE FROM tracked_versions WHERE version = ?", [version])
     for version, records in added:
         for record in records:
-            intake.hold(source, record)
+            indexer.add(source, record)
         names = " ".join(record.name for record in records)
         db.execute("INSERT INTO tracked_versions VALUES (?, ?)", [version, names])
-    intake.finish()
+    indexer.finish()

@@ -10,8 +10,8 @@ from git_cairn.git import history, patches, reflog
 from git_cairn.handoffs import lookup
 from git_cairn.handoffs.handoff import Handoff
 from git_cairn.records.handoff import BY_HAND, LANDED, Resume
-from git_cairn.store import modes, placement
-from git_cairn.store.ledger.locations import HANDOFFS
+from git_cairn.store import modes
+from git_cairn.store.ledger.locations import HANDOFFS, locate_scope
 from git_cairn.store.store import Store
 
 MAX_CHECKED = 50
@@ -31,8 +31,8 @@ def mark_done(store: Store, handoffs: Sequence[Handoff], how: str = BY_HAND) -> 
         if handoff.completion is None:
             scope = handoff.entry.scope
             record = store.record("resume", about=handoff.id, scope=scope, done=how)
-            store.add([record], placement.shelf_of(scope), HANDOFFS)
-            handoff = handoff._replace(completion=Resume(record.body))
+            store.add([record], locate_scope(scope), HANDOFFS)
+            handoff = handoff._replace(completion=Resume(record.fields))
         results.append(handoff)
     return results
 

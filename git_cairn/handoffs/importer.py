@@ -29,7 +29,7 @@ from git_cairn.records.stamp import Stamp
 from git_cairn.search.warmup import warm
 from git_cairn.store import placement
 from git_cairn.store.ledger import scanner
-from git_cairn.store.ledger.locations import HANDOFFS
+from git_cairn.store.ledger.locations import HANDOFFS, locate_scope
 from git_cairn.store.links import commit_stamps
 from git_cairn.store.queries import records
 from git_cairn.store.store import Store
@@ -67,7 +67,7 @@ def import_store(
         if handoff_id not in known and not records.is_purged(store, handoff_id)
     ]
     if new and not dry_run:
-        store.add(_make_records(store, new), placement.shelf_of(new[0].handoff.scope), HANDOFFS)
+        store.add(_make_records(store, new), locate_scope(new[0].handoff.scope), HANDOFFS)
         warm(store)
     if new and store.in_repository:
         store.warnings.append("imported handoffs are private; save one again to share it")

@@ -40,7 +40,7 @@ def remove(store: Store, handoffs: Sequence[Handoff]) -> list[Handoff]:
     ]
     written = placement.write(store, endings, placement.EVERYWHERE, HANDOFFS)
     return [
-        handoff._replace(ending=Forget(record.body), rivals=())
+        handoff._replace(ending=Forget(record.fields), rivals=())
         for handoff, record in zip(handoffs, written, strict=True)
     ]
 

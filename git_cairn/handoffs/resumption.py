@@ -50,5 +50,5 @@ def resume(store: Store, handoff: Handoff, *, peek: bool = False) -> Resumption:
     scope = handoff.entry.scope
     record = store.record("resume", about=handoff.id, scope=scope)
     store.add([record], locate_scope(scope), HANDOFFS)
-    resumed = handoff._replace(resumes=(*handoff.resumes, Resume(record.body)), expired=False)
+    resumed = handoff._replace(resumes=(*handoff.resumes, Resume(record.fields)), expired=False)
     return resumption._replace(handoff=resumed)

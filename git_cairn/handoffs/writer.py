@@ -19,6 +19,7 @@ from git_cairn.records.revision import PERSONAL, SHARED
 from git_cairn.search.warmup import warm
 from git_cairn.store import placement
 from git_cairn.store.ledger.locations import HANDOFFS
+from git_cairn.store.placement import PlacedChange
 from git_cairn.store.store import Store
 from git_cairn.text import one_line, strip_controls
 
@@ -88,10 +89,10 @@ def save(store: Store, text: str, options: Options) -> Saved:
         replaced = _list_current(store, keys)
         if options.dry_run:
             return Saved(_preview(store, change, place), checked.warnings, replaced)
-        writes = [(*change, place)]
+        writes = [PlacedChange(change, place)]
         for key in keys:
             endings = removal.plan_replacement(store, key, new, new.created)
-            writes += [(*ending, placement.EVERYWHERE) for ending in endings]
+            writes += [PlacedChange(ending, placement.EVERYWHERE) for ending in endings]
         placement.write_each(store, writes, HANDOFFS)
         saved = lookup.choose(store, new.id)
     warm(store)
@@ -197,7 +198,7 @@ def _preview(store: Store, change: Change, place: placement.Place) -> Handoff:
     """Return the handoff that this change would store."""
     record = store.record(change.kind, **{**change.fields, **place.fields()})
     commit = place.stamp.id if place.stamp else None
-    row = Row(0, record.name, commit, None, HandoffRevision(record.body))
+    row = Row(0, record.name, commit, None, HandoffRevision(record.fields))
     return Handoff(Entry(row, commit=commit))
 
 

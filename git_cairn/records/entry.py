@@ -25,12 +25,6 @@ UNPLACED = ""
 
 Kind = TypeVar("Kind", bound=Record)
 
-# alias: goes with Row.content
-_PROVENANCE = frozenset(
-    {"v", "kind", "nonce", "author", "time", "agent", "session", "supersedes"}
-    | {"commit", "everywhere", "branch", "branch_hash"}
-)
-
 
 class Row(NamedTuple):
     """A record as the index holds it, with the place that it has now."""
@@ -53,14 +47,6 @@ class Row(NamedTuple):
     def with_fields(self, **fields: object) -> "Row":
         """Return a copy with some fields replaced, for display. It is not for storing."""
         return self._replace(record=parse_record({**self.record.fields, **fields}))
-
-    @property
-    def body(self) -> JsonObject:  # alias: use .record
-        return self.record.fields
-
-    @property
-    def content(self) -> JsonObject:  # alias: use Entry.content
-        return {key: value for key, value in self.body.items() if key not in _PROVENANCE}
 
 
 class Anchor(NamedTuple):
@@ -109,10 +95,6 @@ class Entry(NamedTuple):
     @property
     def content(self) -> Content:
         return self.revision.content
-
-    @property
-    def body(self) -> JsonObject:  # alias: use .revision
-        return self.row.body
 
     @property
     def id(self) -> str:

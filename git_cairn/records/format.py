@@ -29,10 +29,6 @@ class RawRecord(NamedTuple):
     def kind(self) -> str:
         return str(self.fields["kind"])
 
-    @property
-    def body(self) -> JsonObject:  # alias: use .fields
-        return self.fields
-
 
 def canonical(fields: JsonObject) -> bytes:
     """Return the one spelling of these fields that a record may have."""

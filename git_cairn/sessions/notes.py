@@ -10,8 +10,7 @@ from git_cairn.records.session import SessionDetails
 from git_cairn.sessions import catalogue, lookup
 from git_cairn.sessions.ids import normalize_session_id
 from git_cairn.sessions.session import Session, choose_scope, load_sessions, make_revision
-from git_cairn.store.ledger.locations import SESSIONS
-from git_cairn.store.placement import shelf_of
+from git_cairn.store.ledger.locations import SESSIONS, locate_scope
 from git_cairn.store.queries.records import is_purged
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
@@ -117,5 +116,5 @@ def _annotate_session(
 
 
 def _add_record(store: Store, record: RawRecord) -> None:
-    store.add([record], shelf_of(choose_scope(store)), SESSIONS)
+    store.add([record], locate_scope(choose_scope(store)), SESSIONS)
     catalogue.catch_up(store)

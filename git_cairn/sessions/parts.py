@@ -12,8 +12,7 @@ from hashlib import sha256
 from git_cairn.records.kinds import parse_record
 from git_cairn.records.session import Frame, Frames, Part
 from git_cairn.sessions.session import Session, choose_scope
-from git_cairn.store.ledger.locations import OWN, Ledger
-from git_cairn.store.placement import shelf_of
+from git_cairn.store.ledger.locations import OWN, Ledger, locate_scope
 from git_cairn.store.queries.records import load_by_names
 from git_cairn.store.store import Store
 
@@ -60,7 +59,7 @@ def load_records(store: Store, names: Sequence[str]) -> dict[str, Frames]:
     records = {row.name: row.record for row in load_by_names(store, names)}
     missing = [name for name in names if name not in records]
     if missing:
-        ledger = Ledger(shelf_of(choose_scope(store)), OWN + FRAMES)
+        ledger = Ledger(locate_scope(choose_scope(store)), OWN + FRAMES)
         for raw in store.index.read(ledger, missing):
             records[raw.name] = parse_record(raw.fields)
     return {name: record for name, record in records.items() if isinstance(record, Frames)}

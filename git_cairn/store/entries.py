@@ -183,13 +183,8 @@ def _split_into_batches(seqs: Iterable[int]) -> Iterator[list[int]]:
         size = min(2 * size, _MAX_BATCH)
 
 
-def iter_newest(
-    store: Store, view: View, filters: Filters, where: str = "", values: Sequence[object] = ()
-) -> Iterator[Entry]:
+def iter_newest(store: Store, view: View, filters: Filters) -> Iterator[Entry]:
     """Yield the admitted entries lazily, by the time of their last revision."""
-    if where:  # alias: use iter_newest_among
-        seqs = [row.seq for row in lookups.select_rows(store.db, where, values)]
-        return iter_newest_among(store, view, filters, seqs)
     seqs = lookups.list_newest_seqs(store.db, filters.prefilter)
     return (entry for _, entry in iter_current(store, view, seqs, filters))
 

@@ -44,20 +44,16 @@ class PlacedChange(NamedTuple):
     place: Place
 
 
-Item = PlacedChange | tuple[str, JsonObject, Place]  # alias: use PlacedChange
-
-
 def write(
-    store: Store,
-    changes: Iterable[tuple[str, JsonObject]],  # alias: Iterable[Change]
-    place: Place,
-    ledger: str = MEMORIES,
+    store: Store, changes: Iterable[Change], place: Place, ledger: str = MEMORIES
 ) -> list[RawRecord]:
     """Write changes that all belong in one place, and return their records."""
-    return write_each(store, [PlacedChange(Change(*change), place) for change in changes], ledger)
+    return write_each(store, [PlacedChange(change, place) for change in changes], ledger)
 
 
-def write_each(store: Store, planned: Iterable[Item], ledger: str = MEMORIES) -> list[RawRecord]:
+def write_each(
+    store: Store, planned: Iterable[PlacedChange], ledger: str = MEMORIES
+) -> list[RawRecord]:
     """Write changes, each in its own place, and return their records.
 
     The personal scope is always everywhere. A record that waits for a commit stays in the private
@@ -67,10 +63,7 @@ def write_each(store: Store, planned: Iterable[Item], ledger: str = MEMORIES) ->
     by_location: dict[Location, list[RawRecord]] = {"private": [], "personal": [], "shared": []}
     waiting_names = []
     wait = None
-    for item in planned:
-        if not isinstance(item, PlacedChange):  # alias
-            item = PlacedChange(Change(item[0], item[1]), item[2])
-        change, place = item
+    for change, place in planned:
         if change.scope == PERSONAL:
             place = EVERYWHERE
         record = _make_record(store, change, place, ledger)
@@ -88,9 +81,6 @@ def write_each(store: Store, planned: Iterable[Item], ledger: str = MEMORIES) ->
             if batch:
                 store.add(batch, location, ledger)
     return records
-
-
-shelf_of = locate_scope  # alias
 
 
 def place_here(store: Store, anchored: Collection[str] = ()) -> Place:

@@ -14,7 +14,6 @@ from git_cairn.store.queries import records
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
-Item = placement.Item  # alias: use placement.PlacedChange
 MERGED_INTO = "merged into "
 """With an ID, the reason for forgetting a memory whose place that one has taken."""
 

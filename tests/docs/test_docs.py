@@ -2,6 +2,7 @@ import json
 import shutil
 
 from git_cairn.docs import tracked_folders
+from git_cairn.records.changes import Change
 from git_cairn.store import placement
 from git_cairn.store.store import Store
 from tests.schemas import records_in
@@ -92,7 +93,7 @@ def test_neither_a_link_nor_a_record_leads_outside_the_repository(box, repo):
             fields = {"id": f"f{n}", "path": path, "text": "", "scope": "shared", "supersedes": []}
             placement.write(
                 store,
-                [("folder", {**fields, "created": "2026-01-01T00:00:00.000000Z"})],
+                [Change("folder", {**fields, "created": "2026-01-01T00:00:00.000000Z"})],
                 placement.EVERYWHERE,
             )
     assert [one["source"] for one in repo.json("doc", "list")] == ["docs/a.md"]

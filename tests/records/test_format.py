@@ -67,7 +67,7 @@ def test_only_canonical_bytes_are_a_record(data):
 
 def test_a_record_of_a_newer_version_needs_only_its_hash():
     data = b'{"v": 2, "kind": "memory"}'
-    assert not schemas.is_known(records.parse(records.name_of(data), data).body)
+    assert not schemas.is_known(records.parse(records.name_of(data), data).fields)
     with pytest.raises(records.Malformed, match="hash"):
         records.parse("0" * 64, data)
 

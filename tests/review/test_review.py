@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from git_cairn import when
 from git_cairn.memories.forget import forget
+from git_cairn.records.changes import Change
 from git_cairn.review import comment, markdown
 from git_cairn.review.report import build_review as reviewed
 from git_cairn.store import placement
@@ -177,7 +178,9 @@ def test_nothing_private_waiting_or_withdrawn_is_shown(repo, known):
                 "text": "Digest",
                 "summary": "Three retries pass.",
             }
-            placement.write(store, [("session", digest)], placement.place_at_head(store), SESSIONS)
+            placement.write(
+                store, [Change("session", digest)], placement.place_at_head(store), SESSIONS
+            )
     repo.write({"NOTES": "Uncommitted\n"})
     keep(repo, "Waiting")
     found = review(repo)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from git_cairn import when
 from git_cairn.recall.query import Query
 from git_cairn.recall.search import recall
+from git_cairn.records.changes import Change
 from git_cairn.records.format import new_id
 from git_cairn.store import placement
 from git_cairn.store.store import Store
@@ -32,7 +33,9 @@ def add(store, *memories, apart=timedelta(days=1)):
             "time": moment,
             "supersedes": [],
         }
-        drafts.append(("memory", body | ({"text": memory} if isinstance(memory, str) else memory)))
+        drafts.append(
+            Change("memory", body | ({"text": memory} if isinstance(memory, str) else memory))
+        )
     placement.write(store, drafts, placement.place_here(store, []))
 
 

@@ -13,8 +13,7 @@ from git_cairn.sessions.parts import FRAMES
 from git_cairn.sessions.session import choose_scope
 from git_cairn.store.ledger import schemas
 from git_cairn.store.ledger.append import append
-from git_cairn.store.ledger.locations import OWN
-from git_cairn.store.placement import shelf_of
+from git_cairn.store.ledger.locations import OWN, locate_scope
 from git_cairn.store.store import Store
 from git_cairn.transcripts.frames import Conversation
 
@@ -88,7 +87,7 @@ class PartWriter:
         if not records:
             return
         if not store.index.writable:
-            store.add(records, shelf_of(choose_scope(store)), FRAMES)
+            store.add(records, locate_scope(choose_scope(store)), FRAMES)
             return
         bare = store.index.private if store.in_repository else store.index.personal
         bare.create()

@@ -19,9 +19,8 @@ from git_cairn.sessions.imports.lock import lock_sessions
 from git_cairn.sessions.imports.part_writer import PartWriter
 from git_cairn.sessions.imports.report import ADDED, PURGED, UNCHANGED, UPDATED
 from git_cairn.sessions.session import Session, choose_scope, load_session, make_revision
-from git_cairn.store.ledger.locations import SESSIONS
+from git_cairn.store.ledger.locations import SESSIONS, locate_scope
 from git_cairn.store.links import commit_stamps
-from git_cairn.store.placement import shelf_of
 from git_cairn.store.queries.records import is_purged
 from git_cairn.store.store import Store
 from git_cairn.transcripts.frames import Conversation
@@ -119,7 +118,7 @@ class SessionWriter:
             else:
                 self.outcomes[session_id] = ADDED
         if records:
-            store.add(records, shelf_of(choose_scope(store)), SESSIONS)
+            store.add(records, locate_scope(choose_scope(store)), SESSIONS)
             catalogue.catch_up(store)
 
     def _prepare_session(self, conversation: Conversation, modified: str) -> None:

@@ -15,7 +15,6 @@ from git_cairn.store.index.sources import Source
 from git_cairn.store.ledger import files, read, schemas
 from git_cairn.store.ledger.read import Difference
 
-ensure_source = sources.ensure_source  # alias
 _PRIVATE_KINDS = ("wait", "scope")
 _MAX_NONBLOCKING_RECORDS = 300
 

@@ -22,6 +22,7 @@ CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 -- index/sources.py
 CREATE TABLE IF NOT EXISTS sources (
     source INTEGER PRIMARY KEY, name TEXT UNIQUE, tip TEXT, whole INTEGER DEFAULT 1);
+-- Which sources hold which records.
 CREATE TABLE IF NOT EXISTS held (
     seq INTEGER, source INTEGER, PRIMARY KEY (seq, source)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS faults (

@@ -67,8 +67,6 @@ class Indexer:
         for seq in sources.remove_records(self.db, source, seqs):
             self._delete(seq)
 
-    hold, release = add, remove  # alias
-
     def finish(self) -> None:
         for name in self._names_to_place:
             self._place(name)

@@ -8,7 +8,6 @@ from git_cairn.records.revision import PERSONAL, SHARED
 
 Location = Literal["shared", "private", "personal"]
 """Which of the three repositories holds a ledger."""
-Shelf = Location  # alias
 
 MEMORIES = "memories"
 HANDOFFS = "handoffs"

@@ -18,11 +18,6 @@ from git_cairn.store.ledger.files import OUTBOX
 from git_cairn.store.links import branch_diffs, commit_stamps, graph, tables
 from git_cairn.store.links.tables import CommitDetails
 
-MAX_COMMITS, record_branch_diffs = (
-    branch_diffs.MAX_COMMITS,
-    branch_diffs.record_branch_diffs,
-)  # alias
-
 # A copy is made after its original, give or take somebody's clock.
 _SLACK_SECONDS = 86_400
 _MAX_BASES = 1000

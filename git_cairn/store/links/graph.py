@@ -12,7 +12,6 @@ from git_cairn.store.ledger.locations import MEMORIES, OWN, Ledger
 from git_cairn.store.links import tables
 
 LEDGER = Ledger("shared", OWN + MEMORIES)
-filter_named, list_links = tables.filter_named, tables.list_links  # alias
 
 
 def list_copies(db: sqlite3.Connection, commits: Iterable[str]) -> list[str]:
