@@ -7,7 +7,7 @@ from itertools import chain
 
 import click
 
-from git_cairn.cli import listing, terminal
+from git_cairn.cli import commit_lines, listing, terminal
 from git_cairn.cli.drift_report import format_stale
 from git_cairn.cli.options import json_flag
 from git_cairn.errors import DRIFT_FOUND
@@ -72,6 +72,9 @@ def _format_review(result: Review) -> Iterator[str]:
     yield comment.render_headline(result).capitalize()
     for heading, items in (("Outdated", result.outdated), ("Doubtful", result.doubtful)):
         yield from _format_section(heading, chain.from_iterable(map(format_stale, items)))
+    setbacks, stale_lines = result.warnings
+    yield from _format_section(comment.SETBACKS, commit_lines.format_setbacks(setbacks))
+    yield from _format_section(comment.STALE_LINES, commit_lines.format_stale_lines(stale_lines))
     yield from _format_section(comment.UNAPPROVED, listing.format_entries(result.unapproved))
     yield from _format_section("Added", listing.format_entries(result.added, whole=True))
     yield from _format_section("Revised", _format_revised(result))

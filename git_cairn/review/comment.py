@@ -16,6 +16,8 @@ from git_cairn.text import pluralize
 
 if TYPE_CHECKING:
     from git_cairn.code.drift.explanation import Change, Stale
+    from git_cairn.docs.stale.finder import StaleLine
+    from git_cairn.history.setbacks import Setback
 
 MARKER = "<!-- git-cairn review -->"
 MAX_SIZE = 65_536
@@ -38,6 +40,8 @@ _DOUBTFUL_ADVICE = (
 _STRANDED_ADVICE = (
     "Dead ends are worth keeping. To keep one, run `git cairn attach ID` on the default branch."
 )
+SETBACKS = "Earlier work undone"
+STALE_LINES = "Docs that name what this removes"
 UNAPPROVED = "Waiting for a second person"
 _UNAPPROVED_ADVICE = (
     "Other people's agents get these once somebody else has checked out this branch and run"
@@ -62,6 +66,8 @@ def render_comment(review: Review, size: int = MAX_SIZE) -> str:
     sections = [
         Section("Outdated", "outdated", review.outdated, _render_stale, _OUTDATED_ADVICE),
         Section("Doubtful", "doubtful", review.doubtful, _render_stale, _DOUBTFUL_ADVICE),
+        Section(SETBACKS, "undone", review.warnings.setbacks, _render_setback),
+        Section(STALE_LINES, "in docs", review.warnings.stale_lines, _render_stale_line),
         Section(UNAPPROVED, "unapproved", review.unapproved, _render_memory, _UNAPPROVED_ADVICE),
         Section("Added", "added", review.added, _render_memory),
         Section("Revised", "revised", review.revised, _render_revision),
@@ -96,6 +102,7 @@ def render_headline(review: Review) -> str:
             clauses.append(f"{verb} {counts[name]:,}")
         elif counts[name]:
             clauses.append(f"{verb} {pluralize(counts[name], 'memory', 'memories')}")
+    clauses += review.warnings.list_clauses()
     if not clauses:
         return "this change makes no memory outdated or doubtful."
     if len(clauses) == 1:
@@ -201,6 +208,18 @@ def _render_change(change: Change) -> str:
     if change.diff:
         text += f"\n{format_fence(change.diff, 'diff')}"
     return text
+
+
+def _render_setback(setback: Setback) -> str:
+    quoted = format_quote(f"{setback.subject}\n{setback.reason}", _MAX_TEXT)
+    return f"{format_code(setback.path)} {setback.headline}\n{quoted}"
+
+
+def _render_stale_line(line: StaleLine) -> str:
+    text = f"{format_code(f'{line.path}:{line.line}')} names {format_code(line.name)}"
+    if line.commit:
+        text += f", which was removed in {line.commit[:9]}"
+    return f"{text}\n{format_quote(line.text, _MAX_TEXT // 2)}"
 
 
 def _render_revision(revision: Revision) -> str:

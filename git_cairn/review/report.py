@@ -16,6 +16,7 @@ from git_cairn.records.entry import DOUBTFUL, OUTDATED, Entry, Row, fold, group_
 from git_cairn.records.format import JsonObject
 from git_cairn.records.record import Forget
 from git_cairn.review import relevance
+from git_cairn.review.warnings import Warnings, check_branch
 from git_cairn.store import entries, privacy
 from git_cairn.store.ledger.files import OUTBOX
 from git_cairn.store.ledger.locations import FETCHED, OWN, SEEN, SESSIONS
@@ -77,6 +78,7 @@ class Review(NamedTuple):
     sessions: list[Entry]
     unapproved: list[Entry]
     """The added and revised rules and pinned memories that still need a second person."""
+    warnings: Warnings
 
     @property
     def outdated(self) -> list[Stale]:
@@ -101,12 +103,18 @@ class Review(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return not any(self.counts.values())
+        return not (any(self.counts.values()) or any(self.warnings))
 
     def as_json(self) -> JsonObject:
         lists = {name: [item.as_json() for item in getattr(self, name)] for name in COUNTED}
         unapproved = [entry.as_json() for entry in self.unapproved]
-        return {"base": self.base, "head": self.head, **lists, "unapproved": unapproved}
+        return {
+            "base": self.base,
+            "head": self.head,
+            **lists,
+            "unapproved": unapproved,
+            **self.warnings.as_json(),
+        }
 
 
 class _NetEffect(NamedTuple):
@@ -161,6 +169,7 @@ def review_branch(store: Store, target: str, head: str, branch: str | None) -> R
         handoffs=_list_handoffs(store, commits, branch),
         sessions=_list_sessions(store, commits),
         unapproved=approval.select_unapproved(store, written),
+        warnings=check_branch(store, target, base, head),
     )
 
 

@@ -15,9 +15,10 @@ from git_cairn.docs.stale.finder import StaleLine
 from git_cairn.errors import CairnError
 from git_cairn.history import access, pending
 from git_cairn.history.setbacks import Setback, find_setbacks
+from git_cairn.records.format import JsonObject
 from git_cairn.store import failures
 from git_cairn.store.store import Store
-from git_cairn.text import one_line
+from git_cairn.text import one_line, pluralize
 
 # A runner starts with no index. In this time it reads the newest 30,000 commits or so.
 REVIEW_SECONDS = 60
@@ -28,6 +29,24 @@ _MAX_LISTED = 5
 class Warnings(NamedTuple):
     setbacks: list[Setback]
     stale_lines: list[StaleLine]
+
+    def as_json(self) -> JsonObject:
+        return {
+            "setbacks": [setback.as_json() for setback in self.setbacks],
+            "stale_lines": [line.as_json() for line in self.stale_lines],
+        }
+
+    def list_clauses(self) -> list[str]:
+        """Return what the change does, as parts of a sentence."""
+        clauses = []
+        if any(setback.dead_end for setback in self.setbacks):
+            clauses.append("brings reverted code back")
+        if not all(setback.dead_end for setback in self.setbacks):
+            clauses.append("takes a fix out")
+        if self.stale_lines:
+            count = len({(line.path, line.line) for line in self.stale_lines})
+            clauses.append(f"leaves {pluralize(count, 'line')} of docs stale")
+        return clauses
 
 
 def check_branch(store: Store, target: str, base: str, head: str) -> Warnings:

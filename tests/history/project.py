@@ -70,3 +70,13 @@ def edit(repo, session, old, new, path="upload.py"):
     reply = told(repo, "post-tool", session, tool_name="Edit", tool_input=tool_input)
     repo.write({path: before})
     return reply
+
+
+def undo_on_a_branch(repo):
+    """Return the attempt that a branch repeats, its revert, and the commit that renames a function."""
+    start_project(repo)
+    attempt, revert = try_and_revert(repo)
+    repo.commit("wip", {"CLAUDE.md": "Ask @everyone before changing `checksum()`.\n"})
+    repo.git("switch", "-qc", "changes")
+    replace(repo, "Speed up", "def send(data):\n", CACHE)
+    return attempt, revert, replace(repo, "Rename", "checksum", "digest")

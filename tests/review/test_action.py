@@ -4,6 +4,7 @@ import pytest
 
 from git_cairn.review.comment import MARKER, NOTHING
 from tests.handoffs.desk import keep
+from tests.history.project import undo_on_a_branch
 from tests.review import project, runner
 from tests.review.github_api import BOT
 from tests.schemas import records_in
@@ -225,3 +226,15 @@ def test_a_repository_with_no_cairn_refs_gets_no_comment(repo, origin, forge, ap
     assert origin.git("for-each-ref", "refs/cairn") == ""
     wrong = forge.run("opened", inputs={"max-size": "##[big"})
     assert wrong.code == 2 and "max-size" in wrong.commands[0] and "##[" not in wrong.log
+
+
+def test_reverted_code_and_stale_instructions_are_warned_of_and_fail_nothing(repo, forge, api):
+    attempt, _, _ = undo_on_a_branch(repo)
+    repo.git("push", "-q", "origin", "main")
+    forge.open(repo)
+    run = forge.run("opened")
+    assert run.code == 0, run.log
+    [comment] = [one["body"] for one in api.comments]
+    assert f"`upload.py` brings back {attempt[:9]}" in comment
+    assert "`CLAUDE.md:1` names `checksum`" in comment and "@everyone" not in comment
+    assert "::warning file=CLAUDE.md,line=1," in run.log and "::warning file=upload.py," in run.log

@@ -56,6 +56,8 @@ def run() -> Outcome:
         comment_url = _post_comment(inputs, request, body, log)
     affected = [] if request.closed else findings.review.affected
     log += runner.format_annotations(affected, inputs.fail_on_drift)
+    if not request.closed:
+        log += runner.format_warnings(findings.review.warnings)
     counts = {**findings.review.counts, "stranded": len(findings.stranded)}
     runner.set_outputs(env, {**counts, "comment-url": comment_url})
     log.append(runner.format_log(", ".join(f"{count} {name}" for name, count in counts.items())))

@@ -11,6 +11,7 @@ from git_cairn.text import one_line
 
 if TYPE_CHECKING:
     from git_cairn.code.drift.explanation import Change, Stale
+    from git_cairn.review.warnings import Warnings
 
 MAX_SUMMARY = 1_000_000
 MAX_ANNOTATIONS = 10
@@ -45,6 +46,20 @@ def format_annotations(affected: Sequence[Stale], fail_on: str | None) -> Iterat
     places.sort(key=lambda place: place[0])
     for _, entry, change in places[:MAX_ANNOTATIONS]:
         yield _format_annotation(entry, change, fail_on)
+
+
+def format_warnings(warnings: Warnings) -> list[str]:
+    """Return annotations for what a change undoes, and for the lines of docs that it outdates."""
+    commands = []
+    for setback in warnings.setbacks:
+        message = f"{setback.subject}. {setback.reason}"
+        title = f"This {setback.headline}"
+        commands.append(format_command("warning", message, file=setback.path, title=title))
+    for line in warnings.stale_lines:
+        message = f"This line names {line.name}, which the change removes."
+        place = {"file": line.path, "line": line.line}
+        commands.append(format_command("warning", message, **place, title="Stale instruction"))
+    return commands[:MAX_ANNOTATIONS]
 
 
 def _format_annotation(entry: Entry, change: Change | None, fail_on: str | None) -> str:
