@@ -45,7 +45,7 @@ def project(box, anchors):
 
 def commits(repo, files):
     """Each round stages a new edit, so no answer is in the cache."""
-    anchored = next(iter(files))
+    anchored, edited = list(files)[:2]
 
     def commands(n):
         for name, path in (("no anchored file", "plain.py"), ("a file with 20 anchors", anchored)):
@@ -60,9 +60,9 @@ def commits(repo, files):
         for step, door in enumerate((("drift", "--staged"), ("hook", "pre-commit"))):
             repo.commit("Next")
             repo.cairn("drift", "--staged")
-            text = (repo.path / anchored).read_text()
-            repo.write({anchored: text.replace("limit=10", f"limit={20 + 2 * n + step}", 1)})
-            repo.git("add", anchored)
+            text = (repo.path / edited).read_text()
+            repo.write({edited: text.replace("limit=10", f"limit={20 + 2 * n + step}", 1)})
+            repo.git("add", edited)
             yield f"`{' '.join(door)}`, a change to an anchored function", [*CAIRN, *door]
 
     return harness.ratios(repo, commands, runs=7)

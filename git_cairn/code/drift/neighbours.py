@@ -19,7 +19,7 @@ from git_cairn.code.anchors.tables import Blobs
 from git_cairn.code.drift import check
 from git_cairn.code.drift.originals import Originals
 from git_cairn.code.syntax.languages import list_related_extensions
-from git_cairn.code.verdict.claims import read_claims
+from git_cairn.code.verdict.claims import Claims
 from git_cairn.code.verdict.reach import Code, list_distant_names, list_nearby_names
 from git_cairn.git import objects
 from git_cairn.git.process import GitError
@@ -154,7 +154,7 @@ def survey_entries(
     survey = _Survey(store, files, entries)
     neighbours: dict[str, Blobs] = {entry.row.name: {} for entry in entries}
     for entry, anchor, code in survey.read_anchored_code():
-        claims = read_claims(entry.text, anchor.symbol)
+        claims = Claims(entry.text, anchor.symbol)
         if survey.is_defined_beside(code, list_nearby_names(claims, code)):
             neighbours[entry.row.name][anchor.path] = code.source.blob
         names = list_distant_names(claims, code)

@@ -1,6 +1,8 @@
 """What a memory's text states that code can bear out: names, literals, numbers and order."""
 
 import re
+from collections.abc import Collection, Iterable
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,8 +20,8 @@ _QUOTED = re.compile(
 _BARE_LITERAL = re.compile(r"(?<![\w./-])(?:--?|[./])[A-Za-z][\w./-]*\w|\b\w+://\S*[\w/]")
 _PLACE = re.compile(r"(?<![\w./-])[\w./-]+\.\w+(?:::[\w.]+|:\d+(?:-\d+)?)")
 _CODE_LIKE = re.compile(r"_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[a-z]{3}\d")
-# Any word but one of small letters alone, which is most of a text.
-_UNUSUAL_WORD = re.compile(r"\b(?![a-z]+\b(?![(=]))[^\W\d]\w*")
+# Any word but one of small letters alone, which is most of a text, and a `(` or `=` after it.
+_UNUSUAL_WORD = re.compile(r"\b(?![a-z]++\b(?![(=]))([^\W\d]\w*)([(=]?)")
 _DIGIT = re.compile(r"\d")
 _KEYWORD = re.compile(r"\b(\w+)=(?!=)")
 _CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -67,64 +69,103 @@ class Number(NamedTuple):
         return self.values <= COMMON_NUMBERS
 
 
-class Claims(NamedTuple):
-    names: tuple[str, ...]
-    """Words that are beyond doubt written as code."""
-    keywords: frozenset[str]
-    """Those of them that are passed by name, as in `force=True`."""
-    capitalized: frozenset[str]
-    """Words such as "Markup" or "POST", which are names only if the code has them just so."""
-    literals: tuple[str, ...]
-    numbers: tuple[Number, ...]
-    constants: frozenset[str]
-    plain_stems: frozenset[str]
-    """Those of its words that are not names."""
-    stems: frozenset[str]
-    """Those of all its words, with the parts of its names."""
-    denied_stems: frozenset[str]
-    """Those that follow "not", "never" and the like."""
-    exclusive_stems: frozenset[str]
-    """Those that follow "only"."""
-    states_order: bool
-    is_exclusive: bool
-    is_absolute: bool
+class Claims:
+    """What a memory's text states about some code, besides the name of its symbol.
 
+    Each part is read when it is first asked for, since most memories need only a few.
+    """
 
-def read_claims(text: str, symbol: str | None = None) -> Claims:
-    """Return what a memory's text states about some code, besides the name of its symbol."""
-    text = drop_places(text)
-    names, literals = _read_quotations(text)
-    prose = _QUOTED.sub(" ", text)
-    literals += _BARE_LITERAL.findall(prose)
-    capitalized = set()
-    for match in _UNUSUAL_WORD.finditer(prose):
-        word = match[0]
-        if _CODE_LIKE.search(word) or prose.startswith(("(", "="), match.end()):
-            names.append(word)
-        elif word[0].isupper() and len(word) > 1:
-            capitalized.add(word)
-    own_names = (symbol or "").split(".")
-    words = [word for word in IDENTIFIER.findall(text) if word not in own_names]
-    not_names = {*CONSTANTS, *own_names}
-    vocabulary = {word.lower() for word in words}
-    exclusions = [] if vocabulary.isdisjoint(_EXCLUSIVE_WORDS) else _EXCLUSIVE.findall(text)
-    has_numbers = _DIGIT.search(text) or not vocabulary.isdisjoint(_NUMBER_WORDS)
-    numbers = _NUMBER.finditer(text) if has_numbers else ()
-    return Claims(
-        names=tuple(name for name in dict.fromkeys(names) if name not in not_names)[:MAX_OF_A_KIND],
-        keywords=frozenset(_KEYWORD.findall(text)),
-        capitalized=frozenset(sorted(capitalized - not_names)[:MAX_OF_A_KIND]),
-        literals=tuple(dict.fromkeys(literals))[:MAX_OF_A_KIND],
-        numbers=tuple(map(_read_number, islice(numbers, MAX_OF_A_KIND))),
-        constants=frozenset(CONSTANTS[word] for word in words if word in CONSTANTS),
-        plain_stems=frozenset().union(*map(find_stems, set(words).difference(names))),
-        stems=frozenset().union(*map(find_stems, words)),
-        denied_stems=find_stems(" ".join(_DENIAL.findall(text))),
-        exclusive_stems=find_stems(" ".join(exclusions)),
-        states_order=not vocabulary.isdisjoint(_ORDER_WORDS),
-        is_exclusive=bool(exclusions),
-        is_absolute=not vocabulary.isdisjoint(_ABSOLUTE_WORDS),
-    )
+    def __init__(self, text: str, symbol: str | None = None) -> None:
+        self._text = drop_places(text)
+        self._own_names = (symbol or "").split(".")
+        self._prose = self._text
+        self._quoted_names: list[str] = []
+        self._quoted_literals: list[str] = []
+        if any(mark in self._text for mark in "`\"“'"):
+            self._prose = _QUOTED.sub(" ", self._text)
+            self._quoted_names, self._quoted_literals = _read_quotations(self._text)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Words that are beyond doubt written as code."""
+        names = list(self._quoted_names)
+        for word, opener in self._unusual_words:
+            if opener or _CODE_LIKE.search(word):
+                names.append(word)
+        return tuple(self._drop_non_names(names))
+
+    @cached_property
+    def capitalized(self) -> list[str]:
+        """Words such as "Markup" or "POST", which are names only if the code has them just so."""
+        words = [word for word, _ in self._unusual_words if word[0].isupper() and len(word) > 1]
+        return self._drop_non_names(word for word in words if word not in self.names)
+
+    @cached_property
+    def keywords(self) -> set[str]:
+        """The names that are passed by name, as in `force=True`."""
+        return set(_KEYWORD.findall(self._text))
+
+    @cached_property
+    def literals(self) -> list[str]:
+        literals = [*self._quoted_literals, *_BARE_LITERAL.findall(self._prose)]
+        return list(dict.fromkeys(literals))[:MAX_OF_A_KIND]
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        if not (_DIGIT.search(self._text) or self._has_any(_NUMBER_WORDS)):
+            return []
+        return list(map(_read_number, islice(_NUMBER.finditer(self._text), MAX_OF_A_KIND)))
+
+    @cached_property
+    def constants(self) -> set[str]:
+        return {CONSTANTS[word] for word in self._words if word in CONSTANTS}
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        """Those of all its words, with the parts of its names."""
+        return frozenset().union(*map(find_stems, self._words))
+
+    @cached_property
+    def plain_stems(self) -> frozenset[str]:
+        """Those of its words that are not names."""
+        return frozenset().union(*map(find_stems, self._words.difference(self.names)))
+
+    @cached_property
+    def denied_stems(self) -> frozenset[str]:
+        """Those that follow "not", "never" and the like."""
+        return find_stems(" ".join(_DENIAL.findall(self._text)))
+
+    @cached_property
+    def exclusive_stems(self) -> frozenset[str]:
+        """Those that follow "only"."""
+        return find_stems(" ".join(_EXCLUSIVE.findall(self._text)))
+
+    @property
+    def states_order(self) -> bool:
+        return self._has_any(_ORDER_WORDS)
+
+    @property
+    def is_exclusive(self) -> bool:
+        return self._has_any(_EXCLUSIVE_WORDS)
+
+    @property
+    def is_absolute(self) -> bool:
+        return self._has_any(_ABSOLUTE_WORDS)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(IDENTIFIER.findall(self._text)).difference(self._own_names)
+
+    @cached_property
+    def _unusual_words(self) -> list[tuple[str, str]]:
+        return _UNUSUAL_WORD.findall(self._prose)
+
+    def _has_any(self, words: Collection[str]) -> bool:
+        return any(word.lower() in words for word in self._words)
+
+    def _drop_non_names(self, words: Iterable[str]) -> list[str]:
+        names = [word for word in words if word not in CONSTANTS and word not in self._own_names]
+        return list(dict.fromkeys(names))[:MAX_OF_A_KIND]
 
 
 def drop_places(text: str) -> str:

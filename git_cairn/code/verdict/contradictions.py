@@ -52,7 +52,7 @@ def find_lost_parameters(subject: Subject) -> Iterator[Judgement]:
 def find_lost_names(subject: Subject) -> Iterator[Judgement]:
     """A name that the memory gives was in the code, and is not now."""
     claims = subject.claims
-    for name in (*claims.names, *sorted(claims.capitalized)):
+    for name in (*claims.names, *claims.capitalized):
         edit = _find_loss(subject, Line.has_name, name)
         if edit is None:
             continue

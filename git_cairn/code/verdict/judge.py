@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from git_cairn.code.verdict import contradictions, doubts
-from git_cairn.code.verdict.claims import Claims, read_claims
+from git_cairn.code.verdict.claims import Claims
 from git_cairn.code.verdict.edits import (
     Line,
     compare_code,
@@ -38,7 +38,7 @@ def judge_memory(text: str, old: Version, new: Version, *, is_whole: bool = True
     Unless `is_whole`, the code is only one file of an anchored directory, and may be beside the
     memory's point.
     """
-    claims = read_claims(text, old.code.symbol)
+    claims = Claims(text, old.code.symbol)
     subjects = _list_subjects(claims, old, new)
     doubt = None
     for subject in subjects:
