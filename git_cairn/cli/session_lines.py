@@ -9,7 +9,7 @@ from click import style, unstyle
 from git_cairn import when
 from git_cairn.cli.listing import format_facts, format_id, indent_text
 from git_cairn.records.format import JsonObject
-from git_cairn.sessions.lookup import Listed
+from git_cairn.sessions.catalogue import Listed
 from git_cairn.sessions.session import Session
 from git_cairn.text import one_line, pluralize, strip_controls
 

@@ -11,7 +11,7 @@ from git_cairn.records.format import JsonObject
 from git_cairn.records.revision import PERSONAL
 from git_cairn.records.session import Frame
 from git_cairn.sessions import catalogue
-from git_cairn.sessions.catalogue import Listed as Listed  # alias
+from git_cairn.sessions.catalogue import Listed
 from git_cairn.sessions.session import Session, load_session, load_sessions
 from git_cairn.store.ledger.locations import OWN, SESSIONS
 from git_cairn.store.store import Store

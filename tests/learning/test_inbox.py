@@ -226,6 +226,9 @@ def test_rules_apply_where_their_file_says(repo):
         "Never use any": ["web/**/*.ts"],
         "Always page results": ["api"],
     }
+    repo.cairn("inbox", "accept", "--all")
+    at_a_read = told(repo, "--path", "web/src/app.ts")
+    assert "Never use any" in at_a_read and "page results" not in at_a_read
 
 
 def test_a_terminal_goes_through_them_a_key_at_a_time(learned, monkeypatch):
