@@ -19,7 +19,7 @@ from git_cairn.setup.init import AGENTS, Report, Wishes
 from git_cairn.setup.shims import HOOKS
 from git_cairn.store.modes import NOTHING, WRITE, needs
 from git_cairn.store.store import Store
-from git_cairn.sync.exchange import describe_counts
+from git_cairn.sync.report import describe_counts
 from git_cairn.text import one_line, pluralize, strip_controls
 
 _PRIVACY_NOTICE = (

@@ -12,7 +12,7 @@ from git_cairn.errors import WrongUsage
 from git_cairn.store.ledger.files import OUTBOX
 from git_cairn.store.modes import NOTHING, WRITE, needs
 from git_cairn.sync import arrivals, background, exchange, outbox
-from git_cairn.sync.exchange import Report
+from git_cairn.sync.report import Report, describe_counts
 from git_cairn.text import one_line, pluralize
 from git_cairn.upkeep import warm
 
@@ -54,31 +54,50 @@ def sync(
     if as_json:
         terminal.print_json(report.as_json())
         return
-    outcomes = ", ".join(_list_outcomes(report, dry_run)) or "up to date"
+    outcomes = ", ".join(_list_outcomes(report, dry_run, fetch_only)) or "up to date"
     terminal.say(one_line(f"{report.remote}: {outcomes}"))
-    if report.held_back and not fetch_only:
-        terminal.hint(
-            f"{report.held_back:,} not published yet: each goes once its commit is pushed"
+    if not fetch_only:
+        for hint in _list_hints(report):
+            terminal.hint(hint)
+
+
+def _list_hints(report: Report) -> Iterator[str]:
+    if report.corrections:
+        branches = one_line(", ".join(report.correction_branches), 80) or "its branch"
+        yield (
+            f"teammates still see the old text until {branches} is committed and pushed;"
+            " `git cairn revise ID --everywhere` or `forget ID --everywhere` goes at once"
+        )
+    if report.held_back:
+        yield f"{report.held_back:,} not published yet: each goes once its commit is pushed"
+    if report.waiting:
+        yield f"{report.waiting:,} waiting for a commit to be made"
+    if report.pushes_elsewhere and report.published:
+        yield (
+            f"the push URL of {report.remote} leads to another repository, and they go there;"
+            " if that is a fork, send them with the pull request: `git cairn sync --outbox`"
         )
     if report.taken_in:
-        terminal.hint(f"the outbox has done its work; `git rm -r {OUTBOX}` removes it")
+        yield f"the outbox has done its work; `git rm -r {OUTBOX}` removes it"
 
 
-def _list_outcomes(report: Report, dry_run: bool) -> Iterator[str]:
+def _list_outcomes(report: Report, dry_run: bool, fetch_only: bool) -> Iterator[str]:
     if report.behind:
         yield "would fetch"
     if report.fetched_kinds:
-        yield f"fetched {exchange.describe_counts(report.fetched_kinds)}"
+        yield f"fetched {describe_counts(report.fetched_kinds)}"
     if report.taken_in:
         yield f"took in {report.taken_in:,} from the outbox"
     if report.published_kinds:
         verb = "would publish" if dry_run else "published"
-        yield f"{verb} {exchange.describe_counts(report.published_kinds)}"
+        yield f"{verb} {describe_counts(report.published_kinds)}"
     if report.restored:
         verb = "would restore" if dry_run else "restored"
         yield f"{verb} {report.restored:,} that it had lost"
     if report.erased:
         yield f"erased {pluralize(report.erased, 'purged record')}"
+    if report.corrections and not fetch_only:
+        yield f"{pluralize(report.corrections, 'correction is', 'corrections are')} not published"
 
 
 def _print_packed(packed: outbox.Packed, dry_run: bool, as_json: bool) -> None:

@@ -15,6 +15,7 @@ import click
 from git_cairn.errors import NeedsRepository, WrongUsage, make_rejection
 from git_cairn.git.repository import Repository, survey
 from git_cairn.records.entry import Entry
+from git_cairn.setup.hook_upkeep import tend_hooks
 from git_cairn.store.store import Store
 from git_cairn.store.validation import MAX_TEXT
 from git_cairn.text import decode, one_line, strip_controls
@@ -31,6 +32,7 @@ def open_store() -> Iterator[Store]:
     with Store.open() as store:
         try:
             yield store
+            tend_hooks(store)
         finally:
             for warning in dict.fromkeys(store.warnings):
                 warn(warning)

@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 
 from git_cairn import system
+from git_cairn.setup.hook_upkeep import tend_hooks
 from git_cairn.store.store import Store
 from git_cairn.upkeep import warm
 
@@ -15,3 +16,4 @@ def run(args: list[str]) -> None:
         if store.index.writable:
             with system.hold_lock(os.path.join(store.home, "level.lock"), patience=0):
                 warm(store)
+                tend_hooks(store, thorough=True)

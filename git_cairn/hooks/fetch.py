@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from git_cairn.errors import CairnError
+from git_cairn.setup.hook_upkeep import tend_hooks
 from git_cairn.store.store import Store
 from git_cairn.sync import exchange
 from git_cairn.upkeep import warm
@@ -13,3 +14,4 @@ def run(args: list[str]) -> None:
     with Store.open() as store, suppress(CairnError):
         exchange.sync(store, fetch_only=True, unattended=True)
         warm(store)
+        tend_hooks(store, thorough=True)

@@ -25,7 +25,7 @@ def run(argv: list[str]) -> int:
         # It owes its host a valid reply whatever happens, so it stands its own guard.
         import_module("git_cairn.hooks.agent").run(args)
         return 0
-    if name not in (*GIT_HOOKS, *BACKGROUND):
+    if name not in (*GIT_HOOKS, *BACKGROUND, "probe"):
         print(f"cairn: there is no hook {name!r}; see `git cairn help hook`", file=sys.stderr)
         return 2
     if os.environ.get("CAIRN_HOOK", "").lower() == "off":

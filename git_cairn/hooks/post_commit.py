@@ -3,6 +3,7 @@
 import os
 
 from git_cairn.setup import lefthook
+from git_cairn.setup.hook_upkeep import tend_hooks
 from git_cairn.store.store import Store
 
 SQUASHED_FLAG = "squashed"
@@ -18,6 +19,7 @@ def run(args: list[str]) -> None:
             rewrites.link_squashed(store.index, store.repo, message)
         lefthook.restore_lines(store.repo)
         store.settle_waits_and_follow_rewrites()
+        tend_hooks(store)
 
 
 def _take_squash_message(store: Store) -> str:

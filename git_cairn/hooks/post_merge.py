@@ -5,6 +5,7 @@ import sys
 
 from git_cairn.hooks.post_commit import SQUASHED_FLAG
 from git_cairn.setup import lefthook
+from git_cairn.setup.hook_upkeep import tend_hooks
 from git_cairn.store.store import Store
 from git_cairn.sync import pulls, reminders
 
@@ -24,3 +25,4 @@ def run(args: list[str]) -> None:
                 print(news, file=sys.stderr)
         finally:
             pulls.follow_pull(store)
+        tend_hooks(store)

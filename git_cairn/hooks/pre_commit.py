@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 from git_cairn import system
 from git_cairn.code.anchors.files import hash_strings
@@ -16,6 +16,7 @@ from git_cairn.code.drift import stale
 from git_cairn.git.repository import survey
 from git_cairn.git.settings import Settings
 from git_cairn.review import warnings
+from git_cairn.setup.hook_upkeep import tend_hooks
 from git_cairn.store.queries import sync as queries
 from git_cairn.store.store import Store
 
@@ -42,12 +43,20 @@ def run(args: list[str]) -> int:
         all_stale = level == stale.STOP_STALE
         notice = stale.format_notice(affected, "this commit", command, all_stale=all_stale)
         notice = "\n".join(filter(None, [notice, warnings.format_staged_notice(store)]))
+        if not stops:
+            _update_watch_list(store)
         if not notice or (_was_told(store, notice) and not stops):
             return 0
     print(notice, file=sys.stderr)
     if stops:
         print(_STOPPED, file=sys.stderr)
     return int(stops)
+
+
+def _update_watch_list(store: Store) -> None:
+    # Running out of time here must not cost the user the notice.
+    with suppress(system.Overdue):
+        tend_hooks(store, thorough=True)
 
 
 def _read_level(settings: Settings) -> str | None:

@@ -16,14 +16,14 @@ _UNKNOWN_PUSH_SECONDS = 5
 def run(args: list[str]) -> None:
     if args:
         _wait_for_push(int(args[0]))
-    from git_cairn.setup import gitconfig
+    from git_cairn.setup.hook_upkeep import tend_hooks
     from git_cairn.sync import exchange
 
     # Sync notes its own failure for `status`.
     with Store.open() as store, suppress(CairnError):
-        gitconfig.add_refspec_once(store.repo)
         if args or exchange.would_publish(store):
             exchange.sync(store, unattended=True)
+            tend_hooks(store, thorough=True)
 
 
 def _wait_for_push(pid: int) -> None:

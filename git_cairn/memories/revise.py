@@ -21,7 +21,7 @@ from git_cairn.records import changes
 from git_cairn.records.anchor import StoredAnchor
 from git_cairn.records.entry import Anchor, Entry, list_lineage
 from git_cairn.records.patterns import covers
-from git_cairn.records.revision import PERSONAL, Confirmation, Content, Revision
+from git_cairn.records.revision import PERSONAL, SHARED, Confirmation, Content, Revision
 from git_cairn.store import entries, placement, removal
 from git_cairn.store.store import Store
 
@@ -76,6 +76,10 @@ def supersede(store: Store, entry: Entry, content: Content, draft: Draft | None 
         left_behind = [row for row in earlier if row.record.scope == entry.scope]
         planned += removal.forget_in_each_scope(left_behind, "moved to another scope")
     placement.write(store, planned, _place_revision(store, entry, content, draft or Draft()))
+    if entry.scope == SHARED and content.scope != SHARED:
+        from git_cairn.store.withdrawal import withdraw_memory
+
+        withdraw_memory(store, entry.id)
 
 
 def restate(

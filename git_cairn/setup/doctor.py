@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from git_cairn import when
 from git_cairn.errors import CairnError
+from git_cairn.git import remotes
 from git_cairn.git.process import Git, clean_environment
 from git_cairn.git.repository import Repository
 from git_cairn.memories import attach
@@ -17,9 +19,10 @@ from git_cairn.setup import gitconfig, githooks, receipt, shims
 from git_cairn.setup.agents.checks import Finding, check_agents
 from git_cairn.setup.steps import Step
 from git_cairn.store import failures
+from git_cairn.store.ledger import commits
 from git_cairn.store.queries import sync as queries
 from git_cairn.store.store import Store
-from git_cairn.sync import erasure, exchange, ledgers, quarantine, remote, state, status
+from git_cairn.sync import erasure, exchange, quarantine, remote, state, status
 from git_cairn.sync.remote import Remote
 from git_cairn.text import one_line, pluralize
 from git_cairn.upkeep import warm
@@ -82,7 +85,7 @@ def _plan_repairs(store: Store) -> list[Step]:
     if _wants_hooks(repo):
         steps += shims.plan_copy(repo)
         for place in githooks.list_places(repo):
-            steps += githooks.plan_install(repo, place)
+            steps += githooks.plan_install(repo, place) + githooks.plan_rewrapping(repo, place)
     if not queries.is_index_sound(store):
         steps.append(Step("rebuild the index", store.index.rebuild))
     model_state = model.check(store.settings)
@@ -111,11 +114,28 @@ def _check_hooks(repo: Repository) -> Iterator[Finding]:
     if not (receipt.exists(repo) or shims.get_folder(repo).exists()):
         yield Finding("hooks", "warn", "not installed, so nothing is published by itself", _INIT)
         return
-    if shims.plan_copy(repo):
-        detail = "the shims are missing or out of date, or cannot find git-cairn"
-        yield Finding("hooks", "fail", detail, _FIX)
+    yield from _check_shims(repo)
     for place in githooks.list_places(repo):
         yield _check_hooks_folder(repo, place)
+
+
+def _check_shims(repo: Repository) -> Iterator[Finding]:
+    """Try what the hooks really run: from this terminal, and as a desktop program would."""
+    if not shims.are_complete(repo):
+        yield Finding("hooks", "fail", "the shims are missing", _FIX)
+        return
+    if not shims.are_current(repo):
+        yield Finding("hooks", "warn", "the shims are those of another release", _FIX)
+    trouble = shims.try_shims(repo, os.environ.get("PATH", os.defpath))
+    if trouble:
+        remedy = f"repair or remove the git-cairn that is first on PATH, or {_FIX}"
+        yield Finding("hooks", "fail", trouble, remedy)
+        return
+    trouble = shims.try_shims(repo, os.defpath)
+    if trouble:
+        yield Finding("hooks", "fail", f"from a desktop program, {trouble}", _FIX)
+    if os.environ.get("CAIRN_HOOK", "").lower() == "off":
+        yield Finding("hooks", "warn", "CAIRN_HOOK=off turns them off here", "unset it")
 
 
 def _check_hooks_folder(repo: Repository, place: githooks.Place) -> Finding:
@@ -129,6 +149,9 @@ def _check_hooks_folder(repo: Repository, place: githooks.Place) -> Finding:
     if steps:
         detail = f"some hooks in {folder} do not run cairn, and are not its to edit"
         return Finding("hooks", "warn", detail, "`git cairn init` prints the lines to add")
+    if githooks.plan_rewrapping(repo, place):
+        detail = f"a linked hook in {folder} cannot find its own files with `readlink`"
+        return Finding("hooks", "warn", detail, _FIX)
     return Finding("hooks", "ok", folder)
 
 
@@ -152,7 +175,7 @@ def _check_remote(store: Store, network: bool) -> Iterator[Finding]:
     try:
         name = remote.choose_remote(store.settings, None)
         if network:
-            Remote(store.repo.git, store.settings, name, "script").list_refs()
+            _ask_endpoints(store, name)
     except CairnError as error:
         cause, _, remedy = str(error).rpartition("; ")
         if standing.remote:
@@ -173,12 +196,18 @@ def _check_remote(store: Store, network: bool) -> Iterator[Finding]:
         yield Finding("sync", "warn", str(standing.failure), _SYNC)
 
 
+def _ask_endpoints(store: Store, name: str) -> None:
+    for endpoint in remotes.list_endpoints(store.repo.git).values():
+        if endpoint.remote == name:
+            Remote(store.repo.git, store.settings, endpoint, "script").list_refs()
+
+
 def _check_ledgers(store: Store) -> list[Finding]:
     troubles = [Finding("ledgers", "warn", *trouble) for trouble in _iter_ledger_troubles(store)]
     if troubles:
         return troubles
     records = pluralize(queries.count_in_ledgers(store), "record")
-    refs = pluralize(len(ledgers.read_tips(store.repo.git)), "ref")
+    refs = pluralize(len(commits.read_tips(store.repo.git)), "ref")
     return [Finding("ledgers", "ok", f"{records}, {refs}")]
 
 

@@ -9,6 +9,7 @@ from git_cairn.git.repository import Repository
 from git_cairn.setup import receipt
 from git_cairn.setup.steps import Step
 from git_cairn.store.ledger.locations import FETCHED, NOTES, OWN
+from git_cairn.store.store import Store
 from git_cairn.sync import remote, state
 
 _NOTES_KEY = "notes.displayref"
@@ -17,23 +18,33 @@ _NOTES_PATTERN = f"{NOTES}*"
 
 
 def plan_refspecs(repo: Repository) -> list[Step]:
+    """Return the steps after which the usual remote, and any renamed one, has its own refspec."""
     steps = []
+    wanted = [repo.settings.remote]
     # `git remote rename` leaves a refspec outside refs/remotes/ as it was.
-    for key, value in _list_refspecs(repo):
-        if value != state.make_refspec(key.removeprefix("remote.").removesuffix(".fetch")):
-            steps.append(_plan_removal(repo, key, value))
-    name = repo.settings.remote
-    if remote.is_configured(repo.settings, name) and not state.has_refspec(repo.settings):
+    for name, value in _list_outdated(repo):
+        steps.append(_plan_removal(repo, f"remote.{name}.fetch", value))
+        wanted.append(name)
+    for name in dict.fromkeys(wanted):
         key = f"remote.{name}.fetch"
         value = state.make_refspec(name)
-        steps.append(Step(f"add {value} to {key}", partial(_add_value, repo, key, value)))
+        if remote.is_configured(repo.settings, name) and value not in repo.settings.config.get(
+            key, ()
+        ):
+            steps.append(Step(f"add {value} to {key}", partial(_add_value, repo, key, value)))
     return steps
 
 
-def add_refspec_once(repo: Repository) -> None:
-    """Add the refspec of a remote that came after `init`. One that the user took out stays out."""
+def follow_remotes(repo: Repository) -> None:
+    """Mend the refspecs after a remote was renamed, or added after `init`.
+
+    A refspec that the user has taken out stays out.
+    """
     was_added = f"remote.{repo.settings.remote}.fetch" in receipt.read(repo, "config")
-    if receipt.exists(repo) and not was_added:
+    if not receipt.exists(repo) or (was_added and not _list_outdated(repo)):
+        return
+    # Opening the store sorts what was fetched by the refspecs that it was fetched with.
+    with Store.open(nonblocking=True, settle=False):
         for step in plan_refspecs(repo):
             assert step.action
             step.action()
@@ -63,6 +74,15 @@ def _list_refspecs(repo: Repository) -> list[tuple[str, str]]:
         for value in dict.fromkeys(values)
         if key.startswith("remote.") and value.startswith(f"+{OWN}*:{FETCHED}")
     ]
+
+
+def _list_outdated(repo: Repository) -> list[tuple[str, str]]:
+    """Return each remote that has the refspec of another name, with that refspec."""
+    named = [
+        (key.removeprefix("remote.").removesuffix(".fetch"), value)
+        for key, value in _list_refspecs(repo)
+    ]
+    return [(name, value) for name, value in named if value != state.make_refspec(name)]
 
 
 def _plan_removal(repo: Repository, key: str, value: str) -> Step:

@@ -70,6 +70,16 @@ def plan_install(repo: Repository, place: Place, *, force: bool = False) -> list
     return steps
 
 
+def plan_rewrapping(repo: Repository, place: Place) -> list[Step]:
+    """Return the steps that give linked hooks, as an earlier release wrapped them, their targets."""
+    paths = [place.folder / hook for hook in HOOKS]
+    return [
+        Step(f"chain anew {format_path(repo, path)}", partial(hook_file.rewrap, path))
+        for path in paths
+        if place.kind == "git" and hook_file.is_link_behind_link(path)
+    ]
+
+
 def plan_undoing(repo: Repository) -> list[Step]:
     """Return the steps that take cairn's line out again.
 

@@ -72,23 +72,40 @@ def insert_line(path: Path, hook: str) -> None:
 def wrap(path: Path, hook: str) -> None:
     """Move the hook aside, and run it after cairn's line.
 
-    It is run through a folder of links, so that it still has its own name and its neighbours.
+    It moves to a folder beside the hooks that has links to the other files. There it keeps its
+    name and its neighbours and, if it is a link, the very target that `readlink` gave before.
     """
     aside = path.with_name(path.name + _ASIDE)
     links = _get_links_folder(path)
+    moved = links / path.name
+    if _is_link_to(aside, moved):
+        os.replace(moved, aside)
     if os.path.lexists(aside):
         os.rename(aside, f"{aside}.{aside.lstat().st_mtime_ns}")
-    os.rename(path, aside)
     links.mkdir(exist_ok=True)
-    (links / path.name).unlink(missing_ok=True)
-    targets = {item.name: item.name for item in path.parent.iterdir()}
-    targets[path.name] = aside.name
-    for name, target in targets.items():
-        if not os.path.lexists(links / name):
-            (links / name).symlink_to(Path("..", path.parent.name, target))
+    os.replace(path, moved)
+    for item in path.parent.iterdir():
+        if not os.path.lexists(links / item.name):
+            (links / item.name).symlink_to(Path("..", path.parent.name, item.name))
+    # It shows whoever looks among the hooks where theirs has gone.
+    aside.symlink_to(Path("..", links.name, path.name))
     theirs = f'"${{0%/*}}{_ASIDE}/{path.name}"'
     call = f'[ ! -x {theirs} ] || exec {theirs} "$@" {MARK}\n'
     _write_script(path, (_SHEBANG + _OURS + make_line(hook) + call).encode(), 0o755)
+
+
+def is_link_behind_link(path: Path) -> bool:
+    """Whether an earlier release runs a linked hook through another link, which `readlink` shows."""
+    aside = path.with_name(path.name + _ASIDE)
+    return aside.is_symlink() and _is_link_to(_get_links_folder(path) / path.name, aside)
+
+
+def rewrap(path: Path) -> None:
+    """Put a hook that `is_link_behind_link` in the place of that other link."""
+    aside = path.with_name(path.name + _ASIDE)
+    links = _get_links_folder(path)
+    os.replace(aside, links / path.name)
+    aside.symlink_to(Path("..", links.name, path.name))
 
 
 def undo(path: Path) -> None:
@@ -110,14 +127,25 @@ def undo(path: Path) -> None:
 def _bring_back(path: Path, name: str) -> None:
     """Put the hook that was wrapped under that name at `path`. The last one takes the links."""
     aside = path.with_name(name + _ASIDE)
-    if os.path.lexists(aside):
-        os.rename(aside, path)
     links = _get_links_folder(path)
+    if _is_link_to(aside, links / name):
+        aside.unlink()
+        os.rename(links / name, path)
+        # Another wrapped hook may use it as a neighbour.
+        (links / name).symlink_to(Path("..", path.parent.name, path.name))
+    elif os.path.lexists(aside):
+        os.rename(aside, path)
     if links.is_dir() and not any(path.parent.glob(f"*{_ASIDE}")):
         for link in filter(Path.is_symlink, links.iterdir()):
             link.unlink()
         if not any(links.iterdir()):
             links.rmdir()
+
+
+def _is_link_to(link: Path, target: Path) -> bool:
+    """Whether it is one of the links that cairn makes between the two folders."""
+    expected = Path("..", target.parent.name, target.name)
+    return link.is_symlink() and link.readlink() == expected and os.path.lexists(target)
 
 
 def _strip_ours(text: bytes) -> bytes:

@@ -12,6 +12,7 @@ from git_cairn.search import model
 from git_cairn.setup import gitconfig, githooks, github, receipt, shims
 from git_cairn.setup.agents import install, targets
 from git_cairn.setup.agents.install import Outcome
+from git_cairn.setup.hook_upkeep import tend_hooks
 from git_cairn.setup.steps import Step
 from git_cairn.store.store import Store
 from git_cairn.sync import arrivals, background, exchange, remote
@@ -77,6 +78,7 @@ def init(store: Store, wishes: Wishes) -> Report:
         _download_model(store, report)
     if not (wishes.dry_run or wishes.user):
         warm(store)
+        tend_hooks(store, thorough=True)
         arrivals.take_new(store)
     return report
 
@@ -131,6 +133,7 @@ def _set_up_git(store: Store, wishes: Wishes, report: Report) -> None:
     steps = shims.plan_copy(repo)
     for place in githooks.list_places(repo):
         steps += githooks.plan_install(repo, place, force=wishes.force)
+        steps += githooks.plan_rewrapping(repo, place)
     report.take_steps(steps)
     if any(step.edits_the_project for step in steps):
         report.advice.append(

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import os
 import shutil
+import subprocess
 import sys
 import sysconfig
 from functools import partial
 from pathlib import Path
 
 from git_cairn import package_data
+from git_cairn.errors import describe
+from git_cairn.git.process import clean_environment
 from git_cairn.git.repository import Repository
 from git_cairn.setup.steps import Step
+from git_cairn.system import write_atomically
+from git_cairn.text import one_line
 
 HOOKS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
-_FILES = (*HOOKS, "run")
+_FILES = ("run", *HOOKS)
 _PROGRAM = "git-cairn"
+_PROBE_SECONDS = 20
 
 
 def get_folder(repo: Repository) -> Path:
@@ -30,13 +36,56 @@ def format_path(repo: Repository, path: Path) -> str:
 
 
 def plan_copy(repo: Repository) -> list[Step]:
-    source = Path(package_data.folder("githooks"))
-    target = get_folder(repo)
-    is_current = all(_is_same_file(source / name, target / name) for name in _FILES)
-    if is_current and ((target / _PROGRAM).exists() or not _find_program()):
+    """Return the step after which the shims are this release's, and lead to this installation."""
+    link = get_folder(repo) / _PROGRAM
+    program = _find_program()
+    is_linked = program is None or link.resolve() == Path(program).resolve()
+    if is_linked and are_current(repo):
         return []
-    copy = partial(_copy_shims, source, target)
-    return [Step(f"copy the shims to {format_path(repo, target)}", copy)]
+    copy = partial(_copy_shims, get_folder(repo), program)
+    return [Step(f"copy the shims to {format_path(repo, get_folder(repo))}", copy)]
+
+
+def mend_shims(repo: Repository) -> None:
+    """Bring the shims up to this release. A link that still leads to a program is left as it is."""
+    has_link = (get_folder(repo) / _PROGRAM).exists()
+    program = None if has_link else _find_program()
+    if program or not are_current(repo):
+        _copy_shims(get_folder(repo), program)
+
+
+def are_complete(repo: Repository) -> bool:
+    return all((get_folder(repo) / name).is_file() for name in _FILES)
+
+
+def are_current(repo: Repository) -> bool:
+    source = Path(package_data.folder("githooks"))
+    return all(_is_same_file(source / name, get_folder(repo) / name) for name in _FILES)
+
+
+def try_shims(repo: Repository, search_path: str) -> str | None:
+    """Start cairn as a hook would with this PATH, and return what is wrong, if anything."""
+    env = {**clean_environment(), "PATH": search_path}
+    env.pop("CAIRN_HOOK", None)
+    script = '. "$0"; run probe; printf %s "$said"'
+    try:
+        done = subprocess.run(
+            ["sh", "-c", script, str(get_folder(repo) / "run")],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_PROBE_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"the hooks cannot start git-cairn ({describe(error)})"
+    if done.stdout.startswith("cairn: "):
+        return None
+    last_words = done.stdout.strip().rpartition("\n")[2]
+    if last_words:
+        return f"the hooks cannot start git-cairn ({one_line(last_words, 200)})"
+    return "the hooks cannot find git-cairn"
 
 
 def plan_undoing(repo: Repository) -> list[Step]:
@@ -50,14 +99,14 @@ def _is_same_file(source: Path, copy: Path) -> bool:
     return copy.is_file() and copy.read_bytes() == source.read_bytes()
 
 
-def _copy_shims(source: Path, target: Path) -> None:
+def _copy_shims(target: Path, program: str | None) -> None:
+    source = Path(package_data.folder("githooks"))
     target.mkdir(parents=True, exist_ok=True)
-    for name in (*_FILES, _PROGRAM):
-        (target / name).unlink(missing_ok=True)
+    # A shim may be running, and `run` goes first because the others call it.
     for name in _FILES:
-        shutil.copy(source / name, target / name)
-    program = _find_program()
+        write_atomically(target / name, (source / name).read_bytes(), 0o755)
     if program:
+        (target / _PROGRAM).unlink(missing_ok=True)
         (target / _PROGRAM).symlink_to(program)
 
 

@@ -9,11 +9,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from git_cairn.errors import NeedsRepository, make_rejection
+from git_cairn.errors import CairnError, IndexOutOfDate, NeedsRepository, make_rejection
 from git_cairn.git.repository import Repository, Surroundings, survey
 from git_cairn.records.format import Malformed, RawRecord, make_record
 from git_cairn.records.revision import SHARED
-from git_cairn.store import modes
+from git_cairn.store import modes, seen_notes
 from git_cairn.store.index import database, lookups
 from git_cairn.store.index.index import Index
 from git_cairn.store.ledger.locations import FETCHED, MEMORIES, OWN, Ledger, Location
@@ -52,6 +52,7 @@ class Store:
             if not self.index.is_up_to_date(surroundings.refs):
                 self.index.catch_up()
             self.index.take_in_spool()
+            self._keep_fetched()
             if settle:
                 self.settle_waits_and_follow_rewrites()
         except BaseException:
@@ -267,6 +268,17 @@ class Store:
             reached.reflog = reflog_mark
             reached.save(self.db, repo.worktree)
         self._view = self._make_view(reached, waits)
+
+    def _keep_fetched(self) -> None:
+        """Keep what a plain `git fetch` has brought, since the next may take it away again."""
+        if not (self._repo and seen_notes.has_unkept(self.home, self.index.refs)):
+            return
+        from git_cairn.store import seen
+
+        # After a failure the next command tries again, and this one may only want to read.
+        with suppress(CairnError, IndexOutOfDate, OSError), self.index.cache_lock():
+            if self.index.may_derive:
+                seen.keep_fetched(self.index, self._repo)
 
     def _compute_view(self) -> View:
         repo = self.repo

@@ -8,6 +8,7 @@ from git_cairn.records.format import RawRecord
 from git_cairn.records.kinds import parse_record
 from git_cairn.records.placement import BranchDiff, Link
 from git_cairn.records.record import Record
+from git_cairn.store import privacy
 from git_cairn.store.index.lookups import UNKNOWN
 from git_cairn.store.ledger.locations import HANDOFFS, MEMORIES, SESSIONS
 from git_cairn.store.queries import sync as queries
@@ -29,24 +30,95 @@ class Code(NamedTuple):
     tips: Sequence[str]
 
 
-def list_unpublished(store: Store, remote: str, also: Sequence[str] = ()) -> list[Pending]:
-    """Return what the remote lacks. `also` are sources whose records count as this clone's own."""
-    is_usual = remote == store.settings.remote
-    cache_key = remote if is_usual and not also else None
-    ours = [*sources.list_own(), *also]
-    pending = queries.list_pending(store, ours, sources.list_fetched(remote), cache_key)
-    return [record for record in pending if is_usual or record.ledger != SESSIONS]
+def list_lacking(store: Store, label: str) -> list[Pending]:
+    """Return the records of this clone's own ledgers that were never seen under this label."""
+    cache_key = label if _is_usual(store, label) else None
+    return queries.list_pending(store, sources.list_own(), sources.list_published(label), cache_key)
+
+
+def list_unpublished(store: Store, label: str) -> list[Pending]:
+    """Return those of the lacking records that are meant for this remote."""
+    pending = _drop_withdrawn(store, list_lacking(store, label))
+    return [record for record in pending if record.ledger != SESSIONS or _is_usual(store, label)]
+
+
+def list_waiting(store: Store) -> list[Pending]:
+    """Return the shared records that wait for a commit to be made."""
+    return _drop_withdrawn(store, queries.list_waiting(store))
+
+
+def list_inherited(store: Store, label: str, view: View) -> list[Pending]:
+    """Return what the remote's former addresses had of the code that the view has.
+
+    The new address may be for other readers, so an entry that belongs to no commit stays behind.
+    """
+    former = sources.list_former(store, label)
+    if not former:
+        return []
+    inherited = []
+    for record in queries.list_pending(store, former, sources.list_published(label)):
+        is_revision = record.id and record.kind not in _FORGETTINGS
+        has_its_code = record.commit is not None and view.sees(record.commit, record.wait)
+        if record.ledger != SESSIONS and (has_its_code or not is_revision):
+            inherited.append(record)
+    return _drop_withdrawn(store, inherited)
 
 
 def select_publishable(
-    store: Store, remote: str, code: Code, pending: Sequence[Pending]
+    store: Store, label: str, code: Code, pending: Sequence[Pending]
 ) -> list[Pending]:
     """Return those of the records that may go to a remote with this code.
 
-    Looking at the code may find more links, so list what is pending after `store.view_of(tips)`.
+    Every way out of the clone comes through here, and so through the privacy gate.
     """
+    going = _select_by_code(store, label, code, pending)
+    leaving = {record.name for record in privacy.select_leaving(store, load_records(store, going))}
+    barred = {record.name for record in going} - leaving
+    if not barred:
+        return going
+    # What only speaks of a barred record stays with it.
+    allowed = [record for record in pending if record.name not in barred]
+    return [
+        record for record in _select_by_code(store, label, code, allowed) if record.name in leaving
+    ]
+
+
+def collect_ids(pending: Iterable[Pending]) -> set[str]:
+    return {record.id for record in pending if record.id}
+
+
+def drop_moot(pending: Sequence[Pending], published_ids: Collection[str]) -> list[Pending]:
+    """Leave out the entries that will never go.
+
+    Those are a handoff that was removed before it went, and an entry with only forgettings.
+    """
+    handoffs = [record for record in pending if record.ledger == HANDOFFS]
+    saved = collect_ids(record for record in handoffs if record.kind == "handoff")
+    ended = collect_ids(record for record in handoffs if record.kind == "forget")
+    revised = collect_ids(record for record in pending if record.kind not in _FORGETTINGS)
+    live = revised.union(published_ids) - (saved & ended)
+    return [record for record in pending if record.id in live]
+
+
+def load_records(store: Store, chosen: Iterable[Pending]) -> list[RawRecord]:
+    return list(queries.load_raw(store, (record.seq for record in chosen)).values())
+
+
+def _is_usual(store: Store, label: str) -> bool:
+    usual = store.settings.remote
+    return label == usual or label.startswith(f"{usual}/push")
+
+
+def _drop_withdrawn(store: Store, pending: list[Pending]) -> list[Pending]:
+    withdrawn = queries.filter_withdrawn(store, [record.name for record in pending])
+    return [record for record in pending if record.name not in withdrawn]
+
+
+def _select_by_code(
+    store: Store, label: str, code: Code, pending: Sequence[Pending]
+) -> list[Pending]:
     view = store.view_of(code.tips)
-    theirs = sources.list_fetched(remote)
+    theirs = sources.list_published(label)
     going = [
         record for record in pending if record.ledger == SESSIONS or record.kind in _NEEDING_NO_CODE
     ]
@@ -56,23 +128,6 @@ def select_publishable(
         placings = _select_placings(store, view, code, pending)
         going += _drop_unneeded(store, placings, theirs, going)
     return list({record.seq: record for record in going}.values())
-
-
-def collect_ids(pending: Iterable[Pending]) -> set[str]:
-    return {record.id for record in pending if record.id}
-
-
-def collect_held_back(pending: Sequence[Pending]) -> set[str]:
-    """Return the entries that will go once their code does."""
-    handoffs = [record for record in pending if record.ledger == HANDOFFS]
-    saved = collect_ids(record for record in handoffs if record.kind == "handoff")
-    ended = collect_ids(record for record in handoffs if record.kind == "forget")
-    # A handoff that was removed before it went never will.
-    return collect_ids(record for record in pending if record.wait is None) - (saved & ended)
-
-
-def load_records(store: Store, chosen: Iterable[Pending]) -> list[RawRecord]:
-    return list(queries.load_raw(store, (record.seq for record in chosen)).values())
 
 
 def _select_handoffs(

@@ -8,49 +8,77 @@ from collections.abc import Collection, Iterator
 from git_cairn.git import fast_import, objects
 from git_cairn.git.process import Git
 from git_cairn.records.format import Malformed, RawRecord, load, name_of
-from git_cairn.store.ledger import locations, notes, read
-from git_cairn.store.ledger.locations import NOTES, OWN, Location
+from git_cairn.store import seen
+from git_cairn.store.ledger import commits, locations, notes, read
+from git_cairn.store.ledger.locations import FETCHED, NOTES, OWN, Location
 from git_cairn.store.queries import purge as queries
 from git_cairn.store.queries import sync as sync_queries
 from git_cairn.store.store import Store
-from git_cairn.sync import ledgers, sources, state, tombstones
+from git_cairn.sync import sources, state, tombstones
 
 
 def is_due(store: Store) -> bool:
-    """Whether there is a tombstone that this clone has not obeyed yet."""
-    return not queries.list_tombstone_names(store) <= state.read(store, "obeyed").keys()
+    """Whether there is a tombstone that this clone has not wholly obeyed yet."""
+    return _has_new_tombstone(store) or _is_unfinished(store)
 
 
 def note_obeyed(store: Store) -> None:
-    if is_due(store):
+    if _has_new_tombstone(store):
         state.update(store, "obeyed", dict.fromkeys(queries.list_tombstone_names(store), True))
 
 
-def obey_tombstones(store: Store, *, again: bool = False) -> None:
+def obey_tombstones(store: Store, *, again: bool = False, unattended: bool = False) -> None:
     """Erase once for each new tombstone, or `again` when a purged record has come back since.
 
-    Call it under sync's lock.
+    Call it under sync's lock. If `unattended`, the fetched refs are left alone, and what they hold
+    is erased once they have moved on.
     """
     from git_cairn.sync import quarantine
 
-    if again or is_due(store) or queries.list_purged_names(store, sources.list_own()):
-        erase_locations(store, ("shared", "private"))
+    is_held_up = unattended and bool(queries.list_purged_names(store, sources.list_fetched(store)))
+    is_news = (
+        again or _has_new_tombstone(store) or queries.list_purged_names(store, sources.list_own())
+    )
+    if is_news or (_is_unfinished(store) and not is_held_up):
+        erase_locations(store, ("shared", "private"), unattended=unattended)
         note_obeyed(store)
+        state.update(store, "erasure", {"unfinished": is_held_up})
     quarantine.delete_expired(store)
 
 
-def erase_locations(store: Store, locations: Collection[Location]) -> None:
+def drop_tainted_fetched_refs(store: Store) -> None:
+    """Delete the fetched refs that hold something purged. The seen refs have the rest of them."""
+    tainted = [
+        name for name in sources.list_fetched(store) if queries.list_purged_names(store, [name])
+    ]
+    if tainted:
+        seen.keep_fetched(store.index, store.repo)
+        commits.move_refs(store.repo.git, {name.partition(":")[2]: None for name in tainted})
+        store.refresh()
+
+
+def erase_locations(store: Store, where: Collection[Location], *, unattended: bool = False) -> None:
     from git_cairn.sessions.hook_log import drop_traces
 
     with store.index.lock():
         store.index.catch_up()
-        for location in locations:
+        if store.in_repository and not unattended:
+            drop_tainted_fetched_refs(store)
+        for location in where:
             if has_location(store, location):
                 _erase_location(store, location)
         drop_traces(store, tombstones.collect_keys(store))
         store.index.rebuild()
         store.changed()
         store.refresh_notes()
+
+
+def _has_new_tombstone(store: Store) -> bool:
+    return not queries.list_tombstone_names(store) <= state.read(store, "obeyed").keys()
+
+
+def _is_unfinished(store: Store) -> bool:
+    return bool(state.read(store, "erasure").get("unfinished"))
 
 
 def has_location(store: Store, location: Location) -> bool:
@@ -78,19 +106,21 @@ def _erase_location(store: Store, location: Location) -> None:
     # No remote has a say in what the user keeps for all repositories.
     keys = own_keys if location == "personal" else tombstones.collect_keys(store)
     moves = {}
-    for ref, tip in ledgers.read_tips(git).items():
+    for ref, tip in commits.read_tips(git).items():
+        if location == "shared" and ref.startswith(FETCHED) and is_indexed(store, location, ref):
+            continue
         suspects = _iter_suspects(store, location, ref, tip)
         doomed = [record for record in suspects if tombstones.is_condemned(keys, record)]
         if doomed:
-            moves[ref] = ledgers.reroot(git, tip, author, (record.name for record in doomed))
+            moves[ref] = commits.reroot(git, tip, author, (record.name for record in doomed))
         if ref.startswith(OWN):
             by_others = [
                 record for record in doomed if not tombstones.is_condemned(own_keys, record)
             ]
             quarantine.keep_records(store, by_others)
-    ledgers.move_refs(git, moves)
+    commits.move_refs(git, moves)
     old_notes = _restart_notes(git, author) if location == "shared" else set()
-    for ref in (*ledgers.read_tips(git), NOTES):
+    for ref in (*commits.read_tips(git), NOTES):
         git.call("reflog", "expire", "--expire=all", "--expire-unreachable=all", ref)
     blob_removal.delete_blobs(
         git, lambda blob, data: blob in old_notes or _is_condemned(keys, data)
@@ -135,6 +165,6 @@ def _restart_notes(git: Git, author: str) -> set[str]:
             changes.append(f"M 100644 inline {path}\n".encode() + note)
     tip = None
     if changes:
-        tip = ledgers.commit_aside(git, None, author, "Start again after a purge", changes)
-    ledgers.move_refs(git, {NOTES: tip})
+        tip = commits.commit_aside(git, None, author, "Start again after a purge", changes)
+    commits.move_refs(git, {NOTES: tip})
     return old_objects

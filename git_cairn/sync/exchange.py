@@ -1,15 +1,15 @@
 """`sync`: fetch a remote's ledgers, then publish what has become publishable."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from git_cairn import when
 from git_cairn.errors import CairnError, describe
-from git_cairn.git import history
-from git_cairn.records.format import JsonObject, RawRecord, derive_id
-from git_cairn.store import failures
+from git_cairn.git import history, remotes
+from git_cairn.git.remotes import Endpoint
+from git_cairn.records.format import RawRecord
+from git_cairn.store import failures, seen, seen_notes
 from git_cairn.store.ledger.locations import MEMORIES, PUBLISHED
 from git_cairn.store.links import branch_diffs
 from git_cairn.store.queries import purge as purge_queries
@@ -20,59 +20,20 @@ from git_cairn.store.store import Store
 from git_cairn.sync import (
     backlog,
     erasure,
-    ledgers,
     merge_records,
     outbox,
+    own_ledgers,
     pulls,
     remote,
-    seen_ref,
     session_remote,
     sources,
     state,
+    status,
 )
 from git_cairn.sync.backlog import Code
 from git_cairn.sync.channel import Channel
 from git_cairn.sync.remote import Attendance, Listing, Remote
-from git_cairn.text import pluralize
-
-_NOUNS = {
-    "memory": ("memory", "memories"),
-    "handoff": ("handoff",),
-    "session": ("session",),
-    "doc": ("doc section",),
-}
-
-
-class Report(NamedTuple):
-    """What a sync did. It counts entries, such as memories; only `erased` counts records."""
-
-    remote: str
-    fetched: int = 0
-    published: int = 0
-    restored: int = 0
-    held_back: int = 0
-    taken_in: int = 0
-    erased: int = 0
-    behind: bool = False
-    """After a dry run: whether there is something to fetch."""
-    fetched_kinds: tuple[tuple[str, int], ...] = ()
-    published_kinds: tuple[tuple[str, int], ...] = ()
-
-    def as_json(self) -> JsonObject:
-        kinds = {
-            "fetched_kinds": dict(self.fetched_kinds),
-            "published_kinds": dict(self.published_kinds),
-        }
-        return {**self._asdict(), **kinds}
-
-
-def describe_counts(kinds: Iterable[tuple[str, int]]) -> str:
-    """Return a phrase such as "2 memories and 1 handoff"."""
-    counts = dict(kinds)
-    named = [pluralize(counts.pop(kind), *noun) for kind, noun in _NOUNS.items() if kind in counts]
-    if counts:
-        named.append(pluralize(sum(counts.values()), "other record"))
-    return " and ".join(named)
+from git_cairn.sync.report import Report
 
 
 def sync(
@@ -88,8 +49,8 @@ def sync(
     """Exchange records with a remote, by default the usual one.
 
     With `prompt`, git may ask for a password if there is a terminal. With `unattended`, not even
-    a credential helper may. With `purge_only` the remote gets tombstones and nothing new, and
-    those only if it holds something purged.
+    a credential helper may, and no ref is moved that the user's own git moves. With `purge_only`
+    the remote gets tombstones and nothing new, and those only if it holds something purged.
     """
     attendance = _choose_attendance(prompt, unattended)
     sessions = session_remote.get_name(store)
@@ -98,7 +59,7 @@ def sync(
         name = sessions
     else:
         name = remote.choose_remote(store.repo.settings, typed_remote)
-        exchange = _Exchange(store, Remote(store.repo.git, store.settings, name, attendance))
+        exchange = _Exchange(store, name, attendance)
     report = Report(name)
     if dry_run:
         return exchange.foresee(fetch_only) if exchange else report
@@ -113,7 +74,7 @@ def sync(
                 erased += session_remote.exchange(store, attendance, publish=not fetch_only)
         finally:
             # To rewrite a remote's ledger, this clone had to fetch what was purged.
-            erasure.obey_tombstones(store, again=bool(erased))
+            erasure.obey_tombstones(store, again=bool(erased), unattended=unattended)
     return report._replace(erased=erased)
 
 
@@ -123,95 +84,107 @@ def would_publish(store: Store) -> bool:
     prefix = f"refs/remotes/{name}/"
     tracked = store.repo.refs(prefix)
     code = Code([ref.removeprefix(prefix) for ref in tracked], sorted(set(tracked.values())))
-    return bool(_list_publishable(store, name, code)) or session_remote.has_unsent(store)
+    label = status.find_destination(store, name)
+    own_ledgers.put_in_order(store, label)
+    return bool(_list_publishable(store, label, code)) or session_remote.has_unsent(store)
+
+
+def fetch_before_overwrite(store: Store, name: str) -> None:
+    """Keep what a remote's ledgers hold, because the user's push is about to replace them.
+
+    It erases nothing, since that push has already chosen the objects that it will send.
+    """
+    exchange = _Exchange(store, name, "background")
+    with state.lock(store):
+        seen.keep_fetched(store.index, store.repo, exchange.endpoints)
+        for channel in exchange.destinations:
+            channel.fetch()
 
 
 class _Exchange:
-    def __init__(self, store: Store, remote: Remote) -> None:
+    """One sync with one remote, which is fetched from one repository and may push to others."""
+
+    def __init__(self, store: Store, name: str, attendance: Attendance) -> None:
         self.store = store
-        self.name = remote.name
-        self.channel = Channel(store, "shared", remote, PUBLISHED)
-        self.going: list[Pending] = []
-        self.address = derive_id(store.settings.config[f"remote.{self.name}.url"][0])
-        # At another address, what the old one had goes only as its code does.
-        last_address = state.read(store, "address").get(self.name, self.address)
-        self.channel.heals = last_address == self.address
+        self.name = name
+        self.attendance = attendance
+        self.endpoints = remotes.list_endpoints(store.repo.git)
+        if name not in self.endpoints:
+            raise CairnError(f"the remote {name} has no URL; check `git remote -v`")
+        self.source = self._open_channel(self.endpoints[name])
+        self.destinations: list[Channel] = []
+        for endpoint in remotes.list_destinations(self.endpoints, name):
+            channel = self.source if endpoint.label == name else self._open_channel(endpoint)
+            self.destinations.append(channel)
+        self.offered: dict[str, list[Pending]] = {}
+        """By label, what was offered last."""
 
     def run(self, fetch_only: bool, purge_only: bool) -> Report:
         store = self.store
+        seen.keep_fetched(store.index, store.repo, self.endpoints)
         latest = records.get_latest_seq(store)
-        listing = self.channel.fetch()
+        listing = self.source.fetch()
         state.update(store, "fetched", {self.name: when.format_shown(when.now())})
-        self._note_address()
         if not latest:
             erasure.note_obeyed(store)
         fetched = queries.list_ids_after(store, latest)
-        trunk = self._find_code(listing, [store.repo.default_branch or ""]).tips
+        trunk = self._find_code(self.source, listing, [store.repo.default_branch or ""]).tips
         branch_diffs.record_branch_diffs(store.index, store.repo, trunk)
         taken_in = 0
-        if purge_only:
-            if purge_queries.list_purged_names(store, sources.list_fetched(self.name)):
-                self.channel.publish(listing, self._offer_tombstones)
-        elif not fetch_only:
+        if not (fetch_only or purge_only):
             taken_in = self._take_in_outbox()
             for tip in trunk:
                 merge_records.record_landings(store, tip)
             pulls.close_landed_handoffs(store)
-            self.channel.publish(listing, self._offer_publishable)
+        if not fetch_only:
+            for channel in self.destinations:
+                theirs = listing if channel is self.source else channel.fetch()
+                self._publish(channel, theirs, purge_only)
         store.changed()
-        published = backlog.collect_ids(self.going) - self.channel.restored
-        return Report(
-            self.name,
+        restored = {entry_id for channel in self.destinations for entry_id in channel.restored}
+        return self._make_report(restored)._replace(
             fetched=len(fetched),
-            published=len(published),
-            restored=len(self.channel.restored),
-            held_back=len(backlog.collect_held_back(backlog.list_unpublished(store, self.name))),
-            taken_in=taken_in,
-            erased=self.channel.erased,
             fetched_kinds=tuple(queries.count_by_kind(store, fetched).items()),
-            published_kinds=tuple(queries.count_by_kind(store, published).items()),
+            taken_in=taken_in,
+            erased=sum(channel.erased for channel in self.destinations),
         )
 
     def foresee(self, fetch_only: bool) -> Report:
-        """Ask the remote what it has, and change nothing on either side."""
+        """Ask the remote what it has, and neither fetch nor publish anything."""
         store = self.store
-        listing = self.channel.remote.list_refs()
-        tips = ledgers.read_tips(self.channel.git)
-        behind = any(name in listing.ledgers for name in self.channel.list_changed(listing, tips))
+        if store.index.writable:
+            seen.keep_fetched(store.index, store.repo, self.endpoints)
+        listing = self.source.remote.list_refs()
+        behind, _ = self.source.foresee(listing)
         if fetch_only:
             return Report(self.name, behind=behind)
-        going = backlog.collect_ids(_list_publishable(store, self.name, self._find_code(listing)))
-        restored = self._foresee_restored(listing, tips) if self.channel.heals else set()
-        held_back = backlog.collect_held_back(backlog.list_unpublished(store, self.name))
+        restored: set[str] = set()
+        for channel in self.destinations:
+            theirs = listing if channel is self.source else channel.remote.list_refs()
+            restored |= channel.foresee(theirs)[1]
+            code = self._find_code(channel, theirs)
+            self.offered[channel.label] = _list_publishable(store, channel.label, code)
+        return self._make_report(restored)._replace(behind=behind)
+
+    def _open_channel(self, endpoint: Endpoint) -> Channel:
+        theirs = Remote(self.store.repo.git, self.store.settings, endpoint, self.attendance)
+        return Channel(self.store, theirs, PUBLISHED, self.endpoints)
+
+    def _make_report(self, restored: set[str]) -> Report:
+        offered = [record for going in self.offered.values() for record in going]
+        published = backlog.collect_ids(offered) - restored
+        unsent = status.count_unsent(self.store, self.destinations[0].label, offered)
         return Report(
             self.name,
-            published=len(going - restored),
+            published=len(published),
+            published_kinds=tuple(queries.count_by_kind(self.store, published).items()),
             restored=len(restored),
-            held_back=len(held_back - going - restored),
-            behind=behind,
-            published_kinds=tuple(queries.count_by_kind(store, going - restored).items()),
+            held_back=unsent.held_back,
+            waiting=unsent.waiting,
+            corrections=unsent.corrections,
+            correction_branches=unsent.correction_branches,
+            pushes_elsewhere=self.source not in self.destinations,
         )
-
-    def _foresee_restored(self, listing: Listing, tips: dict[str, str]) -> set[str]:
-        theirs = self.channel.remote
-        restored: set[str] = set()
-        for name in PUBLISHED:
-            tip = tips.get(theirs.fetched_ref(name)) if name in listing.ledgers else None
-            lost = seen_ref.list_lost(self.store, theirs.git, tip, tips.get(theirs.seen_ref(name)))
-            restored |= ledgers.collect_ids(lost)
-        return restored
-
-    def _note_address(self) -> None:
-        """Trust a new address once it has all that the old one had."""
-        tips = self.store.index.refs
-        theirs = self.channel.remote
-        has_everything = all(
-            tips.get(theirs.seen_ref(name)) == tips.get(theirs.fetched_ref(name))
-            for name in PUBLISHED
-        )
-        if self.channel.heals or has_everything:
-            self.channel.heals = True
-            state.update(self.store, "address", {self.name: self.address})
 
     def _take_in_outbox(self) -> int:
         repo = self.store.repo
@@ -219,22 +192,29 @@ class _Exchange:
             return outbox.take_in(self.store, repo.head)
         return 0
 
-    def _offer_publishable(self, listing: Listing) -> dict[str, list[RawRecord]]:
-        former = [] if self.channel.heals else sources.list_seen(self.name)
-        self.going = _list_publishable(self.store, self.name, self._find_code(listing), former)
+    def _publish(self, channel: Channel, listing: Listing, purge_only: bool) -> None:
+        own_ledgers.put_in_order(self.store, channel.label)
+        if not purge_only:
+            channel.publish(listing, lambda theirs: self._offer_publishable(channel, theirs))
+        elif purge_queries.list_purged_names(self.store, sources.list_latest(channel.label)):
+            channel.publish(listing, lambda _: self._offer_tombstones(channel))
+
+    def _offer_publishable(self, channel: Channel, listing: Listing) -> dict[str, list[RawRecord]]:
+        going = _list_publishable(self.store, channel.label, self._find_code(channel, listing))
+        self.offered[channel.label] = going
         offer = {}
         for name in PUBLISHED:
-            chosen = [record for record in self.going if record.ledger == name]
+            chosen = [record for record in going if record.ledger == name]
             offer[name] = backlog.load_records(self.store, chosen)
         return offer
 
-    def _offer_tombstones(self, _: Listing) -> dict[str, list[RawRecord]]:
-        pending = backlog.list_unpublished(self.store, self.name)
+    def _offer_tombstones(self, channel: Channel) -> dict[str, list[RawRecord]]:
+        pending = backlog.list_unpublished(self.store, channel.label)
         going = [record for record in pending if record.kind == "tombstone"]
         return {MEMORIES: backlog.load_records(self.store, going)}
 
-    def _find_code(self, listing: Listing, only: list[str] | None = None) -> Code:
-        """Return the code that the remote has, in all its refs or `only` in some branches."""
+    def _find_code(self, channel: Channel, listing: Listing, only: list[str] | None = None) -> Code:
+        """Return the code that a repository has, in all its refs or `only` in some branches."""
         repo = self.store.repo
         branches = listing.branches
         tags = listing.tags
@@ -243,11 +223,13 @@ class _Exchange:
             tags = []
         here = history.filter_present(repo.git, [*branches.values(), *tags])
         # Where a branch has moved beyond what this clone has, its remote-tracking branch stands in.
+        # With a push URL to another repository, that branch may be either one's.
         prefix = f"refs/remotes/{self.name}/"
         moved = [prefix + name for name, tip in branches.items() if tip not in here]
-        if moved and self.channel.heals:
+        if moved and channel is self.source and self.source in self.destinations:
             tracked = repo.refs(prefix)
-            here.update(tracked[ref] for ref in moved if ref in tracked)
+            outdated = seen_notes.load_notes(self.store.home).outdated_tips.get(self.name, ())
+            here |= {tracked[ref] for ref in moved if ref in tracked}.difference(outdated)
         return Code(branches, sorted(here))
 
 
@@ -259,14 +241,13 @@ def _choose_attendance(prompt: bool, unattended: bool) -> Attendance:
     return "script"
 
 
-def _list_publishable(
-    store: Store, name: str, code: Code, also: Sequence[str] = ()
-) -> list[Pending]:
-    if not backlog.list_unpublished(store, name, also):
+def _list_publishable(store: Store, label: str, code: Code) -> list[Pending]:
+    if not (backlog.list_unpublished(store, label) or sources.list_former(store, label)):
         return []
-    store.view_of(code.tips)
-    pending = backlog.list_unpublished(store, name, also)
-    return backlog.select_publishable(store, name, code, pending)
+    # Looking at the code may find more links, which are then pending too.
+    view = store.view_of(code.tips)
+    pending = backlog.list_unpublished(store, label) + backlog.list_inherited(store, label, view)
+    return backlog.select_publishable(store, label, code, pending)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from git_cairn.store.ledger.locations import HANDOFFS, MEMORIES, OWN, Ledger
 from git_cairn.store.queries import sync as queries
 from git_cairn.store.queries.sync import HeldNames, Pending
 from git_cairn.store.store import Store
-from git_cairn.sync import backlog, ledgers, sources, tombstones
+from git_cairn.sync import backlog, entry_ids, own_ledgers, sources, tombstones
 
 _LEDGERS = (MEMORIES, HANDOFFS)
 # Anybody can open a pull request, so one cannot erase, and says nothing of the default branch.
@@ -24,7 +24,7 @@ _NEVER = ("tombstone", "landing")
 class Packed(NamedTuple):
     written: list[str]
     removed: list[str]
-    """Files whose records the remote has by now."""
+    """Files whose records the remote has by now, or that have been made private."""
     entries: int
     waiting: int
 
@@ -37,21 +37,25 @@ def pack(store: Store, remote: str, *, dry_run: bool = False) -> Packed:
         raise CairnError(
             "an outbox needs a work tree with a commit; make the first commit, then try again"
         )
+    if not dry_run:
+        own_ledgers.put_in_order(store, remote)
     existing = set(files.list_outbox(repo.root))
     new = {}
     for record in _list_going(store, remote, repo.head):
         path = f"{files.OUTBOX}/{record.ledger}/{record.name}.json"
         if path not in existing:
             new[path] = record
-    published = HeldNames(store, sources.list_fetched(remote))
-    spent = sorted(path for path in existing if get_record_name(path) in published)
+    published = HeldNames(store, sources.list_published(remote))
+    names = {path: get_record_name(path) for path in existing}
+    withdrawn = queries.filter_withdrawn(store, names.values())
+    spent = sorted(path for path, name in names.items() if name in published or name in withdrawn)
     if not dry_run:
         stored = queries.load_raw(store, (record.seq for record in new.values()))
         for path, record in new.items():
             _write_file(repo.root, path, stored[record.seq].data)
         for path in spent:
             os.unlink(os.path.join(repo.root, path))
-    waiting = queries.list_waiting(store)
+    waiting = backlog.list_waiting(store)
     waiting_here = {record.id for record in waiting if view.sees(record.commit, record.wait)}
     return Packed(sorted(new), spent, len(backlog.collect_ids(new.values())), len(waiting_here))
 
@@ -76,7 +80,7 @@ def take_in(store: Store, rev: str) -> int:
         store.index.add(Ledger("shared", OWN + os.path.basename(folder)), records)
     if any(taken.values()):
         store.changed()
-    return len(ledgers.collect_ids(record for records in taken.values() for record in records))
+    return len(entry_ids.collect_ids(record for records in taken.values() for record in records))
 
 
 def get_record_name(path: str) -> str:
@@ -93,7 +97,7 @@ def _list_going(store: Store, remote: str, head: str) -> list[Pending]:
 
 def _list_unknown_files(store: Store, commit: str) -> dict[str, objects.Info]:
     """Return the commit's outbox files whose records are neither in this clone nor published."""
-    known = HeldNames(store, [*sources.list_own(), *sources.list_fetched(store.settings.remote)])
+    known = HeldNames(store, [*sources.list_own(), *sources.list_published(store.settings.remote)])
     options = ("-r", "-z", "--long", "--full-tree")
     blobs = {}
     for item in store.repo.git.fields("ls-tree", *options, commit, "--", files.OUTBOX):

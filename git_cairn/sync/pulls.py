@@ -6,14 +6,17 @@ import time
 from git_cairn.store.links import branch_diffs
 from git_cairn.store.queries import sync as queries
 from git_cairn.store.store import Store
-from git_cairn.sync import background, erasure, seen_ref
+from git_cairn.sync import background, erasure
 
 _JUST_NOW_SECONDS = 60
 
 
 def follow_pull(store: Store) -> None:
-    seen_ref.keep_fetched(store)
-    if queries.list_incomplete(store) or erasure.is_due(store) or _has_left_ledgers_out(store):
+    must_erase = erasure.is_due(store)
+    if must_erase:
+        # Only here, as a part of the user's own command, may those refs be moved.
+        erasure.drop_tainted_fetched_refs(store)
+    if must_erase or queries.list_incomplete(store) or _has_left_ledgers_out(store):
         background.fetch(store)
     else:
         background.fetch_if_old(store)

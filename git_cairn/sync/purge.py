@@ -16,20 +16,22 @@ from git_cairn.errors import CairnError, NoMatch, WrongUsage
 from git_cairn.git import worktree, worktree_list
 from git_cairn.records.format import RawRecord, make_record
 from git_cairn.store import entries
-from git_cairn.store.ledger import files
+from git_cairn.store.ledger import commits, files
 from git_cairn.store.ledger.locations import FETCHED, MEMORIES, OWN, SEEN, Ledger, Location
 from git_cairn.store.queries import purge as queries
 from git_cairn.store.queries import records
+from git_cairn.store.queries import sync as sync_queries
 from git_cairn.store.queries.purge import Copy
 from git_cairn.store.store import Store
 from git_cairn.sync import (
+    entry_ids,
     erasure,
     exchange,
-    ledgers,
     outbox,
     quarantine,
     remote,
     session_remote,
+    sources,
     state,
     tombstones,
 )
@@ -68,7 +70,7 @@ class Selection:
         return any(location in locations for locations in self.places.values())
 
     def count_records(self) -> list[Count]:
-        keys = ((ledgers.get_subject(record), record.kind) for record in self.records.values())
+        keys = ((entry_ids.get_subject(record), record.kind) for record in self.records.values())
         return [Count(entry_id, kind, count) for (entry_id, kind), count in Counter(keys).items()]
 
 
@@ -122,12 +124,12 @@ def select_containing(store: Store, text: str) -> Selection:
     for copy in chain(queries.iter_copies_with_text(store, text), _iter_unindexed(store)):
         if _has_text(copy.record, text):
             selection.add(copy)
-    touched = ledgers.collect_ids(selection.records.values())
+    touched = entry_ids.collect_ids(selection.records.values())
     revisions = queries.list_revision_names(store, touched)
     spared = {entry_id for entry_id, name in revisions if name not in selection.records}
     selection.ids = touched - spared
     for record in selection.records.values():
-        subject = ledgers.get_subject(record)
+        subject = entry_ids.get_subject(record)
         # A session is made from the agent's own file, so the next import would bring the text back.
         if subject and record.kind in _KINDS_OF_SESSIONS:
             selection.ids.add(subject)
@@ -145,6 +147,12 @@ def purge(store: Store, selection: Selection) -> Outcome:
             " or check its permissions"
         )
     outcome = Outcome(files=_empty_outboxes(store, selection.records))
+    ids = entry_ids.collect_ids(selection.records.values())
+    holding = [
+        name
+        for name in _list_remotes(store)
+        if sync_queries.filter_held_ids(store, sources.list_latest(name), ids)
+    ]
     _erase_here(store, selection)
     if selection.records and not selection.needs_tombstone_on("shared"):
         return outcome
@@ -156,7 +164,11 @@ def purge(store: Store, selection: Selection) -> Outcome:
         except CairnError as error:
             outcome.failures.append(str(error))
         else:
-            outcome.remotes.append(report.remote)
+            if report.pushes_elsewhere and name in holding:
+                cause = f"{name} is fetched from a repository that its push URL does not lead to"
+                outcome.failures.append(f"{cause}; purge from a clone that can push there")
+            else:
+                outcome.remotes.append(report.remote)
     return outcome
 
 
@@ -215,7 +227,7 @@ def _iter_unindexed(store: Store) -> Iterator[Copy]:
         if location == "shared" or not erasure.has_location(store, location):
             continue
         git = store.index.git(location)
-        for ref, tip in ledgers.read_tips(git).items():
+        for ref, tip in commits.read_tips(git).items():
             if not erasure.is_indexed(store, location, ref):
                 for record in erasure.iter_ledger(git, tip):
                     yield Copy(record, f"{location}:{ref}")

@@ -13,6 +13,7 @@ _NO_CREDENTIALS = (
     r"Authentication failed|could not read (Username|Password)|Permission denied \(|error: 401"
 )
 _NO_PERMISSION = r"error: 403|Permission to .* denied|not allowed to push"
+_WANTS_SIGNATURE = r"(?i)\b(un)?signed\b|signature"
 _CONTENDED = (
     r"stale info|fetch first|(cannot|failed to) (lock|update|write)"
     r"|incorrect old value|already exists"
@@ -35,25 +36,28 @@ def explain_fetch_failure(name: str, stderr: str) -> CairnError:
     return _explain_failure("fetch from", name, stderr)
 
 
-def explain_push_failure(name: str, stdout: str, stderr: str, has_push_url: bool) -> CairnError:
+def explain_signing_failure(name: str, stderr: str) -> CairnError:
+    return CairnError(
+        f"{name} refused an unsigned commit on {OWN}*, and signing one failed"
+        f" ({_find_cause(stderr)}); unlock your key, and run `git cairn sync` in a terminal"
+    )
+
+
+def explain_push_failure(name: str, stdout: str, stderr: str) -> CairnError:
     """Return the error for a failed `git push --porcelain`."""
     rejections = [line.split("\t")[-1] for line in stdout.splitlines() if line.startswith("!")]
     is_refusal = rejections or re.search(_NO_PERMISSION, stderr)
     if not is_refusal or re.search(_NO_CREDENTIALS, stderr):
         return _explain_failure("push to", name, stderr)
-    if has_push_url and any("stale info" in rejection for rejection in rejections):
-        # A lost race looks the same, but is retried.
-        return Contended(
-            f"the push URL of {name} does not hold the memories that its fetch URL does; give each"
-            " repository a remote of its own, or send the memories with your branch:"
-            " `git cairn sync --outbox`"
-        )
     lines = _list_messages(stderr)
     reasons = [line.removeprefix("remote: ") for line in lines if line.startswith("remote: ")]
     summary = rejections[0] if rejections else _find_cause(stderr)
     cause = one_line("; ".join([summary, *reasons[:2]]), 300)
+    remedy = "get the right to push those refs"
+    if re.search(_WANTS_SIGNATURE, cause):
+        remedy = "set user.signingKey to a key that it accepts"
     message = (
-        f"{name} refused {OWN}* ({cause}); get the right to push those refs,"
+        f"{name} refused {OWN}* ({cause}); {remedy},"
         " or send the memories with your branch: `git cairn sync --outbox`"
     )
     if re.search(_CONTENDED, " ".join([*rejections, *reasons])):

@@ -8,15 +8,17 @@ from typing import Literal, NamedTuple
 from git_cairn import system
 from git_cairn.errors import CairnError
 from git_cairn.git.process import Git, join_lines
+from git_cairn.git.remotes import Endpoint
 from git_cairn.git.settings import Settings
-from git_cairn.store.ledger.locations import FETCHED, NOTES, OWN, PUBLISHED, SEEN
+from git_cairn.store.ledger.locations import NOTES, OWN, PUBLISHED
 from git_cairn.sync import refusals
 
 SILENCE_SECONDS = 30
 _MAX_TRANSFER_SECONDS = 1800
 _TYPING_SECONDS = 90
-INCOMING = "refs/cairn-incoming/"
-"""Where a fetch leaves each ledger for a moment, so as not to contend with a plain `git fetch`."""
+_ALIAS = "git-cairn-alias"
+"""The name of a remote that exists only in the environment of one git process."""
+_NOT_FOR_THE_ALIAS = ("url", "pushurl", "fetch", "push", "mirror", "promisor", "partialclonefilter")
 
 Attendance = Literal["terminal", "script", "background"]
 """Who is there to answer a prompt: a person, a credential helper alone, or nobody."""
@@ -78,32 +80,32 @@ class _Result(NamedTuple):
 
 
 class Remote:
-    """`name` is what this clone's refs call the remote, and `address` is what git is given."""
-
     def __init__(
-        self, git: Git, settings: Settings, name: str, attendance: Attendance, address: str = ""
+        self, git: Git, settings: Settings, endpoint: Endpoint, attendance: Attendance
     ) -> None:
         self.git = git
-        self.name = name
-        self.address = address or name
+        self.endpoint = endpoint
+        self.title = endpoint.remote
+        """What messages call it."""
+        is_push_url = endpoint.label != endpoint.remote
+        if is_push_url:
+            self.title = f"the push URL of {endpoint.remote}"
+        # A partial clone may fetch only from its remote's own name.
+        has_name = is_configured(settings, endpoint.remote) and not is_push_url
+        self._source = endpoint.remote if has_name else _ALIAS
         self.unattended = attendance == "background"
-        self._online = git.online(**_PROMPTS[attendance])
-        self._has_push_url = not address and f"remote.{name}.pushurl" in settings.config
+        self.can_sign = _has_signing_key(settings)
+        alias = encode_config(git.env, _configure_alias(settings, endpoint))
+        self._online = git.online(**_PROMPTS[attendance], **alias)
         self._may_prompt = attendance == "terminal"
         self._silence = max(1, settings.number("sync.timeout", SILENCE_SECONDS))
         if self._may_prompt:
             self._silence += _TYPING_SECONDS
 
-    def fetched_ref(self, ledger: str) -> str:
-        return f"{FETCHED}{self.name}/{ledger}"
-
-    def seen_ref(self, ledger: str) -> str:
-        return f"{SEEN}{self.name}/{ledger}"
-
     def list_refs(self) -> Listing:
         patterns = ("refs/heads/*", "refs/tags/*", "refs/cairn*", NOTES)
         listing = Listing({}, [], {}, [])
-        for line in self._read("ls-remote", "--", self.address, *patterns).splitlines():
+        for line in self._read("ls-remote", "--", self._source, *patterns).splitlines():
             tip, _, ref = line.partition("\t")
             if ref.startswith("refs/heads/"):
                 listing.branches[ref.removeprefix("refs/heads/")] = tip
@@ -111,18 +113,19 @@ class Remote:
                 listing.tags.append(tip)
             elif ref.removeprefix(OWN) in PUBLISHED:
                 listing.ledgers[ref.removeprefix(OWN)] = tip
-            elif ref.startswith((FETCHED, SEEN, INCOMING, NOTES)) and not ref.endswith("^{}"):
+            elif ref.startswith(("refs/cairn-", NOTES)) and not ref.endswith("^{}"):
                 listing.mirrored.append(ref)
         return listing
 
-    def fetch(self, ledgers: Collection[str]) -> None:
-        refspecs = [f"+{OWN}{ledger}:{INCOMING}{ledger}" for ledger in ledgers]
-        self._read(*_FETCH, "--", self.address, *refspecs)
+    def fetch(self, refs: Mapping[str, str]) -> None:
+        """Fetch each of these ledgers into its ref, and into no other."""
+        refspecs = [f"+{OWN}{ledger}:{ref}" for ledger, ref in refs.items()]
+        self._read(*_FETCH, "--", self._source, *refspecs)
 
     def fetch_objects(self, ids: Collection[str]) -> None:
         """Fetch what a partial clone was promised, in one batch."""
         command = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--stdin")
-        self._read(*command, "--", self.address, input=join_lines(ids))
+        self._read(*command, "--", self._source, input=join_lines(ids))
 
     def push(self, moves: Mapping[str, Move]) -> None:
         """Move each ledger, unless somebody else has moved it first."""
@@ -130,24 +133,32 @@ class Remote:
             f"--force-with-lease={OWN}{name}:{move.old or ''}" for name, move in moves.items()
         ]
         refspecs = [f"{move.new}:{OWN}{name}" for name, move in moves.items()]
-        self._push(*leases, "--", self.address, *refspecs)
+        self._push(*leases, "--", _ALIAS, *refspecs)
 
     def delete(self, refs: Collection[str]) -> None:
-        self._push("--", self.address, *(f":{ref}" for ref in refs))
+        self._push("--", _ALIAS, *(f":{ref}" for ref in refs))
+
+    def sign(self, commit: str) -> str:
+        """Return the same commit, signed with the user's key."""
+        layout = ("-1", "--no-show-signature", "--format=%T %P%n%s")
+        ids, _, subject = self.git.text("log", *layout, commit, "--").partition("\n")
+        tree, *parents = ids.split()
+        options = [option for parent in parents for option in ("-p", parent)]
+        result = self._run("commit-tree", "-S", *options, "-m", subject, tree)
+        if result.code:
+            raise refusals.explain_signing_failure(self.title, result.stderr)
+        return result.stdout.strip()
 
     def _read(self, *args: str, input: str = "") -> str:
         result = self._run(*args, input=input)
         if result.code:
-            raise refusals.explain_fetch_failure(self.name, result.stderr)
+            raise refusals.explain_fetch_failure(self.title, result.stderr)
         return result.stdout
 
     def _push(self, *args: str) -> None:
-        config = ("-c", f"remote.{self.name}.mirror=false", "-c", "push.negotiate=false")
-        result = self._run(*config, *_PUSH, *args)
+        result = self._run("-c", "push.negotiate=false", *_PUSH, *args)
         if result.code:
-            raise refusals.explain_push_failure(
-                self.name, result.stdout, result.stderr, self._has_push_url
-            )
+            raise refusals.explain_push_failure(self.title, result.stdout, result.stderr)
 
     def _run(self, *args: str, input: str = "") -> _Result:
         from tempfile import TemporaryFile
@@ -180,9 +191,36 @@ class Remote:
                     bytes_heard = total
                     last_heard = time.monotonic()
         raise CairnError(
-            f"{self.name} timed out: no answer for {self._silence} s;"
+            f"{self.title} timed out: no answer for {self._silence} s;"
             " try again later, or raise cairn.sync.timeout"
         )
+
+
+def _configure_alias(settings: Settings, endpoint: Endpoint) -> list[tuple[str, str]]:
+    """Return the config of a remote like the user's, but with one URL and no refspec.
+
+    After a push to the user's own remote, git would move the fetched refs, and so fail a
+    `git pull` that is under way.
+    """
+    url = endpoint.push_url or endpoint.url
+    # The URL has been rewritten already, and the longest match keeps that from happening twice.
+    config = [(f"url.{url}.{rule}", url) for rule in ("insteadOf", "pushInsteadOf")]
+    config.append((f"remote.{_ALIAS}.url", url))
+    for key, values in settings.config.items():
+        section, _, name = key.rpartition(".")
+        if section == f"remote.{endpoint.remote}" and name not in _NOT_FOR_THE_ALIAS:
+            config += [(f"remote.{_ALIAS}.{name}", value) for value in values]
+    return config
+
+
+def _has_signing_key(settings: Settings) -> bool:
+    signs_commits = (settings.git_value("commit.gpgsign") or "").lower() in (
+        "true",
+        "yes",
+        "on",
+        "1",
+    )
+    return signs_commits or bool(settings.git_value("user.signingkey"))
 
 
 def encode_config(env: Mapping[str, str], config: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -9,19 +9,21 @@ import os
 import re
 
 from git_cairn.errors import CairnError
-from git_cairn.git import settings
+from git_cairn.git import remotes, settings
 from git_cairn.git.process import Git, clean_environment
+from git_cairn.git.remotes import Endpoint
 from git_cairn.records.format import derive_id
-from git_cairn.store.ledger.locations import FETCHED, SEEN, SESSIONS, Ledger
+from git_cairn.store import seen
+from git_cairn.store.ledger.locations import SEEN, SESSIONS, Ledger
 from git_cairn.store.store import Store
-from git_cairn.sync import ledgers, remote
+from git_cairn.sync import remote
 from git_cairn.sync.channel import Channel
 from git_cairn.sync.remote import Attendance, Remote
 
 # The private store has no config of its own, so it borrows what the repository's says about
-# reaching a remote.
+# reaching a remote and signing for it.
 _TRANSPORT = (
-    r"(url|http|credential|protocol|ssh)\..*|core\.(sshcommand|askpass|gitproxy)"
+    r"(url|http|credential|protocol|ssh|gpg|user)\..*|core\.(sshcommand|askpass|gitproxy)"
     r"|remote\..*\.(url|pushurl|proxy|uploadpack|receivepack)"
 )
 
@@ -47,9 +49,11 @@ def get_ledger(store: Store) -> Ledger:
 def has_unsent(store: Store) -> bool:
     if not (get_name(store) and os.path.isdir(store.index.private.path)):
         return False
-    tips = ledgers.read_tips(store.index.private.git)
-    place = f"{_choose_label(store)}/{SESSIONS}"
-    return tips.get(SEEN + place) != tips.get(FETCHED + place)
+    tips = store.index.private.tips()
+    label = _choose_label(store)
+    return tips.get(seen.name_seen_ref(label, SESSIONS)) != tips.get(
+        seen.name_latest_ref(label, SESSIONS)
+    )
 
 
 def exchange(store: Store, attendance: Attendance, *, publish: bool) -> int:
@@ -61,12 +65,23 @@ def exchange(store: Store, attendance: Attendance, *, publish: bool) -> int:
     if address.startswith("-"):
         raise CairnError(f"cairn.session.remote is {address!r}; set it to a remote's name or URL")
     store.index.private.create()
-    theirs = Remote(_make_git(store), store.settings, _choose_label(store), attendance, address)
-    channel = Channel(store, "private", theirs, [SESSIONS])
+    label = _choose_label(store)
+    theirs = Remote(_make_git(store), store.settings, _find_endpoint(store, address), attendance)
+    seen.keep_latest_in_private_store(store.index, label)
+    channel = Channel(store, theirs, [SESSIONS], label=label)
     listing = channel.fetch()
     if publish:
         channel.publish(listing, lambda _: {})
     return channel.erased
+
+
+def _find_endpoint(store: Store, address: str) -> Endpoint:
+    """Return where sessions go: a remote's first push URL, or the URL that was given."""
+    destinations = remotes.list_destinations(remotes.list_endpoints(store.repo.git), address)
+    if destinations:
+        return destinations[0]
+    url = store.repo.git.text("ls-remote", "--get-url", "--", address)
+    return Endpoint(_choose_label(store), _choose_label(store), url, url)
 
 
 def _choose_label(store: Store) -> str:

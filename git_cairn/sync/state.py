@@ -49,6 +49,13 @@ def has_refspec(settings: Settings) -> bool:
     return make_refspec(settings.remote) in refspecs
 
 
+def has_only_its_refspec(settings: Settings) -> bool:
+    """Whether the usual remote has its refspec, and no renamed remote has kept the same."""
+    refspec = make_refspec(settings.remote)
+    holders = [key for key, values in settings.config.items() if refspec in values]
+    return holders == [f"remote.{settings.remote}.fetch"]
+
+
 def _load_file(store: Store) -> JsonObject:
     try:
         with open(os.path.join(store.home, SYNC_STATE), "rb") as file:

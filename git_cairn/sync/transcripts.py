@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from git_cairn.records.format import RawRecord
+from git_cairn.store import privacy
 from git_cairn.store.ledger.locations import SESSIONS
 from git_cairn.store.store import Store
 from git_cairn.sync import exchange, session_remote
@@ -15,7 +16,8 @@ def offer(store: Store, records: Collection[RawRecord]) -> None:
     store.check_may_write()
     if session_remote.get_name(store):
         session_remote.choose_destination(store)
-        store.index.add(session_remote.get_ledger(store), records)
+        # That ledger is sent as it is, so this is its way through the gate.
+        store.index.add(session_remote.get_ledger(store), privacy.select_leaving(store, records))
         store.changed()
     else:
         store.add(records, "shared", SESSIONS)

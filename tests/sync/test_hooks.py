@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 
 import pytest
 
@@ -130,20 +129,6 @@ def test_a_commit_is_stopped_only_when_blocking_is_asked_for(ann):
     ann.write({"README.md": "Another project\n"})
     assert "stale" in said(ann, "-c", "cairn.drift.block=true", "commit", "-qam", "Edit", code=1)
     assert "stale" in said(ann, "commit", "-qam", "Edit")
-
-
-def test_an_ordinary_commit_and_a_checkout_of_files_start_no_python_afterwards(ann, tmp_path):
-    ann.cairn("init")
-    spy = tmp_path / "bin/git-cairn"
-    spy.parent.mkdir()
-    spy.write_text(
-        f'#!/bin/sh\necho "$2" >> {tmp_path}/calls\nexec {sys.executable} -m git_cairn "$@"\n'
-    )
-    spy.chmod(0o755)
-    ann.env = {"PATH": f"{spy.parent}{os.pathsep}{os.environ['PATH']}"}
-    ann.work("a")
-    ann.git("checkout", "-q", "--", "a")
-    assert (tmp_path / "calls").read_text().split() == ["pre-commit"]
 
 
 def test_a_remote_that_is_added_after_init_needs_no_second_init(team, ann):

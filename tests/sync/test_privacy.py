@@ -133,9 +133,36 @@ def test_no_report_for_the_team_holds_a_private_entry(repo, origin):
         assert "f returns two" in report and "Zebracorp" not in report
 
 
+def test_a_secret_that_git_supplies_is_redacted(repo, origin):
+    repo.git("config", "cairn.secret.pattern", r"acme-\d{6}|[0-9a-f]{32}")
+    repo.git("switch", "-qc", f"rotate-{TOKEN}")
+    repo.write({"README.md": "changed\n"})
+    repo.remember("This one waits for its commit")
+    repo.commit("Use acme-123456")
+    repo.remember("Keys rotate monthly", "--on", "README.md")
+    repo.cairn("handoff", "save", "--no-gh", "--push", stdin=HANDOFF)
+    repo.git("commit", "-q", "--amend", "-m", "Use the new key")
+    repo.git("branch", "-M", "main")
+    published = publish(repo, origin)
+    assert "Keys rotate monthly" in published and "This one waits" in published
+    assert "rotate-[REDACTED:github-token]" in published
+    assert TOKEN not in published and "acme-123456" not in published
+
+
 def test_a_secret_in_any_field_that_the_writer_chose_is_refused(repo):
     repo.commit("keys", {f"keys/{TOKEN}.txt": "x\n"})
     refused = repo.cairn("remember", "A key", "--on", f"keys/{TOKEN}.txt", code=3)
     assert "anchors" in refused.stderr and TOKEN not in refused.stderr
     repo.cairn("import", "-", stdin=json.dumps({"text": "Imported", "id": TOKEN}), code=3)
     assert repo.texts() == []
+
+
+def test_a_record_stays_if_a_pattern_that_was_added_since_finds_a_secret_in_it(repo, origin):
+    held = repo.remember("The licence is acme-123456")
+    repo.remember("Uploads retry")
+    repo.git("config", "cairn.secret.pattern", r"acme-\d{6}")
+    assert f"{held} stays in this clone" in repo.cairn("sync").stderr
+    published = publish(repo, origin)
+    assert "Uploads retry" in published and "acme-123456" not in published
+    repo.git("config", "cairn.secret.allow", "acme-123456")
+    assert "acme-123456" in publish(repo, origin)

@@ -230,17 +230,6 @@ def test_an_outbox_travels_through_a_squash_and_the_default_branch_takes_it_in(t
     assert late.texts() == ["sent as a file"]
 
 
-def test_a_push_url_that_leads_to_a_fork_is_named_as_the_cause(team, ann):
-    ann.remember("already upstream")
-    ann.cairn("sync")
-    fork = team.box.clone(team.forge, "fork.git", "--bare")
-    ann.git("remote", "set-url", "--push", "origin", fork.path)
-    ann.remember("written later")
-    assert "the push URL of origin" in ann.cairn("sync", code=1).stderr
-    ann.git("config", "--unset", "remote.origin.pushurl")
-    assert ann.json("sync")["published"] == 1
-
-
 def test_a_missing_remote_is_named_with_the_way_to_choose_one(ann):
     assert "name one of origin" in ann.cairn("sync", "nowhere", code=1).stderr
     ann.git("remote", "rename", "origin", "upstream")

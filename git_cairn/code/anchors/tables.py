@@ -151,6 +151,13 @@ def has_anchors(store: Store) -> bool:
     return store.db.execute("SELECT 1 FROM drift_places").fetchone() is not None
 
 
+def list_concerned_paths(store: Store) -> list[str]:
+    """Return every path at which a memory's code has been seen, or on which a memory relies."""
+    _place_new_memories(store)
+    query = "SELECT path FROM drift_places UNION SELECT path FROM drift_neighbours"
+    return [path for (path,) in store.db.execute(query)]
+
+
 def find_ids_at(store: Store, paths: Collection[str]) -> list[str]:
     """Return the memories ever anchored or found at these paths, or in or around them."""
     _place_new_memories(store)

@@ -27,7 +27,9 @@ def index_ledger(
     If `nonblocking`, it raises IndexOutOfDate where there is much to do.
     """
     db = indexer.db
-    if not source.tip and sources.copy_from_twin(db, source, tip):
+    gone = sources.copy_from_twin(db, source, tip)
+    if gone is not None:
+        indexer.remove(source.number, gone)
         return []
     if tip and _can_continue(indexer, git, source):
         difference = read.compare_trees(git, source.tip, tip)

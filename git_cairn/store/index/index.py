@@ -182,10 +182,13 @@ class Index:
         return self.writable
 
     def _append(self, ledger: Ledger, records: Collection[RawRecord]) -> None:
+        from git_cairn.store.ledger import mirrors
         from git_cairn.store.ledger.append import append
 
         with self.lock():
             if self.repo and ledger.location == "shared":
+                if mirrors.is_overwritten_by_fetch(self.settings, ledger.ref):
+                    self._append(mirrors.locate_copy(ledger.ref), records)
                 refs = self.refs = self.repo.cairn_refs()
             else:
                 self._get_bare_store(ledger.location).create()

@@ -15,7 +15,7 @@ from git_cairn.records.format import JsonObject, RawRecord, encode_record, make_
 from git_cairn.records.placement import Wait
 from git_cairn.records.revision import SHARED
 from git_cairn.records.stamp import Stamp
-from git_cairn.store.index import lookups
+from git_cairn.store.index import lookups, sources
 from git_cairn.store.index.index import Index
 from git_cairn.store.ledger.locations import MEMORIES, OWN, Ledger
 from git_cairn.store.links import graph
@@ -134,13 +134,21 @@ def attach(
     """Give records a commit.
 
     Those of the shared scope become shareable: they and their `attach` go to the clone's ledger.
+    A memory that has left that scope in the meantime stays in the private store.
     """
-    rows = lookups.load_by_names(index.db, names)
-    fields = {"commit": stamp.as_json(), "branch": branch}
-    private_names = [row.name for row in rows if row.record.scope != SHARED]
-    index.add(PRIVATE, _make_placings(index, "attach", private_names, fields), derived=derived)
+    from git_cairn.records.screening import screen_fields
+    from git_cairn.records.secrets import Rules
 
-    shared = {row.name: row.record for row in rows if row.record.scope == SHARED}
+    rows = lookups.load_by_names(index.db, names)
+    rules = Rules.read(index.settings.all)
+    fields = screen_fields(rules, {"commit": stamp.as_json(), "branch": branch})
+    withdrawn = sources.filter_withdrawn(index.db, names)
+    private_names = {row.name for row in rows if row.record.scope != SHARED} | withdrawn
+    index.add(
+        PRIVATE, _make_placings(index, "attach", list(private_names), fields), derived=derived
+    )
+
+    shared = {row.name: row.record for row in rows if row.name not in private_names}
     in_ledger = lookups.filter_shareable(index.db, shared)
     freed = [encode_record(shared[name].fields) for name in shared if name not in in_ledger]
     placings = _make_placings(index, "attach", list(shared), fields)

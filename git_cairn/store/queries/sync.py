@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from git_cairn.records.format import RawRecord
 from git_cairn.store.index import database
+from git_cairn.store.index import sources as source_table
 from git_cairn.store.index.database import IN_JSON_ARRAY, IS_SHAREABLE, to_json_array
 from git_cairn.store.index.lookups import PURGED, UNKNOWN
-from git_cairn.store.ledger.locations import OWN
+from git_cairn.store.ledger.locations import MEMORIES, OWN
 from git_cairn.store.links import graph, tables
 from git_cairn.store.store import Store
 
@@ -143,11 +144,20 @@ def filter_named_commits(store: Store, commits: Iterable[str]) -> set[str]:
     return tables.filter_named(store.db, commits)
 
 
-def list_waiting(store: Store) -> list[Placed]:
+def list_waiting(store: Store) -> list[Pending]:
     """Return the shared records that wait for a commit."""
-    query = """SELECT seq, id, commit_id, wait FROM records
+    query = """SELECT seq, name, kind, id, about, commit_id, wait FROM records
         WHERE wait IS NOT NULL AND scope = 'shared'"""
-    return [Placed._make(row) for row in store.db.execute(query)]
+    return [Pending(MEMORIES, *row) for row in store.db.execute(query)]
+
+
+def load_missing(store: Store, these: Iterable[str], those: Iterable[str]) -> list[RawRecord]:
+    """Return the records that these sources hold and those do not, unless they are purged."""
+    return source_table.load_records(store.db, source_table.list_missing(store.db, these, those))
+
+
+def filter_withdrawn(store: Store, names: Iterable[str]) -> set[str]:
+    return source_table.filter_withdrawn(store.db, names)
 
 
 def list_foreign_after(store: Store, seq: int, also: Iterable[int]) -> list[Placed]:
@@ -188,8 +198,7 @@ def count_unknown(store: Store) -> int:
 
 def load_faults(store: Store, source: str) -> dict[str, str]:
     """Return what is wrong in a source, by path."""
-    query = "SELECT path, why FROM faults JOIN sources USING (source) WHERE name = ?"
-    return dict(store.db.execute(query, [source]))
+    return source_table.load_faults(store.db, source)
 
 
 def list_faults(store: Store) -> list[Fault]:
@@ -202,6 +211,13 @@ def list_incomplete(store: Store) -> list[str]:
     """Return the ledgers that a partial clone has fetched without all their records."""
     query = "SELECT name FROM sources WHERE NOT whole AND tip IS NOT NULL"
     return [name for (name,) in store.db.execute(query)]
+
+
+def list_indexed_tips(store: Store) -> list[str]:
+    """Return the commit at which each whole ledger of memories was last read."""
+    query = """SELECT DISTINCT tip FROM sources WHERE tip IS NOT NULL AND whole
+        AND name GLOB '*/memories' AND name NOT GLOB 'personal:*'"""
+    return [tip for (tip,) in store.db.execute(query)]
 
 
 def is_indexed(store: Store, source: str) -> bool:

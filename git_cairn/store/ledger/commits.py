@@ -8,7 +8,6 @@ from itertools import chain
 from git_cairn.git import fast_import, objects
 from git_cairn.git.process import Git, join_lines
 from git_cairn.records.format import RawRecord, path_of
-from git_cairn.records.record import Record
 from git_cairn.store.ledger.append import file_commands
 from git_cairn.text import pluralize
 
@@ -73,25 +72,7 @@ def reroot(
     kept = [f'M 040000 {tree} ""\n'.encode()]
     removals = (f"D {path_of(name)}\n".encode() for name in dropped)
     changes = chain(kept, removals, file_commands(records))
-    return commit_aside(git, None, author, "Start again after a purge", changes)
-
-
-def get_entry_id(record: RawRecord) -> str | None:
-    """Return the ID of a record's entry. The record need not have passed its schema."""
-    entry_id = Record(record.fields).id
-    return entry_id if entry_id and isinstance(entry_id, str) else None
-
-
-def get_subject(record: RawRecord) -> str | None:
-    """Return the ID of the entry that a record is of or, failing that, about."""
-    about = Record(record.fields).about
-    if not isinstance(about, str):
-        about = None
-    return get_entry_id(record) or about
-
-
-def collect_ids(records: Iterable[RawRecord]) -> set[str]:
-    return set(filter(None, map(get_entry_id, records)))
+    return commit_aside(git, None, author, "Start again without some records", changes)
 
 
 def _is_commit(git: Git, tip: str) -> bool:
