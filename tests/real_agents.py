@@ -1,11 +1,11 @@
-"""The real Claude Code and Codex programs, in a network namespace where a scripted model is all they can reach.
+"""The real agents' programs, in a network namespace where all they can reach is a scripted model.
 
     with real_agents(tmp_path) as agents:
         agents.model.script(Shell("git status"), Say("All clean."))
         agents.codex(repo, "Is it clean?", "-s", "read-only")
         assert "nothing to commit" in agents.model.heard()
 
-`agents.run(repo, *argv)` runs any other program there, with both agents on its PATH and pointed at the model.
+`agents.run(repo, *argv)` runs any other program there, with the agents on its PATH.
 """
 
 import contextlib
@@ -46,6 +46,16 @@ base_url = "{url}/v1"
 env_key = "MOCK_KEY"
 wire_api = "responses"
 """
+
+
+GEMINI_SETTINGS = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+    "tools": {"useRipgrep": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+}
+OPENCODE_SWITCHED_OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
 
 
 class Say(NamedTuple):
@@ -131,6 +141,22 @@ def codex_events(step, number):
     ]
 
 
+def gemini_events(step, number):
+    if isinstance(step, Say):
+        part = {"text": step.text}
+    else:
+        part = {"functionCall": {"name": step.name, "args": step.arguments}}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": 10, "candidatesTokenCount": 5, "totalTokenCount": 15}
+    return [{"candidates": [candidate], "usageMetadata": usage}]
+
+
+def choose_api(path):
+    if path.endswith(":streamGenerateContent"):
+        return gemini_events
+    return {"/v1/messages": claude_events, "/v1/responses": codex_events}.get(path)
+
+
 def strings_in(value):
     if isinstance(value, str):
         yield value
@@ -143,9 +169,7 @@ class Turn(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        events = {"/v1/messages": claude_events, "/v1/responses": codex_events}.get(
-            self.path.partition("?")[0]
-        )
+        events = choose_api(self.path.partition("?")[0])
         if not events:
             return self.send_error(404)
         step, number = model.answer(json.loads(body))
@@ -157,7 +181,9 @@ class Turn(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         for event in events(step, number):
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+            if "type" in event:
+                self.wfile.write(f"event: {event['type']}\n".encode())
+            self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
         return None
 
     def log_message(self, *args):
@@ -165,7 +191,7 @@ class Turn(BaseHTTPRequestHandler):
 
 
 class Model(ThreadingHTTPServer):
-    """Speaks both vendors' streaming APIs, follows its script and keeps every request."""
+    """Speaks three vendors' streaming APIs, follows its script and keeps every request."""
 
     def __init__(self, listener):
         super().__init__(listener.getsockname(), Turn, bind_and_activate=False)
@@ -235,6 +261,68 @@ class RealAgents:
             prompt,
             **options,
         )
+
+    def copilot(self, repo, prompt, *flags, trusted=True):
+        """Its offline mode switches off sign-in, telemetry, updates and GitHub's own tools."""
+        need_program("copilot", "@github/copilot")
+        config = Path(os.environ["HOME"], ".copilot", "config.json")
+        config.parent.mkdir(exist_ok=True)
+        config.write_text(json.dumps({"trustedFolders": [str(repo.path)] if trusted else []}))
+        env = {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": self.model.url,
+            "COPILOT_PROVIDER_API_KEY": "fake",
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+            # It unpacks 200 MB of itself on its first run.
+            "COPILOT_PKG_CACHE_HOME": str(TOOLS / "copilot-cache"),
+        }
+        return self.run(repo, "copilot", "-p", prompt, "--allow-all-tools", *flags, env=env)
+
+    def gemini(self, repo, prompt, *flags, home=None):
+        need_program("gemini", "@google/gemini-cli")
+        home = home or os.environ["HOME"]
+        settings = Path(home, ".gemini", "settings.json")
+        settings.parent.mkdir(parents=True, exist_ok=True)
+        earlier = json.loads(settings.read_text()) if settings.exists() else {}
+        settings.write_text(json.dumps(earlier | GEMINI_SETTINGS))
+        env = {
+            "GEMINI_CLI_HOME": str(home),
+            "GEMINI_API_KEY": "fake",
+            "GOOGLE_GEMINI_BASE_URL": self.model.url,
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+        }
+        flags = ("--model", "gemini-2.5-pro", "--approval-mode", "yolo", *flags)
+        return self.run(repo, "gemini", "-p", prompt, *flags, env=env)
+
+    def opencode(self, repo, *argv):
+        need_program("opencode", "opencode-ai")
+        options = {"baseURL": f"{self.model.url}/v1", "apiKey": "fake"}
+        provider = {"npm": "@ai-sdk/anthropic", "options": options, "models": {"mock": {}}}
+        config = {
+            "provider": {"mock": provider},
+            "enabled_providers": ["mock"],
+            "model": "mock/mock",
+            "share": "disabled",
+            "snapshot": False,
+            "agent": {"title": {"disable": True}},
+        }
+        env = {f"OPENCODE_DISABLE_{name}": "1" for name in OPENCODE_SWITCHED_OFF}
+        env["OPENCODE_CONFIG_CONTENT"] = json.dumps(config)
+        # It fetches the types for writing plugins into each of its folders that seems to lack them.
+        lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        for folder in (repo.path / ".opencode", Path(os.environ["HOME"], ".config", "opencode")):
+            (folder / "node_modules").mkdir(parents=True, exist_ok=True)
+            (folder / "package-lock.json").write_text(json.dumps(lock))
+        # It takes this for its folder, and not the one in which it is started.
+        env["PWD"] = str(repo.path)
+        return self.run(repo, "opencode", *argv, env=env)
+
+
+def need_program(name, package):
+    need((PROGRAMS / name).exists(), f"run `npm install --prefix .tools/node {package}`")
 
 
 @contextlib.contextmanager

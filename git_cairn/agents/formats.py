@@ -13,7 +13,7 @@ from git_cairn.transcripts.frames import Conversation
 from git_cairn.transcripts.json_lines import Lines
 from git_cairn.transcripts.project import Project
 
-_LINES_INSPECTED = 200
+_MAX_INSPECTED_LINES = 200
 
 
 class UnknownForm(CairnError):
@@ -21,7 +21,7 @@ class UnknownForm(CairnError):
 
 
 def read(path: str, agent: str | None, project: Project) -> Iterator[Conversation]:
-    """Reads the conversations in a file or folder. With no `agent`, the file's first records tell whose it is."""
+    """Read the conversations in a file or folder. With no `agent`, its content tells whose it is."""
     reader = _choose_reader(path, agent)
     if reader is None:
         raise UnknownForm(
@@ -35,22 +35,26 @@ def _choose_reader(path: str, agent: str | None) -> Reader | None:
     if os.path.isdir(path):
         return next((history.read_folder for history in histories if history.read_folder), None)
     if database.is_database(path):
-        with database.open_database(path) as db:
-            tables = db.list_tables()
-        readers = (
-            reader
-            for history in histories
-            for table, reader in history.databases.items()
-            if table in tables
-        )
-        return next(readers, None)
+        return _choose_database_reader(path, histories)
+    if agent in READABLE:
+        return load_history(agent).read
     if agent:
-        return load_history(agent).read if agent in READABLE else None
+        return None
     return _guess_reader(path, sorted(histories, key=lambda history: history.rank))
 
 
+def _choose_database_reader(path: str, histories: list[History]) -> Reader | None:
+    with database.open_database(path) as db:
+        tables = db.list_tables()
+    for history in histories:
+        for table, reader in history.databases.items():
+            if table in tables:
+                return reader
+    return None
+
+
 def _guess_reader(path: str, histories: list[History]) -> Reader | None:
-    for record in islice(Lines(path), _LINES_INSPECTED):
+    for record in islice(Lines(path), _MAX_INSPECTED_LINES):
         for history in histories:
             if history.wrote_record(record):
                 return history.read

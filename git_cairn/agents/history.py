@@ -1,4 +1,4 @@
-"""Where each agent keeps its history. Only names and sizes are looked at here: a reader says whose a file is."""
+"""Where each agent keeps its history. A reader says which project a file belongs to."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from git_cairn.transcripts.frames import Conversation
 from git_cairn.transcripts.project import Project, make_slug
 
 # A host may cut a folder's name at 200 characters, of which `slug` may drop some.
-_COMPARED = 150
+_MAX_COMPARED_LENGTH = 150
 
 
 READABLE = hosts.list_hosts_with("transcripts")
@@ -29,7 +29,7 @@ class History(NamedTuple):
     wrote_record: Callable[[JsonObject], bool]
     """Whether a line of a file of unknown origin looks like this host's."""
     rank: int
-    """Where several hosts claim a line or a file, the lowest rank wins: give a more telling sign a lower one."""
+    """Of several hosts that claim a file the lowest wins, so give a more telling sign less."""
     wrote_file: Callable[[str], bool] = lambda path: False
     """Asked only if no host claims any line."""
     databases: Mapping[str, Reader] = {}
@@ -39,6 +39,8 @@ class History(NamedTuple):
     """What to read of a folder that the user named, if it is one of this host's conversations."""
     from_hook: Callable[[str], list[str]] = lambda path: list_with_subagents(path)
     """What to read when a hook names this transcript."""
+    has_one_store: bool = False
+    """Whether one file has all its conversations. Its reader heeds `Project.only_conversation`."""
 
 
 def load_history(agent: str) -> History:
@@ -72,18 +74,16 @@ def make_source(agent: str, path: str) -> Source:
 
 
 def list_with_subagents(path: str) -> list[str]:
-    """A transcript, and those that its host keeps beside it for its subagents."""
-    stem = os.path.splitext(path)[0]
-    folder = (
-        os.path.dirname(path)
-        if os.path.basename(os.path.dirname(path)) == os.path.basename(stem)
-        else stem
-    )
+    """Return a transcript, and those that its host keeps beside it for its subagents."""
+    folder = os.path.splitext(path)[0]
+    parent = os.path.dirname(path)
+    if os.path.basename(parent) == os.path.basename(folder):
+        folder = parent
     return [path, *filter(may_be_transcript, walk_files(f"{folder}/subagents", ".jsonl", 4))]
 
 
 def list_transcripts_under(folder: str) -> list[str]:
-    """The transcripts in a folder that the user named, oldest first."""
+    """Return the transcripts in a folder that the user named, oldest first."""
     for name in READABLE:
         own = load_history(name).in_folder(folder)
         if own:
@@ -91,11 +91,11 @@ def list_transcripts_under(folder: str) -> list[str]:
     found = walk_files(folder, (".jsonl", ".jsonl.zst", ".json", ".vscdb", ".db"), 6)
     return sorted(
         (path for path in found if may_be_transcript(path) and not path.endswith("meta.json")),
-        key=_modified,
+        key=_get_modified_time,
     )
 
 
-def _modified(path: str) -> float:
+def _get_modified_time(path: str) -> float:
     return os.path.getmtime(path) if os.path.exists(path) else 0
 
 
@@ -108,9 +108,9 @@ def find_home_folder(variable: str, usual: str) -> str:
 
 
 def may_be_inside(name: str, project: Project) -> bool:
-    return project.everything or make_slug(name).startswith(
-        tuple(make_slug(root)[:_COMPARED] for root in project.roots)
-    )
+    """Return whether a folder that a host named after a path may be one of this project's."""
+    prefixes = tuple(make_slug(root)[:_MAX_COMPARED_LENGTH] for root in project.roots)
+    return project.everything or make_slug(name).startswith(prefixes)
 
 
 def list_folder(folder: str) -> list[os.DirEntry[str]]:

@@ -27,15 +27,14 @@ def read_file(name: str) -> str:
 
 
 def find(wanted: str) -> str:
-    """The full name of a skill, from that name or the start of it, with or without `cairn-`."""
+    """Return a skill's full name, from that name or its start, with or without `cairn-`."""
     start = PREFIX + wanted.lower().removeprefix(PREFIX)
-    found = [name for name in list_names() if name.startswith(start)]
-    if start not in found and len(found) != 1:
-        choices = ", ".join(name.removeprefix(PREFIX) for name in found or list_names())
-        raise NoMatch(
-            f"{wanted!r} names {'several skills' if found else 'no skill'}; choose from {choices}"
-        )
-    return found[0]
+    matches = [name for name in list_names() if name.startswith(start)]
+    if start in matches or len(matches) == 1:
+        return matches[0]
+    problem = "several skills" if matches else "no skill"
+    choices = ", ".join(name.removeprefix(PREFIX) for name in matches or list_names())
+    raise NoMatch(f"{wanted!r} names {problem}; choose from {choices}")
 
 
 def read(name: str) -> Skill:

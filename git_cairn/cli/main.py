@@ -14,6 +14,7 @@ from git_cairn import __version__
 from git_cairn.cli.catalogue import COMMANDS, GROUPS
 from git_cairn.cli.gate import guard_command
 from git_cairn.errors import CairnError, Rejected, describe
+from git_cairn.setup import installation
 from git_cairn.store.index.database import discard_if_corrupt
 from git_cairn.text import strip_controls
 
@@ -82,6 +83,7 @@ def run(argv: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    installation.follow_move()
     try:
         try:
             return _invoke(argv)

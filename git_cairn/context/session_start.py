@@ -9,6 +9,7 @@ from git_cairn.handoffs.handoff import Handoff
 from git_cairn.sessions import trail
 from git_cairn.sessions.session import Session
 from git_cairn.store.store import Store
+from git_cairn.sync.state import is_initialised
 from git_cairn.text import one_line, pluralize
 
 FRESH_SECONDS = 7 * 86_400
@@ -34,6 +35,10 @@ def list_opening_items(
 ) -> list[Item]:
     """Return the most needed first, since the budget may not reach the end."""
     items = []
+    if store.never_fetched and not is_initialised(store):
+        from git_cairn.context import newcomer
+
+        items += newcomer.list_reminders(store)
     if compacted and store.mode == "on" and not _has_saved_recently(store):
         items.append(_SAVE_A_HANDOFF)
     own = _find_own_handoff(store)

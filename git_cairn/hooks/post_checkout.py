@@ -19,8 +19,11 @@ def run(args: list[str]) -> None:
     with Store.open(nonblocking=True, settle=False) as store:
         is_new_work_tree = not old.strip("0")
         if is_new_work_tree:
+            from git_cairn.sessions import work_tree_log
             from git_cairn.setup import githooks
 
+            if store.repo.root:
+                work_tree_log.note_roots(store.repo.common_dir, [store.repo.root])
             githooks.extend_to_new_work_tree(store.repo)
         lefthook.restore_lines(store.repo)
         # A rebase and a bisection detach HEAD, and there the reminders are silent.

@@ -31,6 +31,11 @@ class Job(NamedTuple):
         return self.session.partition(":")[0]
 
     @property
+    def name(self) -> str:
+        """The agent's own id for the conversation."""
+        return self.session.partition(":")[2]
+
+    @property
     def failed(self) -> bool:
         return self.attempts >= MAX_ATTEMPTS
 

@@ -16,7 +16,8 @@ from git_cairn.git.repository import Repository
 from git_cairn.memories import attach
 from git_cairn.search import model
 from git_cairn.setup import gitconfig, githooks, receipt, shims
-from git_cairn.setup.agents.checks import Finding, check_agents
+from git_cairn.setup.agents import launcher
+from git_cairn.setup.agents.checks import Finding, check_agents, has_any_agent
 from git_cairn.setup.steps import Step
 from git_cairn.store import failures
 from git_cairn.store.ledger import commits
@@ -86,6 +87,8 @@ def _plan_repairs(store: Store) -> list[Step]:
         steps += shims.plan_copy(repo)
         for place in githooks.list_places(repo):
             steps += githooks.plan_install(repo, place) + githooks.plan_rewrapping(repo, place)
+    if repo.root and has_any_agent(Path(repo.root)):
+        steps += launcher.plan_alias(repo.root)
     if not queries.is_index_sound(store):
         steps.append(Step("rebuild the index", store.index.rebuild))
     model_state = model.check(store.settings)

@@ -10,7 +10,7 @@ from git_cairn.agents import hosts
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.search import model
 from git_cairn.setup import gitconfig, githooks, github, receipt, shims
-from git_cairn.setup.agents import install, targets
+from git_cairn.setup.agents import checks, install, launcher, targets
 from git_cairn.setup.agents.install import Outcome
 from git_cairn.setup.hook_upkeep import tend_hooks
 from git_cairn.setup.steps import Step
@@ -74,6 +74,7 @@ def init(store: Store, wishes: Wishes) -> Report:
     if not wishes.user:
         _set_up_git(store, wishes, report)
         _fetch_ledgers(store, report)
+    report.take_steps(_plan_launcher(store, wishes))
     if wishes.model:
         _download_model(store, report)
     if not (wishes.dry_run or wishes.user):
@@ -88,6 +89,7 @@ def deinit(store: Store, *, user: bool = False, dry_run: bool = False) -> Report
     report = Report(dry_run)
     if user:
         report.add_outcomes(install.uninstall(_get_root(store), user=True, dry_run=dry_run))
+        report.take_steps(launcher.plan_undoing(None))
         return report
     repo = store.repo
     for topic, uninstall in (("agents", install.uninstall), ("github", github.uninstall)):
@@ -95,7 +97,7 @@ def deinit(store: Store, *, user: bool = False, dry_run: bool = False) -> Report
             if root.is_dir():
                 report.add_outcomes(uninstall(root, dry_run=dry_run))
     steps = [*githooks.plan_undoing(repo), *shims.plan_undoing(repo), *gitconfig.plan_undoing(repo)]
-    report.take_steps(steps)
+    report.take_steps(steps + launcher.plan_undoing(repo.cwd))
     if not (dry_run or report.refused):
         receipt.discard(repo)
     return report
@@ -120,6 +122,15 @@ def _set_up_agents(store: Store, wishes: Wishes, report: Report) -> None:
         has_changed = any(outcome.kind == "changed" for outcome in outcomes)
         if has_changed and not (wishes.user or wishes.dry_run):
             receipt.note(store.repo, topic, str(root))
+
+
+def _plan_launcher(store: Store, wishes: Wishes) -> list[Step]:
+    if wishes.user:
+        return launcher.plan_alias(None)
+    names_an_agent = any(name != github.NAME for name in wishes.agents)
+    if names_an_agent or checks.has_any_agent(_get_root(store)):
+        return launcher.plan_alias(store.repo.cwd)
+    return []
 
 
 def _set_up_git(store: Store, wishes: Wishes, report: Report) -> None:

@@ -39,6 +39,8 @@ class Conversation(NamedTuple):
     last_branch: str | None = None
     updated: str | None = None
     """When it last changed, where it shares its file with others."""
+    commit: str | None = None
+    """HEAD when it began, where the agent records that."""
 
     @property
     def id(self) -> str:

@@ -12,9 +12,19 @@ _MAX_HASHED_DEPTH = 3
 
 
 class Project:
-    def __init__(self, roots: Iterable[str] = (), *, everything: bool = False) -> None:
-        """`roots` are the work trees. With `everything`, other projects' are wanted too."""
-        self.roots = sorted(set(roots), key=lambda root: (-len(root), root))
+    def __init__(
+        self,
+        roots: Iterable[str] = (),
+        *,
+        everything: bool = False,
+        only_conversation: str | None = None,
+    ) -> None:
+        """`roots` are the work trees. With `everything`, other projects' are wanted too.
+
+        `only_conversation` names the one that is wanted of a file which holds many.
+        """
+        self.roots = _sort_roots(roots)
+        self.only_conversation = only_conversation
         self.everything = everything
         self._roots_by_path: dict[str, str | None] = {}
         self._folders_by_hash: dict[object, dict[str, str]] = {}
@@ -27,8 +37,13 @@ class Project:
             self._roots_by_path[path] = self._find_nearest_root(os.path.realpath(path))
         return self._roots_by_path[path]
 
+    def add_root(self, root: str) -> None:
+        self.roots = _sort_roots([*self.roots, root])
+        self._roots_by_path.clear()
+
     def is_wanted(self, cwd: str | None) -> bool:
-        return self.everything or self.find_root(cwd) is not None
+        """Return whether to read a conversation. A folder that is gone may have been a work tree."""
+        return self.everything or self.find_root(cwd) is not None or is_gone(cwd)
 
     def choose_folder(self, folders: list[str]) -> str | None:
         """Return the first of these folders that is this project's, or else just the first."""
@@ -56,6 +71,12 @@ class Project:
         return roots[0]
 
 
+def is_gone(folder: str | None) -> bool:
+    if not folder or "\0" in folder:
+        return False
+    return os.path.isabs(folder) and not os.path.lexists(folder)
+
+
 def make_slug(path: str) -> str:
     """Return what the folder names that agents make from a path have in common."""
     return re.sub(r"[^A-Za-z0-9]+", "-", path).strip("-")
@@ -73,6 +94,11 @@ def make_relative(folder: str | None, path: str) -> str:
     if normalized.startswith(prefix):
         return normalized.removeprefix(prefix)
     return path
+
+
+def _sort_roots(roots: Iterable[str]) -> list[str]:
+    """Return the roots with any that lies inside another before that one."""
+    return sorted(set(roots), key=lambda root: (-len(root), root))
 
 
 def _normalize_windows_path(path: str) -> str:

@@ -14,7 +14,15 @@ from git_cairn.transcripts import calls, limits
 from git_cairn.transcripts.frames import PLAN
 from git_cairn.transcripts.values import as_object, as_objects, decode_json, pick_string
 
-_PLAN_TOOLS = {"TodoWrite", "todo_write", "write_todos", "update_plan", "TaskCreate", "TaskUpdate"}
+_PLAN_TOOLS = {
+    "TodoWrite",
+    "todowrite",
+    "todo_write",
+    "write_todos",
+    "update_plan",
+    "TaskCreate",
+    "TaskUpdate",
+}
 _FINISHED_STATES = ("completed", "cancelled", "deleted")
 
 # Gemini CLI turns the angle brackets of a hook's text into entities.
@@ -26,7 +34,7 @@ _CAIRN_READS = "recall|list|show|why|context|trail|log|session|export"
 _CAIRN_COMMAND = re.compile(
     rf"\s*git[ -]cairn (?:{_CAIRN_READS}|handoff (?:show|resume))\b[^;&\n]*"
 )
-_CAIRN_TOOL = re.compile(rf"(?:mcp|MCP)\w*cairn\w*_(?:{_CAIRN_READS})\w*")
+_CAIRN_TOOL = re.compile(rf"(?:(?:mcp|MCP)\w*cairn\w*_|cairn[-_])(?:{_CAIRN_READS})\w*")
 _MAX_HEADING_LENGTH = 700
 
 

@@ -2,7 +2,8 @@
 
 import json
 
-NAMES = ("claude", "codex", "cursor", "gemini", "antigravity", "copilot")
+NAMES = ("claude", "codex", "cursor", "gemini", "antigravity", "copilot", "opencode")
+PLAIN_KEYS = {"cursor": "additional_context", "copilot": "additionalContext", "opencode": "context"}
 
 
 def payload(host, repo, session, *, prompt="", read=None, **more):
@@ -58,9 +59,9 @@ def context_in(host, reply):
     ((key, value),) = reply.items()
     if host == "antigravity":
         assert key == "injectSteps"
-        return value[0]["ephemeralMessage"]
-    if host in ("cursor", "copilot"):
-        assert key == {"cursor": "additional_context", "copilot": "additionalContext"}[host]
+        return value[0]["systemMessage"]["systemMessage"]
+    if host in PLAIN_KEYS:
+        assert key == PLAIN_KEYS[host]
         return value
     assert (key, set(value)) == ("hookSpecificOutput", {"hookEventName", "additionalContext"})
     return value["additionalContext"]

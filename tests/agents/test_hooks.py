@@ -8,7 +8,7 @@ import pytest
 from git_cairn import system
 from git_cairn.store import failures
 from tests.agents.conftest import GATEWAY
-from tests.agents.hosts import NAMES, context_in, fire, payload, told
+from tests.agents.hosts import context_in, NAMES, context_in, fire, payload, told
 
 ROUNDING = "How should invoices be rounded?"
 
@@ -32,10 +32,10 @@ def test_each_host_hears_of_rules_prompts_and_files_once_in_its_own_dialect(repo
         name: [n for n, text in enumerate(heard) if memory in text]
         for name, memory in known.items()
     }
-    # Copilot drops a prompt hook's reply, and Antigravity a tool hook's: those wait for the next event.
+    # Antigravity drops a tool hook's reply, so that waits for the next event.
     assert when == {
         "rule": [0],
-        "decision": [2 if host == "copilot" else 1],
+        "decision": [1],
         "anchored": [3 if host == "antigravity" else 2],
     }
     line = (
@@ -78,11 +78,17 @@ def test_hooks_that_fire_together_from_two_hosts_tell_a_memory_once(repo, known)
     )
 
 
-def test_copilot_running_claudes_prompt_hook_does_not_use_up_a_memory_that_it_would_drop(
-    repo, known
-):
-    assert told(repo, "prompt", prompt=ROUNDING, timestamp="2026-01-01T00:00:00Z") == ""
-    assert known["decision"] in told(repo, "post-tool", host="copilot", read="README.md")
+@pytest.mark.parametrize(
+    ("caller", "sign"),
+    [("copilot", {"timestamp": "2026-01-01T00:00:00Z"}), ("cursor", {"cursor_version": "3.20"})],
+)
+def test_a_host_that_runs_claudes_hooks_is_answered_in_its_own_dialect(repo, known, caller, sign):
+    reply = fire(repo, "claude", "prompt", prompt=ROUNDING, **sign)
+    assert known["decision"] in context_in(caller, reply)
+
+
+def test_antigravity_is_answered_from_the_prompt_that_it_sends(repo, known):
+    assert known["decision"] in told(repo, "prompt", host="antigravity", lastUserInput=ROUNDING)
 
 
 def test_an_edit_that_makes_a_memory_stale_is_reported_once_without_its_text(repo, known):

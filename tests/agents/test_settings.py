@@ -11,6 +11,7 @@ from git_cairn.agents import jsonc
 from git_cairn.errors import NeedsRepository, WrongUsage
 from git_cairn.setup.agents.checks import check_agents
 from git_cairn.setup.agents.install import install, uninstall
+from git_cairn.setup.agents.launcher import plan_alias
 from git_cairn.setup.agents.targets import NAMES
 
 THEIRS = {
@@ -190,6 +191,9 @@ def test_an_editor_with_no_project_file_gets_an_entry_to_paste(box):
 
 
 def test_doctor_points_past_the_limit_of_claudes_project_settings(box):
+    for step in plan_alias(None):
+        step.action()
+
     def states():
         return {finding.name: finding.state for finding in check_agents(box.path)}
 

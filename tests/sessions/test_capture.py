@@ -73,9 +73,7 @@ def test_a_transcript_that_the_hook_did_not_name_is_looked_for(home, repo, store
 
 def test_a_host_with_no_transcript_gets_a_digest_from_its_events(repo, store):
     here = store.repo
-    assert hook_log.is_needed("copilot", "/some/events.jsonl") and not hook_log.is_needed(
-        "cursor", "/a.jsonl"
-    )
+    assert hook_log.is_needed("copilot", None) and not hook_log.is_needed("cursor", "/a.jsonl")
     hook_log.record_text(here, "copilot", "c-1", "user", "Fix the build")
     failure = {"resultType": "failure", "textResultForLlm": "error: password=hunter2hunter2"}
     hook_log.record_call(here, "copilot", "c-1", "bash", '{"command": "make"}', failure)

@@ -17,6 +17,7 @@ from tests.sessions.transcripts import (
     codex_item,
     codex_meta,
     codex_says,
+    copilot_event,
     cursor_says,
     gemini_says,
     step,
@@ -114,6 +115,35 @@ def samples(home):
             gemini_says("2", "gemini", "ok", toolCalls=[shell]),
             {"$set": {"summary": "T", "messages": [gemini_says("3", "user", "x")]}},
             {"$rewindTo": "2"},
+        ],
+        "copilot": [
+            copilot_event("session.start", sessionId="c", context={"cwd": "/p", "branch": "b"}),
+            copilot_event("user.message", content="go"),
+            copilot_event(
+                "tool.execution_start", toolCallId="1", toolName="edit", arguments={"path": "a"}
+            ),
+            copilot_event(
+                "tool.execution_complete", toolCallId="1", success=True, result={"content": "ok"}
+            ),
+            {**copilot_event("assistant.message", content="done"), "agentId": "helper"},
+        ],
+        "opencode": [
+            {
+                "info": {"id": "o", "directory": "/p", "revert": {"messageID": "2"}},
+                "messages": [
+                    {"info": {"role": "user"}, "parts": [{"type": "text", "text": "go"}]},
+                    {
+                        "info": {"id": "2", "time": {"created": 1.8e12}},
+                        "parts": [
+                            {
+                                "type": "tool",
+                                "tool": "bash",
+                                "state": {"input": {"command": "ls"}, "output": "a"},
+                            }
+                        ],
+                    },
+                ],
+            }
         ],
         "antigravity": [
             step_asking(0, "go"),

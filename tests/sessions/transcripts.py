@@ -189,3 +189,7 @@ def stored_text(folder):
         elif path.is_file():
             found.append(path.read_bytes())
     return b"".join(found).decode(errors="replace")
+
+
+def copilot_event(kind, **data):
+    return {"type": kind, "data": data, "timestamp": "2026-03-01T10:00:00.000Z"}

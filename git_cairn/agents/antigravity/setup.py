@@ -11,7 +11,7 @@ from git_cairn.agents.targets import (
 )
 
 
-def hook_entry(event: str) -> Entry:
+def _make_entry(event: str) -> Entry:
     handler = make_hook_handler(HOST, event)
     if event == "post-tool":
         return {"matcher": "*", "hooks": [handler]}
@@ -22,8 +22,8 @@ TARGETS = {
     "antigravity": Target(
         [
             Placement(
-                make_hooks_part(HOST, hook_entry, "cairn"),
-                ".agents/hooks.json",
+                make_hooks_part(HOST, _make_entry, "cairn"),
+                HOST.project_hooks,
                 "~/.gemini/config/hooks.json",
             ),
             Placement(

@@ -9,7 +9,7 @@ from git_cairn.records.format import JsonObject
 from git_cairn.transcripts.project import Project
 
 
-def _find(project: Project) -> Iterator[str]:
+def _find_files(project: Project) -> Iterator[str]:
     for name in ("antigravity-cli", "antigravity", "antigravity-ide"):
         root = os.path.expanduser(f"~/.gemini/{name}")
         stores = {
@@ -27,24 +27,24 @@ def _wrote_record(record: JsonObject) -> bool:
     return "step_index" in record
 
 
-def _in_folder(folder: str) -> list[str]:
+def _list_in_folder(folder: str) -> list[str]:
     if os.path.basename(os.path.dirname(folder)) != "brain":
         return []
     return [step_log.find_log(folder) or folder]
 
 
-def _from_hook(transcript: str) -> list[str]:
-    """Prefers the full log to the shortened one that a hook may name."""
+def _list_for_hook(transcript: str) -> list[str]:
+    """Prefer the full log to the shortened one that a hook may name."""
     return [step_log.find_log(transcript.partition("/.system_generated/")[0]) or transcript]
 
 
 HISTORY = History(
-    _find,
+    _find_files,
     step_log.read,
     _wrote_record,
     rank=1,
     databases={"steps": step_database.read},
     read_folder=step_log.read_plans,
-    in_folder=_in_folder,
-    from_hook=_from_hook,
+    in_folder=_list_in_folder,
+    from_hook=_list_for_hook,
 )

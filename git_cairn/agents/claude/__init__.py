@@ -17,14 +17,13 @@ class Claude(Host):
         "CLAUDE_PROJECT_DIR",
     )
     home_variables = ("CLAUDE_CONFIG_DIR",)
+    project_hooks = ".claude/settings.json"
     failure_event = "PostToolUseFailure"
     guides_summary = True
     keeps_transcript = True
-    # It shows a blocked stop as a failed hook.
-    continues_on_context = True
 
     def identify_sender(self, payload: Payload) -> str:
-        """Two other hosts also run the hooks in Claude Code's settings. Asking each would mean loading them all."""
+        """Recognise the two hosts that also run these hooks. Asking each would load them all."""
         if "cursor_version" in payload:
             return "cursor"
         transcript = os.path.basename(get_text(payload, "transcript_path"))
@@ -32,9 +31,13 @@ class Claude(Host):
             return "copilot"
         return self.name
 
-    def empty_reply(self, event: str) -> str:
+    def format_empty_reply(self, event: str) -> str:
         # What it is given before compacting joins its instructions word for word.
         return "" if event == "pre-compact" else "{}"
+
+    def make_another_turn_reply(self, reason: str) -> Payload:
+        # Context makes it go on too, and it shows a blocked stop as a failed hook.
+        return self.make_context_reply("stop", reason)
 
 
 HOST = Claude()

@@ -14,7 +14,7 @@ from git_cairn.agents.targets import (
 _HOME = ("CLAUDE_CONFIG_DIR", "~/.claude/")
 
 
-def hook_entry(event: str) -> Entry:
+def _make_entry(event: str) -> Entry:
     return {"hooks": [make_hook_handler(HOST, event)]}
 
 
@@ -26,8 +26,8 @@ TARGETS = {
     "claude": Target(
         [
             Placement(
-                make_hooks_part(HOST, hook_entry),
-                ".claude/settings.json",
+                make_hooks_part(HOST, _make_entry),
+                HOST.project_hooks,
                 "~/.claude/settings.json",
                 _HOME,
             ),

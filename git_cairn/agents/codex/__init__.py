@@ -12,6 +12,7 @@ class Codex(Host):
     conversation_variable = "CODEX_THREAD_ID"
     shell_variables = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
     home_variables = ("CODEX_HOME",)
+    project_hooks = ".codex/hooks.json"
     edit_tools = "apply_patch|Edit|Write"
     keeps_transcript = True
 

@@ -16,7 +16,7 @@ from git_cairn.agents.targets import (
 _HOME = ("CODEX_HOME", "~/.codex/")
 
 
-def hook_entry(event: str) -> Entry:
+def _make_entry(event: str) -> Entry:
     return {"hooks": [make_hook_handler(HOST, event)]}
 
 
@@ -24,7 +24,7 @@ TARGETS = {
     "codex": Target(
         [
             Placement(
-                make_hooks_part(HOST, hook_entry), ".codex/hooks.json", "~/.codex/hooks.json", _HOME
+                make_hooks_part(HOST, _make_entry), HOST.project_hooks, "~/.codex/hooks.json", _HOME
             ),
             Placement(TomlServer(STDIO), ".codex/config.toml", "~/.codex/config.toml", _HOME),
         ],

@@ -1,6 +1,8 @@
 """Copilot, and the dialect of its hooks."""
 
-from git_cairn.agents.dialect import Host, Payload, name_events
+from typing import ClassVar
+
+from git_cairn.agents.dialect import Host, Payload
 
 
 class Copilot(Host):
@@ -8,24 +10,24 @@ class Copilot(Host):
     title = "Copilot"
     resume_command = ("copilot", "--resume")
     conversation_variable = "COPILOT_AGENT_SESSION_ID"
-    events = name_events(
-        "sessionStart",
-        "userPromptSubmitted",
-        "postToolUse",
-        "preCompact",
-        None,
-        "agentStop",
-        "sessionEnd",
-        "preToolUse",
-    )
+    home_variables = ("COPILOT_HOME",)
+    project_hooks = ".github/hooks/cairn.json"
+    events: ClassVar = {
+        "session-start": "sessionStart",
+        "prompt": "userPromptSubmitted",
+        "post-tool": "postToolUse",
+        "pre-compact": "preCompact",
+        "stop": "agentStop",
+        "session-end": "sessionEnd",
+        "pre-tool": "preToolUse",
+    }
     edit_tools = "edit|create|apply_patch"
-    listens = ("session-start", "post-tool")
 
-    def denial_reply(self, reason: str) -> Payload:
-        return {"permissionDecision": "deny", "permissionDecisionReason": reason}
-
-    def context_reply(self, event: str, text: str) -> Payload:
+    def make_context_reply(self, event: str, text: str) -> Payload:
         return {"additionalContext": text}
+
+    def make_denial_reply(self, reason: str) -> Payload:
+        return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
 
 HOST = Copilot()

@@ -15,16 +15,16 @@ from git_cairn.agents.targets import (
 _HOME = ("COPILOT_HOME", "~/.copilot/")
 
 
-def hook_entry(event: str) -> Entry:
+def _make_entry(event: str) -> Entry:
     return {**make_hook_command(HOST, event), "timeoutSec": TIMEOUT_SECONDS}
 
 
-_HOOKS = make_hooks_part(HOST, hook_entry, versioned=True)
+_HOOKS = make_hooks_part(HOST, _make_entry, versioned=True)
 
 TARGETS = {
     "copilot": Target(
         [
-            Placement(_HOOKS, ".github/hooks/cairn.json", "~/.copilot/hooks/cairn.json", _HOME),
+            Placement(_HOOKS, HOST.project_hooks, "~/.copilot/hooks/cairn.json", _HOME),
             Placement(make_server_part(), ".mcp.json", None),
             Placement(
                 make_server_part(type="local", tools=["*"]),
@@ -34,5 +34,9 @@ TARGETS = {
             ),
         ],
         SHARED_SKILLS,
+        project_advice=(
+            "Copilot silently skips a project's hooks and MCP servers until you trust the folder; "
+            "start `copilot` here once, and have it remember your answer"
+        ),
     ),
 }

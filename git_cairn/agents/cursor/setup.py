@@ -12,7 +12,7 @@ from git_cairn.agents.targets import (
 )
 
 
-def hook_entry(event: str) -> Entry:
+def _make_entry(event: str) -> Entry:
     return make_hook_handler(HOST, event)
 
 
@@ -23,8 +23,8 @@ TARGETS = {
     "cursor": Target(
         [
             Placement(
-                make_hooks_part(HOST, hook_entry, versioned=True),
-                ".cursor/hooks.json",
+                make_hooks_part(HOST, _make_entry, versioned=True),
+                HOST.project_hooks,
                 "~/.cursor/hooks.json",
             ),
             Placement(_SERVER, ".cursor/mcp.json", "~/.cursor/mcp.json"),

@@ -16,12 +16,13 @@ from git_cairn.records.format import JsonObject
 from git_cairn.transcripts.project import Project
 
 
-def _find(project: Project) -> Iterator[str]:
-    settings = (
-        "~/Library/Application Support"
-        if sys.platform == "darwin"
-        else find_home_folder("XDG_CONFIG_HOME", ".config")
-    )
+def _find_files(project: Project) -> Iterator[str]:
+    if sys.platform == "darwin":
+        settings = "~/Library/Application Support"
+    elif sys.platform == "win32":
+        settings = find_home_folder("APPDATA", "AppData/Roaming")
+    else:
+        settings = find_home_folder("XDG_CONFIG_HOME", ".config")
     yield os.path.expanduser(f"{settings}/Cursor/User/globalStorage/state.vscdb")
     home = find_home_folder("CURSOR_CONFIG_DIR", ".cursor")
     yield from walk_files(f"{home}/chats", "store.db", 3)
@@ -39,7 +40,7 @@ def _wrote_file(path: str) -> bool:
 
 
 HISTORY = History(
-    _find,
+    _find_files,
     agent_log.read,
     _wrote_record,
     rank=4,

@@ -13,7 +13,7 @@ from git_cairn.agents.targets import (
 )
 
 
-def hook_entry(event: str) -> Entry:
+def _make_entry(event: str) -> Entry:
     handler = {**make_hook_command(HOST, event), "timeout": TIMEOUT_SECONDS * 1000}
     if event == "pre-compact":
         # The automatic one fires on every turn, before Gemini knows whether it will compress.
@@ -21,16 +21,20 @@ def hook_entry(event: str) -> Entry:
     return {"hooks": [handler]}
 
 
+# The variable stands for the home folder, and Gemini looks for the shared skills there too.
+_HOME = ("GEMINI_CLI_HOME", "~/")
+_USER_SETTINGS = "~/.gemini/settings.json"
+
 TARGETS = {
     "gemini": Target(
         [
             Placement(
-                make_hooks_part(HOST, hook_entry),
-                ".gemini/settings.json",
-                "~/.gemini/settings.json",
+                make_hooks_part(HOST, _make_entry), HOST.project_hooks, _USER_SETTINGS, _HOME
             ),
-            Placement(make_server_part(), ".gemini/settings.json", "~/.gemini/settings.json"),
+            Placement(make_server_part(), HOST.project_hooks, _USER_SETTINGS, _HOME),
         ],
         SHARED_SKILLS,
+        skills_moved_by=_HOME,
+        project_advice="Gemini CLI skips a project's hooks and MCP servers until you trust the folder",
     ),
 }

@@ -12,7 +12,7 @@ from git_cairn.agents.history import History, find_home_folder, list_folder, wal
 from git_cairn.records.format import JsonObject
 from git_cairn.records.session import Frame
 from git_cairn.transcripts.frames import ESCAPE, NOTICE, SLASH, SUMMARY, Conversation
-from git_cairn.transcripts.json_lines import Lines, read_small_file
+from git_cairn.transcripts.json_lines import Lines, read_small_file, read_small_object
 from git_cairn.transcripts.project import Project
 from git_cairn.transcripts.recorder import Recorder
 from git_cairn.transcripts.values import (
@@ -21,6 +21,7 @@ from git_cairn.transcripts.values import (
     as_string,
     decode_json,
     format_output,
+    get_nested,
     list_texts,
     parse_time,
     strip_blocks,
@@ -44,60 +45,92 @@ class _Log:
     def __init__(self) -> None:
         self.header: JsonObject = {}
         self.messages: dict[str, list[Frame]] = {}
-        self.unknown: set[str] = set()
+        self.unknown_ids: set[str] = set()
         self.cwd = ""
 
-    def take(self, record: JsonObject) -> None:
+    def add_record(self, record: JsonObject) -> None:
         if "$rewindTo" in record:
-            names = list(self.messages)
-            for name in names[
-                names.index(record["$rewindTo"]) if record["$rewindTo"] in names else 0 :
-            ]:
-                self.messages[name] = [frame._replace(undone=True) for frame in self.messages[name]]
+            self._rewind_to(record["$rewindTo"])
         elif "type" in record and "sessionId" not in record:
-            self._message(record)
+            self._add_message(record)
         else:
-            patch = as_object(record.get("$set")) or record
-            listed = as_objects(patch.pop("messages", None))
-            self.header = self.header | patch if "$set" in record else patch | self.header
-            # A later list repeats what plain lines have said, under new ids after a compaction.
-            if not any(self.messages.values()):
-                for message in listed:
-                    self._message(message)
+            self._update_header(record)
 
-    def _message(self, message: JsonObject) -> None:
-        recorder, time, parts = (
-            Recorder(),
-            parse_time(message.get("timestamp")),
-            list_texts(message.get("content")),
-        )
-        name = as_string(message.get("id")) or str(len(self.messages))
-        if message.get("type") == "user":
-            if (
-                parts
-                and parts[0].startswith("<session_context>")
-                and (folder := _WORKSPACE.search(parts[0]))
-            ):
-                self.cwd = self.cwd or folder[1].strip()
-            _user(recorder, list_texts(message.get("displayContent")) or parts, time)
-        elif message.get("type") == "gemini":
-            _reply(recorder, "".join(parts), as_objects(message.get("toolCalls")), time)
-        elif message.get("type") == "error":
+    def _rewind_to(self, message_id: object) -> None:
+        ids = list(self.messages)
+        first = ids.index(message_id) if message_id in ids else 0
+        for undone_id in ids[first:]:
+            frames = self.messages[undone_id]
+            self.messages[undone_id] = [frame._replace(undone=True) for frame in frames]
+
+    def _update_header(self, record: JsonObject) -> None:
+        fields = as_object(record.get("$set")) or record
+        messages = as_objects(fields.pop("messages", None))
+        if "$set" in record:
+            self.header = self.header | fields
+        else:
+            self.header = fields | self.header
+        # A later list repeats what plain lines have said, under new ids after a compaction.
+        if messages and not any(self.messages.values()):
+            for message in messages:
+                self._add_message(message)
+
+    def _add_message(self, message: JsonObject) -> None:
+        recorder = Recorder()
+        kind = message.get("type")
+        time = parse_time(message.get("timestamp"))
+        parts = list_texts(message.get("content"))
+        message_id = as_string(message.get("id")) or str(len(self.messages))
+        if kind == "user":
+            self.cwd = self.cwd or _extract_workspace(parts)
+            _record_user_message(recorder, list_texts(message.get("displayContent")) or parts, time)
+        elif kind == "gemini":
+            _record_reply(recorder, "".join(parts), as_objects(message.get("toolCalls")), time)
+        elif kind == "error":
             recorder.aside(NOTICE, "".join(parts), time)
-        elif message.get("type") not in ("info", "warning"):
-            self.unknown.add(name)
-        self.messages[name] = recorder.frames
+        elif kind not in ("info", "warning"):
+            self.unknown_ids.add(message_id)
+        self.messages[message_id] = recorder.frames
 
 
-def _user(recorder: Recorder, parts: list[str], time: str | None) -> None:
+def read(path: str, project: Project) -> Iterator[Conversation]:
+    lines = Lines(path)
+    log = _Log()
+    records = _iter_document(lines) if _is_indented_document(path) else iter(lines)
+    for record in records:
+        log.add_record(record)
+    header = log.header
+    conversation = Conversation(
+        "gemini",
+        as_string(header.get("sessionId")) or os.path.basename(path).partition(".")[0],
+        [frame for frames in log.messages.values() for frame in frames],
+        log.cwd or _find_project_root(path, as_string(header.get("projectHash")), project),
+        title=as_string(header.get("summary")) or None,
+        started=parse_time(header.get("startTime")),
+        skipped=lines.skipped + len(log.unknown_ids),
+    )
+    if header.get("kind") == "subagent":
+        folder = re.search(r"/chats/([^/]+)/[^/]+$", path)
+        parent = f"gemini:{folder[1]}" if folder else None
+        conversation = conversation.as_subagent(parent)
+    yield conversation
+
+
+def _extract_workspace(parts: list[str]) -> str:
+    if not (parts and parts[0].startswith("<session_context>")):
+        return ""
+    match = _WORKSPACE.search(parts[0])
+    return match[1].strip() if match else ""
+
+
+def _record_user_message(recorder: Recorder, parts: list[str], time: str | None) -> None:
     text = "\n".join(strip_blocks(part, *_WRAPPERS) for part in parts)
     text = text.partition("--- Content from referenced files ---")[0].strip()
-    if escape := _SHELL_ESCAPE.match(text):
+    escape = _SHELL_ESCAPE.match(text)
+    if escape:
         recorder.call(ESCAPE, {"command": escape[1]}, time)
         recorder.result("", escape[2])
-    elif re.search(r"^\s*<state_snapshot>", text, re.MULTILINE) or text.endswith(
-        "</state_snapshot>"
-    ):
+    elif re.search(r"(?m)^[ \t]*<state_snapshot>", text) or text.endswith("</state_snapshot>"):
         recorder.aside(SUMMARY, text, time)
     elif _SLASH.match(text):
         recorder.aside(SLASH, text, time)
@@ -105,82 +138,75 @@ def _user(recorder: Recorder, parts: list[str], time: str | None) -> None:
         recorder.prompt(text, time)
 
 
-def _reply(recorder: Recorder, text: str, calls: list[JsonObject], time: str | None) -> None:
+def _record_reply(recorder: Recorder, text: str, calls: list[JsonObject], time: str | None) -> None:
     if text not in _CANNED:
         recorder.answer(text, time)
     for call in calls:
-        name, result = as_string(call.get("name")), call.get("result")
-        responses = (
-            as_object(part.get("functionResponse")).get("response") for part in as_objects(result)
-        )
+        name = as_string(call.get("name"))
+        result = call.get("result")
+        responses = [
+            get_nested(part, "functionResponse", "response") for part in as_objects(result)
+        ]
         output = "\n".join(map(format_output, responses)) or as_string(result)
-        exited = name == "run_shell_command" and _FAILED.search(output)
+        has_exit_code = name == "run_shell_command" and bool(_FAILED.search(output))
         recorder.call(name, call.get("args"), time)
-        recorder.result("", output, bool(exited) or call.get("status") in ("error", "cancelled"))
+        recorder.result("", output, has_exit_code or call.get("status") in ("error", "cancelled"))
 
 
-def read(path: str, project: Project) -> Iterator[Conversation]:
-    lines, log = Lines(path), _Log()
-    for record in _document(lines) or lines:
-        log.take(record)
-    name = as_string(log.header.get("sessionId")) or os.path.basename(path).partition(".")[0]
-    found = Conversation(
-        "gemini",
-        name,
-        [frame for frames in log.messages.values() for frame in frames],
-        log.cwd or _project_root(path, as_string(log.header.get("projectHash")), project),
-        title=as_string(log.header.get("summary")) or None,
-        started=parse_time(log.header.get("startTime")),
-        skipped=lines.skipped + len(log.unknown),
-    )
-    parent = re.search(r"/chats/([^/]+)/[^/]+$", path)
-    is_child = log.header.get("kind") == "subagent"
-    yield found.as_subagent(f"gemini:{parent[1]}" if parent else None) if is_child else found
+def _is_indented_document(path: str) -> bool:
+    """Return whether it is the old form, spread over many lines. On one line it reads as a log."""
+    with open(path, "rb") as file:
+        return file.read(64).removeprefix(b"\xef\xbb\xbf").split()[:1] == [b"{"]
 
 
-def _document(lines: Lines) -> Iterator[JsonObject] | None:
-    """The old form, when it is spread over many lines. On one line it reads as a log."""
+def _iter_document(lines: Lines) -> Iterator[JsonObject]:
+    """Yield the header and each message in turn, so that a half-written file gives what it has."""
     with open(lines.path, "rb") as file:
-        if file.read(64).removeprefix(b"\xef\xbb\xbf").split()[:1] != [b"{"]:
-            return None
-        file.seek(0)
         # As Latin-1 it takes a byte a character, where one emoji would make that four.
-        return _message_by_message(file.read().decode("latin-1"), lines)
-
-
-def _message_by_message(text: str, lines: Lines) -> Iterator[JsonObject]:
-    """So that a document which is half written gives what it has."""
-    if not (opening := re.search(r'"messages"\s*:\s*\[', text)):
+        text = file.read().decode("latin-1")
+    opening = re.search(r'"messages"\s*:\s*\[', text)
+    if not opening:
         return
-    yield as_object(decode_json(f"{text[: opening.end()]}]}}".encode("latin-1")))
-    at, decoder = opening.end(), json.JSONDecoder()
-    try:
-        while (gap := _GAP.match(text, at)) and not text.startswith("]", gap.end()):
-            at = decoder.raw_decode(text, gap.end())[1]
-            yield {"type": None} | as_object(decode_json(text[gap.end() : at].encode("latin-1")))
-    except (ValueError, RecursionError):
-        lines.skipped += 1
-    else:
-        yield as_object(decode_json(f'{{"messages": [{text[at:]}'.encode("latin-1")))
+    position = opening.end()
+    yield _decode_latin1(text[:position] + "]}")
+    decoder = json.JSONDecoder()
+    while True:
+        gap = _GAP.match(text, position)
+        start = gap.end() if gap else position
+        if text.startswith("]", start):
+            break
+        try:
+            _, position = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            lines.skipped += 1
+            return
+        yield {"type": None} | _decode_latin1(text[start:position])
+    yield _decode_latin1('{"messages": [' + text[position:])
 
 
-def _project_root(path: str, digest: str, project: Project) -> str | None:
-    if layout := re.match(r"(.*)/tmp/([^/]+)/chats/", path):
+def _decode_latin1(text: str) -> JsonObject:
+    return as_object(decode_json(text.encode("latin-1")))
+
+
+def _find_project_root(path: str, project_hash: str, project: Project) -> str | None:
+    layout = re.match(r"(.*)/tmp/([^/]+)/chats/", path)
+    if layout:
         home, short_name = layout.groups()
-        if marked := read_small_file(f"{home}/tmp/{short_name}/.project_root").strip():
-            return marked
-        named = as_object(
-            as_object(decode_json(read_small_file(f"{home}/projects.json"))).get("projects")
-        )
-        if root := next((root for root, name in named.items() if name == short_name), None):
-            return root
-    return project.find_hashed_folder(digest, hashlib.sha256)
+        marked_root = read_small_file(f"{home}/tmp/{short_name}/.project_root").strip()
+        if marked_root:
+            return marked_root
+        short_names = as_object(read_small_object(f"{home}/projects.json").get("projects"))
+        for root, name in short_names.items():
+            if name == short_name:
+                return root
+    return project.find_hashed_folder(project_hash, hashlib.sha256)
 
 
-def _find(project: Project) -> Iterator[str]:
+def _find_files(project: Project) -> Iterator[str]:
     for folder in list_folder(f"{find_home_folder('GEMINI_CLI_HOME', '')}/.gemini/tmp"):
         for path in walk_files(f"{folder.path}/chats", (".json", ".jsonl"), 2):
-            if not (path.endswith(".json") and os.path.exists(path + "l")):
+            has_newer_twin = path.endswith(".json") and os.path.exists(path + "l")
+            if not has_newer_twin:
                 yield path
 
 
@@ -196,4 +222,4 @@ def _wrote_file(path: str) -> bool:
     return '"sessionId"' in text and '"messages"' in text
 
 
-HISTORY = History(_find, read, _wrote_record, rank=2, wrote_file=_wrote_file)
+HISTORY = History(_find_files, read, _wrote_record, rank=2, wrote_file=_wrote_file)

@@ -55,14 +55,17 @@ class CommitFinder:
     def find_commits(self, frames: Sequence[Frame], started: str | None) -> list[MadeCommit]:
         commits: dict[str, MadeCommit] = {}
         for call in _iter_committing_calls(frames, started):
-            reported = [
-                MadeCommit(call.number, short_id, subject, is_known=False)
-                for short_id, subject in _REPORTED_COMMIT.findall(extract_output(call.frame))
-            ]
-            for commit in reported or self._find_unreported(call):
+            for commit in _list_reported(call) or self._find_unreported(call):
                 commits.setdefault(commit.id, commit)
         resolved = self._resolve_ids(list(commits.values()))
         return list({commit.id: commit for commit in resolved}.values())
+
+    def has_reported_commit(self, frames: Sequence[Frame]) -> bool:
+        """Return whether git's output in these frames names a commit of this repository."""
+        reported = []
+        for call in _iter_committing_calls(frames, None):
+            reported += _list_reported(call)
+        return any(commit.is_known for commit in self._resolve_ids(reported))
 
     def _resolve_ids(self, commits: list[MadeCommit]) -> list[MadeCommit]:
         """Return the commits, with the whole ID of each that this repository has."""
@@ -127,6 +130,13 @@ def _iter_committing_calls(frames: Sequence[Frame], started: str | None) -> Iter
             slack = _CLOCK_SLACK_SECONDS if frame.time else 60
             latest = datetime.fromisoformat(next_time).timestamp() + slack
         yield _Call(number, frame, earliest, latest)
+
+
+def _list_reported(call: _Call) -> list[MadeCommit]:
+    return [
+        MadeCommit(call.number, short_id, subject, is_known=False)
+        for short_id, subject in _REPORTED_COMMIT.findall(extract_output(call.frame))
+    ]
 
 
 def _find_next_time(frames: Sequence[Frame], start: int, time: str | None) -> str | None:

@@ -12,7 +12,7 @@ from git_cairn import when
 from git_cairn.agents import history
 from git_cairn.agents.history import Source
 from git_cairn.errors import WrongUsage
-from git_cairn.sessions import catalogue, queue
+from git_cairn.sessions import catalogue, queue, work_tree_log
 from git_cairn.sessions.catalogue import ReadSource
 from git_cairn.sessions.checkouts import make_project
 from git_cairn.sessions.imports.lock import lock_sessions
@@ -73,6 +73,8 @@ def import_discovered(store: Store, wanted: Wanted, progress: Progress | None = 
     Outside a repository, that is every project's.
     """
     project = make_project(store, everything=wanted.all_projects or not store.in_repository)
+    if store.in_repository:
+        work_tree_log.note_roots(store.repo.common_dir, project.roots)
     agents = _choose_agents(store, wanted)
     catalogue.catch_up(store)
     # A source of which something was passed over must be read again when more is wanted.

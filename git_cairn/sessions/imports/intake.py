@@ -18,6 +18,7 @@ from git_cairn.errors import CairnError, describe
 from git_cairn.sessions import digest, redaction
 from git_cairn.sessions.ids import normalize_session_id
 from git_cairn.sessions.imports.lock import lock_sessions
+from git_cairn.sessions.imports.removed_trees import RemovedTrees
 from git_cairn.sessions.imports.report import PURGED, UNCHANGED, Failure, Imported, Report
 from git_cairn.sessions.imports.writer import SessionWriter
 from git_cairn.sessions.session import load_session, load_sessions
@@ -52,6 +53,7 @@ class Intake:
         self.failures: list[Failure] = []
         self.skipped = 0
         self._again = again
+        self._removed_trees = RemovedTrees(store.repo) if store.in_repository else None
         self._personal_writer: SessionWriter | None = None
         self._resources = ExitStack()
         self._imported: list[Imported] = []
@@ -165,6 +167,10 @@ class Intake:
 
     def _is_ours(self, conversation: Conversation) -> bool:
         if self.project.find_root(conversation.cwd) is not None:
+            return True
+        removed_root = self._removed_trees.find_root(conversation) if self._removed_trees else None
+        if removed_root:
+            self.project.add_root(removed_root)
             return True
         if not self.project.everything:
             return False

@@ -114,7 +114,7 @@ def _import_transcript(intake: Intake, job: Job) -> bool:
         return False
     has_conversation = False
     # The hook fired in this repository, which settles whose the conversation is.
-    project = Project(intake.project.roots, everything=True)
+    project = Project(intake.project.roots, everything=True, only_conversation=job.name)
     for path in _list_transcripts(intake.project, job):
         try:
             for conversation, modified in intake.read_conversations(path, job.agent, project):
@@ -132,11 +132,13 @@ def _import_transcript(intake: Intake, job: Job) -> bool:
 
 
 def _list_transcripts(project: Project, job: Job) -> list[str]:
+    agent_history = history.load_history(job.agent)
     if job.transcript:
-        return history.load_history(job.agent).from_hook(job.transcript)
-    name = job.session.partition(":")[2]
+        return agent_history.from_hook(job.transcript)
     sources = history.iter_sources(job.agent, project)
-    return [source.path for source in sources if name in source.path]
+    return [
+        source.path for source in sources if agent_history.has_one_store or job.name in source.path
+    ]
 
 
 def _read_logs(store: Store, job: Job, logs: Sequence[str]) -> Conversation:
@@ -155,7 +157,6 @@ def _read_logs(store: Store, job: Job, logs: Sequence[str]) -> Conversation:
             if event["key"] not in stored_keys:
                 frames.append(parse_frame(event))
         skipped += lines.skipped
-    agent, _, name = job.session.partition(":")
     return Conversation(
-        agent, name, frames, cwd, last_branch=job.branch, fidelity=SKETCH, skipped=skipped
+        job.agent, job.name, frames, cwd, last_branch=job.branch, fidelity=SKETCH, skipped=skipped
     )

@@ -51,8 +51,8 @@ def install(
     for name in names:
         if not _group_parts_by_file([name], scope):
             outcomes.append(Outcome("advice", _format_entry_to_paste(TARGETS[name], scope)))
-        elif has_changed and TARGETS[name].advice:
-            outcomes.append(Outcome("advice", TARGETS[name].advice))
+        elif has_changed and TARGETS[name].choose_advice(scope):
+            outcomes.append(Outcome("advice", TARGETS[name].choose_advice(scope)))
     return list(dict.fromkeys(outcomes))
 
 
