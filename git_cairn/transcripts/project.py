@@ -31,7 +31,7 @@ class Project:
 
     def find_root(self, path: str | None) -> str | None:
         """Return the work tree in which a path lies."""
-        if not path or not os.path.isabs(path) or "\0" in path:
+        if not (path and _is_local_absolute_path(path)):
             return None
         if path not in self._roots_by_path:
             self._roots_by_path[path] = self._find_nearest_root(os.path.realpath(path))
@@ -72,9 +72,9 @@ class Project:
 
 
 def is_gone(folder: str | None) -> bool:
-    if not folder or "\0" in folder:
+    if not (folder and _is_local_absolute_path(folder)):
         return False
-    return os.path.isabs(folder) and not os.path.lexists(folder)
+    return not os.path.lexists(folder)
 
 
 def make_slug(path: str) -> str:
@@ -94,6 +94,13 @@ def make_relative(folder: str | None, path: str) -> str:
     if normalized.startswith(prefix):
         return normalized.removeprefix(prefix)
     return path
+
+
+def _is_local_absolute_path(path: str) -> bool:
+    try:
+        return os.path.isabs(path) and b"\0" not in os.fsencode(path)
+    except UnicodeEncodeError:
+        return False
 
 
 def _sort_roots(roots: Iterable[str]) -> list[str]:

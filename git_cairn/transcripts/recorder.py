@@ -36,6 +36,8 @@ _CAIRN_COMMAND = re.compile(
 )
 _CAIRN_TOOL = re.compile(rf"(?:(?:mcp|MCP)\w*cairn\w*_|cairn[-_])(?:{_CAIRN_READS})\w*")
 _MAX_HEADING_LENGTH = 700
+# The patterns that a tool's name is matched against take time quadratic in its length.
+_MAX_NAME_LENGTH = 500
 
 
 class _Step(NamedTuple):
@@ -105,7 +107,7 @@ class Recorder:
             role="tool",
             time=time,
             text=clip_for_storage(call.heading, _MAX_HEADING_LENGTH),
-            tool=replace_surrogates(name),
+            tool=replace_surrogates(name[:_MAX_NAME_LENGTH]),
             command=clip_for_storage(call.command, limits.MAX_COMMAND_LENGTH),
             files=tuple(map(replace_surrogates, call.files)),
             key=self.key,

@@ -8,7 +8,7 @@ import pytest
 from git_cairn import system
 from git_cairn.store import failures
 from tests.agents.conftest import GATEWAY
-from tests.agents.hosts import context_in, NAMES, context_in, fire, payload, told
+from tests.agents.hosts import NAMES, context_in, fire, payload, told
 
 ROUNDING = "How should invoices be rounded?"
 

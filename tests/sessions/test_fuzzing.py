@@ -186,6 +186,21 @@ def test_whatever_is_wrong_with_a_field_the_rest_is_read_and_stored(home, repo):
     assert len(keeper.outcomes) == sum(bool(one.frames) for one in conversations) > 1000
 
 
+def test_a_folder_whose_name_no_file_system_could_have_is_nobodys(home, repo):
+    odd = [codex_meta("odd", "/\ud800"), codex_says("user", "go")]
+    good = [codex_meta("good", repo.path), codex_says("user", "go")]
+    write(home / ".codex/sessions/rollout-odd.jsonl", odd, ensure_ascii=True)
+    write(home / ".codex/sessions/rollout-good.jsonl", good)
+    done = repo.cairn("session", "import")
+    assert "codex:good" in done.stdout and "odd" not in done.stdout + done.stderr
+
+
+def test_an_endless_name_of_a_tool_is_cut_before_any_pattern_meets_it(home):
+    claude = Claude(home, "/p").ask("go").call("mcp_" + "cairn" * 1000, {})
+    [conversation] = read(write(home / "odd.jsonl", claude.records))
+    assert len(conversation.frames[1].tool) == 500
+
+
 KEYS = """type role message content text payload id uuid timestamp name input arguments args command cmd output call_id
 attachment prompt source subagent git $set $rewindTo messages toolCalls result tool_calls step_index todos status"""
 WORDS = """user assistant gemini message tool_use tool_result response_item event_msg session_meta function_call shell
