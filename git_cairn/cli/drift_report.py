@@ -9,7 +9,7 @@ import click
 
 from git_cairn import when
 from git_cairn.cli import listing
-from git_cairn.code.drift import stale
+from git_cairn.code.drift import alarms
 from git_cairn.records.entry import DOUBTFUL, OUTDATED, STALE, Entry
 from git_cairn.text import one_line
 
@@ -40,7 +40,7 @@ def summarize_report(report: Sequence[Stale], cause: str | None, verdicts: Seque
     if verdicts and not memories:
         return f"no memory has the verdict {' or '.join(dict.fromkeys(verdicts))}"
     if cause:
-        return f"{one_line(cause)} {stale.describe_effect(memories)}"
+        return f"{one_line(cause)} {alarms.describe_effect(memories)}"
     outdated = sum(entry.verdict == OUTDATED for entry in memories)
     doubtful = sum(entry.verdict == DOUBTFUL for entry in memories)
     holding = sum(entry.stale and not entry.alarming for entry in memories)

@@ -303,14 +303,14 @@ class _Comparison:
         has_new_commits = self.base not in (None, head)
         if not head or not (self.edited or has_new_commits):
             return []
-        from git_cairn.code.drift import stale
+        from git_cairn.code.drift import alarms, stale
 
         memories = []
         if self.base:
             memories += stale.list_incoming(self.store, self.base, head)
         if self.edited:
             memories += stale.list_edited(self.store, self.edited[: git_state.MAX_PATHS])
-        return [memory for memory in stale.sort_by_urgency(memories) if memory.alarming]
+        return [memory for memory in alarms.sort_by_urgency(memories) if memory.alarming]
 
 
 def _describe_loss(state: GitState, same_clone: bool, was_here: bool) -> str:

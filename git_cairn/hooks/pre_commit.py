@@ -12,7 +12,7 @@ from contextlib import nullcontext, suppress
 
 from git_cairn import system
 from git_cairn.code.anchors.files import hash_strings
-from git_cairn.code.drift import stale
+from git_cairn.code.drift import alarms, stale
 from git_cairn.git.repository import survey
 from git_cairn.git.settings import Settings
 from git_cairn.review import warnings
@@ -29,19 +29,19 @@ def run(args: list[str]) -> int:
     surroundings = survey()
     if not (surroundings.repository and surroundings.repository.root):
         return 0
-    level = stale.STOP_STALE if "--strict" in args else _read_level(surroundings.settings)
+    level = alarms.STOP_STALE if "--strict" in args else _read_level(surroundings.settings)
     # Whoever asks for blocking would rather wait than have a commit slip through.
     time_limit = system.deadline(BLOCKING_SECONDS) if level else nullcontext()
     with time_limit, Store(surroundings, nonblocking=not level) as store:
         affected = stale.list_staged(store)
-        stops = stale.should_stop(affected, level)
+        stops = alarms.should_stop(affected, level)
         command = "git cairn drift"
         # Nothing is staged by the time that this is read if the commit is made, or if it was
         # `commit -a` or `commit PATH`, which stage in a lock file of their own.
         if stops and not os.environ.get("GIT_INDEX_FILE", "").endswith(".lock"):
             command += " --staged"
-        all_stale = level == stale.STOP_STALE
-        notice = stale.format_notice(affected, "this commit", command, all_stale=all_stale)
+        all_stale = level == alarms.STOP_STALE
+        notice = alarms.format_notice(affected, "this commit", command, all_stale=all_stale)
         notice = "\n".join(filter(None, [notice, warnings.format_staged_notice(store)]))
         if not stops:
             _update_watch_list(store)
@@ -61,9 +61,9 @@ def _update_watch_list(store: Store) -> None:
 
 def _read_level(settings: Settings) -> str | None:
     """Return what cairn.drift.block stops a commit for, or None if for nothing."""
-    if settings.text("drift.block", "").lower() == stale.STOP_OUTDATED:
-        return stale.STOP_OUTDATED
-    return stale.STOP_STALE if settings.switch("drift.block") else None
+    if settings.text("drift.block", "").lower() == alarms.STOP_OUTDATED:
+        return alarms.STOP_OUTDATED
+    return alarms.STOP_STALE if settings.switch("drift.block") else None
 
 
 def _was_told(store: Store, notice: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from git_cairn.code.drift.stale import describe_alarms
+from git_cairn.code.drift.alarms import describe_alarms
 from git_cairn.handoffs import briefing
 from git_cairn.handoffs.handoff import GOAL, STEPS, Handoff
 from git_cairn.records.entry import Anchor, Entry

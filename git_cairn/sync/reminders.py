@@ -43,15 +43,17 @@ def _describe_stale(store: Store, old: str, new: str, cause: str) -> str:
 
     if old == new or not tables.has_anchors(store):
         return ""
-    from git_cairn.code.drift import stale
+    from git_cairn.code.drift import alarms, stale
 
     incoming = stale.list_incoming(store, old, new)
     # A merge makes them stale on this branch, which is news even to someone who has just looked
     # at the other.
     occasion = f" {new}" if cause == MERGE else ""
-    alarms = {f"{entry.row.name} {entry.verdict}": entry for entry in incoming if entry.alarming}
-    news = _take_untold(store, [key + suffix for key in alarms for suffix in ("", occasion)])
-    return stale.format_notice([alarms[key] for key in alarms if key + occasion in news], cause)
+    alarming = {f"{entry.row.name} {entry.verdict}": entry for entry in incoming if entry.alarming}
+    news = _take_untold(store, [key + suffix for key in alarming for suffix in ("", occasion)])
+    return alarms.format_notice(
+        [alarming[key] for key in alarming if key + occasion in news], cause
+    )
 
 
 def _take_untold(store: Store, keys: list[str]) -> set[str]:

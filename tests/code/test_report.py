@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from git_cairn.code.drift import culprits, diffs, stale
+from git_cairn.code.drift import alarms, culprits, diffs, stale
 from git_cairn.memories.confirm import confirm
 from tests.code.projects import CHECKSUM, GATEWAY, WITHOUT_CHECKSUM, edit, note, opened, report
 
@@ -167,8 +167,8 @@ def test_incoming_changes_are_judged_like_a_range_and_absent_commits_are_no_erro
             == []
         )
         assert stale.count(store) == 2
-    assert "this merge makes 1 memory doubtful" in stale.format_notice(found, "this merge")
-    assert "… and 2 more" in stale.format_notice(found * 7, "this merge")
+    assert "this merge makes 1 memory doubtful" in alarms.format_notice(found, "this merge")
+    assert "… and 2 more" in alarms.format_notice(found * 7, "this merge")
 
 
 def test_an_edit_answers_only_for_what_it_made_stale(project):

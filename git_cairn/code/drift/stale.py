@@ -7,30 +7,28 @@ be through a constant or a helper. Every list has the outdated first, and then t
 from __future__ import annotations
 
 import os.path
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from git_cairn.code.anchors import tables
 from git_cairn.code.anchors.files import Files, WorkTree, diff_trees
 from git_cairn.code.anchors.paths import include_folders
 from git_cairn.code.drift import candidates, check, verdicts
+from git_cairn.code.drift.alarms import (
+    sort_by_urgency,
+)
 from git_cairn.errors import CairnError
 from git_cairn.records.entry import DOUBTFUL, OUTDATED, STALE, Entry
 from git_cairn.store import entries
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
-from git_cairn.text import one_line, pluralize
+from git_cairn.text import one_line
 
 if TYPE_CHECKING:
     from git_cairn.code.drift.excerpts import Excerpt
     from git_cairn.code.drift.explanation import Stale
-
-MAX_NAMED_IN_A_NOTICE = 5
 MAX_IN_BRIEF_REPORT = 500
-# What a commit or a pull request may be stopped for.
-STOP_STALE = "stale"
-STOP_OUTDATED = OUTDATED
 # The files in which git notes the commits that it is about to join, and what precedes each ID.
 _INCOMING_COMMITS = {"MERGE_HEAD": "", "CHERRY_PICK_HEAD": "", "SQUASH_MSG": "commit "}
 
@@ -95,11 +93,6 @@ def list_all(
     else:
         memories = verdicts.check_entries(store, view, _load_all_anchored(store, view))
     return sort_by_urgency(entry for entry in memories if include_fresh or _is_affected(entry))
-
-
-def sort_by_urgency(memories: Iterable[Entry]) -> list[Entry]:
-    """Put the outdated first, then the doubtful, and otherwise keep the order."""
-    return sorted(memories, key=lambda entry: -entry.urgency)
 
 
 def count(store: Store) -> int:
@@ -216,67 +209,6 @@ def list_incoming(store: Store, old: str, new: str) -> list[Entry]:
     view = store.view if new == repo.head else store.view_at(new)
     nearby = candidates.list_concerned(store, view, old, paths)
     return _drop_old_news(store, before, _filter_affected(store, after, nearby), new)
-
-
-def should_stop(affected: Iterable[Entry], level: str | None) -> bool:
-    """Whether a change that affects these memories is to be stopped, at this level."""
-    if level == STOP_OUTDATED:
-        return any(entry.verdict == OUTDATED for entry in affected)
-    return level == STOP_STALE and any(entry.stale for entry in affected)
-
-
-def format_notice(
-    affected: Sequence[Entry],
-    cause: str,
-    command: str = "git cairn drift",
-    *,
-    all_stale: bool = False,
-) -> str:
-    """Return what a git hook prints. `cause` is such as "this merge".
-
-    A memory that holds is left out, unless `all_stale` asks for it.
-    """
-    named = [entry for entry in sort_by_urgency(affected) if entry.alarming or all_stale]
-    if not named:
-        return ""
-    lines = [f"cairn: {cause} {describe_effect(named)}:"]
-    for entry in named[:MAX_NAMED_IN_A_NOTICE]:
-        anchor = max(entry.anchors, key=lambda anchor: anchor.state in STALE)
-        place = one_line(anchor.spec, 100)
-        if entry.stale:
-            place += f" (stale: {anchor.state})"
-        lines.append(f"  {entry.id}  {entry.verdict}: {entry.reason}")
-        lines.append(f"    {place}: {one_line(entry.text, 80)}")
-    if len(named) > MAX_NAMED_IN_A_NOTICE:
-        lines.append(f"  … and {len(named) - MAX_NAMED_IN_A_NOTICE:,} more")
-    memory_id = named[0].id if len(named) == 1 else "ID"
-    choices = f"`git cairn revise {memory_id} TEXT`, `confirm {memory_id}` or `forget {memory_id}`"
-    lines.append(f"  `{command}` shows what changed; then {choices}")
-    return "\n".join(lines)
-
-
-def describe_effect(affected: Sequence[Entry]) -> str:
-    """Return what a change does, such as "makes 1 memory outdated and 2 doubtful"."""
-    alarms = describe_alarms(affected)
-    if alarms:
-        return f"makes {alarms}"
-    stale_count = sum(entry.stale for entry in affected)
-    if not stale_count:
-        return "makes no memory outdated or doubtful"
-    holding = "which still holds" if stale_count == 1 else "which still hold"
-    return f"changes the code of {pluralize(stale_count, 'memory', 'memories')}, {holding}"
-
-
-def describe_alarms(memories: Sequence[Entry]) -> str:
-    """Return words such as "1 memory outdated and 2 doubtful", or "" if all of them hold."""
-    parts: list[str] = []
-    for verdict in (OUTDATED, DOUBTFUL):
-        number = sum(entry.verdict == verdict for entry in memories)
-        if number and parts:
-            parts.append(f"{number:,} {verdict}")
-        elif number:
-            parts.append(f"{pluralize(number, 'memory', 'memories')} {verdict}")
-    return " and ".join(parts)
 
 
 def explain(

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from git_cairn.code.drift.stale import STOP_OUTDATED, STOP_STALE
+from git_cairn.code.drift.alarms import STOP_OUTDATED, STOP_STALE
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.review.comment import MAX_SIZE, MIN_SIZE
 
@@ -18,7 +18,7 @@ EVENTS = ("pull_request", "pull_request_target")
 class Inputs(NamedTuple):
     token: str
     fail_on_drift: str | None
-    """What fails the step, as a level for `stale.should_stop`."""
+    """What fails the step, as a level for `should_stop`."""
     max_size: int
     comment: bool
     comment_author: str

@@ -6,7 +6,7 @@ import os
 from contextlib import closing
 from typing import NamedTuple
 
-from git_cairn.code.drift.stale import should_stop
+from git_cairn.code.drift.alarms import should_stop
 from git_cairn.errors import CairnError, NeedsRepository
 from git_cairn.git import history
 from git_cairn.git.repository import survey

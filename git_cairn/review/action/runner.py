@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from git_cairn.code.drift.stale import should_stop
+from git_cairn.code.drift.alarms import should_stop
 from git_cairn.records.entry import Entry
 from git_cairn.text import one_line
 
