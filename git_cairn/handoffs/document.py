@@ -258,10 +258,12 @@ def _find_title(tokens: Sequence[Token], headings: dict[int, _Heading]) -> int |
     """Return the position of the first `#` heading, if it comes before the required sections."""
     uses = Counter(heading.section_name for heading in headings.values())
     for position, heading in headings.items():
+        is_top_level = tokens[position].tag == "h1"
         # `# Goal` is the section, unless another heading is.
-        if heading.section_name in REQUIRED and uses[heading.section_name] == 1:
+        may_be_title = is_top_level and uses[heading.section_name] > 1
+        if heading.section_name in REQUIRED and not may_be_title:
             return None
-        if tokens[position].tag == "h1":
+        if is_top_level:
             return position
     return None
 

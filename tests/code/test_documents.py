@@ -183,9 +183,11 @@ def test_line_ends_and_a_byte_order_mark_make_no_difference(name):
         ("a.json", "[" * 5000 + "]" * 5000),
         ("a.toml", "a." * 5000 + "a = 1"),
         ("a.toml", "a = " + "[" * 5000 + "]" * 5000),
+        ("a.toml", '[[jobs]]\nname = "a"\n[#[jobs]]\nname = "b"\n'),
+        ("a.md", "# \r\r\r\r\rA\n\n## B\n\n## C"),
     ],
 )
-def test_deep_nesting_is_compared_as_text(name, text):
+def test_a_file_that_is_too_deep_or_broken_is_compared_as_text(name, text):
     assert Source(name, text.encode()).document is None
 
 

@@ -155,3 +155,8 @@ def test_workspace_lines_are_read_however_they_are_dressed():
     lines = "- worktree: `my trees/app` (the UI)\n- **Pipeline:** .pipeline/e2e - nightly\n1. ticket: UP-12\n"
     parsed = documents.parse(document(extra=f"\n## Workspace\n{lines}"))
     assert list(parsed.workspace) == [("worktree", "my trees/app"), ("pipeline", ".pipeline/e2e")]
+
+
+def test_a_heading_below_repeated_sections_is_not_taken_for_the_title():
+    text = "## Goal\nA\n## Goal\nB\n## Next steps\nC\n# Next steps\nD\n"
+    assert documents.set_title(text, "New") == f"# New\n\n{text}"

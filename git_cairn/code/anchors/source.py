@@ -108,6 +108,9 @@ class Source:
         """Its keys or headings. None if it is in no such format, is broken, or is past a limit."""
         if self.format is None or len(self.text) > MAX_PARSED_BYTES:
             return None
+        # The readers would count a stray carriage return as a line, and anchors do not.
+        if b"\r" in self.text:
+            return None
         from git_cairn.code.syntax.documents.document import Unreadable
 
         try:

@@ -21,7 +21,10 @@ Path = tuple[str, ...]
 def read(text: bytes) -> Document:
     try:
         # The tree comes first because it refuses deep keys, on which `tomllib` is slow.
-        places = _locate_keys(parsing.parse(_TOML, text + b"\n"))
+        root = parsing.parse(_TOML, text + b"\n")
+        if root.has_error:
+            raise Unreadable
+        places = _locate_keys(root)
         values = tomllib.loads(text.decode())
     except (ValueError, RecursionError, parsing.Unparsable):
         raise Unreadable from None
