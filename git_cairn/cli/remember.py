@@ -88,6 +88,7 @@ def remember(text: str, as_json: bool, **flags: Any) -> None:
         written = git_cairn.memories.remember.remember(store, draft)
         verb = "remembered" if written.added else "already remembered as"
         _report_write(written, verb, as_json)
+        _name_found_symbols(written.entry, draft)
 
 
 @click.command(cls=TakesText)
@@ -112,6 +113,7 @@ def revise(memory_id: str, text: str | None, as_json: bool, **flags: Any) -> Non
         written = git_cairn.memories.revise.revise(store, memory_id, draft)
         verb = "revised" if written.added else "unchanged"
         _report_write(written, verb, as_json)
+        _name_found_symbols(written.entry, draft)
 
 
 def _build_draft(text: str | None, flags: dict[str, Any]) -> Draft:
@@ -144,6 +146,14 @@ def _report_write(written: Written, verb: str, as_json: bool) -> None:
     if written.similar:
         kept_id = written.similar[0].id
         terminal.hint(f"to keep one: git cairn forget {entry.id}; git cairn revise {kept_id} TEXT")
+
+
+def _name_found_symbols(entry: Entry, draft: Draft) -> None:
+    """Say where each symbol that was given with no path turned out to be."""
+    typed = " ".join(draft.on or ())
+    for anchor in entry.anchors:
+        if typed and anchor.symbol and anchor.path.rpartition("/")[2] not in typed:
+            terminal.hint(f"anchored to {one_line(anchor.spec)}")
 
 
 def _describe_place(entry: Entry) -> str:

@@ -37,7 +37,10 @@ def task() -> None:
 )
 @click.option("--tag", "tags", multiple=True, metavar="T", help="A tag; may be repeated.")
 @click.option(
-    "--on", multiple=True, metavar="ANCHOR", help="The code that it is about, as for `remember`."
+    "--on", multiple=True, metavar="ANCHOR", help="The code that it describes, as for `remember`."
+)
+@click.option(
+    "--about", multiple=True, metavar="PATH|GLOB", help="Where it applies, as for `remember`."
 )
 @click.option("--scope", metavar="S", help="shared (the default), personal, or a private scope.")
 @click.option("--everywhere", is_flag=True, help="Visible on every branch.")

@@ -92,7 +92,10 @@ def fork(typed_id: str, text: str, as_json: bool, **flags: Any) -> None:
     "--tag", "tags", multiple=True, metavar="T", help="A tag for the decision; may be repeated."
 )
 @click.option(
-    "--on", multiple=True, metavar="ANCHOR", help="The code that it is about, as for `remember`."
+    "--on", multiple=True, metavar="ANCHOR", help="The code that it describes, as for `remember`."
+)
+@click.option(
+    "--about", multiple=True, metavar="PATH|GLOB", help="Where it applies, as for `remember`."
 )
 @click.option("--scope", metavar="S", help="The decision's scope. The default is the reasoning's.")
 @redact_flag

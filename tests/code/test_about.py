@@ -139,3 +139,10 @@ def test_one_about_an_untracked_file_waits_for_its_commit(project):
 def test_a_file_that_is_only_mentioned_gets_no_anchor(project, text, symbols, about):
     memory = project.json("remember", text)
     assert ([anchor["symbol"] for anchor in memory["anchors"]], memory["about"]) == (symbols, about)
+
+
+def test_a_task_and_a_conclusion_take_it_too(project):
+    assert project.json("task", "add", "Split it", "--about", "src")["about"] == ["src"]
+    reasoning = project.json("think", "start", "Which database?")["id"]
+    project.cairn("think", "conclude", reasoning, "SQLite", "--about", "src/db")
+    assert project.texts("--path", "src/db") == ["SQLite", "Split it"]

@@ -29,10 +29,15 @@ def test_a_symbol_that_is_defined_once_needs_no_path(project, typed):
     assert (why["symbol"], why["memories"][0]["via"]) == ("Flask.wsgi_app", "anchor")
 
 
+def test_it_says_where_the_symbol_was_found(project):
+    said = project.cairn("remember", "A fact", "--on", "wsgi_app").stderr
+    assert said == "anchored to src/app.py::Flask.wsgi_app\n"
+
+
 def test_one_that_is_defined_twice_or_never_is_refused(project):
     refusal = project.cairn("remember", "A fact", "--on", "close", code=3).stderr
     assert "src/app.py::Flask.close, src/client.py::Client.close" in refusal
-    assert "there is no open_door" in project.cairn("why", "open_door", code=3).stderr
+    assert "nor is there a symbol" in project.cairn("why", "open_door", code=3).stderr
 
 
 @pytest.mark.parametrize(

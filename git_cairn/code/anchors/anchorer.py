@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from git_cairn.code.anchors.mentions import find_mentions
+from git_cairn.code.anchors.mentions import find_mentions, is_name
 from git_cairn.errors import Rejected
 
 if TYPE_CHECKING:
@@ -54,12 +54,15 @@ class Anchorer:
 
         try:
             return specs.read(typed, self.files)
-        except specs.Absent:
+        except specs.Absent as absent:
+            if not is_name(typed.strip().removesuffix("()")):
+                raise
             from git_cairn.code.anchors import inference
 
             spec = inference.find_symbol(typed, self.files, self.read_source)
             if spec is None:
-                raise
+                message = f"{absent.problems[0].message} (nor is there a symbol of that name)"
+                raise specs.Absent(absent.path, message) from None
             return spec
 
     def infer_places(self, text: str) -> tuple[list[StoredAnchor], list[str]]:

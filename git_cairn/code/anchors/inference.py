@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from git_cairn.code.anchors import specs
 from git_cairn.code.anchors.files import Files
-from git_cairn.code.anchors.mentions import Mentions, is_name
+from git_cairn.code.anchors.mentions import Mentions
 from git_cairn.code.anchors.paths import include_folders
 from git_cairn.code.anchors.specs import Spec
 from git_cairn.code.syntax.documents.formats import MARKDOWN, find_format
@@ -63,10 +63,7 @@ def infer_specs(mentions: Mentions, files: Files, read_source: ReadSource) -> li
 
 def find_symbol(typed: str, files: Files, read_source: ReadSource) -> Spec | None:
     """Return the one definition of a name, or None if it has none. Raises Rejected for several."""
-    word = typed.strip().removesuffix("()")
-    if not is_name(word):
-        return None
-    name = specs.normalize_symbol(word)
+    name = specs.normalize_symbol(typed)
     leaf = _get_leaf(name)
     paths = sorted(_map_defining_files(_grep_code([leaf], files)).get(leaf, ()))
     if len(paths) > _MAX_FILES_READ:
