@@ -25,13 +25,13 @@ def list_edits(repo: Repository, touch: Touch) -> list[tuple[str, str, str]]:
     if not touch.is_edit:
         return []
     current = _read_file(repo, touch.path)
-    pairs = [_widen(old, new, touch.original, current) for old, new in touch.edits]
+    pairs = [_widen_edit(old, new, touch.original, current) for old, new in touch.edits]
     is_unknown_rewrite = touch.original is None and pairs in ([], [("", current)])
     if is_unknown_rewrite and current:
         # A shell command does not say what it replaced, so the last commit stands in for that.
         pairs = [(repo.git.maybe("cat-file", "blob", f"HEAD:{touch.path}") or "", current)]
     small = [(old, new) for old, new in pairs if len(old) + len(new) <= 2 * MAX_CHARACTERS]
-    return [(touch.path, *_trim(old, new)) for old, new in small if old.strip() != new.strip()]
+    return [(touch.path, *_trim_edit(old, new)) for old, new in small if old.strip() != new.strip()]
 
 
 def _read_file(repo: Repository, path: str) -> str:
@@ -39,7 +39,7 @@ def _read_file(repo: Repository, path: str) -> str:
     return text if len(text) <= MAX_CHARACTERS else ""
 
 
-def _widen(old: str, new: str, original: str | None, current: str) -> tuple[str, str]:
+def _widen_edit(old: str, new: str, original: str | None, current: str) -> tuple[str, str]:
     """Return a replacement of part of a line as one of whole lines."""
     if original and old and old in original:
         before, _, after = original.partition(old)
@@ -54,7 +54,7 @@ def _widen(old: str, new: str, original: str | None, current: str) -> tuple[str,
     return start + old + end, start + new + end
 
 
-def _trim(old: str, new: str) -> tuple[str, str]:
+def _trim_edit(old: str, new: str) -> tuple[str, str]:
     """Return a replacement without the unchanged lines that are far from any change."""
     old_rows, new_rows = old.split("\n"), new.split("\n")
     start = max(0, _count_equal(old_rows, new_rows) - CONTEXT_LINES)

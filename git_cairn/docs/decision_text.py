@@ -53,7 +53,7 @@ def read_decision(text: str) -> Decision | None:
     if decision is None:
         return None
     reasons = [body for wanted in (REASON, CONTEXT) for role, body in parts if role == wanted]
-    return Decision(decision, reasons[0] if reasons else "")
+    return Decision(decision, next(iter(reasons), ""))
 
 
 def read_opening(text: str) -> str:
@@ -72,16 +72,16 @@ def _split_parts(text: str) -> list[tuple[str | None, str]]:
     _, rest = front_matter.split(text[:MAX_CHARACTERS_READ])
     headings = list(re.finditer(_HEADING, rest))
     ends = [heading.start() for heading in headings] + [len(rest)]
-    parts: list[tuple[str | None, str]] = [(None, _shorten(rest[: ends[0]]))]
+    parts: list[tuple[str | None, str]] = [(None, _shorten_part(rest[: ends[0]]))]
     waiting = None
     for heading, end in zip(headings, ends[1:], strict=True):
         # A heading with nothing under it passes its role on to the subheading that follows.
         role = find_role(heading[heading.lastindex or 0]) or waiting
-        body = _shorten(rest[heading.end() : end])
+        body = _shorten_part(rest[heading.end() : end])
         waiting = None if body or role == PREAMBLE else role
         parts.append((role, body))
     return [(role, body) for role, body in parts if body]
 
 
-def _shorten(body: str) -> str:
+def _shorten_part(body: str) -> str:
     return one_line(re.sub(_METADATA, "", body), MAX_PART_LENGTH).strip("=-~ ")

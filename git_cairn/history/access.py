@@ -25,10 +25,12 @@ if TYPE_CHECKING:
     from git_cairn.history.build import Progress
 
 # How long each kind of caller reads new commits before it leaves the rest to the background.
-HOOK_SECONDS = 0.5
-COMMAND_SECONDS = 2.0
+HOOK_SECONDS = 1.5
+COMMAND_SECONDS = 2.5
 # A hook does not even start on more commits than this.
 MAX_HOOK_COMMITS = 100
+# How long to wait for another process to finish a write.
+_SHORT_PATIENCE = 0.5
 _LONG_PATIENCE = 60.0
 _POLL_SECONDS = 0.25
 _FILE = "history.sqlite"
@@ -87,11 +89,12 @@ def _consult(update: "_Update", question: Callable[[History], Answer]) -> Answer
     path = os.path.join(folder, _FILE)
     with suppress(OSError):
         os.makedirs(folder, exist_ok=True)
+    patience = _LONG_PATIENCE if update.seconds is None else _SHORT_PATIENCE
     if os.access(folder, os.W_OK):
         # The disk may be full, or the file read-only or locked.
         with (
             suppress(sqlite3.OperationalError),
-            closing(Database(path, update.seconds or _LONG_PATIENCE)) as db,
+            closing(Database(path, patience)) as db,
         ):
             return question(update.run(db))
     # Where the index cannot be written, the work is done in memory and not kept.
@@ -113,17 +116,15 @@ class _Update:
         self.seconds = seconds
         self._until = None if seconds is None else time.monotonic() + seconds
         self._progress = progress
+        self._is_hook = seconds == HOOK_SECONDS
 
     def run(self, db: Database) -> History:
         view = self._read_current_view(db)
         if view and not db.count_unread():
             return History(self.repo, db, view)
-        from git_cairn.history import build
-
         try:
-            view = view or build.move_view(self.repo, db, self.tip, self.seconds)
-            if self.seconds == HOOK_SECONDS and db.count_unread() > MAX_HOOK_COMMITS:
-                raise TimeoutError
+            view = view or self._move_view(db)
+            self._refuse_long_work(db.count_unread())
             self._read_in_turn(History(self.repo, db, view))
         except TimeoutError:
             start_background_build(self.repo)
@@ -137,9 +138,25 @@ class _Update:
 
         view = self._read_current_view(db)
         with suppress(TimeoutError):
-            view = view or build.move_view(self.repo, db, self.tip, self.seconds)
+            view = view or self._move_view(db)
+            self._refuse_long_work(db.count_unread())
             build.read_unread(History(self.repo, db, view), self._until, self._progress)
         return History(self.repo, db, view or EMPTY_VIEW)
+
+    def _move_view(self, db: Database) -> View:
+        from git_cairn.history import build
+
+        if self._is_hook and db.read_view(self.tip.name) is None:
+            # Even to list a long history takes longer than a hook should.
+            limit = f"--max-count={MAX_HOOK_COMMITS + 1}"
+            self._refuse_long_work(
+                int(self.repo.git.text("rev-list", "--count", limit, self.tip.commit))
+            )
+        return build.move_view(self.repo, db, self.tip, self._until)
+
+    def _refuse_long_work(self, commit_count: int) -> None:
+        if self._is_hook and commit_count > MAX_HOOK_COMMITS:
+            raise TimeoutError
 
     def _read_current_view(self, db: Database) -> View | None:
         view = db.read_view(self.tip.name)

@@ -58,7 +58,7 @@ class Blame:
                 self.trace(earlier, moved)
 
     def _take_moved_lines(self, change: Change, written: Wanted) -> Wanted:
-        """Remove from `written`, and return, the lines that the commit brought from another file."""
+        """Take from `written`, and return, the lines that the commit moved from another file."""
         if not change.moved_from:
             return {}
         source = next(self._history.db.read_changes(change.moved_from, change.number + 1, 1))

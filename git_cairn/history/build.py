@@ -20,10 +20,10 @@ Progress = Callable[[int, int], None]
 """Is given the number of commits read so far, and the number in all."""
 
 
-def move_view(repo: Repository, db: Database, tip: Tip, timeout: float | None) -> View:
+def move_view(repo: Repository, db: Database, tip: Tip, until: float | None) -> View:
     """Move a view to a commit, at the cost of what differs from the commit that it was at.
 
-    Raises TimeoutError if git takes longer than `timeout` seconds.
+    Raises TimeoutError at `until`, a monotonic time.
     """
     basis = describe_basis(repo)
     limit = get_commit_limit(repo)
@@ -32,13 +32,13 @@ def move_view(repo: Repository, db: Database, tip: Tip, timeout: float | None) -
         old = db.read_view(tip.name) or EMPTY_VIEW
     left: list[str] = []
     if old.head and repo.git.maybe("cat-file", "-e", old.head) is not None:
-        left = _list_commits(repo, [old.head, f"^{tip.commit}"], limit, timeout)
+        left = _list_commits(repo, [old.head, f"^{tip.commit}"], limit, until)
     else:
         old = EMPTY_VIEW
     if len(left) == limit:
         old, left = EMPTY_VIEW, []
     excluded = [f"^{old.head}"] if old.head else []
-    entered = _list_commits(repo, [tip.commit, *excluded], limit + 1, timeout)
+    entered = _list_commits(repo, [tip.commit, *excluded], limit + 1, until)
     is_cut = old.is_cut or len(entered) > limit
     entered = entered[:limit]
     with db.transaction():
@@ -56,16 +56,25 @@ def move_view(repo: Repository, db: Database, tip: Tip, timeout: float | None) -
 
 
 def _list_commits(
-    repo: Repository, revisions: list[str], limit: int, timeout: float | None
+    repo: Repository, revisions: list[str], limit: int, until: float | None
 ) -> list[str]:
     """Return hashes, newest first, and never a parent before its child."""
     command = ("rev-list", "--date-order", f"--max-count={limit}", *revisions, "--")
     try:
-        return repo.git.run(*command, timeout=timeout).decode().split()
+        return repo.git.run(*command, timeout=_measure_time_left(until)).decode().split()
     except GitError:
-        if timeout is None:
+        if until is None:
             raise
         raise TimeoutError from None
+
+
+def _measure_time_left(until: float | None) -> float | None:
+    if until is None:
+        return None
+    left = until - time.monotonic()
+    if left <= 0:
+        raise TimeoutError
+    return left
 
 
 def read_unread(history: History, until: float | None, progress: Progress | None) -> None:
@@ -75,9 +84,7 @@ def read_unread(history: History, until: float | None, progress: Progress | None
         unread = db.list_unread(COMMITS_PER_PROCESS)
         if not unread:
             return
-        timeout = None if until is None else until - time.monotonic()
-        if timeout is not None and timeout <= 0:
-            raise TimeoutError
+        timeout = _measure_time_left(until)
         digests: list[Digest] = []
         line_count = 0
         try:

@@ -51,6 +51,10 @@ class Commit(NamedTuple):
         return f"{self.subject}\n\n{self.body}".strip()
 
 
+def get_id(commit: Commit | None) -> str | None:
+    return commit.id if commit else None
+
+
 class Hunk(NamedTuple):
     removed: Sequence[int]
     added: Sequence[int]

@@ -175,7 +175,9 @@ class Database:
 
     def mark_read(self, number: int, commit: str) -> bool:
         """Return False if it was read already, or if the index has started over since."""
-        query = "DELETE FROM unread WHERE number = ? AND number IN (SELECT number FROM listed WHERE id = ?)"
+        query = """
+            DELETE FROM unread
+            WHERE number = ? AND number IN (SELECT number FROM listed WHERE id = ?)"""
         return bool(self._db.execute(query, [number, commit]).rowcount)
 
     # Commits and their changes.
@@ -225,7 +227,8 @@ class Database:
 
     def read_facts(self, numbers: Iterable[int]) -> list[Facts]:
         query = f"""
-            SELECT number, time, traits, file_count, line_count FROM commits WHERE number {_IN_LIST}"""
+            SELECT number, time, traits, file_count, line_count FROM commits
+            WHERE number {_IN_LIST}"""
         return [Facts(*row) for row in self._db.execute(query, [_dump(numbers)])]
 
     def find_by_traits(self, wanted: int, unwanted: int) -> list[int]:

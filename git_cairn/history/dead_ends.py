@@ -90,7 +90,9 @@ def find_for_code(
 def iter_in_file(history: History, path: str) -> Iterator[tuple[int, Pair, Change]]:
     """Yield, for each dead end in a file: the changes since, the pair, and the revert's change."""
     pairs = {pair.revert: pair for pair in history.dead_pairs}
-    for place, change in enumerate(history.list_changes(path) if pairs else ()):
+    if not pairs:
+        return
+    for place, change in enumerate(history.list_changes(path)):
         if change.number in pairs:
             yield place, pairs[change.number], change
 

@@ -154,7 +154,7 @@ def _find_moves(files: Sequence[FilePatch]) -> dict[str, str]:
 
 
 def _collect_code_words(files: Sequence[FilePatch]) -> str:
-    """Return the words of the paths, of the functions changed, and of the names that came or went."""
+    """Return the words of the paths, the functions changed, and the names that came or went."""
     counts: Counter[bytes] = Counter()
     sampled = files[:MAX_SAMPLED_FILES]
     for file in sampled:

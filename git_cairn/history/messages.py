@@ -39,8 +39,8 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])\s+|
 _LIST_ITEM = re.compile(r"\n\s*(?:[-*•]|\d+[.)])\s+")
 _WHY = re.compile(
     r"(?i)\b(?:because|since(?! v?\d)|otherwise|so that|so we|so it|in order to|due to|therefore"
-    r"|to (?:avoid|prevent|ensure|allow|keep|make sure|work around)|the reason|reverted for|turn(?:s|ed) out"
-    r"|as (?:it|this|they|we|that))\b"
+    r"|to (?:avoid|prevent|ensure|allow|keep|make sure|work around)|the reason|reverted for"
+    r"|turn(?:s|ed) out|as (?:it|this|they|we|that))\b"
 )
 _TROUBLE = re.compile(
     r"(?i)\b(?:caus\w+|br(?:eak|oke)\w*|fail\w*|crash\w*|leak\w*|regress\w*|hang\w*|deadlock\w*"

@@ -117,5 +117,6 @@ def _find_same_code(history: History, revert: int) -> list[int]:
         for later in history.db.read_later_changes(file, revert):
             added = undone.intersection(later.added)
             removed = undone.intersection(later.removed)
-            redone[later.number] += len(added - removed if took_out else removed - added)
+            again = added - removed if took_out else removed - added
+            redone[later.number] += len(again)
     return [number for number, count in redone.items() if count > MIN_RELANDED_SHARE * total]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from git_cairn import when
 from git_cairn.history import dead_ends, terms
 from git_cairn.history.blame import blame_lines
-from git_cairn.history.commit import EXPLAINS, GIVES_REASON, MECHANICAL, Commit
+from git_cairn.history.commit import EXPLAINS, GIVES_REASON, MECHANICAL, Commit, get_id
 from git_cairn.history.index import History
 from git_cairn.history.lines import hash_lines
 from git_cairn.history.terms import Term
@@ -60,8 +60,8 @@ class Hit(NamedTuple):
             "created": when.format_shown(commit.created),
             "author": commit.author,
             "score": round(self.score, 4),
-            "reverted_by": self.reverted_by.id if self.reverted_by else None,
-            "reverts": self.reverts.id if self.reverts else None,
+            "reverted_by": get_id(self.reverted_by),
+            "reverts": get_id(self.reverts),
         }
 
 

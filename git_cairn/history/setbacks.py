@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from git_cairn.history import dead_ends
-from git_cairn.history.commit import FIX, Change, Commit, DeadEnd
+from git_cairn.history.commit import FIX, Change, Commit, DeadEnd, get_id
 from git_cairn.history.index import History
 from git_cairn.history.lines import hash_lines, subtract
 from git_cairn.records.format import JsonObject
@@ -13,7 +13,7 @@ from git_cairn.records.format import JsonObject
 # Reverted code is back if this share of its telling lines is, or this many of them are.
 MIN_RETURNED_SHARE = 0.5
 ENOUGH_RETURNED_LINES = 5
-# Removing lines undoes a commit that only added them if little else goes with them, or replaces them.
+# To remove the lines that a commit added undoes it only if few other lines go with them.
 MAX_OTHER_SHARE = 0.25
 MIN_UNDONE_SHARE = 0.5
 
@@ -61,7 +61,7 @@ class Setback(NamedTuple):
             "kind": self.kind,
             "path": self.path,
             "commit": self.commit.id,
-            "reverted": attempt.id if attempt else None,
+            "reverted": get_id(attempt),
             "subject": self.subject,
             "reason": self.reason or None,
         }

@@ -26,9 +26,9 @@ MAX_EDITED_NAMES = 8
 MAX_EDIT_LENGTH = 20_000
 MIN_NEW_COMMITS = 50
 
-# A commit is about a task if its message has two of the task's words, and one of three things holds.
+# A commit is about a task if its message has two of the words, and one of three things holds.
 MIN_TASK_WORDS = 2
-# It has this share of all the words, and one of them is in its code too, which small talk's are not.
+# It has this share of all the words, and its code has one of them too.
 MIN_TASK_SHARE = 0.5
 # It has this share, wherever they are.
 CERTAIN_TASK_SHARE = 0.7
@@ -211,7 +211,7 @@ def _describe_blame(blame: Blame, name: str) -> Signals:
 
 
 def _count_commits_since(history: History, numbers: Iterable[int]) -> dict[int, float]:
-    """Return the logarithm of each commit's age. The newest hundredth count as about equally new."""
+    """Return the logarithm of each commit's age. The newest hundredth are about equal."""
     newest = history.view.members.rfind(1)
     end = newest + max(newest / 100, MIN_NEW_COMMITS)
     return {number: math.log(end - number) for number in numbers}

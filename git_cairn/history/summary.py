@@ -1,5 +1,6 @@
 """What the index holds, for `init`, `status` and whoever learns from it."""
 
+import sqlite3
 from typing import NamedTuple
 
 from git_cairn.git.repository import Repository
@@ -56,7 +57,11 @@ def load_summary(repo: Repository) -> HistorySummary | None:
     """Return None where there is no commit yet, or where the history is switched off."""
     if not (repo.head and is_enabled(repo)):
         return None
-    return access.consult_history(repo, summarize_history, access.HOOK_SECONDS)
+    try:
+        return access.consult_history(repo, summarize_history, access.HOOK_SECONDS)
+    except (sqlite3.OperationalError, OSError):
+        # A full disk or a busy index must not cost the rest of `status`.
+        return None
 
 
 def summarize_history(history: History) -> HistorySummary:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import sqlite3
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -64,7 +66,8 @@ def answer_query(
     entries = recall(store, view, query) if query.filters.kinds else []
     if in_history:
         return Answer(entries, search_history(store, view, query, seconds, progress))
-    return Answer(entries, offer_commits(store, view, query) if may_offer else [])
+    offered = offer_commits(store, view, query) if may_offer else []
+    return Answer(entries, offered)
 
 
 def explain_answer(store: Store, view: View, query: Query, answer: Answer) -> str:
@@ -115,7 +118,7 @@ def offer_commits(store: Store, view: View, query: Query) -> list[Hit]:
     text = validate_query(query).text
     limit = min(OFFERED, query.limit)
     find = partial(search.offer_commits, question=text, limit=limit, filters=filters)
-    return access.consult_history(store.repo, find, at=view.commit)
+    return _consult_or_warn(store, find, view.commit)
 
 
 def load_story_or_commit(store: Store, typed_id: str) -> tuple[Story | CommitStory, list[Hit]]:
@@ -156,16 +159,29 @@ def explain_place(store: Store, place: Anchor, limit: int = EXPLAINING) -> list[
     if place.lines:
         rows = rows[place.lines[0] - 1 : place.lines[1]]
     explain = partial(search.explain_code, path=place.path, text="\n".join(rows), limit=limit)
-    return access.consult_history(store.repo, explain)
+    return _consult_or_warn(store, explain)
 
 
 def explain_anchors(store: Store, entry: Entry) -> list[Hit]:
     """Return the best commits behind the code that a memory is anchored to."""
+    if not store.in_repository:
+        return []
     hits: dict[str, Hit] = {}
-    for anchor in entry.anchors[:OFFERED] if store.in_repository else ():
+    for anchor in entry.anchors[:OFFERED]:
         if anchor.state != "gone":
             hits.update((hit.commit.id, hit) for hit in explain_place(store, anchor, OFFERED))
     return list(hits.values())[:OFFERED]
+
+
+def _consult_or_warn(
+    store: Store, question: Callable[[History], list[Hit]], at: str | None = None
+) -> list[Hit]:
+    """Ask for commits that only add to another answer, which a failure must not cost."""
+    try:
+        return access.consult_history(store.repo, question, at=at)
+    except (CairnError, sqlite3.Error, OSError) as error:
+        store.warnings.append(f"the history could not be read: {error}")
+        return []
 
 
 def _convert_filters(filters: Filters) -> CommitFilters | None:

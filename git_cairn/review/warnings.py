@@ -22,7 +22,7 @@ from git_cairn.text import one_line, pluralize
 
 # A runner starts with no index. In this time it reads the newest 30,000 commits or so.
 REVIEW_SECONDS = 60
-STAGED_SECONDS = 2
+STAGED_SECONDS = 3
 _MAX_LISTED = 5
 
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from git_cairn.history.build import Progress
 
 # Together these keep `init` under ten seconds. The rest is done in the background, or when asked.
-TOTAL_SECONDS = 6.0
+TOTAL_SECONDS = 5.0
 STALE_SECONDS = 3.0
 _MAX_NAMES = 4
 _EXAMPLE_WORDS = 4
@@ -47,8 +47,9 @@ class Findings:
     suggestion: str | None
 
     def as_json(self) -> JsonObject:
+        history = self.history.as_json() if self.history else None
         return {
-            "history": self.history.as_json() if self.history else None,
+            "history": history,
             "files": [file._asdict() for file in self.files],
             "stale_lines": self.stale_lines,
             "try": self.suggestion,
@@ -62,7 +63,7 @@ class Findings:
             yield f"now searchable: {_name_files(self.files)}"
         if self.stale_lines:
             lines = pluralize(self.stale_lines, "line")
-            yield f"stale: {lines} of those files naming code that is gone; see `git cairn drift --docs`"
+            yield f"stale: {lines} of those files, naming code that is gone"
         elif self.stale_lines is None:
             yield "`git cairn drift --docs` checks those files for code that is gone"
         if self.has_beads:

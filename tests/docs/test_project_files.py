@@ -105,7 +105,8 @@ def test_a_hit_on_a_record_is_its_decision_its_reason_and_its_successor(
 @pytest.mark.parametrize(
     "text",
     [
-        "# T\n* Status: accepted\n## Context and Problem Statement\nSlow.\n## Decision Outcome\nGo.",
+        "# T\n* Status: accepted\n## Context and Problem Statement\nSlow.\n"
+        "## Decision Outcome\nGo.",
         "T\n===\n\nContext\n-------\nSlow.\n\nDecision\n--------\nGo.\n",
         "# T\n**Status:** Accepted\n**Decision:** Go.\n**Rationale:** Slow.\n**Context:** Other.",
         "# T\n## 1. Context\nSlow.\n## 2. Decision\n### Language\nGo.\n",

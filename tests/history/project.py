@@ -1,6 +1,6 @@
 """A small project whose history gives reasons, and an agent at work in it."""
 
-from tests.agents.hosts import told
+from tests.agents import hosts
 
 UPLOAD = """\
 import time
@@ -56,6 +56,12 @@ def find(repo, *args, **options):
     return [hit["id"] for hit in repo.json("recall", "--in", "history", *args, **options)]
 
 
+def told(repo, *args, **fields):
+    """What a hook says once the index is up to date, which a busy machine may delay."""
+    find(repo)
+    return hosts.told(repo, *args, **fields)
+
+
 def read(repo, session, path="upload.py", **span):
     tool_input = {"file_path": str(repo.path / path), **span}
     return told(repo, "post-tool", session, tool_name="Read", tool_input=tool_input)
@@ -73,7 +79,7 @@ def edit(repo, session, old, new, path="upload.py"):
 
 
 def undo_on_a_branch(repo):
-    """Return the attempt that a branch repeats, its revert, and the commit that renames a function."""
+    """Return the attempt that a branch repeats, its revert, and a rename on that branch."""
     start_project(repo)
     attempt, revert = try_and_revert(repo)
     repo.commit("wip", {"CLAUDE.md": "Ask @everyone before changing `checksum()`.\n"})

@@ -1,7 +1,6 @@
 import pytest
 
-from tests.agents.hosts import told
-from tests.history.project import CACHE, edit, read, replace, start_project, try_and_revert
+from tests.history.project import CACHE, edit, read, replace, start_project, told, try_and_revert
 from tests.tiny_model import tiny_model
 
 SEND = "def send(data):\n"

@@ -2,8 +2,7 @@ import re
 
 import pytest
 
-from tests.agents.hosts import told
-from tests.history.project import edit, read, replace, start_project
+from tests.history.project import edit, read, replace, start_project, told
 
 QUESTION = "Why is the upload timeout so short?"
 

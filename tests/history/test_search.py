@@ -138,7 +138,7 @@ def test_past_the_limit_only_the_newest_commits_are_indexed(repo):
 def test_a_hook_leaves_a_long_history_to_the_background(repo):
     start_project(repo)
     stream = "".join(
-        f"commit refs/heads/main\ncommitter T <t@example.com> {2_000_000_000 + n} +0000\ndata 1\nc\n"
+        f"commit refs/heads/main\ncommitter T <t@example.com> {2 * 10**9 + n} +0000\ndata 1\nc\n"
         + ("from refs/heads/main^0\n" if n == 0 else "")
         for n in range(150)
     )
@@ -162,3 +162,14 @@ def test_where_git_cannot_be_written_the_index_is_built_in_memory(repo, monkeypa
     monkeypatch.setattr(os, "access", lambda p, *a: "history-v" not in str(p) and may_access(p, *a))
     assert set(find(repo, "gateway brotli")) == {timeout, later}
     assert database.read_bytes() == before
+
+
+def test_memories_are_still_recalled_when_the_history_cannot_be_read(repo):
+    memory = repo.remember("The gateway is slow.")
+    done = repo.cairn("recall", "gateway", env={"CAIRN_HISTORY_MAXCOMMITS": "many"})
+    assert memory in done.stdout and "the history could not be read" in done.stderr
+
+
+def test_a_hook_indexes_a_few_new_commits_itself(repo):
+    timeout, _ = start_project(repo)
+    assert timeout[:7] in told(repo, "prompt", prompt="Why is the upload timeout so short?")

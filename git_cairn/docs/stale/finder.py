@@ -54,10 +54,9 @@ def read_documents(repo: Repository, snapshot: Snapshot, added: Collection[str])
     """Return the project's own files, and the docs at or under the paths that were added."""
     paths = {file.path for file in project_files.select_project_files(snapshot.blobs)}
     wanted = set(added)
-    for path in snapshot.blobs if wanted else ():
-        is_in_folder = files.is_doc(path) and files.is_under(path, wanted)
-        if (path in wanted or is_in_folder) and not re.search(_CHANGELOG, path):
-            paths.add(path)
+    if wanted:
+        docs = [path for path in snapshot.blobs if path in wanted or files.is_doc(path)]
+        paths.update(p for p in docs if files.is_under(p, wanted) and not re.search(_CHANGELOG, p))
     contents = dict(snapshots.read_blobs(repo, {snapshot.blobs[path] for path in paths}))
     texts = {}
     for path in sorted(paths):
@@ -193,7 +192,7 @@ def _find_lost_path(suspect: _Suspect, then: Snapshot) -> str | None:
         return None
     name = suspect.mention.name
     path = then.resolve_path(name, suspect.document.path)
-    # A guide's `layout.html` is the reader's own, not the one that a sample project happened to have.
+    # A guide's `layout.html` is the reader's own, not that of a sample project.
     is_guide = project_files.classify_path(suspect.document.path) is None
     if path and is_guide and re.match(_SAMPLES, path) and not re.match(_SAMPLES, name):
         return None
@@ -267,9 +266,8 @@ class _Past:
             words = [word for word in suspect.missing_words if self._had_symbol(then, word)]
             if path:
                 is_committed = self._head.resolve_path(path, "") != path
-                stale.append(
-                    suspect.report(self._losses.deletions.get(path) if is_committed else None)
-                )
+                commit = self._losses.deletions.get(path) if is_committed else None
+                stale.append(suspect.report(commit))
             elif words:
                 stale.append(suspect.report(self._losses.word_removals.get(words[0])))
         return stale

@@ -39,7 +39,8 @@ def list_all(store: Store, at: str | None = None, *, with_added: bool = True) ->
         now = snapshots.snapshot_commit(repo, head)
     else:
         now = snapshots.snapshot_work_tree(repo)
-    documents = finder.read_documents(repo, now, tracked.list_paths(store) if with_added else ())
+    added = tracked.list_paths(store) if with_added else set()
+    documents = finder.read_documents(repo, now, added)
     if with_added and not at:
         documents += _read_stored_docs(store, head)
     return finder.find_stale_lines(repo, documents, now, head) if documents else []

@@ -13,10 +13,8 @@ from git_cairn.git.repository import Repository
 
 MAX_FILE_BYTES = 2 << 20
 _ON_DISK = "disk:"
-_WORD_BYTES = bytes(
-    byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else ord(" ")
-    for byte in range(256)
-)
+# A table for `bytes.translate` that makes a space of every byte which cannot be in a name.
+_WORD_BYTES = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
 _COMMENT_LINE = rb"(?m)^[ \t]*(?:#(?![ \t]*define)|//|/\*|\* ).*"
 _DEFINITION = (
     r"\b(?:def|class|func|fn|function|fun|type|struct|enum|trait|interface|const|define|module)"
@@ -83,8 +81,8 @@ def _parse_entries(entries: Iterable[str], id_column: int) -> Iterator[tuple[str
     for entry in entries:
         facts, _, path = entry.partition("\t")
         # A link or a submodule is a path with no text of its own.
-        is_file = facts.startswith("100")
-        yield path, facts.split(" ")[id_column] if is_file else ""
+        blob = facts.split(" ")[id_column] if facts.startswith("100") else ""
+        yield path, blob
 
 
 def is_prose(path: str) -> bool:

@@ -18,7 +18,7 @@ _SECTIONS = {
     "notes": "Notes: ",
     "close_reason": "Closed: ",
 }
-_OWN_FIELDS = ("issue_type", "priority", "status")
+_OWN_FIELDS = ("title", "issue_type", "priority", "status")
 _DELETED = "tombstone"
 
 
@@ -46,11 +46,11 @@ def convert_lines(lines: Iterable[Line]) -> Iterator[Line]:
 
 def _is_issue(fields: JsonObject) -> bool:
     is_memory = "text" in fields
-    return not is_memory and "title" in fields and any(key in fields for key in _OWN_FIELDS)
+    return not is_memory and sum(key in fields for key in _OWN_FIELDS) >= 2
 
 
 def _convert_issue(issue: JsonObject) -> JsonObject | Unreadable:
-    if not (isinstance(issue["title"], str) and issue["title"].strip()):
+    if not (isinstance(issue.get("title"), str) and issue["title"].strip()):
         return Unreadable("this beads issue has no title")
     paragraphs = [issue["title"].strip()]
     for key, label in _SECTIONS.items():
@@ -79,8 +79,9 @@ def _list_tags(issue: JsonObject) -> list[str]:
         tags.append(status.replace("_", "-"))
     if _get_word(issue, "issue_type") not in ("", "task"):
         tags.append(_get_word(issue, "issue_type"))
-    if _get_word(issue, "priority").isdecimal():
-        tags.append(f"p{_get_word(issue, 'priority')}")
+    priority = _get_word(issue, "priority").removeprefix("p").removesuffix(".0")
+    if priority.isdecimal():
+        tags.append(f"p{priority}")
     labels = issue.get("labels")
     if isinstance(labels, list):
         # A task with the tag `done` is a finished one, whatever a label means by it.
@@ -90,8 +91,10 @@ def _list_tags(issue: JsonObject) -> list[str]:
 
 def _describe_dependencies(issue: JsonObject) -> str:
     given = issue.get("dependencies")
+    if not isinstance(given, list):
+        return ""
     described = []
-    for dependency in given if isinstance(given, list) else ():
+    for dependency in given:
         if isinstance(dependency, dict) and dependency.get("depends_on_id"):
             described.append(f"{dependency['depends_on_id']} ({dependency.get('type', 'blocks')})")
     return ", ".join(described)
