@@ -92,7 +92,8 @@ def list_samples(head):
                 sample[field] = example[field]
         if "anchors" in sample:
             symbol = {**ANCHOR, "symbol": "send"}
-            sample["anchors"] = [ANCHOR, symbol, {**ANCHOR, "directory": True}]
+            key = {**ANCHOR, "key": "a.b", "meaning": "0" * 16}
+            sample["anchors"] = [ANCHOR, symbol, key, {**ANCHOR, "directory": True}]
         samples.append(sample)
     return samples
 

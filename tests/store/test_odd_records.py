@@ -70,6 +70,7 @@ def test_no_odd_anchor_breaks_anything(repo, head):
         for text in odd_records.TEXTS
     ]
     records = [{**memory, "anchors": [anchor]} for anchor in anchors]
+    records += [{**memory, "applies_to": [text]} for text in odd_records.TEXTS]
     check_every_command(repo, odd_records.make_distinct(records))
     assert "its `anchors/0/path` is not valid" in repo.cairn("doctor", code=None).stdout
 

@@ -1,4 +1,4 @@
-"""An anchor as it is typed: `PATH`, `PATH::Class.method`, `PATH::KEY`, `PATH:12` or `PATH:12-20`."""
+"""An anchor as it is typed: `PATH`, `PATH::Class.method`, `PATH::KEY` or `PATH:12-20`."""
 
 from __future__ import annotations
 

@@ -50,7 +50,7 @@ class Index:
 
     @property
     def is_temporary(self) -> bool:
-        """Whether the index is a stand-in for one that cannot be written, and ends with this use."""
+        """Whether this is a passing stand-in for an index that cannot be written."""
         return self._is_copy or self.db.is_in_memory
 
     @property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 import yaml
@@ -32,7 +32,7 @@ class _Reader:
         self.events = events
         self.parts: dict[str, Part] = {}
         self._aliased: dict[str | None, str] = {}
-        self._resolver = yaml.resolver.Resolver()
+        self._resolve_tag: Callable[..., str] = yaml.resolver.Resolver().resolve
         self._last_line = 1
 
     def read_value(self, event: yaml.Event, path: tuple[str, ...]) -> str:
@@ -53,7 +53,7 @@ class _Reader:
 
     def _read_scalar(self, event: yaml.ScalarEvent) -> str:
         self._note_end(event)
-        tag = event.tag or self._resolver.resolve(yaml.ScalarNode, event.value, event.implicit)  # type: ignore[no-untyped-call]
+        tag = event.tag or self._resolve_tag(yaml.ScalarNode, event.value, event.implicit)
         value = event.value
         if tag == f"{_TAG_PREFIX}null":
             value = ""
