@@ -43,6 +43,7 @@ SLOW_MODULES = (
     "sync/test_init.py",
     "sync/test_mirrors.py",
     "sync/test_network.py",
+    "sync/test_other_tools.py",
     "sync/test_publishing.py",
     "sync/test_purge.py",
     "sync/test_remotes.py",

@@ -21,6 +21,8 @@ jobs:
       options: --privileged
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the sync simulation runs the last release from the history
       - uses: actions/setup-node@v5
         with:
           node-version: 22

@@ -75,6 +75,7 @@ def list_(
                 limit=limit,
                 verdicts=verdicts,
             )
+        why_empty = "" if memories or ids or as_json else selection.explain_empty_list(store)
     if ids and as_json:
         terminal.print_json([entry.id for entry in memories])
     elif ids:
@@ -84,7 +85,7 @@ def list_(
     elif memories:
         terminal.page(listing.format_entries(memories))
     else:
-        terminal.hint("no memories match")
+        terminal.hint(why_empty)
 
 
 @click.command()

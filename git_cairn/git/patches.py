@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 from zlib import crc32
 
-from git_cairn.git.process import Git, join_lines
+from git_cairn.git.process import Git, GitError, join_lines
 from git_cairn.records.stamp import Stamp
 
 # The options of the patch-id are part of the stored format.
@@ -16,7 +16,12 @@ PATCH = ("-p", "-U0", "--full-index", "--no-renames", "--no-ext-diff", "--no-tex
 _DIFF_TREE = ("-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false", "diff-tree")
 _QUOTED = r"(?m)^\(cherry picked from commit ([0-9a-f]{40,64})\)$"
 _SQUASHED = r"(?m)^commit ([0-9a-f]{40,64})\nAuthor: "
+# No path is empty, so an empty field marks the start of a commit.
+_LAYOUT = ("--encoding=UTF-8", "--format=%x00%H%x00%P%x00%an <%ae>%x00%at %ct%x00%s%x00%B")
 _HEADER_FIELDS = 7
+_MAX_SINGLE_TRIES = 20
+ANY_PATH = "f" * 16
+"""The mask of a commit whose paths are not known."""
 
 
 class Summary(NamedTuple):
@@ -40,15 +45,37 @@ class Change(NamedTuple):
 
 
 def summarize_commits(git: Git, commits: Collection[str]) -> dict[str, Summary]:
-    """Return the stamp and the changed paths of each commit."""
+    """Return the stamp and the changed paths of each commit.
+
+    Where a treeless clone lacks a commit's trees, it has no paths and may have touched any.
+    """
     if not commits:
         return {}
-    # No path is empty, so an empty field marks the start of a commit.
-    layout = "--format=%x00%H%x00%P%x00%an <%ae>%x00%at %ct%x00%s%x00%B"
     options = ("--stdin", "--always", "--root", "-r", "-z", "--name-only", "--no-renames")
-    fields = git.fields(
-        "diff-tree", *options, "--encoding=UTF-8", layout, input=join_lines(commits)
-    )
+    try:
+        return _parse_summaries(
+            git.fields("diff-tree", *options, *_LAYOUT, input=join_lines(commits))
+        )
+    except GitError:
+        headers = _summarize_headers(git, commits)
+    if not 1 < len(commits) <= _MAX_SINGLE_TRIES:
+        return headers
+    summaries: dict[str, Summary] = {}
+    for commit in commits:
+        summaries |= summarize_commits(git, [commit])
+    return summaries
+
+
+def _summarize_headers(git: Git, commits: Collection[str]) -> dict[str, Summary]:
+    options = ("--stdin", "--no-walk", "-z", "--no-show-signature", "--no-notes")
+    summaries = _parse_summaries(git.fields("log", *options, *_LAYOUT, input=join_lines(commits)))
+    return {
+        commit: summary._replace(stamp=summary.stamp._replace(touched=ANY_PATH))
+        for commit, summary in summaries.items()
+    }
+
+
+def _parse_summaries(fields: list[str]) -> dict[str, Summary]:
     summaries = {}
     start = 0
     while start < len(fields):
@@ -118,7 +145,9 @@ def describe_change(git: Git, old: str, new: str | None) -> Change:
         command, arguments = "diff-tree", ["-r", old, new, "--"]
     else:
         command, arguments = "diff-index", [old, "--"]
-    paths = git.fields(command, "-z", "--name-only", "--no-renames", *arguments)
+    # A treeless clone may lack the trees, and then nothing is known to have changed.
+    listing = git.maybe(command, "-z", "--name-only", "--no-renames", *arguments) or ""
+    paths = listing.split("\0")[:-1]
     patch = git.maybe(command, *PATCH, *arguments) or ""
     lines = set()
     for line in patch.split("\n"):

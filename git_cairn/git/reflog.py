@@ -12,6 +12,23 @@ from git_cairn.git.process import Git
 DEPTH = 500
 _SHALLOW_DEPTH = 16
 _MARK_STEPS = 4
+# How the steps of git's own commands begin.
+_COMMANDS = (
+    "am",
+    "Branch",
+    "branch",
+    "checkout",
+    "cherry-pick",
+    "clone",
+    "commit",
+    "fetch",
+    "initial",
+    "merge",
+    "pull",
+    "rebase",
+    "reset",
+    "revert",
+)
 
 
 class Step(NamedTuple):
@@ -40,10 +57,21 @@ class Step(NamedTuple):
         return stage[1] if stage else None
 
     @property
+    def by_plumbing(self) -> bool:
+        """Whether another tool moved HEAD, with `update-ref` or a library, and so ran no hook."""
+        is_gits_own = self.action.partition(" ")[0] in _COMMANDS or self.action.endswith(")")
+        return self.old != self.new and not is_gits_own
+
+    @property
+    def may_hide_commits(self) -> bool:
+        """Whether it may be how a tool put commits of its own making in place."""
+        return self.by_plumbing or (self.action == "reset" and self.old != self.new)
+
+    @property
     def rewrites(self) -> bool:
         """Whether it may have left commits behind whose work goes on."""
         undid = self.action in ("commit (amend)", "reset") and self.old not in (None, self.new)
-        return undid or self.rebase_stage == "finish"
+        return undid or self.rebase_stage == "finish" or self.by_plumbing
 
     @property
     def switched(self) -> tuple[str, str] | None:

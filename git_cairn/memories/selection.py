@@ -116,3 +116,19 @@ def filter_by_drift(
     if verdicts:
         matching = [entry for entry in matching if entry.verdict in verdicts]
     return matching[:limit]
+
+
+def explain_empty_list(store: Store) -> str:
+    """Return what to say of a list with nothing in it, with where memories may be instead."""
+    from git_cairn.store.absence import add_reasons
+
+    answer = "no memories match"
+    if any(entries.iter_newest(store, store.view, Filters())):
+        return answer
+    if any(entries.iter_newest(store, store.view_everything(), Filters())):
+        answer += "; other branches have some, which --all-branches shows"
+        if store.repo.shallowness:
+            answer += ", and this shallow clone may not know that they were merged"
+    elif store.never_fetched:
+        answer += "; this clone has never fetched the team's, which `git cairn init` does"
+    return add_reasons(store, answer)

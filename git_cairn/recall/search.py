@@ -45,6 +45,12 @@ def recall(store: Store, view: View, query: Query) -> list[Entry]:
 
 def explain_no_results(store: Store, view: View, query: Query) -> str:
     """Return why `recall` found nothing, and what to try."""
+    from git_cairn.store.absence import add_reasons
+
+    return add_reasons(store, _explain_in_this_store(store, view, query))
+
+
+def _explain_in_this_store(store: Store, view: View, query: Query) -> str:
     query = validate_query(query)._replace(rerank=False)
     if not (any(map(store.has, KINDS.values())) or has_sessions(store)):
         if store.never_fetched:

@@ -63,12 +63,11 @@ def keep_fetched(
     """
     if endpoints is None:
         endpoints = remotes.list_endpoints(repo.git)
-    addresses = {label: endpoint.address for label, endpoint in endpoints.items()}
     with index.lock():
         index.catch_up()
         tips = {ref: tip for ref, tip in index.refs.items() if locations.is_indexed(ref)}
         before = seen_notes.load_notes(index.home)
-        sorter = _Sorter(repo, before, addresses)
+        sorter = _Sorter(repo, before, endpoints)
         incomplete = sources.list_incomplete(index.db)
         complete = [ref for ref in tips if f"shared:{ref}" not in incomplete]
         sorter.sort_seen(tips)
@@ -104,12 +103,15 @@ def list_broken_folders(index: Index, source: str) -> list[str]:
 class _Sorter:
     """Works out to which seen ref each ref's records belong now."""
 
-    def __init__(self, repo: Repository, notes: SeenNotes, addresses: dict[str, str]) -> None:
+    def __init__(
+        self, repo: Repository, notes: SeenNotes, endpoints: Mapping[str, Endpoint]
+    ) -> None:
+        addresses = {label: endpoint.address for label, endpoint in endpoints.items()}
         self.repo = repo
         self.addresses = addresses
         self.old_addresses = notes.addresses or _read_released_addresses(repo, addresses)
         self.old_feeds = notes.feeds
-        self.feeds = _list_feeds(repo, addresses)
+        self.feeds = _list_feeds(repo, endpoints)
         self.notes = SeenNotes(
             dict(addresses), dict(self.feeds), dict(notes.kept), dict(notes.outdated_tips)
         )
@@ -180,15 +182,18 @@ class _Sorter:
         return label
 
 
-def _list_feeds(repo: Repository, addresses: Mapping[str, str]) -> dict[str, list[str]]:
-    """Return, by label, the repositories whose refspecs write to its fetched refs."""
+def _list_feeds(repo: Repository, endpoints: Mapping[str, Endpoint]) -> dict[str, list[str]]:
+    """Return, by label, the repositories whose refspecs write to its fetched refs.
+
+    A push URL counts, since git also moves those refs to whatever a mirror push has sent.
+    """
     feeds: dict[str, list[str]] = {}
-    for remote, address in addresses.items():
-        for refspec in repo.settings.config.get(f"remote.{remote}.fetch", ()):
+    for endpoint in endpoints.values():
+        for refspec in repo.settings.config.get(f"remote.{endpoint.remote}.fetch", ()):
             destination = refspec.partition(":")[2]
             if destination.startswith(FETCHED):
                 label = destination.removeprefix(FETCHED).rpartition("/")[0]
-                feeds.setdefault(label, []).append(address)
+                feeds.setdefault(label, []).append(endpoint.address)
     return feeds
 
 

@@ -62,9 +62,27 @@ def pack(store: Store, remote: str, *, dry_run: bool = False) -> Packed:
 
 def take_in(store: Store, rev: str) -> int:
     """Add a commit's outbox to this clone's own ledgers, and return how many entries are new."""
-    blobs = _list_unknown_files(store, store.repo.resolve(rev))
+    taken = _read_outbox(store, store.repo.resolve(rev))
+    for folder, records in taken.items():
+        store.index.add(Ledger("shared", OWN + os.path.basename(folder)), records)
+    if any(taken.values()):
+        store.changed()
+    return len(entry_ids.collect_ids(record for records in taken.values() for record in records))
+
+
+def look_into(store: Store, commit: str) -> None:
+    """Show a commit's outbox as if it were checked out, until the store is closed."""
+    records = [record for records in _read_outbox(store, commit).values() for record in records]
+    if records:
+        store.index.add_unsaved("outbox:unsaved", records)
+        store.changed()
+
+
+def _read_outbox(store: Store, commit: str) -> dict[str, list[RawRecord]]:
+    """Return the sound records in a commit's outbox that this clone lacks, by folder."""
+    blobs = _list_unknown_files(store, commit)
     if not blobs:
-        return 0
+        return {}
     condemned = tombstones.collect_keys(store)
     taken: dict[str, list[RawRecord]] = {f"{files.OUTBOX}/{ledger}": [] for ledger in _LEDGERS}
     for path, data in zip(blobs, objects.read(store.repo.git, list(blobs.values())), strict=True):
@@ -76,11 +94,7 @@ def take_in(store: Store, rev: str) -> int:
             is_wanted = record.kind not in _NEVER and not tombstones.is_condemned(condemned, record)
             if is_wanted and folder in taken:
                 taken[folder].append(record)
-    for folder, records in taken.items():
-        store.index.add(Ledger("shared", OWN + os.path.basename(folder)), records)
-    if any(taken.values()):
-        store.changed()
-    return len(entry_ids.collect_ids(record for records in taken.values() for record in records))
+    return taken
 
 
 def get_record_name(path: str) -> str:

@@ -17,6 +17,7 @@ class Api:
         self.url = ""
         self.comments, self.requests = [], []
         self.login, self.read_only = BOT, False
+        self.pulls = []
         self.faults = {}
         """By method, answers to give before the right one."""
 
@@ -46,6 +47,8 @@ class Api:
             return 401, {"message": "Bad credentials"}, {}
         if path == "/user":
             return FORBIDDEN if self.login.endswith("[bot]") else (200, {"login": self.login}, {})
+        if path == "/repos/Codertocat/Hello-World/pulls" and query.get("state") == "all":
+            return 200, [one for one in self.pulls if one["head"]["label"] == query["head"]], {}
         route = re.fullmatch(
             r"/repos/Codertocat/Hello-World/issues/(?:2/comments|comments/(\d+))", path
         )

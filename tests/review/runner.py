@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -77,6 +78,17 @@ def _lend(wanted, packages):
                 if not (packages / name).exists():
                     (packages / name).symlink_to(found.locate_file(name))
             _lend(found.requires or (), packages)
+
+
+def measure_megabytes(temp):
+    """The size of what the Action installs. Pip is told not to compile, so caches do not count."""
+    sizes = [
+        os.path.getsize(os.path.join(folder, name))
+        for folder, _, names in os.walk(temp / "git-cairn/lib", followlinks=True)
+        for name in names
+        if not name.endswith(".pyc")
+    ]
+    return sum(sizes) / 1e6
 
 
 def install(folder):
@@ -166,12 +178,14 @@ class Forge:
     ):
         self.runs += 1
         workspace, files = (
-            self._checkout(merged or event == "pull_request_target"),
+            self._checkout(merged or event != "pull_request"),
             self.box.path / f"files-{self.runs}",
         )
         payload = self.payload(action, merged, fork)
         if edit:
             edit(payload)
+        if event == "workflow_run":
+            payload = self._follow_up(payload)
         Repo(files).write(
             {"event": json.dumps(payload), "output": "", "summary": "", "home/.keep": ""}
         )
@@ -202,6 +216,24 @@ class Forge:
         }
         assert workspace.git("status", "--porcelain") == ""
         return Run(done.returncode, done.stdout, outputs, (files / "summary").read_text())
+
+    def _follow_up(self, payload):
+        """The event after a fork's `pull_request` run, which does not name the pull request."""
+        request = payload["pull_request"]
+        request["merged_at"] = "2026-01-01T00:00:00Z" if request.pop("merged") else None
+        request["head"]["label"] = "someone:changes"
+        self.api.pulls = [
+            {**request, "number": 9, "head": {**request["head"], "sha": "0" * 40}},
+            request,
+        ]
+        run = {
+            "event": "pull_request",
+            "head_sha": self.head,
+            "head_branch": "changes",
+            "head_repository": {"owner": {"login": "someone"}},
+            "pull_requests": [],
+        }
+        return {"action": "completed", "workflow_run": run, "repository": payload["repository"]}
 
     def _checkout(self, of_base):
         workspace = self.box.init(f"workspace-{self.runs}")

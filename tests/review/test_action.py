@@ -238,3 +238,38 @@ def test_reverted_code_and_stale_instructions_are_warned_of_and_fail_nothing(rep
     assert f"`upload.py` brings back {attempt[:9]}" in comment
     assert "`CLAUDE.md:1` names `checksum`" in comment and "@everyone" not in comment
     assert "::warning file=CLAUDE.md,line=1," in run.log and "::warning file=upload.py," in run.log
+
+
+def test_on_workflow_run_a_fork_gets_its_comment_and_its_merge_is_published(
+    repo, origin, forge, api
+):
+    repo.git("switch", "-qc", "changes")
+    repo.commit("Change it", {"README.md": "Changed\n"})
+    added = keep(repo, "A contributor's lesson.")
+    repo.cairn("sync", "--outbox")
+    repo.commit("Add the outbox")
+    forge.open(repo, fork=True)
+    opened = forge.run("opened", fork=True, event="workflow_run")
+    assert (opened.code, opened.commands) == (0, []), opened.log
+    assert added in api.comments[0]["body"]
+    assert origin.git("for-each-ref", "refs/cairn") == ""
+    forge.merge("squash")
+    merged = forge.run("closed", merged=True, fork=True, event="workflow_run")
+    assert (merged.code, merged.commands) == (0, []), merged.log
+    assert added in {body.get("id") for body in records_in(origin, "refs/cairn/memories")}
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json"])
+def test_review_needs_only_what_the_action_installs(repo, installed, form):
+    """The other tests here show the same of the Action, since they run it in that environment."""
+    known = project.start(repo)
+    project.branch(repo, known)
+    python = installed / "git-cairn/bin/python"
+    repo.run(python, "-I", "-c", "import numpy", code=1)
+    done = repo.run(python, "-I", "-m", "git_cairn", "review", "main", "--format", form)
+    assert known["stale"] in done.stdout and known["handoff"] in done.stdout
+    assert done.stderr == ""
+
+
+def test_the_action_installs_under_150_megabytes(installed):
+    assert 30 < runner.measure_megabytes(installed) < 150

@@ -62,3 +62,14 @@ def test_it_uses_the_commit_that_cairn_was_installed_from(tmp_path, monkeypatch)
             json.dumps({"url": url, "vcs_info": {"commit_id": "abc123"}})
         )
         assert github.find_action_source() == source
+
+
+def test_actionlint_passes_on_the_recipe_for_forks(repo):
+    actionlint = need(
+        shutil.which("actionlint", path=TOOLS / "actionlint/bin"), "actionlint is not installed"
+    )
+    section = (PROJECT / "docs/action.md").read_text().partition("### Forks")[2]
+    recipe = section.partition("```yaml\n")[2].partition("```")[0]
+    assert "workflow_run" in recipe
+    repo.write({".github/workflows/cairn-forks.yml": recipe})
+    repo.run(actionlint)

@@ -44,6 +44,17 @@ def test_a_mirror_push_loses_not_even_what_this_clone_had_never_fetched(team, an
     assert list_newcomers_texts(team) == ["by ann", "by bob"]
 
 
+def test_a_mirror_push_to_a_push_url_is_not_taken_for_the_fetch_urls_ledger(team, ann):
+    ann.cairn("init", "--no-hooks")
+    ann.git("remote", "set-url", "--push", "origin", team.box.init("fork.git", "--bare").path)
+    ann.work("a", "for the fork alone")
+    ann.cairn("sync")
+    ann.git("push", "-q", "--mirror")
+    ann.git("config", "--unset", "remote.origin.pushurl")
+    ann.cairn("sync")
+    assert not holds(team.forge, "fork alone")
+
+
 def test_what_is_written_in_a_mirror_clone_survives_its_fetches(team, box, bob):
     bob.remember("by bob")
     bob.cairn("sync")

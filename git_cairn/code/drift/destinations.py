@@ -125,7 +125,9 @@ class Destinations:
         commit, dirty = self._files.baseline
         if commit is None:
             return dirty
-        return dirty + self._files.git.fields("--literal-pathspecs", *_LOG, commit, "--", path)
+        # It fails in a treeless clone, which cannot tell what a past commit changed.
+        listing = self._files.git.maybe("--literal-pathspecs", *_LOG, commit, "--", path) or ""
+        return dirty + listing.split("\0")[:-1]
 
 
 def _filter_related(anchor: StoredAnchor, paths: Iterable[str]) -> list[str]:

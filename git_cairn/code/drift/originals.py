@@ -11,6 +11,7 @@ from git_cairn.code.anchors.files import Files, read_blobs
 from git_cairn.code.anchors.source import Source
 from git_cairn.code.drift import comparison
 from git_cairn.git import history
+from git_cairn.git.process import GitError
 from git_cairn.records.anchor import Lines, StoredAnchor
 from git_cairn.store.store import Store
 
@@ -106,4 +107,8 @@ class Originals:
         if not history.filter_present(self._store.repo.git, [commit]):
             return None
         files = Files(self._store.repo, commit)
-        return files.read_source(path) if files.get_blob(path) else Source(path, b"")
+        try:
+            blob = files.get_blob(path)
+        except GitError:  # a treeless clone has the commit without its files
+            return None
+        return files.read_source(path) if blob else Source(path, b"")

@@ -39,8 +39,10 @@ class _Setback(NamedTuple):
     is_rate_limit: bool = False
 
 
-class Comments:
-    def __init__(self, url: str, token: str, repository: str, number: int) -> None:
+class Client:
+    """Makes requests, and waits as rate limits ask."""
+
+    def __init__(self, url: str, token: str) -> None:
         headers = {
             "Authorization": f"Bearer {token}",
             "Accept": "application/vnd.github+json",
@@ -48,12 +50,48 @@ class Comments:
             "User-Agent": f"git-cairn/{__version__}",
         }
         self._client = httpx.Client(base_url=url, headers=headers, timeout=30)
-        self._issues_path = f"/repos/{repository}/issues"
-        self._comments_path = f"{self._issues_path}/{number}/comments"
         self._waited = 0.0
 
     def close(self) -> None:
         self._client.close()
+
+    def list_pull_requests(self, repository: str, head: str) -> list[JsonObject]:
+        """Return the latest pull requests from a branch, which is given as `owner:name`."""
+        query = {"head": head, "state": "all", "per_page": 100}
+        answer = self._request("GET", f"/repos/{repository}/pulls", params=query)
+        return [item for item in _parse_answer(answer, list) if isinstance(item, dict)]
+
+    def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
+        attempt = 0
+        while True:
+            attempt += 1
+            try:
+                answer = self._client.request(method, path, **options)
+            except httpx.HTTPError as error:
+                cause = f"GitHub did not answer ({type(error).__name__})"
+                setback = _Setback(cause, _back_off(attempt))
+            else:
+                if answer.is_success:
+                    return answer
+                setback = _classify_failure(answer, attempt)
+            self._wait_or_give_up(method, attempt, setback)
+
+    def _wait_or_give_up(self, method: str, attempt: int, setback: _Setback) -> None:
+        cause, pause, is_rate_limit = setback
+        # A POST that failed in any other way may have taken effect, and would make two comments.
+        if not is_rate_limit and (method == "POST" or attempt >= _MAX_ATTEMPTS_AFTER_ERRORS):
+            raise Failed(cause)
+        if attempt == _MAX_ATTEMPTS or self._waited + pause > MAX_WAIT:
+            raise Failed(f"{cause}; its rate limit asks for a wait of {pause:.0f} s more")
+        self._waited += pause
+        time.sleep(pause)
+
+
+class Comments(Client):
+    def __init__(self, url: str, token: str, repository: str, number: int) -> None:
+        super().__init__(url, token)
+        self._issues_path = f"/repos/{repository}/issues"
+        self._comments_path = f"{self._issues_path}/{number}/comments"
 
     def put(self, body: str, *, author: str = "", only_update: bool = False) -> str:
         """Post or update the comment, and return its address; empty if there is none."""
@@ -94,31 +132,6 @@ class Comments:
             yield from (item for item in _parse_answer(answer, list) if isinstance(item, dict))
             if "next" not in answer.links:
                 return
-
-    def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
-        attempt = 0
-        while True:
-            attempt += 1
-            try:
-                answer = self._client.request(method, path, **options)
-            except httpx.HTTPError as error:
-                cause = f"GitHub did not answer ({type(error).__name__})"
-                setback = _Setback(cause, _back_off(attempt))
-            else:
-                if answer.is_success:
-                    return answer
-                setback = _classify_failure(answer, attempt)
-            self._wait_or_give_up(method, attempt, setback)
-
-    def _wait_or_give_up(self, method: str, attempt: int, setback: _Setback) -> None:
-        cause, pause, is_rate_limit = setback
-        # A POST that failed in any other way may have taken effect, and would make two comments.
-        if not is_rate_limit and (method == "POST" or attempt >= _MAX_ATTEMPTS_AFTER_ERRORS):
-            raise Failed(cause)
-        if attempt == _MAX_ATTEMPTS or self._waited + pause > MAX_WAIT:
-            raise Failed(f"{cause}; its rate limit asks for a wait of {pause:.0f} s more")
-        self._waited += pause
-        time.sleep(pause)
 
 
 def _parse_answer(answer: httpx.Response, expected: type) -> Any:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
 from git_cairn.code.drift.alarms import STOP_OUTDATED, STOP_STALE
 from git_cairn.errors import CairnError, WrongUsage
+from git_cairn.records.format import JsonObject
 from git_cairn.review.comment import MAX_SIZE, MIN_SIZE
 
 EVENTS = ("pull_request", "pull_request_target")
+LookUp = Callable[[str, str], list[JsonObject]]
+"""Asks a repository for its pull requests from a branch, which is given as `owner:name`."""
 
 
 class Inputs(NamedTuple):
@@ -60,14 +63,20 @@ def read_inputs(env: Mapping[str, str]) -> Inputs:
     )
 
 
-def read_pull_request(env: Mapping[str, str]) -> PullRequest | None:
+def read_pull_request(env: Mapping[str, str], look_up: LookUp | None = None) -> PullRequest | None:
     """Return the event's pull request, or None for any other event.
 
     Where the payload lacks a field, the runner's variables stand in.
     """
-    if env.get("GITHUB_EVENT_NAME", EVENTS[0]) not in EVENTS:
+    name = env.get("GITHUB_EVENT_NAME", EVENTS[0])
+    payload = None
+    if name in EVENTS:
+        payload = _load_payload(env) or {}
+    elif name == "workflow_run" and look_up:
+        payload = _translate_workflow_run(_load_payload(env), look_up)
+    if payload is None:
         return None
-    field = partial(_get_field, _load_payload(env))
+    field = partial(_get_field, payload)
     number = str(field("pull_request.number") or field("number") or _read_number_in_ref(env))
     repository = env.get("GITHUB_REPOSITORY") or field("repository.full_name")
     base_branch = field("pull_request.base.ref") or env.get("GITHUB_BASE_REF")
@@ -92,6 +101,27 @@ def read_pull_request(env: Mapping[str, str]) -> PullRequest | None:
         merge_commit=_parse_commit(merge_commit),
         default_branch=field("repository.default_branch"),
     )
+
+
+def _translate_workflow_run(payload: object, look_up: LookUp) -> JsonObject | None:
+    """Return the payload of the pull request for which another workflow has just run.
+
+    Only GitHub's own word is taken for which one it was, since a fork can change that workflow.
+    """
+    field = partial(_get_field, payload)
+    if field("workflow_run.event") != "pull_request":
+        return None
+    owner = field("workflow_run.head_repository.owner.login")
+    head = f"{owner}:{field('workflow_run.head_branch')}"
+    # If the branch has moved on, a later run will see to it.
+    for request in look_up(str(field("repository.full_name")), head):
+        if _get_field(request, "head.sha") == field("workflow_run.head_sha"):
+            merged = request.get("merged_at") is not None
+            return {
+                "pull_request": {**request, "merged": merged},
+                "repository": field("repository"),
+            }
+    return None
 
 
 def _read_input(env: Mapping[str, str], name: str) -> str:

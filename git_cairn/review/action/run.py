@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from git_cairn.code.drift.alarms import should_stop
@@ -11,6 +12,7 @@ from git_cairn.errors import CairnError, NeedsRepository
 from git_cairn.git import history
 from git_cairn.git.repository import survey
 from git_cairn.records.entry import Entry
+from git_cairn.records.format import JsonObject
 from git_cairn.review import comment, report
 from git_cairn.review.action import api, checkout, event, runner
 from git_cairn.review.action.checkout import REMOTE, Ends
@@ -37,7 +39,7 @@ class _Findings(NamedTuple):
 def run() -> Outcome:
     env = os.environ
     inputs = event.read_inputs(env)
-    request = event.read_pull_request(env)
+    request = event.read_pull_request(env, partial(_look_up_request, inputs))
     if request is None:
         runner.set_outputs(
             env, {**dict.fromkeys(report.COUNTED, 0), "stranded": 0, "comment-url": ""}
@@ -65,6 +67,14 @@ def run() -> Outcome:
     return Outcome(log, fails=should_stop(memories, inputs.fail_on_drift))
 
 
+def _look_up_request(inputs: Inputs, repository: str, head: str) -> list[JsonObject]:
+    url = os.environ.get("GITHUB_API_URL")
+    if not (inputs.token and url):
+        raise CairnError("on workflow_run the Action needs a token and GITHUB_API_URL")
+    with closing(api.Client(url, inputs.token)) as client:
+        return client.list_pull_requests(repository, head)
+
+
 def _examine_request(workspace: str, request: PullRequest, log: list[str]) -> _Findings:
     """Fetch the pull request and review it. If it was merged, publish that too."""
     repo = survey(workspace).repository
@@ -78,6 +88,8 @@ def _examine_request(workspace: str, request: PullRequest, log: list[str]) -> _F
         landing = _find_landing(store, request, ends)
         if landing:
             outbox.take_in(store, landing)
+        elif not request.merged:
+            outbox.look_into(store, ends.head)
         review = _review_request(store, request, ends)
         stranded = _list_stranded(store, request, review) if request.is_abandoned else []
         if request.merged:

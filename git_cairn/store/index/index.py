@@ -156,10 +156,14 @@ class Index:
             if self.may_derive:
                 self._append(ledger, records)
                 return
-        # If the lasting index had them, nobody would ever write them to a ledger.
+        self.add_unsaved(f"{ledger.location}:unsaved", records)
+
+    def add_unsaved(self, source_name: str, records: Collection[RawRecord]) -> None:
+        """Index records that no ledger holds, until this index is closed."""
+        # If the lasting index had them, nobody would ever write them to a ledger or drop them.
         if not self.is_temporary:
             self.db.move_to_memory()
-        self._index_records(f"{ledger.location}:unsaved", records, None)
+        self._index_records(source_name, records, None)
 
     def _spool(self, ledger: Ledger, records: Collection[RawRecord]) -> None:
         from git_cairn.store.ledger import files

@@ -43,7 +43,8 @@ def _read_commits(index: Index, git: Git, commits: list[str]) -> dict[str, Commi
         stamp = summary.stamp._replace(patch=patch_ids.get(commit), subject=subject)
         examined[commit] = CommitDetails(stamp, summary.quoted)
         # What a partial clone lacks, or a shallow one takes for a root, may be there next time.
-        if stamp.parent and (had_every_blob or stamp.patch):
+        is_whole = had_every_blob and stamp.touched != patches.ANY_PATH
+        if stamp.parent and (is_whole or stamp.patch):
             lasting[commit] = examined[commit]
     with database.transaction(index.db):
         tables.save_examined(index.db, lasting)

@@ -6,16 +6,17 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
-from git_cairn.git import history, reflog
+from git_cairn.git import history, objects, reflog
 from git_cairn.git.process import Git, join_lines
 from git_cairn.git.repository import Repository
 from git_cairn.records.placement import BranchDiff
 from git_cairn.records.stamp import Stamp
 from git_cairn.store.index.index import Index
 from git_cairn.store.ledger.files import OUTBOX
-from git_cairn.store.links import branch_diffs, commit_stamps, graph, tables
+from git_cairn.store.links import branch_diffs, commit_stamps, graph, plumbing, tables
 from git_cairn.store.links.tables import CommitDetails
 
 # A copy is made after its original, give or take somebody's clock.
@@ -59,13 +60,15 @@ def link_copies(
     if not possible:
         return 0
     candidates = commit_stamps.examine(index, git, possible).values()
-    if history.filter_present(git, hidden):
+    present = [info for info in objects.describe(git, hidden).values() if info.type == "commit"]
+    if present:
         branch_diffs.record_branch_diffs(index, repo, tips)
     diffs = [row.record_as(BranchDiff) for row in tables.load_branch_diffs(index.db, hidden)]
 
     links: dict[tuple[Stamp, str], set[str]] = defaultdict(set)
     unlinked = set(hidden)
-    for match in find_matches(originals.values(), diffs, candidates):
+    by_change_id = _match_change_ids(git, present, originals, candidates)
+    for match in chain(by_change_id, find_matches(originals.values(), diffs, candidates)):
         olds = unlinked.intersection(match.olds)
         if not olds:
             continue
@@ -111,6 +114,31 @@ def find_matches(
     for diff in diffs:
         if diff.patch in by_patch:
             yield Match(diff.covers, by_patch[diff.patch], "squash", diff.base, diff.authored)
+
+
+def _match_change_ids(
+    git: Git,
+    present: list[objects.Info],
+    originals: Mapping[str, Stamp],
+    candidates: Iterable[CommitDetails],
+) -> Iterator[Match]:
+    """Yield the candidates that have an original's change ID, however much else has changed.
+
+    A record does not hold that ID. The clone that rewrote a commit has it, and publishes the link.
+    """
+    old_ids = plumbing.read_change_ids(git, present)
+    if not old_ids:
+        return
+    stamps = {details.stamp.id: details.stamp for details in candidates}
+    new_ids = plumbing.read_change_ids(git, objects.describe(git, stamps).values())
+    by_change_id = defaultdict(list)
+    for commit, change_id in new_ids.items():
+        by_change_id[change_id].append(stamps[commit])
+    for commit, change_id in old_ids.items():
+        if change_id in by_change_id and commit in originals:
+            old = originals[commit]
+            # The format has no name for this way, and earlier releases refuse an unknown one.
+            yield Match([commit], by_change_id[change_id], "identity", old.parent, old.time, old)
 
 
 def _list_possible_copies(git: Git, tips: Collection[str], originals: list[Stamp]) -> list[str]:

@@ -13,7 +13,7 @@ from git_cairn.git.repository import Repository
 from git_cairn.records.stamp import Stamp
 from git_cairn.store.index import lookups
 from git_cairn.store.index.index import Index
-from git_cairn.store.links import commit_stamps, graph, tables, wait_records
+from git_cairn.store.links import commit_stamps, graph, plumbing, tables, wait_records
 from git_cairn.store.links.wait_records import WaitTerms
 
 _FOLDING = ("fixup", "squash")
@@ -35,6 +35,8 @@ def follow(index: Index, repo: Repository, steps: list[Step], start: int) -> Non
             _link_pairs(index, repo.git, pairs, "reflog")
         elif step.action == "reset" and step.old not in (None, step.new) and repo.root:
             _wait_again(index, repo, steps, position)
+        elif step.by_plumbing:
+            _link_pairs(index, repo.git, _pair_folded(index, repo.git, steps, position), "reflog")
 
 
 def link_reported(index: Index, repo: Repository, command: str, pairs: Pairs) -> None:
@@ -132,6 +134,28 @@ def _pair_edited_commits(index: Index, git: Git, steps: list[Step]) -> Pairs:
         new = _find_new_home(git, summary, edits, nothing_dropped)
         if new:
             pairs.append((old, new))
+    return pairs
+
+
+def _pair_folded(index: Index, git: Git, steps: list[Step], position: int) -> Pairs:
+    """Return where the commits went that another tool's step folded into others, or reworded."""
+    left = tables.filter_named(index.db, plumbing.list_left(git, steps, position))
+    entered = plumbing.list_entered(git, steps, position) if left else []
+    if not entered:
+        return []
+    summaries = patches.summarize_commits(git, [*left, *entered])
+    new_stamps = [summaries[new].stamp for new in entered]
+    pairs = []
+    for old in left:
+        stamp, paths, _ = summaries[old]
+        if _was_picked(stamp, new_stamps):
+            continue
+        for new in reversed(entered):
+            is_later = summaries[new].stamp.committed >= stamp.committed
+            shares_a_path = not set(paths).isdisjoint(summaries[new].paths)
+            if is_later and shares_a_path and _survives_in(git, old, new):
+                pairs.append((old, new))
+                break
     return pairs
 
 

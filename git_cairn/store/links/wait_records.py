@@ -18,7 +18,7 @@ from git_cairn.records.stamp import Stamp
 from git_cairn.store.index import lookups, sources
 from git_cairn.store.index.index import Index
 from git_cairn.store.ledger.locations import MEMORIES, OWN, Ledger
-from git_cairn.store.links import graph
+from git_cairn.store.links import graph, plumbing
 
 MAX_COMMITS_PASSED = 3
 """A record goes to this many-th commit on its branch, even if none has touched its paths."""
@@ -124,7 +124,9 @@ def settle(index: Index, repo: Repository, waits: Sequence[ActiveWait]) -> bool:
                 continue
             since = _list_steps_since(wait.record, steps)
             if _may_have_ended(wait.record, since):
-                settled |= _settle_wait(index, repo, wait, _list_new_commits(wait, since), since)
+                visited = {step.new for step in steps[: len(steps) - len(since)]}
+                commits = _list_new_commits(repo, wait, since, visited)
+                settled |= _settle_wait(index, repo, wait, commits, since)
     return settled
 
 
@@ -179,7 +181,7 @@ def _make_placings(
 
 
 def _may_have_ended(wait: Wait, since: list[reflog.Step]) -> bool:
-    if any(step.made_a_commit or step.renamed for step in since):
+    if any(step.made_a_commit or step.may_hide_commits or step.renamed for step in since):
         return True
     # Any move of the branch may have brought back the commit that a reset undid.
     return bool(wait.undone) and any(step.old != step.new and not step.switched for step in since)
@@ -248,8 +250,8 @@ def _is_on_a_branch(repo: Repository, commit: str) -> bool:
 
 def _list_steps_since(wait: Wait, steps: list[reflog.Step]) -> list[reflog.Step]:
     start = reflog.find_mark(steps, wait.reflog)
+    began = datetime.fromisoformat(wait.time).timestamp()
     if start is None:
-        began = datetime.fromisoformat(wait.time).timestamp()
         return [step for step in steps if step.time > began]
     if wait.head:
         return steps[start:]
@@ -257,10 +259,12 @@ def _list_steps_since(wait: Wait, steps: list[reflog.Step]) -> list[reflog.Step]
     for position in reversed(range(len(steps))):
         if steps[position].action == "commit (initial)":
             return steps[position:]
-    return []
+    return [step for step in steps if step.by_plumbing and step.time >= int(began)]
 
 
-def _list_new_commits(wait: ActiveWait, steps: list[reflog.Step]) -> list[NewCommit]:
+def _list_new_commits(
+    repo: Repository, wait: ActiveWait, steps: list[reflog.Step], visited: set[str]
+) -> list[NewCommit]:
     commits = []
     its_branch = wait.branch
     current_branch = wait.branch
@@ -273,7 +277,17 @@ def _list_new_commits(wait: ActiveWait, steps: list[reflog.Step]) -> list[NewCom
             current_branch = step.renamed[1]
         elif step.made_a_commit:
             commits.append(NewCommit(step.new, current_branch, current_branch == its_branch))
+        elif step.may_hide_commits:
+            for commit in plumbing.list_made_since(repo, wait.record, step, visited):
+                # Jj detaches HEAD, and the reflog does not say so.
+                branch = current_branch if _has_commit(repo, current_branch, commit) else None
+                commits.append(NewCommit(commit, branch, bool(branch) and branch == its_branch))
+        visited = visited | {step.new}
     return commits
+
+
+def _has_commit(repo: Repository, branch: str | None, commit: str) -> bool:
+    return bool(branch) and history.is_ancestor(repo.git, commit, f"refs/heads/{branch}")
 
 
 def _list_commits_on_branch(repo: Repository, wait: ActiveWait) -> list[NewCommit]:
