@@ -6,6 +6,10 @@ import sys
 
 
 def main() -> int:
+    if sys.platform == "win32":
+        from git_cairn.system import windows
+
+        windows.prepare_process()
     # Importing click would take most of a hook's time.
     if sys.argv[1:2] != ["hook"] or sys.argv[2:3] in ([], ["-h"], ["--help"]):
         # What a short command allocates is mostly its modules, which are not worth searching for garbage.

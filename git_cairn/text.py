@@ -59,3 +59,17 @@ def decode(data: bytes) -> str:
         raise make_rejection(
             "encoding", "this is not UTF-8; save it as UTF-8 and try again", line
         ) from None
+
+
+def make_folder_pattern(folder: str) -> str:
+    """Return a regular expression for the ways in which a text may spell a folder's full path.
+
+    One on a Windows drive may have either slash, doubled backslashes as in JSON, any letter case,
+    and Git Bash's `/c/` for `C:\\`.
+    """
+    if not re.match(r"[A-Za-z]:[\\/]", folder):
+        return re.escape(folder)
+    drive = folder[0]
+    names = re.split(r"[\\/]+", folder[2:].rstrip("\\/"))
+    rest = r"(?:/|\\{1,2})".join(map(re.escape, names))
+    return f"(?i:(?:{drive}:|/{drive}){rest})"

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from git_cairn import system
 from git_cairn.errors import WrongUsage
 from git_cairn.store.store import Store
 
@@ -26,10 +27,10 @@ def edit_text(store: Store, text: str) -> str:
     editor = store.repo.git.maybe("var", "GIT_EDITOR") if store.in_repository else None
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "MEMORY.md")
-        with open(path, "w", encoding="utf-8") as file:
+        with open(path, "w", encoding="utf-8", newline="") as file:
             file.write(f"{text}\n")
         command = editor or os.environ.get("GIT_EDITOR") or os.environ.get("EDITOR") or "vi"
-        if subprocess.run(["sh", "-c", f'{command} "$@"', command, path], check=False).returncode:
+        if subprocess.run(system.make_shell_command(command, path), check=False).returncode:
             raise click.ClickException("the editor failed, so nothing was changed")
         with open(path, "rb") as saved:
             return decode(saved.read())

@@ -119,13 +119,13 @@ def _make_file_name(name: str) -> str:
 def _try_to_lock(stack: ExitStack, path: str) -> bool:
     try:
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        stack.enter_context(system.hold_lock(path))
+        stack.enter_context(system.hold_lock(system.locate_lock(path)))
     except OSError:
         return False
     return True
 
 
 def _load(path: str) -> Conversation:
-    with open(path, "rb") as file, suppress(ValueError, AttributeError):
+    with suppress(FileNotFoundError, ValueError, AttributeError), open(path, "rb") as file:
         return Conversation(json.load(file))
     return Conversation()

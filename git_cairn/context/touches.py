@@ -4,6 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
+from git_cairn import system
 from git_cairn.agents.dialect import ToolUse
 from git_cairn.records.anchor import Lines
 from git_cairn.records.format import JsonObject
@@ -174,10 +175,9 @@ def _make_relative(path: str, root: str) -> str | None:
     if not path.isprintable():
         return None
     path = os.path.realpath(path)
-    root = os.path.normpath(root)
-    if not path.startswith(root + os.sep) or os.path.isdir(path):
+    if not system.is_inside(path, root) or os.path.isdir(path):
         return None
-    return os.path.relpath(path, root).replace(os.sep, "/")
+    return system.make_git_path(path, root)
 
 
 def _merge(earlier: Touch | None, later: Touch) -> Touch:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from git_cairn import system
 from git_cairn.git.repository import Repository
 
 MAX_PLACES = 40
@@ -77,7 +78,7 @@ def _find_on_disk(root: str, path: str) -> str:
     # Another package's `utils.py` is not the one at our root.
     shortest = 2 if any(mark in path for mark in _INSTALLED) else 1
     for start in range(len(parts) - shortest + 1):
-        if os.path.isfile(os.path.join(root, *parts[start:])):
+        if os.path.isfile(system.locate_git_path(root, "/".join(parts[start:]))):
             return "/".join(parts[start:])
     return ""
 

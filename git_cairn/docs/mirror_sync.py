@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+from git_cairn import system
 from git_cairn.docs import adr, files, library, mirrors, page_text, writer
 from git_cairn.docs.doc import Added
 from git_cairn.docs.mirrors import Mirror
@@ -120,7 +121,7 @@ def _read_drafts(store: Store, mirror: Mirror) -> tuple[list[DocDraft], dict[str
     skipped = {}
     problems: list[Problem] = []
     for path in paths:
-        name = os.path.relpath(path, os.path.dirname(mirror.path))
+        name = system.make_git_path(path, os.path.dirname(mirror.path))
         name = name.encode(errors="replace").decode()
         try:
             drafts.append(_read_draft(store, mirror, path, name))

@@ -43,7 +43,7 @@ def commit(
         script.write(b"\nget-mark :1\ndone\n")
         script.seek(0)
         arguments = ("fast-import", "--quiet", "--done")
-        with git.start(*arguments, stdin=script, start_new_session=True) as process:
+        with git.start(*arguments, stdin=script, apart=True) as process:
             stdout, stderr = process.communicate()
     if process.returncode == 0:
         return stdout.decode().strip()

@@ -68,18 +68,22 @@ class Git:
     def online(self, **env: str) -> Git:
         return Git(self.cwd, {**self._given, **env}, offline=False)
 
-    def start(self, *args: str, **options: Any) -> subprocess.Popen[bytes]:
-        streams = {
+    def start(self, *args: str, apart: bool = False, **options: Any) -> subprocess.Popen[bytes]:
+        """Start git. If it is `apart`, it has no terminal and `system.end_group` can end it."""
+        streams: dict[str, Any] = {
             "stdin": subprocess.DEVNULL,
             "stdout": subprocess.PIPE,
             "stderr": subprocess.PIPE,
         }
         try:
+            if apart:
+                return system.start_apart(["git", *args], self.cwd, self.env, **streams | options)
             return subprocess.Popen(
                 ["git", *args], cwd=self.cwd, env=self.env, **{**streams, **options}
             )
         except FileNotFoundError as error:
-            if error.filename != "git":
+            # Windows names no file.
+            if error.filename not in ("git", None):
                 raise
             raise CairnError("git is not on PATH; install git 2.31 or later") from None
 
@@ -92,13 +96,14 @@ class Git:
         """
         data = input.encode(errors="surrogateescape") if isinstance(input, str) else input
         stdin = subprocess.DEVNULL if data is None else subprocess.PIPE
-        with self.start(*args, stdin=stdin, start_new_session=timeout is not None) as process:
+        with self.start(*args, stdin=stdin, apart=timeout is not None) as process:
             try:
                 stdout, stderr = process.communicate(data, timeout)
             except BaseException as error:
-                process.terminate()
+                # The group comes first, since Windows finds children only through a living parent.
                 if timeout is not None:
                     system.end_group(process.pid, gently=True)
+                process.terminate()
                 if isinstance(error, subprocess.TimeoutExpired):
                     cause = f"no answer within {timeout:g} s"
                     raise GitError(_find_subcommand(args), cause.encode()) from None

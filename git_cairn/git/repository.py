@@ -4,6 +4,7 @@ import os
 from functools import cached_property
 from typing import NamedTuple
 
+from git_cairn import system
 from git_cairn.errors import CairnError, make_rejection
 from git_cairn.git import settings
 from git_cairn.git.process import Git, GitError, clean_environment, inherited_environment
@@ -126,13 +127,13 @@ class Repository:
         """Return a typed path as git names it, or `.` for the root."""
         root = self.root or self.cwd
         path = os.path.normpath(os.path.join(self.cwd, typed))
-        if os.path.commonpath([root, path]) != root:
+        if not system.is_inside(path, root):
             path = os.path.realpath(path)
-        if os.path.commonpath([root, path]) != root:
+        if not system.is_inside(path, root):
             raise make_rejection(
                 "path", f"{typed} is outside the repository; give a path inside it"
             )
-        return os.path.relpath(path, root)
+        return system.make_git_path(path, root)
 
     @property
     def default_branch(self) -> str | None:
@@ -173,7 +174,7 @@ class Surroundings(NamedTuple):
 
 def survey(directory: str | None = None) -> Surroundings:
     """Return what git knows from `directory`, by default the current one."""
-    cwd = os.path.realpath(directory) if directory else os.getcwd()
+    cwd = os.path.realpath(directory or os.curdir)
     env = clean_environment() if directory else inherited_environment()
     git = Git(cwd, env)
     with git.start(*settings.LIST) as listing:
@@ -193,6 +194,9 @@ def _parse_survey(lines: list[str], cwd: str, env: dict[str, str], config: bytes
     git_dir, common_dir, is_in_work_tree, *rest = lines
     if not os.path.isabs(git_dir):
         raise CairnError("this git is too old; install git 2.31 or later")
+    # Git writes forward slashes on Windows too.
+    git_dir = os.path.normpath(git_dir)
+    common_dir = os.path.normpath(common_dir)
     root = None
     if is_in_work_tree == "true":
         root = os.path.normpath(os.path.join(cwd, rest.pop(0)))

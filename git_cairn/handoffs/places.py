@@ -7,14 +7,17 @@ import re
 import stat
 from functools import cached_property, partial
 
+from git_cairn import system
 from git_cairn.git.worktree_list import WorkTree, list_work_trees
 from git_cairn.records.format import derive_id, name_of
 from git_cairn.store.store import Store
+from git_cairn.text import make_folder_pattern
 
 # What `hash_file` returns for a path that is no file.
 ABSENT = ""
 FOLDER = "folder"
 _MAX_HASHED_BYTES = 8 << 20
+_SEPARATOR = f"[/{re.escape(os.sep)}]"
 
 
 class Places:
@@ -48,42 +51,43 @@ class Places:
     def contains(self, folder: str) -> bool:
         """Whether a folder is in a work tree. Nothing else that a record names is looked at."""
         roots = [self.root, *(tree.folder for tree in self.trees)]
-        return any(_is_under(folder, root) for root in roots)
+        return any(system.is_inside(folder, root) for root in roots)
 
     def name_folder(self, folder: str) -> str:
         """Return the name to store: the path from the project, or only the last part if far away."""
-        shares_only_root = os.path.commonpath([folder, self.project]) == os.sep
-        if shares_only_root and self.project != os.sep:
+        if not system.is_inside(folder, _find_top_folder(self.project)):
             return f"…/{os.path.basename(folder)}"
-        return os.path.relpath(folder, self.project)
+        return system.make_git_path(folder, self.project)
 
     def find_folder(self, name: str) -> str:
         """Return the folder that a stored name means on this machine."""
         for tree in self.trees:
             if self.name_folder(tree.folder) == name:
                 return tree.folder
-        return os.path.realpath(os.path.join(self.project, name.replace("\0", "")))
+        return os.path.realpath(system.locate_git_path(self.project, name.replace("\0", "")))
 
     def make_relative(self, text: str) -> str:
         """Return the text with the work trees' paths relative, and the home directory as `~`."""
-        if os.sep not in text:
+        if "/" not in text and os.sep not in text:
             return text
         names = self._list_short_names()
         for folder in sorted(names, key=len, reverse=True):
-            if folder == os.sep or folder not in text:
+            if folder == os.path.dirname(folder):
                 continue
-            start = r"(?:file://|(?<![\w./~-]))"
+            start = r"(?:file:///?|(?<![\w./~-]))"
             end = r"(?![\w-]|\.\w)"
-            next_part = r"(?:/([\w.-]*[\w-]))?"
-            pattern = start + re.escape(folder) + end + next_part
+            next_part = rf"(?:{_SEPARATOR}([\w.-]*[\w-]))?"
+            pattern = start + make_folder_pattern(folder) + end + next_part
             text = re.sub(pattern, partial(_shorten_path, folder, names[folder]), text)
         return text
 
     def hash_file(self, path: str) -> str:
         """Return enough to tell later whether a file is the same, whatever its line endings."""
         try:
-            full = os.path.realpath(os.path.join(self.root, path))
-            if not _is_under(full, self.root) or _is_under(full, os.path.join(self.root, ".git")):
+            full = os.path.realpath(system.locate_git_path(self.root, path))
+            if not system.is_inside(full, self.root) or system.is_inside(
+                full, os.path.join(self.root, ".git")
+            ):
                 return ABSENT
             status = os.stat(full)
             if not stat.S_ISREG(status.st_mode):
@@ -113,12 +117,14 @@ def _shorten_path(folder: str, name: str, match: re.Match[str]) -> str:
     if not next_part:
         return name
     # In a container the repository may be at `/app`, and `/app/login` may still be a route.
-    if folder.count(os.sep) == 1 and not os.path.lexists(os.path.join(folder, next_part)):
+    if folder.count("/") == 1 and not os.path.lexists(os.path.join(folder, next_part)):
         return match[0]
     if name == ".":
         return next_part
     return f"{name}/{next_part}"
 
 
-def _is_under(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+def _find_top_folder(path: str) -> str:
+    """Return the outermost folder of a path below the root of its drive: `/home` for `/home/a`."""
+    drive, rest = os.path.splitdrive(path)
+    return drive + os.sep + rest.lstrip(os.sep).partition(os.sep)[0]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from git_cairn import when
+from git_cairn import system, when
 from git_cairn.errors import NeedsRepository, Problem, Rejected, WrongUsage
 from git_cairn.git.repository import Repository
 from git_cairn.handoffs import document, git_state, lookup, removal, workspace
@@ -206,8 +206,8 @@ def _hash_key_files(places: Places, parsed: document.Document, cwd: str) -> dict
     """Return the hash of each key file. Its path may start at the root or the current directory."""
     hashes = {}
     for word in filter(None, parsed.key_files):
-        from_root = os.path.normpath(word)
-        from_cwd = os.path.relpath(os.path.join(cwd, word), places.root)
+        from_root = os.path.normpath(word).replace(os.sep, "/")
+        from_cwd = system.make_git_path(os.path.join(cwd, word), places.root)
         for path in (from_root, from_cwd):
             file_hash = ABSENT if os.path.isabs(path) else places.hash_file(path)
             if file_hash not in (ABSENT, FOLDER):

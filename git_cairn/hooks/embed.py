@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
-
+from git_cairn import system
 from git_cairn.search.embedder import load_embedder
 from git_cairn.store.store import Store
 
 
 def run(args: list[str]) -> None:
-    # This may take minutes, in which the user's own work comes first. Windows has no `nice`.
-    if hasattr(os, "nice"):
-        os.nice(10)
+    # This may take minutes, in which the user's own work comes first.
+    system.lower_priority()
     with Store.open() as store:
         embedder = load_embedder(store)
         if embedder and store.index.writable:

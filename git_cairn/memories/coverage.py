@@ -6,6 +6,7 @@ import os.path
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
+from git_cairn import system
 from git_cairn.errors import Rejected, make_rejection
 from git_cairn.records import patterns
 from git_cairn.records.entry import Entry
@@ -69,7 +70,7 @@ def list_applying_to(store: Store, view: View, paths: Collection[str]) -> list[E
 
 def _list_files_in_folders(store: Store, paths: Collection[str]) -> list[str]:
     root = store.repo.root
-    folders = [path for path in paths if root and os.path.isdir(os.path.join(root, path))]
+    folders = [path for path in paths if root and os.path.isdir(system.locate_git_path(root, path))]
     if not folders:
         return []
     options = ("-z", "--cached", "--others", "--exclude-standard")

@@ -83,6 +83,7 @@ def start(repo: Repository, request: Request) -> Started:
             supervisor = system.start_apart(
                 argv, repo.root or repo.cwd, env, lock, subprocess.DEVNULL, errors.fileno()
             )
+        system.share_lock(lock, supervisor.pid)
     return Started(thread, round_.number, supervisor)
 
 
@@ -144,7 +145,7 @@ def _write_round(thread: Thread, round_: Round, prompt: str) -> None:
     with suppress(FileNotFoundError):
         os.remove(thread.stop_flag)
     prompt_path = thread.path(f"{round_.number}.prompt")
-    with open(prompt_path, "w", encoding="utf-8", errors="replace") as file:
+    with open(prompt_path, "w", encoding="utf-8", errors="replace", newline="") as file:
         file.write(prompt)
     open(thread.log, "ab").close()
     thread.save(round_)

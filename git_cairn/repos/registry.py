@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import NamedTuple
 
+from git_cairn import system
 from git_cairn.errors import CairnError, NoMatch, WrongUsage
 from git_cairn.git.repository import survey
 from git_cairn.records.format import JsonObject
@@ -40,7 +41,7 @@ def list_repos() -> list[Repo]:
 
 def find_under(folder: str) -> list[Repo]:
     top = os.path.realpath(folder)
-    return [repo for repo in list_repos() if os.path.commonpath([top, repo.path]) == top]
+    return [repo for repo in list_repos() if system.is_inside(repo.path, top)]
 
 
 def find_named(names: Sequence[str]) -> list[Repo]:

@@ -10,7 +10,7 @@ from datetime import UTC, date, datetime, timedelta
 from hashlib import sha256
 from typing import NamedTuple
 
-from git_cairn import when
+from git_cairn import system, when
 from git_cairn.errors import WrongUsage
 from git_cairn.git.repository import Repository
 from git_cairn.peers import state_files
@@ -124,10 +124,8 @@ class RoutineFolder(NamedTuple):
 
     def attempt_folder(self, day: str, number: int) -> str:
         """Return a folder outside `.git`, in which the agents' sandboxes forbid any write."""
-        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-        return os.path.abspath(
-            os.path.join(state, "git-cairn", "routines", self.label, day, str(number))
-        )
+        state = system.locate_user_folder("state")
+        return os.path.abspath(os.path.join(state, "routines", self.label, day, str(number)))
 
     def list_days(self) -> list[str]:
         names = state_files.list_names(self.path("days"))
@@ -147,7 +145,7 @@ class RoutineFolder(NamedTuple):
 
     def append_log(self, line: str) -> None:
         if os.path.exists(self.log) and os.path.getsize(self.log) > _MAX_LOG_BYTES:
-            os.replace(self.log, f"{self.log}.old")
+            system.replace_file(self.log, f"{self.log}.old")
         with open(self.log, "a", encoding="utf-8", errors="replace") as file:
             file.write(f"{when.format_shown(when.now())} {line}\n")
 

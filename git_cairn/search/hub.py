@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from git_cairn.errors import CairnError
-from git_cairn.system import hold_lock
+from git_cairn.system import hold_lock, locate_user_folder
 from git_cairn.text import one_line
 
 _HUB_NAME = r"\w[\w.-]*/\w[\w.-]*"
@@ -15,8 +15,7 @@ Download = Callable[[list[str]], object]
 
 
 def locate_cache() -> str:
-    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.join(caches, "git-cairn", "models")
+    return os.path.join(locate_user_folder("cache"), "models")
 
 
 def is_hub_name(name: str) -> bool:

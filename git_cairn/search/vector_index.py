@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from git_cairn import system
 from git_cairn.search import vector_file, vectors
 from git_cairn.store.index import database
 from git_cairn.store.store import Store
@@ -82,7 +83,7 @@ def update_file(store: Store, fingerprint: str) -> None:
     # Windows cannot replace a file that is mapped.
     _open_file.cache_clear()
     with store.index.cache_lock(), database.transaction(store.db):
-        os.replace(draft, path)
+        system.replace_file(draft, path)
         vector_file.seal(store.db, store.folder, fingerprint, last)
 
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from git_cairn import when
+from git_cairn import system, when
 from git_cairn.agents import hosts
 from git_cairn.git.repository import Repository
 from git_cairn.sessions import queue
@@ -66,7 +66,7 @@ def claim_logs(common_dir: str, session_id: str) -> list[str]:
     folder = queue.locate_folder(common_dir, queue.EVENTS)
     live_log = os.path.join(folder, f"{session_id}+live")
     if os.path.exists(live_log):
-        os.rename(live_log, os.path.join(folder, f"{session_id}+{time.time_ns()}"))
+        system.replace_file(live_log, os.path.join(folder, f"{session_id}+{time.time_ns()}"))
     logs = []
     for name in sorted(queue.list_files(common_dir, queue.EVENTS)):
         owner, _, claimed_at = name.rpartition("+")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ntpath
 import os
 import posixpath
 import re
@@ -10,11 +11,12 @@ from collections.abc import Callable
 from git_cairn.sessions.checkouts import make_project
 from git_cairn.sessions.session import Session
 from git_cairn.store.store import Store
+from git_cairn.text import make_folder_pattern
 from git_cairn.transcripts.project import make_relative
 
 _PATH_START = r"(?<![\w.~-])"
 _NAME_END = r"(?![\w-])"
-_ANY_HOME = r"(?:/(?:home|Users)/[^/\s`'\"]+|[A-Za-z]:\\Users\\[^\\\s`'\"]+)"
+_ANY_HOME = r"(?:/(?:home|Users)/[^/\s`'\"]+|[A-Za-z]:[\\/]+Users[\\/]+[^\\/\s`'\"]+)"
 _OUTSIDE = r"[/\\~]|[A-Za-z]:|\.\."
 
 
@@ -23,9 +25,11 @@ def make_rewriter(store: Store, session: Session) -> Callable[[str], str]:
     project = make_project(store)
     roots = {*project.roots, project.find_root(session.cwd) or session.cwd or ""} - {"", "/"}
     longest_first = sorted(roots, key=len, reverse=True)
-    any_root = "|".join(map(re.escape, longest_first)) or "(?!)"
-    root = re.compile(rf"{_PATH_START}(?:{any_root})(?:(?P<separator>[/\\](?=[\w.]))|{_NAME_END})")
-    own_home = re.escape(os.path.expanduser("~"))
+    any_root = "|".join(map(make_folder_pattern, longest_first)) or "(?!)"
+    root = re.compile(
+        rf"{_PATH_START}(?:{any_root})(?:(?P<separator>(?:/|\\{{1,2}})(?=[\w.]))|{_NAME_END})"
+    )
+    own_home = make_folder_pattern(os.path.expanduser("~"))
     home = re.compile(rf"{_PATH_START}(?:{_ANY_HOME}|{own_home}{_NAME_END})")
 
     def rewrite_root(match: re.Match[str]) -> str:
@@ -46,6 +50,8 @@ def list_repository_files(store: Store, session: Session) -> list[str]:
     for path in session.files:
         if cwd.startswith("/"):
             path = posixpath.normpath(posixpath.join(cwd, path))
+        elif ntpath.splitdrive(cwd)[0]:
+            path = ntpath.normpath(ntpath.join(cwd, path))
         relative = make_relative(project.find_root(path) or session_root, path)
         if not re.match(_OUTSIDE, relative):
             files.append(relative)

@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from git_cairn import system
 from git_cairn.code.anchors.paths import is_trackable, is_under, make_relative
 from git_cairn.git.repository import Repository
 from git_cairn.records.anchor import StoredAnchor
@@ -225,7 +226,10 @@ class WorkTree(Files):
 
     def resolve_symlinks(self, path: str) -> str | None:
         """Return where a path leads, or None if that is outside the repository or in `.git`."""
-        real_path = os.path.relpath(os.path.realpath(os.path.join(self._root, path)), self._root)
+        target = os.path.realpath(system.locate_git_path(self._root, path))
+        if not system.is_inside(target, self._root):
+            return None
+        real_path = system.make_git_path(target, self._root)
         return real_path if is_trackable(real_path) else None
 
     @property
@@ -261,7 +265,7 @@ class WorkTree(Files):
 
     def _read_file(self, path: str) -> bytes | None:
         try:
-            full_path = os.path.join(self._root, self.resolve_symlinks(path) or "")
+            full_path = system.locate_git_path(self._root, self.resolve_symlinks(path) or "")
             status = os.stat(full_path)
             if not stat.S_ISREG(status.st_mode):
                 return None
@@ -272,7 +276,7 @@ class WorkTree(Files):
 
     def _read_status(self, path: str) -> tuple[int, ...]:
         try:
-            status = os.lstat(os.path.join(self._root, path))
+            status = os.lstat(system.locate_git_path(self._root, path))
         except OSError:
             return ()
         return status.st_mtime_ns, status.st_ctime_ns, status.st_size

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
+from git_cairn import system
 from git_cairn.code.anchors.files import Files, WorkTree
 from git_cairn.code.anchors.paths import is_trackable
 from git_cairn.code.syntax.documents.formats import MARKDOWN, find_format
@@ -209,7 +210,7 @@ def _explain_unknown_symbol(typed: str, noun: str, names: Collection[str], path:
 
 
 def _explain_absence(path: str, files: Files) -> Rejected:
-    if isinstance(files, WorkTree) and os.path.isdir(os.path.join(files.git.cwd, path)):
+    if isinstance(files, WorkTree) and os.path.isdir(system.locate_git_path(files.git.cwd, path)):
         return make_refusal(f"{path} holds no file that git would track; give another path")
     nearest = _suggest_paths(path, list(files.list_paths()))
     if nearest:

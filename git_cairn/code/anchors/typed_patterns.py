@@ -5,6 +5,7 @@ from __future__ import annotations
 import os.path
 import re
 
+from git_cairn import system
 from git_cairn.code.anchors import specs
 from git_cairn.code.anchors.files import Files, WorkTree
 from git_cairn.code.anchors.paths import is_trackable, join_path
@@ -76,7 +77,7 @@ def _read_one(typed: str, files: Files) -> str:
 
 
 def _exists(path: str, files: Files) -> bool:
-    if isinstance(files, WorkTree) and os.path.lexists(os.path.join(files.git.cwd, path)):
+    if isinstance(files, WorkTree) and os.path.lexists(system.locate_git_path(files.git.cwd, path)):
         return True
     return bool(files.get_blob(path) or files.list_blobs(path))
 

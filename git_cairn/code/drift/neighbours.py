@@ -6,7 +6,6 @@ has as a word, as an import, an include or a class name does. No parser is neede
 
 from __future__ import annotations
 
-import os.path
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -74,10 +73,10 @@ class Neighbourhood:
         paths = []
         for word in sorted(set(_WORD.findall(source.text)) & self._paths_by_word.keys()):
             paths += self._paths_by_word[word]
-        paths += self._paths_by_folder.get(os.path.dirname(source.path), ())
+        paths += self._paths_by_folder.get(posixpath.dirname(source.path), ())
         extensions = tuple(list_related_extensions(source.path))
         related = [path for path in dict.fromkeys(paths) if path.lower().endswith(extensions)]
-        related.sort(key=lambda path: -len(os.path.commonpath([path, source.path])))
+        related.sort(key=lambda path: -len(posixpath.commonpath([path, source.path])))
         return [path for path in related if path != source.path][:MAX_VISIBLE_FILES]
 
     def _read_sources(self, paths: list[str]) -> list[Source]:

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import importlib
 import os
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -116,7 +115,7 @@ def _has_many_errors(grammar: str, text: bytes) -> bool:
 @lru_cache(8)
 def _stays_in_limits(grammar: str, text: bytes) -> bool:
     command = [sys.executable, "-P", "-m", __name__, grammar]
-    return subprocess.run(command, input=text, capture_output=True, check=False).returncode == 0
+    return system.run_within_limits(command, text, MAX_SECONDS, MAX_MEMORY)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from git_cairn.git.process import Git
 from git_cairn.git.worktree import OWN_FOLDER
 from git_cairn.records.format import MAX_BYTES, Malformed, RawRecord, encode_record, load, new_id
 from git_cairn.store.ledger.locations import OWN, PUBLISHED, Ledger, Location
-from git_cairn.system import write_atomically
+from git_cairn.system import locate_git_path, write_atomically
 
 SPOOL = f"{OWN_FOLDER}/spool"
 OUTBOX = f"{OWN_FOLDER}/outbox"
@@ -26,8 +26,8 @@ _SPOOLED_NAME = r"(shared|private|personal)\.([a-z]+)\.\w+\.jsonl"
 def spool(root: str, ledger: Ledger, records: Collection[RawRecord]) -> None:
     """Write records to the spool, in one file, so that they are all there or not at all."""
     folder = make_own_folder(root, SPOOL)
-    with open(os.path.join(folder, ".gitignore"), "w", encoding="utf-8") as ignore:
-        ignore.write("*\n")
+    with open(os.path.join(folder, ".gitignore"), "wb") as ignore:
+        ignore.write(b"*\n")
     name = f"{ledger.location}.{ledger.ref.removeprefix(OWN)}.{new_id()}.jsonl"
     lines = b"".join(record.data + b"\n" for record in records)
     write_atomically(os.path.join(folder, name), lines)
@@ -98,7 +98,7 @@ def parse_outbox_file(path: str, data: bytes) -> RawRecord:
 
 def make_own_folder(root: str, folder: str) -> str:
     """Make a folder in the work tree, unless a link would lead the writing elsewhere."""
-    path = os.path.join(root, folder)
+    path = locate_git_path(root, folder)
     if os.path.realpath(path) != path:
         raise CairnError(f"{folder} leads through a symbolic link; remove the link")
     os.makedirs(path, exist_ok=True)
@@ -106,7 +106,7 @@ def make_own_folder(root: str, folder: str) -> str:
 
 
 def _list_files(root: str, folder: str) -> list[str]:
-    path = os.path.join(root, folder)
+    path = locate_git_path(root, folder)
     if not os.path.isdir(path) or os.path.realpath(path) != path:
         return []
     names = [item.name for item in os.scandir(path) if item.is_file(follow_symlinks=False)]

@@ -3,6 +3,7 @@
 import os
 from typing import Literal, NamedTuple
 
+from git_cairn import system
 from git_cairn.git.process import Git, clean_environment
 from git_cairn.records.revision import PERSONAL, SHARED
 
@@ -72,7 +73,7 @@ class BareStore:
             for name in filter(str.isalpha, names):
                 path = os.path.join(folder, name)
                 with open(path, "rb") as file:
-                    tips[os.path.relpath(path, self.path)] = file.read().decode().strip()
+                    tips[system.make_git_path(path, self.path)] = file.read().decode().strip()
         return tips
 
 
@@ -87,8 +88,7 @@ def locate_scope(scope: str) -> Location:
 
 def data_folder() -> str:
     """Return the folder for what is the user's own, across repositories."""
-    data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-    return os.path.join(data_home, "git-cairn")
+    return system.locate_user_folder("data")
 
 
 def personal_store() -> BareStore:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from git_cairn import system
 from git_cairn.git import history, patches, reflog
 from git_cairn.git.process import Git
 from git_cairn.git.reflog import Step
@@ -236,7 +237,7 @@ def _has_kept_changes(repo: Repository, reset: Step, later_steps: list[Step]) ->
         return False
     # A mixed reset leaves the files that a commit added in the work tree, where no diff shows them.
     missing = undone.paths - kept.paths
-    on_disk = [path for path in missing if os.path.lexists(os.path.join(repo.root, path))]
+    on_disk = [path for path in missing if os.path.lexists(system.locate_git_path(repo.root, path))]
     if not on_disk:
         return False
     paths = on_disk[:_MAX_UNTRACKED_CHECKS]

@@ -1,8 +1,10 @@
-"""All that is particular to POSIX: locks, deadlines, process groups and atomic writes."""
+"""All that differs between systems: locks, deadlines, processes, atomic writes and paths.
+
+The POSIX side is here and not in a module of its own, since each module costs every hook time.
+"""
 
 from __future__ import annotations
 
-import fcntl
 import os
 import signal
 import subprocess
@@ -10,6 +12,14 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from typing import IO
+
+if sys.platform == "win32":
+    from git_cairn.system import windows
+else:
+    import fcntl
+
+_USER_FOLDERS = {"data": "~/.local/share", "cache": "~/.cache", "state": "~/.local/state"}
 
 
 class Overdue(BaseException):
@@ -20,21 +30,26 @@ class Overdue(BaseException):
 def hold_lock(path: str, patience: float | None = None) -> Iterator[int]:
     """Hold a lock that the kernel drops if this process dies.
 
-    Raises BlockingIOError after `patience` seconds. A child that is given the descriptor holds the
-    lock too, for as long as it lives.
+    Raises BlockingIOError after `patience` seconds. Yields the descriptor, for `share_lock`.
     """
+    until = None if patience is None else time.monotonic() + patience
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:
-        if patience is None:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        else:
-            _try_lock(descriptor, time.monotonic() + patience)
-        yield descriptor
+        _lock(descriptor, until)
+        try:
+            yield descriptor
+        finally:
+            if sys.platform == "win32":
+                windows.unlock(descriptor)
     finally:
         os.close(descriptor)
 
 
-def _try_lock(descriptor: int, until: float) -> None:
+def _lock(descriptor: int, until: float | None) -> None:
+    if sys.platform == "win32":
+        return windows.lock(descriptor, until)
+    if until is None:
+        return fcntl.flock(descriptor, fcntl.LOCK_EX)
     while True:
         try:
             return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -44,7 +59,23 @@ def _try_lock(descriptor: int, until: float) -> None:
             time.sleep(0.01)
 
 
+def share_lock(descriptor: int, pid: int) -> None:
+    """Have a child that was given a lock's descriptor hold the lock too, for as long as it lives.
+
+    On POSIX it does so already.
+    """
+    if sys.platform == "win32":
+        windows.share_lock(descriptor, pid)
+
+
+def locate_lock(path: str) -> str:
+    """Return the lock for a file of data: the file itself, unless that would bar reading it."""
+    return f"{path}.lock" if sys.platform == "win32" else path
+
+
 def is_locked(path: str) -> bool:
+    if sys.platform == "win32":
+        return windows.is_locked(path)
     try:
         with open(path, "rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -56,9 +87,14 @@ def is_locked(path: str) -> bool:
 @contextmanager
 def deadline(seconds: float) -> Iterator[None]:
     """Raise Overdue in the main thread after `seconds`. A later call replaces an earlier one."""
+    overdue = Overdue(f"took more than {seconds:g} s")
+    if sys.platform == "win32":
+        with windows.deadline(seconds, overdue):
+            yield
+        return
 
     def expire(*_: object) -> None:
-        raise Overdue(f"took more than {seconds:g} s")
+        raise overdue
 
     previous = signal.signal(signal.SIGALRM, expire)
     signal.setitimer(signal.ITIMER_REAL, seconds)
@@ -77,7 +113,11 @@ def defer_interrupts() -> Iterator[Callable[[], bool]]:
     """
     caught: list[int] = []
     previous = {}
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    if sys.platform == "win32":
+        hang_up = signal.SIGBREAK
+    else:
+        hang_up = signal.SIGHUP
+    for number in (signal.SIGINT, signal.SIGTERM, hang_up):
         # What `nohup` or a shell's `&` has ignored stays ignored.
         if signal.getsignal(number) != signal.SIG_IGN:
             previous[number] = signal.signal(number, lambda received, _: caught.append(received))
@@ -88,8 +128,20 @@ def defer_interrupts() -> Iterator[Callable[[], bool]]:
             signal.signal(number, handler)
 
 
+def run_within_limits(argv: Sequence[str], data: bytes, seconds: int, memory: int) -> bool:
+    """Return whether a command succeeds on that input, within that much CPU time and memory.
+
+    The command must call `limit_resources`. On Windows it is watched from here instead.
+    """
+    if sys.platform == "win32":
+        return windows.run_within_limits(argv, data, seconds, memory)
+    return subprocess.run(argv, input=data, capture_output=True, check=False).returncode == 0
+
+
 def limit_resources(seconds: int, memory: int) -> None:
     """Have the kernel end this process, with no core file, past that much CPU time or memory."""
+    if sys.platform == "win32":
+        return
     import resource
 
     for kind, limit in (
@@ -103,8 +155,10 @@ def limit_resources(seconds: int, memory: int) -> None:
 
 
 def lower_priority() -> None:
-    """Let the user's own work come before this process. Windows has no `nice`."""
-    if hasattr(os, "nice"):
+    """Let the user's own work come before this process."""
+    if sys.platform == "win32":
+        windows.lower_priority()
+    else:
         os.nice(10)
 
 
@@ -114,21 +168,30 @@ def own_command(*args: str) -> list[str]:
     return [sys.executable, "-P", "-m", "git_cairn", *args]
 
 
+def make_shell_command(command: str, *args: str) -> list[str]:
+    """Return the command line that has git's shell run `command` with these arguments."""
+    if sys.platform == "win32":
+        # Git knows where its `sh` is, which is seldom on PATH.
+        return ["git", "-c", f"alias.cairn-shell=!{command}", "cairn-shell", *args]
+    return ["sh", "-c", f'{command} "$@"', command, *args]
+
+
 def detach(argv: Sequence[str], cwd: str, env: Mapping[str, str] | None = None) -> int:
     """Start a process that outlives this one and holds none of its streams.
 
     Returns its ID, which is its group's too.
     """
     null = subprocess.DEVNULL
-    child = subprocess.Popen(
-        argv, cwd=cwd, env=env, stdin=null, stdout=null, stderr=null, start_new_session=True
-    )
+    child = start_apart(argv, cwd, env, null, null, null)
     child.returncode = 0  # nobody waits for it, and Popen would warn of that
     return child.pid
 
 
 def end_group(leader: int, *, gently: bool = False) -> None:
     """End a process that was started in its own session, with all its children."""
+    if sys.platform == "win32":
+        windows.end_tree(leader)
+        return
     number = signal.SIGTERM if gently else signal.SIGKILL
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, number)
@@ -138,11 +201,15 @@ def start_apart(
     argv: Sequence[str],
     cwd: str,
     env: Mapping[str, str] | None,
-    stdin: int,
-    stdout: int,
-    stderr: int,
+    stdin: int | IO[bytes],
+    stdout: int | IO[bytes],
+    stderr: int | IO[bytes],
 ) -> subprocess.Popen[bytes]:
     """Start a process in its own session, with no terminal to prompt on. `end_tree` ends it."""
+    if sys.platform == "win32":
+        return windows.start_apart(
+            argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr
+        )
     return subprocess.Popen(
         argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
     )
@@ -150,6 +217,9 @@ def start_apart(
 
 def end_tree(leader: int, grace: float) -> None:
     """End a group, and the descendants that left it. They get `grace` seconds to go quietly."""
+    if sys.platform == "win32":
+        windows.end_tree(leader)
+        return
     import psutil
 
     def is_alive(process: psutil.Process) -> bool:
@@ -184,10 +254,14 @@ def get_start_time(pid: int) -> float | None:
 
 
 def user_id() -> int:
+    if sys.platform == "win32":
+        raise OSError("Windows has no numeric user IDs")
     return os.getuid()
 
 
 def is_running(pid: int) -> bool:
+    if sys.platform == "win32":
+        return windows.is_running(pid)
     try:
         os.kill(pid, 0)
     except (ProcessLookupError, PermissionError):
@@ -197,6 +271,9 @@ def is_running(pid: int) -> bool:
 
 def iter_ancestors() -> Iterator[tuple[int, list[str]]]:
     """Yield the ID and the arguments of this process's parent, of its parent, and so on."""
+    if sys.platform == "win32":
+        yield from windows.iter_ancestors()
+        return
     pid = os.getppid()
     while pid > 1:
         try:
@@ -224,17 +301,59 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None
     """Write a file so that a reader sees the old content or the new, never a part.
 
     A link at `path` is replaced, not followed. `mode` is the file's permissions; by default the
-    umask decides.
+    umask decides, and on Windows the folder always does.
     """
     folder, name = os.path.split(path)
     draft = os.path.join(folder, f".{name}.{os.urandom(4).hex()}")
     try:
         with open(draft, "xb") as file:
-            if mode is not None:
+            if sys.platform != "win32" and mode is not None:
                 os.fchmod(file.fileno(), mode)
             file.write(data)
-        os.replace(draft, path)
+        replace_file(draft, path)
     except BaseException:
         with suppress(OSError):
             os.remove(draft)
         raise
+
+
+def replace_file(source: str, target: str | os.PathLike[str]) -> None:
+    """Rename a file, over `target` if that exists, though another process may be reading either."""
+    if sys.platform == "win32":
+        return windows.replace_file(source, target)
+    return os.replace(source, target)
+
+
+def locate_user_folder(kind: str) -> str:
+    """Return cairn's folder for the user's "data", "cache" or "state"."""
+    chosen = os.environ.get(f"XDG_{kind.upper()}_HOME")
+    if sys.platform == "win32" and not chosen:
+        return windows.locate_user_folder(kind)
+    return os.path.join(chosen or os.path.expanduser(_USER_FOLDERS[kind]), "git-cairn")
+
+
+def make_git_path(path: str | os.PathLike[str], start: str | os.PathLike[str]) -> str:
+    """Return the way from `start` to `path`, with forward slashes as git writes it.
+
+    There is no way to another drive, so such a path stays absolute.
+    """
+    try:
+        way = os.path.relpath(path, start)
+    except ValueError:
+        way = os.fspath(path)
+    if sys.platform == "win32":
+        return windows.restore_git_path(way)
+    return way
+
+
+def locate_git_path(root: str, path: str) -> str:
+    """Return where the file is that git, or a record, names by `path` from a work tree's root."""
+    if sys.platform == "win32":
+        path = windows.convert_git_path(path)
+    return os.path.join(root, path)
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """Return whether an absolute, normal path is `folder` or lies in it. Links are not followed."""
+    prefix = os.path.normcase(folder).rstrip(os.sep) + os.sep
+    return (os.path.normcase(path) + os.sep).startswith(prefix)
