@@ -6,6 +6,7 @@ has as a word, as an import, an include or a class name does. No parser is neede
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache
