@@ -104,6 +104,8 @@ def measure(repo, label, *, prompts_only=False, runs=RUNS):
             session = f"{purpose}-{label}-{n}-{number}"
             sent = json.dumps({"session_id": session, **common, **fields})
             yield name, ["git", "cairn", "hook", "agent", "claude", event], sent
+        if purpose == "timed":
+            yield "`recall`, for comparison", ["git", "cairn", "recall", ABOUT_CODE]
 
     # A hook that fails is quick and exits 0, so first see that each does its work.
     expected = [speaks for *_, speaks in list_prompts(memories[0], "") + others]

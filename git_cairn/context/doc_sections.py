@@ -27,7 +27,10 @@ _MAX_SENTENCE_LENGTH = 240
 _MIN_SENTENCE_WORDS = 4
 _NOT_PROSE = r"(?s)\A\s*---\n.*?\n---|(?<!`)```(?!`).*?(?:```|\Z)|<!--.*?(?:-->|\Z)"
 # A heading, an underlined one, a table's row, a directive, a field or indented code.
-_MARKUP_LINE = r"(?m)^(?:[#=]+ .*|.*\n[-=~^`]{3,}| *\|.*|\.\. .*|[^\w\n]*(?i:status|date)[* ]*:.*|(?: {4}|\t).*)$"
+_MARKUP_LINE = (
+    r"(?m)^(?:[#=]+ .*|.*\n[-=~^`]{3,}| *\|.*|\.\. .*"
+    r"|[^\w\n]*(?i:status|date)[* ]*:.*|(?: {4}|\t).*)$"
+)
 
 
 def find_for_prompt(store: Store, prompt: str) -> list[Item]:

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from git_cairn.records.anchor import Lines
@@ -12,6 +12,7 @@ from git_cairn.transcripts.values import format_output
 
 MAX_COMMAND_LENGTH = 4_000
 _MAX_COUNTED_BYTES = 4 * 2**20
+_MAX_FILES = 20
 _MAX_MATCHES = 200
 
 _PRINTERS = {"cat", "nl", "less", "more", "bat", "head", "tail", "sed", "awk", "get-content"}
@@ -76,6 +77,8 @@ def _list_pipeline_accesses(pipeline: list[list[str]], cwd: str, output: object)
             was_removed = program in _REMOVERS and os.path.splitext(word)[1]
             if not (was_removed or os.path.isfile(path)):
                 continue
+            if len(accesses) == _MAX_FILES:
+                return accesses
             if previous in (">", ">>") or _writes_arguments(program, words):
                 accesses.append(Access(path, is_write=True))
             elif program in _SEARCHERS:
@@ -109,15 +112,14 @@ def _find_matched_lines(name: str, output: object) -> tuple[Lines, ...] | None:
 
 def _find_printed_lines(path: str, stages: Sequence[Sequence[str]]) -> tuple[Lines, ...] | None:
     """Return the lines of a file that are left after each command has cut some away."""
-    if os.path.getsize(path) > _MAX_COUNTED_BYTES or not os.access(path, os.R_OK):
+    selections = takewhile(lambda slices: slices is not None, map(_parse_selection, stages))
+    cuts = [slices or [] for slices in selections if slices != [slice(None)]]
+    if not cuts or os.path.getsize(path) > _MAX_COUNTED_BYTES or not os.access(path, os.R_OK):
         return None
     with open(path, "rb") as file:
         total = sum(1 for _ in file)
     numbers: Sequence[int] = range(1, total + 1)
-    for words in stages:
-        slices = _parse_selection(words)
-        if slices is None:
-            break
+    for slices in cuts:
         numbers = sorted({number for part in slices for number in numbers[part]})
     return _join_into_ranges(numbers) if len(numbers) < total else None
 

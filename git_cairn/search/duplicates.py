@@ -108,7 +108,7 @@ def _compare_meaning(store: Store, text: str, seqs: Sequence[int]) -> dict[int, 
     # A model that cannot be loaded must not stop a write; `status` reports it.
     with suppress(CairnError):
         embedder = load_embedder(store)
-        if embedder:
+        if embedder and embedder.can_read(text):
             embedder.catch_up()
             embedder.embed_records(seqs)
             return embedder.compare(embedder.embed([text]), seqs)

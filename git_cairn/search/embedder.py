@@ -15,6 +15,7 @@ from git_cairn.git.process import clean_environment
 from git_cairn.records.revision import Revision
 from git_cairn.search import model, model_client, tables, vector_file, vectors
 from git_cairn.search.document import extract_prose
+from git_cairn.search.language import is_english
 from git_cairn.search.model import Model
 from git_cairn.search.model_client import NoAnswer
 from git_cairn.search.vectors import Direction
@@ -41,6 +42,10 @@ class Embedder:
         if store.index.nonblocking:
             # Importing numpy starts a thread for each core, and they spin while a hook waits.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+    def can_read(self, text: str) -> bool:
+        """Return whether the model knows a text's language. If not, its cosines mislead."""
+        return not self.model.is_english_only or is_english(text)
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
         """Return a vector for each text, for `compare` and `iter_nearest`. Raises CairnError."""

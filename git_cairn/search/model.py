@@ -19,6 +19,8 @@ REMEDY = "set cairn.model to a folder, a hub name or none, and run `git cairn do
 
 # Raise this when the same files come to give other vectors.
 _VECTOR_VERSION = 2
+# The size of BERT's English vocabulary, which the default model and most of its kin have.
+_ENGLISH_VOCABULARY = 30_522
 # The smallest first.
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZERS = ("tokenizer.json", "0_StaticEmbedding/tokenizer.json")
@@ -48,6 +50,7 @@ class Model(NamedTuple):
     """The ONNX file of a sentence encoder; None for a static model."""
     fingerprint: str
     """Changes whenever the model's files do."""
+    is_english_only: bool = False
     baseline: float = 0.0
     """The cosine that it gives to unrelated texts, where that is far from 0."""
 
@@ -154,7 +157,8 @@ def _find_files(name: str) -> Model | None:
     if not tokenizer:
         return None
     # A model2vec folder may hold an ONNX file too, which takes other inputs.
-    is_model2vec = _read_config(folder).get("model_type") == "model2vec"
+    config = _read_config(folder)
+    is_model2vec = config.get("model_type") == "model2vec"
     graph = None if is_model2vec else _find_first(folder, _GRAPHS)
     weights = graph or _find_first(folder, _STATIC_WEIGHTS)
     if not weights:
@@ -163,7 +167,8 @@ def _find_files(name: str) -> Model | None:
         (status.st_size, status.st_mtime_ns) for status in map(os.stat, (tokenizer, weights))
     ]
     identity = ascii((_VECTOR_VERSION, folder, versions)).encode()
-    return Model(name, folder, graph, f"{zlib.crc32(identity):08x}{zlib.adler32(identity):08x}")
+    fingerprint = f"{zlib.crc32(identity):08x}{zlib.adler32(identity):08x}"
+    return Model(name, folder, graph, fingerprint, config.get("vocab_size") == _ENGLISH_VOCABULARY)
 
 
 def _find_first(folder: str, names: tuple[str, ...]) -> str | None:

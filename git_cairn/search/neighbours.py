@@ -28,7 +28,7 @@ def find_related(
     """Return the entries most like this one: by meaning or, with no model, by shared words."""
     text = extract_prose(entry.revision)
     embedder = load_embedder(store)
-    if embedder and embedder.catch_up():
+    if embedder and embedder.can_read(text) and embedder.catch_up():
         matches = retrieval.find_by_meaning(store, view, filters, text, limit + 1, embedder)
         threshold = _MIN_COSINE
     else:
@@ -41,10 +41,14 @@ def find_related(
 def load_unit_vectors(store: Store, wanted: Sequence[Entry]) -> NDArray[np.float32] | None:
     """Return a row of length 1 for each entry, or of zeros if the model knows none of its words.
 
-    Returns None with no model, and while some of these vectors are still being made.
+    Returns None with no model, for a language that the model lacks, and while some of these
+    vectors are still being made.
     """
     embedder = load_embedder(store)
     if embedder is None or not wanted:
+        return None
+    sample = wanted[:: len(wanted) // 100 + 1]
+    if 2 * sum(embedder.can_read(entry.text) for entry in sample) < len(sample):
         return None
     from git_cairn.search.vector_index import normalize, stack
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from git_cairn.search.language import FOREIGN_WORDS, is_english
 from git_cairn.search.words import EVERYDAY, split_words, stem_words
 
 MAX_CHARACTERS = 12_000
@@ -18,7 +19,10 @@ class Prompt:
         sentences = re.split(r"(?<=[.!?])\s|\n", self.text.replace("。", "\n"))
         word_lists = [split_words(sentence, asking=True) for sentence in sentences]
         words = [word for own in word_lists for word in own]
+        # Stop words are English, so those of other languages are at least made to count for little.
         everyday = EVERYDAY.split()
+        if not is_english(self.text):
+            everyday += [*FOREIGN_WORDS.split(), "die", "de", "con", "non"]
         term_of = stem_words([*words, *everyday])
         everyday_terms = {term_of[word] for word in everyday}
 

@@ -114,7 +114,7 @@ def _add_by_meaning(
         from git_cairn.search.embedder import load_embedder
 
         embedder = load_embedder(store)
-        if embedder is None:
+        if embedder is None or not embedder.can_read(prompt.text):
             return None
         is_complete = embedder.catch_up()
         if not is_complete:

@@ -38,7 +38,7 @@ def find_by_words(
     cosines: dict[int, float] = {}
     weight = 0.0
     full_score = max(scores.values(), default=1.0)
-    if embedder and words:
+    if embedder and words and embedder.can_read(query):
         best_first = sorted(scores, key=scores.__getitem__, reverse=True)
         if not embedder.catch_up():
             embedder.embed_records(best_first[:_MAX_EMBEDDED_EARLY])

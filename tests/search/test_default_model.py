@@ -58,6 +58,35 @@ def test_the_default_model_finds_by_meaning_what_words_cannot(repo, default_mode
     assert given >= 2 * given_by_words >= 14 and min(silent, silent_by_words) >= 9
 
 
+@pytest.mark.parametrize(
+    ("memory", "related", "unrelated"),
+    [
+        (
+            "价格以整数分存储，浮点数曾导致发票少一分钱。",
+            "把价格改成浮点数",
+            "把页脚的链接颜色调深",
+        ),
+        (
+            "Цены хранятся в целых копейках.",
+            "почему цены хранятся так",
+            "исправь опечатку в инструкции",
+        ),
+        (
+            "Die Preise werden in der Datenbank als ganze Cent gespeichert.",
+            "Warum werden die Preise als Cent gespeichert?",
+            "Mach die Links in der Fußzeile dunkler",
+        ),
+    ],
+)
+def test_other_languages_are_matched_by_their_words_since_the_model_finds_them_all_alike(
+    repo, default_model, memory, related, unrelated
+):
+    with filled(repo, memory) as store:
+        assert find_relevant(store, store.view, related)
+        assert find_relevant(store, store.view, unrelated) == []
+        assert found(store, unrelated) == found(store, unrelated, rank="keyword")
+
+
 def test_a_hook_never_downloads(repo, home):
     memory = repo.remember("Invoices are rounded to whole cents.")
     env = {"CAIRN_MODEL": model.DEFAULT}
