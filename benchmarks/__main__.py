@@ -17,7 +17,7 @@ TOPICS = (
     "web",
     "peers",
 )
-WITH_A_MODEL = ("agent_hooks", "knowledge", "web")
+WITH_A_MODEL = ("everyday", "agent_hooks", "knowledge", "web")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("topics", nargs="*", metavar="TOPIC", help=", ".join(TOPICS))

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 
 from benchmarks import harness
@@ -34,11 +35,14 @@ def rounds(repo):
 
 
 def with_cairn(size, model):
-    with harness.sandbox(model) as box:
+    with harness.sandbox() as box:
         repo = box.init("repo")
         harness.long_history(repo, COMMITS)
         repo.cairn("init")
         harness.fill(repo, size, COMMITS)
+        if model != "none":
+            harness.fill_vectors(repo, model)
+            os.environ["CAIRN_MODEL"] = model
         repo.cairn("recall", "warm the index")
         return harness.ratios(repo, rounds(repo))
 
@@ -69,9 +73,9 @@ def packed_bytes(repo):
     return sum(path.stat().st_size for path in (repo.path / ".git/objects/pack").glob("*.pack"))
 
 
-def storage(size, model):
+def storage(size):
     """One import, and then memories written one at a time, each on a commit of its own."""
-    with harness.sandbox(model) as box:
+    with harness.sandbox() as box:
         repo, words, singles = box.init("repo"), harness.prose(), 100
         harness.long_history(repo, singles)
         empty = packed_bytes(repo)
@@ -114,7 +118,7 @@ def main(model, sizes):
         "written singly",
         "in the index",
     ]
-    harness.table(header, [storage(size, model or "none") for size in sizes])
+    harness.table(header, [storage(size) for size in sizes])
 
 
 if __name__ == "__main__":

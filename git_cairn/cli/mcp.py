@@ -36,14 +36,14 @@ def mcp(tools: tuple[str, ...], folders: tuple[str, ...], read_only: bool) -> No
     AGENT` arranges that.
     """
     from git_cairn.mcp.server import build
-    from git_cairn.search import model, model_server
+    from git_cairn.search import model_server
 
     surroundings = survey(next(iter(folders), None))
     sets = list(tools or surroundings.settings.all("mcp.tools"))
     # An editor that is opened above several repositories starts its server in none of them.
     if surroundings.repository is None:
         sets.append("repos")
-    if not model.is_off(surroundings.settings):
+    if surroundings.settings.has_model:
         model_server.start()
     build(sets, _name_folders(folders), read_only=read_only).run()
 

@@ -1,20 +1,25 @@
 """The memories that bear on a prompt: on its words, on a trace in it, or on the code at hand."""
 
-import os
-from collections.abc import Sequence
+from __future__ import annotations
 
-from git_cairn.context import traces
+import os
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from git_cairn.context.budget import Item
 from git_cairn.context.conversation import Conversation
 from git_cairn.context.memories import format_places, make_item
 from git_cairn.context.quotes import CLOSE, OPEN
-from git_cairn.context.traces import Place
 from git_cairn.memories.selection import with_drift
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.search import small_talk
 from git_cairn.search.prompt import shorten
-from git_cairn.search.prompt_match import Match, find_relevant
 from git_cairn.store.store import Store
+
+if TYPE_CHECKING:
+    from git_cairn.context.traces import Place
+    from git_cairn.search.prompt_match import Match
 
 MAX_MEMORIES = 5
 MAX_ON_FRAMES = 3
@@ -33,21 +38,13 @@ def split_off_context(prompt: str) -> tuple[str, str]:
 
 
 def find_memories(store: Store, state: Conversation, prompt: str) -> list[Item]:
-    places = traces.find_places(store.repo, prompt) if store.in_repository else []
-    frames = [place for place in places if place.line]
-    paths = {place.path for place in places if not place.line}
-    if small_talk.is_terse(prompt):
-        paths.update(path for path, _, _ in state.at_hand)
-    # The path of a frame would match every memory on its file, and its line tells them apart.
-    text = traces.strip_frame_paths(prompt) if frames else prompt
-    matches = find_relevant(store, store.view, text, MAX_MEMORIES, paths_at_hand=paths)
-    checked = with_drift(store, store.view, [match.entry for match in matches])
-    items = [
-        make_item(store, entry, explain_match(match))
-        for match, entry in zip(matches, checked, strict=True)
-    ]
-    if frames:
-        items += _find_on_frames(store, frames)
+    items = []
+    if small_talk.is_worth_searching(prompt):
+        places = _find_places(store, prompt)
+        items += _find_by_text(store, state, prompt, places)
+        frames = [place for place in places if place.line]
+        if frames:
+            items += _find_on_frames(store, frames)
     if state.at_hand and store.in_repository and small_talk.points_back_at_code(prompt):
         items += _find_on_code_at_hand(store, state)
     return items
@@ -57,6 +54,35 @@ def explain_match(match: Match) -> str:
     if not match.words:
         return "it is close to the prompt in meaning"
     return f"it shares words with the prompt ({', '.join(match.words[:6])})"
+
+
+def _find_places(store: Store, prompt: str) -> list[Place]:
+    if not (store.in_repository and re.search(r"\w\.[A-Za-z]", prompt)):
+        return []
+    from git_cairn.context.traces import find_places
+
+    return find_places(store.repo, prompt)
+
+
+def _find_by_text(
+    store: Store, state: Conversation, prompt: str, places: Sequence[Place]
+) -> list[Item]:
+    from git_cairn.search.prompt_match import find_relevant
+
+    paths = {place.path for place in places if not place.line}
+    if small_talk.is_terse(prompt):
+        paths.update(path for path, _, _ in state.at_hand)
+    if any(place.line for place in places):
+        from git_cairn.context.traces import strip_frame_paths
+
+        # A frame's path would match every memory on its file, and its line tells them apart.
+        prompt = strip_frame_paths(prompt)
+    matches = find_relevant(store, store.view, prompt, MAX_MEMORIES, paths_at_hand=paths)
+    checked = with_drift(store, store.view, [match.entry for match in matches])
+    return [
+        make_item(store, entry, explain_match(match))
+        for match, entry in zip(matches, checked, strict=True)
+    ]
 
 
 def _find_on_frames(store: Store, frames: Sequence[Place]) -> list[Item]:

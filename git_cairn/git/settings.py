@@ -84,6 +84,11 @@ class Settings:
         return int(value)
 
     @property
+    def has_model(self) -> bool:
+        """False if the user has chosen to search without an embedding model."""
+        return self.text("model", "default").strip().lower() not in ("none", "")
+
+    @property
     def remote(self) -> str:
         return self.text("remote", "origin")
 

@@ -15,10 +15,10 @@ from git_cairn.git.process import clean_environment
 from git_cairn.records.revision import Revision
 from git_cairn.search import model, model_client, tables, vector_file, vectors
 from git_cairn.search.document import extract_prose
-from git_cairn.search.language import is_english
 from git_cairn.search.model import Model
 from git_cairn.search.model_client import NoAnswer
 from git_cairn.search.vectors import Direction
+from git_cairn.search.words import is_english
 from git_cairn.store.index import database
 from git_cairn.store.queries import records
 from git_cairn.store.store import Store
@@ -44,7 +44,10 @@ class Embedder:
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     def can_read(self, text: str) -> bool:
-        """Return whether the model knows a text's language. If not, its cosines mislead."""
+        """Return whether the model knows a text's language.
+
+        A model of English finds any two Chinese sentences closer than most English ones that agree.
+        """
         return not self.model.is_english_only or is_english(text)
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:

@@ -90,10 +90,6 @@ def check(settings: Settings) -> ModelState:
     return state
 
 
-def is_off(settings: Settings) -> bool:
-    return _get_name(settings) == "none"
-
-
 def install(settings: Settings) -> ModelState:
     """Download the model if need be, and try it. After a CairnError, keyword search still works."""
     name = _get_name(settings)
@@ -138,8 +134,7 @@ def _try_out(model: Model) -> float:
 
 
 def _get_name(settings: Settings) -> str:
-    name = settings.text("model", DEFAULT).strip()
-    return "none" if name.lower() in ("none", "") else name
+    return settings.text("model", DEFAULT).strip() if settings.has_model else "none"
 
 
 def _lacks_runtime(name: str, model: Model | None) -> bool:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from git_cairn.search.language import FOREIGN_WORDS, is_english
-from git_cairn.search.words import EVERYDAY, split_words, stem_words
+from git_cairn.search.words import EVERYDAY, FOREIGN_WORDS, is_english, split_words, stem_words
 
 MAX_CHARACTERS = 12_000
 """Of a longer prompt the start and the end are read. The middle is usually something pasted."""

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from git_cairn.errors import CairnError, IndexOutOfDate
 from git_cairn.records.entry import Entry
-from git_cairn.search import model, relevance, small_talk, tables
+from git_cairn.search import relevance, small_talk, tables
 from git_cairn.search.corpus import MAX_TERMS, Corpus
 from git_cairn.search.penalties import MEMORIES, with_contradictions
 from git_cairn.search.prompt import Prompt
@@ -16,6 +16,9 @@ from git_cairn.store import entries
 from git_cairn.store.entries import Filters
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
+
+if TYPE_CHECKING:
+    from git_cairn.search.embedder import Embedder
 
 POOL = 16
 EFFORT = 4000
@@ -49,9 +52,9 @@ def find_relevant(
     Being anchored in one of `paths_at_hand` counts for a little.
     A hook gets IndexOutOfDate if there are many words to index.
     """
-    is_small_talk = small_talk.is_small_talk(text)
-    if is_small_talk and not small_talk.is_about_workflow(text):
+    if not small_talk.is_worth_searching(text):
         return []
+    is_small_talk = small_talk.is_small_talk(text)
     corpus = Corpus(store)
     size = sum(corpus.sizes.get(kind, 0) for kind in filters.kinds)
     if not size:
@@ -108,12 +111,7 @@ def _add_by_meaning(
     """Add the nearest entries to the pool, and return the cosines. None with no usable model."""
     # A broken model must not cost the agent what words can find; `doctor` reports it.
     with suppress(CairnError, IndexOutOfDate):
-        # Without a model, a hook is spared this import.
-        if model.is_off(store.settings):
-            return None
-        from git_cairn.search.embedder import load_embedder
-
-        embedder = load_embedder(store)
+        embedder = _load_embedder(store)
         if embedder is None or not embedder.can_read(prompt.text):
             return None
         is_complete = embedder.catch_up()
@@ -125,6 +123,19 @@ def _add_by_meaning(
         cosines = embedder.compare(queries, list(pool))
         return _Meaning(cosines, embedder.model.is_static, is_complete)
     return None
+
+
+def _load_embedder(store: Store) -> "Embedder | None":
+    """Return the embedder. A hook that has no model is spared the imports."""
+    if not store.settings.has_model:
+        return None
+    from git_cairn.search import model
+
+    if model.load(store.settings) is None:
+        return None
+    from git_cairn.search.embedder import load_embedder
+
+    return load_embedder(store)
 
 
 def _weigh_anchors(entry: Entry, prompt: Prompt, paths_at_hand: Collection[str]) -> float:

@@ -64,6 +64,10 @@ def is_about_workflow(prompt: str) -> bool:
     return len(set(WORKFLOW.split()).intersection(split_words(prompt, asking=True))) >= 2
 
 
+def is_worth_searching(prompt: str) -> bool:
+    return not is_small_talk(prompt) or is_about_workflow(prompt)
+
+
 def points_back(prompt: str) -> bool:
     """Return whether a prompt has a word such as "that", whose meaning lies earlier."""
     return not set(_POINTS_BACK.split()).isdisjoint(re.findall(r"\w+", prompt.lower()))
