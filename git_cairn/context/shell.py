@@ -35,7 +35,7 @@ def list_accesses(command: str, cwd: str, output: object = None) -> list[Access]
     command = command[:MAX_COMMAND_LENGTH].partition("<<")[0]
     if _PROGRAMS.isdisjoint(command.lower().replace("(", " ").replace(";", " ").split()):
         return []
-    accesses = []
+    accesses: list[Access] = []
     for pipeline in _split_pipelines(command):
         if pipeline[0][0] == "cd":
             cwd = os.path.join(cwd, pipeline[0][-1])
@@ -66,7 +66,7 @@ def _split_pipelines(command: str) -> list[list[list[str]]]:
 
 
 def _list_pipeline_accesses(pipeline: list[list[str]], cwd: str, output: object) -> list[Access]:
-    accesses = []
+    accesses: list[Access] = []
     for number, words in enumerate(pipeline):
         program = words[0].lower()
         if program not in _PROGRAMS:

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from git_cairn.agents.dialect import TOOL_FAILURE, Moment
-from git_cairn.context import capture, conversation, inject, memories, sources
+from git_cairn.context import conversation, inject, memories, sources
 from git_cairn.context.budget import Injection, Item
 from git_cairn.context.conversation import Conversation, open_conversation
 from git_cairn.context.quotes import CLOSE, OPEN
@@ -52,7 +52,9 @@ def respond(moment: Moment) -> Reply:
         _track_starts_and_resets(state, moment)
         if moment.event == "pre-tool":
             return _guard_edit(here, state, moment)
-        if repo and mode == "on" and moment.session:
+        if repo and mode == "on" and _may_need_capture(moment):
+            from git_cairn.context import capture
+
             capture.observe(repo, state, moment)
         if moment.event == TOOL_FAILURE:
             from git_cairn.context import nudges
@@ -69,6 +71,12 @@ def respond(moment: Moment) -> Reply:
             _keep_for_later(here, state, moment)
             return Reply()
         return _tell(here, state, moment)
+
+
+def _may_need_capture(moment: Moment) -> bool:
+    """Return False where the host's own transcript has the event, and the conversation goes on."""
+    is_ending = moment.event in ("stop", "session-end")
+    return bool(moment.session) and (is_ending or not moment.host.keeps_transcript)
 
 
 def _locate_conversations(repo: Repository | None) -> str:

@@ -64,10 +64,10 @@ com github html http https org www
 # Turkish and Indonesian, without accents. None is an English word, or usual in code.
 FOREIGN_WORDS = """
 aber auf bitte das dass dem den der ein eine einen fur ich ist mit nach nicht noch oder sich sind
-und von warum wenn werden wie wird zu zum een het niet voor wordt zijn avec ce cette dans des du est
+und von warum wenn werden wie wird zu zum een het niet voor wordt zijn avec ce cette dans des est
 je la le les mais nous pas pour pourquoi que qui sont sur une vous como cuando el en esta las los
-para pero por se una ao dos nao pelo uma che della di gli il perche sono czy jest nie sie att
-inte och bir icin ve dan dengan ini tidak untuk yang
+para pero por se una ao nao pelo uma che della gli il perche sono czy jest nie sie
+inte och bir icin dan dengan ini tidak untuk yang
 """
 
 MAX_WORD_LENGTH = 64
