@@ -1,1 +1,1 @@
-"""The programs that agents run in. Each folder is one host, and each module is what the hosts share."""
+"""The programs that agents run in. A folder is a host, and the modules are what they share."""

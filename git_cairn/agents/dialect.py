@@ -66,7 +66,7 @@ class Host:
     guides_summary = False
     """Whether what a pre-compact hook prints joins the instructions for the summary."""
     always_starts = True
-    """False where `session-start` may never fire, so that the first event has to stand in for it."""
+    """False where `session-start` may never fire, so that the first event stands in for it."""
     keeps_transcript = False
     """True where only the user's wish leaves a conversation without one. Then cairn logs none."""
     takes_another_turn = True

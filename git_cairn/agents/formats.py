@@ -21,7 +21,7 @@ class UnknownForm(CairnError):
 
 
 def read(path: str, agent: str | None, project: Project) -> Iterator[Conversation]:
-    """Read the conversations in a file or folder. With no `agent`, its content tells whose it is."""
+    """Read the conversations in a file or folder. With no `agent`, its content tells whose."""
     reader = _choose_reader(path, agent)
     if reader is None:
         raise UnknownForm(

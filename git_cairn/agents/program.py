@@ -1,4 +1,4 @@
-"""Running a host's program with no terminal: what cairn must know of it, and the events that it reports."""
+"""Running a host's program with no terminal: what cairn must know of it, and what it reports."""
 
 from __future__ import annotations
 
@@ -64,7 +64,9 @@ def parse_count(value: object) -> int | None:
 
 
 def parse_amount(value: object) -> float | None:
-    return round(value, 6) if isinstance(value, int | float) and 0 <= value < 1e9 else None
+    if isinstance(value, int | float) and 0 <= value < 1e9:
+        return round(value, 6)
+    return None
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Launch:
     extra: Sequence[str]
     cwd: str
     scratch: str
-    """A file that the arguments may name. It holds the agent's `scratch` text while the round runs."""
+    """A file that the arguments may name. It holds the agent's `scratch` text during the round."""
     timeout: int
     model: str | None = None
     effort: str | None = None
@@ -110,10 +112,10 @@ class Agent:
     """Its environment, from the caller's and the route for billing."""
     scratch_name: str = "scratch"
     scratch: Callable[[str, str], str] = field(default=lambda base, cwd: "")
-    wrapped: Callable[[str], str] = field(default=str)
+    format_prompt: Callable[[str], str] = field(default=str)
     """The prompt, as its standard input takes it."""
 
 
 def make_flags(name: str, *values: object) -> list[str]:
-    """Once for each value that is set."""
+    """Return the flag with its value, once for each value that is set."""
     return [word for value in values if value is not None for word in (name, str(value))]

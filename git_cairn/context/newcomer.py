@@ -1,4 +1,4 @@
-"""Telling somebody who has cloned a project with cairn's hooks, and has not run `init`, to do so."""
+"""Telling somebody who has cloned a project with cairn's hooks to run `init`."""
 
 import os
 import time

@@ -75,7 +75,7 @@ class _Run:
     def _start_agent(self, stack: ExitStack) -> Popen[bytes]:
         """Start the agent with files for streams, so that neither side can block the other."""
         prompt = stack.enter_context(tempfile.TemporaryFile(dir=self.thread.path()))  # noqa: SIM115
-        prompt.write(self.agent.wrapped(self._build_prompt()).encode(errors="replace"))
+        prompt.write(self.agent.format_prompt(self._build_prompt()).encode(errors="replace"))
         prompt.seek(0)
         scratch_text = self.agent.scratch(self.round.base, self.round.cwd)
         if scratch_text:

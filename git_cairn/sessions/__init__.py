@@ -1,1 +1,1 @@
-"""Agent conversations: read from each agent's own history, digested, and tied to the commits that they made."""
+"""Agents' conversations: imported, redacted, digested, searched and published."""

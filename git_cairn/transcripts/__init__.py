@@ -1,1 +1,1 @@
-"""What every reader of a transcript uses: frames, the recorder that makes them, and file formats."""
+"""What every reader of a transcript uses: the recorder that makes frames, and file formats."""

@@ -42,7 +42,7 @@ class Project:
         self._roots_by_path.clear()
 
     def is_wanted(self, cwd: str | None) -> bool:
-        """Return whether to read a conversation. A folder that is gone may have been a work tree."""
+        """Return whether to read a conversation. A folder that is gone may have been ours."""
         return self.everything or self.find_root(cwd) is not None or is_gone(cwd)
 
     def choose_folder(self, folders: list[str]) -> str | None:

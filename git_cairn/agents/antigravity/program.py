@@ -23,7 +23,7 @@ from git_cairn.agents.program import (
 from git_cairn.errors import WrongUsage
 from git_cairn.git.settings import Settings
 from git_cairn.records.format import JsonObject
-from git_cairn.transcripts.values import as_object, as_string
+from git_cairn.transcripts.values import as_object, as_string, get_nested, pick_string
 
 BILLING = INHERITED, PLAN, CLOUD_PROJECT = "inherited", "plan", "cloud-project"
 
@@ -45,15 +45,15 @@ _CLOUD = ("AGY_ADC_AUTH", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_LOCATI
 _MARGIN_SECONDS = 60
 
 
-def billed(env: Mapping[str, str], route: str | None, settings: Settings) -> dict[str, str]:
-    """`agy` has no flag for this: its environment decides who pays."""
+def _make_environment(
+    env: Mapping[str, str], route: str | None, settings: Settings
+) -> dict[str, str]:
+    """Return the environment that has `agy` bill by this route, for which it has no flag."""
     dropped = {PLAN: (*_KEYS, *_CLOUD), CLOUD_PROJECT: _KEYS}.get(route or INHERITED, ())
     kept = {key: value for key, value in env.items() if key not in dropped}
     if route != CLOUD_PROJECT:
         return kept
-    project = settings.text("invoke.cloudProject") or next(
-        filter(None, map(env.get, _PROJECTS)), ""
-    )
+    project = settings.text("invoke.cloudProject") or pick_string(kept, *_PROJECTS)
     if not project:
         raise WrongUsage(
             "there is no project to bill; run `git config cairn.invoke.cloudProject PROJECT`"
@@ -61,19 +61,22 @@ def billed(env: Mapping[str, str], route: str | None, settings: Settings) -> dic
     return {**kept, "AGY_ADC_AUTH": "true", **dict.fromkeys(_PROJECTS, project)}
 
 
-def _arguments(launch: Launch) -> list[str]:
-    return [
-        *("--input-format", "stream-json", "--output-format", "stream-json", *_MODES[launch.base]),
-        *make_flags("--print-timeout", f"{launch.timeout + _MARGIN_SECONDS}s"),
-        *make_flags("--add-dir", launch.cwd, *launch.folders),
-        *make_flags("--model", launch.model),
-        *make_flags("--effort", launch.effort),
-        *make_flags("--conversation", launch.conversation),
-        *launch.extra,
-    ]
+def _make_arguments(launch: Launch) -> list[str]:
+    arguments = ["--input-format", "stream-json", "--output-format", "stream-json"]
+    arguments += _MODES[launch.base]
+    arguments += ["--print-timeout", f"{launch.timeout + _MARGIN_SECONDS}s"]
+    arguments += make_flags("--add-dir", launch.cwd, *launch.folders)
+    arguments += make_flags("--model", launch.model)
+    arguments += make_flags("--effort", launch.effort)
+    arguments += make_flags("--conversation", launch.conversation)
+    return [*arguments, *launch.extra]
 
 
-def _read(event: JsonObject) -> Iterator[Event]:
+def _format_prompt(prompt: str) -> str:
+    return json.dumps({"event": "user", "message": {"content": prompt}}) + "\n"
+
+
+def _parse_event(event: JsonObject) -> Iterator[Event]:
     kind = as_string(event.get("event"))
     body = as_object(event.get(kind))
     if kind == "init":
@@ -81,29 +84,31 @@ def _read(event: JsonObject) -> Iterator[Event]:
     elif kind == "step_update" and body.get("step_type") == "agent_response":
         yield Said(as_string(body.get("text_delta")), is_piece=True)
     elif kind == "step_update" and body.get("step_type") == "tool":
-        step, info = str(parse_count(body.get("step_index"))), as_object(body.get("tool_info"))
-        yield Called(
-            step,
-            as_string(body.get("tool_name")) or as_string(info.get("name")),
-            info.get("parameters"),
-        )
-        if body.get("state") != "ACTIVE":
-            error = as_string(as_object(info.get("error")).get("message"))
-            yield Returned(
-                step,
-                as_string(info.get("output")) or error,
-                bool(error) or body.get("state") != "DONE",
-            )
+        yield from _parse_tool_step(body)
     elif kind == "result":
-        usage, status = as_object(body.get("usage")), as_string(body.get("status"))
-        yield Ended(
-            None
-            if status == "SUCCESS"
-            else as_string(body.get("error")) or f"its status is {status or 'missing'}",
-            as_string(body.get("response")) if status == "SUCCESS" else "",
-            input_tokens=parse_count(usage.get("input_tokens")),
-            output_tokens=parse_count(usage.get("output_tokens")),
-        )
+        yield _parse_result(body)
+
+
+def _parse_tool_step(step: JsonObject) -> Iterator[Event]:
+    call_id = str(parse_count(step.get("step_index")))
+    info = as_object(step.get("tool_info"))
+    tool = as_string(step.get("tool_name")) or as_string(info.get("name"))
+    yield Called(call_id, tool, info.get("parameters"))
+    if step.get("state") != "ACTIVE":
+        error = as_string(get_nested(info, "error", "message"))
+        failed = bool(error) or step.get("state") != "DONE"
+        yield Returned(call_id, as_string(info.get("output")) or error, failed)
+
+
+def _parse_result(result: JsonObject) -> Ended:
+    ended = Ended(
+        input_tokens=parse_count(get_nested(result, "usage", "input_tokens")),
+        output_tokens=parse_count(get_nested(result, "usage", "output_tokens")),
+    )
+    status = as_string(result.get("status")) or "missing"
+    if status == "SUCCESS":
+        return ended._replace(answer=as_string(result.get("response")))
+    return ended._replace(error=as_string(result.get("error")) or f"its status is {status}")
 
 
 AGENT = Agent(
@@ -111,22 +116,26 @@ AGENT = Agent(
     program="agy",
     install="install the Antigravity CLI",
     login="run `agy` once and sign in",
-    arguments=_arguments,
-    read=_read,
+    arguments=_make_arguments,
+    read=_parse_event,
     reserved=(
-        *(
-            "--input-format",
-            "--output-format",
-            "--mode",
-            "--print-timeout",
-            "--model",
-            "--effort",
-            "--conversation",
-        ),
-        *("-c", "--continue", "-p", "--print", "--prompt", "-i", "--prompt-interactive"),
+        "--input-format",
+        "--output-format",
+        "--mode",
+        "--print-timeout",
+        "--model",
+        "--effort",
+        "--conversation",
+        "-c",
+        "--continue",
+        "-p",
+        "--print",
+        "--prompt",
+        "-i",
+        "--prompt-interactive",
     ),
     harmless={"--json-schema": True, "--disable-slash-commands": False},
     billing_routes=BILLING,
-    environment=billed,
-    wrapped=lambda prompt: json.dumps({"event": "user", "message": {"content": prompt}}) + "\n",
+    environment=_make_environment,
+    format_prompt=_format_prompt,
 )

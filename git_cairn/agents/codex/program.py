@@ -26,7 +26,7 @@ from git_cairn.agents.program import (
     parse_count,
 )
 from git_cairn.records.format import JsonObject
-from git_cairn.transcripts.values import as_object, as_objects, as_string, format_output
+from git_cairn.transcripts.values import as_object, as_objects, as_string, format_output, get_nested
 
 _SANDBOXES = {REVIEW: "read-only", EDIT: "workspace-write", FULL: "danger-full-access"}
 _MAX_UNWRAPPED_LENGTH = 20_000
@@ -49,7 +49,7 @@ _TOOL_FEATURES = (
 )
 
 
-def _arguments_without_tools(launch: Launch) -> list[str]:
+def _make_arguments_without_tools(launch: Launch) -> list[str]:
     settings = ['approval_policy="never"', 'web_search="disabled"']
     settings += [f"features.{feature}=false" for feature in _TOOL_FEATURES]
     settings += [f"mcp_servers.{name}.enabled=false" for name in _list_mcp_servers()]
@@ -70,84 +70,74 @@ def _list_mcp_servers() -> list[str]:
         return []
 
 
-def _arguments(launch: Launch) -> list[str]:
+def _make_arguments(launch: Launch) -> list[str]:
     if launch.base == NO_TOOLS:
-        return _arguments_without_tools(launch)
-    review = launch.base == REVIEW
-    return [
-        # An approval, which another model may be set up to give, would run a command outside the sandbox.
-        *(
-            "exec",
-            "--json",
-            "-s",
-            _SANDBOXES[launch.base],
-            "-c",
-            'approval_policy="never"',
-            "--skip-git-repo-check",
-        ),
-        # So would a rule that allows it.
-        *(["--ignore-rules"] if review else make_flags("--add-dir", *launch.folders)),
-        *make_flags("--model", launch.model),
-        *make_flags("-c", launch.effort and f'model_reasoning_effort="{launch.effort}"'),
-        *launch.extra,
-        *make_flags("resume", launch.conversation),
-        "-",
-    ]
+        return _make_arguments_without_tools(launch)
+    arguments = ["exec", "--json", "-s", _SANDBOXES[launch.base]]
+    # An approval, which another model may be set up to give, would lift the sandbox.
+    arguments += ["-c", 'approval_policy="never"', "--skip-git-repo-check"]
+    if launch.base == REVIEW:
+        # So would a rule that allows a command.
+        arguments.append("--ignore-rules")
+    else:
+        arguments += make_flags("--add-dir", *launch.folders)
+    arguments += make_flags("--model", launch.model)
+    if launch.effort:
+        arguments += ["-c", f'model_reasoning_effort="{launch.effort}"']
+    arguments += launch.extra
+    arguments += make_flags("resume", launch.conversation)
+    return [*arguments, "-"]
 
 
-def _read(event: JsonObject) -> Iterator[Event]:
-    kind, item, usage = (
-        event.get("type"),
-        as_object(event.get("item")),
-        as_object(event.get("usage")),
-    )
+def _parse_event(event: JsonObject) -> Iterator[Event]:
+    kind = event.get("type")
+    item = as_object(event.get("item"))
     if kind == "thread.started":
         yield Began(as_string(event.get("thread_id")))
     elif kind == "error":
         yield Trouble(as_string(event.get("message")))
     elif kind == "turn.failed":
-        yield Ended(as_string(as_object(event.get("error")).get("message")) or "it gave no reason")
+        yield Ended(as_string(get_nested(event, "error", "message")) or "it gave no reason")
     elif kind == "turn.completed":
         yield Ended(
-            input_tokens=parse_count(usage.get("input_tokens")),
-            output_tokens=parse_count(usage.get("output_tokens")),
+            input_tokens=parse_count(get_nested(event, "usage", "input_tokens")),
+            output_tokens=parse_count(get_nested(event, "usage", "output_tokens")),
         )
     elif kind == "item.completed" and item.get("type") == "agent_message":
         yield Said(as_string(item.get("text")))
-    elif kind in ("item.started", "item.completed") and (call := _call(item)):
+    elif kind in ("item.started", "item.completed"):
+        call = _parse_call(item)
+        if call is None:
+            return
         yield call
         if kind == "item.completed":
-            outputs = (
-                item.get("aggregated_output"),
-                item.get("result"),
-                as_object(item.get("error")).get("message"),
-            )
+            error = get_nested(item, "error", "message")
+            outputs = (item.get("aggregated_output"), item.get("result"), error)
             failed = item.get("status") in ("failed", "declined") or bool(item.get("exit_code"))
             yield Returned(call.id, "".join(map(format_output, outputs)), failed)
 
 
-def _call(item: JsonObject) -> Called | None:
-    name, kind = as_string(item.get("id")), item.get("type")
+def _parse_call(item: JsonObject) -> Called | None:
+    call_id = as_string(item.get("id"))
+    kind = item.get("type")
     if kind == "command_execution":
-        return Called(name, "shell", {"command": _unwrapped(as_string(item.get("command")))})
+        command = _unwrap_command(as_string(item.get("command")))
+        return Called(call_id, "shell", {"command": command})
     if kind == "file_change":
         files = tuple(as_string(change.get("path")) for change in as_objects(item.get("changes")))
-        return Called(name, "apply_patch", " ".join(files), files)
+        return Called(call_id, "apply_patch", " ".join(files), files)
     if kind == "mcp_tool_call":
-        return Called(
-            name,
-            f"mcp__{as_string(item.get('server'))}__{as_string(item.get('tool'))}",
-            item.get("arguments"),
-        )
+        tool = f"mcp__{as_string(item.get('server'))}__{as_string(item.get('tool'))}"
+        return Called(call_id, tool, item.get("arguments"))
     if kind == "web_search":
-        return Called(name, "web_search", {"query": item.get("query")})
+        return Called(call_id, "web_search", {"query": item.get("query")})
     if kind == "collab_tool_call":
-        return Called(name, as_string(item.get("tool")), {"prompt": item.get("prompt")})
+        return Called(call_id, as_string(item.get("tool")), {"prompt": item.get("prompt")})
     return None
 
 
-def _unwrapped(command: str) -> str:
-    """Codex shows each command inside `/bin/bash -lc '…'`."""
+def _unwrap_command(command: str) -> str:
+    """Return the command inside the `/bin/bash -lc '…'` that Codex shows."""
     if len(command) < _MAX_UNWRAPPED_LENGTH and re.match(r"\S*sh -l?c ", command):
         with suppress(ValueError):
             _, _, inner = shlex.split(command)
@@ -161,8 +151,8 @@ AGENT = Agent(
     runs_without_tools=True,
     install="install it with `npm install -g @openai/codex`",
     login="run `codex login`",
-    arguments=_arguments,
-    read=_read,
+    arguments=_make_arguments,
+    read=_parse_event,
     reserved=(
         "--json",
         "-s",
@@ -181,18 +171,14 @@ AGENT = Agent(
         **dict.fromkeys(("--oss", "--strict-config", "--ignore-user-config"), False),
     },
     harmless_keys=(
-        *(
-            "model_provider",
-            "model_verbosity",
-            "model_reasoning_summary",
-            "model_context_window",
-            "service_tier",
-        ),
-        *(
-            "model_auto_compact_token_limit",
-            "developer_instructions",
-            "personality",
-            "project_doc_max_bytes",
-        ),
+        "model_provider",
+        "model_verbosity",
+        "model_reasoning_summary",
+        "model_context_window",
+        "service_tier",
+        "model_auto_compact_token_limit",
+        "developer_instructions",
+        "personality",
+        "project_doc_max_bytes",
     ),
 )

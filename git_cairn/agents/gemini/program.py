@@ -38,25 +38,27 @@ _DENIED = {
 _ALONE = ("--skip-trust", "--extensions", "none")
 
 
-def _arguments(launch: Launch) -> list[str]:
-    return [
-        *("--output-format", "stream-json", "--approval-mode", _MODES[launch.base]),
-        *make_flags("--admin-policy", launch.scratch if launch.base in _DENIED else None),
-        *(_ALONE if launch.base == NO_TOOLS else ()),
-        *make_flags("--include-directories", *launch.folders),
-        *make_flags("--model", launch.model),
-        *make_flags("--resume", launch.conversation),
-        *launch.extra,
-    ]
+def _make_arguments(launch: Launch) -> list[str]:
+    arguments = ["--output-format", "stream-json", "--approval-mode", _MODES[launch.base]]
+    if launch.base in _DENIED:
+        arguments += ["--admin-policy", launch.scratch]
+    if launch.base == NO_TOOLS:
+        arguments += _ALONE
+    arguments += make_flags("--include-directories", *launch.folders)
+    arguments += make_flags("--model", launch.model)
+    arguments += make_flags("--resume", launch.conversation)
+    return [*arguments, *launch.extra]
 
 
-def _policy(base: str, cwd: str) -> str:
-    rule = '[[rule]]\ntoolName = {}\ndecision = "deny"\npriority = 999\n'
-    return rule.format(json.dumps(_DENIED[base])) if base in _DENIED else ""
+def _make_policy(base: str, cwd: str) -> str:
+    if base not in _DENIED:
+        return ""
+    return f'[[rule]]\ntoolName = {json.dumps(_DENIED[base])}\ndecision = "deny"\npriority = 999\n'
 
 
-def _read(event: JsonObject) -> Iterator[Event]:
-    kind, error = event.get("type"), as_string(as_object(event.get("error")).get("message"))
+def _parse_event(event: JsonObject) -> Iterator[Event]:
+    kind = event.get("type")
+    error = as_string(as_object(event.get("error")).get("message"))
     if kind == "init":
         yield Began(as_string(event.get("session_id")), as_string(event.get("model")))
     elif kind == "message" and event.get("role") == "assistant":
@@ -77,8 +79,11 @@ def _read(event: JsonObject) -> Iterator[Event]:
         yield Trouble(as_string(event.get("message")))
     elif kind == "result":
         stats = as_object(event.get("stats"))
+        failure = None
+        if event.get("status") != "success":
+            failure = error or "it gave no reason"
         yield Ended(
-            None if event.get("status") == "success" else error or "it gave no reason",
+            failure,
             input_tokens=parse_count(stats.get("input_tokens")),
             output_tokens=parse_count(stats.get("output_tokens")),
         )
@@ -90,31 +95,27 @@ AGENT = Agent(
     runs_without_tools=True,
     install="install it with `npm install -g @google/gemini-cli`",
     login="run `gemini` once and sign in",
-    arguments=_arguments,
-    read=_read,
+    arguments=_make_arguments,
+    read=_parse_event,
     reserved=(
-        *(
-            "-o",
-            "--output-format",
-            "--approval-mode",
-            "-y",
-            "--yolo",
-            "-m",
-            "--model",
-            "-r",
-            "--resume",
-            "-p",
-        ),
-        *(
-            "--prompt",
-            "-i",
-            "--prompt-interactive",
-            "--session-id",
-            "--session-file",
-            "-w",
-            "--worktree",
-            "--acp",
-        ),
+        "-o",
+        "--output-format",
+        "--approval-mode",
+        "-y",
+        "--yolo",
+        "-m",
+        "--model",
+        "-r",
+        "--resume",
+        "-p",
+        "--prompt",
+        "-i",
+        "--prompt-interactive",
+        "--session-id",
+        "--session-file",
+        "-w",
+        "--worktree",
+        "--acp",
     ),
     harmless={
         "--sandbox": False,
@@ -125,5 +126,5 @@ AGENT = Agent(
     },
     has_effort=False,
     scratch_name="policy.toml",
-    scratch=_policy,
+    scratch=_make_policy,
 )

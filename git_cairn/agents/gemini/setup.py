@@ -35,6 +35,6 @@ TARGETS = {
         ],
         SHARED_SKILLS,
         skills_moved_by=_HOME,
-        project_advice="Gemini CLI skips a project's hooks and MCP servers until you trust the folder",
+        project_advice="Gemini CLI skips these hooks and the server until you trust the folder",
     ),
 }

@@ -52,7 +52,7 @@ def has_any_agent(root: Path | None) -> bool:
 def _try_commands(root: Path | None) -> list[Finding]:
     """Run the agents' commands with this shell's PATH, and then with a desktop's."""
     commands = _collect_commands(root)
-    remedy = "run `git cairn doctor --fix`"
+    remedy = "run `git cairn doctor --fix`, or correct the command if you wrote it"
     problem = trial.find_problem(commands, root, os.environ.get("PATH", os.defpath))
     if problem:
         return [Finding("agents", "fail", problem, remedy)]

@@ -1,4 +1,4 @@
-"""Letting `git cairn` work where `git-cairn` is not on PATH, as for an agent started from a desktop.
+"""Letting `git cairn` work where `git-cairn` is not on PATH, as for a desktop program.
 
 The agents' files are committed, so they cannot name a path. Git runs an alias only when it finds
 no program of that name, so an alias `cairn` costs nothing otherwise, and serves hooks, MCP
@@ -22,7 +22,7 @@ _USUAL_FOLDERS = "$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin"
 def plan_alias(root: str | None) -> list[Step]:
     """Plan the alias in the config of the clone at `root` or, with none, in the user's."""
     steps = []
-    current = _read_alias(root)
+    current = _read_alias(root) or _read_alias(None)
     wanted = _make_alias()
     if current != wanted and (current is None or current.startswith(_MARK)):
         message = f"let agents run git cairn where it is not on PATH ({_KEY})"
