@@ -14,13 +14,18 @@ class WrongUsage(CairnError):
     exit_code = 2
 
 
+NO_LINE = 0
+"""The line of a problem with a flag, a one-line text or a file as a whole."""
+
+
 class Problem(NamedTuple):
     line: int
     rule: str
     message: str
 
     def __str__(self) -> str:
-        return f"line {self.line}: {self.rule}: {self.message}"
+        place = "" if self.line == NO_LINE else f"line {self.line}: "
+        return f"{place}{self.rule}: {self.message}"
 
 
 class Rejected(CairnError):
@@ -33,7 +38,7 @@ class Rejected(CairnError):
         super().__init__("\n".join(map(str, self.problems)))
 
 
-def make_rejection(rule: str, message: str, line: int = 1) -> Rejected:
+def make_rejection(rule: str, message: str, line: int = NO_LINE) -> Rejected:
     return Rejected([Problem(line, rule, message)])
 
 

@@ -23,7 +23,8 @@ EXITS = {
     0: "Success, including a search with no result.",
     1: "An error: one line names the cause and the remedy. `CAIRN_DEBUG=1` shows the traceback.",
     2: "Wrong usage.",
-    3: "The input was rejected and nothing was written. Each problem is printed as `line N: rule: message`.",
+    3: "The input was rejected and nothing was written. Each problem is printed as `rule: message`,"
+    " after `line N: ` if it lies on one line of several.",
     4: "Nothing matches that ID, or it is ambiguous.",
     5: "The command needs a git repository.",
     6: "Drift was found, with `--exit-code`.",

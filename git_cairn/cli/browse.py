@@ -9,16 +9,14 @@ import click
 
 from git_cairn import when
 from git_cairn.cli import commit_lines, listing, terminal
-from git_cairn.cli.options import filter_flags, json_flag, verdict_option, view_flags
+from git_cairn.cli.options import COUNT, filter_flags, json_flag, verdict_option, view_flags
 from git_cairn.memories import history, selection
 from git_cairn.recall.show import Story
 from git_cairn.records.record import Forget
 from git_cairn.store.modes import READ, needs
 from git_cairn.text import one_line
 
-limit_flag = click.option(
-    "-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N."
-)
+limit_flag = click.option("-n", "--limit", type=COUNT, metavar="N", help="Only the newest N.")
 
 
 @click.command("list")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from git_cairn.cli import handoff_lines, terminal
-from git_cairn.cli.options import json_flag, redact_flag
+from git_cairn.cli.options import COUNT, json_flag, redact_flag
 from git_cairn.errors import CairnError, WrongUsage, make_rejection
 from git_cairn.handoffs import briefing, lookup
 from git_cairn.handoffs.handoff import Handoff
@@ -98,9 +98,7 @@ def save(
 )
 @click.option("--here", is_flag=True, help="Only this branch's.")
 @click.option("--branch", metavar="B", help="Only that branch's.")
-@click.option(
-    "--limit", type=click.IntRange(1), metavar="N", help=f"The default is {lookup.DEFAULT_LIMIT}."
-)
+@click.option("--limit", type=COUNT, metavar="N", help=f"The default is {lookup.DEFAULT_LIMIT}.")
 @click.option("--all", "everything", is_flag=True, help="However many there are.")
 @click.option("--expired", is_flag=True, help="Those that are too old for the list, instead.")
 @json_flag

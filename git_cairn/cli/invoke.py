@@ -13,7 +13,7 @@ from git_cairn import system
 from git_cairn.agents.dialect import load_host
 from git_cairn.agents.program import Agent
 from git_cairn.cli import invoke_lines, terminal
-from git_cairn.cli.options import combine_flags, json_flag
+from git_cairn.cli.options import COUNT, combine_flags, json_flag
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.git.repository import Repository
 from git_cairn.peers import launcher, monitor, threads, user_input
@@ -59,7 +59,7 @@ whose_flags = combine_flags(
     click.option("--owner", metavar="LABEL", help="Only those with this owner."),
 )
 round_flag = click.option(
-    "--round", "number", type=click.IntRange(1), metavar="N", help="This round, not the last."
+    "--round", "number", type=COUNT, metavar="N", help="This round, not the last."
 )
 
 
@@ -216,9 +216,7 @@ def status(name: str | None, number: int | None, as_json: bool) -> None:
 @invoke.command()
 @click.argument("name", required=False, metavar="[ID]")
 @round_flag
-@click.option(
-    "-n", "--limit", type=click.IntRange(1), default=50, metavar="N", help="The last N calls (50)."
-)
+@click.option("-n", "--limit", type=COUNT, default=50, metavar="N", help="The last N calls (50).")
 @click.option(
     "-f", "--follow", is_flag=True, help="Print every call as it is made, until the round ends."
 )
@@ -304,7 +302,7 @@ def wait(
 
 @invoke.command("list")
 @whose_flags
-@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
+@click.option("-n", "--limit", type=COUNT, metavar="N", help="Only the newest N.")
 @json_flag
 @needs(READ)
 def list_(caller: str | None, owner: str | None, limit: int | None, as_json: bool) -> None:

@@ -11,7 +11,7 @@ from importlib import import_module
 import click
 
 from git_cairn import __version__
-from git_cairn.cli.catalogue import COMMANDS, GROUPS
+from git_cairn.cli.catalogue import COMMANDS, DAILY, GROUPS, LIST_ALL, describe_unknown
 from git_cairn.cli.gate import guard_command
 from git_cairn.errors import CairnError, Rejected, describe
 from git_cairn.setup import installation
@@ -39,14 +39,15 @@ class Catalogue(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name = args[0]
         if name not in COMMANDS and not name.startswith("-") and not ctx.resilient_parsing:
-            ctx.fail(_describe_unknown_command(name))
+            ctx.fail(describe_unknown(name))
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, COMMANDS))
-        for heading, names in GROUPS.items():
+        headings = list(GROUPS) if ctx.meta.get(LIST_ALL) else [DAILY]
+        width = max(len(name) for heading in headings for name in GROUPS[heading])
+        for heading in headings:
             rows = []
-            for name in names:
+            for name in GROUPS[heading]:
                 command = self.get_command(ctx, name)
                 assert command is not None
                 rows.append((name.ljust(width), command.get_short_help_str(100)))
@@ -54,22 +55,12 @@ class Catalogue(click.Group):
                 formatter.write_dl(rows)
 
 
-def _describe_unknown_command(name: str) -> str:
-    from difflib import get_close_matches
-
-    message = f"there is no command {name!r}"
-    similar = get_close_matches(name, COMMANDS, n=2)
-    if similar:
-        message += f"; did you mean {' or '.join(similar)}?"
-    return message
-
-
 @click.group(
     cls=Catalogue,
     name=PROGRAM,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog="`git cairn help COMMAND` explains one command.",
+    epilog="`git cairn help COMMAND` explains one command, and `git cairn help --all` lists all.",
 )
 @click.version_option(__version__, message="git cairn %(version)s")
 @click.pass_context

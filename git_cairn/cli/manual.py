@@ -8,22 +8,26 @@ import click
 
 from git_cairn import package_data
 from git_cairn.agents import hosts
+from git_cairn.agents.dialect import EVENTS
+from git_cairn.cli.catalogue import LIST_ALL, describe_unknown
 from git_cairn.store.modes import NOTHING, needs
 
 
 @click.command("help")
 @click.argument("names", nargs=-1, metavar="[COMMAND]")
+@click.option("-a", "--all", "list_all", is_flag=True, help="List every command.")
 @click.pass_context
 @needs(NOTHING)
-def help_(ctx: click.Context, names: tuple[str, ...]) -> None:
+def help_(ctx: click.Context, names: tuple[str, ...], list_all: bool) -> None:
     """Explain a command."""
+    ctx.meta[LIST_ALL] = list_all
     ctx = ctx.find_root()
     for name in names:
         command = None
         if isinstance(ctx.command, click.Group):
             command = ctx.command.get_command(ctx, name)
         if command is None:
-            raise click.UsageError(f"there is no command {' '.join(names)!r}", ctx.find_root())
+            raise click.UsageError(describe_unknown(" ".join(names)), ctx.find_root())
         ctx = click.Context(command, ctx, name)
     click.echo(ctx.get_help())
 
@@ -47,8 +51,8 @@ _HOOK_HELP = f"""Run as a git hook or an agent's hook; `init` sets these up.
 
 NAME is pre-commit, post-commit, post-checkout, post-merge, post-rewrite or pre-push, followed by
 git's own arguments; or `agent AGENT EVENT`, with the host's JSON on stdin. AGENT is
-{", ".join(hosts.NAMES[:-1])} or {hosts.NAMES[-1]}. EVENT is session-start, prompt, post-tool,
-pre-compact, post-compact, stop or session-end.
+{", ".join(hosts.NAMES[:-1])} or {hosts.NAMES[-1]}. EVENT is
+{", ".join(EVENTS[:-1])} or {EVENTS[-1]}.
 """
 
 

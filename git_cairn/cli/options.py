@@ -12,6 +12,21 @@ from git_cairn.records.revision import TAGGED_TYPES, TYPES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+MAX_NUMBER = 2**63 - 1
+
+
+class Number(click.IntRange):
+    """A whole number that SQLite can hold. The help does not mention so high a limit."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if number > MAX_NUMBER:
+            self.fail(f"give a number of at most {MAX_NUMBER:,}", param, ctx)
+        return number
+
+
+COUNT = Number(1)
+OFFSET = Number(0)
 TYPE = click.Choice(TYPES + TAGGED_TYPES, case_sensitive=False)
 verdict_option = click.option(
     "--verdict",

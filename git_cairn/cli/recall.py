@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from git_cairn.cli import commit_lines, listing, terminal
-from git_cairn.cli.options import TakesText, filter_flags, json_flag, view_flags
+from git_cairn.cli.options import COUNT, TakesText, filter_flags, json_flag, view_flags
 from git_cairn.memories import selection
 from git_cairn.recall import commits
 from git_cairn.recall.commits import Answer
@@ -31,7 +31,7 @@ _unanswered: list[str] = []
     "-k",
     "-n",
     "--limit",
-    type=click.IntRange(1),
+    type=COUNT,
     default=DEFAULT_LIMIT,
     metavar="N",
     help="The best N (default 8).",
@@ -73,7 +73,7 @@ _unanswered: list[str] = []
 )
 @click.option(
     "--budget",
-    type=click.IntRange(1),
+    type=COUNT,
     metavar="TOKENS",
     help="Only what fits in about this many tokens.",
 )

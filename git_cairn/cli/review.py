@@ -9,7 +9,7 @@ import click
 
 from git_cairn.cli import commit_lines, listing, terminal
 from git_cairn.cli.drift_report import format_stale
-from git_cairn.cli.options import json_flag
+from git_cairn.cli.options import Number, json_flag
 from git_cairn.errors import DRIFT_FOUND
 from git_cairn.handoffs import briefing
 from git_cairn.review import comment, report
@@ -29,7 +29,7 @@ from git_cairn.text import one_line
 )
 @click.option(
     "--max-size",
-    type=click.IntRange(comment.MIN_SIZE),
+    type=Number(comment.MIN_SIZE),
     default=comment.MAX_SIZE,
     metavar="N",
     help=f"The most bytes of Markdown; the default is {comment.MAX_SIZE}.",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from git_cairn.cli import listing, terminal
-from git_cairn.cli.options import json_flag
+from git_cairn.cli.options import COUNT, json_flag
 from git_cairn.store import scopes
 from git_cairn.store.ledger.locations import locate_scope
 from git_cairn.store.modes import READ, needs
@@ -26,7 +26,7 @@ def scope() -> None:
     "-k",
     "-n",
     "limit",
-    type=click.IntRange(1),
+    type=COUNT,
     metavar="N",
     help="Copy at most N; with --query, 8.",
 )

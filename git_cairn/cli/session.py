@@ -8,7 +8,7 @@ import click
 
 from git_cairn.cli import session_files, session_lines, session_publish, terminal
 from git_cairn.cli.listing import format_id
-from git_cairn.cli.options import json_flag
+from git_cairn.cli.options import COUNT, OFFSET, json_flag
 from git_cairn.errors import WrongUsage
 from git_cairn.sessions import lookup
 from git_cairn.sessions.session import Session
@@ -48,7 +48,7 @@ def session() -> None:
     help="Those of the personal store too: other projects, and meetings.",
 )
 @click.option("--include-subagents", is_flag=True, help="Subagents too.")
-@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
+@click.option("-n", "--limit", type=COUNT, metavar="N", help="Only the newest N.")
 @json_flag
 @needs(READ)
 def list_(
@@ -90,20 +90,20 @@ def list_(
 @click.argument("typed", metavar="SESSION")
 @click.option(
     "--frame",
-    type=click.IntRange(1),
+    type=COUNT,
     metavar="N",
     help="Only this frame, which the digest cites as [#N].",
 )
 @click.option(
     "--max-msgs",
-    type=click.IntRange(0),
+    type=OFFSET,
     default=lookup.MAX_MSGS,
     metavar="N",
     help="The last N frames (200).",
 )
 @click.option(
     "--max-chars",
-    type=click.IntRange(0),
+    type=OFFSET,
     default=lookup.MAX_CHARS,
     metavar="N",
     help="No more frames than fit in N characters (100,000).",

@@ -10,7 +10,7 @@ import click
 from git_cairn import reasoning, when
 from git_cairn.cli import listing, terminal
 from git_cairn.cli.listing import format_id
-from git_cairn.cli.options import drop_unused, json_flag, redact_flag, view_flags
+from git_cairn.cli.options import OFFSET, drop_unused, json_flag, redact_flag, view_flags
 from git_cairn.memories import selection
 from git_cairn.memories.draft import Draft
 from git_cairn.reasoning import MAIN, STATUSES, Reasoning
@@ -67,7 +67,7 @@ def add(typed_id: str, text: str, as_json: bool, **flags: Any) -> None:
 @click.option(
     "--from",
     "after",
-    type=int,
+    type=OFFSET,
     metavar="N",
     help="The thought to fork from. The default is main's last.",
 )

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from git_cairn.cli import listing, terminal
-from git_cairn.cli.options import TYPE, filter_flags, json_flag, view_flags
+from git_cairn.cli.options import COUNT, TYPE, Number, filter_flags, json_flag, view_flags
 from git_cairn.consolidation.consolidate import REASONS, Request, run
 from git_cairn.consolidation.proposal import Proposal
 from git_cairn.insights.topics import Insights, Topic, compute_insights
@@ -23,11 +23,9 @@ _PAST_TENSES = {"merge": "merged", "retire": "retired", "fold": "folded"}
 
 
 @click.command()
+@click.option("--topic", type=COUNT, metavar="N", help="Only this topic, with all its memories.")
 @click.option(
-    "--topic", type=click.IntRange(1), metavar="N", help="Only this topic, with all its memories."
-)
-@click.option(
-    "--min-size", type=click.IntRange(2), metavar="N", help="The fewest memories that make a topic."
+    "--min-size", type=Number(2), metavar="N", help="The fewest memories that make a topic."
 )
 @filter_flags
 @view_flags

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import click
 
 from git_cairn.cli import listing, session_lines, terminal
-from git_cairn.cli.options import json_flag
+from git_cairn.cli.options import COUNT, json_flag
 from git_cairn.errors import NeedsRepository
 from git_cairn.sessions.trail import Step, list_recent
 from git_cairn.store.modes import READ, needs
@@ -18,7 +18,7 @@ from git_cairn.text import one_line
 @click.option(
     "-n",
     "--limit",
-    type=click.IntRange(1),
+    type=COUNT,
     default=10,
     metavar="N",
     help="The newest N (default 10).",

@@ -9,7 +9,7 @@ from git_cairn import caches, when
 from git_cairn.docs import library
 from git_cairn.docs.doc import Added, Doc
 from git_cairn.docs.files import MAX_BYTES
-from git_cairn.errors import Problem, Rejected
+from git_cairn.errors import NO_LINE, Problem, Rejected
 from git_cairn.markdown import sections
 from git_cairn.records import changes, secrets
 from git_cairn.records.changes import Change
@@ -136,7 +136,7 @@ def _find_text_problems(text: str) -> list[Problem]:
         broken["binary"] = "the text holds a NUL byte; is it a binary or UTF-16 file?"
     if not strip_controls(text).strip():
         broken["empty"] = "there is no text"
-    return [Problem(1, rule, message) for rule, message in broken.items()]
+    return [Problem(NO_LINE, rule, message) for rule, message in broken.items()]
 
 
 def _plan_doc(store: Store, draft: DocDraft, old: Doc | None, place: Place) -> list[PlacedChange]:

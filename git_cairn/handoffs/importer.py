@@ -141,7 +141,9 @@ def _read_file(store: Store, places: Places, file: Path, redact: bool) -> _Impor
     try:
         checked = _check_text(store, places, text, meta, redact)
     except Rejected as error:
-        moved = [problem._replace(line=problem.line + lines_above) for problem in error.problems]
+        moved = [
+            problem._replace(line=max(problem.line, 1) + lines_above) for problem in error.problems
+        ]
         raise Rejected(moved) from None
 
     their_id = meta.get("id") or file.stem

@@ -6,7 +6,7 @@ import os
 from typing import NamedTuple
 
 from git_cairn import system, when
-from git_cairn.errors import NeedsRepository, Problem, Rejected, WrongUsage
+from git_cairn.errors import NO_LINE, NeedsRepository, Problem, Rejected, WrongUsage
 from git_cairn.git.repository import Repository
 from git_cairn.handoffs import document, git_state, lookup, removal, workspace
 from git_cairn.handoffs.handoff import PRIVATE, Handoff
@@ -112,11 +112,13 @@ def check_text(store: Store, places: Places, text: str, options: Options) -> Che
     as_typed = document.parse(text)
     problems += document.find_problems(as_typed, title)
     if len(task) > MAX_TASK:
-        problems.append(Problem(1, "task", f"a task's name has at most {MAX_TASK} characters"))
+        problems.append(
+            Problem(NO_LINE, "task", f"a task's name has at most {MAX_TASK} characters")
+        )
     if not options.redact:
         labels = "\n".join((task, title, options.agent or "", options.session or ""))
         problems += store.secrets.problems(text)
-        problems += store.secrets.problems(labels, 1)
+        problems += [item._replace(line=NO_LINE) for item in store.secrets.problems(labels)]
     if problems:
         raise Rejected(sorted(problems, key=lambda problem: problem.line))
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from git_cairn.errors import CairnError, Problem
+from git_cairn.errors import NO_LINE, CairnError, Problem
 from git_cairn.records import shown_text
 from git_cairn.records.passwords import PASSWORD_SHAPES, is_password
 from git_cairn.records.secret_shapes import KEY_SHAPES, Shape
@@ -47,12 +47,14 @@ class Rules(NamedTuple):
     def redact(self, text: str) -> str:
         return redact_findings(text, self.find(text))
 
-    def problems(self, text: str, line: int | None = None) -> list[Problem]:
-        """Return a problem for each likely secret, at its own line or at `line`, with no value."""
-        return [
-            make_problem(finding.kind, line or text.count("\n", 0, finding.start) + 1)
-            for finding in self.find(text)
-        ]
+    def problems(self, text: str) -> list[Problem]:
+        """Return a problem for each likely secret, without its value."""
+        has_lines = "\n" in text
+        problems = []
+        for finding in self.find(text):
+            line = text.count("\n", 0, finding.start) + 1 if has_lines else NO_LINE
+            problems.append(make_problem(finding.kind, line))
+        return problems
 
     def _find_all(self, text: str) -> list[Finding]:
         passwords = [

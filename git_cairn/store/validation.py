@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from git_cairn.errors import Problem
+from git_cairn.errors import NO_LINE, Problem
 from git_cairn.records.revision import TAGGED_TYPES, TYPES, Content
 from git_cairn.store.store import Store
 from git_cairn.text import strip_controls
@@ -31,7 +31,7 @@ def normalize_content(content: Content) -> Content:
     )
 
 
-def find_problems(content: Content, line: int = 1) -> list[Problem]:
+def find_problems(content: Content) -> list[Problem]:
     """Return the rules that the content breaks, secrets aside."""
     broken = {}
     if not strip_controls(content.text).strip():
@@ -48,7 +48,7 @@ def find_problems(content: Content, line: int = 1) -> list[Problem]:
         broken["tags"] = f"give at most {MAX_TAGS} tags of at most {MAX_LABEL} characters"
     if len(content.source) > MAX_SOURCE:
         broken["source"] = f"a source has at most {MAX_SOURCE:,} characters"
-    return [Problem(line, rule, message) for rule, message in broken.items()]
+    return [Problem(NO_LINE, rule, message) for rule, message in broken.items()]
 
 
 def list_labels(content: Content) -> list[str]:
@@ -63,7 +63,7 @@ def find_secrets(store: Store, content: Content) -> list[Problem]:
     """Return a problem for each likely secret in the text, the tags or the source."""
     problems = store.secrets.problems(content.text)
     for label in list_labels(content):
-        problems += store.secrets.problems(label, 1)
+        problems += store.secrets.problems(label)
     return problems
 
 

@@ -38,7 +38,8 @@ class Refusal(NamedTuple):
     headers: Mapping[str, str] | None = None
 
     def as_response(self) -> Response:
-        problems = [problem._asdict() for problem in self.problems]
+        # The API gives line 1 for a problem that has no line.
+        problems = [{**item._asdict(), "line": max(item.line, 1)} for item in self.problems]
         return Json({"detail": self.cause, "problems": problems}, self.status, self.headers)
 
 

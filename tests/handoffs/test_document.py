@@ -1,6 +1,6 @@
 import pytest
 
-from git_cairn.errors import Rejected
+from git_cairn.errors import NO_LINE, Rejected
 from git_cairn.handoffs import document as documents
 from git_cairn.handoffs import writer
 from git_cairn.handoffs.places import Places
@@ -144,7 +144,7 @@ def test_a_secret_is_refused_or_redacted_wherever_it_is(check):
     assert (
         faults(check, document(), task=KEY)
         == faults(check, document(), title=KEY)
-        == [(1, "secret")]
+        == [(NO_LINE, "secret")]
     )
     content = check(document(KEY, f"- Use {KEY}"), task=KEY, redact=True)[0]
     assert KEY not in str(content)

@@ -86,8 +86,8 @@ def test_relations_show_from_both_ends(repo):
 @pytest.mark.parametrize(
     ("args", "code", "said"),
     [
-        (["  \n"], 3, "line 1: empty"),
-        (["x" * 32_001], 3, "line 1: size"),
+        (["  \n"], 3, "empty: there is no text"),
+        (["x" * 32_001], 3, "size: the text is over"),
         (["x", "--type", "idea"], 2, "decision"),
         (["x", "--scope", "nowhere"], 1, "scope add"),
         (["x", "--commit", "nowhere"], 1, "not a commit"),

@@ -1,9 +1,10 @@
 import re
 import shutil
 
+import click
 import pytest
 
-from git_cairn.cli.catalogue import COMMANDS
+from git_cairn.cli.catalogue import COMMANDS, GUESSES
 from scripts import manual
 from tests.sandbox import PROJECT, need
 
@@ -24,11 +25,42 @@ def test_every_command_and_option_is_explained():
     assert unexplained == []
 
 
-def test_help_lists_the_daily_commands_first_and_needs_no_repository(box):
-    listed = re.findall(r"(?m)^  ([a-z]+)  ", box.cairn().stdout)
-    assert listed[:2] == ["remember", "recall"] and set(listed) == set(COMMANDS)
+def test_help_lists_the_daily_commands_and_the_rest_on_request(box):
+    def list_commands(*args):
+        return re.findall(r"(?m)^  ([a-z]+)  ", box.cairn(*args).stdout)
+
+    daily = list_commands()
+    assert daily[:3] == ["init", "remember", "recall"] and len(daily) < 10
+    assert list_commands("help", "--all") == list(COMMANDS)
     assert box.cairn("help", "handoff", "save").stdout.startswith("Usage: git cairn handoff save")
-    assert "did you mean recall" in box.cairn("recal", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("recal", "recall"), ("search", "recall"), ("add", "remember"), ("Push", "sync")],
+)
+def test_a_guess_at_a_command_is_answered_with_the_right_one(box, typed, meant):
+    assert f"did you mean {meant}" in box.cairn(typed, code=2).stderr
+    assert f"did you mean {meant}" in box.cairn("help", typed, code=2).stderr
+
+
+def test_guesses_lead_to_commands_and_are_none_themselves():
+    paths = {ctx.command_path for ctx in manual.contexts(COMMANDS)}
+    for meant, guesses in GUESSES.items():
+        assert f"git cairn {meant}" in paths and not set(guesses) & set(COMMANDS)
+
+
+def test_no_flag_takes_a_number_that_the_index_cannot_hold():
+    flags = [
+        (ctx, param)
+        for ctx in manual.contexts(COMMANDS)
+        for param in ctx.command.params
+        if isinstance(param.type, click.types.IntParamType)
+    ]
+    assert len(flags) > 15
+    for ctx, param in flags:
+        with pytest.raises(click.BadParameter):
+            param.type.convert("9" * 23, param, ctx)
 
 
 def test_the_man_page_renders_without_warnings(box):

@@ -1,19 +1,15 @@
-import re
-
-from tests.sandbox import PROJECT
+from tests.program.shown_sessions import mask, read_steps, run_steps
 
 
 def test_the_session_in_the_readme_is_what_a_terminal_shows(repo):
-    def without_ids(text):
-        return re.sub(r"\b[0-9a-f]{8,12}\b", "ID", text).strip()
-
-    [session] = re.findall(
-        r"(?s)```console\n(.*?)```", (PROJECT / "README.md").read_text(encoding="utf-8")
-    )
-    steps = re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", session)
+    steps = read_steps("README.md")
     assert len(steps) > 5
     repo.cairn("init")
-    for command, shown in steps:
-        assert without_ids(repo.run("sh", "-c", f"exec 2>&1; {command}").stdout) == without_ids(
-            shown
-        ), command
+    assert mask(run_steps(repo, steps)) == mask(steps)
+
+
+def test_the_tutorial_is_what_a_terminal_shows(box):
+    steps = read_steps("docs/tutorial.md")
+    assert len(steps) > 20
+    box.env["XDG_DATA_HOME"] = str(box.path / "data")
+    assert mask(run_steps(box, steps)) == mask(steps)

@@ -92,7 +92,7 @@ def test_no_key_is_left_after_redaction(pieces):
 
 def test_settings_add_patterns_and_exceptions(repo):
     refused = repo.cairn("remember", f"The key is {SECRETS['aws-key']}", code=3)
-    assert refused.stderr.startswith("line 1: secret:") and SECRETS["aws-key"] not in refused.stderr
+    assert refused.stderr.startswith("secret:") and SECRETS["aws-key"] not in refused.stderr
     repo.cairn("remember", "A tagged one", "--tag", SECRETS["aws-key"], code=3)
     repo.git("config", "cairn.secret.pattern", r"acme-\d{6}")
     repo.git("config", "cairn.secret.allow", SECRETS["aws-key"])
