@@ -1,6 +1,7 @@
 """How often the history tells of the commit that a real change rested on, and how often it warns.
 
 python -m benchmarks.precedent score CLONE...    the figures of docs/history.md
+python -m benchmarks.precedent prompts CLONE...  how often other words find a dead end
 python -m benchmarks.precedent fit CLONE...      the weights of git_cairn/history/precedent.py
 
 A case is a small commit whose message cites one at least 30 days older. The history is put at the
@@ -9,6 +10,7 @@ the package directly, so it takes seconds. The first run builds the index in eac
 """
 
 import argparse
+import json
 import random
 import re
 from collections import Counter
@@ -20,9 +22,20 @@ import numpy as np
 
 from benchmarks import harness
 from git_cairn.git.repository import survey
-from git_cairn.history import access, pending, precedent, setbacks, signals, terms
-from git_cairn.history.commit import FIX, MERGE, Commit
+from git_cairn.history import (
+    access,
+    code_signals,
+    dead_ends,
+    meaning,
+    pending,
+    precedent,
+    setbacks,
+    signals,
+    terms,
+)
+from git_cairn.history.commit import EXPLAINS, FIX, MECHANICAL, MERGE, Commit
 from git_cairn.history.index import History
+from git_cairn.store.store import Store
 
 MAX_CASES = 1_200
 MAX_FILES, MAX_LINES = 5, 200
@@ -30,6 +43,7 @@ MIN_AGE = 30 * 86_400
 ORDINARY_COMMITS = 1_500
 REGULARISATION = 0.3
 HASH = r"\b[0-9a-f]{7,40}\b"
+PROMPTS = Path(__file__).with_name("dead_end_prompts.json")
 WEIGHTS = {
     "prompt": precedent.PROMPT_WEIGHTS,
     "read": precedent.READ_WEIGHTS,
@@ -140,6 +154,33 @@ def score_warnings(history):
     )
 
 
+def score_prompts(clone, history):
+    """How many requests in other words find their dead end, and how many ordinary subjects find any.
+
+    It uses the model of the clone's settings, so run it with CAIRN_MODEL=none too.
+    """
+    projects = json.loads(PROMPTS.read_text())["projects"].values()
+    named = ((history.find_commit(commit), text) for p in projects for commit, text in p.items())
+    requests = [(revert, text) for revert, text in named if revert]
+    special = {number for pair in history.pairs for number in pair[:2]}
+    drawn = history.read_commits(random.Random(1).sample(range(1, history.view.size), 200))
+    kinds = EXPLAINS | MECHANICAL | MERGE
+    subjects = [
+        c.subject for c in drawn if c.number not in special and c.traits & kinds == EXPLAINS
+    ]
+    with Store.open(str(clone)) as store:
+        meaning.embed_dead_ends(store, history)
+
+        def find_reverts(text):
+            asked = terms.look_up_terms(history, terms.split_question(text))
+            similarities = meaning.measure_similarities(store, history, text)
+            return [end.revert for end in dead_ends.find_for_prompt(history, asked, similarities)]
+
+        found = sum(revert in find_reverts(text) for revert, text in requests)
+        noise = np.mean([bool(find_reverts(subject)) for subject in subjects])
+    return f"{found} of {len(requests)}", f"{noise:.0%}"
+
+
 def list_examples(history, kind):
     """For each event whose candidates hold the cited commit: their signals, and which it is."""
     examples = []
@@ -149,10 +190,10 @@ def list_examples(history, kind):
         if kind == "prompt":
             events = [signals.gather_for_prompt(past, asked)]
         elif kind == "read":
-            gather = partial(signals.gather_for_read, past, terms=asked, is_whole_file=True)
+            gather = partial(code_signals.gather_for_read, past, terms=asked, is_whole_file=True)
             events = [gather(path, text) for path, text in case.texts.items()]
         else:
-            events = [signals.gather_for_edit(past, *edit, asked) for edit in case.edits]
+            events = [code_signals.gather_for_edit(past, *edit, asked) for edit in case.edits]
         events = [event for event in events if case.cited.intersection(event.numbers)]
         for event in events:
             # No young commit is ever the cited one, which the weights must not learn.
@@ -186,13 +227,17 @@ def ask(clone, question):
 
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks.precedent", description=__doc__)
-    parser.add_argument("action", choices=("score", "fit"))
+    parser.add_argument("action", choices=("score", "prompts", "fit"))
     parser.add_argument("clones", nargs="+", type=Path, metavar="CLONE")
     asked = parser.parse_args()
     if asked.action == "fit":
         for kind, names in WEIGHTS.items():
             examples = [e for c in asked.clones for e in ask(c, partial(list_examples, kind=kind))]
             print(kind, dict(zip(names, fit_weights(examples).round(1).tolist(), strict=True)))
+        return
+    if asked.action == "prompts":
+        rows = ([c.name, *ask(c, partial(score_prompts, c))] for c in asked.clones)
+        harness.table(["Project", "Requests that find it", "Subjects that find any"], rows)
         return
     header = ["Project", "Cases", "Told", "Before any edit", "Commits a task"]
     harness.table(header, ([c.name, *ask(c, score_precedent)] for c in asked.clones))

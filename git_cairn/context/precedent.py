@@ -10,7 +10,7 @@ from git_cairn.context.budget import BYTES_PER_TOKEN, DEFAULT_BUDGET, Item
 from git_cairn.context.conversation import Conversation
 from git_cairn.context.quotes import quote
 from git_cairn.errors import CairnError
-from git_cairn.history import access, dead_ends, precedent, terms
+from git_cairn.history import access, precedent, terms
 from git_cairn.history.commit import Commit, DeadEnd
 from git_cairn.history.index import History
 from git_cairn.history.terms import Word
@@ -125,18 +125,20 @@ class _Teller:
         self._allowance = precedent.Allowance(known, state.task_commits)
 
     def answer_prompt(self, store: Store, prompt: str) -> list[_Note]:
-        from git_cairn.history.meaning import measure_similarities
-
         history = self._history
         asked = terms.look_up_terms(history, terms.split_question(prompt))
         sets_task = sum(term.word.is_telling for term in asked) >= MIN_TASK_WORDS
         if sets_task or not self._state.task_words:
             self._state.task_words = [list(word) for word in terms.keep_known_words(asked)]
         why = "it matches the prompt"
-        tried = dead_ends.find_for_prompt(
-            history, asked, measure_similarities(store, history, prompt)
-        )
-        notes = self._tell_dead_ends(tried, why)
+        notes = []
+        if history.dead_pairs:
+            from git_cairn.history import dead_ends, meaning
+
+            similarities = meaning.measure_similarities(store, history, prompt)
+            notes = self._tell_dead_ends(
+                dead_ends.find_for_prompt(history, asked, similarities), why
+            )
         commits = precedent.choose_for_prompt(history, asked, self._allowance)
         return notes + self._tell_commits(commits, why)
 
@@ -149,8 +151,7 @@ class _Teller:
         notes = self._warn_of_setbacks(edits)
         for path, old, new in edits[:MAX_PLACES]:
             why = f"it bears on the edit to {path}"
-            tried = dead_ends.find_for_code(history, path, old, asked, is_whole_file=False)
-            notes += self._tell_dead_ends(tried, why)
+            notes += self._tell_dead_ends(self._find_tried(path, old, False, asked), why)
             commits = precedent.choose_for_edit(history, path, old, new, asked, self._allowance)
             notes += self._tell_commits(commits, why)
         for touch in touches[:MAX_PLACES]:
@@ -164,12 +165,18 @@ class _Teller:
     ) -> list[_Note]:
         history = self._history
         why = f"it changed what was read of {path}"
-        tried = dead_ends.find_for_code(history, path, text, asked, is_whole_file=is_whole_file)
-        notes = self._tell_dead_ends(tried, why)
+        notes = self._tell_dead_ends(self._find_tried(path, text, is_whole_file, asked), why)
         commits = precedent.choose_for_read(
             history, path, text, asked, self._allowance, is_whole_file=is_whole_file
         )
         return notes + self._tell_commits(commits, why)
+
+    def _find_tried(
+        self, path: str, text: str, is_whole_file: bool, asked: Sequence[terms.Term]
+    ) -> list[DeadEnd]:
+        from git_cairn.history.dead_ends import find_for_code
+
+        return find_for_code(self._history, path, text, asked, is_whole_file=is_whole_file)
 
     def _warn_of_setbacks(self, edits: Sequence[tuple[str, str, str]]) -> list[_Note]:
         """Warn even of a commit that was told before: the edit shows that it was not heeded."""
@@ -207,7 +214,7 @@ class _Teller:
         notes = []
         for commit in commits:
             pair = pairs.get(commit.number)
-            tried = dead_ends.load_dead_ends(self._history, [pair]) if pair else []
+            tried = self._history.load_dead_ends([pair]) if pair else []
             if tried:
                 notes.append(_describe_dead_end(tried[0], why))
             else:

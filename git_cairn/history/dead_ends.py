@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from git_cairn.history.commit import MECHANICAL, Change, DeadEnd
+from git_cairn.history.commit import Change, DeadEnd
 from git_cairn.history.database import Pair
 from git_cairn.history.index import History
 from git_cairn.history.lines import NO_LINE, hash_lines
@@ -23,19 +23,7 @@ MIN_SHARE_IN_FILE = 0.25
 
 def list_dead_ends(history: History) -> list[DeadEnd]:
     """Return every dead end on this branch, newest first."""
-    return load_dead_ends(history, history.dead_pairs[::-1])
-
-
-def load_dead_ends(history: History, pairs: Sequence[Pair]) -> list[DeadEnd]:
-    """Return the pairs in full and in order, without those that only undo mechanical work."""
-    commits = history.db.read_commits(n for pair in pairs for n in (pair.revert, pair.attempt))
-    dead_ends = []
-    for pair in pairs:
-        revert, attempt = commits[pair.revert], commits.get(pair.attempt)
-        is_mechanical = (attempt or revert).traits & MECHANICAL
-        if revert.reason or not is_mechanical:
-            dead_ends.append(DeadEnd(revert, attempt, bool(pair.is_partial)))
-    return dead_ends
+    return history.load_dead_ends(history.dead_pairs[::-1])
 
 
 def find_for_prompt(
@@ -57,7 +45,7 @@ def find_for_prompt(
         words_decide = similarity is None or match.share >= CERTAIN_SHARE
         if score >= MIN_BLEND or (words_decide and _is_same_task(match)):
             scores[pair] = score
-    return load_dead_ends(history, sorted(scores, key=lambda p: (scores[p], p), reverse=True))
+    return history.load_dead_ends(sorted(scores, key=lambda p: (scores[p], p), reverse=True))
 
 
 def _is_same_task(match: Match) -> bool:
@@ -84,7 +72,7 @@ def find_for_code(
         is_unplaced = is_whole_file and not places
         if is_unplaced or any(_is_mostly_in(lines, landmarks) for landmarks in places):
             shares[pair] = share
-    return load_dead_ends(history, sorted(shares, key=lambda p: (shares[p], p), reverse=True))
+    return history.load_dead_ends(sorted(shares, key=lambda p: (shares[p], p), reverse=True))
 
 
 def iter_in_file(history: History, path: str) -> Iterator[tuple[int, Pair, Change]]:

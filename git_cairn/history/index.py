@@ -1,13 +1,13 @@
 """The index of the history, as one work tree sees it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 from zlib import crc32
 
 from git_cairn.git.repository import Repository
-from git_cairn.history.commit import EXPLAINS, MECHANICAL, Change, Commit
+from git_cairn.history.commit import EXPLAINS, MECHANICAL, Change, Commit, DeadEnd
 from git_cairn.history.database import VERSION, Database, Pair, View
 
 DEFAULT_MAX_COMMITS = 100_000
@@ -98,6 +98,17 @@ class History:
                         file, before = change.renamed_from, change.number
                         break
         return changes
+
+    def load_dead_ends(self, pairs: Sequence[Pair]) -> list[DeadEnd]:
+        """Return the pairs in full and in order, without those that only undo mechanical work."""
+        commits = self.db.read_commits(n for pair in pairs for n in (pair.revert, pair.attempt))
+        dead_ends = []
+        for pair in pairs:
+            revert, attempt = commits[pair.revert], commits.get(pair.attempt)
+            is_mechanical = (attempt or revert).traits & MECHANICAL
+            if revert.reason or not is_mechanical:
+                dead_ends.append(DeadEnd(revert, attempt, bool(pair.is_partial)))
+        return dead_ends
 
     def is_mechanical(self, number: int, traits: int) -> bool:
         return bool(traits & MECHANICAL) or number in self.ignored

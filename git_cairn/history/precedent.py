@@ -101,7 +101,9 @@ def choose_for_read(
 ) -> list[Commit]:
     if allowance.spent >= MAX_BEFORE_EDITS:
         return []
-    candidates = signals.gather_for_read(history, path, text, terms, is_whole_file=is_whole_file)
+    from git_cairn.history.code_signals import gather_for_read
+
+    candidates = gather_for_read(history, path, text, terms, is_whole_file=is_whole_file)
     chosen: list[Commit] = []
     likely = _select_likely(history, candidates, READ_WEIGHTS, MIN_READ_CHANCE)
     for commit in list(likely)[:MAX_PER_READ]:
@@ -116,7 +118,9 @@ def choose_for_edit(
 ) -> list[Commit]:
     if allowance.spent >= MAX_PER_TASK:
         return []
-    candidates = signals.gather_for_edit(history, path, old, new, terms)
+    from git_cairn.history.code_signals import gather_for_edit
+
+    candidates = gather_for_edit(history, path, old, new, terms)
     likely = _select_likely(history, candidates, EDIT_WEIGHTS, MIN_EDIT_CHANCE)
     chosen: list[Commit] = []
     for place, (commit, chance) in enumerate(likely.items()):

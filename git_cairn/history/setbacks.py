@@ -113,7 +113,7 @@ def _find_returns(history: History, path: str, removed: set[int], added: set[int
             is_most = count > 1 and count >= MIN_RETURNED_SHARE * len(telling)
             if is_most or count >= ENOUGH_RETURNED_LINES or (count and added <= reverted):
                 pairs.append(pair)
-    return dead_ends.load_dead_ends(history, pairs)
+    return history.load_dead_ends(pairs)
 
 
 def _find_lost_fixes(

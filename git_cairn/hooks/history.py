@@ -4,10 +4,16 @@ from functools import partial
 
 from git_cairn import system
 from git_cairn.history import access, meaning
+from git_cairn.history.index import History
 from git_cairn.store.store import Store
 
 
 def run(args: list[str]) -> None:
-    system.lower_priority()
     with Store.open(settle=False) as store:
-        access.build_alone(store.repo, partial(meaning.embed_dead_ends, store))
+        access.build_alone(store.repo, partial(_embed_dead_ends, store))
+
+
+def _embed_dead_ends(store: Store, history: History) -> None:
+    # Not sooner: `recall --in history` may be waiting for this process to read the commits.
+    system.lower_priority()
+    meaning.embed_dead_ends(store, history)

@@ -32,9 +32,9 @@ def test_with_a_model_other_words_find_a_dead_end(repo, tmp_path):
     attempt = repo.commit("Postgres schema migration", {"a.sql": "ALTER TABLE users;\n"})
     repo.git("revert", "--no-edit", attempt)
     model = {"CAIRN_MODEL": tiny_model(tmp_path / "model")}
-    assert told(repo, "prompt", "a", prompt="database table") == ""
-    assert attempt[:7] in told(repo, "prompt", "b", prompt="database table", env=model)
-    assert told(repo, "prompt", "c", prompt="invoice refund", env=model) == ""
+    assert repo.cairn("context", "--prompt", "database table").stdout == ""
+    assert attempt[:7] in repo.cairn("context", "--prompt", "database table", env=model).stdout
+    assert repo.cairn("context", "--prompt", "invoice refund", env=model).stdout == ""
 
 
 @pytest.mark.parametrize(
