@@ -1,4 +1,4 @@
-"""The server at 10,000 memories: a warm search against the command line's, twenty clients at once, and the pages.
+"""The server at 10,000 memories: a warm search, twenty clients at once, and the pages.
 
 `python -m benchmarks.web [--memories N] [--model FOLDER]`
 """
@@ -17,7 +17,7 @@ import httpx
 from benchmarks import harness
 
 CLIENTS, WRITES, RUNS = 20, 10, 25
-PAGES = ("/", "/timeline", "/stale", "/map", "/tidy", "/health")
+PAGES = ("/", "/timeline", "/inbox", "/stale", "/map", "/tidy", "/health")
 
 
 @contextmanager
@@ -69,6 +69,19 @@ def crowd(repo, client):
     return len(texts), seen, len(set(texts) & set(repo.texts("--tag", "crowd")))
 
 
+def measure_pages(repo, client):
+    """Each page's first load and its later ones, as multiples of Python's start-up around them."""
+    rows = []
+    for page in PAGES:
+        floors = [harness.once(repo, harness.FLOOR).seconds for _ in range(4)]
+        first, *later = [timed(client, page) for _ in range(4)]
+        floors += [harness.once(repo, harness.FLOOR).seconds for _ in range(5)]
+        floor = median(floors)
+        target = " (target: under 30)" if page == "/map" else ""
+        rows.append((f"`{page}`{target}", f"{first / floor:.1f}×", f"{median(later) / floor:.1f}×"))
+    return rows
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memories", type=int, default=10_000)
@@ -80,16 +93,9 @@ def main():
         harness.fill(repo, asked.memories, 2000, batches=5)
         with served(repo) as client:
             over_http, command = searches(repo, client)
-            rows = [
-                ("`GET /api/search`, warm (target: under 0.5)", "", f"{over_http / command:.2f}×")
-            ]
-            for page in PAGES:
-                first, *later = (timed(client, page) / command for _ in range(4))
-                rows.append((f"the page `{page}`", f"{first:.2f}×", f"{median(later):.2f}×"))
-            harness.table(
-                [f"At {asked.memories:,} memories, against `git cairn recall`", "First", "Then"],
-                rows,
-            )
+            print(f"A warm search takes {over_http / command:.2f}× `recall` (target: under 0.5).\n")
+            title = f"Page, at {asked.memories:,} memories, against Python's start-up"
+            harness.table([title, "First", "Then"], measure_pages(repo, client))
             header = [
                 "Clients at once",
                 "Memories written",
@@ -99,10 +105,8 @@ def main():
             harness.table(header, [(CLIENTS, *crowd(repo, client))])
             repo.remember("Written on the command line, about zeppelins")
             found = client.get("/api/search", params={"q": "zeppelins"}).json()
-            shown = any("zeppelins" in one["text"] for one in found)
-            print(
-                f"A memory written on the command line shows without a restart: {'yes' if shown else 'NO'}"
-            )
+            shown = "yes" if any("zeppelins" in one["text"] for one in found) else "NO"
+            print(f"A memory written on the command line shows without a restart: {shown}")
 
 
 if __name__ == "__main__":

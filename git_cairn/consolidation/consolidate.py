@@ -22,6 +22,7 @@ from git_cairn.records.revision import PERSONAL, SHARED, Content
 from git_cairn.store import entries, placement, privacy, removal, scopes, validation
 from git_cairn.store.entries import Filters
 from git_cairn.store.placement import Place, PlacedChange
+from git_cairn.store.queries.docs import list_relating_seqs
 from git_cairn.store.store import Store
 
 REASONS = ("duplicate", "stale", "expired", "conflict")
@@ -90,6 +91,18 @@ def propose(
     return [proposal for proposal in proposals if proposal.reason in reasons]
 
 
+def count_contradictions(store: Store) -> int:
+    """Count the pairs of memories that are said to disagree, and that nobody has dismissed."""
+    stating = entries.iter_newest_among(store, store.view, Filters(), list_relating_seqs(store))
+    ids = set()
+    for entry in stating:
+        ids.update([entry.id], (relation.id for relation in entry.revision.relates))
+    related = entries.load_by_ids(store, store.view, ids).values()
+    pairs = _pair_contradictions([entry for entry in related if _is_candidate(store, entry)])
+    open_pairs = [pair for pair in pairs if not merges.is_dismissed(*pair)]
+    return len({frozenset((entry.id, other.id)) for entry, other in open_pairs})
+
+
 def fold(
     store: Store,
     typed_ids: Sequence[str],
@@ -140,10 +153,15 @@ def apply(store: Store, proposals: Sequence[Proposal]) -> list[Proposal]:
 
 
 def _list_candidates(store: Store) -> list[Entry]:
-    """Return the living and the expired memories. A repository leaves personal ones alone."""
+    """Return the living and the expired memories."""
     memories = list(entries.iter_newest(store, store.view, Filters()))
     memories += entries.iter_newest(store, store.view, Filters(expired=True))
-    return [entry for entry in memories if entry.scope != PERSONAL or not store.in_repository]
+    return [entry for entry in memories if _is_candidate(store, entry)]
+
+
+def _is_candidate(store: Store, entry: Entry) -> bool:
+    """Say whether tidying looks at an entry unasked. A repository leaves personal ones alone."""
+    return entry.kind == "memory" and (entry.scope != PERSONAL or not store.in_repository)
 
 
 def _propose_retirement(entry: Entry) -> Proposal:
@@ -164,16 +182,8 @@ def _propose_conflicts(store: Store, memories: list[Entry], sound: list[Entry]) 
         Proposal("review", "conflict", detail, [entry]) for entry in memories if entry.rivals
     ]
 
-    living = {entry.id: entry for entry in memories if not entry.expired}
-    pairs = []
-    for entry in living.values():
-        for relation in entry.revision.relates:
-            if (
-                relation.relation == "contradicts"
-                and relation.id in living
-                and relation.id != entry.id
-            ):
-                pairs.append((entry, living[relation.id], "the first contradicts the second"))
+    detail = "the first contradicts the second"
+    pairs = [(entry, other, detail) for entry, other in _pair_contradictions(memories)]
     if is_on(store, "conflicts"):
         from git_cairn.llm.labels import find_conflicts
 
@@ -184,6 +194,18 @@ def _propose_conflicts(store: Store, memories: list[Entry], sound: list[Entry]) 
             proposal = Proposal("review", "conflict", why or "they conflict", [entry, other])
             by_ids[frozenset(proposal.ids)] = proposal
     return proposals + list(by_ids.values())
+
+
+def _pair_contradictions(memories: list[Entry]) -> list[tuple[Entry, Entry]]:
+    """Return each memory that says it contradicts another of these, with that other."""
+    living = {entry.id: entry for entry in memories if not (entry.expired or entry.forgotten)}
+    pairs = []
+    for entry in living.values():
+        for relation in entry.revision.relates:
+            other = living.get(relation.id)
+            if relation.relation == "contradicts" and other and other.id != entry.id:
+                pairs.append((entry, other))
+    return pairs
 
 
 def _choose_scope(store: Store, memories: list[Entry], typed: str | None) -> str:

@@ -13,9 +13,11 @@ from git_cairn.errors import CairnError, NoMatch, VersionConflict
 from git_cairn.markdown import sections
 from git_cairn.records import changes
 from git_cairn.records.differences import describe_label_changes, diff_texts
+from git_cairn.records.doc import DocSection
 from git_cairn.records.entry import VERSION_LENGTH, Row, fold, group_by_id, time_order
 from git_cairn.records.format import JsonObject
 from git_cairn.store import entries, placement, removal, versions
+from git_cairn.store.entries import Filters
 from git_cairn.store.placement import PlacedChange
 from git_cairn.store.queries import docs as queries
 from git_cairn.store.queries import records
@@ -115,6 +117,16 @@ def restore(store: Store, typed_id: str) -> Added:
                     planned.append(PlacedChange(change, placement.EVERYWHERE))
         placement.write_each(store, planned)
     return Added([library.find(store, store.view, head.id)], added=1)
+
+
+def list_removed(store: Store, view: View) -> list[Doc]:
+    """Return the pasted and saved docs that were removed, each with only its first section."""
+    heads = []
+    for section in entries.iter_newest(store, view, Filters(["doc"], forgotten=True)):
+        record = section.row.record_as(DocSection)
+        if record.about is None and not record.mirror:
+            heads.append(section)
+    return assemble_docs(heads)
 
 
 def list_editions(store: Store, view: View, doc: Doc) -> list[Edition]:

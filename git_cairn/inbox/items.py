@@ -1,14 +1,15 @@
 """What is in the inbox: this clone's proposals, and teammates' rules that need a second person."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from git_cairn.errors import NoMatch
+from git_cairn.errors import NoMatch, VersionConflict
 from git_cairn.memories import approval
 from git_cairn.records.entry import Entry
 from git_cairn.records.format import JsonObject
 from git_cairn.records.proposal import MEMORY, Evidence, Proposal, ProposalRecord, Triage
-from git_cairn.store import entries
+from git_cairn.store import entries, versions
 from git_cairn.store.queries import records, search
 from git_cairn.store.store import Store
 from git_cairn.text import one_line
@@ -38,6 +39,11 @@ class InboxItem(NamedTuple):
             return approval.hash_wording(self.memory)
         return self.id
 
+    @property
+    def version(self) -> str:
+        """That of the memory that accepting it would approve or revise. A proposal never changes."""
+        return self.memory.version if self.memory else self.id
+
     def as_json(self) -> JsonObject:
         proposal = self.proposal
         revises = self.memory if proposal.revises else None
@@ -45,6 +51,7 @@ class InboxItem(NamedTuple):
             "id": proposal.id,
             "text": proposal.text,
             "type": proposal.type,
+            "version": self.version,
             "from": proposal.origin,
             "about": list(proposal.paths),
             "revises": revises.id if revises else None,
@@ -93,6 +100,19 @@ def find_items(store: Store, typed_ids: Iterable[str]) -> list[InboxItem]:
         item = _find_item(items, one_line(typed, 80).lower())
         chosen[item.id] = item
     return list(chosen.values())
+
+
+@contextmanager
+def hold_item(store: Store, typed_id: str, version: str | None) -> Iterator[InboxItem]:
+    """Give the item with this ID for a write, if it still has the version that was shown."""
+    with versions.hold_still(store, version is not None):
+        [item] = find_items(store, [typed_id])
+        if version is not None and item.memory:
+            versions.check_entry(store, item.memory, version)
+        elif version not in (None, item.version):
+            message = "the memory that it would revise has gone, so nothing was written"
+            raise VersionConflict(message)
+        yield item
 
 
 def is_taken(store: Store, proposal_id: str) -> bool:

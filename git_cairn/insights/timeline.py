@@ -33,6 +33,11 @@ class Moment(NamedTuple):
     why: str | None = None
     since: str | None = None
     """`revised` or `forgotten`, if that has since become of the memory as this moment left it."""
+    is_confirmation: bool = False
+
+    @property
+    def label(self) -> str:
+        return "confirmed" if self.is_confirmation else self.event
 
     def as_json(self) -> JsonObject:
         return {
@@ -105,4 +110,5 @@ def _make_moment(event: history.Event, now: Entry | None) -> Moment:
             since = "forgotten"
         elif now.text != event.entry.text:
             since = "revised"
-    return Moment(event.row.record.time, event.name, event.entry, event.writer, event.why, since)
+    moment = Moment(event.row.record.time, event.name, event.entry, event.writer, event.why, since)
+    return moment._replace(is_confirmation=event.confirmation is not None)

@@ -83,6 +83,17 @@ def learn(store: Store, wishes: Wishes, watcher: Watcher) -> Learned:
     return learned
 
 
+def learn_without_model(store: Store) -> Learned:
+    """Put into the inbox what instruction files and reverts give, whatever model is set up."""
+    store.check_in_repository()
+    store.check_may_write()
+    silent = Watcher(announce=lambda _: None, progress=lambda *_: None)
+    with hold_learning_lock(store, patience=1):
+        proposals, has_more = _propose_without_model(store, Sieve(store), ORIGINS, None, silent)
+        add_to_inbox(store, proposals)
+    return Learned([_make_item(store, proposal) for proposal in proposals], has_more)
+
+
 @contextmanager
 def hold_learning_lock(store: Store, patience: float) -> Iterator[None]:
     """Keep two runs from sending the same conversation, and from paying for it twice."""

@@ -37,6 +37,8 @@ def list_visible(
 def to_json_line(entry: Entry) -> JsonObject:
     """Return a memory as `import` reads it."""
     line = {**entry.as_json(), "ts": when.format_shown(entry.created)}
+    # It names a record of this store, which the importing store will not have.
+    del line["version"]
     if entry.anchors:
         line["on"] = [anchor.spec for anchor in entry.anchors]
         # With these, a stale memory is still stale when it is read back.

@@ -12,6 +12,9 @@ from typing import Self
 from git_cairn.errors import CairnError
 from git_cairn.git.settings import Settings
 
+KEY_ACCEPTED = "cairn.key_accepted"
+"""Set in a request's scope if its address holds the right key, which the browser then keeps."""
+
 _HOST_NAME = r"[a-z0-9_.-]+|\[[0-9a-f:.]+\]"
 _AUTHORITY = rf"({_HOST_NAME})(?::\d{{1,5}})?"
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")

@@ -16,17 +16,18 @@ from git_cairn.git.settings import Settings
 from git_cairn.mcp.server import build as build_mcp
 from git_cairn.web import guards, refusals
 from git_cairn.web.access import Access, read_list
-from git_cairn.web.api import exchange, knowledge, memories, overview, work
+from git_cairn.web.api import docs, exchange, inbox, knowledge, memories, overview, work
+from git_cairn.web.pages import health, queues, reference, search
 from git_cairn.web.pages import knowledge as knowledge_pages
 from git_cairn.web.pages import memories as memory_pages
 from git_cairn.web.pages import overview as overview_pages
-from git_cairn.web.pages import reference
 from git_cairn.web.pages import work as work_pages
 
 _API = (
     memories.route,
+    inbox.route,
     overview.route,
-    knowledge.doc_route,
+    docs.route,
     knowledge.task_route,
     knowledge.thinking_route,
     work.handoff_route,
@@ -34,7 +35,10 @@ _API = (
     exchange.route,
 )
 _PAGES = (
+    search.page,
     memory_pages.page,
+    queues.page,
+    health.page,
     overview_pages.page,
     knowledge_pages.page,
     work_pages.page,
@@ -80,7 +84,7 @@ def _list_middleware(access: Access) -> list[Middleware]:
         allow_origins=access.origins,
         allow_methods=("GET", "POST", "PATCH", "DELETE"),
         allow_headers=("*",),
-        expose_headers=("X-Cairn-Warnings", "Mcp-Session-Id"),
+        expose_headers=("X-Cairn-Warnings", "X-Cairn-Report", "Mcp-Session-Id"),
     )
     middleware = [Middleware(guards.HostGuard, access)]
     if access.origins:

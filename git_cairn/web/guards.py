@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from git_cairn.text import one_line
 from git_cairn.web import refusals
-from git_cairn.web.access import Access
+from git_cairn.web.access import KEY_ACCEPTED, Access
 
 MAX_BODY = 1 << 20
 MAX_BULK_BODY = 16 << 20
@@ -103,6 +103,7 @@ class KeyGuard:
         if refusals.is_page(request):
             offered = request.query_params.get("key", offered)
             if self._access.is_key(offered):
+                request.scope[KEY_ACCEPTED] = True
                 return {"set-cookie": self._format_cookie(request)}
             if self._access.is_ticket(request.cookies.get(_name_cookie(request), "")):
                 return {}
@@ -152,7 +153,7 @@ def _check_address(request: Request) -> None:
 
 
 async def _read_body(request: Request) -> bytes:
-    limit = MAX_BULK_BODY if request.scope["path"] in _BULK_PATHS else MAX_BODY
+    limit = MAX_BULK_BODY if request.scope["path"].startswith(_BULK_PATHS) else MAX_BODY
     too_large = HTTPException(413, f"the body is larger than {limit >> 20} MiB; split it")
     # Most clients read no answer until they have sent everything, so too large a body is read and
     # thrown away. One that sends `Expect` is waiting for an answer.

@@ -1,41 +1,60 @@
-"""Stored text laid out for reading. It can bring no tag, attribute, link or image of its own."""
+"""Stored text shown as it was typed. It can bring no tag, attribute or link of its own."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 from markupsafe import Markup, escape
 from rapidfuzz.distance import Indel
 
+from git_cairn.markdown import front_matter
 from git_cairn.text import strip_controls
 
-MAX_LAID_OUT = 200_000
 _MAX_QUERY_WORDS = 20
-_BLOCK_RULES = ["heading", "lheading", "list", "blockquote", "fence", "code", "table", "hr"]
-_INLINE_RULES = ["backticks", "emphasis", "newline"]
+_CODE_SPAN = re.compile(r"(`[^`\n]{1,200}`)")
+# Hebrew, Arabic and their neighbours, and the presentation forms of the first two.
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
-def render_document(text: str) -> Markup:
-    """Lay out Markdown's headings, lists, tables, quotes, emphasis and code, and nothing else."""
-    if len(text) > MAX_LAID_OUT:
-        return Markup('<p class="typed">{}</p>').format(strip_controls(text))
-    return Markup(_MARKDOWN.render(strip_controls(text)))
+def find_direction(text: str) -> str:
+    """Return the value for `dir`, by the script that most of the words are in.
+
+    A browser goes by the first letter, which in a programmer's Hebrew or Arabic is often English.
+    """
+    if not _RIGHT_TO_LEFT.search(text):
+        return "auto"
+    words = [word for word in _CODE_SPAN.sub(" ", text).split() if any(map(str.isalpha, word))]
+    count = sum(1 for word in words if _RIGHT_TO_LEFT.search(word))
+    needed_share = 1 / 2
+    if words and _RIGHT_TO_LEFT.search(words[0]):
+        needed_share = 1 / 4
+    return "rtl" if count and count >= needed_share * len(words) else "ltr"
 
 
 def render_prose(text: str, query: str = "") -> Markup:
-    """Show text as it was typed, with `code` set apart and the words of a query marked."""
-    pieces = []
-    for index, part in enumerate(re.split(r"`([^`\n]{1,200})`", strip_controls(text))):
-        piece = _mark_words(part, query)
-        if index % 2:
-            piece = Markup("<code>{}</code>").format(piece)
-        pieces.append(piece)
+    """Show text with every character that was typed, `code` set apart, and a query marked."""
+    text = strip_controls(text)
+    if not _RIGHT_TO_LEFT.search(text):
+        return _render_line(text, query)
+    line_tag = Markup('<span class="line" dir="{}">{}</span>')
+    lines = [
+        line_tag.format(find_direction(line), _render_line(line, query))
+        for line in text.split("\n")
+    ]
+    return Markup("\n").join(lines)
+
+
+def render_message(text: str) -> Markup:
+    """Show one of cairn's own messages, in which backticks only mark out a command."""
+    pieces = _CODE_SPAN.split(strip_controls(text))
+    pieces[1::2] = [Markup("<code>{}</code>").format(span[1:-1]) for span in pieces[1::2]]
     return Markup().join(pieces)
+
+
+def render_field(text: str) -> Markup:
+    """Return text for a form's field, with nothing taken out, since an edit stores it again."""
+    return escape(text)
 
 
 def render_excerpt(text: str, query: str = "", width: int = 360) -> Markup:
@@ -74,8 +93,8 @@ def render_rewording(text: str, before: str) -> Markup:
 
 
 def strip_markdown(text: str, title: str) -> str:
-    """Return a document's words for an excerpt: without its title, headings and emphasis."""
-    body = text.removeprefix(f"{title}\n")
+    """Return a document's words for an excerpt: without front matter, headings and emphasis."""
+    _, body = front_matter.split(text.removeprefix(f"{title}\n"))
     return re.sub(r"^#{1,6} .*|\*\*(?=\w)|(?<=\w)\*\*", "", body, flags=re.MULTILINE)
 
 
@@ -105,43 +124,7 @@ def _mark_words(text: str, query: str) -> Markup:
     return Markup().join(pieces)
 
 
-def _format_tag(token: Token, name: str) -> str:
-    return f"</{name}>" if token.nesting < 0 else f"<{name}>"
-
-
-def _render_emphasis(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    token = tokens[index]
-    # Underscores stay as typed, or `__init__` would lose them.
-    if "_" in token.markup:
-        return token.markup
-    return _format_tag(token, token.tag)
-
-
-def _render_heading(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    # A document's headings rank below the page's own.
-    level = min(int(tokens[index].tag[1]) + 1, 6)
-    return _format_tag(tokens[index], f"h{level}")
-
-
-def _render_cell(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    # The parser would align it with a style attribute, which the pages' policy forbids.
-    return _format_tag(tokens[index], tokens[index].tag)
-
-
-def _render_fence(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    return f"<pre><code>{escape(tokens[index].content)}</code></pre>"
-
-
-def _build_markdown() -> MarkdownIt:
-    markdown = MarkdownIt("zero").enable(_BLOCK_RULES + _INLINE_RULES)
-    for name in ("em_open", "em_close", "strong_open", "strong_close"):
-        markdown.add_render_rule(name, _render_emphasis)
-    for name in ("heading_open", "heading_close"):
-        markdown.add_render_rule(name, _render_heading)
-    for name in ("th_open", "td_open"):
-        markdown.add_render_rule(name, _render_cell)
-    markdown.add_render_rule("fence", _render_fence)
-    return markdown
-
-
-_MARKDOWN = _build_markdown()
+def _render_line(text: str, query: str) -> Markup:
+    pieces = [_mark_words(piece, query) for piece in _CODE_SPAN.split(text)]
+    pieces[1::2] = [Markup("<code>{}</code>").format(span) for span in pieces[1::2]]
+    return Markup().join(pieces)

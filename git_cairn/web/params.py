@@ -22,6 +22,10 @@ Word = Annotated[str, Field(max_length=MAX_WORD)]
 Words = Annotated[list[Word], Field(max_length=MAX_REPEATS)]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 Offset = Annotated[int, Field(ge=0, le=MAX_COUNT)]
+Version = Annotated[
+    Word | None,
+    Field(description="The `version` that was read. If it has moved since, the answer is 409."),
+]
 Id = Annotated[
     str, Path(max_length=MAX_WORD, description="An ID, or a unique prefix of 4 or more characters.")
 ]
@@ -41,11 +45,24 @@ class Params(BaseModel):
         return filled
 
 
+class VersionParams(Params):
+    version: Version = None
+
+    @property
+    def versions(self) -> list[str]:
+        return [self.version] if self.version else []
+
+
 class ViewParams(Params):
     at: Word | None = Field(
         None, description="As this branch, tag or commit sees it. The default is the work tree."
     )
     all_branches: bool = Field(False, description="As any branch sees it.")
+
+    @property
+    def branch(self) -> str | None:
+        """The one value that stands for both, in a page's links."""
+        return ALL_BRANCHES if self.all_branches else self.at
 
     def choose_view(self, store: Store) -> View:
         if self.at == ALL_BRANCHES:
@@ -94,8 +111,8 @@ class PageParams(Params):
 class Search(FilterParams):
     q: str = Field("", description="What to look for. With none, the newest.")
     limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_RESULTS)
-    kind: list[Literal["memory", "handoff", "session", "doc"]] = Field(
-        [], description="Only these kinds."
+    kind: list[Literal["memory", "handoff", "session", "doc", "commit"]] = Field(
+        [], description="Only these kinds. Commits come only when they are asked for."
     )
     rank: Literal["hybrid", "keyword", "vector"] = "hybrid"
     match: Literal["words", "exact", "regex"] = "words"
@@ -103,8 +120,15 @@ class Search(FilterParams):
     rerank: bool = Field(
         False, description="Reorder the best with a cross-encoder (the `rerank` extra)."
     )
+    forgotten: bool = Field(False, description="Only the memories that were forgotten.")
+
+    @property
+    def wants_commits(self) -> bool:
+        return "commit" in self.kind
 
     def build_query(self, store: Store) -> Query:
         kinds = tuple(kind for kind in KINDS.values() if kind in self.kind or not self.kind)
         filters = self.build_filters(store)._replace(kinds=kinds)
+        if self.forgotten:
+            filters = filters._replace(kinds=["memory"], forgotten=True)
         return Query(self.q, self.limit, filters, self.rank, self.match, self.budget, self.rerank)

@@ -12,9 +12,17 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from git_cairn.errors import CairnError, NeedsRepository, NoMatch, Problem, Rejected, describe
+from git_cairn.errors import (
+    CairnError,
+    NeedsRepository,
+    NoMatch,
+    Problem,
+    Rejected,
+    VersionConflict,
+    describe,
+)
 from git_cairn.text import one_line
-from git_cairn.web.renderer import render_page
+from git_cairn.web import renderer, wording
 
 FORESEEN = (CairnError, HTTPException, RequestValidationError, OSError)
 _STATUSES = {NoMatch: 404, NeedsRepository: 409, CairnError: 400, OSError: 503}
@@ -36,11 +44,29 @@ class Refusal(NamedTuple):
     cause: str
     problems: Sequence[Problem] = ()
     headers: Mapping[str, str] | None = None
+    conflict: VersionConflict | None = None
 
     def as_response(self) -> Response:
         # The API gives line 1 for a problem that has no line.
         problems = [{**item._asdict(), "line": max(item.line, 1)} for item in self.problems]
-        return Json({"detail": self.cause, "problems": problems}, self.status, self.headers)
+        fields: dict[str, object] = {
+            "detail": self.cause,
+            "problems": problems,
+            "for_forms": self._word_for_forms(),
+        }
+        if self.conflict:
+            fields["difference"] = {"notes": self.conflict.notes, "diff": self.conflict.diff}
+        return Json(fields, self.status, self.headers)
+
+    def _word_for_forms(self) -> list[dict[str, str]]:
+        """Return the same as sentences that name no flag, each with the field that it is about."""
+        messages = []
+        for problem in self.problems or [Problem(1, "", self.cause)]:
+            message = wording.make_sentence(problem.message)
+            if problem.line > 1:
+                message = f"Line {problem.line}: {message}"
+            messages.append({"field": wording.find_field(problem.rule), "message": message})
+        return messages
 
 
 def is_page(request: Request) -> bool:
@@ -54,7 +80,8 @@ def answer_error(request: Request, error: Exception) -> Response:
         return refusal.as_response()
     template = "locked" if refusal.status == HTTPStatus.UNAUTHORIZED else "refused"
     context = {"title": HTTPStatus(refusal.status).phrase, "cause": refusal.cause}
-    return render_page(request, template, context, refusal.status, refusal.headers)
+    page = renderer.render_template(request, template, context)
+    return renderer.make_response(page, refusal.status, refusal.headers)
 
 
 def _build_refusal(request: Request, error: Exception) -> Refusal:
@@ -67,6 +94,8 @@ def _build_refusal(request: Request, error: Exception) -> Refusal:
     if isinstance(error, Rejected):
         problems = error.problems[:_MAX_PROBLEMS]
         return Refusal(422, "\n".join(str(problem) for problem in problems), problems)
+    if isinstance(error, VersionConflict):
+        return Refusal(409, str(error), conflict=error)
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
             return Refusal(status, describe(error))

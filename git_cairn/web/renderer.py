@@ -7,45 +7,33 @@ from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
 from textwrap import wrap
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from git_cairn import when
-from git_cairn.records.doc import DocSection
-from git_cairn.records.entry import Entry
-from git_cairn.records.revision import TYPES
+from git_cairn.records.revision import RELATIONS, TAGGED_TYPES, TYPES
 from git_cairn.text import one_line, pluralize, strip_controls
-from git_cairn.web import listings, markup
+from git_cairn.web import addresses, documents, listings, markup, wording
+from git_cairn.web.access import KEY_ACCEPTED
 
-_PAGES = {"memory": "memories", "handoff": "handoffs", "session": "sessions", "doc": "documents"}
+
+def render_template(request: Request, template: str, context: Mapping[str, object]) -> str:
+    defaults = {
+        "frame": None,
+        "changed": partial(_change_query, request),
+        "query": request.query_params,
+        "key_accepted": request.scope.get(KEY_ACCEPTED, False),
+    }
+    return _ENVIRONMENT.get_template(f"{template}.html").render({**defaults, **context})
 
 
-def render_page(
-    request: Request,
-    template: str,
-    context: Mapping[str, object],
-    status: int = 200,
-    headers: Mapping[str, str] | None = None,
+def make_response(
+    page: str, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> Response:
-    defaults = {"frame": None, "changed": partial(_change_query, request)}
-    page = _ENVIRONMENT.get_template(f"{template}.html").render({**defaults, **context})
     return HTMLResponse(page.encode(errors="replace"), status, headers)
-
-
-def build_address(entry: Entry, at: str | None = None) -> str:
-    """Return the address of an entry's page. A doc, which may be a file, is shown as of `at`."""
-    address = f"/{_PAGES.get(entry.kind, 'memories')}/{_quote_segment(entry.id)}"
-    if entry.frame is not None:
-        return f"{address}?frame={entry.frame}#frame-{entry.frame}"
-    if isinstance(entry.revision, DocSection):
-        if at:
-            address += f"?at={_quote_segment(at)}"
-        if entry.revision.part:
-            address += f"#part-{_quote_segment(entry.id)}"
-    return address
 
 
 def _change_query(request: Request, **values: object) -> str:
@@ -56,10 +44,6 @@ def _change_query(request: Request, **values: object) -> str:
     ]
     pairs += [(name, value) for name, value in values.items() if value is not None]
     return "?" + urlencode(pairs)
-
-
-def _quote_segment(text: str) -> str:
-    return quote(text, safe=":", errors="replace")
 
 
 def _format_local_time(time: str, pattern: str = "%Y-%m-%d %H:%M") -> str:
@@ -87,22 +71,30 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_ENVIRONMENT.globals["TYPES"] = TYPES
+_ENVIRONMENT.globals |= {"TYPES": TYPES, "TAGGED_TYPES": TAGGED_TYPES, "RELATIONS": RELATIONS}
 _ENVIRONMENT.tests["web_address"] = _is_web_address
 _ENVIRONMENT.filters |= {
-    "address": build_address,
+    "address": addresses.build_address,
     "age": when.format_age,
     "code": listings.list_code,
     "counted": pluralize,
     "diff": listings.list_diff,
-    "document": markup.render_document,
+    "document": documents.render_markdown,
+    "direction": markup.find_direction,
+    "doc": documents.render_doc,
     "excerpt": markup.render_excerpt,
+    "field": markup.render_field,
+    "file_address": addresses.build_file_address,
+    "frame_address": addresses.build_frame_address,
     "gist": markup.strip_markdown,
     "line": one_line,
     "local": _format_local_time,
+    "message": markup.render_message,
     "prose": markup.render_prose,
+    "rephrased": wording.rephrase,
     "reworded": markup.render_rewording,
-    "segment": _quote_segment,
+    "segment": addresses.quote_segment,
+    "sentence": wording.make_sentence,
     "without_title": markup.strip_title,
     "wrapped": wrap,
 }

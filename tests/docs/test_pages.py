@@ -157,3 +157,26 @@ def test_a_certificate_is_verified_against_the_name_though_the_address_is_pinned
         )
         with pytest.raises(CairnError, match="CERTIFICATE_VERIFY_FAILED"):
             download.fetch(f"https://other.test:{server.server_port}/", only_ipv4_loopback)
+
+
+def test_a_saved_page_keeps_its_words_and_its_listings_as_they_were_written(repo):
+    prose = r"Set max_connections to 5*3 [or so] in C:\dir\_x or \\host, and <code>a\_b</code>."
+    listings = ["ls -l", "if x:\n    y_z = 1\n\n    w()", "a\n  b\\_c"]
+    marked_up = "".join(f"<pre>{code}</pre>" for code in listings[:2])
+    marked_up += "<pre><span>a</span><br>  <span>b\\_c</span></pre>"
+    with Store.open(repo.path) as store:
+        [doc] = additions.add_html(store, page(f"<p>{prose}</p>{marked_up}<p>1. Done</p>")).docs
+    assert prose.replace("<code>", "`").replace("</code>", "`") in doc.text
+    assert [code for code in listings if f"```\n{code}\n```" not in doc.text] == []
+    assert "\n1. Done" in doc.text
+    assert len(repo.json("recall", "max_connections", "--exact")) == 1
+
+
+def test_a_fragment_that_names_a_page_of_an_app_makes_a_doc_of_its_own(repo):
+    with Store.open(repo.path) as store:
+        for fragment in ("/install", "/deploy", "top", "bottom"):
+            html = page(f"<p>This is about {fragment}.</p>")
+            additions.add_html(store, html, source=f"https://wiki.test/page#{fragment}")
+    sources = [doc["source"].removeprefix("https://wiki.test") for doc in repo.json("doc", "list")]
+    assert sources == ["/page", "/page#/deploy", "/page#/install"]
+    assert "about /install" in repo.json("doc", "show", "https://wiki.test/page#/install")["text"]

@@ -1,10 +1,12 @@
+import os
 import shutil
 
 import pytest
 
-from tests.sandbox import need
+from tests.sandbox import TOOLS, need
 from tests.web import sample
 from tests.web.serving import CHROMIUM_FLAGS, KEY, elsewhere, served
+from tests.web.tabs import ChromiumTab, FirefoxTab
 
 
 @pytest.fixture
@@ -25,7 +27,7 @@ def site():
         yield other
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     from playwright.sync_api import sync_playwright
 
@@ -57,3 +59,37 @@ def page(browser, api):
         opened.goto(f"/?key={KEY}")
         yield opened
     assert trouble == []
+
+
+@pytest.fixture(scope="package")
+def firefox(tmp_path_factory):
+    from selenium import webdriver
+
+    program = need(shutil.which("firefox-esr") or shutil.which("firefox"), "install Firefox")
+    search_path = f"{TOOLS / 'geckodriver/bin'}{os.pathsep}{os.environ['PATH']}"
+    driver = need(shutil.which("geckodriver", path=search_path), "install geckodriver")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program
+    options.add_argument("--headless")
+    # A process for each site would take several times the memory and the time.
+    options.set_preference("fission.autostart", False)
+    options.set_preference("dom.ipc.processPrelaunch.enabled", False)
+    environment = {"HOME": str(tmp_path_factory.mktemp("firefox")), "PATH": os.environ["PATH"]}
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver, env=environment)) as opened:
+        yield opened
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def tab(request, api):
+    """A tab of each browser in turn, opened with the link."""
+    origin = str(api.base_url).rstrip("/")
+    if request.param == "chromium":
+        opened = ChromiumTab(request.getfixturevalue("page"), origin)
+    else:
+        opened = FirefoxTab(request.getfixturevalue("firefox"), origin)
+        opened.resize(1280, 800)
+        opened.open(f"/?key={KEY}")
+    yield opened
+    # Firefox keeps its one tab, and a later test's server may get the same port.
+    opened.run("sessionStorage.clear()")
+    opened.go("about:blank")

@@ -72,15 +72,20 @@ VALUES = [
 OWNERS = {"docs": "doc", "documents": "doc", "tasks": "task", "thinking": "thinking"}
 OWNERS |= {"handoffs": "handoff", "sessions": "session", "memories": "charge"}
 PAGES = {
-    "/": "q at type tag path since scope match kind limit",
+    "/": "q at type tag path since scope match kind limit forgotten",
+    "/files": "path at",
+    "/picker": "q besides",
+    "/picker/chosen": "relates",
+    "/commits/{id}": "at",
     **dict.fromkeys(
-        ("/timeline", "/map", "/documents", "/documents/{id}"), "at until topic offset"
+        ("/timeline", "/map", "/documents", "/documents/{id}"), "at until topic offset type"
     ),
     **dict.fromkeys(
-        ("/stale", "/tidy", "/handoffs", "/trail", "/sessions", "/tasks", "/thinking"), "offset"
+        ("/inbox", "/stale", "/tidy", "/handoffs", "/trail", "/sessions", "/tasks", "/thinking"),
+        "offset",
     ),
     **dict.fromkeys(
-        ("/memories/{id}", "/handoffs/{id}", "/sessions/{id}", "/thinking/{id}"), "frame offset"
+        ("/memories/{id}", "/handoffs/{id}", "/sessions/{id}", "/thinking/{id}"), "frame offset at"
     ),
 }
 

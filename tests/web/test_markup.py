@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from git_cairn.insights.graph import Edge
 from git_cairn.records.entry import Entry, Row
 from git_cairn.records.kinds import parse_record
-from git_cairn.web import listings, markup
+from git_cairn.web import documents, listings, markup
 from git_cairn.web.pages import chart
 
 PIECES = [
@@ -36,7 +36,7 @@ def test_a_document_gets_no_tag_but_those_of_layout(text):
     allowed = r"/?(p|h[2-6]|ul|ol|li|blockquote|pre|code|table|thead|tbody|tr|th|td|em|strong|hr|br)|ol start=\"\d+\""
     assert [
         tag
-        for tag in re.findall(r"<([^>]*)>", markup.render_document(text))
+        for tag in re.findall(r"<([^>]*)>", documents.render_markdown(text))
         if not re.fullmatch(allowed, tag)
     ] == []
 
@@ -90,3 +90,27 @@ def test_comments_and_apostrophes_follow_the_language():
 
     assert colours("a // b # c", "a.py") == ["comment"] and colours("a // b", "a.py") == []
     assert colours("&'a T // b", "a.rs") == ["comment"]
+
+
+@given(texts)
+def test_prose_shows_every_character_that_was_typed(text):
+    for typed in (text, f"שלום {text}"):
+        assert text_of(markup.render_prose(typed, "word")) == typed
+
+
+@pytest.mark.parametrize("text", ["REV=`git rev-parse HEAD`", "area = a*b*c", "call __init__"])
+def test_what_is_likelier_code_than_markdown_keeps_its_signs(text):
+    assert text_of(documents.render_markdown(text)).strip() == text
+
+
+@pytest.mark.parametrize(
+    ("text", "direction"),
+    [
+        ("Redis משמש רק כמטמון", "rtl"),
+        ("استخدم `git rebase --onto main` دائما", "rtl"),
+        ("The greeting is שלום in that locale", "ltr"),
+    ],
+)
+def test_text_runs_the_way_of_most_of_its_words(text, direction):
+    assert f'dir="{direction}"' in markup.render_prose(text)
+    assert f'<ul dir="{direction}">' in documents.render_markdown(f"- {text}")

@@ -11,7 +11,7 @@ from tests.web import sample
 from tests.web.serving import KEY, ok
 
 expect.set_options(timeout=30_000)
-LISTS = "/ /timeline /map /stale /tidy /health /handoffs /trail /sessions /tasks /documents /thinking /docs"
+LISTS = "/ /inbox /timeline /map /stale /tidy /health /handoffs /trail /sessions /tasks /documents /thinking /docs"
 HOSTILE = "</textarea></title>\"'><img src=x onerror=alert(1) class=planted>"
 
 
@@ -106,6 +106,8 @@ def test_a_memory_shows_its_history_relations_and_code(ids, api, page):
     page.get_by_role("button", name="Revise").click()
     ok(api.patch(f"/api/memories/{ids['rule']}", json={"text": "Revised meanwhile"}))
     page.get_by_role("dialog").get_by_label("Tags").fill("billing, money")
+    press(page, "Enter")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("Revised meanwhile")
     press(page, "Enter")
     expect(page.locator("article .labels")).to_contain_text("#money")
     expect(page.locator(".lead")).to_have_text("Revised meanwhile")
@@ -238,6 +240,9 @@ def test_stored_text_never_becomes_markup(repo, api, page):
         f"/thinking/{thought}",
         f"/handoffs/{handoff}",
         f"/sessions/{session}",
+        f"/files?path={path}",
+        f"/commits/{repo.git('rev-parse', 'HEAD')}",
+        "/?kind=commit",
     ]
     asked = [f"/?q={HOSTILE}&tag={HOSTILE}", f"/?at={HOSTILE}", "/memories/<img class=planted>"]
     for address in [*LISTS.split(), *details, *asked, f"/documents/{doc}"]:

@@ -1,20 +1,30 @@
 """Searching, reading and writing memories."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query
 from pydantic import ConfigDict, Field
 
 from git_cairn.code.drift import stale
-from git_cairn.memories import confirm, forget, remember, revise, selection
+from git_cairn.memories import confirm, forget, remember, revert, revise, selection
 from git_cairn.memories.draft import Draft
-from git_cairn.recall import cross_repo, show, why
-from git_cairn.recall import search as recall_search
+from git_cairn.memories.versions import compute_version
+from git_cairn.recall import commits, cross_repo, show, why
 from git_cairn.search import neighbours
+from git_cairn.store import entries
 from git_cairn.store.store import Store
-from git_cairn.web.api import shapes
-from git_cairn.web.api.routes import Created, RequestBody, Routes
-from git_cairn.web.params import FilterParams, Id, PageParams, Params, Search, Word, Words
+from git_cairn.web.api import reports, shapes
+from git_cairn.web.api.routes import Created, Done, RequestBody, Routes, Versioned
+from git_cairn.web.params import (
+    FilterParams,
+    Id,
+    PageParams,
+    Search,
+    VersionParams,
+    ViewParams,
+    Word,
+    Words,
+)
 
 route = Routes("Memories")
 
@@ -31,18 +41,22 @@ class Listing(PageParams, FilterParams):
     unanchored: bool = Field(False, description="Only those tied to no code.")
     forgotten: bool = Field(False, description="Only those that were forgotten.")
     expired: bool = Field(False, description="Only those that have expired.")
+    conflict: bool = Field(False, description="Only those that were revised twice at once.")
+    verdict: list[Literal["outdated", "doubtful", "holds"]] = Field(
+        [], description="Only those with one of these verdicts."
+    )
 
 
 class Page(PageParams, FilterParams):
     pass
 
 
-class Forgetting(Params):
+class Forgetting(VersionParams):
     why: Word | None = None
     everywhere: bool = Field(False, description="On every branch: for what was never true.")
 
 
-class Revision(RequestBody):
+class MemoryFields(RequestBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"tags": ["auth"]}]})
 
     text: str | None = None
@@ -52,6 +66,9 @@ class Revision(RequestBody):
     tags: Words | None = None
     on: Words | None = Field(
         None, description="Anchors, from the root: `PATH`, `PATH::Symbol`, `PATH:12-20`."
+    )
+    about: Words | None = Field(
+        None, description="Paths or globs that it applies to, and is never checked against."
     )
     scope: Word | None = Field(
         None, description="`shared` (the default), `personal`, or a private scope."
@@ -68,7 +85,11 @@ class Revision(RequestBody):
         return Draft(**self.model_dump(include=set(Draft._fields)))
 
 
-class NewMemory(Revision):
+class Revision(MemoryFields, Versioned):
+    pass
+
+
+class NewMemory(MemoryFields):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"text": "Tokens last 15 minutes", "type": "decision"}]}
     )
@@ -76,13 +97,17 @@ class NewMemory(Revision):
     text: str
 
 
-class Confirmation(RequestBody):
+class Reversion(Versioned):
+    to: Word = Field(description="The `version` to go back to.")
+
+
+class Confirmation(Versioned):
     on: Words | None = Field(None, description="Anchor it to these instead.")
 
 
 @route("GET /search", list[shapes.Entry])
 def search(store: Store, params: Annotated[WideSearch, Query()]) -> object:
-    """Search memories, handoffs, sessions and docs.
+    """Search memories, handoffs, sessions, docs and commits.
 
     Best first, exactly as `git cairn recall --json` gives them.
     """
@@ -90,18 +115,28 @@ def search(store: Store, params: Annotated[WideSearch, Query()]) -> object:
         return cross_repo.recall(
             store, params.repo, params.build_query(store), params.typed_filters, params.all_branches
         )
-    return recall_search.recall(store, params.choose_view(store), params.build_query(store))
+    view = params.choose_view(store)
+    query = params.build_query(store)
+    return commits.answer_query(
+        store, view, query, in_history=params.wants_commits, may_offer=False
+    )
 
 
 @route("GET /memories", list[shapes.Memory])
 def list_memories(store: Store, params: Annotated[Listing, Query()]) -> object:
     """List memories, newest first."""
     filters = params.build_filters(store)._replace(
-        forgotten=params.forgotten, expired=params.expired
+        forgotten=params.forgotten, expired=params.expired, conflict=params.conflict
     )
     view = params.choose_view(store)
     memories = selection.list_memories(
-        store, view, filters, stale=params.stale, unanchored=params.unanchored, limit=params.end
+        store,
+        view,
+        filters,
+        stale=params.stale,
+        unanchored=params.unanchored,
+        limit=params.end,
+        verdicts=params.verdict,
     )
     return memories[params.window]
 
@@ -113,44 +148,65 @@ def remember_(store: Store, body: NewMemory) -> Created:
     With no `on`, it is anchored to the code that its text names. `similar` lists near-duplicates.
     """
     written = remember.remember(store, body.to_draft())
-    return Created(written, written.added)
+    return Created(written, reports.describe_remembering(written), written.added)
 
 
 @route("GET /memories/{id}", shapes.Story)
-def show_memory(store: Store, id: Id) -> object:
+def show_memory(store: Store, id: Id, params: Annotated[ViewParams, Query()]) -> object:
     """Show a memory of any branch, with its revisions and relations."""
-    return show.load_story(store, id)
+    return show.load_story(store, id, params.choose_view(store))
 
 
 @route("PATCH /memories/{id}", shapes.Written)
-def revise_(store: Store, id: Id, body: Revision) -> object:
+def revise_(store: Store, id: Id, body: Revision) -> Done:
     """Revise a memory.
 
     It keeps its ID and whatever is not given.
     """
-    return revise.revise(store, id, body.to_draft())
+    before = entries.find(store, id)
+    written = revise.revise(store, id, body.to_draft(), versions=Versioned.list_versions(body))
+    return Done(written, reports.describe_revising(before, written))
 
 
 @route("DELETE /memories/{id}", shapes.Memory)
-def forget_(store: Store, id: Id, params: Annotated[Forgetting, Query()]) -> object:
+def forget_(store: Store, id: Id, params: Annotated[Forgetting, Query()]) -> Done:
     """Forget a memory.
 
     This hides it. Only `git cairn purge` erases.
     """
-    return forget.forget(store, [id], everywhere=params.everywhere, why=params.why)[0]
+    before = entries.find(store, id, anywhere=params.everywhere)
+    [entry] = forget.forget(
+        store, [id], everywhere=params.everywhere, why=params.why, versions=params.versions
+    )
+    return Done(entry, reports.describe_forgetting(store, before, params.everywhere))
 
 
 @route("POST /memories/{id}/unforget", shapes.Memory)
-def unforget(store: Store, id: Id) -> object:
+def unforget(store: Store, id: Id, body: Versioned | None = None) -> Done:
     """Bring a forgotten memory back."""
-    return forget.unforget(store, [id])[0]
+    before = entries.find(store, id)
+    [entry] = forget.unforget(store, [id], versions=Versioned.list_versions(body))
+    return Done(entry, reports.describe_unforgetting(before))
 
 
 @route("POST /memories/{id}/confirm", shapes.Written)
-def confirm_(store: Store, id: Id, body: Confirmation | None = None) -> object:
-    """Say that a memory is still true, and anchor it to the code as it is now."""
-    body = body or Confirmation(on=None)
-    return confirm.confirm(store, [id], body.on or None)[0]
+def confirm_(store: Store, id: Id, body: Confirmation | None = None) -> Done:
+    """Say that a memory is still true, and anchor it to the code as it is now.
+
+    A `version` from `GET /memories/{id}` or `GET /stale` covers the code too.
+    """
+    before = entries.find(store, id)
+    on = body.on if body else None
+    [written] = confirm.confirm(store, [id], on or None, versions=Versioned.list_versions(body))
+    return Done(written, reports.describe_confirming(before, written))
+
+
+@route("POST /memories/{id}/revert", shapes.Written)
+def revert_(store: Store, id: Id, body: Reversion) -> Done:
+    """Go back to an earlier revision, or choose one of two that conflict."""
+    before = entries.find(store, id)
+    written = revert.revert(store, id, body.to, versions=Versioned.list_versions(body))
+    return Done(written, reports.describe_revising(before, written))
 
 
 @route("GET /memories/{id}/code", list[shapes.Excerpt])
@@ -184,7 +240,10 @@ def list_stale(store: Store, params: Annotated[Page, Query()]) -> object:
     """List the memories whose code has changed or gone, each with the diff."""
     view = params.choose_view(store)
     memories = selection.list_memories(store, view, params.build_filters(store), stale=True)
-    return stale.explain(store, view, memories[params.window])
+    return [
+        {**explained.as_json(), "version": compute_version(store, view, explained.entry)}
+        for explained in stale.explain(store, view, memories[params.window])
+    ]
 
 
 @route("GET /why", shapes.Object)

@@ -6,17 +6,18 @@ from fastapi import Query
 from pydantic import Field
 
 from git_cairn import status
-from git_cairn.consolidation import consolidate
+from git_cairn.consolidation import choices, consolidate
 from git_cairn.insights import graph, timeline
 from git_cairn.insights import topics as insight_topics
 from git_cairn.memories import branches
+from git_cairn.memories.revise import find_live_memories
 from git_cairn.repos import registry, transfer
 from git_cairn.setup import doctor
 from git_cairn.store import scopes
 from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
-from git_cairn.web.api import shapes
-from git_cairn.web.api.routes import RequestBody, Routes
+from git_cairn.web.api import reports, shapes
+from git_cairn.web.api.routes import Done, RequestBody, Routes, Versioned
 from git_cairn.web.params import MAX_COUNT, Count, FilterParams, Id, Offset, ViewParams, Word, Words
 
 route = Routes("Overview")
@@ -27,6 +28,7 @@ class Timeline(ViewParams):
         None, description="`today`, `3d`, `last week`, a date or an ISO time."
     )
     until: Word | None = None
+    type: Words = Field([], description="Of these types of memory, `handoff` or `session`.")
     limit: Count = 100
     offset: Offset = 0
 
@@ -52,10 +54,17 @@ class Tidying(RequestBody):
     scope: Word | None = Field(None, description="The scope of that one.")
     type: Word | None = None
     redact: bool = False
+    keep: Word | None = Field(None, description="Keep this one of `ids`, in place of the others.")
+    versions: Words = Field([], description="The `version` that was read of each of `ids`.")
     apply: bool = Field(False, description="Without it, nothing is changed.")
 
 
-class Move(RequestBody):
+class Dismissal(RequestBody):
+    ids: Words = Field(min_length=2)
+    versions: Words = Field([], description="The `version` that was read of each of `ids`.")
+
+
+class Move(Versioned):
     repo: Word = Field(description="A name from `git cairn repo list`.")
 
 
@@ -92,7 +101,12 @@ def list_scopes(store: Store) -> object:
 def timeline_(store: Store, params: Annotated[Timeline, Query()]) -> object:
     """List what was remembered, revised, forgotten, handed off and talked over, newest first."""
     moments = timeline.list_moments(
-        store, params.choose_view(store), params.offset + params.limit, params.since, params.until
+        store,
+        params.choose_view(store),
+        params.offset + params.limit,
+        params.since,
+        params.until,
+        params.type,
     )
     return moments[params.offset :]
 
@@ -113,9 +127,18 @@ def topics(store: Store, params: Annotated[Grouping, Query()]) -> object:
 
 @route("POST /consolidate", list[shapes.Proposal])
 @needs(READ)
-def consolidate_(store: Store, body: Tidying) -> object:
+def consolidate_(store: Store, body: Tidying) -> Done:
     """Propose merging near-duplicates and retiring stale or expired memories."""
-    return consolidate.run(store, consolidate.Request(**body.model_dump()))
+    proposals = consolidate.run(store, consolidate.Request(**body.model_dump()))
+    return Done(proposals, reports.describe_tidying(store, proposals))
+
+
+@route("POST /consolidate/dismiss", list[shapes.Written])
+def dismiss(store: Store, body: Dismissal) -> Done:
+    """Say that some memories are all to stay, so that they are never proposed together again."""
+    before = find_live_memories(store, body.ids)
+    marked = choices.dismiss(store, body.ids, versions=body.versions)
+    return Done(marked, reports.describe_dismissing(before, marked))
 
 
 @route("GET /repos", list[shapes.Object])
@@ -128,6 +151,9 @@ def list_repos(store: Store) -> object:
 
 
 @route("POST /memories/{id}/move", shapes.Memory)
-def move_memory(store: Store, id: Id, body: Move) -> object:
+def move_memory(store: Store, id: Id, body: Move) -> Done:
     """Move a memory to another of those repositories."""
-    return transfer.move(store, id, body.repo)
+    moved = transfer.move(store, id, body.repo, versions=Versioned.list_versions(body))
+    return Done(
+        moved, reports.Report(f"Moved {reports.name_text(moved.entry.text)} to {moved.repo}")
+    )

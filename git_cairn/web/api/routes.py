@@ -11,7 +11,9 @@ from starlette.responses import Response
 
 from git_cairn.store.store import Store
 from git_cairn.web import stores
+from git_cairn.web.api.reports import Report
 from git_cairn.web.api.shapes import Refusal
+from git_cairn.web.params import Version
 from git_cairn.web.refusals import Json
 
 Route = TypeVar("Route", bound=Callable[..., Any])
@@ -38,10 +40,33 @@ class RequestBody(BaseModel):
         return value
 
 
-class Created(NamedTuple):
-    """An answer with the status 201 if it is new, and 200 if it was there already."""
+class Versioned(RequestBody):
+    """The body of a write to something that exists. Some such writes need no body at all."""
+
+    version: Version = None
+
+    @staticmethod
+    def get_version(body: "Versioned | None") -> str | None:
+        return body.version if body else None
+
+    @staticmethod
+    def list_versions(body: "Versioned | None") -> list[str]:
+        version = Versioned.get_version(body)
+        return [] if version is None else [version]
+
+
+class Done(NamedTuple):
+    """The answer to a write, with what to tell a person about it."""
 
     value: object
+    report: Report
+
+
+class Created(NamedTuple):
+    """The same, with the status 201 if the thing is new, and 200 if it was there already."""
+
+    value: object
+    report: Report
     is_new: bool = True
 
 
@@ -84,9 +109,10 @@ def _is_plain_unicode(text: str) -> bool:
 def _respond(_: Request, store: Store, result: object) -> Response:
     if isinstance(result, Response):
         response = result
-    elif isinstance(result, Created):
-        status = 201 if result.is_new else 200
-        response = Json(_convert_to_json(result.value), status)
+    elif isinstance(result, Done | Created):
+        status = 201 if isinstance(result, Created) and result.is_new else 200
+        report = {"x-cairn-report": json.dumps(result.report.as_json())}
+        response = Json(_convert_to_json(result.value), status, report)
     else:
         response = Json(_convert_to_json(result))
     if store.warnings:

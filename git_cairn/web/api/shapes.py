@@ -14,9 +14,16 @@ class Problem(BaseModel):
     message: str
 
 
+class Difference(BaseModel):
+    notes: list[str]
+    diff: list[str]
+
+
 class Refusal(BaseModel):
     detail: str
     problems: list[Problem]
+    for_forms: list[Object]
+    difference: Difference | None = None
 
 
 class Anchor(BaseModel):
@@ -48,6 +55,9 @@ class Memory(Entry):
     waiting: bool
     conflict: bool
     pinned: bool
+    version: str
+    verdict: Literal["outdated", "doubtful", "holds"] | None
+    reason: str | None
     drift: State | None
     anchors: list[Anchor]
 
@@ -127,6 +137,16 @@ class Doc(BaseModel):
     scope: str
     superseded: bool
     sections: int
+    version: str
+
+
+class Edition(BaseModel):
+    version: str
+    time: str
+    author: str
+    title: str
+    text: str
+    changes: list[str]
 
 
 class Added(BaseModel):
@@ -152,6 +172,7 @@ class Reasoning(BaseModel):
     goal: str
     status: Literal["open", "concluded"]
     decision: str | None
+    version: str
     thoughts: list[Thought]
 
 
@@ -160,6 +181,7 @@ class Handoff(BaseModel):
     task: str | None
     title: str
     status: str
+    version: str
     branch: str | None
     commit: str | None
     author: str
@@ -177,6 +199,14 @@ class Session(BaseModel):
     prompts: int
     files: list[str]
     commits: list[str]
+
+
+class InboxItem(BaseModel):
+    id: str
+    text: str
+    type: str
+    version: str
+    evidence: list[Object]
 
 
 class Imported(BaseModel):

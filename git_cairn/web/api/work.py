@@ -7,14 +7,16 @@ from fastapi import Query
 from pydantic import Field
 
 from git_cairn.handoffs import lookup, removal, resumption, writer
+from git_cairn.handoffs.versions import expect_version
 from git_cairn.sessions import lookup as session_lookup
 from git_cairn.sessions import notes, trail
 from git_cairn.store.modes import READ, needs
 from git_cairn.store.store import Store
 from git_cairn.sync import handoff_sharing, session_sharing
 from git_cairn.web.api import shapes
-from git_cairn.web.api.routes import Created, RequestBody, Routes
-from git_cairn.web.params import MAX_RESULTS, Count, Id, PageParams, Params, Word
+from git_cairn.web.api.reports import Report, describe_resuming, name_text
+from git_cairn.web.api.routes import Created, Done, RequestBody, Routes, Versioned
+from git_cairn.web.params import MAX_RESULTS, Count, Id, PageParams, Params, VersionParams, Word
 
 handoff_route = Routes("Handoffs")
 session_route = Routes("Sessions")
@@ -33,7 +35,7 @@ class NewHandoff(RequestBody):
     redact: bool = Field(False, description="Replace likely secrets instead of refusing them.")
 
 
-class Resuming(RequestBody):
+class Resuming(Versioned):
     peek: bool = Field(False, description="Leave it open.")
 
 
@@ -51,10 +53,12 @@ class Frames(Params):
 
 class Note(RequestBody):
     text: str
+    redact: bool = Field(False, description="Replace likely secrets instead of refusing them.")
 
 
 class Closing(RequestBody):
     summary: str | None = None
+    redact: bool = Field(False, description="Replace likely secrets instead of refusing them.")
 
 
 @handoff_route("GET /handoffs", list[shapes.Handoff])
@@ -77,7 +81,9 @@ def save_handoff(store: Store, body: NewHandoff) -> Created:
     )
     outcome = handoff_sharing.save_and_publish(store, body.text, options)
     store.warnings.extend(str(warning) for warning in outcome.saved.warnings)
-    return Created({**outcome.saved.handoff.as_json(), "fate": outcome.fate})
+    handoff = outcome.saved.handoff
+    report = Report(f"Saved the handoff {name_text(handoff.title)}")
+    return Created({**handoff.as_json(), "fate": outcome.fate}, report)
 
 
 @handoff_route("GET /handoffs/{id}", shapes.Handoff)
@@ -88,19 +94,31 @@ def show_handoff(store: Store, id: Id) -> object:
 
 @handoff_route("POST /handoffs/{id}/resume", shapes.Handoff)
 @needs(READ)
-def resume_handoff(store: Store, id: Id, body: Resuming | None = None) -> object:
+def resume_handoff(store: Store, id: Id, body: Resuming | None = None) -> Done:
     """Resume a handoff, and show what has changed since it was saved."""
-    return resumption.resume(
-        store, lookup.choose(store, id, any_branch=True), peek=bool(body and body.peek)
-    )
+    with expect_version(store, id, Versioned.get_version(body)):
+        handoff = lookup.choose(store, id, any_branch=True)
+        resumed = resumption.resume(store, handoff, peek=bool(body and body.peek))
+    return Done(resumed, describe_resuming(resumed))
+
+
+@handoff_route("POST /handoffs/{id}/done", list[shapes.Handoff])
+def complete_handoff(store: Store, id: Id, body: Versioned | None = None) -> Done:
+    """Say that a handoff's work is done, so that it is no longer offered."""
+    with expect_version(store, id, Versioned.get_version(body)):
+        before = lookup.choose(store, id, any_branch=True)
+        handoffs = handoff_sharing.mark_done_and_publish(store, [id])
+    if before.completion or before.ending:
+        return Done(handoffs, Report(f"Nothing has changed: it was {before.status} already", False))
+    return Done(handoffs, Report(f"Marked as done: {name_text(before.title)}"))
 
 
 @handoff_route("DELETE /handoffs/{id}", list[shapes.Handoff])
-def remove_handoff(store: Store, id: Id) -> object:
+def remove_handoff(store: Store, id: Id, params: Annotated[VersionParams, Query()]) -> Done:
     """Remove a handoff."""
-    found = removal.find_matching(store, [id])
-    handoff_sharing.remove_and_publish(store, found)
-    return found
+    with expect_version(store, id, params.version):
+        removed = handoff_sharing.remove_and_publish(store, removal.find_matching(store, [id]))
+    return Done(removed, Report(f"Removed the handoff {name_text(removed[0].title)}"))
 
 
 @session_route("GET /sessions", list[shapes.Session])
@@ -123,14 +141,15 @@ def show_session(store: Store, id: Id, params: Annotated[Frames, Query()]) -> ob
 @session_route("POST /sessions/{id}/notes", shapes.Session)
 def note_session(store: Store, id: Id, body: Note) -> Created:
     """Add a note to a session."""
-    return Created(notes.add_note(store, id, body.text))
+    session = notes.add_note(store, id, body.text, redact=body.redact)
+    return Created(session, Report(f"Added a note to {name_text(session.title)}"))
 
 
 @session_route("POST /sessions/{id}/close", shapes.Session)
 def close_session(store: Store, id: Id, body: Closing | None = None) -> object:
     """Mark a session as finished."""
-    body = body or Closing()
-    return session_sharing.close_and_publish(store, id, body.summary)
+    body = body or Closing.model_validate({})
+    return session_sharing.close_and_publish(store, id, body.summary, redact=body.redact)
 
 
 @session_route("GET /trail", list[shapes.Object])

@@ -43,8 +43,8 @@ class Group(NamedTuple):
     y: float
 
     @property
-    def stale(self) -> int:
-        return sum(member.stale for member in self.members)
+    def alarms(self) -> int:
+        return sum(member.alarming for member in self.members)
 
 
 class Dot(NamedTuple):
@@ -128,7 +128,7 @@ def _place_island(group: Group, spacing: float, side: float, taken: list[Box]) -
 def _place_dots(island: Island, spacing: float, related: set[str]) -> list[Dot]:
     # When not all fit, those that have something to show go first.
     ranked = sorted(
-        island.group.members, key=lambda entry: (entry.id not in related, not entry.stale)
+        island.group.members, key=lambda entry: (entry.id not in related, not entry.alarming)
     )
     places = _iter_spiral(island.x, island.y, spacing)
     return [Dot(entry, *next(places)) for entry in reversed(ranked[:MAX_DOTS])]

@@ -8,7 +8,8 @@ from fastapi import Query
 from starlette.requests import Request
 
 from git_cairn import reasoning, tasks
-from git_cairn.docs import library
+from git_cairn.docs import library, revisions
+from git_cairn.markdown import front_matter
 from git_cairn.markdown.sections import TYPES
 from git_cairn.store.store import Store
 from git_cairn.web.pages.routes import Context, Pager, Pages
@@ -19,12 +20,14 @@ _PAGE_SIZE = 100
 
 
 class DocsParams(ViewParams):
+    removed: bool = False
     offset: Offset = 0
 
 
 @page("/documents", "documents")
 def list_docs(store: Store, request: Request, params: Annotated[DocsParams, Query()]) -> Context:
-    docs = library.list_docs(store, params.choose_view(store))
+    view = params.choose_view(store)
+    docs = revisions.list_removed(store, view) if params.removed else library.list_docs(store, view)
     pager = Pager(params.offset, _PAGE_SIZE, len(docs))
     return {
         "params": params,
@@ -37,7 +40,14 @@ def list_docs(store: Store, request: Request, params: Annotated[DocsParams, Quer
 
 @page("/documents/{id}", "document")
 def show_doc(store: Store, id: Id, params: Annotated[ViewParams, Query()]) -> Context:
-    return {"doc": library.find(store, params.choose_view(store), id)}
+    view = params.choose_view(store)
+    doc = library.find(store, view, id)
+    return {
+        "doc": doc,
+        "front_matter": front_matter.split(doc.text)[0],
+        "editions": revisions.list_editions(store, view, doc),
+        "types": TYPES,
+    }
 
 
 @page("/capture", "capture")
@@ -49,7 +59,7 @@ def show_capture_form(store: Store) -> Context:
 def list_tasks(store: Store, done: bool = False, offset: Offset = 0) -> Context:
     status = tasks.DONE if done else tasks.OPEN
     listed = tasks.list_tasks(store, store.view, status)
-    pager = Pager(offset, _PAGE_SIZE, len(listed))
+    pager = Pager.within(offset, _PAGE_SIZE, len(listed))
     return {"done": done, "tasks": pager.select(listed), "pager": pager}
 
 

@@ -1,93 +1,77 @@
-"""Search, a memory, and the queues of those that need a look."""
+"""A memory, and the code and the commits that memories are about."""
 
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import Query
-from pydantic import Field
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 
 from git_cairn.code.drift import stale
-from git_cairn.consolidation import consolidate
-from git_cairn.errors import CairnError
-from git_cairn.recall import search as recall_search
-from git_cairn.recall import show
+from git_cairn.consolidation import merges
+from git_cairn.errors import Rejected
+from git_cairn.memories import steps
+from git_cairn.recall import commit_page, commits, show, why
 from git_cairn.search import neighbours
+from git_cairn.search.duplicates import find_near_duplicates
+from git_cairn.store import entries
 from git_cairn.store.store import Store
-from git_cairn.web import renderer
-from git_cairn.web.pages.routes import Context, Pager, Pages
-from git_cairn.web.params import MAX_RESULTS, Id, Offset, Search
+from git_cairn.web.addresses import add_branch, build_address
+from git_cairn.web.pages.routes import Context, Pages
+from git_cairn.web.params import ALL_BRANCHES, Id, ViewParams, Word
 
 page = Pages()
-_FIRST_RESULTS = 25
-_QUEUE_SIZE = 20
+_LISTED_ON_A_FILE = 30
 
 
-class SearchPageParams(Search):
-    limit: int = Field(_FIRST_RESULTS, ge=1, le=MAX_RESULTS)
-
-
-@page("/", "search")
-def show_search(store: Store, params: Annotated[SearchPageParams, Query()]) -> Context:
-    return _run_search(store, params)
-
-
-@page("/results", "results")
-def show_results(store: Store, params: Annotated[SearchPageParams, Query()]) -> Context:
-    return _run_search(store, params)
+class FileParams(ViewParams):
+    path: Word = "."
 
 
 @page("/memories/{id}", "memory")
-def show_memory(store: Store, id: Id) -> Context | Response:
-    story = show.load_story(store, id)
-    entry = story.entry
+def show_memory(store: Store, id: Id, params: Annotated[ViewParams, Query()]) -> Context | Response:
+    entry = entries.find(store, id, (*show.SHOWN_KINDS, "thought"), anywhere=True)
     if entry.kind != "memory":
-        return RedirectResponse(renderer.build_address(entry))
-    view = store.view
+        return RedirectResponse(add_branch(build_address(entry), params.branch))
+    view = params.choose_view(store)
+    story = show.load_story(store, entry.id, view)
+    is_as_here = story.visible and story.entry.version == entry.version
+    entry = story.entry
     changes = stale.explain(store, view, [entry])[0].changes if entry.stale else []
     excerpts = stale.read_excerpts(store, view, entry)
-    related = {relation.id for relation in story.relations}
+    repeated = [
+        other
+        for other in find_near_duplicates(store, view, entry.text)
+        if other.id != entry.id and not merges.is_dismissed(entry, other)
+    ]
+    shown = {relation.id for relation in story.relations} | {other.id for other in repeated}
     similar = neighbours.find_related(store, view, entry)
+    precedent = [] if params.branch else commits.explain_anchors(store, entry)
     return {
         "story": story,
+        # Another branch has other code, even where it has the same text.
+        "can_change": is_as_here and params.branch in (None, ALL_BRANCHES),
+        "is_in_view": entries.load_by_id(store, view, entry.id) is not None,
+        "steps": steps.list_steps(story.revisions),
         "changes": changes,
         "excerpts": [excerpt for excerpt in excerpts if excerpt.text],
-        "similar": [other for other in similar if other.id not in related],
+        "repeated": repeated,
+        "similar": [other for other in similar if other.id not in shown],
+        "precedent": precedent,
     }
 
 
-@page("/stale", "stale")
-def list_stale(store: Store, offset: Offset = 0) -> Context:
-    memories = stale.list_all(store, store.view) if store.in_repository else []
-    pager = Pager(offset, _QUEUE_SIZE, len(memories))
-    return {"queue": stale.explain(store, store.view, pager.select(memories)), "pager": pager}
-
-
-@page("/stale/count")
-def count_stale(store: Store) -> Response:
-    """Count the stale memories. A page asks after it has loaded, so that none waits for this."""
-    return PlainTextResponse(str(stale.count(store)))
-
-
-@page("/tidy", "tidy")
-def list_proposals(store: Store, offset: Offset = 0) -> Context:
-    proposals = consolidate.propose(store, only=("duplicate", "expired", "conflict"))
-    pager = Pager(offset, _QUEUE_SIZE, len(proposals))
-    return {"proposals": pager.select(proposals), "pager": pager}
-
-
-def _run_search(store: Store, params: SearchPageParams) -> Context:
-    why = ""
+@page("/files", "file")
+def show_file(store: Store, params: Annotated[FileParams, Query()]) -> Context | Response:
+    by_search = RedirectResponse(add_branch("/?" + urlencode({"path": params.path}), params.branch))
+    # `why` explains the work tree. The search has the rest: other branches, and unknown paths.
+    if params.branch:
+        return by_search
     try:
-        view = params.choose_view(store)
-        query = params.build_query(store)
-        results = recall_search.recall(store, view, query._replace(limit=params.limit + 1))
-        if not results:
-            why = recall_search.explain_no_results(store, view, query)
-    except CairnError as error:
-        # A half-typed regex or date is no reason to leave the page.
-        results = []
-        why = str(error)
-    next_limit = None
-    if params.limit < min(len(results), MAX_RESULTS):
-        next_limit = min(2 * params.limit, MAX_RESULTS)
-    return {"params": params, "found": results[: params.limit], "why": why, "more": next_limit}
+        return {"why": why.explain_code(store, params.path, _LISTED_ON_A_FILE)}
+    except Rejected:
+        return by_search
+
+
+@page("/commits/{id}", "commit")
+def show_commit(store: Store, id: Id) -> Context:
+    return {"story": commit_page.load_commit_page(store, id)}

@@ -1,18 +1,16 @@
-"""The timeline, the map and health."""
+"""The timeline and the map."""
 
 from itertools import groupby
 from typing import Annotated
 
 from fastapi import Query
+from pydantic import Field
 
-from git_cairn import status
 from git_cairn.insights import graph, timeline, topics
-from git_cairn.setup import doctor
-from git_cairn.store import entries
 from git_cairn.store.store import Store
 from git_cairn.web.pages import chart
 from git_cairn.web.pages.routes import Context, Pager, Pages
-from git_cairn.web.params import Offset, ViewParams, Word
+from git_cairn.web.params import Offset, ViewParams, Word, Words
 
 page = Pages()
 _PAGE_SIZE = 50
@@ -20,6 +18,7 @@ _DAYS_IN_CHART = 91
 
 
 class TimelineParams(ViewParams):
+    type: Words = Field([])
     until: Word | None = None
     offset: Offset = 0
 
@@ -31,7 +30,9 @@ class MapParams(ViewParams):
 @page("/timeline", "timeline")
 def show_timeline(store: Store, params: Annotated[TimelineParams, Query()]) -> Context:
     view = params.choose_view(store)
-    moments = timeline.list_moments(store, view, params.offset + _PAGE_SIZE + 1, until=params.until)
+    moments = timeline.list_moments(
+        store, view, params.offset + _PAGE_SIZE + 1, until=params.until, types=params.type
+    )
     pager = Pager(params.offset, _PAGE_SIZE, len(moments))
     days = groupby(pager.select(moments), lambda moment: timeline.to_local_day(moment.time))
     return {
@@ -55,12 +56,3 @@ def show_map(store: Store, params: Annotated[MapParams, Query()]) -> Context:
         "chosen": chosen,
         "chart": chart.draw_chart(groups, graph.list_stated_edges(store, view), chosen),
     }
-
-
-@page("/health", "health")
-def show_health(store: Store) -> Context:
-    checks = doctor.examine(store) if store.in_repository else [doctor.check_git_version()]
-    report = status.build_report(store)
-    named = [*dict(report.told.most_told), *report.told.never_told]
-    memories = entries.load_by_ids(store, store.view, named)
-    return {"status": report, "checks": checks, "memories": memories}

@@ -41,7 +41,8 @@ def show_reference(store: Store, request: Request) -> Context:
         for method, spec in methods.items():
             operation = _parse_operation(method.upper(), path, spec, schemas)
             groups.setdefault(spec["tags"][0], []).append(operation)
-    return {"groups": groups, "origin": f"{request.url.scheme}://{request.headers['host']}"}
+    origin = f"{request.url.scheme}://{request.headers['host']}"
+    return {"groups": groups, "origin": origin, "has_own_key": bool(store.settings.text("api.key"))}
 
 
 def _parse_operation(method: str, path: str, spec: Schema, schemas: dict[str, Schema]) -> Operation:

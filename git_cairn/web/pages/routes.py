@@ -12,7 +12,8 @@ from starlette.responses import Response
 from git_cairn.memories import branches
 from git_cairn.store import scopes
 from git_cairn.store.store import Store
-from git_cairn.web import renderer, stores
+from git_cairn.web import addresses, linker, renderer, stores
+from git_cairn.web.params import ALL_BRANCHES
 
 Context = dict[str, Any]
 """The variables of a template."""
@@ -25,8 +26,10 @@ _MAX_BRANCHES = 300
 class Frame:
     """What surrounds every page. The costly parts are worked out only if the template asks."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, at: str | None) -> None:
         self._store = store
+        self.at = at
+        """The branch that was picked, if any."""
         self.in_repository = store.in_repository
         self.warnings = list(dict.fromkeys(store.warnings))
         self.name = "Personal"
@@ -51,6 +54,12 @@ class Pager(NamedTuple):
     size: int
     total: int
     """The length of the list, or of as much of it as was read."""
+
+    @classmethod
+    def within(cls, offset: int, size: int, total: int) -> "Pager":
+        """Return a pager for a queue, which falls back to its last page as the queue empties."""
+        last_offset = max(total - 1, 0) // size * size
+        return cls(min(offset, last_offset), size, total)
 
     @property
     def end(self) -> int:
@@ -78,4 +87,14 @@ class Pages:
 def _respond(template: str, request: Request, store: Store, result: Context | Response) -> Response:
     if isinstance(result, Response):
         return result
-    return renderer.render_page(request, template, {"frame": Frame(store), **result})
+    at = _read_branch(request)
+    page = renderer.render_template(request, template, {"frame": Frame(store, at), **result})
+    return renderer.make_response(linker.link_names(store, page, at, result.get("session_id")))
+
+
+def _read_branch(request: Request) -> str | None:
+    if not addresses.follows_branch(request.scope["path"]):
+        return None
+    if request.query_params.get("all_branches", "").lower() in ("1", "true", "on", "yes"):
+        return ALL_BRANCHES
+    return request.query_params.get("at") or None

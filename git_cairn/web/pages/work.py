@@ -1,6 +1,6 @@
 """Handoffs, the trail and a session's frames."""
 
-from git_cairn.handoffs import briefing, lookup, resumption
+from git_cairn.handoffs import briefing, differences, lookup
 from git_cairn.sessions import lookup as session_lookup
 from git_cairn.sessions import trail
 from git_cairn.store.store import Store
@@ -10,6 +10,7 @@ from git_cairn.web.params import Count, Id, Offset
 page = Pages()
 _PAGE_SIZE = 30
 _FRAMES_ON_A_PAGE = 100
+_MAX_DETAILS = 500
 
 
 @page("/handoffs", "handoffs")
@@ -24,7 +25,7 @@ def show_handoff(store: Store, id: Id) -> Context:
     handoff = lookup.choose(store, id, any_branch=True)
     return {
         "handoff": handoff,
-        "changes": resumption.resume(store, handoff, peek=True).changes,
+        "changes": differences.list_differences(store, handoff, _MAX_DETAILS),
         "state": briefing.describe_recorded_state(handoff),
     }
 
@@ -51,6 +52,8 @@ def show_session(store: Store, id: Id, frame: Count = 1, offset: Offset | None =
     pager = Pager(offset, _FRAMES_ON_A_PAGE, session.frame_count)
     return {
         "session": session,
+        "session_id": session.id,
+        "memories": trail.list_memories(store, session),
         "frames": session_lookup.read_frames(store, session, offset + 1, pager.end),
         "children": session_lookup.list_children(store, session.id),
         "pager": pager,

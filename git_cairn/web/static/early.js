@@ -4,7 +4,8 @@
   if (localStorage.theme) root.dataset.theme = localStorage.theme;
   const address = new URL(location.href);
   if (address.searchParams.has("key")) {
-    if (!("locked" in root.dataset)) localStorage.apiKey = address.searchParams.get("key").trim();
+    // An old link still opens the page, by the cookie, and must not replace the key that works.
+    if ("keyAccepted" in root.dataset) localStorage.apiKey = address.searchParams.get("key").trim();
     address.searchParams.delete("key");
     history.replaceState(null, "", address);
   }

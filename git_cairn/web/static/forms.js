@@ -1,72 +1,112 @@
-// Forms that write. Their attributes: data-api, the route; data-done, what to say afterwards; data-then, the page to
-// go to ({id} is the answer's); data-undo, the route that takes it back. A field with data-list is split at that text.
-import { call } from "./api.js";
-import { refresh, toast } from "./page.js";
+// Forms that write. Their attributes:
+//   data-api    the method and the route
+//   data-fixed  JSON that is always sent, such as the version that the page shows
+//   data-then   the page to go to afterwards, in which {id} is the answer's
+//   data-quick  it empties at once, so that the next entry can be typed while this one is sent
+import { write } from "./api.js";
+import { dropDraft, saveDraft, unpinDraft } from "./drafts.js";
+import { findForm, isEdited, isRevising, keyOf, namedFields, readFields } from "./fields.js";
+import { clearToast, describeRefusal, describeReport, element, showNotice, showToast } from "./messages.js";
+import { refresh } from "./page.js";
+import { guardPointer } from "./pointer.js";
 
-function valueOf(field) {
-  if (field.type === "checkbox") return field.checked;
-  if (field.type === "number") return field.valueAsNumber;
-  const { list } = field.dataset;
-  return list ? field.value.split(list).map((part) => part.trim()).filter(Boolean) : field.value;
+// Writes go one at a time and in order, each after the page was drawn again for the one before.
+let queue = Promise.resolve();
+let unsent = 0;
+
+export const hasUnsent = () => unsent > 0;
+
+function enqueue(job) {
+  // Its Undo is for the write before, and would be taken for this one's.
+  clearToast();
+  queue = queue.then(job).catch((error) => showToast(describeRefusal(error), { stays: true }));
+  guardPointer(queue);
+  return queue;
 }
 
-function isEdited(field) {
-  if (field.type === "checkbox") return field.checked !== field.defaultChecked;
-  const drawn = field.options ? (field.querySelector("[selected]") ?? field.options[0]).value : field.defaultValue;
-  return field.value !== drawn;
+export function showReport(report) {
+  const undo = report.undo?.length ? () => enqueue(() => takeBack(report)) : null;
+  showToast(describeReport(report), { undo, stays: report.warnings?.length > 0 });
 }
 
-// A revision sends only what was edited, so that it undoes nothing written since the page was drawn.
-function fieldsOf(form, revising) {
-  const isFilled = (field) => (field.type === "checkbox" ? field.checked : field.value !== "");
-  const named = [...form.elements].filter((field) => field.name && !field.disabled);
-  return Object.fromEntries(named.filter(revising ? isEdited : isFilled).map((field) => [field.name, valueOf(field)]));
-}
-
-function refuse(form, error) {
-  const notice = form.querySelector("[role=alert]");
-  if (!notice) return toast(error.message);
-  notice.textContent = error.problems?.map((problem) => problem.message).join("\n") || error.message;
-  notice.hidden = false;
-  if (error.problems?.some((problem) => problem.message.includes("--redact"))) {
-    form.querySelector("[data-for-secrets]").hidden = false;
-  }
-}
-
-async function undo(route) {
+async function takeBack(report) {
   try {
-    await call(...route.split(" "));
-    toast("Undone");
-    await refresh();
-  } catch (error) {
-    toast(error.message);
-  }
-}
-
-export async function submit(form) {
-  if (form.ariaBusy) return;
-  const { api, done, then, undo: back } = form.dataset;
-  const [method, address] = api.split(" ");
-  const fields = fieldsOf(form, method === "PATCH");
-  const request = method === "DELETE" ? [`${address}?${new URLSearchParams(fields)}`] : [address, JSON.stringify(fields)];
-  form.ariaBusy = "true";
-  try {
-    const answer = await call(method, ...request);
-    const result = await answer.json();
-    const warnings = JSON.parse(answer.headers.get("X-Cairn-Warnings") ?? "[]");
-    const message = [result.added === false ? "Nothing has changed" : done, ...warnings].join(". ");
-    form.closest("dialog")?.close();
-    if (then) {
-      sessionStorage.toast = message;
-      form.reset();
-      location.assign(then.replace("{id}", encodeURIComponent(result.id)));
-    } else {
-      await refresh().catch(() => location.reload());
-      toast(message, back && (() => undo(back)));
-    }
-  } catch (error) {
-    refuse(form, error);
+    for (const { method, path, body } of report.undo) await write(method, path, body);
   } finally {
-    form.ariaBusy = null;
+    await refresh().catch(() => {});
   }
+  showReport({ message: `Undone (${report.message})` });
+}
+
+export function submit(form) {
+  if (form.ariaBusy) return;
+  const key = keyOf(form);
+  const fields = readFields(form);
+  const { fixed } = form.dataset;
+  const isQuick = "quick" in form.dataset;
+  if (isQuick) {
+    form.elements.text.value = "";
+    if (form.elements.redact) form.elements.redact.checked = false;
+    saveDraft(form);
+  } else {
+    form.ariaBusy = "true";
+  }
+  unsent += 1;
+  enqueue(async () => {
+    // The page may have been drawn again meanwhile. A quick entry follows what is on it now.
+    const current = (form.isConnected ? form : findForm(key)) ?? form;
+    const [method, path] = form.dataset.api.split(" ");
+    const body = { ...fields, ...JSON.parse(isQuick ? current.dataset.fixed : fixed) };
+    try {
+      const { result, report } = await write(method, path, body).finally(() => (unsent -= 1));
+      await finish(current, result, report);
+    } catch (error) {
+      await refuse(current, fields, error);
+    } finally {
+      form.ariaBusy = null;
+    }
+  });
+}
+
+async function finish(form, result, report) {
+  const isQuick = "quick" in form.dataset;
+  const hasTyping = namedFields(form).some(isEdited);
+  if (!report.changed && hasTyping && !isQuick && !isRevising(form)) return showNotice(form, describeReport(report));
+  if (!isQuick) {
+    form.reset();
+    dropDraft(form);
+    form.closest("dialog")?.close();
+  }
+  if (form.dataset.then && report.changed) {
+    sessionStorage.report = JSON.stringify(report);
+    return location.assign(form.dataset.then.replace("{id}", encodeURIComponent(result.id)));
+  }
+  await refresh().catch(() => {});
+  showReport(report);
+}
+
+async function refuse(sent, fields, error) {
+  let form = sent;
+  if (error.refusal?.difference) {
+    // The page is drawn as things are now, so that trying again acts on what is then in view.
+    unpinDraft(sent);
+    await refresh().catch(() => {});
+    form = sent.isConnected ? sent : findForm(keyOf(sent));
+  }
+  const parts = describeRefusal(error, form);
+  const isQuick = "quick" in sent.dataset;
+  if (!form || (isQuick && form.elements.text.value)) {
+    // There is no field to leave the text in, so the message keeps it.
+    if (fields.text) parts.push(element("p", { className: "typed" }, `Not saved: ${fields.text}`));
+    return showToast(parts, { stays: true });
+  }
+  if (error.refusal?.difference) parts.push(element("p", {}, "The page shows that now. If you still mean it, do it again."));
+  if (isQuick) {
+    form.elements.text.value = fields.text;
+    saveDraft(form);
+  }
+  if (error.refusal?.problems?.some((problem) => problem.rule === "secret")) {
+    form.querySelector("[data-for-secrets]")?.removeAttribute("hidden");
+  }
+  showNotice(form, parts);
 }

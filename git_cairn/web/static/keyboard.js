@@ -19,7 +19,7 @@ function buttonFor(key) {
 
 function inField({ key, target, ctrlKey, metaKey }) {
   if (key === "Enter" && (ctrlKey || metaKey)) return () => target.form.requestSubmit();
-  if (key === "ArrowDown" && target.type === "search") return () => step(1);
+  if (key === "ArrowDown" && target.closest(".query")) return () => step(1);
   if (key === "Escape" && !target.closest("dialog")) return () => target.blur();
 }
 
@@ -31,7 +31,7 @@ function onPage({ key, target, ctrlKey, metaKey, altKey, repeat }) {
   const inRows = target.closest(".row");
   if (key === "j" || (key === "ArrowDown" && inRows)) return () => step(1);
   if (key === "k" || (key === "ArrowUp" && inRows)) return () => step(-1);
-  if (key === "Enter" && target.matches("[data-item]")) return () => target.querySelector("a")?.click();
+  if (key === "Enter" && target.matches("[data-item]")) return () => (target.querySelector("a.statement") ?? target.querySelector("a"))?.click();
   if (key === "/") {
     const query = document.querySelector(".query input");
     return () => (query ? (query.focus(), query.select()) : location.assign("/"));

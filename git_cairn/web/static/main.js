@@ -1,9 +1,13 @@
 // Events are handled on the document, since a refresh replaces what is in it.
 import { fillCapture } from "./capture.js";
-import { submit } from "./forms.js";
+import { dropDraft, restoreDrafts, saveDraft } from "./drafts.js";
+import { hasUnsent, showReport, submit } from "./forms.js";
 import { onKey } from "./keyboard.js";
-import { countStale, toast } from "./page.js";
-import { watchSearch } from "./search.js";
+import { toast } from "./messages.js";
+import { openDialog, refresh, restorePlace, savePlace, updateCounts, watchComposition } from "./page.js";
+import { onPickerEvent } from "./picker.js";
+import { watchClick } from "./pointer.js";
+import { onSearchEvent } from "./search.js";
 import { download, tryRoute } from "./trying.js";
 
 const complain = (error) => toast(error.message);
@@ -20,11 +24,28 @@ function toggle(button) {
   part.hidden = !part.hidden;
 }
 
+// Cancel discards what was typed. Closing with Esc keeps it.
+function cancel(form) {
+  const hadOldVersion = form.dataset.api.startsWith("PATCH");
+  form.reset();
+  form.querySelector("[role=alert]").hidden = true;
+  dropDraft(form);
+  form.closest("dialog").close();
+  if (hadOldVersion) refresh().catch(complain);
+}
+
+function keepDraft({ target }) {
+  const form = target.matches?.("dialog") ? target.querySelector("form") : target.form;
+  if (form?.dataset.api) saveDraft(form);
+}
+
+addEventListener("click", watchClick, { capture: true });
 document.addEventListener("click", (event) => {
+  if (event.target.closest("a[href]")) savePlace();
   const control = event.target.closest("button, #bookmarklet");
   if (!control) return;
-  if (control.dataset.opens) document.getElementById(control.dataset.opens).showModal();
-  else if ("closes" in control.dataset) control.closest("dialog").close();
+  if (control.dataset.opens) openDialog(document.getElementById(control.dataset.opens));
+  else if ("closes" in control.dataset) cancel(control.form);
   else if (control.dataset.download) download(control.dataset.download).catch(complain);
   else if (control.ariaExpanded) toggle(control);
   else if (control.id === "theme") switchTheme();
@@ -38,7 +59,8 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!(form.dataset.api || form.dataset.try)) return;
   event.preventDefault();
-  (form.dataset.api ? submit(form) : tryRoute(form)).catch(complain);
+  if (form.dataset.api) submit(form);
+  else tryRoute(form).catch(complain);
 });
 
 // The map and the tidying queue can take seconds in a large store.
@@ -49,11 +71,21 @@ addEventListener("click", (event) => {
   addEventListener("pagehide", () => clearTimeout(timer), { once: true });
 });
 
+for (const type of ["input", "click", "keydown"]) document.addEventListener(type, onPickerEvent);
+for (const type of ["input", "click", "submit"]) document.addEventListener(type, onSearchEvent);
+document.addEventListener("input", keepDraft);
+document.addEventListener("close", keepDraft, { capture: true });
 document.addEventListener("change", (event) => event.target.closest("form[data-live]")?.submit());
+document.addEventListener("compositionstart", watchComposition);
 document.addEventListener("keydown", onKey);
+addEventListener("beforeunload", (event) => (hasUnsent() ? event.preventDefault() : savePlace()));
+// A browser that kept the page whole for Back would show it as it was, with its controls as they were left.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-document.querySelectorAll("#search").forEach(watchSearch);
+restorePlace();
+openDialog(restoreDrafts(document));
 document.querySelectorAll("#capture").forEach(fillCapture);
-if (sessionStorage.toast) toast(sessionStorage.toast);
-delete sessionStorage.toast;
-countStale();
+if (sessionStorage.report) showReport(JSON.parse(sessionStorage.report));
+delete sessionStorage.report;
+updateCounts();
+document.documentElement.dataset.ready = "";

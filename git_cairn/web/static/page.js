@@ -1,45 +1,86 @@
-// The parts of the frame that change while a page is open.
+// Drawing the page again, and keeping the user's place in it.
 import { fetchPage, send } from "./api.js";
+import { restoreDrafts } from "./drafts.js";
+import { findForm, keyOf } from "./fields.js";
+import { drawChosen } from "./picker.js";
 
-const TOAST_MILLISECONDS = 8000;
-let toastTimer;
+let composition = null;
 
 export const items = () => [...document.querySelectorAll("main [data-item]")];
 
+function focusTarget(item) {
+  return item.hasAttribute("tabindex") ? item : (item.querySelector("summary, .cover, a.statement") ?? item.querySelector("a"));
+}
+
 export function focusItem(item) {
   if (!item) return;
-  const target = item.hasAttribute("tabindex") ? item : (item.querySelector("summary") ?? item.querySelector("a"));
-  target.focus({ preventScroll: true, focusVisible: true });
+  focusTarget(item).focus({ preventScroll: true, focusVisible: true });
   item.scrollIntoView({ block: "nearest" });
 }
 
-export function toast(message, undo) {
-  const box = document.getElementById("toast");
-  box.textContent = message;
-  if (undo) {
-    const button = Object.assign(document.createElement("button"), { textContent: "Undo", onclick: undo });
-    button.dataset.key = "u";
-    box.append(button);
-  }
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => box.replaceChildren(), TOAST_MILLISECONDS);
+export function openDialog(dialog) {
+  if (!dialog || dialog.open) return;
+  dialog.showModal();
+  dialog.querySelectorAll("[data-picker]").forEach(drawChosen);
 }
 
-// Draws the page again, and leaves the focus where it was: in a queue, that is on the next item.
-export async function refresh() {
-  const { id } = document.activeElement;
+// Replacing a field while an input method composes a word in it would lose the word.
+export function watchComposition() {
+  composition = new Promise((resolve) => addEventListener("compositionend", resolve, { once: true }));
+}
+
+// Returns a function that puts the focus back: in a field, at the caret; in a queue, on the item that is there now.
+function noteFocus() {
+  const { form, name, selectionStart, selectionEnd } = document.activeElement;
+  const key = name && form?.dataset.api ? keyOf(form) : null;
   const place = items().indexOf(document.activeElement.closest("[data-item]"));
-  const page = await fetchPage(location.href);
-  document.getElementById("main").replaceChildren(...page.getElementById("main").childNodes);
-  if (place >= 0) focusItem(items()[place] ?? items().at(-1));
-  else document.getElementById(id || "main")?.focus({ preventScroll: true });
-  countStale();
+  return () => {
+    const field = key && findForm(key)?.elements.namedItem(name);
+    if (field?.checkVisibility()) {
+      field.focus({ preventScroll: true });
+      if (typeof selectionStart === "number") field.setSelectionRange(selectionStart, selectionEnd);
+    } else if (!document.querySelector("dialog[open]")) {
+      if (place >= 0) focusItem(items()[place] ?? items().at(-1));
+      else document.getElementById("main").focus({ preventScroll: true });
+    }
+  };
 }
 
-export async function countStale() {
-  const badge = document.getElementById("stale-count");
-  if (!badge) return;
-  badge.textContent = sessionStorage.stale ?? "";
-  const answer = await send("GET", "/stale/count").catch(() => null);
-  if (answer?.ok) badge.textContent = sessionStorage.stale = Number(await answer.text()) || "";
+export async function refresh() {
+  const page = await fetchPage(location.href);
+  await composition;
+  const main = document.getElementById("main");
+  const restoreFocus = noteFocus();
+  const openId = main.querySelector("dialog[open]")?.id;
+  main.replaceChildren(...page.getElementById("main").childNodes);
+  restoreDrafts(main);
+  if (openId) openDialog(document.getElementById(openId));
+  restoreFocus();
+  updateCounts();
+}
+
+export function updateCounts() {
+  document.querySelectorAll("[data-count]").forEach(async (badge) => {
+    const address = badge.dataset.count;
+    badge.textContent = sessionStorage.getItem(address) ?? "";
+    const answer = await send("GET", address).catch(() => null);
+    if (!answer?.ok) return;
+    badge.textContent = Number(await answer.text()) || "";
+    sessionStorage.setItem(address, badge.textContent);
+  });
+}
+
+// The pages are never cached, so Back loads one afresh. Its entry in the history remembers the place.
+export function savePlace() {
+  const item = items().indexOf(document.activeElement.closest("[data-item]"));
+  history.replaceState({ top: scrollY, item }, "");
+}
+
+export function restorePlace() {
+  const { top, item } = history.state ?? {};
+  if (!top && !(item >= 0)) return;
+  // Something must have the focus, or the search box would take it and scroll the page up.
+  const focused = items()[item];
+  (focused ? focusTarget(focused) : document.getElementById("main")).focus({ preventScroll: true });
+  scrollTo(0, top);
 }

@@ -1,50 +1,59 @@
 // Searching as you type. One request is in flight at a time, and the last one is for what the form says now.
 import { fetchPage } from "./api.js";
-import { focusItem, items, toast } from "./page.js";
+import { splitList } from "./fields.js";
+import { toast } from "./messages.js";
+import { focusItem, items } from "./page.js";
 
-export function watchSearch(form) {
-  const results = document.getElementById("results");
-  let wanted = null;
-  let running = null;
+let wanted = null;
+let running = null;
 
-  async function catchUp() {
-    while (wanted !== null) {
-      const query = wanted;
-      wanted = null;
-      try {
-        results.replaceChildren(...(await fetchPage(`/results${query}`)).body.childNodes);
-        document.getElementById("found").textContent = results.querySelector("h2").textContent;
-        if (wanted === null) history.replaceState(null, "", `/${query}`);
-      } catch (error) {
-        toast(error.message);
-      }
+const results = () => document.getElementById("results");
+
+async function catchUp() {
+  while (wanted !== null) {
+    const query = wanted;
+    wanted = null;
+    try {
+      const page = await fetchPage(`/results${query}`);
+      results().replaceChildren(...page.body.childNodes);
+      document.getElementById("found").textContent = results().querySelector("h2").textContent;
+    } catch (error) {
+      toast(error.message);
     }
-    running = results.ariaBusy = null;
   }
+  running = results().ariaBusy = null;
+}
 
-  function show(query) {
-    wanted = query;
-    results.ariaBusy = "true";
-    return (running ??= catchUp());
-  }
+function show(query) {
+  // The address holds the search at once, since a result may be opened before the next ones come.
+  history.replaceState(null, "", `/${query}`);
+  wanted = query;
+  results().ariaBusy = "true";
+  return (running ??= catchUp());
+}
 
-  function search() {
-    const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value)).toString();
-    return show(query && `?${query}`);
-  }
+function readQuery(form) {
+  const pairs = [...new FormData(form)].filter(([name, value]) => value && name !== "tag");
+  const tags = splitList(form.elements.tag).map((tag) => ["tag", tag]);
+  const query = new URLSearchParams([...pairs, ...tags]).toString();
+  return query && `?${query}`;
+}
 
-  form.addEventListener("input", search);
-  form.addEventListener("submit", async (event) => {
+export async function onSearchEvent(event) {
+  const { target, type } = event;
+  const form = target.closest?.("#search");
+  if (form && type === "input") {
+    // Every link on the page keeps to the branch, so the whole page is loaded for another.
+    if (target.name === "at") location.replace(`/${readQuery(form)}`);
+    else show(readQuery(form));
+  } else if (form && type === "submit") {
     event.preventDefault();
-    await search();
+    await show(readQuery(form));
     focusItem(items()[0]);
-  });
-  results.addEventListener("click", async (event) => {
-    const more = event.target.closest("[data-more]");
-    if (!more) return;
+  } else if (type === "click" && target.closest?.("[data-more]")) {
     event.preventDefault();
     const shown = items().length;
-    await show(more.search);
+    await show(target.closest("[data-more]").search);
     focusItem(items()[shown]);
-  });
+  }
 }
