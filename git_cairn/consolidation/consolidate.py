@@ -94,7 +94,7 @@ def propose(
 def count_contradictions(store: Store) -> int:
     """Count the pairs of memories that are said to disagree, and that nobody has dismissed."""
     stating = entries.iter_newest_among(store, store.view, Filters(), list_relating_seqs(store))
-    ids = set()
+    ids: set[str] = set()
     for entry in stating:
         ids.update([entry.id], (relation.id for relation in entry.revision.relates))
     related = entries.load_by_ids(store, store.view, ids).values()

@@ -120,7 +120,9 @@ def write_edit(store: Store, old: Doc, draft: DocDraft, place: Place) -> Added:
 
 
 def _drop_count(content: Content) -> Content:
-    return content._replace(other={k: v for k, v in content.other.items() if k != "parts"})
+    """Return a section's content without the count of sections, which only an edit writes."""
+    other = {name: value for name, value in content.other.items() if name != "parts"}
+    return content._replace(other=other)
 
 
 def _revise_section(store: Store, section_id: str, content: Content, created: str) -> Change:
@@ -151,7 +153,7 @@ def _plan_doc(store: Store, draft: DocDraft, old: Doc | None, place: Place) -> l
     due = []
     for section_id, content in contents.items():
         previous = old_sections.pop(section_id, None)
-        if previous is None or previous.rivals or previous.content != content:
+        if previous is None or previous.rivals or _drop_count(previous.content) != content:
             due.append(section_id)
     if not (due or old_sections):
         return []

@@ -14,7 +14,7 @@ from git_cairn.git import remotes
 from git_cairn.git.process import Git, clean_environment
 from git_cairn.git.repository import Repository
 from git_cairn.memories import attach
-from git_cairn.search import model
+from git_cairn.search import hub, model
 from git_cairn.setup import gitconfig, githooks, receipt, shims
 from git_cairn.setup.agents import launcher
 from git_cairn.setup.agents.checks import Finding, check_agents, has_any_agent
@@ -249,6 +249,11 @@ def _check_model(store: Store) -> Finding:
     model_state = model.check(store.settings)
     if model_state.state != "missing":
         return Finding("model", "ok", model_state.line)
+    is_declined = receipt.read(store.repo, "model") == ["declined"]
+    is_absent = model.get_state(store.settings).state == "missing"
+    if is_declined and is_absent and hub.is_hub_name(model_state.name):
+        detail = "none, by choice, so search is by keyword; `git cairn init` downloads one"
+        return Finding("model", "ok", detail)
     detail, _, remedy = model_state.line.partition("; ")
     return Finding("model", "warn", detail, remedy)
 

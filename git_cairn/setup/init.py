@@ -78,6 +78,8 @@ def init(store: Store, wishes: Wishes) -> Report:
     if wishes.model:
         _download_model(store, report)
     if not (wishes.dry_run or wishes.user):
+        choice = "wanted" if wishes.model else "declined"
+        receipt.note(store.repo, "model", choice)
         warm(store)
         tend_hooks(store, thorough=True)
         arrivals.take_new(store)

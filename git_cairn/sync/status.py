@@ -53,8 +53,16 @@ def find_destination(store: Store, name: str) -> str:
     return destinations[0].label if destinations else name
 
 
-def count_unsent(store: Store, label: str, going: Iterable[Pending] = ()) -> Unsent:
-    """Count what will go once its code does, apart from what is `going` now."""
+def list_unpublished_ids(store: Store) -> set[str]:
+    """Return the entries that `Standing.unpublished` counts."""
+    unsent, _ = _list_unsent(store, find_destination(store, store.settings.remote), ())
+    return backlog.collect_ids(record for record in unsent if record.wait is None)
+
+
+def _list_unsent(
+    store: Store, label: str, going: Iterable[Pending]
+) -> tuple[list[Pending], set[str]]:
+    """Return the records that are still to go, and which of their entries the remote knows."""
     sent = {record.seq for record in going}
     pending = [
         record for record in backlog.list_unpublished(store, label) if record.seq not in sent
@@ -64,7 +72,12 @@ def count_unsent(store: Store, label: str, going: Iterable[Pending] = ()) -> Uns
     known = queries.filter_held_ids(
         store, sources.list_published(label), backlog.collect_ids(unsent)
     )
-    unsent = backlog.drop_moot(unsent, known)
+    return backlog.drop_moot(unsent, known), known
+
+
+def count_unsent(store: Store, label: str, going: Iterable[Pending] = ()) -> Unsent:
+    """Count what will go once its code does, apart from what is `going` now."""
+    unsent, known = _list_unsent(store, label, going)
     corrections = [record for record in unsent if record.ledger == MEMORIES and record.id in known]
     rows = records.load_by_seqs(store, [record.seq for record in corrections])
     return Unsent(

@@ -13,6 +13,7 @@ def test_a_doc_keeps_its_id_and_its_given_title_and_takes_new_spacing(repo):
         "guide",
     )
     assert repo.cairn("doc", "revise", doc_id, "new.md").stdout.startswith("unchanged")
+    assert repo.cairn("doc", "add", "-", stdin="pool:\nsize: 5").stdout.startswith("unchanged")
     assert len(repo.json("doc", "list")) == 1
 
 

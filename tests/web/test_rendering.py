@@ -197,6 +197,13 @@ def test_health_gives_a_remedy_and_a_link_for_each_trouble(repo, origin, api):
     assert (chosen["text"], chosen["conflict"]) == (rival["text"], False)
 
 
+def test_health_warns_of_a_missing_model_unless_it_was_declined(repo, api, monkeypatch):
+    monkeypatch.delenv("CAIRN_MODEL")
+    assert "warnmodel" in words_of(main_of(api, "/health"))
+    repo.cairn("init", "--no-hooks", "--no-model")
+    assert "okmodel none, by choice" in words_of(main_of(api, "/health"))
+
+
 def test_a_doc_is_laid_out_whole_and_without_its_front_matter(api):
     code = "".join(f"# step {n}\n\nrun({n})\n" for n in range(300))
     table = "a | b\n--|--\n" + "".join(f"row {n} | {'x' * 30}\n" for n in range(200))

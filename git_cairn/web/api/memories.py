@@ -154,7 +154,9 @@ def remember_(store: Store, body: NewMemory) -> Created:
 @route("GET /memories/{id}", shapes.Story)
 def show_memory(store: Store, id: Id, params: Annotated[ViewParams, Query()]) -> object:
     """Show a memory of any branch, with its revisions and relations."""
-    return show.load_story(store, id, params.choose_view(store))
+    story = show.load_story(store, id, params.choose_view(store))
+    hits = [] if params.branch else commits.explain_anchors(store, story.entry)
+    return {**story.as_json(), "history": [hit.as_json() for hit in hits]}
 
 
 @route("PATCH /memories/{id}", shapes.Written)

@@ -9,7 +9,7 @@ from git_cairn.setup import doctor
 from git_cairn.status import Status
 from git_cairn.store import entries
 from git_cairn.store.store import Store
-from git_cairn.sync import backlog
+from git_cairn.sync import status as sync_status
 from git_cairn.text import pluralize
 from git_cairn.web.pages.routes import Context, Pager, Pages
 from git_cairn.web.params import Offset
@@ -46,7 +46,7 @@ def show_health(store: Store) -> Context:
 
 @page("/health/unpublished", "unpublished")
 def list_unpublished(store: Store, offset: Offset = 0) -> Context:
-    ids = backlog.collect_held_back(backlog.list_unpublished(store, store.settings.remote))
+    ids = sync_status.list_unpublished_ids(store)
     held_back = entries.load_by_ids(store, store.view_everything(), ids).values()
     newest_first = sorted(held_back, key=lambda entry: entry.updated, reverse=True)
     pager = Pager(offset, _PAGE_SIZE, len(newest_first))
