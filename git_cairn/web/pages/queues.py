@@ -2,7 +2,7 @@
 
 from starlette.responses import PlainTextResponse, Response
 
-from git_cairn.code.drift import stale
+from git_cairn.code.drift import alarms, stale
 from git_cairn.consolidation import consolidate
 from git_cairn.inbox import items
 from git_cairn.memories.versions import compute_version
@@ -38,7 +38,7 @@ def list_stale(store: Store, offset: Offset = 0) -> Context:
     return {
         "queue": stale.explain(store, view, shown),
         "versions": versions,
-        "alarms": stale.describe_alarms(memories),
+        "alarms": alarms.describe_alarms(memories),
         "pager": pager,
     }
 
