@@ -37,6 +37,21 @@ def run_command_line(args, stdin, env, cwd):
         return subprocess.CompletedProcess(args, code, _read_all(stdout), _read_all(stderr))
 
 
+def spell_home(env):
+    """Adds the variables by which Windows finds what other systems find under HOME."""
+    if sys.platform != "win32" or "HOME" not in env:
+        return env
+    home = str(env["HOME"])
+    return {
+        "USERPROFILE": home,
+        "APPDATA": os.path.join(home, "AppData", "Roaming"),
+        "XDG_DATA_HOME": os.path.join(home, ".local", "share"),
+        "XDG_CACHE_HOME": os.path.join(home, ".cache"),
+        "XDG_STATE_HOME": os.path.join(home, ".local", "state"),
+        **env,
+    }
+
+
 def _forget_earlier_commands():
     """Clears what the program keeps for the life of a process. Caches of pure functions can stay."""
     terminal.read_stdin.cache_clear()
@@ -51,10 +66,15 @@ def _environment(env):
         with mock.patch.dict(os.environ):
             # A traceback quotes the source, in which a test could find a message that was never shown.
             os.environ.pop("CAIRN_DEBUG", None)
-            os.environ.update(env)
-            time.tzset()
+            os.environ.update(spell_home(env))
+            _reload_time_zone()
             yield
     finally:
+        _reload_time_zone()
+
+
+def _reload_time_zone():
+    if sys.platform != "win32":
         time.tzset()
 
 
@@ -62,7 +82,7 @@ def _environment(env):
 def _redirected(name, descriptor, mode, text=""):
     """Points a standard stream at a temporary file, for this process and for the programs that it starts."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as file:
-        file.write(text)
+        file.buffer.write(text.encode(errors="replace"))
         file.seek(0)
         original = os.dup(descriptor)
         os.dup2(file.fileno(), descriptor)

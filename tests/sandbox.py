@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.command_line import run_command_line
+from tests.command_line import run_command_line, spell_home
 
 GITCONFIG = """\
 [user]
@@ -28,13 +28,16 @@ PROJECT = Path(__file__).resolve().parents[1]
 # `.ci/run` installs programs that the tests drive (other gits, agents, actionlint) here.
 TOOLS = PROJECT / ".tools"
 REAL_ENVIRONMENT = dict(os.environ)
+# Without these, Windows cannot start a program, open a socket or make a temporary file.
+WINDOWS_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP") if sys.platform == "win32" else ()
 
 
 def sealed_environment(home):
     """All that a test's processes may know of this machine."""
     (home / ".gitconfig").write_text(GITCONFIG)
     return {
-        "HOME": str(home),
+        **{name: REAL_ENVIRONMENT[name] for name in WINDOWS_VARIABLES if name in REAL_ENVIRONMENT},
+        **spell_home({"HOME": str(home)}),
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{REAL_ENVIRONMENT['PATH']}",
         "LANG": "C.UTF-8",
         "TZ": "UTC",
@@ -71,7 +74,7 @@ class Repo:
         done = subprocess.run(
             [str(arg) for arg in argv],
             cwd=self.path / cwd,
-            env={**os.environ, **self.env, **(env or {})},
+            env={**os.environ, **spell_home({**self.env, **(env or {})})},
             input=stdin,
             capture_output=True,
             encoding="utf-8",

@@ -164,7 +164,7 @@ def _apply_change(repo: Repository, place: Place, path: Path, hook: str, change:
     change(path, hook)
     is_in_work_tree = place.kind != "git" and path.is_relative_to(place.root)
     if is_new and is_in_work_tree and path.parent == place.folder:
-        _exclude_path(repo, f"/{path.relative_to(place.root)}")
+        _exclude_path(repo, f"/{path.relative_to(place.root).as_posix()}")
 
 
 def _find_place(repo: Repository, root: Path, roots: list[Path]) -> Place:

@@ -12,7 +12,7 @@ _OURS = f"{MARK} wrote this file, and `git cairn deinit` removes it.\n"
 _ASIDE = "-before-cairn"
 _SHELL = re.compile(rb"#![ \t]*\S*/(env[ \t]+(-S[ \t]+)?)?(ba|da|z|k)?sh\b")
 _OUR_LINES = re.compile(rb"(?m)^(cairn_hook=|\[ ! -x ).* %s\r?\n" % MARK.encode())
-_CALL_OF_WRAPPED = re.compile(rb'exec "\$\{0%%/\*\}%s/([\w.-]+)"' % _ASIDE.encode())
+_CALL_OF_WRAPPED = re.compile(rb'exec "\$\{0%%/\*\}(?:%s)?/([\w.-]+)"' % _ASIDE.encode())
 
 
 def make_line(hook: str, *, with_input: bool = False) -> str:
@@ -74,6 +74,7 @@ def wrap(path: Path, hook: str) -> None:
 
     It moves to a folder beside the hooks that has links to the other files. There it keeps its
     name and its neighbours and, if it is a link, the very target that `readlink` gave before.
+    Where links cannot be made it is only renamed, and keeps its neighbours but not its name.
     """
     aside = path.with_name(path.name + _ASIDE)
     links = _get_links_folder(path)
@@ -82,16 +83,36 @@ def wrap(path: Path, hook: str) -> None:
         os.replace(moved, aside)
     if os.path.lexists(aside):
         os.rename(aside, f"{aside}.{aside.lstat().st_mtime_ns}")
+    if _can_make_links(path.parent):
+        _move_among_links(path, aside)
+        theirs = f'"${{0%/*}}{_ASIDE}/{path.name}"'
+    else:
+        os.rename(path, aside)
+        theirs = f'"${{0%/*}}/{aside.name}"'
+    call = f'[ ! -x {theirs} ] || exec {theirs} "$@" {MARK}\n'
+    _write_script(path, (_SHEBANG + _OURS + make_line(hook) + call).encode(), 0o755)
+
+
+def _can_make_links(folder: Path) -> bool:
+    """Whether the system and the file system allow it. Windows does so only in Developer Mode."""
+    trial = folder / f".link{_ASIDE}-{os.getpid()}"
+    try:
+        trial.symlink_to(".")
+        trial.unlink()
+    except OSError:
+        return False
+    return True
+
+
+def _move_among_links(path: Path, aside: Path) -> None:
+    links = _get_links_folder(path)
     links.mkdir(exist_ok=True)
-    os.replace(path, moved)
+    os.replace(path, links / path.name)
     for item in path.parent.iterdir():
         if not os.path.lexists(links / item.name):
             (links / item.name).symlink_to(Path("..", path.parent.name, item.name))
     # It shows whoever looks among the hooks where theirs has gone.
     aside.symlink_to(Path("..", links.name, path.name))
-    theirs = f'"${{0%/*}}{_ASIDE}/{path.name}"'
-    call = f'[ ! -x {theirs} ] || exec {theirs} "$@" {MARK}\n'
-    _write_script(path, (_SHEBANG + _OURS + make_line(hook) + call).encode(), 0o755)
 
 
 def is_link_behind_link(path: Path) -> bool:
@@ -116,7 +137,7 @@ def undo(path: Path) -> None:
     if is_ours(path) and rest == _SHEBANG.encode():
         path.unlink()
         if wrapped:
-            _bring_back(path, wrapped[1].decode())
+            _bring_back(path, wrapped[1].decode().removesuffix(_ASIDE))
         return
     if wrapped:
         hook = path.name.partition(".")[0]

@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 import sysconfig
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from git_cairn import system
 from git_cairn import package_data
 from git_cairn.errors import describe
 from git_cairn.git.process import clean_environment
 from git_cairn.git.repository import Repository
 from git_cairn.setup.steps import Step
-from git_cairn.system import write_atomically
 from git_cairn.text import one_line
 
 HOOKS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
 _FILES = ("run", *HOOKS)
 _PROGRAM = "git-cairn"
 _PROBE_SECONDS = 20
+# It stands in for the link to the program where there are no symbolic links.
+_FORWARDER_START = "#!/bin/sh\nexec "
+_FORWARDER_END = ' "$@"\n'
 
 
 def get_folder(repo: Repository) -> Path:
@@ -31,15 +36,14 @@ def get_folder(repo: Repository) -> Path:
 def format_path(repo: Repository, path: Path) -> str:
     """Return the path from the work tree's root, if it is inside."""
     if repo.root and path.is_relative_to(repo.root):
-        return os.path.relpath(path, repo.root)
+        return system.make_git_path(path, repo.root)
     return str(path)
 
 
 def plan_copy(repo: Repository) -> list[Step]:
     """Return the step after which the shims are this release's, and lead to this installation."""
-    link = get_folder(repo) / _PROGRAM
     program = _find_program()
-    is_linked = program is None or link.resolve() == Path(program).resolve()
+    is_linked = program is None or _follow_link(repo) == Path(program).resolve()
     if is_linked and are_current(repo):
         return []
     copy = partial(_copy_shims, get_folder(repo), program)
@@ -48,7 +52,7 @@ def plan_copy(repo: Repository) -> list[Step]:
 
 def mend_shims(repo: Repository) -> None:
     """Bring the shims up to this release. A link that still leads to a program is left as it is."""
-    has_link = (get_folder(repo) / _PROGRAM).exists()
+    has_link = _follow_link(repo).exists()
     program = None if has_link else _find_program()
     if program or not are_current(repo):
         _copy_shims(get_folder(repo), program)
@@ -68,9 +72,10 @@ def try_shims(repo: Repository, search_path: str) -> str | None:
     env = {**clean_environment(), "PATH": search_path}
     env.pop("CAIRN_HOOK", None)
     script = '. "$0"; run probe; printf %s "$said"'
+    shell = shlex.join(["sh", "-c", script])
     try:
         done = subprocess.run(
-            ["sh", "-c", script, str(get_folder(repo) / "run")],
+            system.make_shell_command(shell, (get_folder(repo) / "run").as_posix()),
             env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -104,15 +109,37 @@ def _copy_shims(target: Path, program: str | None) -> None:
     target.mkdir(parents=True, exist_ok=True)
     # A shim may be running, and `run` goes first because the others call it.
     for name in _FILES:
-        write_atomically(target / name, (source / name).read_bytes(), 0o755)
+        system.write_atomically(target / name, (source / name).read_bytes(), 0o755)
     if program:
-        (target / _PROGRAM).unlink(missing_ok=True)
-        (target / _PROGRAM).symlink_to(program)
+        _make_link(target / _PROGRAM, program)
+
+
+def _make_link(link: Path, program: str) -> None:
+    link.unlink(missing_ok=True)
+    # Windows runs a program by the ending of its name, which the link lacks.
+    if sys.platform != "win32":
+        with suppress(OSError):
+            link.symlink_to(program)
+            return
+    script = _FORWARDER_START + shlex.quote(Path(program).as_posix()) + _FORWARDER_END
+    system.write_atomically(link, os.fsencode(script), 0o755)
+
+
+def _follow_link(repo: Repository) -> Path:
+    """Return the program that the shims fall back on, which may be gone."""
+    link = get_folder(repo) / _PROGRAM
+    if link.is_file() and not link.is_symlink():
+        script = os.fsdecode(link.read_bytes())
+        with suppress(ValueError):
+            [program] = shlex.split(script.removeprefix(_FORWARDER_START).removesuffix(_FORWARDER_END))
+            return Path(program).resolve()
+    return link.resolve()
 
 
 def _find_program() -> str | None:
-    installed = os.path.join(sysconfig.get_path("scripts"), _PROGRAM)
+    name = f"{_PROGRAM}.exe" if sys.platform == "win32" else _PROGRAM
+    installed = os.path.join(sysconfig.get_path("scripts"), name)
     for path in (sys.argv[0], installed, shutil.which(_PROGRAM) or ""):
-        if path.endswith(f"/{_PROGRAM}") and os.path.isfile(path):
+        if os.path.normcase(path).endswith(os.sep + name) and os.path.isfile(path):
             return os.path.abspath(path)
     return None

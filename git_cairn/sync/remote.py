@@ -1,5 +1,6 @@
 """Talking to one remote through git, with a limit on how long it may stay silent."""
 
+import os
 import subprocess
 import time
 from collections.abc import Collection, Iterable, Mapping
@@ -163,30 +164,33 @@ class Remote:
     def _run(self, *args: str, input: str = "") -> _Result:
         from tempfile import TemporaryFile
 
-        with TemporaryFile() as stdin:
+        # Progress goes to a file, since Windows shows nothing of a pipe until it is closed.
+        with TemporaryFile() as stdin, TemporaryFile() as progress:
             stdin.write(input.encode())
             stdin.seek(0)
-            process = self._online.start(*args, stdin=stdin, start_new_session=not self._may_prompt)
+            process = self._online.start(*args, stdin=stdin, stderr=progress, apart=not self._may_prompt)
             with process:
                 try:
-                    stdout, stderr = self._wait_for(process)
+                    stdout = self._wait_for(process, progress.fileno())
                 except BaseException:
-                    process.terminate()
                     system.end_group(process.pid, gently=True)
+                    process.terminate()
                     raise
+            progress.seek(0)
+            stderr = progress.read()
         return _Result(
             process.returncode, stdout.decode(errors="replace"), stderr.decode(errors="replace")
         )
 
-    def _wait_for(self, process: subprocess.Popen[bytes]) -> tuple[bytes, bytes]:
+    def _wait_for(self, process: subprocess.Popen[bytes], progress: int) -> bytes:
         """Return git's output. It reports its progress, so only silence counts as hanging."""
         began = last_heard = time.monotonic()
         bytes_heard = 0
         while time.monotonic() < min(last_heard + self._silence, began + _MAX_TRANSFER_SECONDS):
             try:
-                return process.communicate(timeout=0.5)
+                return process.communicate(timeout=0.5)[0]
             except subprocess.TimeoutExpired as partial:
-                total = len(partial.stdout or b"") + len(partial.stderr or b"")
+                total = len(partial.stdout or b"") + os.fstat(progress).st_size
                 if total > bytes_heard:
                     bytes_heard = total
                     last_heard = time.monotonic()

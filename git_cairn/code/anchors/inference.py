@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from git_cairn import system
 from git_cairn.code.anchors import specs
 from git_cairn.code.anchors.files import Files
 from git_cairn.code.anchors.mentions import Mentions
@@ -114,7 +115,7 @@ def _resolve_path(word: str, files: Files, known_paths: Collection[str]) -> Spec
     repo = files.repo
     root = repo.root or repo.cwd
     typed_path = word.partition(":")[0].partition("#L")[0]
-    nearby = [os.path.relpath(os.path.join(start, typed_path), root) for start in (repo.cwd, root)]
+    nearby = [system.make_git_path(os.path.join(start, typed_path), root) for start in (repo.cwd, root)]
     candidates = [path for path in nearby if path in known_paths]
     if "/" in typed_path:
         candidates += [path for path in nearby if _is_folder(path, known_paths)]

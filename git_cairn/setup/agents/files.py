@@ -13,7 +13,7 @@ def format_path(path: Path, root: Path | None) -> str:
     if root:
         return path.relative_to(root).as_posix()
     if path.is_relative_to(Path.home()):
-        return f"~/{path.relative_to(Path.home())}"
+        return f"~/{path.relative_to(Path.home()).as_posix()}"
     return str(path)
 
 
