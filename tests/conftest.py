@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import sys
 from unittest import mock
 
 import hypothesis
@@ -55,16 +56,41 @@ SLOW_MODULES = (
     "web/test_pages.py",
 )
 
+# These drive shell scripts or symbolic links throughout. Such a test in another module takes `@pytest.mark.posix`.
+POSIX_MODULES = (
+    "agents/test_launching.py",
+    "peers/test_agents.py",
+    "peers/test_invoke.py",
+    "peers/test_routines.py",
+    "peers/test_schedulers.py",
+    "program/test_completion.py",
+    "program/test_installing.py",
+    "program/test_readme.py",
+    "review/test_action.py",
+    "sync/test_init.py",
+    "sync/test_shims.py",
+)
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Marks the tests of the slow modules, before `-m` chooses among them."""
-    slow_paths = {PROJECT / "tests" / name for name in SLOW_MODULES}
-    for path in slow_paths:
-        assert path.exists(), f"{path} is gone; correct SLOW_MODULES in tests/conftest.py"
+    """Marks the tests of the listed modules, before `-m` chooses among them."""
+    _mark_modules(items, SLOW_MODULES, pytest.mark.slow)
+    _mark_modules(items, POSIX_MODULES, pytest.mark.posix)
+
+
+def _mark_modules(items, names, marker):
+    paths = {PROJECT / "tests" / name for name in names}
+    for path in paths:
+        assert path.exists(), f"{path} is gone; correct its list in tests/conftest.py"
     for item in items:
-        if item.path.resolve() in slow_paths:
-            item.add_marker(pytest.mark.slow)
+        if item.path.resolve() in paths:
+            item.add_marker(marker)
+
+
+def pytest_runtest_setup(item):
+    if sys.platform == "win32" and item.get_closest_marker("posix"):
+        pytest.skip("it needs POSIX")
 
 
 def pytest_collection_finish():

@@ -32,3 +32,25 @@ jobs:
       - run: |
           git config --global --add safe.directory "$PWD"
           bash .ci/run
+
+  other-systems:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [macos-latest, windows-latest]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      # With CI unset, a test that needs a Linux program or a browser is skipped and does not fail.
+      # On Windows, so is each test marked `posix`.
+      - shell: bash
+        run: |
+          python -m pip install --quiet uv
+          unset CI
+          uv run python -m pytest -n auto --dist worksteal
+        env:
+          PYTHONUTF8: "1"

@@ -12,8 +12,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from git_cairn import system
-from git_cairn import package_data
+from git_cairn import package_data, system
 from git_cairn.errors import describe
 from git_cairn.git.process import clean_environment
 from git_cairn.git.repository import Repository
@@ -131,7 +130,9 @@ def _follow_link(repo: Repository) -> Path:
     if link.is_file() and not link.is_symlink():
         script = os.fsdecode(link.read_bytes())
         with suppress(ValueError):
-            [program] = shlex.split(script.removeprefix(_FORWARDER_START).removesuffix(_FORWARDER_END))
+            [program] = shlex.split(
+                script.removeprefix(_FORWARDER_START).removesuffix(_FORWARDER_END)
+            )
             return Path(program).resolve()
     return link.resolve()
 

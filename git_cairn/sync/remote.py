@@ -168,7 +168,9 @@ class Remote:
         with TemporaryFile() as stdin, TemporaryFile() as progress:
             stdin.write(input.encode())
             stdin.seek(0)
-            process = self._online.start(*args, stdin=stdin, stderr=progress, apart=not self._may_prompt)
+            process = self._online.start(
+                *args, stdin=stdin, stderr=progress, apart=not self._may_prompt
+            )
             with process:
                 try:
                     stdout = self._wait_for(process, progress.fileno())

@@ -16,8 +16,6 @@ from typing import IO
 
 if sys.platform == "win32":
     from git_cairn.system import windows
-else:
-    import fcntl
 
 _USER_FOLDERS = {"data": "~/.local/share", "cache": "~/.cache", "state": "~/.local/state"}
 
@@ -48,6 +46,8 @@ def hold_lock(path: str, patience: float | None = None) -> Iterator[int]:
 def _lock(descriptor: int, until: float | None) -> None:
     if sys.platform == "win32":
         return windows.lock(descriptor, until)
+    import fcntl
+
     if until is None:
         return fcntl.flock(descriptor, fcntl.LOCK_EX)
     while True:
@@ -76,6 +76,8 @@ def locate_lock(path: str) -> str:
 def is_locked(path: str) -> bool:
     if sys.platform == "win32":
         return windows.is_locked(path)
+    import fcntl
+
     try:
         with open(path, "rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -91,6 +91,7 @@ SHELL = "git cairn remember - --type rule --on three.py::third <rule.txt >/dev/n
 SERVED = {"text": "From the server."}
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("set_up_for", ["copilot", "claude"])
 def test_copilot_with_its_own_hooks_or_with_claudes(agents, repo, source, set_up_for):
     said = repo.cairn("init", "--no-model", "--for", set_up_for)
@@ -134,6 +135,7 @@ def test_gemini_set_up_in_a_home_of_its_own(agents, repo, source, tmp_path):
     assert "cairn-handoff" in first
 
 
+@pytest.mark.posix
 def test_opencode(agents, repo, source):
     repo.cairn("init", "--no-model", "--for", "opencode")
     agents.model.script(

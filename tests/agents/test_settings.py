@@ -156,12 +156,14 @@ def test_another_server_of_the_same_name_is_never_touched(box):
     assert (box.path / ".mcp.json").read_text() == theirs
 
 
+@pytest.mark.posix
 def test_a_link_in_the_work_tree_cannot_lead_a_write_elsewhere(repo, home):
     (repo.path / "AGENTS.md").symlink_to(home / ".profile")
     assert "links out" in said(install(["agents-md"], repo.path), "refused")
     assert not (home / ".profile").exists()
 
 
+@pytest.mark.posix
 def test_global_settings_keep_their_links_permissions_and_chosen_folders(box, home, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(box.path / "codex"))
     box.write({"dotfiles/claude.json": "{}\n"})

@@ -64,6 +64,7 @@ def test_a_read_gives_its_lines_in_each_hosts_words(touch, name, arguments, expe
     assert (read.is_edit, read.lines) == (False, expected)
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "command",
     [

@@ -46,6 +46,7 @@ def taken(store, typed):
     return Finding.in_place(anchor, "fresh").as_anchor().spec
 
 
+@pytest.mark.posix
 def test_each_way_of_typing_a_place_is_understood(project):
     refresh = "src/gateway.py::Gateway.refresh"
     same = (
@@ -73,6 +74,7 @@ def test_each_way_of_typing_a_place_is_understood(project):
         assert {typed: taken(store, typed) for typed in expected} == expected
 
 
+@pytest.mark.posix
 def test_a_place_that_is_wrong_is_refused_with_what_to_type(project):
     expected = {
         "src/gateway.py::Gateway.refrsh": "the nearest are Gateway.refresh",
@@ -95,6 +97,7 @@ def test_a_place_that_is_wrong_is_refused_with_what_to_type(project):
                 taken(store, typed)
 
 
+@pytest.mark.posix
 def test_an_unknown_symbol_exits_3_and_writes_nothing(project):
     done = project.cairn("remember", "Retries", "--on", "gateway.py::refesh", cwd="src", code=3)
     assert "Gateway.refresh" in done.stderr
@@ -139,6 +142,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.posix
 @shared_fixture
 @given(typed=st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=6).map("".join))
 def test_whatever_is_typed_is_refused_or_gives_a_fresh_anchor_inside_the_repository(project, typed):
@@ -166,6 +170,7 @@ VALUES = (
 )
 
 
+@pytest.mark.posix
 @shared_fixture
 @given(
     typed=st.sampled_from(["src/gateway.py", "src/gateway.py::checksum", "src/gateway.py:9-12"]),
@@ -184,6 +189,7 @@ def test_an_anchor_that_another_program_wrote_badly_is_never_taken_for_fresh_cod
     assert (found is None or found.stale) and not (lead and lead.is_exact)
 
 
+@pytest.mark.posix
 def test_a_file_that_has_become_a_symlink_to_the_outside_is_not_read(project):
     note(project, "src/pool.py")
     (project.path / "src/pool.py").rename(project.path.parent / "pool.py")
@@ -191,6 +197,7 @@ def test_a_file_that_has_become_a_symlink_to_the_outside_is_not_read(project):
     assert only(project)[0] == "gone"
 
 
+@pytest.mark.posix
 def test_uncommitted_and_untracked_code_can_be_anchored(project):
     project.write({"new.py": "def fresh():\n    return 1\n"})
     note(project, "new.py::fresh")
@@ -199,6 +206,7 @@ def test_uncommitted_and_untracked_code_can_be_anchored(project):
     assert only(project)[0] == "fresh"
 
 
+@pytest.mark.posix
 def test_broken_code_is_anchored_whole_and_it_says_so(project):
     conflict = "def f():\n<<<<<<< HEAD\n    return 4\n=======\n    return 3\n>>>>>>> topic\n"
     project.write({"a.py": conflict, "b.js": "function g() {\n  return 1 +* ;\n}\n"})
@@ -220,6 +228,7 @@ def list_guesses(project):
     return guesses
 
 
+@pytest.mark.posix
 def test_a_name_is_found_in_the_ways_that_people_write_it(project):
     files = ("app/(auth)/page.tsx", "app/[id].tsx", "my docs/a b.txt")
     project.commit("More", {**dict.fromkeys(files, "x\n"), "run.py": "def main():\n    pass\n"})
@@ -236,6 +245,7 @@ def test_a_name_is_found_in_the_ways_that_people_write_it(project):
     assert list_guesses(project) == expected
 
 
+@pytest.mark.posix
 def test_without_on_a_memory_is_anchored_to_what_its_text_names_beyond_doubt(project):
     expected = {
         "Gateway.refresh backs off because of rate limits.": ["src/gateway.py::Gateway.refresh"],

@@ -43,6 +43,7 @@ def said(repo, *args, code=0, **options):
     return done.stdout + done.stderr
 
 
+@pytest.mark.posix
 def test_it_names_a_memory_at_the_commit_that_makes_it_stale_and_not_again(project):
     install_natively(project)
     edit(project, "gateway.py", "* 31", "*31")
@@ -55,6 +56,7 @@ def test_it_names_a_memory_at_the_commit_that_makes_it_stale_and_not_again(proje
     assert said(project, "commit", "-qam", "Edit again") == ""
 
 
+@pytest.mark.posix
 def test_it_blocks_only_when_asked_and_until_the_memory_is_settled(project):
     install_natively(project)
     project.commit("Block", {".cairnconfig": '[cairn "drift"]\nblock = true\n'})
@@ -78,6 +80,7 @@ def test_a_merge_names_what_it_makes_stale_even_after_a_look_at_the_branch(proje
     assert "this merge makes 1 memory doubtful" in said(project, "merge", "-q", "topic")
 
 
+@pytest.mark.posix
 def test_a_failure_of_its_own_never_stops_a_commit(project):
     install_natively(project)
     project.git("config", "cairn.drift.block", "perhaps")
@@ -85,6 +88,7 @@ def test_a_failure_of_its_own_never_stops_a_commit(project):
     assert said(project, "commit", "-qam", "Edit", env={"CAIRN_DEBUG": ""}) == ""
 
 
+@pytest.mark.posix
 def test_the_framework_reports_once_even_beside_the_native_hook(box, project):
     install_natively(project)
     install_framework(box, project, "cairn-drift")

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import pty
 import shutil
 import subprocess
 
@@ -242,9 +241,10 @@ def test_review_settles_each_with_a_key(project):
     assert project.texts("--verdict", "doubtful") == [BACKOFF]
 
 
+@pytest.mark.posix
 def test_review_takes_a_key_from_a_terminal_without_enter(project):
     change(project, "2 * attempt", "2 / attempt")
-    controller, terminal = pty.openpty()
+    controller, terminal = os.openpty()
     streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
     with subprocess.Popen(
         ["git", "cairn", "drift", "--review"], cwd=project.path, **streams

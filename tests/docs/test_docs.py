@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 from git_cairn.docs import tracked_folders
 from git_cairn.records.changes import Change
 from git_cairn.store import placement
@@ -80,6 +82,7 @@ def test_old_versions_of_a_tracked_doc_leave_the_index(repo):
     assert repo.json("recall", "version", "--at", "HEAD~11")[0]["text"].startswith("Version 0")
 
 
+@pytest.mark.posix
 def test_neither_a_link_nor_a_record_leads_outside_the_repository(box, repo):
     box.write({"outside/diary.md": "The combination is zebra\n"})
     repo.write({"docs/a.md": "Plain\n", "docs/latin.md": b"caf\xe9\n"})

@@ -55,6 +55,7 @@ def test_uncommitted_work_reaches_a_colleague_only_when_they_ask(team):
     assert bob.json("handoff", "apply", "T-1")["applied"] == []
 
 
+@pytest.mark.posix
 def test_changes_that_do_not_fit_apply_nothing_and_can_be_merged(repo):
     repo.commit("Lines", {"a.txt": "1\n2\n3\n4\n5\n"})
     repo.write({"a.txt": "1\n2\n3\n4\nfive\n", "b.txt": "new\n"})

@@ -2,6 +2,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from git_cairn.context.quotes import quote
 from git_cairn.handoffs import briefing, resumption
 from git_cairn.store import modes
@@ -120,6 +122,7 @@ def test_work_trees_and_pipelines_that_moved_or_vanished_are_warnings(box, repo)
     }
 
 
+@pytest.mark.posix
 def test_no_file_outside_the_repository_is_read(box, repo):
     box.write({"outside.txt": "private"})
     (repo.path / "link.txt").symlink_to(box.path / "outside.txt")

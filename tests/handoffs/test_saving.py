@@ -173,6 +173,7 @@ def test_purge_erases_a_save_and_its_task_can_be_saved_again(repo):
     assert save(repo, task="T").id == choose(repo, "T").id
 
 
+@pytest.mark.posix
 def test_pull_requests_come_from_gh_unless_it_fails_or_hangs(repo, tmp_path, monkeypatch):
     answer = json.dumps(
         [
@@ -233,6 +234,7 @@ def test_outside_git_each_directory_has_its_own(box):
     box.cairn("handoff", "capture", code=5)
 
 
+@pytest.mark.posix
 def test_resume_copies_to_the_clipboard_and_can_leave_out_the_git_state(
     repo, tmp_path, monkeypatch
 ):

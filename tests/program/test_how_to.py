@@ -1,6 +1,8 @@
 import re
 import textwrap
 
+import pytest
+
 from tests.sandbox import PROJECT
 
 
@@ -11,6 +13,7 @@ def read_scripts(title):
     return [textwrap.dedent(block) for block in re.findall(r"(?s)```sh\n(.*?)```", section)]
 
 
+@pytest.mark.posix
 def test_the_steps_for_a_secret_erase_it_and_refuse_it_next_time(box, repo, origin):
     secret = "acme-" + "5f" * 16
     repo.remember(f"Staging takes {secret}")
@@ -26,6 +29,7 @@ def test_the_steps_for_a_secret_erase_it_and_refuse_it_next_time(box, repo, orig
     repo.cairn("remember", f"Staging takes {secret}", env=own_config, code=3)
 
 
+@pytest.mark.posix
 def test_the_steps_for_leaving_leave_nothing_behind(repo, origin):
     repo.cairn("init")
     repo.remember("Retry uploads")

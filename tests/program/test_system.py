@@ -101,7 +101,9 @@ def test_a_deadline_that_was_met_or_replaced_never_strikes():
 
 
 def test_a_detached_process_outlives_its_parent_and_holds_none_of_its_streams(tmp_path):
-    with start_python("print(system.detach(sys.argv[2:], sys.argv[1]))", tmp_path, *SLEEP) as parent:
+    with start_python(
+        "print(system.detach(sys.argv[2:], sys.argv[1]))", tmp_path, *SLEEP
+    ) as parent:
         pid = int(parent.communicate(timeout=120)[0])
     assert system.is_running(pid)
     system.end_tree(pid, 1)
@@ -145,7 +147,9 @@ def test_an_atomic_write_gets_past_a_reader_that_has_the_file_open(tmp_path):
 @pytest.mark.posix
 def test_the_users_folders_stay_where_earlier_releases_put_them(home):
     folders = [system.locate_user_folder(kind) for kind in ("data", "cache", "state")]
-    assert folders == [f"{home}/{part}/git-cairn" for part in (".local/share", ".cache", ".local/state")]
+    assert folders == [
+        f"{home}/{part}/git-cairn" for part in (".local/share", ".cache", ".local/state")
+    ]
 
 
 @only_windows

@@ -85,7 +85,8 @@ def test_a_stored_path_stays_in_the_work_tree_on_windows(path):
 
 
 @pytest.mark.parametrize(
-    "spelling", [r"C:\Users\Al B\app", "c:/users/al b/app", r"C:\\Users\\Al B\\app", "/c/Users/Al B/app"]
+    "spelling",
+    [r"C:\Users\Al B\app", "c:/users/al b/app", r"C:\\Users\\Al B\\app", "/c/Users/Al B/app"],
 )
 def test_a_windows_folder_is_known_in_each_spelling(spelling):
     assert re.fullmatch(make_folder_pattern(r"C:\Users\Al B\app"), spelling)

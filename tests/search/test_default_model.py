@@ -105,6 +105,7 @@ def test_a_model_that_breaks_costs_a_hook_only_meaning_and_doctor_says_so(repo, 
     assert "could not load the model" in repo.run("git-cairn", "doctor", env=env, code=None).stdout
 
 
+@pytest.mark.posix
 def test_a_hook_uses_the_model_in_the_mcp_server_and_its_own_once_that_ends(
     repo, tmp_path, monkeypatch
 ):

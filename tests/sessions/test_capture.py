@@ -71,6 +71,7 @@ def test_a_transcript_that_the_hook_did_not_name_is_looked_for(home, repo, store
     assert queue.list_jobs(store.repo.common_dir) == []
 
 
+@pytest.mark.posix
 def test_a_host_with_no_transcript_gets_a_digest_from_its_events(repo, store):
     here = store.repo
     assert hook_log.is_needed("copilot", None) and not hook_log.is_needed("cursor", "/a.jsonl")

@@ -1,10 +1,10 @@
 import hashlib
 import json
 import os
-import pty
 import subprocess
 from datetime import UTC, datetime
 
+import pytest
 import yaml
 
 from git_cairn.sessions import trail
@@ -160,6 +160,7 @@ def test_an_export_has_front_matter_whatever_the_title_and_stays_in_its_folder(h
     assert "> a note" in body and "[#1] user" in body
 
 
+@pytest.mark.posix
 def test_resume_prints_the_agents_own_command(home, repo):
     assert "import" in repo.cairn("session", "resume", code=4).stderr
     (repo.path / "my dir").mkdir()
@@ -174,7 +175,7 @@ def test_resume_prints_the_agents_own_command(home, repo):
         == f"cd '{repo.path}/my dir' && claude --resume 11111111-aaaa\n"
     )
     assert "no terminal" in repo.cairn("session", "resume", "--pick", code=2).stderr
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     os.write(keyboard, b"9\n2\n")
     argv = ["git", "cairn", "session", "resume", "--pick"]
     picked = subprocess.run(

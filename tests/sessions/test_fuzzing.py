@@ -3,6 +3,7 @@
 import copy
 import random
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -166,6 +167,7 @@ def places(value):
             yield from places(inner)
 
 
+@pytest.mark.posix
 def test_whatever_is_wrong_with_a_field_the_rest_is_read_and_stored(home, repo):
     dice, conversations = random.Random(1), []
     for agent, records in samples(home).items():

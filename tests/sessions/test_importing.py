@@ -7,6 +7,8 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import pytest
+
 from git_cairn.transcripts import database as databases
 from tests import schemas
 from tests.sandbox import Repo
@@ -200,6 +202,7 @@ def test_since_leaves_older_conversations_for_later(home, repo):
     assert listed_ids(repo, "session", "import") == [old.id]
 
 
+@pytest.mark.posix
 def test_a_source_that_fails_does_not_stop_the_others(home, repo, monkeypatch):
     monkeypatch.setattr(databases, "BUSY_SECONDS", 0.01)
     good = Claude(home, repo.path).ask("ask").save()

@@ -166,6 +166,7 @@ def test_codex_rollouts_plain_and_compressed(tmp_path):
     assert read(cold) == [found]
 
 
+@pytest.mark.posix
 def test_codex_old_form_and_subagents(tmp_path):
     failed = json.dumps({"output": "no", "metadata": {"exit_code": 1}})
     items = [

@@ -124,6 +124,7 @@ def in_own_mounts(repo, script, **options):
     return repo.run(*unshare, "sh", "-ec", script, **options)
 
 
+@pytest.mark.posix
 def test_where_git_is_read_only_reads_answer_and_writes_are_spooled(repo):
     repo.remember("Earlier")
     script = (
@@ -140,6 +141,7 @@ def test_where_git_is_read_only_reads_answer_and_writes_are_spooled(repo):
     assert "Inside" in repo.git("notes", "--ref=cairn", "show")
 
 
+@pytest.mark.posix
 def test_a_full_disk_is_named_and_leaves_nothing_half_written(repo):
     repo.remember("Before")
     script = """
@@ -153,6 +155,7 @@ def test_a_full_disk_is_named_and_leaves_nothing_half_written(repo):
     assert "Before" in done.stdout and "After" in done.stdout and "Refused" not in done.stdout
 
 
+@pytest.mark.posix
 def test_the_spool_says_that_it_is_the_only_copy_and_survives_git_clean(repo):
     repo.remember("Earlier")
     done = in_own_mounts(repo, "mount --bind -o ro .git .git; git cairn remember Spooled")

@@ -76,6 +76,7 @@ def test_a_read_only_index_serves_reads_and_writes(project, read_only, is_damage
     assert is_attached_in_the_ledger(project)
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("kilobytes", [34, 48, 64])
 def test_a_write_is_reported_when_only_the_index_has_no_room(project, kilobytes):
     script = f"ulimit -f {kilobytes}; git cairn remember 'Under the limit' --json"

@@ -80,6 +80,7 @@ def test_a_dry_run_a_rejected_push_and_another_remote_leak_nothing(team, ann, bo
     assert reaches(team.forge, "about new code")
 
 
+@pytest.mark.posix
 def test_the_publisher_waits_for_a_slow_push(team, ann):
     (ann.path / ".git/hooks/pre-push").write_text("#!/bin/sh\nsleep 2\n")
     (ann.path / ".git/hooks/pre-push").chmod(0o755)
@@ -98,6 +99,7 @@ def test_hooks_work_from_an_editor_with_a_bare_path(ann):
     assert "from an editor" in ann.git("log", "-1")
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("script", [None, "echo Traceback >&2; exit 1", "kill -9 $$"])
 def test_git_works_in_silence_when_cairn_is_missing_or_broken(ann, script):
     ann.cairn("init")
@@ -160,6 +162,7 @@ def test_a_squash_with_a_conflict_and_a_new_message_keeps_its_memories_and_one_g
     assert ann.texts() == ["on the topic"]
 
 
+@pytest.mark.posix
 def test_the_publisher_does_not_fail_a_pull_that_follows_the_push(box, team, ann, bob):
     ann.cairn("init")
     bob.work("a", "first")

@@ -40,6 +40,7 @@ def test_wrong_credentials_are_named_without_a_prompt_and_lose_nothing(team, htt
     assert "authentication" not in ann.cairn("status").stdout
 
 
+@pytest.mark.posix
 def test_the_background_never_asks_for_a_password(http, ann, tmp_path):
     asker = tmp_path / "ask"
     asker.write_text(f"#!/bin/sh\ntouch {tmp_path}/asked\n")

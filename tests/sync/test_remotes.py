@@ -160,6 +160,7 @@ done
 """
 
 
+@pytest.mark.posix
 def test_a_remote_that_takes_only_signed_commits_gets_them_and_no_other_does(team, ann, tmp_path):
     need(shutil.which("ssh-keygen"), "ssh-keygen is not installed")
     ann.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key")

@@ -117,6 +117,7 @@ def test_a_url_on_loopback_is_never_fetched(api, site):
     assert site.asked == []
 
 
+@pytest.mark.posix
 def test_the_command_prints_a_link_that_works_and_stops_quietly(repo):
     repo.commit("a folder", {"src/a.py": "def f():\n    return 1\n"})
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

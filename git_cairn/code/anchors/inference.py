@@ -115,7 +115,9 @@ def _resolve_path(word: str, files: Files, known_paths: Collection[str]) -> Spec
     repo = files.repo
     root = repo.root or repo.cwd
     typed_path = word.partition(":")[0].partition("#L")[0]
-    nearby = [system.make_git_path(os.path.join(start, typed_path), root) for start in (repo.cwd, root)]
+    nearby = [
+        system.make_git_path(os.path.join(start, typed_path), root) for start in (repo.cwd, root)
+    ]
     candidates = [path for path in nearby if path in known_paths]
     if "/" in typed_path:
         candidates += [path for path in nearby if _is_folder(path, known_paths)]
