@@ -69,6 +69,7 @@ POSIX_MODULES = (
     "review/test_action.py",
     "sync/test_init.py",
     "sync/test_shims.py",
+    "sync/test_simulation.py",
 )
 
 

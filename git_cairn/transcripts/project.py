@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from git_cairn import system
+
 _MAX_HASHED_DEPTH = 3
 
 
@@ -61,10 +63,10 @@ class Project:
         return self._folders_by_hash[algorithm].get(digest)
 
     def _find_nearest_root(self, path: str) -> str | None:
-        roots = [root for root in self.roots if _is_inside(path, root)]
+        roots = [root for root in self.roots if system.is_inside(path, root)]
         if not roots:
             return None
-        while path != roots[0]:
+        while not system.is_inside(roots[0], path):
             if os.path.exists(os.path.join(path, ".git")):
                 return None  # It is in another repository, kept inside this one.
             path = os.path.dirname(path)
@@ -91,8 +93,8 @@ def make_relative(folder: str | None, path: str) -> str:
         return absolute.removeprefix(folder.rstrip("/") + "/")
     prefix = _normalize_windows_path(folder).rstrip("/") + "/"
     normalized = _normalize_windows_path(path)
-    if normalized.startswith(prefix):
-        return normalized.removeprefix(prefix)
+    if normalized[: len(prefix)].lower() == prefix.lower():
+        return normalized[len(prefix) :]
     return path
 
 
@@ -109,11 +111,7 @@ def _sort_roots(roots: Iterable[str]) -> list[str]:
 
 
 def _normalize_windows_path(path: str) -> str:
-    return path[:1].upper() + path[1:].replace("\\", "/")
-
-
-def _is_inside(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
+    return path.replace("\\", "/")
 
 
 def _iter_folders(folder: str, depth: int) -> Iterator[str]:

@@ -60,7 +60,9 @@ def test_a_lock_excludes_an_earlier_release_which_calls_flock(tmp_path):
 
     path = str(tmp_path / "conversation")
     with system.hold_lock(system.locate_lock(path)), open(path) as file:
-        pytest.raises(BlockingIOError, fcntl.flock, file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        assert system.is_locked(path)
+        with pytest.raises(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def test_a_lock_given_to_a_child_is_held_for_as_long_as_that_lives(tmp_path):

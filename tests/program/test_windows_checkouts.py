@@ -14,7 +14,7 @@ FILES = {"src/pay.py": CODE, "notes.txt": "one\ntwo\nthree\n", "app.toml": "[pay
 
 
 def list_stale(repo):
-    return sorted(memory["text"] for memory in repo.json("list") if memory["stale"])
+    return repo.texts("--stale")
 
 
 def test_anchors_mean_the_same_in_a_crlf_checkout(box, repo):
