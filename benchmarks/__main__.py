@@ -10,6 +10,7 @@ TOPICS = (
     "agent_hooks",
     "sync",
     "drift",
+    "history",
     "handoffs",
     "review",
     "sessions",
