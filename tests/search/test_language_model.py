@@ -104,7 +104,8 @@ def test_relations_and_conflicts_are_stored_within_a_scope(repo, model, load):
     model.answer = {
         "conflicts": [{"a": 1, "b": 2, "why": "Friday is before a weekend"}, {"a": 1, "b": 1}]
     }
-    [conflict] = repo.json("consolidate", "--apply")
+    stored, conflict = repo.json("consolidate", "--apply")
+    assert stored["detail"] == "the first contradicts the second"
     assert (conflict["action"], conflict["detail"], conflict["applied"]) == (
         "review",
         "Friday is before a weekend",
