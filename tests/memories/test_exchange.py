@@ -70,7 +70,8 @@ def test_an_export_reads_back_in_another_repository(box, repo):
     head = other.commit("unrelated")
     assert other.json("import", "-", stdin=exported)["added"] == 1
     [mine], [theirs] = (one.json("list", "--scope", "shared") for one in (repo, other))
-    assert theirs == {**mine, "commit": head}
+    # A version names the record, which names its commit.
+    assert theirs == {**mine, "commit": head, "version": theirs["version"]}
 
 
 def test_a_full_export_restores_every_branch_scope_and_revision(box, repo):

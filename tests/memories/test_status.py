@@ -14,7 +14,7 @@ def test_status_counts_what_needs_attention(repo):
     assert [status[name] for name in ("visible", "waiting", "stale", "stranded")] == [2, 1, 1, 1]
     assert "no JSON object" in status["last_hook_failure"]["cause"]
     named = {line.split()[0] for line in repo.cairn("status").stdout.splitlines()}
-    assert named >= {"visible", "waiting", "stale", "stranded", "model", "failed"}
+    assert named >= {"visible", "waiting", "outdated", "stranded", "model", "failed"}
     assert repo.json("list", "--stranded", "--ids") == [stranded]
     assert repo.json("list", "--stranded", "--stale") == []
 
