@@ -96,7 +96,7 @@ def _identify_process(pid: int) -> bytes:
     """Return what tells a living process from any later one with its ID; nothing if it has ended."""
     import psutil
 
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, OSError):
         if is_running(pid):
             return f"{pid} {psutil.Process(pid).create_time():.3f}".encode()
     return b""
@@ -148,8 +148,8 @@ def _end_own_gits() -> None:
     import psutil
 
     for child in psutil.Process().children():
-        with suppress(psutil.Error):
-            if _name_program(child.name()) == "git":
+        with suppress(psutil.Error, OSError):
+            if _read_arguments(child)[:1] == ["git"]:
                 end_tree(child.pid)
 
 
@@ -185,7 +185,7 @@ def end_tree(leader: int) -> None:
 
     family = _list_family(leader)
     for process in family:
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             process.kill()
     # Their files cannot be moved or removed until they have gone.
     until = time.monotonic() + _REPLACE_SECONDS
@@ -213,7 +213,7 @@ def _is_past_limits(leader: int, seconds: int, memory: int) -> bool:
 
     # A virtual environment's `python.exe` only starts the real one.
     for process in _list_family(leader):
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             if process.cpu_times().user > seconds or process.memory_info().rss > memory:
                 return True
     return False
@@ -246,13 +246,17 @@ def is_running(pid: int) -> bool:
 def iter_ancestors() -> Iterator[tuple[int, list[str]]]:
     import psutil
 
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, OSError):
         for process in psutil.Process().parents():
-            yield process.pid, [_name_program(process.name()), *process.cmdline()[1:]]
+            yield process.pid, _read_arguments(process)
 
 
-def _name_program(file_name: str) -> str:
-    return file_name.lower().removesuffix(".exe")
+def _read_arguments(process: psutil.Process) -> list[str]:
+    """Return a process's command line, with the program named as on other systems."""
+    argv = process.cmdline()
+    if not argv:
+        return []
+    return [os.path.basename(argv[0]).lower().removesuffix(".exe"), *argv[1:]]
 
 
 def replace_file(source: str, target: str | os.PathLike[str]) -> None:

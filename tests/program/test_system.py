@@ -1,4 +1,4 @@
-"""Locks, deadlines, processes and atomic writes, which each system does in its own way. No test here needs git."""
+"""Locks, deadlines, processes and atomic writes, which each system does in its own way."""
 
 import importlib
 import os
@@ -12,6 +12,7 @@ import pytest
 
 import git_cairn
 from git_cairn import system
+from git_cairn.git.process import Git
 from tests.sandbox import PROJECT
 
 only_windows = pytest.mark.skipif(sys.platform != "win32", reason="it is about Windows itself")
@@ -90,6 +91,19 @@ def test_a_deadline_ends_the_work(step):
     with pytest.raises(system.Overdue, match=r"0\.05 s"), system.deadline(0.05):
         while True:
             step()
+
+
+def test_a_deadline_ends_the_wait_for_git(tmp_path):
+    reading, writing = os.pipe()
+    git = Git(str(tmp_path), os.environ).start("hash-object", "--stdin", stdin=reading)
+    try:
+        with pytest.raises(system.Overdue), system.deadline(2):
+            git.stdout.read()
+            time.sleep(1)
+    finally:
+        os.close(reading)
+        os.close(writing)
+        git.communicate()
 
 
 def test_a_deadline_that_was_met_or_replaced_never_strikes():

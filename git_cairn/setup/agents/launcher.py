@@ -44,7 +44,8 @@ def _make_alias() -> str:
     commands = (
         # Git starts an alias at the root of the work tree, and in a linked one sets GIT_DIR.
         'cd "./$GIT_PREFIX" && unset GIT_DIR GIT_WORK_TREE GIT_PREFIX',
-        f"{{ read -r folder <{record}; }} 2>/dev/null",
+        # On Windows, `pwd` spells the drive without the colon that would split PATH.
+        f'{{ read -r folder <{record} && folder=$(cd "$folder" && pwd); }} 2>/dev/null',
         f'PATH="$PATH${{folder:+:$folder}}:{_USUAL_FOLDERS}"',
         "exec git-cairn",
     )
