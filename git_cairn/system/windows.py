@@ -203,7 +203,6 @@ def run_within_limits(argv: Sequence[str], data: bytes, seconds: int, memory: in
         while process.poll() is None:
             if _is_past_limits(process.pid, seconds, memory):
                 end_tree(process.pid)
-                return False
             time.sleep(_POLL_SECONDS)
     return process.returncode == 0
 
