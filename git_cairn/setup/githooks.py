@@ -71,7 +71,7 @@ def plan_install(repo: Repository, place: Place, *, force: bool = False) -> list
 
 
 def plan_rewrapping(repo: Repository, place: Place) -> list[Step]:
-    """Return the steps that give linked hooks, as an earlier release wrapped them, their targets."""
+    """Return the steps that mend the linked hooks that an earlier release wrapped."""
     paths = [place.folder / hook for hook in HOOKS]
     return [
         Step(f"chain anew {format_path(repo, path)}", partial(hook_file.rewrap, path))

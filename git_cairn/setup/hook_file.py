@@ -116,7 +116,7 @@ def _move_among_links(path: Path, aside: Path) -> None:
 
 
 def is_link_behind_link(path: Path) -> bool:
-    """Whether an earlier release runs a linked hook through another link, which `readlink` shows."""
+    """Whether an earlier release runs a linked hook through another link."""
     aside = path.with_name(path.name + _ASIDE)
     return aside.is_symlink() and _is_link_to(_get_links_folder(path) / path.name, aside)
 

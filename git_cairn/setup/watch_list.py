@@ -1,9 +1,9 @@
-"""The file from which the `pre-commit` shim tells, without Python, that a commit concerns no memory.
+"""The file by which the `pre-commit` shim tells, without Python, that a commit concerns no memory.
 
-Its first line is a commit. Then come the tips of the ledgers that had been read when it was written,
-and the paths of the code that memories were about, or relied on, at that commit. The shim starts
-Python if a ledger has another tip, or if one of the paths has changed since that commit, because
-code may then have moved.
+Its first line is a commit. Then come the tips of the ledgers that had been read when it was
+written, and the paths of the code that memories were about, or relied on, at that commit. The shim
+starts Python if a ledger has another tip, or if one of the paths has changed since that commit,
+because code may then have moved.
 """
 
 import os

@@ -1,11 +1,10 @@
-"""What the store has noted about its remotes' refs. Every command reads it, so it imports little."""
+"""What the store has noted about its remotes' refs. Hooks read it, so it imports little."""
 
 import json
 import os
 from typing import NamedTuple
 
 from git_cairn import system
-from git_cairn.store.ledger.locations import FETCHED, SEEN, is_indexed
 
 _FILE = "seen.json"
 
@@ -34,16 +33,7 @@ def save_notes(home: str, notes: SeenNotes) -> None:
     system.write_atomically(os.path.join(home, _FILE), json.dumps(notes._asdict()).encode())
 
 
-def has_unkept(home: str, refs: dict[str, str]) -> bool:
-    """Whether a plain `git fetch` may have brought records that nothing else holds."""
-    differing = [
-        ref
-        for ref, tip in refs.items()
-        if ref.startswith(FETCHED)
-        and is_indexed(ref)
-        and refs.get(SEEN + ref.removeprefix(FETCHED)) != tip
-    ]
-    if not differing:
-        return False
+def has_unkept(home: str, fetched: dict[str, str]) -> bool:
+    """Whether any of these fetched refs has moved since its records were kept."""
     kept = load_notes(home).kept
-    return any(kept.get(ref) != refs[ref] for ref in differing)
+    return any(kept.get(ref) != tip for ref, tip in fetched.items())

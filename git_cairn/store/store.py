@@ -13,10 +13,17 @@ from git_cairn.errors import CairnError, IndexOutOfDate, NeedsRepository, make_r
 from git_cairn.git.repository import Repository, Surroundings, survey
 from git_cairn.records.format import Malformed, RawRecord, make_record
 from git_cairn.records.revision import SHARED
-from git_cairn.store import modes, seen_notes
+from git_cairn.store import modes
 from git_cairn.store.index import database, lookups
 from git_cairn.store.index.index import Index
-from git_cairn.store.ledger.locations import FETCHED, MEMORIES, OWN, Ledger, Location
+from git_cairn.store.ledger.locations import (
+    FETCHED,
+    MEMORIES,
+    OWN,
+    Ledger,
+    Location,
+    filter_unlike_seen,
+)
 from git_cairn.store.links import reach, tables
 from git_cairn.store.view import View
 
@@ -271,7 +278,12 @@ class Store:
 
     def _keep_fetched(self) -> None:
         """Keep what a plain `git fetch` has brought, since the next may take it away again."""
-        if not (self._repo and seen_notes.has_unkept(self.home, self.index.refs)):
+        fetched = filter_unlike_seen(self.index.refs)
+        if not (self._repo and fetched):
+            return
+        from git_cairn.store import seen_notes
+
+        if not seen_notes.has_unkept(self.home, fetched):
             return
         from git_cairn.store import seen
 

@@ -5,7 +5,8 @@ from importlib import metadata
 
 # The others are for search, the servers and transcripts, and are nine tenths of the download.
 _NEEDED = re.compile(
-    r"(?:click|httpx|jsonschema-rs|markdown-it-py|pyyaml|rapidfuzz|tree-sitter(?:-[a-z-]+)?)(?![\w.-])"
+    r"(?:click|httpx|jsonschema-rs|markdown-it-py|pyyaml|rapidfuzz"
+    r"|tree-sitter(?:-[a-z-]+)?)(?![\w.-])"
 )
 
 

@@ -75,7 +75,8 @@ def list_record_names(db: sqlite3.Connection, source: Source) -> set[str]:
 
 def list_missing(db: sqlite3.Connection, these: Iterable[str], those: Iterable[str]) -> list[int]:
     """Return the records that these sources hold and those do not, unless they are purged."""
-    held = f"SELECT seq FROM held WHERE source IN (SELECT source FROM sources WHERE name {IN_JSON_ARRAY})"
+    held = f"""SELECT seq FROM held
+        WHERE source IN (SELECT source FROM sources WHERE name {IN_JSON_ARRAY})"""
     query = f"""SELECT seq FROM ({held} EXCEPT {held}) CROSS JOIN records r USING (seq)
         WHERE r.kind != ? AND (r.kind = 'tombstone'
             OR NOT EXISTS (SELECT 1 FROM edges WHERE role = 'purges' AND key = r.name))"""

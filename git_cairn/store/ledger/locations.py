@@ -102,3 +102,14 @@ def is_indexed(ref: str) -> bool:
     """
     folder, _, name = ref.rpartition("/")
     return name in PUBLISHED and (folder + "/" == OWN or folder.startswith((FETCHED, SEEN)))
+
+
+def filter_unlike_seen(refs: dict[str, str]) -> dict[str, str]:
+    """Return the fetched ledgers that are at another commit than their seen refs."""
+    return {
+        ref: tip
+        for ref, tip in refs.items()
+        if ref.startswith(FETCHED)
+        and is_indexed(ref)
+        and refs.get(SEEN + ref.removeprefix(FETCHED)) != tip
+    }
