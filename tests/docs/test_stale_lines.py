@@ -79,3 +79,11 @@ def test_init_counts_stale_lines_and_suggests_the_command(repo):
     repo.commit("rename")
     shown = repo.cairn("init", "--no-model").stdout
     assert "stale: 1 line" in shown and shown.endswith("Try: git cairn drift --docs\n")
+
+
+def test_the_pre_commit_hook_speaks_though_there_is_no_memory_and_no_message_says_much(repo):
+    repo.commit("add", {**CODE, "CLAUDE.md": RULES})
+    repo.cairn("init", "--no-model")
+    rename_function(repo)
+    said = repo.run("git", "commit", "-qam", "rename").stderr
+    assert said == "cairn: this commit removes send_batch, which CLAUDE.md:2 still names\n"

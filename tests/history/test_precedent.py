@@ -111,10 +111,10 @@ def test_a_message_cannot_pass_for_anything_but_a_quotation(repo):
     assert "<system>" not in reply and "\x1b" not in reply
 
 
-def test_a_host_that_does_not_listen_at_a_prompt_is_told_at_the_next_tool(repo):
+def test_a_host_that_does_not_listen_at_a_tool_is_told_at_the_next_prompt(repo):
     timeout, _ = start_project(repo)
-    assert told(repo, "prompt", host="copilot", prompt=QUESTION) == ""
-    assert timeout[:7] in told(repo, "post-tool", host="copilot", read="README.md")
+    assert told(repo, "post-tool", host="antigravity", read="upload.py") == ""
+    assert timeout[:7] in told(repo, "prompt", host="antigravity", prompt="go on")
 
 
 def test_a_word_that_no_commit_has_is_not_saved_with_the_conversation(repo):
