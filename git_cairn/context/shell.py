@@ -47,6 +47,8 @@ def list_accesses(command: str, cwd: str, output: object = None) -> list[Access]
 def _split_pipelines(command: str) -> list[list[list[str]]]:
     """Return the words of each command of each pipeline. Bad quoting gives none."""
     lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars="();<>|&\n")
+    if os.sep == "\\":
+        lexer.escape = ""  # there a backslash is far more often part of a path
     lexer.whitespace = " \t\r"
     lexer.whitespace_split = True
     try:

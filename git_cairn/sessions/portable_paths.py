@@ -30,7 +30,8 @@ def make_rewriter(store: Store, session: Session) -> Callable[[str], str]:
         rf"{_PATH_START}(?:{any_root})(?:(?P<separator>(?:/|\\{{1,2}})(?=[\w.]))|{_NAME_END})"
     )
     own_home = make_folder_pattern(os.path.expanduser("~"))
-    home = re.compile(rf"{_PATH_START}(?:{_ANY_HOME}|{own_home}{_NAME_END})")
+    # One's own comes first, since on Windows its name often has a space.
+    home = re.compile(rf"{_PATH_START}(?:{own_home}(?=[/\\])|{_ANY_HOME}|{own_home}{_NAME_END})")
 
     def rewrite_root(match: re.Match[str]) -> str:
         return "" if match["separator"] else "."

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from git_cairn import system
 from git_cairn.docs import adr, files, project_files
 from git_cairn.docs.stale import snapshots
 from git_cairn.docs.stale.losses import find_losses
@@ -170,7 +171,7 @@ def _find_suspects(
         if mention.may_be_path and now.resolve_path(mention.name, document.path):
             continue
         # A file that is now generated, and ignored, is still there for whoever reads the line.
-        on_disk = os.path.join(repo.root or repo.git_dir, mention.name.lstrip("/"))
+        on_disk = system.locate_git_path(repo.root or repo.git_dir, mention.name.lstrip("/"))
         if not (counts_untracked and mention.may_be_path and os.path.isfile(on_disk)):
             unresolved.append((document, mention))
     words = WordFinder(repo, {word for _, mention in unresolved for word in mention.words})

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
+from git_cairn import system
 from git_cairn.docs import files, project_files
 from git_cairn.docs.stale.mentions import is_code_shaped
 from git_cairn.git import objects
@@ -70,7 +71,7 @@ def snapshot_work_tree(repo: Repository) -> Snapshot:
     assert repo.root
     blobs = snapshot_index(repo).blobs
     for path in repo.git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"):
-        if os.path.lexists(os.path.join(repo.root, path)):
+        if os.path.lexists(system.locate_git_path(repo.root, path)):
             blobs[path.rstrip("/")] = _ON_DISK + path
         else:
             blobs.pop(path, None)
