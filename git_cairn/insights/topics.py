@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from git_cairn.errors import CairnError, WrongUsage
 from git_cairn.llm.switches import is_on
@@ -19,6 +19,10 @@ from git_cairn.store.queries import docs as queries
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.text import one_line
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 _WORDS_IN_A_LABEL = 3
 _MAX_SUMMARIZED_TOPICS = 20
@@ -61,7 +65,7 @@ class Insights:
     topics: list[Topic]
     unclustered: list[Entry]
     vectors: str
-    """`model`, or `words` where there is none."""
+    """`model`, or `words` where there is none or it gives no vectors for these memories."""
 
     @property
     def memories(self) -> int:
@@ -111,11 +115,19 @@ def compute_insights(
     memories = selection.list_memories(store, view, filters._replace(kinds=["memory"]))
     memories.sort(key=lambda entry: (entry.text, entry.id))
     fingerprint = _find_model_fingerprint(store)
-    cache_key = derive_id(ascii((fingerprint, min_size)), *(entry.row.name for entry in memories))
-
+    cache_key = _make_cache_key(memories, fingerprint, min_size)
     groups = _load_groups(store, cache_key)
+
+    meanings = None
+    if groups is None and fingerprint and memories:
+        meanings = load_unit_vectors(store, memories)
+        if meanings is None:
+            # What words alone give must not be kept as the model's, whose vectors may yet come.
+            fingerprint = None
+            cache_key = _make_cache_key(memories, fingerprint, min_size)
+            groups = _load_groups(store, cache_key)
     if groups is None:
-        groups = _find_groups(store, memories, fingerprint is not None, min_size)
+        groups = _find_groups(memories, meanings, min_size)
         _save_groups(store, cache_key, groups)
     if is_on(store, "summarize"):
         largest = groups[:_MAX_SUMMARIZED_TOPICS]
@@ -145,6 +157,12 @@ def _find_model_fingerprint(store: Store) -> str | None:
     return embedder.fingerprint if embedder else None
 
 
+def _make_cache_key(
+    memories: Sequence[Entry], fingerprint: str | None, min_size: int | None
+) -> str:
+    return derive_id(ascii((fingerprint, min_size)), *(entry.row.name for entry in memories))
+
+
 def _load_groups(store: Store, cache_key: str) -> list[_Group] | None:
     cache = json.loads(queries.load_topic_cache(store) or "{}")
     if cache_key not in cache:
@@ -157,14 +175,13 @@ def _save_groups(store: Store, cache_key: str, groups: list[_Group]) -> None:
 
 
 def _find_groups(
-    store: Store, memories: Sequence[Entry], has_model: bool, min_size: int | None
+    memories: Sequence[Entry], meanings: NDArray[np.float32] | None, min_size: int | None
 ) -> list[_Group]:
     if len(memories) < 2:
         return []
     from git_cairn.insights import clusters
 
     texts = [" ".join([*entry.tags, entry.text]) for entry in memories]
-    meanings = load_unit_vectors(store, memories) if has_model else None
     min_size = min_size or clusters.choose_min_size(len(memories))
     return [_Group(*cluster) for cluster in clusters.find_clusters(texts, meanings, min_size)]
 

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from git_cairn.insights import clusters, density
+from git_cairn.insights import topics as topics_module
+from git_cairn.store.store import Store
 from tests.tiny_model import TOPICS, tiny_model
 
 SUBJECTS = [topic.split() for topic in TOPICS[1:4]]
@@ -103,3 +105,19 @@ def test_dense_groups_of_unlike_spread_are_found_and_a_stray_is_left_out():
         list(range(30)),
         list(range(30, 60)),
     ]
+
+
+def test_topics_made_while_vectors_are_missing_are_not_kept_as_the_models(
+    repo, load, tmp_path, monkeypatch
+):
+    repo.env["CAIRN_MODEL"] = tiny_model(tmp_path / "model")
+    monkeypatch.setenv("CAIRN_MODEL", repo.env["CAIRN_MODEL"])
+    load(repo, *notes(6)[0])
+
+    with Store.open(str(repo.path)) as store:
+        with monkeypatch.context() as patch:
+            patch.setattr(topics_module, "load_unit_vectors", lambda store, memories: None)
+            early = [topics_module.compute_insights(store, store.view).vectors for _ in range(2)]
+        later = topics_module.compute_insights(store, store.view).vectors
+
+    assert (early, later) == (["words", "words"], "model")
