@@ -1,4 +1,4 @@
-"""What `insights`, `consolidate` and tracked docs cost at 10,000 memories, and how well topics match known subjects.
+"""What `insights`, `consolidate` and tracked docs cost, and how well topics match known subjects.
 
     python -m benchmarks.knowledge [--model FOLDER] [--memories N] [--only speed|topics]
 
@@ -23,7 +23,10 @@ CAIRN = ["git", "cairn"]
 
 
 def memories(count):
-    """A quarter of each one's words are its subject's own. One in ten is anchored, and one in fifty repeats another."""
+    """A quarter of each one's words are its subject's own.
+
+    One in ten is anchored, and one in fifty repeats another.
+    """
     words, dice = harness.prose(), random.Random(2)
     subjects = [
         [f"{word}{chr(97 + n % 26)}" for word in words(30).split()] for n in range(SUBJECTS)
@@ -87,7 +90,8 @@ def speed(model, count):
         ),
     )
     print(
-        f"{len(found['topics'])} topics for {SUBJECTS} planted; {len(found['unclustered']):,} memories in none.\n"
+        f"{len(found['topics'])} topics for {SUBJECTS} planted; "
+        f"{len(found['unclustered']):,} memories in none.\n"
     )
 
 

@@ -41,7 +41,7 @@ def timed(client, address, **query):
 
 
 def searches(repo, client):
-    """The median seconds of each, for the same queries in turn. No query is asked of the server twice."""
+    """The median seconds of each, for the same queries. The server is asked each only once."""
     words, pairs = harness.prose(2), []
     for _ in range(RUNS + 1):
         query = words(3)

@@ -44,7 +44,7 @@ class Request(NamedTuple):
 
 
 def run(store: Store, request: Request, max_applied: int | None = None) -> list[Proposal]:
-    """Return the proposals for a request. If it says to apply, carry out the first `max_applied`."""
+    """Return the proposals for a request. If it says so, apply the first `max_applied`."""
     with expect_versions(store, request.ids, request.versions):
         proposals = _make_proposals(store, request)
         if not request.apply:

@@ -41,7 +41,7 @@ class InboxItem(NamedTuple):
 
     @property
     def version(self) -> str:
-        """That of the memory that accepting it would approve or revise. A proposal never changes."""
+        """That of the memory that accepting would approve or revise. Proposals never change."""
         return self.memory.version if self.memory else self.id
 
     def as_json(self) -> JsonObject:

@@ -30,7 +30,7 @@ class Bookmark(NamedTuple):
 
 
 def render_markdown(text: str, bookmarks: Sequence[Bookmark] = ()) -> Markup:
-    """Lay out headings, lists, tables, quotes, emphasis and code. The rest stays as it was typed."""
+    """Lay out headings, lists, tables, quotes, emphasis and code. The rest stays as typed."""
     text = strip_controls(text)
     if len(text) > MAX_LAID_OUT:
         targets = Markup().join(_format_bookmark(bookmark) for bookmark in bookmarks)

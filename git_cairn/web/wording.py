@@ -7,7 +7,9 @@ import re
 _PHRASES = {
     r"pass --redact": "tick “Replace the likely secrets”",
     r"say where it is true now with --on ANCHOR.*": "revise its Anchors, or forget it",
-    r"so it takes no --\w+.*": "so it cannot be tied to code; empty that field, or choose another Scope",
+    r"so it takes no --\w+.*": (
+        "so it cannot be tied to code; empty that field, or choose another Scope"
+    ),
     r"add --all-branches": "choose “All branches” above",
     r"`git cairn list --all-branches` shows what there is": "search for it on all branches",
     r"`git cairn (?:doc|think) list` shows what there is": "it may have been removed",
@@ -16,7 +18,9 @@ _PHRASES = {
     r"use `git cairn doc add`": "add it under Docs",
     r"go on with `git cairn think add [^`]*`": "choose another Name",
     r"write a memory with `git cairn remember[^`]*`": "choose New memory",
-    r"give exactly one of text, html, url, path": "give exactly one of a text, a web page and a file",
+    r"give exactly one of text, html, url, path": (
+        "give exactly one of a text, a web page and a file"
+    ),
 }
 _LABELS = {
     "on": "Anchors",

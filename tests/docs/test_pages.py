@@ -15,14 +15,15 @@ from tests.servers import serving
 
 HTML = {"Content-Type": "text/html"}
 PROSE = (
-    "A client that retries at once only makes an outage worse, so each wait is twice as long as the last. "
-    * 3
+    "A client that retries at once only makes an outage worse, "
+    "so each wait is twice as long as the last. " * 3
 )
 
 
 def page(extra=""):
     return (
-        '<html><head><meta charset="utf-8"><title>Backing off, café style</title><script>track()</script></head><body>'
+        '<html><head><meta charset="utf-8"><title>Backing off, café style</title>'
+        "<script>track()</script></head><body>"
         f'<nav><a href="/">Pricing</a></nav><article><h1>Backing off</h1><p>{PROSE}</p>'
         f"<h2>Jitter</h2><p>Randomness keeps the herd apart. {PROSE}</p>{extra}</article>"
         "<footer>Cookie settings</footer></body></html>"
@@ -31,7 +32,7 @@ def page(extra=""):
 
 @pytest.fixture
 def names(monkeypatch):
-    """A resolver of our own: each name has a list of answers, of which every look-up takes the next."""
+    """A resolver in which each name has a list of answers. Every look-up takes the next."""
     answers, real = {}, socket.getaddrinfo
 
     def resolve(host, port, *args, **options):
@@ -93,8 +94,9 @@ def test_a_page_that_cannot_be_had_is_refused_with_the_cause(repo, answer, code,
 
 
 def test_only_public_addresses_pass_the_check():
-    private = """127.0.0.1 127.9.9.9 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.10.10 100.64.0.1 192.0.0.8
-        198.18.0.1 224.0.0.1 255.255.255.255 ::1 :: fe80::1 fe80::1%eth0 fc00::1 fec0::1 ff02::1 ::ffff:127.0.0.1
+    private = """127.0.0.1 127.9.9.9 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1
+        169.254.10.10 100.64.0.1 192.0.0.8 198.18.0.1 224.0.0.1 255.255.255.255
+        ::1 :: fe80::1 fe80::1%eth0 fc00::1 fec0::1 ff02::1 ::ffff:127.0.0.1
         ::ffff:10.0.0.1 ::10.0.0.1 2002:7f00:1:: 64:ff9b::a00:1 64:ff9b:1::1 2001::1"""
     assert [one for one in private.split() if download.is_public(one)] == []
     assert all(
@@ -141,7 +143,8 @@ def test_a_certificate_is_verified_against_the_name_though_the_address_is_pinned
     names, tmp_path, monkeypatch
 ):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=site.test -addext subjectAltName=DNS:site.test"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=site.test"
+    request += " -addext subjectAltName=DNS:site.test"
     subprocess.run(
         [*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
     )

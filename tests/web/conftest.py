@@ -38,7 +38,10 @@ def browser():
 
 @pytest.fixture
 def page(browser, api):
-    """Opened with the link. The test fails on any script error, broken policy, alert or request off this machine."""
+    """A page that was opened with the link.
+
+    The test fails on any script error, broken policy, alert or request off this machine.
+    """
     trouble = []
 
     def watch(opened):

@@ -1,4 +1,4 @@
-"""A made-up project with something of every kind in its store, for the tests and for the README's picture."""
+"""A made-up project with something of every kind stored, for tests and the README's picture."""
 
 from git_cairn import reasoning as reasoning_module
 from git_cairn import tasks, when
@@ -56,7 +56,8 @@ Answer the provider within a second, and do the work afterwards.
 1. Move refunds to the worker.
 2. Drop events that were already handled.
 """
-STALE = "A charge is tried three times, only on 503, and always with the order's ID as its idempotency key."
+STALE = "A charge is tried three times, only on 503, "
+STALE += "and always with the order's ID as its idempotency key."
 
 
 def fill(repo):
@@ -98,7 +99,8 @@ def _memories(store):
         ["auth/tokens.py::issue"],
     )
     ids["refund"] = write(
-        "Refunds are not retried. The provider answers 200 before it has decided, and reports by webhook.",
+        "Refunds are not retried. "
+        "The provider answers 200 before it has decided, and reports by webhook.",
         *("learning", "billing", ["billing/gateway.py::Gateway.refund"]),
     )
     store.agent = "claude"

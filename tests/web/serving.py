@@ -16,9 +16,11 @@ CHROMIUM_FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 ]
-ARTICLE = f"""<!doctype html><title>Backoff explained</title><nav><a href="/">Home</a> <a href="/jobs">Careers</a></nav>
+ROUND = "<p>Round {} doubles the wait, so that a struggling server gets time to recover.</p>"
+ARTICLE = f"""<!doctype html><title>Backoff explained</title>
+<nav><a href="/">Home</a> <a href="/jobs">Careers</a></nav>
 <article><h1>Backoff explained</h1><p id="quote">Add jitter, or every client retries at once.</p>
-{"".join(f"<p>Round {n} doubles the wait, so that a struggling server gets time to recover.</p>" for n in range(40))}
+{"".join(ROUND.format(n) for n in range(40))}
 </article>"""
 
 
@@ -47,7 +49,10 @@ def served(repo):
 
 @contextmanager
 def elsewhere():
-    """It serves one article (at /strict, with a policy against requests), and notes the paths `asked` for."""
+    """It serves one article, and notes the paths `asked` for.
+
+    At /strict, the article has a policy against requests.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

@@ -310,7 +310,8 @@ def test_outside_a_repository_it_serves_the_personal_store(box):
             == "personal"
         )
         assert "repository" in refused(api.get("/api/search?at=main"), 409)
-        pages = "/ /timeline /map /stale /tidy /health /handoffs /trail /sessions /tasks /documents /thinking /docs"
+        pages = "/ /timeline /map /stale /tidy /health /handoffs /trail"
+        pages += " /sessions /tasks /documents /thinking /docs"
         assert {path: api.get(path).status_code for path in pages.split()} == dict.fromkeys(
             pages.split(), 200
         )

@@ -91,7 +91,7 @@ PAGES = {
 
 
 def routes(document):
-    """The method, path, parameters and body's schema of each route and page. Those that remove things come last."""
+    """The method, path, parameters and body's schema of each route and page, removals last."""
     found = [("get", path, names.split(), {}) for path, names in PAGES.items()]
     for path, methods in document["paths"].items():
         for method, described in methods.items():

@@ -71,7 +71,8 @@ def test_a_second_click_does_not_hit_the_row_that_slid_under_it(api, tab):
     # The second click comes the moment that the rows have moved, however slow the test runs.
     tab.run(f"""new MutationObserver((_, observer) => {{
         observer.disconnect();
-        const click = {{bubbles: true, cancelable: true, detail: 1, clientX: {spot[0]}, clientY: {spot[1]}}};
+        const click = {{bubbles: true, cancelable: true, detail: 1,
+                       clientX: {spot[0]}, clientY: {spot[1]}}};
         document.querySelector(".box").dispatchEvent(new MouseEvent("click", click));
     }}).observe(document.getElementById("main"), {{childList: true}})""")
     tab.click_at(*spot)

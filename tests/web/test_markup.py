@@ -33,7 +33,10 @@ def text_of(marked):
 
 @given(texts)
 def test_a_document_gets_no_tag_but_those_of_layout(text):
-    allowed = r"/?(p|h[2-6]|ul|ol|li|blockquote|pre|code|table|thead|tbody|tr|th|td|em|strong|hr|br)|ol start=\"\d+\""
+    allowed = (
+        r"/?(p|h[2-6]|ul|ol|li|blockquote|pre|code|table|thead|tbody|tr|th|td|em|strong|hr|br)"
+    )
+    allowed += r"|ol start=\"\d+\""
     assert [
         tag
         for tag in re.findall(r"<([^>]*)>", documents.render_markdown(text))

@@ -11,7 +11,8 @@ from tests.web import sample
 from tests.web.serving import KEY, ok
 
 expect.set_options(timeout=30_000)
-LISTS = "/ /inbox /timeline /map /stale /tidy /health /handoffs /trail /sessions /tasks /documents /thinking /docs"
+LISTS = "/ /inbox /timeline /map /stale /tidy /health /handoffs /trail"
+LISTS += " /sessions /tasks /documents /thinking /docs"
 HOSTILE = "</textarea></title>\"'><img src=x onerror=alert(1) class=planted>"
 
 
@@ -205,7 +206,8 @@ def test_the_bookmarklet_brings_a_selection_or_the_main_text(api, page, site):
 
 def test_stored_text_never_becomes_markup(repo, api, page):
     name, path = "<img/src=x/class=planted>", "<img class=planted>.py"
-    text = f"{HOSTILE} `{HOSTILE}` [a](javascript:alert(2)) ![b](/planted.png) <script>alert(3)</script> {{{{7*7}}}}"
+    text = f"{HOSTILE} `{HOSTILE}` [a](javascript:alert(2)) ![b](/planted.png)"
+    text += " <script>alert(3)</script> {{7*7}}"
     body = (
         f'{text}\n\n```"><img class=planted>\n{text}\n```\n\n| {HOSTILE} |\n|:-:|\n| __init__ |\n'
     )
@@ -259,12 +261,16 @@ CONTRAST = """() => {
   const pixel = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const luminance = (colours) => {
     for (pixel.fillStyle of colours) pixel.fillRect(0, 0, 1, 1);
-    const [r, g, b] = [...pixel.getImageData(0, 0, 1, 1).data].map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
+    const [r, g, b] = [...pixel.getImageData(0, 0, 1, 1).data]
+      .map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
     return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
   };
-  const behind = (one) => (one ? [...behind(one.parentElement), getComputedStyle(one).backgroundColor] : []);
-  const hasText = (one) => [...one.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
-  const shown = [...document.querySelectorAll("body *")].filter((one) => hasText(one) && one.checkVisibility());
+  const behind = (one) =>
+    (one ? [...behind(one.parentElement), getComputedStyle(one).backgroundColor] : []);
+  const hasText = (one) =>
+    [...one.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+  const shown = [...document.querySelectorAll("body *")]
+    .filter((one) => hasText(one) && one.checkVisibility());
   return shown.filter((one) => {
     const ratio = luminance(behind(one)) / luminance([...behind(one), getComputedStyle(one).color]);
     return Math.max(ratio, 1 / ratio) < 4.5;
