@@ -115,10 +115,14 @@ class ReleasedClone(Repo):
     def __init__(self, path, env, run_release):
         super().__init__(path, env)
         self._run_release = run_release
+        self.kept = set()
+        """The memories that it had at its last sync."""
 
     def cairn(self, *args):
         done = self._run_release(args, self.env, self.path)
         assert done.returncode == 0, f"the last release failed on {args}: {done.stderr}"
+        if args[0] == "sync":
+            self.kept = set(self.cairn("list", "--ids", "--all-branches").stdout.split())
         return done
 
     def run_hook(self, name, *args):

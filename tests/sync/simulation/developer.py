@@ -217,6 +217,11 @@ class Developer:
 
     def check(self):
         self.listed, self.visible = self.clone.list_memories()
+        if not self.clone.is_current:
+            # That release keeps what plain git has fetched only from its next sync on.
+            texts = self.model.texts.values()
+            written = {text.memory for text in texts if text.writer == self.name}
+            self.model.shown[self.name] &= self.listed | self.clone.kept | written
         self.model.check_nothing_is_lost(self.name, self.listed)
         self.model.check_visible(self.name, self.visible, self.list_files())
 
