@@ -56,7 +56,7 @@ def build(box, size):
 
 
 def list_prompts(memory, pasted):
-    """For each: its name, its event, its payload, and whether the hook must speak (None: either)."""
+    """Each one's name, event and payload, and whether the hook must speak (None: either)."""
     asked = " ".join(memory["text"].split()[5:17])
     prompts = [
         ("prompt that brings memories", asked, True),

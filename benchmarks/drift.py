@@ -1,4 +1,6 @@
-"""What drift costs as anchors multiply: a commit should cost the same, and a full check should stay short."""
+"""What drift costs as anchors multiply: a commit should cost the same, and a full check should stay
+short.
+"""
 
 import os
 import random
@@ -34,7 +36,9 @@ _WORDS = harness.prose()
 
 
 def project(box, anchors):
-    """The same code whatever the number of anchors, with every function of its first files anchored."""
+    """The same code whatever the number of anchors, with every function of its first files
+    anchored.
+    """
     repo = box.init(f"repo{anchors}")
     files = {f"pkg{n % 20}/m{n}.py": module(n) for n in range(max(SIZES) // FUNCTIONS_IN_A_FILE)}
     repo.commit("Start", {**files, "plain.py": module(0)})

@@ -2,10 +2,11 @@
 
 Usage: python -m benchmarks.drift_languages [--verbose] LANGUAGE=FOLDER...
 
-Each FOLDER holds real code, and is only read. The formatters below must be on PATH, and prettier's plugins for Java and
-PHP installed beside it. Every symbol of a sample of the files is anchored, the files are reformatted with unusual
-settings, and an anchor that is then stale is a false alarm. Then one operator, number, string or name in a function is
-changed at a time, and an anchor that is then not stale is a miss. Pygments, not tree-sitter, picks what to change.
+Each FOLDER holds real code, and is only read. The formatters below must be on PATH, and prettier's
+plugins for Java and PHP installed beside it. Every symbol of a sample of the files is anchored, the
+files are reformatted with unusual settings, and an anchor that is then stale is a false alarm. Then
+one operator, number, string or name in a function is changed at a time, and an anchor that is then
+not stale is a miss. Pygments, not tree-sitter, picks what to change.
 """
 
 import difflib
@@ -32,9 +33,18 @@ FILES, MUTATIONS = 120, 1000
 PRETTIER = (
     "prettier --write --no-config --no-editorconfig --log-level error --print-width 50 --use-tabs"
 )
-WEB = f"{PRETTIER} --quote-props consistent --arrow-parens avoid --trailing-comma none --jsx-single-quote"
-CLANG = "clang-format -i --style='{BasedOnStyle: GNU, ColumnLimit: 60, PointerAlignment: Left, InsertBraces: true}'"
-RUBOCOP = "Layout,Style/StringLiterals,Style/TrailingCommaInArguments,Style/HashSyntax,Style/MethodDefParentheses"
+WEB = (
+    f"{PRETTIER} --quote-props consistent --arrow-parens avoid --trailing-comma none "
+    "--jsx-single-quote"
+)
+CLANG = (
+    "clang-format -i --style='{BasedOnStyle: GNU, ColumnLimit: 60, PointerAlignment: Left, "
+    "InsertBraces: true}'"
+)
+RUBOCOP = (
+    "Layout,Style/StringLiterals,Style/TrailingCommaInArguments,Style/HashSyntax,"
+    "Style/MethodDefParentheses"
+)
 FORMATTERS = {
     "Python": "ruff format -q --isolated --line-length 50 --config 'format.quote-style=\"single\"' "
     "--config 'format.indent-style=\"tab\"'",
@@ -42,7 +52,8 @@ FORMATTERS = {
     "TypeScript": WEB,
     "TSX": WEB,
     "Go": "gofmt -w",
-    "Rust": "rustfmt --edition 2024 --config max_width=60,hard_tabs=true,match_block_trailing_comma=true,"
+    "Rust": "rustfmt --edition 2024 --config max_width=60,hard_tabs=true,"
+    "match_block_trailing_comma=true,"
     "fn_params_layout=Vertical,match_arm_leading_pipes=Always",
     "Java": f"{PRETTIER} --plugin PLUGINS/prettier-plugin-java/dist/index.mjs",
     "C": CLANG,
@@ -56,9 +67,11 @@ FORMATTERS = {
 }
 SETTINGS = {
     ".rubocop.yml": "Layout/LineLength: {Max: 60}\nLayout/IndentationWidth: {Width: 4}\n"
-    "Style/StringLiterals: {EnforcedStyle: double_quotes}\nStyle/HashSyntax: {EnforcedStyle: hash_rockets}\n"
+    "Style/StringLiterals: {EnforcedStyle: double_quotes}\n"
+    "Style/HashSyntax: {EnforcedStyle: hash_rockets}\n"
     "Style/TrailingCommaInArguments: {EnforcedStyleForMultiline: comma}\n",
-    ".editorconfig": "root = true\n[*.{kt,kts}]\nindent_size = 4\nktlint_code_style = intellij_idea\n"
+    ".editorconfig": "root = true\n[*.{kt,kts}]\nindent_size = 4\n"
+    "ktlint_code_style = intellij_idea\n"
     "ij_kotlin_allow_trailing_comma = false\nij_kotlin_allow_trailing_comma_on_call_site = false\n",
 }
 SWAPS = {
@@ -96,7 +109,9 @@ def sample(language, folder, dice):
 
 
 def untidy(text):
-    """gofmt has no settings, and real Go has been through it, so its judgement is taken on a worse layout."""
+    """gofmt has no settings, and real Go has been through it, so its judgement is taken on a worse
+    layout.
+    """
     tokens = get_lexer_by_name("go").get_tokens(text.decode())
     spread = {"(": "( ", ",": " ,\n", "&&": "&&\n", "||": "||\n", ":=": "  :=\n", "{": "{ "}
     return "".join(
@@ -164,7 +179,8 @@ def edits(source):
                     or line.lstrip().startswith(("#", "//"))
                     or (kind in String and "\n" in word)
                 ):
-                    continue  # a rename is no change, and Pygments takes some comments and code for strings
+                    # A rename is no change, and Pygments takes some comments and code for strings.
+                    continue
                 if kind in Operator and word in SWAPS:
                     yield "operator", name, at, at + len(word), SWAPS[word]
                 elif kind in Number and word.isdigit():
@@ -227,7 +243,8 @@ def main():
         sys.exit(__doc__)
     verbose = explain if "--verbose" in arguments else None
     print(
-        "| Language | Formatter | Symbols reformatted | False alarms | Mutations | Misses |\n|---|---|--:|--:|--:|--:|"
+        "| Language | Formatter | Symbols reformatted | False alarms | Mutations | Misses |\n"
+        "|---|---|--:|--:|--:|--:|"
     )
     for language, _, folder in (
         argument.partition("=") for argument in arguments if "=" in argument

@@ -48,7 +48,10 @@ def with_cairn(size, model):
 
 
 def with_plain_notes(size):
-    """The same texts as notes, spread over the history. `git log --grep` finds one word, and ranks nothing."""
+    """The same texts as notes, spread over the history.
+
+    `git log --grep` finds one word, and ranks nothing.
+    """
     with harness.sandbox() as box:
         repo, words = box.init("repo"), harness.prose()
         harness.long_history(repo, COMMITS)

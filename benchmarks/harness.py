@@ -1,4 +1,4 @@
-"""Throwaway repositories of a given size, and timing whole commands against Python's own start-up."""
+"""Throwaway repositories of a given size, and timing commands against Python's start-up."""
 
 import json
 import os
@@ -42,7 +42,10 @@ def sandbox(model="none"):
 
 
 def prose(seed=1):
-    """A function of a number of words. They are drawn from 20,000 by Zipf's law, as those of real text are."""
+    """A function of a number of words.
+
+    They are drawn from 20,000 by Zipf's law, as those of real text are.
+    """
     dice = random.Random(0)
     syllables = [a + b for a in "bdfgklmnprstvz" for b in "aeiou"]
     words = ["".join(dice.choices(syllables, k=dice.randint(2, 4))) for _ in range(20_000)]
@@ -54,7 +57,8 @@ def prose(seed=1):
 
 def long_history(repo, commits=20_000):
     script = (
-        f"commit refs/heads/main\ncommitter T <t@example.com> {1_600_000_000 + 600 * n} +0000\ndata 1\nc\n"
+        f"commit refs/heads/main\ncommitter T <t@example.com> {1_600_000_000 + 600 * n} +0000\n"
+        "data 1\nc\n"
         f"M 644 inline f{n % 200}.txt\ndata {len(str(n))}\n{n}\n"
         for n in range(commits)
     )
@@ -108,7 +112,8 @@ def once(repo, argv, stdin=""):
     with tempfile.TemporaryFile() as given, tempfile.NamedTemporaryFile("r") as report:
         given.write(stdin.encode())
         given.seek(0)
-        # A child inherits its parent's peak, so a small process starts the command and reports on it.
+        # A child inherits its parent's peak, so a small process starts the command and reports on
+        # it.
         starter = [sys.executable, "-S", "-c", _STARTER, report.name, *map(str, argv)]
         done = subprocess.run(starter, cwd=repo.path, stdin=given, capture_output=True, check=False)
         assert done.returncode == 0, f"{argv}: {done.stderr.decode()}"
@@ -127,7 +132,10 @@ sys.exit(os.waitstatus_to_exitcode(status))
 
 
 def ratios(repo, commands, runs=15):
-    """`commands(n)` yields `(name, argv)` or `(name, argv, stdin)` for round n. Gives each name's median Cost."""
+    """`commands(n)` yields `(name, argv)` or `(name, argv, stdin)` for round n.
+
+    Gives each name's median Cost.
+    """
     costs = defaultdict(list)
     for n in range(runs):
         costs[None].append(once(repo, FLOOR))

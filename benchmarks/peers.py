@@ -1,4 +1,6 @@
-"""Peak memory and time while a peer streams an event log of 100 MB, against the same for a log of 10 MB."""
+"""Peak memory and time while a peer streams an event log of 100 MB, against the same for a log of
+10 MB.
+"""
 
 import json
 import sys
@@ -49,7 +51,9 @@ def write_log(path, shape, size):
 
 
 def costs(shape, megabytes):
-    """The peak of `invoke` is that of its largest process: itself, its supervisor, the agent or a scanner."""
+    """The peak of `invoke` is that of its largest process: itself, its supervisor, the agent or a
+    scanner.
+    """
     with sandbox() as box:
         repo, agent, events = box.init("repo"), box.path / "agent", box.path / "events"
         repo.commit()

@@ -155,7 +155,8 @@ def score_warnings(history):
 
 
 def score_prompts(clone, history):
-    """How many requests in other words find their dead end, and how many ordinary subjects find any.
+    """How many requests in other words find their dead end, and how many ordinary subjects find
+    any.
 
     It uses the model of the clone's settings, so run it with CAIRN_MODEL=none too.
     """

@@ -1,4 +1,6 @@
-"""`review` of a 200-file change against 10,000 memories, with the index as a developer has it and as CI does."""
+"""`review` of a 200-file change against 10,000 memories, with the index as a developer has it and
+as CI does.
+"""
 
 import shutil
 
@@ -24,7 +26,10 @@ def path(number):
 
 
 def build(repo):
-    """Every memory is anchored to a function. The branch edits one such function in each of its files."""
+    """Every memory is anchored to a function.
+
+    The branch edits one such function in each of its files.
+    """
     words = harness.prose()
     repo.commit("Start", {path(number): module(number) for number in range(FILES)})
     places = (f"{path(n % FILES)}::step_{n % FILES}_{n // FILES}" for n in range(MEMORIES))

@@ -1,4 +1,4 @@
-"""Importing a large transcript, and the commands that must stay quick among thousands of sessions."""
+"""Importing a large transcript, and what must stay quick among thousands of sessions."""
 
 import json
 import random
@@ -12,7 +12,8 @@ from tests.sessions.transcripts import Claude, ago
 
 SESSIONS, MEGABYTES = 8000, 100
 CAIRN = ["git", "cairn"]
-# What a tool returns for each call: much of it is cut, or all of it is kept, or there is little but bookkeeping.
+# What a tool returns for each call: much of it is cut, or all of it is kept, or there is little but
+# bookkeeping.
 OUTPUTS = {
     "outputs of 20,000 characters": 20_000,
     "outputs of 1,900 characters": 1900,
@@ -21,7 +22,9 @@ OUTPUTS = {
 
 
 def source_code():
-    """Real code is what tools mostly return, and is full of words that make the secret patterns run."""
+    """Real code is what tools mostly return, and is full of words that make the secret patterns
+    run.
+    """
     files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
     return "".join(path.read_text(encoding="utf-8", errors="replace") for path in files)
 

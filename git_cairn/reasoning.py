@@ -179,7 +179,8 @@ def conclude(
             source=draft.source or f"think:{reasoning.id}",
         )
         decision = remember(store, draft).entry
-        # The last thought is in the reasoning's scope, and a decision kept out of that must stay out.
+        # The last thought is in the reasoning's scope, and a decision kept out of that must stay
+        # out.
         text = "Decided in another scope."
         if privacy.may_copy(decision.scope, reasoning.head.scope):
             text = decision.text

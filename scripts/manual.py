@@ -1,4 +1,4 @@
-"""Writes docs/commands.md and the man page from the commands' own help: `python -m scripts.manual`."""
+"""Writes docs/commands.md and the man page from the help: `python -m scripts.manual`."""
 
 import inspect
 import re
@@ -11,13 +11,18 @@ from git_cairn.cli.main import PROGRAM, cairn
 
 PROJECT = Path(__file__).resolve().parents[1]
 CONVENTIONS = [
-    "Data goes to stdout; progress, hints and warnings go to stderr. Colour and a pager are used only on a terminal,"
+    "Data goes to stdout; progress, hints and warnings go to stderr. Colour and a pager are used "
+    "only on a terminal,"
     " and `NO_COLOR` is honoured. Nothing prompts off a terminal.",
-    "Every command that reports takes `--json`: an array for a list, an object for one thing. Times are ISO 8601 in"
+    "Every command that reports takes `--json`: an array for a list, an object for one thing. "
+    "Times are ISO 8601 in"
     " UTC. Paths are typed relative to the current directory and reported relative to the root.",
-    "An `ID` may be any unique prefix of 4 or more characters. `WHEN` is `today`, `yesterday`, `last week`, `3d`,"
-    " `2w`, a date or an ISO time. A `RANGE` is git's; a lone `BASE` means from its merge base with HEAD to HEAD.",
-    "Commands, flags, JSON fields and exit codes are only ever added to. The Python modules are not a public API.",
+    "An `ID` may be any unique prefix of 4 or more characters. `WHEN` is `today`, `yesterday`, "
+    "`last week`, `3d`,"
+    " `2w`, a date or an ISO time. A `RANGE` is git's; a lone `BASE` means from its merge base "
+    "with HEAD to HEAD.",
+    "Commands, flags, JSON fields and exit codes are only ever added to. The Python modules are "
+    "not a public API.",
 ]
 EXITS = {
     0: "Success, including a search with no result.",

@@ -1,4 +1,6 @@
-"""Runs the command line in the test's own process, which spares each call the start of Python and its imports."""
+"""Runs the command line in the test's own process, which spares each call the start of Python and
+its imports.
+"""
 
 import os
 import subprocess
@@ -53,7 +55,10 @@ def spell_home(env):
 
 
 def _forget_earlier_commands():
-    """Clears what the program keeps for the life of a process. Caches of pure functions can stay."""
+    """Clears what the program keeps for the life of a process.
+
+    Caches of pure functions can stay.
+    """
     terminal.read_stdin.cache_clear()
     recall._unanswered.clear()
     database._opened.clear()
@@ -64,7 +69,8 @@ def _forget_earlier_commands():
 def _environment(env):
     try:
         with mock.patch.dict(os.environ):
-            # A traceback quotes the source, in which a test could find a message that was never shown.
+            # A traceback quotes the source, in which a test could find a message that was never
+            # shown.
             os.environ.pop("CAIRN_DEBUG", None)
             os.environ.update(spell_home(env))
             _reload_time_zone()
@@ -80,7 +86,9 @@ def _reload_time_zone():
 
 @contextmanager
 def _redirected(name, descriptor, mode, text=""):
-    """Points a standard stream at a temporary file, for this process and for the programs that it starts."""
+    """Points a standard stream at a temporary file, for this process and for the programs that it
+    starts.
+    """
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as file:
         file.buffer.write(text.encode(errors="replace"))
         file.seek(0)

@@ -14,7 +14,8 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
-# `-m "not slow"` leaves these out, and takes under a minute. It must still reach every package, and keep the tests of
+# `-m "not slow"` leaves these out, and takes under a minute. It must still reach every package, and
+# keep the tests of
 # the contract and of stored data. A slow test in another module takes `@pytest.mark.slow`.
 SLOW_MODULES = (
     "agents/test_hooks.py",
@@ -56,7 +57,8 @@ SLOW_MODULES = (
     "web/test_pages.py",
 )
 
-# These drive shell scripts or symbolic links throughout. Such a test in another module takes `@pytest.mark.posix`.
+# These drive shell scripts or symbolic links throughout. Such a test in another module takes
+# `@pytest.mark.posix`.
 POSIX_MODULES = (
     "agents/test_launching.py",
     "peers/test_agents.py",
@@ -95,7 +97,9 @@ def pytest_runtest_setup(item):
 
 
 def pytest_collection_finish():
-    """Keeps the garbage collector from searching the imported modules again and again, as the program does."""
+    """Keeps the garbage collector from searching the imported modules again and again, as the
+    program does.
+    """
     gc.freeze()
     gc.set_threshold(100_000)
 

@@ -24,7 +24,8 @@ from tests.sandbox import TOOLS, need
 
 PROGRAMS = TOOLS / "node" / "node_modules" / ".bin"
 
-# Holds the namespace open until its stdin closes. A socket stays in the namespace where it was made,
+# Holds the namespace open until its stdin closes. A socket stays in the namespace where it was
+# made,
 # so handing it over lets the test's own process play the model.
 HOLDER = """
 import socket, subprocess, sys
@@ -71,7 +72,10 @@ class Shell(NamedTuple):
 
 
 class Call(NamedTuple):
-    """Call a tool by the agent's own name for it. Codex keeps an MCP server's tools in a namespace."""
+    """Call a tool by the agent's own name for it.
+
+    Codex keeps an MCP server's tools in a namespace.
+    """
 
     name: str
     arguments: dict
@@ -203,7 +207,10 @@ class Model(ThreadingHTTPServer):
         self.script()
 
     def script(self, *steps):
-        """Forget the requests so far, and take these steps next. After them every turn ends with "Done."."""
+        """Forget the requests so far, and take these steps next.
+
+        After them every turn ends with "Done.".
+        """
         self.steps, self.requests = list(steps), []
 
     def answer(self, request):
@@ -242,7 +249,10 @@ class RealAgents:
             self.codex_config.write_text(f'{config}\n{table}\ntrust_level = "trusted"\n')
 
     def run(self, repo, *argv, env=None, **options):
-        """`Repo.run`, inside the namespace. For `Popen`, use `[*agents.enter, ...]` and `agents.env`."""
+        """`Repo.run`, inside the namespace.
+
+        For `Popen`, use `[*agents.enter, ...]` and `agents.env`.
+        """
         return repo.run(*self.enter, *argv, env={**self.env, **(env or {})}, **options)
 
     def claude(self, repo, prompt, *flags, **options):
@@ -327,7 +337,9 @@ def need_program(name, package):
 
 @contextlib.contextmanager
 def real_agents(folder):
-    """HOME is the throwaway one that conftest.py gives each test; `folder` takes the agents' temporary files."""
+    """HOME is the throwaway one that conftest.py gives each test; `folder` takes the agents'
+    temporary files.
+    """
     installed = all((PROGRAMS / name).exists() for name in ("claude", "codex"))
     need(
         installed, "run `npm install --prefix .tools/node @anthropic-ai/claude-code @openai/codex`"

@@ -45,7 +45,8 @@ def sealed_environment(home):
         "GIT_EDITOR": "true",
         "CAIRN_MODEL": "none",
         "CAIRN_DEBUG": "1",
-        # Compiling the secret scanner's rules takes seconds, so all workers and all runs share the result.
+        # Compiling the secret scanner's rules takes seconds, so all workers and all runs share the
+        # result.
         "KF_RULE_CACHE_DIR": str(PROJECT / ".pytest_cache" / "scanner-rules"),
     }
 
@@ -87,9 +88,12 @@ class Repo:
         return self.run("git", *args, **options).stdout.strip()
 
     def cairn(self, *args, stdin="", code=0, env=None, cwd="."):
-        """Run `git cairn ARGS` in this process. It takes the options of `run`, and gives the same kind of result.
+        """Run `git cairn ARGS` in this process.
 
-        A test of the real process (hooks, signals, concurrency, imports) calls `run("git", "cairn", ...)` instead.
+        It takes the options of `run`, and gives the same kind of result.
+
+        A test of the real process (hooks, signals, concurrency, imports) calls `run("git", "cairn",
+        ...)` instead.
         """
         done = run_command_line(
             [str(arg) for arg in args], stdin, {**self.env, **(env or {})}, self.path / cwd

@@ -8,7 +8,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @contextmanager
 def serving(answer, tls=None):
-    """`answer(request)` gives a status, headers and a body. The server's `requests` are all that it has had."""
+    """`answer(request)` gives a status, headers and a body.
+
+    The server's `requests` are all that it has had.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

@@ -51,7 +51,10 @@ def tiny_model(folder, topics=TOPICS, seed=0, dimensions=DIMENSIONS):
 
 
 def tiny_encoder(folder, shift=0):
-    """Writes the same model in ONNX form. A `shift` moves all vectors one way, so all look alike."""
+    """Writes the same model in ONNX form.
+
+    A `shift` moves all vectors one way, so all look alike.
+    """
     import onnx
 
     tiny_model(folder)

@@ -82,7 +82,10 @@ def note_failure(state: Conversation, moment: Moment) -> None:
 
 
 def _hash_command(command: str) -> str:
-    """Return a hash, since a command may hold a secret. How its output is cut makes no difference."""
+    """Return a hash, since a command may hold a secret.
+
+    How its output is cut makes no difference.
+    """
     without_filters = re.split(r"\s2>&1|\s\|\s", command)[0]
     return f"{crc32(' '.join(without_filters.split()).encode(errors='replace')):x}"
 

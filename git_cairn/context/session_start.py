@@ -123,7 +123,9 @@ def make_pointer_item(store: Store, handoff: Handoff) -> Item:
         id=handoff.id,
         kind="handoff",
         why="it is open, so it is named",
-        heading=f"{briefing.format_heading(handoff)}. It is {handoff.status}; `{command}` shows it.",
+        heading=(
+            f"{briefing.format_heading(handoff)}. It is {handoff.status}; `{command}` shows it."
+        ),
         text=title,
         keys=(f"named:{handoff.id}",),
     )

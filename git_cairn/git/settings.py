@@ -38,7 +38,7 @@ def parse(listing: bytes) -> dict[str, list[str]]:
 
 
 class Settings:
-    """Keys are given without `cairn.`, as in `settings.number("inject.budget", "inject.guard", 1500)`."""
+    """Keys are given without `cairn.`, as in `settings.number("inject.budget", 1500)`."""
 
     def __init__(self, config: dict[str, list[str]], git: Git, root: str | None) -> None:
         self.config = config

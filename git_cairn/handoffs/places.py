@@ -54,7 +54,7 @@ class Places:
         return any(system.is_inside(folder, root) for root in roots)
 
     def name_folder(self, folder: str) -> str:
-        """Return the name to store: the path from the project, or only the last part if far away."""
+        """Return the name to store: the path from the project or, if far away, its last part."""
         if not system.is_inside(folder, _find_top_folder(self.project)):
             return f"…/{os.path.basename(folder)}"
         return system.make_git_path(folder, self.project)

@@ -221,7 +221,7 @@ def _hash_key_files(places: Places, parsed: document.Document, cwd: str) -> dict
 
 
 def _find_branch_being_rebased(repo: Repository) -> str | None:
-    """Return the branch that a rebase has detached HEAD from: a likely moment to run out of time."""
+    """Return the branch that a rebase has detached HEAD from."""
     for folder in ("rebase-merge", "rebase-apply"):
         path = os.path.join(repo.git_dir, folder, "head-name")
         if os.path.isfile(path):

@@ -32,7 +32,7 @@ def make_id(commit: str, position: int = 0) -> str:
 def propose_dead_ends(
     store: Store, since: str | None, progress: Callable[[int, int], None]
 ) -> list[Proposal]:
-    """Return a proposal for each revert that says why, unless all the files that it touched are gone.
+    """Return a proposal for each revert that says why, unless all its files are gone.
 
     The likeliest to be worth keeping come first. It waits for the index of the history.
     """

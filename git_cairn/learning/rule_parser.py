@@ -83,7 +83,10 @@ def _expand_braces(glob: str) -> list[str]:
 
 
 def _iter_rules(blocks: Sequence[SyntaxTreeNode], lead_in: str) -> Iterator[Rule]:
-    """Yield the rules of some blocks. `lead_in` is what their list's items complete, if anything."""
+    """Yield the rules of some blocks.
+
+    `lead_in` is what their list's items complete, if anything.
+    """
     heading_lead_in = lead_in
     for position, block in enumerate(blocks):
         following = blocks[position + 1] if position + 1 < len(blocks) else None

@@ -32,7 +32,8 @@ MAX_COMMITS = 50
 MIN_MESSAGE_LENGTH = 300
 _MAX_SOURCES_IN_REQUEST = 10
 _MAX_COMMITS_SEARCHED = 5000
-# What people and the agent said matters most. Of a tool call, a failure is worth more than a result.
+# What people and the agent said matters most. Of a tool call, a failure is worth more than a
+# result.
 _MAX_SPEECH = 4000
 _MAX_FAILURE = 800
 _MAX_RESULT = 200
@@ -76,7 +77,7 @@ class Source(NamedTuple):
 
 
 def list_unread_sessions(store: Store, bookmarks: Bookmarks, since: str | None) -> list[str]:
-    """Return the conversations that a person held in this clone and that have grown, newest first."""
+    """Return the conversations that a person held here and that have grown, newest first."""
     unread = []
     for listed in lookup.list_sessions(store, with_json=False):
         if not listed.prompts or listed.ended[:19] < (since or "")[:19]:

@@ -59,7 +59,10 @@ def approve(store: Store, memories: Sequence[Entry]) -> None:
 
 
 def hash_wording(memory: Entry) -> str:
-    """Return a hash of what was accepted. New tags or anchors need no new approval; new text does."""
+    """Return a hash of what was accepted.
+
+    New tags or anchors need no new approval; new text does.
+    """
     return derive_id(memory.id, memory.text, memory.type, str(memory.revision.pinned))
 
 

@@ -32,7 +32,10 @@ _MAX_OWNER = 100
 
 @dataclass(frozen=True)
 class Request:
-    """What to ask, and how. What is None is as in the thread's last round, or else at its default."""
+    """What to ask, and how.
+
+    What is None is as in the thread's last round, or else at its default.
+    """
 
     agent: str
     prompt: str

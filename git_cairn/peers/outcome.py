@@ -141,7 +141,7 @@ def _shorten_cause(text: str) -> str:
 
 
 def _find_complaint(errors_path: str) -> str:
-    """Return the last line of stderr that names trouble, or else the last that is no stack frame."""
+    """Return the last line of stderr that names trouble, else the last that is no stack frame."""
     lines = state_files.read_last_lines(errors_path, 40)
     lines = [line for line in lines if not re.match(r"\s+at ", line)]
     for line in reversed(lines):

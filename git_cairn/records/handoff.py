@@ -189,7 +189,10 @@ class NewHandoff(NamedTuple):
     patches: Sequence[FilePatch] = ()
 
     def as_change(self, time: str) -> Change:
-        """Return its record. `time` is when it is written, which for an import is after `created`."""
+        """Return its record.
+
+        `time` is when it is written, which for an import is after `created`.
+        """
         fields = self._asdict()
         fields["files"] = fields.pop("key_files")
         fields["sections"] = [section._asdict() for section in self.sections]

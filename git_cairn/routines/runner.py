@@ -67,7 +67,8 @@ def run_exclusively(routine_folder: RoutineFolder) -> Iterator[Callable[[], bool
             stack.enter_context(system.hold_lock(routine_folder.lock, patience=0.2))
         except BlockingIOError:
             raise CairnError(
-                f"{routine_folder.name} is running already; see `git cairn routine status {routine_folder.name}`"
+                f"{routine_folder.name} is running already; see `git cairn routine status "
+                f"{routine_folder.name}`"
             ) from None
         try:
             yield stack.enter_context(system.defer_interrupts())

@@ -226,7 +226,9 @@ def test_a_doc_is_told_as_its_title_one_sentence_and_an_id(repo):
         "Decide",
         {
             "docs/0002-queue.md": DECISION.format(title="Queue", status="ok", choice="RabbitMQ"),
-            "docs/0001-queue.md": "# Old queue\n\nStatus: Superseded\n\nThe broker for queued orders",
+            "docs/0001-queue.md": (
+                "# Old queue\n\nStatus: Superseded\n\nThe broker for queued orders"
+            ),
             "docs/AGENTS.md": "# Agents\n\nThe broker of queued orders must survive a restart.\n",
         },
     )
@@ -245,7 +247,10 @@ def test_a_doc_is_told_as_its_title_one_sentence_and_an_id(repo):
 
 
 def test_the_sentence_of_a_section_is_prose():
-    text = "Title\r\n=====\r\n\r\n```\r\ncache keys cache keys\r\n```\r\n- The cache holds compiled pages.\r\n"
+    text = (
+        "Title\r\n=====\r\n\r\n```\r\ncache keys cache keys\r\n```\r\n"
+        "- The cache holds compiled pages.\r\n"
+    )
     assert choose_sentence(text, ["cache", "keys"]) == "The cache holds compiled pages."
     assert choose_sentence("# Only a heading", ["heading"]) == ""
 

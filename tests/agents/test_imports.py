@@ -25,7 +25,8 @@ LIBRARY = {
 CORE = {"__main__", "errors", "system", "text", "when", "records", "git", "store", "agents"}
 ALWAYS = CORE | {"hooks", "context", "memories"}
 
-# For each event: what it may add from the standard library, from cairn, and how many of cairn's modules in all.
+# For each event: what it may add from the standard library, from cairn, and how many of cairn's
+# modules in all.
 ALLOWED = {
     "prompt": (set(), {"search", "code", "history"}, 89),
     "post-tool": ({"shlex"}, {"transcripts", "code", "history", "search"}, 84),

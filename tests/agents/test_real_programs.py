@@ -50,7 +50,8 @@ def test_a_handoff_and_a_memory_pass_from_claude_to_codex_and_back(agents, repo,
     model.script(
         Shell("cat src/gateway.py"),
         Shell(
-            'touch .git/probe; git cairn remember "The staging ledger resets every Sunday."; ls .cairn/spool'
+            'touch .git/probe; git cairn remember "The staging ledger resets every Sunday."; ls '
+            ".cairn/spool"
         ),
         Shell("git cairn handoff save --file next.md"),
     )
@@ -74,7 +75,10 @@ def test_codex_uses_the_tools_without_approval_and_hears_what_its_patch_made_sta
 ):
     set_up(repo, "codex")
     repo.git("config", "cairn.inject.askOnStop", "true")
-    patch = "*** Update File: src/gateway.py\n@@\n-    return send(token, retries=1)\n+    return send(token)\n"
+    patch = (
+        "*** Update File: src/gateway.py\n@@\n-    return send(token, retries=1)\n"
+        "+    return send(token)\n"
+    )
     agents.model.script(
         Call("recall", {"query": "invoices"}, "mcp__cairn"),
         Shell(f"apply_patch <<'END'\n*** Begin Patch\n{patch}*** End Patch\nEND"),

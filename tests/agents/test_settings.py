@@ -21,15 +21,19 @@ THEIRS = {
     "model": "opus", // "quoted", with a } in it
     "hooks": {
         "Stop": [
-            {"hooks": [{"type": "command", "command": "say 'see https://example.com/*'"}]} /* theirs */
+       {"hooks": [{"type": "command", "command": "say 'see https://example.com/*'"}]} /* theirs */
         ]
     }
 }
 """,
     ".mcp.json": '\ufeff{\r\n\t"mcpServers": {\r\n\t\t"db": {"command": "pg"}\r\n\t}\r\n}\r\n',
     ".gemini/settings.json": '{"theme": "été"}',
-    ".cursor/hooks.json": '{\n  "version": 1,\n  "hooks": {\n    "stop": [{"command": "./audit.sh"}]\n  }\n}\n',
-    ".codex/config.toml": '# Ours\nmodel = "o9"  # fast\n\n[mcp_servers.db]\ncommand = "pg"\n\n[tui]\nbell = true',
+    ".cursor/hooks.json": (
+        '{\n  "version": 1,\n  "hooks": {\n    "stop": [{"command": "./audit.sh"}]\n  }\n}\n'
+    ),
+    ".codex/config.toml": (
+        '# Ours\nmodel = "o9"  # fast\n\n[mcp_servers.db]\ncommand = "pg"\n\n[tui]\nbell = true'
+    ),
     ".zed/settings.json": '{\n  "tab_size": 2, // narrow\n  "languages": {"Go": {},},\n}\n',
     ".vscode/mcp.json": "{\n  // none yet\n}\n",
     ".agents/skills/deploy/SKILL.md": "Their skill\n",

@@ -8,7 +8,9 @@ FILES = {
         "class Flask:\n    def wsgi_app(self):\n        return send_mail(self)\n\n"
         "    def close(self):\n        pass\n"
     ),
-    "src/client.py": "import os\n\nclass Client:\n    def close(self):\n        os.environ['API_URL']\n",
+    "src/client.py": (
+        "import os\n\nclass Client:\n    def close(self):\n        os.environ['API_URL']\n"
+    ),
     "src/settings.py": "API_URL = 'local'\n",
     "tests/test_config.py": 'SECRET_KEY = "config"\n\n\ndef send_mail(app):\n    pass\n',
     "tests/conftest.py": 'def make_app(app):\n    app.update(SECRET_KEY="test key")\n',

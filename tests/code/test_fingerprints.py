@@ -6,7 +6,8 @@ from git_cairn.code.anchors import builder
 from git_cairn.code.anchors.source import Source
 from git_cairn.code.drift import comparison
 
-# For each extension: a function `f` with a hole, then pairs that mean the same, then pairs that do not.
+# For each extension: a function `f` with a hole, then pairs that mean the same, then pairs that do
+# not.
 CASES = {
     "py": (
         "def f(a, b):\n    %s\n",
@@ -229,7 +230,8 @@ def test_the_smallest_change_of_meaning_is_seen(extension, old, new):
         ),
         (
             "a.js",
-            "export const f = () => 1\nclass A { static m() {} #p = 1 }\nA.prototype.n = function () {}",
+            "export const f = () => 1\nclass A { static m() {} #p = 1 }\n"
+            "A.prototype.n = function () {}",
             "f A A.m A.#p A.n",
         ),
         (

@@ -158,7 +158,10 @@ def test_lines_of_any_text_are_followed(project, files, expected):
 
 def test_a_symbol_outlives_a_syntax_error_or_a_conflict_elsewhere_in_its_file(project):
     note(project, "src/gateway.py::checksum"), note(project, "src/gateway.py::Gateway.refresh")
-    conflict = "<<<<<<< HEAD\n            time.sleep(1)\n=======\n            time.sleep(9)\n>>>>>>> other\n"
+    conflict = (
+        "<<<<<<< HEAD\n            time.sleep(1)\n=======\n            time.sleep(9)\n"
+        ">>>>>>> other\n"
+    )
     for fault, reason in (
         (conflict, "has conflict markers"),
         ("            time.sleep((\n", "does not parse"),

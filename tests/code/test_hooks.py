@@ -24,7 +24,9 @@ def install_natively(repo):
 
 
 def install_framework(box, repo, *ids):
-    """From the real manifest, but with the copy that is under test in place of one that pip would install."""
+    """From the real manifest, but with the copy that is under test in place of one that pip would
+    install.
+    """
     source = box.init("hooks")
     revision = source.commit("Hooks", {MANIFEST.name: MANIFEST.read_text()})
     stages = {

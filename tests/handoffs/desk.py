@@ -1,4 +1,4 @@
-"""Handoffs saved and resumed in this process, which is much quicker than a command for each step."""
+"""Handoffs saved and resumed in this process, which is quicker than a command each."""
 
 from git_cairn.handoffs import lookup, resumption, writer
 from git_cairn.memories.draft import Draft
@@ -8,7 +8,8 @@ from git_cairn.store.store import Store
 
 def document(title="Retry uploads", extra=""):
     return (
-        f"# {title}\n\n## Goal\nUploads survive a dropped connection.\n\n## Current state\nThe loop works.\n\n"
+        f"# {title}\n\n## Goal\nUploads survive a dropped connection.\n\n## Current state\n"
+        "The loop works.\n\n"
         f"## Next steps\n- Add backoff\n{extra}"
     )
 

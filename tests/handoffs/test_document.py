@@ -7,7 +7,9 @@ from git_cairn.handoffs.places import Places
 from tests.handoffs.desk import document, opened
 
 CLEAN = document(
-    extra="\n## Decisions\n- Three tries\n\n## Tried / didn't work\n- One try\n\n## Open questions\n- None\n\n"
+    extra="\n## Decisions\n- Three tries\n\n## Tried / didn't work\n- One try\n\n"
+    "## Open questions\n"
+    "- None\n\n"
     "## Key files\n- README.md\n"
 )
 KEY = "ghp_" + "a1B2" * 9
@@ -152,7 +154,10 @@ def test_a_secret_is_refused_or_redacted_wherever_it_is(check):
 
 
 def test_workspace_lines_are_read_however_they_are_dressed():
-    lines = "- worktree: `my trees/app` (the UI)\n- **Pipeline:** .pipeline/e2e - nightly\n1. ticket: UP-12\n"
+    lines = (
+        "- worktree: `my trees/app` (the UI)\n- **Pipeline:** .pipeline/e2e - nightly\n"
+        "1. ticket: UP-12\n"
+    )
     parsed = documents.parse(document(extra=f"\n## Workspace\n{lines}"))
     assert list(parsed.workspace) == [("worktree", "my trees/app"), ("pipeline", ".pipeline/e2e")]
 

@@ -29,7 +29,10 @@ def test_new_commits_and_modified_files_are_reported_without_a_warning(repo):
     save(
         repo,
         document(
-            extra="\n## Key files\n- `b.py:12`, ./c.py: why\n- gone.py and [it](same.py)\n- nothing.py"
+            extra=(
+                "\n## Key files\n- `b.py:12`, ./c.py: why\n- gone.py and [it](same.py)\n"
+                "- nothing.py"
+            )
         ),
     )
     repo.write({"b.py": "2"})

@@ -128,7 +128,10 @@ def test_capture_has_the_state_of_git_but_no_content_and_no_absolute_path(box, r
     repo.write({"a.py": "stashed\n"})
     repo.git("stash", "push", "-qm", "half done")
     repo.write({"a.py": "unsaved words\n", "new dir/é.txt": "more unsaved words\n"})
-    extra = f"- Edit {repo.path}/a.py, not {home}/.rc or /etc/hosts\n\n## Workspace\n- worktree: {box.path}/side\n"
+    extra = (
+        f"- Edit {repo.path}/a.py, not {home}/.rc or /etc/hosts\n\n## Workspace\n"
+        f"- worktree: {box.path}/side\n"
+    )
     handoff = save(repo, document(extra=extra))
     state = handoff.revision.fields["state"]
     assert (state["upstream"], state["ahead"], state["behind"], state["unpushed"]) == (

@@ -29,7 +29,10 @@ def test_an_import_is_one_write_and_a_second_run_adds_nothing(repo):
 
 
 def test_every_bad_line_is_named_and_nothing_is_written(repo):
-    lines = '{"text": "Good"}\n{broken\n{"text": ""}\n{"text": "x", "ts": "01/02/2024"}\n{"text": "x", "type": "idea"}\n'
+    lines = (
+        '{"text": "Good"}\n{broken\n{"text": ""}\n{"text": "x", "ts": "01/02/2024"}\n'
+        '{"text": "x", "type": "idea"}\n'
+    )
     lines += jsonl(
         {"text": "password = " + "hunter2hunter2"}, {"text": "x", "author": "https://u:hunter2@h"}
     )

@@ -14,10 +14,17 @@ Never mock the database.
 **Why:** a mocked test hid a broken migration.
 """
 CLAUDE = {
-    "MEMORY.md": "# Memory\n\n- [Real database](real-database.md) — no mocks\n\n## Build\n\n- Run make twice\n",
+    "MEMORY.md": (
+        "# Memory\n\n- [Real database](real-database.md) — no mocks\n\n## Build\n\n"
+        "- Run make twice\n"
+    ),
     "real-database.md": FACT,
-    "user_role.md": "---\nname: Role\ndescription: Role: new to React\ntype: user\n---\nWrites Go.\n",
-    "debugging.md": "# Debugging\n\n## Hangs\n\nLook at the pool.\n\n## Crashes\n\nLook at the core.\n",
+    "user_role.md": (
+        "---\nname: Role\ndescription: Role: new to React\ntype: user\n---\nWrites Go.\n"
+    ),
+    "debugging.md": (
+        "# Debugging\n\n## Hangs\n\nLook at the pool.\n\n## Crashes\n\nLook at the core.\n"
+    ),
 }
 
 
@@ -136,7 +143,10 @@ def test_a_file_of_the_same_name_in_another_memory_folder_replaces_nothing(box, 
 
 
 def test_listed_rules_in_claude_codes_memory_stay_apart_and_one_fact_stays_whole(box, repo):
-    fact = "---\nname: db\ntype: feedback\n---\nUse a real database.\n\n- Why: mocks lied\n- How to apply: always\n"
+    fact = (
+        "---\nname: db\ntype: feedback\n---\nUse a real database.\n\n- Why: mocks lied\n"
+        "- How to apply: always\n"
+    )
     rules = "## Style\n\n- Never add orjson\n- Keep lines short\n  - even in tests\n"
     steps = "## Release\n\nIn order:\n\n1. Tag it\n2. Push it\n"
     box.write({"memory/MEMORY.md": f"{rules}\n{steps}", "memory/db.md": fact})

@@ -1,4 +1,4 @@
-"""Programs that stand in for agents and schedulers, first on PATH, and that note how they were run."""
+"""Programs that stand in for agents and schedulers, first on PATH, and note how they ran."""
 
 import json
 import sys
@@ -11,7 +11,8 @@ PRELUDE = """\
 import json, os, signal, subprocess, sys, time
 args, given = sys.argv[1:], sys.stdin.read()
 with open(sys.argv[0] + ".calls", "a") as calls:
-    print(json.dumps({"args": args, "stdin": given, "env": dict(os.environ), "cwd": os.getcwd()}), file=calls)
+    how = {"args": args, "stdin": given, "env": dict(os.environ), "cwd": os.getcwd()}
+    print(json.dumps(how), file=calls)
 def emit(**event):
     print(json.dumps(event), flush=True)
 def begin():

@@ -107,8 +107,10 @@ info = {"name": "run_command", "parameters": {"CommandLine": "ls"}}
 step(step_index=1, state="ACTIVE", step_type="tool", tool_info=info)
 step(step_index=1, state="DONE", step_type="tool", tool_info={**info, "output": "README.md"})
 step(step_index=2, state="ACTIVE", step_type="agent_response", text_delta="Heard ")
-step(step_index=2, state="DONE", step_type="agent_response", text_delta=json.loads(given)["message"]["content"])
-emit(event="result", result={"status": "SUCCESS", "response": "Heard Hi\\n", "usage": {"output_tokens": 2}})
+step(step_index=2, state="DONE", step_type="agent_response",
+     text_delta=json.loads(given)["message"]["content"])
+emit(event="result", result={"status": "SUCCESS", "response": "Heard Hi\\n",
+                             "usage": {"output_tokens": 2}})
 """
 
 

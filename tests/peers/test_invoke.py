@@ -13,7 +13,8 @@ from tests.peers.stand_ins import after, eventually, is_gone
 CALLER = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "caller-1"}
 # It ignores SIGTERM, as does a child in its group; another child has left the group.
 STUBBORN = """
-stays = subprocess.Popen(["sleep", "300"], preexec_fn=lambda: signal.signal(signal.SIGTERM, signal.SIG_IGN))
+stays = subprocess.Popen(["sleep", "300"],
+                         preexec_fn=lambda: signal.signal(signal.SIGTERM, signal.SIG_IGN))
 left = subprocess.Popen(["sleep", "300"], start_new_session=True)
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
 begin(); say(f"so far {os.getpid()} {stays.pid} {left.pid}"); time.sleep(300)
@@ -290,7 +291,10 @@ def test_the_work_tree_cannot_supply_the_program_or_a_profile(repo, programs):
 
 
 def test_a_flood_is_logged_whole_and_stored_by_its_ends(repo, programs):
-    flood = 'begin(); say("x" * 5_000_000)\nfor n in range(3000): call(str(n), f"step {n}", "ok")\nend("Fine.")'
+    flood = (
+        'begin(); say("x" * 5_000_000)\nfor n in range(3000): call(str(n), f"step {n}", "ok")\n'
+        'end("Fine.")'
+    )
     programs.add("claude", flood)
 
     result = json.loads(ask(repo, "--json").stdout)

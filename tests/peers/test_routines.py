@@ -184,7 +184,9 @@ def test_routines_come_from_git_config_alone(repo):
     repo.commit(
         "x",
         {
-            ".cairnconfig": '[cairn "routine.x"]\nagent = claude\n[cairn "routine.r"]\nprepare = ["x"]\n'
+            ".cairnconfig": (
+                '[cairn "routine.x"]\nagent = claude\n[cairn "routine.r"]\nprepare = ["x"]\n'
+            )
         },
     )
     add(repo, "--time", "7:30 PM", "--model", "opus")
@@ -265,7 +267,8 @@ JOURNALIST = """
 import glob, re
 digests = glob.glob(re.search(r"files in (.*) are", given)[1] + "/*.md")
 assert "Drop Redis" in open(digests[0]).read()
-proposal = {"text": "We dropped Redis", "type": "Decision", "scope": "shared", "pinned": True, "id": "abcd1234"}
+proposal = {"text": "We dropped Redis", "type": "Decision", "scope": "shared",
+            "pinned": True, "id": "abcd1234"}
 begin(); end(f"Here [1] it is:\\n```json\\n{json.dumps([proposal])}\\n```")
 """
 

@@ -1,4 +1,6 @@
-"""By the files that are generated under a throwaway HOME. The schedulers' own programs are stand-ins."""
+"""By the files that are generated under a throwaway HOME. The schedulers' own programs are
+stand-ins.
+"""
 
 import os
 import plistlib

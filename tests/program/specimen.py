@@ -18,7 +18,10 @@ STORES = {
     "personal": "data/git-cairn/personal.git",
 }
 UPLOAD = "def send(data):\n    return post(data, retries={})\n\n\ndef close():\n    return None\n"
-HANDOFF = "# Retry uploads\n## Goal\nNo lost uploads.\n## Current state\nIt retries.\n## Next steps\n- Add a test\n"
+HANDOFF = (
+    "# Retry uploads\n## Goal\nNo lost uploads.\n## Current state\nIt retries.\n## Next steps\n"
+    "- Add a test\n"
+)
 SESSION = "claude:11111111-aaaa"
 
 

@@ -1,4 +1,7 @@
-"""The built wheel, away from the checkout. It borrows only its dependencies from the tests' environment."""
+"""The built wheel, away from the checkout.
+
+It borrows only its dependencies from the tests' environment.
+"""
 
 import json
 import os
@@ -28,7 +31,8 @@ def test_the_wheel_carries_all_that_the_program_reads(box, repo):
         "--no-compile",
         wheel,
     )
-    # A folder named by a .pth file is searched, but its own .pth files, which lead to the checkout, are not read.
+    # A folder named by a .pth file is searched, but its own .pth files, which lead to the checkout,
+    # are not read.
     [site] = venv.glob("lib/*/site-packages")
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     repo.env = {"PATH": f"{venv / 'bin'}{os.pathsep}{os.environ['PATH']}"}

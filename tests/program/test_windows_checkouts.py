@@ -9,7 +9,10 @@ import pytest
 from git_cairn.system import windows
 from git_cairn.text import make_folder_pattern
 
-CODE = 'LIMIT = 3\n\n\ndef charge(card):\n    """Charge it.\n\n    Once."""\n    return card.pay(LIMIT)\n'
+CODE = (
+    'LIMIT = 3\n\n\ndef charge(card):\n    """Charge it.\n\n    Once."""\n'
+    "    return card.pay(LIMIT)\n"
+)
 FILES = {"src/pay.py": CODE, "notes.txt": "one\ntwo\nthree\n", "app.toml": "[pay]\nlimit = 3\n"}
 
 

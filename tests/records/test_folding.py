@@ -20,7 +20,9 @@ def row(name, kind="memory", after=(), time=None, text=None):
 
 @st.composite
 def histories(draw):
-    """Each record follows whichever earlier ones its writer happened to see, by a clock that may be wrong."""
+    """Each record follows whichever earlier ones its writer happened to see, by a clock that may be
+    wrong.
+    """
     rows = [row("r0")]
     for n in range(1, draw(st.integers(1, 8))):
         kind = draw(st.sampled_from(["memory", "memory", "forget", "unforget"]))

@@ -74,7 +74,10 @@ class Api:
 
 @contextmanager
 def serving(answer):
-    """`answer(method, address, headers, body)` gives a status, JSON and headers. Yields the server's address."""
+    """`answer(method, address, headers, body)` gives a status, JSON and headers.
+
+    Yields the server's address.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def handle_any(self):

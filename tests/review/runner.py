@@ -1,4 +1,6 @@
-"""As much of a forge, `actions/checkout` and the Actions runner as the steps of the real action.yml meet."""
+"""As much of a forge, `actions/checkout` and the Actions runner as the steps of the real action.yml
+meet.
+"""
 
 import copy
 import json
@@ -92,7 +94,9 @@ def measure_megabytes(temp):
 
 
 def install(folder):
-    """Runs the first step with no network: its environment finds the dependencies that it asks for, and no other."""
+    """Runs the first step with no network: its environment finds the dependencies that it asks for,
+    and no other.
+    """
     source, temp, workspace, home = (
         folder / name for name in ("action", "temp", "workspace", "home")
     )

@@ -22,7 +22,9 @@ def forge(box, origin, api, installed):
 
 @pytest.fixture
 def known(repo, forge):
-    """The pull request is open, its memories are published, and `main` has moved on since it was cut."""
+    """The pull request is open, its memories are published, and `main` has moved on since it was
+    cut.
+    """
     ids = project.start(repo)
     project.branch(repo, ids)
     repo.git("switch", "-q", "main")

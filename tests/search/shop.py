@@ -15,8 +15,12 @@ MEMORIES = {
     "cdn": "The CDN caches product pages for ten minutes, and a price change does not purge them.",
     "flaky": "test_checkout_flow fails in parallel runs, because two workers share one Redis db.",
     "limit": "The carrier's API allows 60 requests a minute, and then bans us for an hour.",
-    "delete": "Customers are never deleted, only anonymised, since invoices are kept for ten years.",
-    "search": "Product search uses Postgres trigrams. We dropped Elasticsearch as too costly to run.",
+    "delete": (
+        "Customers are never deleted, only anonymised, since invoices are kept for ten years."
+    ),
+    "search": (
+        "Product search uses Postgres trigrams. We dropped Elasticsearch as too costly to run."
+    ),
     "csv": "The CSV export writes a byte-order mark, or Excel garbles accented names.",
     "stock": "Stock is reserved with SELECT FOR UPDATE, so two buyers cannot take the last item.",
     "node": "The frontend build needs Node 20. On 22 the sass plugin crashes.",

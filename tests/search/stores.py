@@ -1,4 +1,4 @@
-"""Stores filled and searched in this process, which is much quicker than a command for each step."""
+"""Stores filled and searched in this process, which is quicker than a command each."""
 
 import time
 from contextlib import contextmanager

@@ -143,7 +143,8 @@ def test_other_kinds_do_not_crowd_out_a_memory_and_a_superseded_doc_comes_last()
 def test_the_tables_after_any_additions_and_removals_equal_a_rebuild(repo):
     def contents(db):
         db.execute(
-            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.indexed USING fts5vocab(main, search_text, instance)"
+            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.indexed USING fts5vocab(main, search_text, "
+            "instance)"
         )
         tables = ("search_entries", "search_terms", "search_kinds WHERE entries", "indexed")
         orphans = "SELECT * FROM search_words WHERE term NOT IN (SELECT term FROM search_terms)"

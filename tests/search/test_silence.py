@@ -22,7 +22,8 @@ RAMBLE = " ".join(
 RELATED = {
     "why postgres?": POSTGRES,
     "Should we move reporting to MySQL?": POSTGRES,
-    "Users get logged out at random. I think it is the token refresh. Can you take a look and add a test?": REFRESH,
+    "Users get logged out at random. I think it is the token refresh. Can you take a look and add "
+    "a test?": REFRESH,
     f"{RAMBLE}\nAlso, why does token refresh hold a mutex?": REFRESH,
 }
 UNRELATED = (
@@ -63,7 +64,10 @@ def test_in_a_hurry_it_indexes_a_few_records_but_not_many(repo):
 
 
 def test_the_rule_imports_only_the_standard_library():
-    script = "import sys; old = set(sys.modules); import git_cairn.search.prompt_match; print(*set(sys.modules) - old)"
+    script = (
+        "import sys; old = set(sys.modules); import git_cairn.search.prompt_match; "
+        "print(*set(sys.modules) - old)"
+    )
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()

@@ -1,4 +1,4 @@
-"""What the readers of Copilot's and OpenCode's transcripts do that a short real run does not show."""
+"""What the readers of Copilot's and OpenCode's transcripts do that a real run does not show."""
 
 from git_cairn.sessions import queue
 from git_cairn.sessions.imports import worker

@@ -17,7 +17,10 @@ PATCH = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n+x\n*** 
 
 
 def test_cursor_transcripts_new_and_legacy(tmp_path):
-    prompt = "<timestamp>Monday, Aug 24, 2026, 3:01 PM (UTC-5)</timestamp>\n<user_query>\ngo\n</user_query>"
+    prompt = (
+        "<timestamp>Monday, Aug 24, 2026, 3:01 PM (UTC-5)</timestamp>\n<user_query>\ngo\n"
+        "</user_query>"
+    )
     calls = [
         {"type": "tool_use", "name": "ApplyPatch", "input": PATCH},
         {"type": "tool_use", "name": "Delete", "input": {"path": "old.py"}},

@@ -203,11 +203,16 @@ def test_an_endless_name_of_a_tool_is_cut_before_any_pattern_meets_it(home):
     assert len(conversation.frames[1].tool) == 500
 
 
-KEYS = """type role message content text payload id uuid timestamp name input arguments args command cmd output call_id
-attachment prompt source subagent git $set $rewindTo messages toolCalls result tool_calls step_index todos status"""
-WORDS = """user assistant gemini message tool_use tool_result response_item event_msg session_meta function_call shell
-function_call_output USER_INPUT PLANNER_RESPONSE attachment queued_command
-TodoWrite Edit apply_patch 0001-01-01T00:00+09"""
+KEYS = """
+type role message content text payload id uuid timestamp name input arguments args command cmd
+output call_id attachment prompt source subagent git $set $rewindTo messages toolCalls result
+tool_calls step_index todos status
+"""
+WORDS = """
+user assistant gemini message tool_use tool_result response_item event_msg session_meta
+function_call shell function_call_output USER_INPUT PLANNER_RESPONSE attachment queued_command
+TodoWrite Edit apply_patch 0001-01-01T00:00+09
+"""
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from(WORDS.split()),
     lambda inner: (

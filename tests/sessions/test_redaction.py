@@ -50,7 +50,8 @@ def test_screening_passes_over_no_text_that_holds_a_secret():
         "x" * 300 + " ",
     ]
     texts = [
-        f"{DICE.choice(fillers)} {DICE.choice([*SECRETS, ONLY_KINGFISHER_KNOWS, *[''] * 20])} {DICE.choice(fillers)}"
+        f"{DICE.choice(fillers)} {DICE.choice([*SECRETS, ONLY_KINGFISHER_KNOWS, *[''] * 20])} "
+        f"{DICE.choice(fillers)}"
         for _ in range(600)
     ]
     holding = {at for at, text in enumerate(texts) if scanner.find(Rules(), text)}

@@ -142,7 +142,10 @@ def step(index, kind, content=None, source="MODEL", **fields):
 
 
 def step_asking(index, text):
-    content = f"<USER_REQUEST>\n{text}\n</USER_REQUEST>\n<ADDITIONAL_METADATA>\nnoon\n</ADDITIONAL_METADATA>"
+    content = (
+        f"<USER_REQUEST>\n{text}\n</USER_REQUEST>\n<ADDITIONAL_METADATA>\nnoon\n"
+        "</ADDITIONAL_METADATA>"
+    )
     return step(index, "USER_INPUT", content, "USER_EXPLICIT")
 
 

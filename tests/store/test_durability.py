@@ -10,7 +10,8 @@ import pytest
 
 from tests.sandbox import Repo, need
 
-# Kills itself just before, or just after, the Nth time that it starts a program or touches a file's name.
+# Kills itself just before, or just after, the Nth time that it starts a program or touches a file's
+# name.
 KILLED_WRITER = """
 import os, sys
 from git_cairn.__main__ import main
@@ -145,10 +146,12 @@ def test_where_git_is_read_only_reads_answer_and_writes_are_spooled(repo):
 def test_a_full_disk_is_named_and_leaves_nothing_half_written(repo):
     repo.remember("Before")
     script = """
-        mkdir ../small; mount -t tmpfs -o size=4m tmpfs ../small; cp -a . ../small/repo; cd ../small/repo
+        mkdir ../small; mount -t tmpfs -o size=4m tmpfs ../small
+        cp -a . ../small/repo; cd ../small/repo
         cat /dev/zero > ../filler 2>/dev/null || true
         if git cairn remember Refused; then exit 9; fi
-        rm ../filler; git cairn remember After >/dev/null; git fsck --strict >/dev/null 2>&1; git cairn export
+        rm ../filler; git cairn remember After >/dev/null
+        git fsck --strict >/dev/null 2>&1; git cairn export
     """
     done = in_own_mounts(repo, script, env={"CAIRN_DEBUG": ""})
     assert done.stderr == "cairn: the disk is full; free some space and try again\n"

@@ -1,4 +1,6 @@
-"""Seeded walks over git and cairn, checked against a rebuild of the index and against git's own ancestry."""
+"""Seeded walks over git and cairn, checked against a rebuild of the index and against git's own
+ancestry.
+"""
 
 import random
 import shutil

@@ -1,4 +1,6 @@
-"""A real smart-HTTP git server on loopback, which can want a password, refuse cairn's refs, or hang."""
+"""A real smart-HTTP git server on loopback, which can want a password, refuse cairn's refs, or
+hang.
+"""
 
 import base64
 import contextlib
@@ -43,7 +45,8 @@ class Forge:
     def refuse_custom_refs(self):
         hook = self.path / "hooks/update"
         hook.write_text(
-            '#!/bin/sh\ncase $1 in refs/heads/*) ;; *) echo "only branches here" >&2; exit 1 ;; esac\n'
+            '#!/bin/sh\ncase $1 in refs/heads/*) ;; *) echo "only branches here" >&2; exit 1 ;; '
+            "esac\n"
         )
         hook.chmod(0o755)
 

@@ -37,7 +37,9 @@ class Team:
         return Clone(self.box.clone(self.forge, name, *identity, *flags).path)
 
     def merge(self, branch, how="squash"):
-        """As a forge does it: elsewhere, with its own message and committer, and then the branch is deleted."""
+        """As a forge does it: elsewhere, with its own message and committer, and then the branch is
+        deleted.
+        """
         button = self.clone(f"button-{len(list(self.box.path.iterdir()))}")
         if how == "squash":
             button.git("merge", "-q", "--squash", f"origin/{branch}")

@@ -172,12 +172,14 @@ def test_the_publisher_does_not_fail_a_pull_that_follows_the_push(box, team, ann
     settle(ann)
     bob.work("b", "second")
     bob.share()
-    # The pull's download lasts until the publisher, which it starts, has had time to fetch the same ledger.
+    # The pull's download lasts until the publisher, which it starts, has had time to fetch the same
+    # ledger.
     slow = box.path / "slow"
     slow.write_text(
         f'#!/bin/sh\n[ -z "$SLOW" ] || (unset SLOW GIT_DIR GIT_PROTOCOL; cd "{ann.path}"\n'
         "git push -q origin HEAD:refs/heads/topic\n"
-        'for _ in $(seq 100); do git for-each-ref | grep -q "$LEDGER" && break; sleep 0.1; done; sleep 0.3'
+        'for _ in $(seq 100); do git for-each-ref | grep -q "$LEDGER" && break; sleep 0.1; done; '
+        "sleep 0.3"
         ') </dev/null >&2\nexec "$@"\n'
     )
     slow.chmod(0o755)

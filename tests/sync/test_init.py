@@ -75,7 +75,8 @@ VETOES = {
     '[ "$(basename "$0")" = pre-push ] && read ref rest || exit 0\nexec false\n',
     "no first line": "read ref rest || exit 0; exit 1",
     "python": f"#!{sys.executable}\nimport os, sys\nfolder, name = os.path.split(sys.argv[0])\n"
-    "sys.exit(name == 'pre-push' and os.path.exists(folder + '/neighbour') and 'main' in input())\n",
+    "sys.exit(name == 'pre-push' and os.path.exists(folder + '/neighbour') and 'main' in "
+    "input())\n",
 }
 
 
@@ -149,7 +150,10 @@ def test_a_global_hooks_folder_is_never_written_to_and_the_printed_line_works(an
 
 @pytest.mark.parametrize("first", ["cairn", "pre-commit"])
 def test_the_pre_commit_framework_works_whichever_is_installed_first(ann, first):
-    veto = "{id: veto, name: veto, entry: vetoed, language: fail, files: '^veto$', stages: [pre-commit]}"
+    veto = (
+        "{id: veto, name: veto, entry: vetoed, language: fail, files: '^veto$', stages: "
+        "[pre-commit]}"
+    )
     ann.commit(
         "Add a check", {".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{veto}]}}]\n"}
     )

@@ -1,4 +1,6 @@
-"""A memory follows its commit's work through every rewrite, and goes nowhere that the work does not."""
+"""A memory follows its commit's work through every rewrite, and goes nowhere that the work does
+not.
+"""
 
 import pytest
 

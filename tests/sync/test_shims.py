@@ -14,7 +14,7 @@ MEMORY = "`send` has retries=3, since the proxy is flaky"
 
 @pytest.fixture
 def started(ann, tmp_path):
-    """After `init`, a function that gives the hooks for which Python started since its last call."""
+    """After `init`, a function that gives the hooks that started Python since its last call."""
     ann.commit("Add code", {"send.py": CODE})
     ann.git("config", "cairn.sync.auto", "false")
     ann.cairn("init")

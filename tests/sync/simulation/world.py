@@ -130,7 +130,8 @@ class World:
         (action,) = self.dice.choices(list(weights), list(weights.values()))
         self.steps += 1
         self.log.append(
-            f"{self.steps}: {developer.name} ({developer.layout}) {action}, next text {len(self.model.texts)}"
+            f"{self.steps}: {developer.name} ({developer.layout}) {action}, next text "
+            f"{len(self.model.texts)}"
         )
         getattr(developer, action)()
         developer.check()
@@ -151,7 +152,7 @@ class World:
         return set(re.findall(_RECORD_TEXT, listing))
 
     def _check_convergence(self):
-        """Once everybody has synced, the hub has lost nothing, and a new clone sees what it should."""
+        """Once all have synced, the hub has lost nothing, and a new clone sees what it should."""
         model = self.model
         for developer in self.developers:
             developer.come_back()
