@@ -80,6 +80,7 @@ def build(box):
     repo.cairn("think", "add", thinking, "One in memory")
     repo.cairn("think", "fork", thinking, "One on disk")
     _fill_inbox(repo)
+    _remember_settings(repo)
     repo.git("push", "-q", "origin", "main")
 
     repo.git("switch", "-qc", "retries")
@@ -114,6 +115,11 @@ def build(box):
     repo.cairn("sync")
     repo.git("switch", "-qc", "next")
     repo.remember("Waits for a commit")
+    repo.write({"notes.txt": "one\ntwo\nthree\nfour\n"})
+    save = ["handoff", "save", "--task", "notes", "--no-gh", "--with-changes"]
+    with_changes = repo.json(*save, stdin=HANDOFF)["id"]
+    repo.cairn("handoff", "done", with_changes)
+    repo.git("checkout", "notes.txt")
     asked = [
         ["list"],
         ["list", "--at", start],
@@ -134,8 +140,18 @@ def build(box):
         *asked,
         ["think", "show", thinking],
         ["handoff", "show", handoff],
+        ["handoff", "show", with_changes],
         ["session", "show", SESSION],
     ]
+
+
+def _remember_settings(repo):
+    """A confirmed memory on a key, and one that is only about some files."""
+    repo.commit("Configure", {"app.toml": "[pool]\nsize = 4\n"})
+    on_key = repo.remember("The pool is kept small", "--on", "app.toml::pool.size")
+    repo.remember("Settings are reviewed by hand", "--about", "**/*.toml")
+    repo.commit("Widen the pool", {"app.toml": "[pool]\nsize = 5\n"})
+    repo.cairn("confirm", on_key)
 
 
 def _fill_inbox(repo):
