@@ -9,11 +9,11 @@ from git_cairn.context import usage
 from git_cairn.history.summary import HistorySummary, load_summary
 from git_cairn.inbox.items import list_items
 from git_cairn.memories import attach
+from git_cairn.memories.census import take_census
 from git_cairn.records.format import JsonObject
 from git_cairn.search import model, warmup
 from git_cairn.sessions import queue
-from git_cairn.store import entries, failures
-from git_cairn.store.entries import Filters
+from git_cairn.store import failures
 from git_cairn.store.failures import Failure
 from git_cairn.store.store import Store
 from git_cairn.sync import status
@@ -31,8 +31,8 @@ class Status:
     conflicts: int = 0
     stranded: int = 0
     stale: int = 0
-    inbox: int = 0
     """Those whose anchored code has changed, whatever their verdict."""
+    inbox: int = 0
     outdated: int = 0
     doubtful: int = 0
     holding: int = 0
@@ -94,16 +94,9 @@ def _failure_as_json(failure: Failure | None) -> JsonObject | None:
 
 
 def build_report(store: Store) -> Status:
-    visible = waiting = conflicts = 0
-    ids = []
-    for entry in entries.iter_newest(store, store.view, Filters()):
-        ids.append(entry.id)
-        visible += 1
-        if entry.waiting:
-            waiting += 1
-        if entry.rivals:
-            conflicts += 1
-    told = usage.summarize(store.home, ids[::-1])
+    ids, waiting, conflicts = take_census(store, store.view)
+    visible = len(ids)
+    told = usage.summarize(store.home, ids)
     if not store.in_repository:
         return Status(visible, model.get_state(store.settings), conflicts=conflicts, told=told)
     tally = stale.tally_verdicts(store)

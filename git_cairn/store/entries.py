@@ -50,7 +50,9 @@ class Filters(NamedTuple):
     def prefilter(self) -> Prefilter:
         """The part that the index can test quickly. `admits` has the last word."""
         types = ["learning" if name in TAGGED_TYPES else name for name in self.types]
-        return Prefilter(self.kinds, types, self.scopes, self.since, self.until)
+        return Prefilter(
+            self.kinds, types, self.scopes, self.since, self.until, self.forgotten, self.expired
+        )
 
     def admits(self, entry: Entry) -> bool:
         return (

@@ -40,7 +40,7 @@ def load_status(store: Store) -> Standing:
     return Standing(
         remote=configured,
         initialised=state.is_initialised(store),
-        unpublished=count_unsent(store, find_destination(store, name)).held_back,
+        unpublished=len(list_unpublished_ids(store)),
         last_fetch=last_fetch,
         never_fetched=store.never_fetched,
         failure=failures.load_last(store.home, state.TOPIC),

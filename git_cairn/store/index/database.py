@@ -40,6 +40,9 @@ CREATE INDEX IF NOT EXISTS records_commit ON records (commit_id, time);
 CREATE INDEX IF NOT EXISTS records_about ON records (about) WHERE about IS NOT NULL;
 CREATE INDEX IF NOT EXISTS records_wait ON records (wait) WHERE wait IS NOT NULL;
 CREATE INDEX IF NOT EXISTS records_standing ON records (kind, time) WHERE pinned OR type = 'rule';
+CREATE INDEX IF NOT EXISTS records_unshared ON records (kind) WHERE scope != 'shared';
+CREATE INDEX IF NOT EXISTS records_expiring ON records (kind, time) WHERE body GLOB '*"expires":*';
+CREATE INDEX IF NOT EXISTS records_copied ON records (kind) WHERE body GLOB '*"copy_of":*';
 CREATE INDEX IF NOT EXISTS records_handoff_key ON records (json_extract(body, '$.key'))
     WHERE kind = 'handoff';
 CREATE INDEX IF NOT EXISTS records_handoff_branch ON records (json_extract(body, '$.branch'))
@@ -76,6 +79,7 @@ _UNWRITABLE_CODES = (
 )
 _NONBLOCKING_SECONDS = 0.2
 _BLOCKING_SECONDS = 3.0
+_MAX_CACHE_KIB = 16_384
 _opened: set[str] = set()
 _undeletable: set[str] = set()
 """The folders of indexes that are damaged, and that this process could not remove."""
@@ -237,6 +241,8 @@ def _open_file(folder: str, nonblocking: bool) -> Connection:
     db = Connection(path, nonblocking=nonblocking)
     try:
         db.execute("PRAGMA synchronous = OFF")
+        # With the default of 2 MB, indexing a large ledger writes the same pages again and again.
+        db.execute(f"PRAGMA cache_size = -{_MAX_CACHE_KIB}")
         has_tables(db)
     except sqlite3.Error:
         db.close()

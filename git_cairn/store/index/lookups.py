@@ -13,6 +13,9 @@ from git_cairn.store.index.database import IN_JSON_ARRAY, IS_SHAREABLE, load_jso
 UNKNOWN = "?unknown"
 PURGED = "?purged"
 
+MAY_EXPIRE = """r.body GLOB '*"expires":*'"""
+"""SQL that is true of every record `r` that expires. An index has those records."""
+
 _IS_NOTED_ON_COMMITS = f"""
     +r.kind IN ('memory', 'handoff', 'session', 'forget', 'unforget') AND {IS_SHAREABLE}
     AND r.seq IN (
@@ -21,13 +24,15 @@ _IS_NOTED_ON_COMMITS = f"""
 
 
 class Prefilter(NamedTuple):
-    """The tests on a record that need only the table's columns."""
+    """The tests on a record that need none of its JSON parsed."""
 
     kinds: Sequence[str]
     types: Sequence[str] = ()
     scopes: Sequence[str] = ()
     since: str | None = None
     until: str | None = None
+    forgotten: bool = False
+    expired: bool = False
 
     def to_sql(self) -> tuple[str, list[str]]:
         """Return a condition on `records r`, and its parameters."""
@@ -45,6 +50,10 @@ class Prefilter(NamedTuple):
         if self.until:
             clauses.append("r.time < ?")
             values.append(self.until)
+        if self.forgotten:
+            clauses.append("r.id IN (SELECT id FROM records WHERE kind = 'forget')")
+        elif self.expired:
+            clauses.append(MAY_EXPIRE)
         return " AND ".join(clauses), values
 
 

@@ -108,13 +108,12 @@ def load_records(db: sqlite3.Connection, seqs: Iterable[int]) -> list[RawRecord]
 
 def filter_withdrawn(db: sqlite3.Connection, names: Iterable[str]) -> set[str]:
     """Return those of the records that are shared revisions of a memory since made private."""
-    query = f"""SELECT r.name FROM records r
-        WHERE r.name {IN_JSON_ARRAY} AND +r.kind = 'memory' AND r.scope = 'shared' AND EXISTS (
-            SELECT 1 FROM records later
-            WHERE later.id = r.id AND +later.kind = 'memory' AND later.scope != 'shared'
-            AND (later.time > r.time
-                OR r.name IN (SELECT value FROM json_each(later.body, '$.supersedes'))))"""
-    return {name for (name,) in db.execute(query, [to_json_array(names)])}
+    # Few memories are private, and the names may be those of a whole ledger.
+    query = """SELECT r.name FROM records later CROSS JOIN records r USING (id)
+        WHERE later.kind = 'memory' AND later.scope != 'shared'
+        AND +r.kind = 'memory' AND r.scope = 'shared' AND (later.time > r.time
+            OR r.name IN (SELECT value FROM json_each(later.body, '$.supersedes')))"""
+    return {name for (name,) in db.execute(query)}.intersection(names)
 
 
 def add_record(db: sqlite3.Connection, source: int, seq: int) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from git_cairn.records.entry import Row
 from git_cairn.records.format import JsonObject
 from git_cairn.store.index.database import IN_JSON_ARRAY, load_json, to_json_array
-from git_cairn.store.index.lookups import PURGED, hash_text
+from git_cairn.store.index.lookups import MAY_EXPIRE, PURGED, hash_text
 from git_cairn.store.queries.records import select_rows
 from git_cairn.store.store import Store
 from git_cairn.store.view import View
@@ -62,6 +62,20 @@ def list_event_seqs(store: Store, new: View, old: View | None) -> list[int]:
         for seq, commit, wait in store.db.execute(query)
         if new.sees(commit, wait) and not (old and old.sees(commit, wait))
     ]
+
+
+def list_revision_places(store: Store) -> list[tuple[int, str, str | None, int | None, bool]]:
+    """Return the number, ID, commit and wait of each revision, newest first, and if it is plain.
+
+    A plain revision is the only record of its memory, never expires, and is not a scope's copy.
+    """
+    query = f"""
+        SELECT seq, id, commit_id, wait, id NOT IN (
+            SELECT id FROM records WHERE id IS NOT NULL GROUP BY id HAVING count(*) > 1
+            UNION ALL SELECT id FROM records r WHERE kind = 'memory' AND {MAY_EXPIRE}
+            UNION ALL SELECT id FROM records WHERE kind = 'memory' AND body GLOB '*"copy_of":*')
+        FROM records WHERE kind = 'memory' ORDER BY time DESC"""
+    return store.db.execute(query).fetchall()
 
 
 def list_ids_relating_to(store: Store, entry_id: str) -> list[str]:
