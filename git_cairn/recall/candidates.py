@@ -106,7 +106,8 @@ def _find_by_pattern(
 
     if query.match == "exact":
         matcher = patterns.match_exact(query.text)
-    elif query.match == "regex":
+        return literal.find_by_pattern(store, view, filters, matcher, count, holding=query.text)
+    if query.match == "regex":
         matcher = patterns.match_regex(query.text)
     else:
         matcher = patterns.match_phrase(query.text)

@@ -128,7 +128,8 @@ def _explain_other_branches(store: Store, query: Query) -> str | None:
 
 
 def _explain_filters(store: Store, view: View, query: Query) -> str | None:
-    if query.filters != EVERY_KIND:
+    kinds, *other_filters = query.filters
+    if set(kinds) != set(EVERY_KIND.kinds) or any(other_filters):
         matches = gather(store, view, query._replace(filters=EVERY_KIND))
         if matches:
             return f"no match, but {_format_count(matches)} without the filters"

@@ -18,19 +18,22 @@ _BATCH_CHARACTERS = 2_000_000
 
 
 def find_by_pattern(
-    store: Store, view: View, filters: Filters, matcher: Matcher, count: int
+    store: Store, view: View, filters: Filters, matcher: Matcher, count: int, holding: str = ""
 ) -> list[Entry]:
-    """Return up to `count` of each kind. A pattern matches or does not, so every score is 1."""
+    """Return up to `count` of each kind. A pattern matches or does not, so every score is 1.
+
+    `holding` is a text that every match has, which lets the index pass over most records.
+    """
     results = []
     for kind in filters.kinds:
-        seqs = _iter_matches(store, filters._replace(kinds=[kind]), matcher)
+        seqs = _iter_matches(store, filters._replace(kinds=[kind]), matcher, holding)
         for _, entry in islice(entries.iter_current(store, view, seqs, filters), count):
             results.append(entry._replace(score=1.0))
     return results
 
 
-def _iter_matches(store: Store, filters: Filters, matcher: Matcher) -> Iterator[int]:
-    with closing(iter_texts(store, filters)) as rows:
+def _iter_matches(store: Store, filters: Filters, matcher: Matcher, holding: str) -> Iterator[int]:
+    with closing(iter_texts(store, filters, holding)) as rows:
         while True:
             seqs, texts = _take_batch(rows)
             if not seqs:

@@ -1,26 +1,46 @@
 """The questions that searching and explaining ask about records."""
 
+import re
 from collections.abc import Generator, Iterable
 
 from git_cairn.store.entries import Filters
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
 from git_cairn.store.store import Store
 
+# Printable ASCII, but for the quote and the backslash, which JSON escapes, and LIKE's `%`.
+_UNESCAPED_ASCII = r"[ !#$&-\[\]-~]+"
+_MAX_LIKE_LENGTH = 200
 _TEXT_AND_TITLE = (
     "coalesce(json_extract(body, '$.text'), '')"
     " || coalesce(char(10) || json_extract(body, '$.title'), '')"
 )
 
 
-def iter_texts(store: Store, filters: Filters) -> Generator[tuple[int, str], None, None]:
-    """Yield the `seq` and the text of the records that may pass the filters, newest first."""
+def iter_texts(
+    store: Store, filters: Filters, holding: str = ""
+) -> Generator[tuple[int, str], None, None]:
+    """Yield the `seq` and the text of the records that may pass the filters, newest first.
+
+    Most of those whose text does not have `holding`, in any case, are left out.
+    """
     condition, values = filters.prefilter.to_sql()
+    if holding:
+        condition += " AND r.body LIKE ?"
+        values.append(_build_like_pattern(holding))
     query = f"SELECT r.seq, {_TEXT_AND_TITLE} FROM records r WHERE {condition} ORDER BY r.time DESC"
     cursor = store.db.execute(query, values)
     try:
         yield from cursor
     finally:
         cursor.close()
+
+
+def _build_like_pattern(text: str) -> str:
+    """Return a pattern for LIKE that the JSON of every record with this text matches."""
+    part = max(re.findall(_UNESCAPED_ASCII, text[:_MAX_LIKE_LENGTH]), key=len, default="")
+    # LIKE ignores the case of ASCII alone, and Python lowers two other letters to `i` and `k`.
+    part = re.sub("[ik]", "_", part).strip("_")
+    return f"%{part}%"
 
 
 def list_sizes_after(store: Store, seq: int, kinds: Iterable[str], limit: int) -> list[int]:
