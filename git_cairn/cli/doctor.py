@@ -6,6 +6,7 @@ import click
 
 from git_cairn.cli import terminal
 from git_cairn.cli.options import json_flag
+from git_cairn.setup import scanner_rules
 from git_cairn.setup.agents.checks import Finding
 from git_cairn.setup.doctor import check_git_version, examine, mend
 from git_cairn.store.modes import NOTHING, WRITE, needs
@@ -33,6 +34,8 @@ def doctor(ctx: click.Context, fix: bool, as_json: bool) -> None:
                 for repair in mend(store):
                     terminal.hint(f"fixed: {repair}")
             findings = examine(store, network=True)
+    if fix and terminal.can_ask():
+        scanner_rules.compile_in_background()
     if as_json:
         terminal.print_json([finding._asdict() for finding in findings])
     else:

@@ -13,7 +13,7 @@ import git_cairn.setup.init
 from git_cairn.cli import commit_lines, terminal
 from git_cairn.cli.options import json_flag
 from git_cairn.docs import discovery, tracked_folders
-from git_cairn.setup import first_run
+from git_cairn.setup import first_run, scanner_rules
 from git_cairn.setup.first_run import Findings
 from git_cairn.setup.init import AGENTS, Report, Wishes
 from git_cairn.setup.shims import HOOKS
@@ -87,14 +87,18 @@ def init(
         findings = None
         if not (user or dry_run):
             with commit_lines.show_indexing() as progress:
-                findings = first_run.explore_project(store, progress)
+                findings = first_run.explore_project(store, progress, briefly=report.indexing)
         _print_report(report, as_json, "everything was set up already", findings)
         if report.fetched and not as_json:
             terminal.say(f"fetched {describe_counts(report.fetched.items())} from {report.remote}")
+        if report.indexing and not as_json:
+            terminal.say("the search index is being built in the background")
         if not user:
             show = terminal.hint if as_json else terminal.say
             show(_PRIVACY_NOTICE)
             _offer_docs(store, may_ask=not (dry_run or as_json))
+    if terminal.can_ask() and not dry_run:
+        scanner_rules.compile_in_background()
     if findings and not as_json:
         _print_findings(findings)
     if report.refused:

@@ -10,7 +10,7 @@ from importlib import import_module
 
 GIT_HOOKS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
 # Detached work, which cairn starts itself and which sets its own time limit.
-BACKGROUND = ("level", "publish", "fetch", "capture", "history", "embed")
+BACKGROUND = ("level", "publish", "fetch", "capture", "history", "embed", "scanner")
 _BACKGROUND_SECONDS = 1800
 _MODULES = {"level": "catch_up"}
 

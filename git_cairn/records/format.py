@@ -32,10 +32,7 @@ class RawRecord(NamedTuple):
 
 def canonical(fields: JsonObject) -> bytes:
     """Return the one spelling of these fields that a record may have."""
-    text = json.dumps(
-        fields, ensure_ascii=False, sort_keys=True, separators=(",", ":"), allow_nan=False
-    )
-    return text.encode()
+    return _ENCODER.encode(fields).encode()
 
 
 def name_of(data: bytes) -> str:
@@ -66,6 +63,11 @@ def make_record(kind: str, author: str, fields: JsonObject) -> RawRecord:
 
 
 def encode_record(fields: JsonObject) -> RawRecord:
+    data = _encode_within_limits(fields)
+    return RawRecord(name_of(data), data, fields)
+
+
+def _encode_within_limits(fields: JsonObject) -> bytes:
     try:
         data = canonical(fields)
     except UnicodeEncodeError:
@@ -74,7 +76,7 @@ def encode_record(fields: JsonObject) -> RawRecord:
         raise Malformed(f"it is not plain JSON ({error})") from None
     if len(data) > MAX_BYTES:
         raise Malformed(f"it is larger than {MAX_BYTES:,} bytes")
-    return RawRecord(name_of(data), data, fields)
+    return data
 
 
 def parse(name: str, data: bytes) -> RawRecord:
@@ -82,7 +84,7 @@ def parse(name: str, data: bytes) -> RawRecord:
     if name_of(data) != name:
         raise Malformed("its name is not the hash of its bytes")
     fields = load(data)
-    if fields["v"] == VERSION and encode_record(fields).data != data:
+    if fields["v"] == VERSION and _encode_within_limits(fields) != data:
         raise Malformed("its bytes are not canonical")
     return RawRecord(name, data, fields)
 
@@ -119,3 +121,6 @@ def _refuse_constant(name: str) -> None:
 
 
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, sort_keys=True, separators=(",", ":"), allow_nan=False
+)

@@ -84,6 +84,11 @@ def catch_up(store: Store) -> None:
             _index_batch(store)
 
 
+def count_unindexed(store: Store) -> int:
+    """Return at most how many records `catch_up` has yet to read."""
+    return records.get_latest_seq(store) - int(database.get_meta(store.db, _INDEXED_UP_TO) or 0)
+
+
 def count_by_kind(store: Store) -> dict[str, KindTotals]:
     rows = store.db.execute("SELECT kind, entries, length FROM search_kinds WHERE entries")
     return {kind: KindTotals(entries, words) for kind, entries, words in rows}

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 # Together these keep `init` under ten seconds. The rest is done in the background, or when asked.
 TOTAL_SECONDS = 5.0
 STALE_SECONDS = 3.0
+BRIEF_SECONDS = 0.3
 _MAX_NAMES = 4
 _EXAMPLE_WORDS = 4
 _BEADS = ".beads/issues.jsonl"
@@ -70,8 +71,13 @@ class Findings:
             yield f"beads issues: `git cairn import {_BEADS}` brings them in as tasks"
 
 
-def explore_project(store: Store, progress: Progress | None = None) -> Findings:
-    """Start to index the history and the project's own files, and return what they hold."""
+def explore_project(
+    store: Store, progress: Progress | None = None, *, briefly: bool = False
+) -> Findings:
+    """Start to index the history and the project's own files, and return what they hold.
+
+    `briefly` is for a user who has already waited for many memories to be fetched.
+    """
     began = time.monotonic()
     repo = store.repo
     discovery.start(store)
@@ -87,6 +93,8 @@ def explore_project(store: Store, progress: Progress | None = None) -> Findings:
     summary, words = None, None
     if is_enabled(repo):
         seconds = max(access.COMMAND_SECONDS, TOTAL_SECONDS - (time.monotonic() - began))
+        if briefly:
+            seconds = BRIEF_SECONDS
         survey = partial(_survey_history, store)
         summary, words = access.consult_history(repo, survey, seconds, progress)
     suggestion = None

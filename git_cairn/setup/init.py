@@ -16,7 +16,7 @@ from git_cairn.setup.hook_upkeep import tend_hooks
 from git_cairn.setup.steps import Step
 from git_cairn.store.store import Store
 from git_cairn.sync import arrivals, background, exchange, remote
-from git_cairn.upkeep import warm
+from git_cairn.upkeep import warm_or_detach
 
 AGENTS = (*targets.NAMES, github.NAME)
 
@@ -41,6 +41,8 @@ class Report:
     remote: str | None = None
     fetched: dict[str, int] = field(default_factory=dict)
     """How many entries of each kind."""
+    indexing: bool = False
+    """Whether there are so many entries that the search index is built in the background."""
 
     def take_steps(self, steps: Iterable[Step]) -> None:
         for step in steps:
@@ -80,9 +82,10 @@ def init(store: Store, wishes: Wishes) -> Report:
     if not (wishes.dry_run or wishes.user):
         choice = "wanted" if wishes.model else "declined"
         receipt.note(store.repo, "model", choice)
-        warm(store)
-        tend_hooks(store, thorough=True)
         arrivals.take_new(store)
+        report.indexing = warm_or_detach(store)
+        if not report.indexing:
+            tend_hooks(store, thorough=True)
     return report
 
 
