@@ -68,7 +68,7 @@ def find_relevant(
     needs_subject = is_small_talk or small_talk.points_back(text)
     evidence = {}
     for seq, candidate in tables.load_candidates(store, pool).items():
-        own = relevance.measure_words(prompt, weights, candidate.document)
+        own = relevance.measure_words(prompt, weights, frequencies, candidate.document)
         shared_words = " ".join(prompt.word_of[term] for term in own.shared)
         if is_small_talk and not small_talk.is_about_workflow(shared_words):
             continue

@@ -20,6 +20,9 @@ NEARBY = 0.3
 MIN_COVERAGE = 0.42
 """A memory that holds this much of a prompt's weight needs only one rare word: "why Postgres?"."""
 RARE_WORD = 0.85
+FEW_RECORDS = 10
+"""In a small store no word is rare by weight, so one that only this many records hold will do,
+if a memory holds all that the prompt says."""
 TYPICAL_STORE = 50
 
 
@@ -72,7 +75,9 @@ def weigh_terms(prompt: Prompt, frequencies: Mapping[str, int], size: int) -> di
     return weights
 
 
-def measure_words(prompt: Prompt, weights: Mapping[str, float], document: Document) -> Evidence:
+def measure_words(
+    prompt: Prompt, weights: Mapping[str, float], frequencies: Mapping[str, int], document: Document
+) -> Evidence:
     terms = document.terms.split()
     shared = weights.keys() & terms
     worths = {
@@ -85,6 +90,10 @@ def measure_words(prompt: Prompt, weights: Mapping[str, float], document: Docume
         best = max(best, total / max(len(passage), 4) ** PROMPT_LENGTH_POWER)
     coverage = sum(weights[term] for term in shared) / (sum(weights.values()) or 1)
     has_rare_word = any(weights[term] >= RARE_WORD for term in shared)
+    if shared == weights.keys():
+        has_rare_word = has_rare_word or any(
+            frequencies.get(term, 1) <= FEW_RECORDS for term in shared & prompt.telling
+        )
     # A long text is not about each word that it holds.
     is_short = document.length <= 2 * TYPICAL_LENGTH
     return Evidence(best, shared, has_rare_word and is_short and coverage >= MIN_COVERAGE)

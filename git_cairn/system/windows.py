@@ -93,7 +93,7 @@ def _try_lock(descriptor: int) -> bool:
 
 
 def _identify_process(pid: int) -> bytes:
-    """Return what tells a living process from any later one with its ID; nothing if it has ended."""
+    """Return what tells a living process from a later one with its ID; nothing if it ended."""
     import psutil
 
     with suppress(psutil.Error, OSError):

@@ -120,7 +120,9 @@ def test_the_framework_names_what_a_checkout_and_a_merge_make_stale(box, project
     assert project.memory not in said(project, "switch", "-q", "main")
     assert "this checkout makes 1 memory doubtful" in said(project, "switch", "-q", "side")
     project.git("switch", "-q", "main")
-    other = note(project, "gateway.py")
+    other = note(
+        project, "gateway.py", text="How the total is multiplied was agreed with the vendor"
+    )
     merged = said(project, "merge", "-q", "side")
     assert (
         f"this merge makes 2 memories doubtful:\n  {other}" in merged and project.memory in merged

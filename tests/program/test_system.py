@@ -127,7 +127,10 @@ def test_a_detached_process_outlives_its_parent_and_holds_none_of_its_streams(tm
 
 def test_ending_a_tree_ends_the_grandchildren(tmp_path):
     path = str(tmp_path / "lock")
-    hold = "import sys, time; from git_cairn import system\nwith system.hold_lock(sys.argv[1]): time.sleep(200)"
+    hold = (
+        "import sys, time; from git_cairn import system\n"
+        "with system.hold_lock(sys.argv[1]): time.sleep(200)"
+    )
     spawn = "import subprocess; subprocess.run(sys.argv[1:])"
     with start_python(spawn, sys.executable, "-c", hold, path) as parent:
         wait_until(lambda: system.is_locked(path))

@@ -51,6 +51,13 @@ def test_a_prompt_brings_what_bears_on_it_and_nothing_else_in_a_store_of_any_siz
         ]
 
 
+def test_a_word_that_a_few_memories_share_brings_them_in_a_small_store(repo):
+    texts = ["Postgres holds the orders", "Postgres is backed up nightly", "Redis holds carts"]
+    with filled(repo, *texts) as store:
+        found = find_relevant(store, store.view, "why postgres?")
+        assert sorted(match.entry.text for match in found) == texts[:2]
+
+
 def test_in_a_hurry_it_indexes_a_few_records_but_not_many(repo):
     with filled(repo, POSTGRES), Store.open(str(repo.path), nonblocking=True) as hurried:
         assert find_relevant(hurried, hurried.view, "why postgres?")
