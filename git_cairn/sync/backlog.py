@@ -17,7 +17,7 @@ from git_cairn.store.store import Store
 from git_cairn.store.view import View
 from git_cairn.sync import sources
 
-_FORGETTINGS = ("forget", "unforget")
+FORGETTINGS = ("forget", "unforget")
 _NEEDING_NO_CODE = ("tombstone", "unlink", "landing")
 # A link that somebody asked for goes even before any published record needs it.
 _DELIBERATE = ("merge", "hand")
@@ -57,7 +57,7 @@ def list_inherited(store: Store, label: str, view: View) -> list[Pending]:
         return []
     inherited = []
     for record in queries.list_pending(store, former, sources.list_published(label)):
-        is_revision = record.id and record.kind not in _FORGETTINGS
+        is_revision = record.id and record.kind not in FORGETTINGS
         has_its_code = record.commit is not None and view.sees(record.commit, record.wait)
         if record.ledger != SESSIONS and (has_its_code or not is_revision):
             inherited.append(record)
@@ -95,7 +95,7 @@ def drop_moot(pending: Sequence[Pending], published_ids: Collection[str]) -> lis
     handoffs = [record for record in pending if record.ledger == HANDOFFS]
     saved = collect_ids(record for record in handoffs if record.kind == "handoff")
     ended = collect_ids(record for record in handoffs if record.kind == "forget")
-    revised = collect_ids(record for record in pending if record.kind not in _FORGETTINGS)
+    revised = collect_ids(record for record in pending if record.kind not in FORGETTINGS)
     live = revised.union(published_ids) - (saved & ended)
     return [record for record in pending if record.id in live]
 
@@ -157,7 +157,7 @@ def _select_memories(
         subject = record.id or record.about
         if record.ledger != MEMORIES or not subject or not view.sees(record.commit, record.wait):
             continue
-        if record.id and record.kind not in _FORGETTINGS:
+        if record.id and record.kind not in FORGETTINGS:
             revisions.append(record)
         else:
             subjects[record] = subject

@@ -55,29 +55,29 @@ def find_destination(store: Store, name: str) -> str:
 
 def list_unpublished_ids(store: Store) -> set[str]:
     """Return the entries that `Standing.unpublished` counts."""
-    unsent, _ = _list_unsent(store, find_destination(store, store.settings.remote), ())
+    unsent = _list_unsent(store, find_destination(store, store.settings.remote), ())
     return backlog.collect_ids(record for record in unsent if record.wait is None)
 
 
-def _list_unsent(
-    store: Store, label: str, going: Iterable[Pending]
-) -> tuple[list[Pending], set[str]]:
-    """Return the records that are still to go, and which of their entries the remote knows."""
+def _list_unsent(store: Store, label: str, going: Iterable[Pending]) -> list[Pending]:
+    """Return the records that are still to go."""
     sent = {record.seq for record in going}
     pending = [
         record for record in backlog.list_unpublished(store, label) if record.seq not in sent
     ]
     # What a reset made wait again is in the ledger too.
     unsent = [record for record in pending if record.wait is None] + backlog.list_waiting(store)
-    known = queries.filter_held_ids(
-        store, sources.list_published(label), backlog.collect_ids(unsent)
-    )
-    return backlog.drop_moot(unsent, known), known
+    # Only an entry that is forgotten can be moot, so the rest need not be looked up.
+    forgotten = backlog.collect_ids(r for r in unsent if r.kind in backlog.FORGETTINGS)
+    known = queries.filter_held_ids(store, sources.list_published(label), forgotten)
+    return backlog.drop_moot(unsent, known)
 
 
 def count_unsent(store: Store, label: str, going: Iterable[Pending] = ()) -> Unsent:
     """Count what will go once its code does, apart from what is `going` now."""
-    unsent, known = _list_unsent(store, label, going)
+    unsent = _list_unsent(store, label, going)
+    published = sources.list_published(label)
+    known = queries.filter_held_ids(store, published, backlog.collect_ids(unsent))
     corrections = [record for record in unsent if record.ledger == MEMORIES and record.id in known]
     rows = records.load_by_seqs(store, [record.seq for record in corrections])
     return Unsent(

@@ -86,7 +86,8 @@ class Indexer:
         commit = _find_own_place(record)
         seq = self._insert_row(raw, record, commit)
         edges = [(seq, *edge) for edge in _list_edges(record)]
-        self.db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?)", edges)
+        if edges:
+            self.db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?)", edges)
         self._save_stamps(record)
         if self._has_placings and record.id:
             self._names_to_place.add(raw.name)

@@ -93,7 +93,8 @@ def list_pending(
         table = "records"
         if cache_key is not None:
             _narrow_unsent(store, cache_key, is_pending)
-            table = "unsent"
+            # All that is left in that table is pending.
+            table, is_pending = "unsent", "TRUE"
         query = f"""
             SELECT s.name, r.seq, r.name, r.kind, r.id, r.about, r.commit_id, r.wait
             FROM {table} CROSS JOIN records r USING (seq) CROSS JOIN held USING (seq)
