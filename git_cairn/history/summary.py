@@ -28,7 +28,7 @@ class HistorySummary(NamedTuple):
 
     @property
     def line(self) -> str:
-        if not self.is_listed:
+        if not (self.is_complete or self.indexed):
             return "being indexed in the background"
         commits = pluralize(self.commits, "commit")
         if not self.is_complete:
