@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from git_cairn.records.format import RawRecord
 from git_cairn.store.index import database, sources
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
-from git_cairn.store.index.indexer import Indexer
 from git_cairn.store.store import Store
 
 if TYPE_CHECKING:
@@ -66,6 +65,8 @@ def replace_versions(
     store: Store, dropped: Collection[str], added: Iterable[tuple[str, list[RawRecord]]]
 ) -> None:
     """Take some versions' records out of the index, and put those of other versions in."""
+    from git_cairn.store.index.indexer import Indexer
+
     db = store.db
     indexer = Indexer(db)
     source = sources.ensure_source(db, _SOURCE).number

@@ -16,7 +16,6 @@ from git_cairn.history.index import History, is_enabled
 from git_cairn.history.search import CommitFilters, Hit
 from git_cairn.recall.query import EVERY_KIND, Query, validate_query
 from git_cairn.recall.search import explain_no_results, recall
-from git_cairn.recall.show import Story, load_story
 from git_cairn.records.entry import Anchor, Entry
 from git_cairn.records.format import JsonObject
 from git_cairn.search import patterns
@@ -27,6 +26,7 @@ from git_cairn.text import estimate_tokens
 
 if TYPE_CHECKING:
     from git_cairn.history.build import Progress
+    from git_cairn.recall.show import Story
 
 OFFERED = 3
 """How many commits are offered after the memories."""
@@ -123,6 +123,8 @@ def offer_commits(store: Store, view: View, query: Query) -> list[Hit]:
 
 def load_story_or_commit(store: Store, typed_id: str) -> tuple[Story | CommitStory, list[Hit]]:
     """Return the entry with this ID and the commits behind its code, or else a commit."""
+    from git_cairn.recall.show import load_story
+
     try:
         story = load_story(store, typed_id)
     except NoMatch:

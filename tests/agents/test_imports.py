@@ -28,11 +28,11 @@ ALWAYS = CORE | {"hooks", "context", "memories"}
 # For each event: what it may add from the standard library, from cairn, and how many of cairn's
 # modules in all.
 ALLOWED = {
-    "prompt": (set(), {"search", "code", "history"}, 89),
-    "post-tool": ({"shlex"}, {"transcripts", "code", "history", "search"}, 84),
+    "prompt": (set(), {"search", "code", "history"}, 85),
+    "post-tool": ({"shlex"}, {"transcripts", "code", "history", "search"}, 83),
     "session-start": ({"hashlib"}, {"handoffs", "sessions", "sync", "code"}, 78),
-    "stop": (set(), {"sync"}, 58),
-    "session-end": (set(), {"sync", "sessions"}, 60),
+    "stop": (set(), {"sync"}, 52),
+    "session-end": (set(), {"sync", "sessions"}, 55),
 }
 
 
