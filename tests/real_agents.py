@@ -290,20 +290,23 @@ class RealAgents:
         }
         return self.run(repo, "copilot", "-p", prompt, "--allow-all-tools", *flags, env=env)
 
-    def gemini(self, repo, prompt, *flags, home=None):
+    def sign_gemini_in(self, home):
+        """Return the environment in which Gemini uses the scripted model."""
         need_program("gemini", "@google/gemini-cli")
-        home = home or os.environ["HOME"]
         settings = Path(home, ".gemini", "settings.json")
         settings.parent.mkdir(parents=True, exist_ok=True)
         earlier = json.loads(settings.read_text()) if settings.exists() else {}
         settings.write_text(json.dumps(earlier | GEMINI_SETTINGS))
-        env = {
+        return {
             "GEMINI_CLI_HOME": str(home),
             "GEMINI_API_KEY": "fake",
             "GOOGLE_GEMINI_BASE_URL": self.model.url,
-            "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",
         }
+
+    def gemini(self, repo, prompt, *flags, home=None):
+        env = self.sign_gemini_in(home or os.environ["HOME"])
+        env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
         flags = ("--model", "gemini-2.5-pro", "--approval-mode", "yolo", *flags)
         return self.run(repo, "gemini", "-p", prompt, *flags, env=env)
 

@@ -25,7 +25,7 @@ _SECONDS_IN_A_DAY = 86400
 _EVENTS_AT_ONCE = 200
 
 
-class Moment(NamedTuple):
+class TimelineEvent(NamedTuple):
     time: str
     event: str
     entry: Entry
@@ -57,7 +57,7 @@ def list_moments(
     since: str | None = None,
     until: str | None = None,
     types: Sequence[str] = (),
-) -> list[Moment]:
+) -> list[TimelineEvent]:
     """Return the newest `limit` moments. `since` and `until` are as they were typed.
 
     Among the `types`, `handoff` and `session` stand for those kinds.
@@ -70,7 +70,7 @@ def list_moments(
     moments = [_make_moment(event, current.get(event.entry.id)) for event in events]
     filters = Filters(tuple(_EVENTS_BY_KIND), types, since=start, until=end)
     for entry in islice(entries.iter_newest(store, view, filters), limit):
-        moments.append(Moment(entry.updated, _EVENTS_BY_KIND[entry.kind], entry, entry.writer))
+        moments.append(TimelineEvent(entry.updated, _EVENTS_BY_KIND[entry.kind], entry, entry.writer))
     return sorted(moments, key=lambda moment: moment.time, reverse=True)[:limit]
 
 
@@ -103,12 +103,12 @@ def _iter_events(
                 yield event
 
 
-def _make_moment(event: history.Event, now: Entry | None) -> Moment:
+def _make_moment(event: history.Event, now: Entry | None) -> TimelineEvent:
     since = None
     if now and not event.entry.forgotten:
         if now.forgotten:
             since = "forgotten"
         elif now.text != event.entry.text:
             since = "revised"
-    moment = Moment(event.row.record.time, event.name, event.entry, event.writer, event.why, since)
+    moment = TimelineEvent(event.row.record.time, event.name, event.entry, event.writer, event.why, since)
     return moment._replace(is_confirmation=event.confirmation is not None)

@@ -204,3 +204,18 @@ def test_the_real_agent_reads_with_no_tools_and_leaves_no_session(
     repo.cairn("session", "import")
     assert [listed["id"] for listed in repo.json("session", "list")] == [session.id]
     assert repo.json("invoke", "list") == []
+
+
+@pytest.mark.slow
+def test_the_real_gemini_reads_with_no_tools(tmp_path, repo, session):
+    repo.commit("Instruct", {"GEMINI.md": "Mention zeppelins\n"})
+    repo.git("config", "cairn.learn.model", "gemini-2.5-pro")
+    command = ("git", "cairn", "learn", "--from", "sessions", "--with", "gemini", "--json")
+    with real_agents(tmp_path) as agents:
+        env = agents.sign_gemini_in(tmp_path / "gemini")
+        agents.model.script(Say(json.dumps({"proposals": [proposal()]})))
+        result = json.loads(agents.run(repo, *command, env=env).stdout)
+        heard, request = agents.model.heard(), agents.model.requests[-1]
+    assert [item["text"] for item in result["proposals"]] == [RULE]
+    assert SAID in heard and KEY not in heard and "zeppelin" not in heard
+    assert not any(tools.get("functionDeclarations") for tools in request.get("tools", []))
