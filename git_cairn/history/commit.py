@@ -107,4 +107,6 @@ class DeadEnd(NamedTuple):
         if not self.attempt or self.attempt.subject in revert.subject:
             return revert.reason
         # A subject of its own may hold the reason, or be needed to understand it.
-        return f"{revert.subject}\n{revert.reason}".strip()
+        if not revert.reason:
+            return revert.subject
+        return f"{revert.subject.rstrip('.')}.\n{revert.reason}"

@@ -56,7 +56,7 @@ def _find_attempts(history: History, revert: Commit) -> list[Pair]:
         if len(named) == 1:
             pairs.append(Pair(revert.number, named[0], claim.is_partial))
     if pairs:
-        return pairs
+        return [pair for pair in pairs if not _is_loose_revert(history, pair.attempt)]
     # After a rebase, the hash in the message names a commit that no longer exists.
     earlier = _select_earlier(history, revert, db.find_inverses(revert.number))
     # To undo a commit that calls itself a revert is to land something again.
@@ -72,6 +72,14 @@ def _find_attempts(history: History, revert: Commit) -> list[Pair]:
     if subject and _calls_itself_revert(revert) and not messages.find_reverted_subject(subject):
         return [Pair(revert.number, NO_ATTEMPT, False)]
     return []
+
+
+def _is_loose_revert(history: History, number: int) -> bool:
+    """Return whether a commit says that it reverts, but not what. To undo it is no dead end."""
+    return any(
+        commit.subject.lower().startswith("revert") and not _calls_itself_revert(commit)
+        for commit in history.read_commits([number])
+    )
 
 
 def _may_be_revert(commit: Commit) -> bool:

@@ -70,7 +70,9 @@ def list_moments(
     moments = [_make_moment(event, current.get(event.entry.id)) for event in events]
     filters = Filters(tuple(_EVENTS_BY_KIND), types, since=start, until=end)
     for entry in islice(entries.iter_newest(store, view, filters), limit):
-        moments.append(TimelineEvent(entry.updated, _EVENTS_BY_KIND[entry.kind], entry, entry.writer))
+        moments.append(
+            TimelineEvent(entry.updated, _EVENTS_BY_KIND[entry.kind], entry, entry.writer)
+        )
     return sorted(moments, key=lambda moment: moment.time, reverse=True)[:limit]
 
 
@@ -110,5 +112,7 @@ def _make_moment(event: history.Event, now: Entry | None) -> TimelineEvent:
             since = "forgotten"
         elif now.text != event.entry.text:
             since = "revised"
-    moment = TimelineEvent(event.row.record.time, event.name, event.entry, event.writer, event.why, since)
+    moment = TimelineEvent(
+        event.row.record.time, event.name, event.entry, event.writer, event.why, since
+    )
     return moment._replace(is_confirmation=event.confirmation is not None)

@@ -75,6 +75,13 @@ def test_a_change_that_landed_again_is_no_dead_end(repo, how):
     assert find_revert(repo, attempt) == revert
 
 
+def test_undoing_a_revert_that_names_no_commit_is_no_dead_end(repo):
+    start_project(repo)
+    loose_revert = replace(repo, "revert the short timeout for now", "timeout=5", "timeout=25")
+    repo.git("revert", "--no-edit", loose_revert)
+    assert repo.json("status")["history"]["dead_ends"] == 0
+
+
 def test_a_change_that_is_reverted_a_second_time_is_a_dead_end_again(repo):
     start_project(repo)
     try_and_revert(repo)
