@@ -34,8 +34,13 @@ _LISTING = re.compile(
 _OWN_TEXT = re.compile(
     r"<!-- cairn:begin.*?<!-- cairn:end[^>]*-->|\A.*<!-- git cairn init \w+ -->", re.DOTALL
 )
-# Cursor's key, Copilot's and Claude Code's, with a value on the line or a list below it.
-_GLOB_FIELD = re.compile(r"(?im)^(?:globs|applyTo|paths)[ \t]*:(.*(?:\n[ \t]*-[ \t].*)*)")
+# Cursor's key, Copilot's and Claude Code's, with a value that runs up to the next key.
+_GLOB_FIELD = re.compile(
+    r"(?im)^(?:globs|applyTo|paths)[ \t]*:(.*(?:\n(?![ \t]*[\w-]+[ \t]*:|---|\.\.\.).*)*)"
+)
+_COMMENT = re.compile(r"(?m)(?:^|[ \t])#.*")
+# YAML's ways to say "no value", and "the value is on the lines below".
+_NOT_A_GLOB = re.compile(r"(?i)|null|~|[>|][-+]?")
 _ALWAYS_APPLIES = re.compile(r"(?im)^alwaysApply[ \t]*:[ \t]*[\"']?true")
 
 
@@ -65,11 +70,14 @@ def parse_globs(text: str) -> list[str]:
     field = _GLOB_FIELD.search(block)
     if not field or _ALWAYS_APPLIES.search(block):
         return []
-    value = re.sub(r"\n[ \t]*-[ \t]", ",", field[1]).strip().removeprefix("[").removesuffix("]")
+    value = _COMMENT.sub("", field[1]).strip()
+    if value.startswith("["):
+        value = value[1:].removesuffix("]")
+    value = re.sub(r"(?:^|\n)[ \t]*(?:-[ \t])?", ",", value)
     globs = []
     for typed in re.findall(r"(?:\{[^{}]*\}|[^,{}])+", value):
         globs += _expand_braces(typed.strip(" \t\"'"))
-    return [glob for glob in dict.fromkeys(globs) if glob][:_MAX_GLOBS]
+    return [glob for glob in dict.fromkeys(globs) if not _NOT_A_GLOB.fullmatch(glob)][:_MAX_GLOBS]
 
 
 def _expand_braces(glob: str) -> list[str]:

@@ -187,6 +187,12 @@ def test_gotcha_and_dead_end_are_types_wherever_one_is_given(repo):
         ('paths:\n  - "api/**"\n  - lib/*.c\ndescription: x', ["api/**", "lib/*.c"]),
         ("globs: *.ts\nalwaysApply: true", []),
         ("globs:\nalwaysApply: false", []),
+        ('paths:\n\n  - "*.py"\n\n  - "*.ts"\n\ndescription: x', ["*.py", "*.ts"]),
+        ('paths:\n  # code\n  - "*.py" # and stubs, later\n  - "*.c#"', ["*.py", "*.c#"]),
+        ('globs: [\n  "*.py",\n  "*.ts"\n]\nalwaysApply: false', ["*.py", "*.ts"]),
+        ("applyTo: >-\n  *.py,\n  *.ts", ["*.py", "*.ts"]),
+        ("globs: *.[ch] # C only", ["*.[ch]"]),
+        ("globs: null", []),
     ],
 )
 def test_globs_are_read_as_each_host_writes_them(header, globs):
