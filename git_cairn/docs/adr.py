@@ -17,13 +17,18 @@ _STATUS_HEADING = re.compile(
     _LEAD + r"(?:\d\.? )?status\W{0,80}\n(\w.*(?:\n(?![#=]).*){0,4}|[^#=\n].*)"
 )
 _ENDED = "(?:super[sc]eded|deprecated|obsolete|replaced|rejected)"
+_WORDS_OF_A_DATE = re.compile(
+    r"(?i)\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b(?=\W{1,2}\d)"
+    r"|(?<=\d)(?:st|nd|rd|th)\b(?: of\b)?"
+)
 _RETIRED = re.compile(
     rf"(?im)^[\W\d_]{{0,40}}(?:accepted(?: on)?[\W\d]{{1,30}}(?:(?:now|then|later) )?)?{_ENDED}"
 )
 _RETIRED_TITLE = re.compile(
     rf"(?i)\s{{0,100}}[#=] .{{0,200}}[\[(]{_ENDED}(?: by [^\n\])]{{1,80}})?[\])]"
 )
-_UNDECIDED = re.compile(r"(?i)[\W_]*(?:proposed|draft|rejected)")
+_UNDECIDED = re.compile(r"(?i)[\W\d_]*(?:proposed|draft|rejected)")
 _REPLACED_BY = re.compile(
     _LEAD + r"(?:(?:note\W{1,6})?this (?:adr|decision|record|rfc) (?:is|was|has been) \W{0,2})?"
     r"super[sc]eded[*_ -]{1,3}by\b[^\n\d]{0,40}\d"
@@ -45,7 +50,8 @@ class Status(NamedTuple):
 def read_status(text: str) -> Status:
     """Return what the opening of a decision record says of itself and of earlier records."""
     opening = text[:_MAX_CHARACTERS_READ]
-    stated = _find_stated_status(opening)
+    # The patterns pass over a date that has only digits and punctuation.
+    stated = _WORDS_OF_A_DATE.sub("", _find_stated_status(opening))
     retired = bool(
         _RETIRED.search(stated) or _REPLACED_BY.search(opening) or _RETIRED_TITLE.match(opening)
     )

@@ -107,6 +107,10 @@ def test_the_sections_are_short_and_join_to_the_doc(parts, name):
         ),
         ("# 2. Y\n\n## Status\n\nAccepted\n\nSupersedes [1. X](0001-x.md)\n", False),
         ("# Y\n\n## Status\n\nAccepted\n\n## Context\n\nDeprecated calls must go.\n", False),
+        ("# X\n\n## Status\n\n2 Jan 2020: Superseded\n", True),
+        ("# X\n\n## Status\n\nJanuary 2nd, 2020 - Deprecated\n", True),
+        ("# X\n\nStatus: Accepted on 2nd of May 2020, superseded in 2021\n", True),
+        ("# Y\n\nStatus: Accepted on 2 May 2020, may be superseded\n", False),
         ("# Y\n\nStatus: proposed | accepted | superseded\n", False),
         ("# Y\n\nStatus: accepted\nSuperseded by: none\n", False),
         ("# Errors\n\nThe status 410 means that a route is deprecated.\n", False),
@@ -114,6 +118,11 @@ def test_the_sections_are_short_and_join_to_the_doc(parts, name):
 )
 def test_a_decision_record_says_whether_it_stands(text, retired):
     assert adr.read_status(text).retired == retired
+
+
+@pytest.mark.parametrize("date", ["2020-01-02", "2 January 2020"])
+def test_a_dated_proposal_supersedes_nothing(date):
+    assert adr.read_status(f"# Y\n\nStatus: {date} proposed\nSupersedes: 2\n") == (False, [])
 
 
 def test_a_record_is_superseded_by_an_accepted_one_in_its_folder():
