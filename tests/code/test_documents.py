@@ -107,10 +107,13 @@ def test_a_key_or_heading_is_found_however_it_is_typed(project, typed, symbol, l
         ("a.md::Linux", "give one of Set up v1.2.Linux, Remove.Linux"),
         ("a.md::Not a heading", "has no heading"),
         ("broken.yml::a", "does not parse as YAML"),
+        ("latin.yml::a", "latin.yml is not UTF-8, so its keys cannot be read"),
+        ("wide.yml::a", "wide.yml is UTF-16 and not UTF-8"),
     ],
 )
 def test_an_unknown_or_ambiguous_one_is_refused(project, typed, advice):
     project.write({"broken.yml": "a: [\n"})
+    project.write({"latin.yml": "a: café\n".encode("cp1252"), "wide.yml": "a: 1".encode("utf-16")})
     assert advice in project.cairn("remember", "A fact", "--on", typed, code=3).stderr
 
 

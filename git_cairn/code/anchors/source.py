@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
 import zlib
 from bisect import bisect_right
@@ -72,6 +73,14 @@ class Source:
     @cached_property
     def has_conflict_markers(self) -> bool:
         return b"\n=======\n" in self.text and b"<<<<<<< " in self.text
+
+    @property
+    def is_utf8(self) -> bool:
+        try:
+            self.text.decode()
+        except UnicodeDecodeError:
+            return False
+        return True
 
     def read_lines(self, lines: Lines | None) -> bytes:
         """Return these lines or, for None, the whole file."""
@@ -164,6 +173,8 @@ class Source:
             reason = "is binary"
             if len(self.text) > MAX_TEXT_BYTES:
                 reason = f"is larger than {MAX_TEXT_BYTES >> 20} MB"
+            elif self.text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                reason = "is UTF-16 and not UTF-8"
             return f"{self.path} {reason}, so it is compared byte for byte"
         if self.language is None or self.parses_cleanly:
             return ""

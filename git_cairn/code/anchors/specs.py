@@ -164,6 +164,8 @@ def _locate_symbol(typed: str, source: Source) -> tuple[str, Lines | None]:
     noun = source.format.part if source.format else "symbol"
     if source.format and source.document is None:
         fault = f"{source.path} does not parse as {source.format.name}, or is too large"
+        if not source.is_utf8:
+            fault = f"{source.path} is not UTF-8, so its {noun}s cannot be read"
         raise make_refusal(f"{fault}; give lines, as in {source.path}:12-20")
     names = match_symbols(typed, source)
     if len(names) > 1:
