@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 from zlib import crc32
 
+from git_cairn.git.blame import read_ignored_commits
 from git_cairn.git.repository import Repository
 from git_cairn.history.commit import EXPLAINS, MECHANICAL, Change, Commit, DeadEnd
 from git_cairn.history.database import VERSION, Database, Pair, View
@@ -13,8 +14,6 @@ from git_cairn.history.database import VERSION, Database, Pair, View
 DEFAULT_MAX_COMMITS = 100_000
 # Of a file that was changed more often than this, blame sees the newest changes only.
 MAX_FILE_CHANGES = 3_000
-MAX_IGNORE_FILE_BYTES = 1 << 20
-IGNORE_FILE = ".git-blame-ignore-revs"
 EMPTY_VIEW = View(head="", is_cut=False, members=b"")
 
 
@@ -122,14 +121,7 @@ class History:
     @cached_property
     def ignored(self) -> set[int]:
         """The commits that the project tells `git blame` to look through."""
-        names = [IGNORE_FILE, *self.repo.settings.config.get("blame.ignorerevsfile", [])]
-        commits = []
-        for name in names:
-            path = os.path.join(self.repo.root or self.repo.git_dir, os.path.expanduser(name))
-            if os.path.isfile(path):
-                with open(path, encoding="utf-8-sig", errors="replace") as file:
-                    rows = file.read(MAX_IGNORE_FILE_BYTES).lower().splitlines()
-                commits += [row.partition("#")[0].strip() for row in rows]
+        commits = read_ignored_commits(self.repo)
         return set(self.db.find_numbers(commits)) if commits else set()
 
     @cached_property

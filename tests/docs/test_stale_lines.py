@@ -52,6 +52,17 @@ def test_a_line_that_was_written_after_the_removal_is_not_stale(repo):
     assert list_stale(repo) == list_stale(repo, "HEAD^!") == []
 
 
+@pytest.mark.parametrize("form", ["{}\n", "\ufeff{}\r\n", "Reformats\n\n{} # bullets\n1234abc\n"])
+def test_a_listed_reformat_does_not_make_a_stale_line_new(repo, form):
+    repo.commit("add", {**CODE, "AGENTS.md": "* Call `send_batch()` for uploads.\n"})
+    rename_function(repo)
+    renamed = repo.commit("rename")
+    reformat = repo.commit("reformat", {"AGENTS.md": "- Call `send_batch()` for uploads.\n"})
+    assert list_stale(repo) == []
+    repo.write({".git-blame-ignore-revs": form.format(reformat)})
+    assert list_stale(repo) == [("AGENTS.md", 1, "send_batch", renamed)]
+
+
 def test_a_symbol_that_moved_is_followed_to_the_commit_that_removed_it(repo):
     repo.commit("add", {**CODE, "AGENTS.md": "Use `Gateway`.\n"})
     repo.commit("move", {"src/upload.py": "", "src/net.py": "class Gateway:\n    pass\n"})

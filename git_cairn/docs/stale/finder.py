@@ -12,6 +12,7 @@ from git_cairn.docs.stale import snapshots
 from git_cairn.docs.stale.losses import find_losses
 from git_cairn.docs.stale.mentions import Mention, find_mentions
 from git_cairn.docs.stale.snapshots import Snapshot, WordFinder
+from git_cairn.git.blame import run_blame
 from git_cairn.git.repository import Repository
 from git_cairn.records.format import JsonObject
 
@@ -207,18 +208,8 @@ def _was_there(repo: Repository, old: Snapshot, line: StaleLine) -> bool:
 
 def _blame_document(repo: Repository, document: Document, head: str) -> dict[int, str]:
     """Return the commit that wrote each line. Lines that are not committed are left out."""
-    command = ["blame", "--porcelain", "-w", "-M", "--no-textconv"]
-    ignore_file = os.path.join(repo.root or "", ".git-blame-ignore-revs")
-    attempts = (
-        [[*command, "--ignore-revs-file", ignore_file]] if os.path.isfile(ignore_file) else []
-    )
-    # A missing or malformed list of commits to ignore must not stop the blame.
-    attempts.append([*command, "--no-ignore-revs-file"])
-    for attempt in attempts:
-        output = repo.git.maybe(*attempt, head, "--", document.path)
-        if output is not None:
-            break
-    else:
+    output = run_blame(repo, ["--porcelain", "-w", "-M", head, "--", document.path])
+    if output is None:
         return {}
     commits = [commit for commit, _ in re.findall(_BLAME_HEADER, output)]
     rows = [row[1:].strip("\ufeff \t\r") for row in output.split("\n") if row.startswith("\t")]
