@@ -173,8 +173,9 @@ def _iter_versions(
     paths = [file.path for file in new_files]
     last_changes = files.find_last_changes(store.repo.git, commit, paths)
     for blob, text in _read_texts(store, files_by_blob):
+        redacted = store.secrets.redact_in_place(text or "")
         for file in files_by_blob[blob]:
-            yield file.version, _make_records(file, text or "", last_changes[file.path])
+            yield file.version, _make_records(file, redacted, last_changes[file.path])
 
 
 def _make_records(file: _File, text: str, last_change: files.LastChange) -> list[RawRecord]:

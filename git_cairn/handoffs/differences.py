@@ -265,7 +265,7 @@ class _Comparison:
         for line in listing.split("\0")[:-1]:
             commit_id, _, subject = line[1:].partition(" ")
             side = divergence.only_saved if line[0] == "<" else divergence.only_here
-            side.append(RecentCommit(commit_id, subject))
+            side.append(RecentCommit(commit_id, self.store.secrets.redact(subject)))
         return divergence
 
     def _is_same_work_tree(self, state: GitState) -> bool:

@@ -52,9 +52,7 @@ def load_commit_page(store: Store, typed: str) -> CommitPage:
         if not (page.memories or page.sessions):
             raise NoMatch(f"this clone has no commit {typed}; `git fetch` may bring it")
         return page
-    commit = describe_commits(store.repo.git, [commit_id])[commit_id]
-    redact = store.secrets.redact
-    commit = commit._replace(subject=redact(commit.subject), body=redact(commit.body))
+    commit = describe_commits(store, [commit_id])[commit_id]
     paths = _list_paths(store, commit_id)
     return page._replace(commit=commit, paths=paths, hit=_find_hit(store, commit_id))
 

@@ -86,17 +86,11 @@ def explain_code(store: Store, typed: str, limit: int = DEFAULT_LIMIT) -> Why:
         anchored=anchored[:limit],
         from_commits=verdicts.check_entries(store, store.view, from_commits[:limit]),
         sessions=sessions[:limit],
-        commits=_describe_commits(store, commit_ids),
+        commits=list(commits.describe_commits(store, commit_ids).values()),
         uncommitted=uncommitted,
         more=len(anchored[limit:]) + len(from_commits[limit:]) + len(sessions[limit:]),
         history=explain_place(store, place, min(limit, EXPLAINING)),
     )
-
-
-def _describe_commits(store: Store, commit_ids: Sequence[str]) -> list[Commit]:
-    redact = store.secrets.redact
-    described = commits.describe_commits(store.repo.git, commit_ids).values()
-    return [c._replace(subject=redact(c.subject), body=redact(c.body)) for c in described]
 
 
 def _parse_place(store: Store, typed: str, anchorer: Anchorer) -> specs.Spec:

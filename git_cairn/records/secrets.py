@@ -12,6 +12,9 @@ from git_cairn.records.passwords import PASSWORD_SHAPES, is_password
 from git_cairn.records.secret_shapes import KEY_SHAPES, Shape
 
 SHAPES = KEY_SHAPES + PASSWORD_SHAPES
+# How far a secret can reach from an excerpt that holds some of it.
+MAX_KEY_LENGTH = 20_000
+_MAX_REACH_IN_LINE = 2_000
 
 
 class Finding(NamedTuple):
@@ -46,6 +49,24 @@ class Rules(NamedTuple):
 
     def redact(self, text: str) -> str:
         return redact_findings(text, self.find(text))
+
+    def redact_in_place(self, text: str) -> str:
+        """Redact a file's text so that each of its other lines keeps its number."""
+        return redact_findings(text, self.find(text), keep_lines=True)
+
+    def redact_excerpt(self, before: str, excerpt: str, after: str) -> str:
+        """Redact a piece of a text, though a secret's label or its other half is outside it."""
+        # Only a private key goes on from one line to the next.
+        if "-----BEGIN " not in before + excerpt:
+            before = before[-_MAX_REACH_IN_LINE:].rpartition("\n")[2]
+            after = after[:_MAX_REACH_IN_LINE].partition("\n")[0]
+        inside = []
+        for finding in self.find(before + excerpt + after):
+            start = max(finding.start - len(before), 0)
+            end = min(finding.end - len(before), len(excerpt))
+            if start < end:
+                inside.append(Finding(finding.kind, start, end))
+        return redact_findings(excerpt, inside)
 
     def problems(self, text: str) -> list[Problem]:
         """Return a problem for each likely secret, without its value."""
@@ -100,11 +121,13 @@ def merge_findings(findings: Iterable[Finding]) -> list[Finding]:
     return merged
 
 
-def redact_findings(text: str, findings: Sequence[Finding]) -> str:
+def redact_findings(text: str, findings: Sequence[Finding], *, keep_lines: bool = False) -> str:
     pieces = []
     position = 0
     for finding in findings:
         pieces += [text[position : finding.start], f"[REDACTED:{finding.kind}]"]
+        if keep_lines:
+            pieces.append("\n" * text.count("\n", finding.start, finding.end))
         position = finding.end
     return "".join(pieces) + text[position:]
 

@@ -104,13 +104,14 @@ class _Assessor:
         if source.document and case.current.state not in STALE:
             # Data and prose rely on nothing else, and their lines differ with any reformatting.
             return case.judgement
-        old = Code(original.source, case.stored.symbol, original.lines)
+        secrets = self._store.secrets
+        old = Code(original.source, case.stored.symbol, original.lines, secrets)
         if is_gone:
             # Only what the rest of the file lacks too is known to be gone.
-            judgement = self._judge_versions(case, old, Code(source))
+            judgement = self._judge_versions(case, old, Code(source, secrets=secrets))
             return judgement if judgement.verdict == OUTDATED else case.judgement
 
-        new = Code(source, case.current.symbol, case.current.lines)
+        new = Code(source, case.current.symbol, case.current.lines, secrets)
         judgement = self._judge_versions(case, old, new)
         if judgement.verdict == OUTDATED and _is_newly_broken(old, new):
             return judgement._replace(verdict=DOUBTFUL)
@@ -141,7 +142,8 @@ class _Assessor:
         for old_source in before.read_sources(touched):
             source = self._files.read_source(old_source.path) or Source(old_source.path, b"")
             if not (source.is_binary or old_source.is_binary):
-                old, new = Code(old_source), Code(source)
+                old = Code(old_source, secrets=self._store.secrets)
+                new = Code(source, secrets=self._store.secrets)
                 judgements.append(self._judge_versions(case, old, new, is_whole=False))
         worst = min(judgements, key=_rank_judgement, default=Judgement(HOLDS))
         # What left one file may have gone to another.

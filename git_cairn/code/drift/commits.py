@@ -15,6 +15,7 @@ from git_cairn.git.process import Git, join_lines
 from git_cairn.git.repository import Repository
 from git_cairn.records.anchor import Lines
 from git_cairn.records.format import JsonObject
+from git_cairn.store.store import Store
 
 MAX_MESSAGE = 10_000
 _LAST_SECOND = 253_402_300_799  # of the year 9999
@@ -53,19 +54,22 @@ class _Line(NamedTuple):
         return bool(self.commit.strip("0"))
 
 
-def describe_commits(git: Git, ids: Iterable[str]) -> dict[str, Commit]:
-    """Return the commits in the order given. Every one must be in this clone."""
+def describe_commits(store: Store, ids: Iterable[str]) -> dict[str, Commit]:
+    """Return the commits in the order given, redacted. Every one must be in this clone."""
     wanted = list(dict.fromkeys(ids))
     if not wanted:
         return {}
     options = ("--no-walk=unsorted", "--stdin", "--no-show-signature", "--encoding=UTF-8", "-z")
     layout = "--format=%H%n%aN <%aE>%n%at%n%s%n%b"
     commits = {}
-    for row in git.fields("log", *options, layout, input=join_lines(wanted)):
-        name, author, seconds, subject, body = (part[:MAX_MESSAGE] for part in row.split("\n", 4))
+    for row in store.repo.git.fields("log", *options, layout, input=join_lines(wanted)):
+        name, author, seconds, subject, body = row.split("\n", 4)
+        # Twice the limit is redacted, so that the cut leaves no half of a secret unrecognised.
+        subject = store.secrets.redact(subject[: 2 * MAX_MESSAGE])[:MAX_MESSAGE]
+        body = store.secrets.redact(body[: 2 * MAX_MESSAGE])[:MAX_MESSAGE]
         moment = datetime.fromtimestamp(min(int(seconds or 0), _LAST_SECOND), UTC)
         time = when.format_shown(when.format_stored(moment))
-        commits[name] = Commit(name, author, time, subject, body.strip())
+        commits[name] = Commit(name, author[:MAX_MESSAGE], time, subject, body.strip())
     return commits
 
 

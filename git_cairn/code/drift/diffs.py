@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 from git_cairn.code.anchors.source import Source
 from git_cairn.records.anchor import Lines
+from git_cairn.records.secrets import MAX_KEY_LENGTH, Rules
 from git_cairn.text import pluralize, strip_controls
 
 MAX_ROWS = 12
 MAX_WIDTH = 160
 # Aligning two sequences takes time as the product of their lengths.
 _MAX_ALIGNED = 20_000
+# A private key has no more lines than this.
+_MAX_KEY_ROWS = 120
 
 
 class Passage(NamedTuple):
@@ -26,6 +29,15 @@ class Passage(NamedTuple):
         if lines is None:
             return cls(1, source.rows)
         return cls(lines[0], source.rows[lines[0] - 1 : lines[1]])
+
+    def read_redacted(self, position: int, secrets: Rules) -> bytes:
+        """Return as much of a row as could be shown, without any part of a likely secret."""
+        above = b"\n".join(self.rows[max(0, position - _MAX_KEY_ROWS) : position])
+        below = b"\n".join(self.rows[position + 1 : position + _MAX_KEY_ROWS])
+        before = above[-MAX_KEY_LENGTH:].decode(errors="replace") + "\n"
+        after = "\n" + below[:MAX_KEY_LENGTH].decode(errors="replace")
+        row = self.rows[position][:MAX_KEY_LENGTH].decode(errors="replace")
+        return secrets.redact_excerpt(before, row, after).encode()
 
 
 class Hunk(NamedTuple):
@@ -82,9 +94,9 @@ def drop_prose(hunks: list[Hunk], old_prose: set[int], new_prose: set[int]) -> l
     return trimmed or hunks
 
 
-def format_rows(hunks: Sequence[Hunk], old: Passage, new: Passage) -> list[str]:
+def format_rows(hunks: Sequence[Hunk], old: Passage, new: Passage, secrets: Rules) -> list[str]:
     """Return the rows to show. Each starts with a space, `-`, `+` or `…`."""
-    marked_rows = _choose_rows(hunks, old, new)
+    marked_rows = _choose_rows(hunks, old, new, secrets)
     margin = min((len(row) - len(row.lstrip()) for _, row in marked_rows if row.strip()), default=0)
     rows = [_format_row(mark, row[margin:]) for mark, row in marked_rows]
     changed_count = sum(len(hunk.removed) + len(hunk.added) for hunk in hunks)
@@ -103,7 +115,9 @@ def find_changed_lines(hunks: Sequence[Hunk], new: Passage) -> Lines | None:
     return new.first_line + first, new.first_line + last
 
 
-def _choose_rows(hunks: Sequence[Hunk], old: Passage, new: Passage) -> list[tuple[str, bytes]]:
+def _choose_rows(
+    hunks: Sequence[Hunk], old: Passage, new: Passage, secrets: Rules
+) -> list[tuple[str, bytes]]:
     """Return as many of the hunks' rows as fit, each with its mark, after a row of context."""
     rows: list[tuple[str, bytes]] = []
     shown_up_to = 0
@@ -114,12 +128,12 @@ def _choose_rows(hunks: Sequence[Hunk], old: Passage, new: Passage) -> list[tupl
         if rows and context > shown_up_to:
             rows.append(("…", b""))
         if context >= shown_up_to and new.rows[context].strip() and context not in hunk.hidden_new:
-            rows.append((" ", new.rows[context]))
+            rows.append((" ", new.read_redacted(context, secrets)))
         room = MAX_ROWS - len(rows)
         removed = hunk.removed[: max(room - len(hunk.added), room // 2)]
         added = hunk.added[: room - len(removed)]
-        rows += [("-", old.rows[position]) for position in removed]
-        rows += [("+", new.rows[position]) for position in added]
+        rows += [("-", old.read_redacted(position, secrets)) for position in removed]
+        rows += [("+", new.read_redacted(position, secrets)) for position in added]
         shown_up_to = hunk.new.stop
     return rows
 

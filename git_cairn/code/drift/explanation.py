@@ -116,7 +116,7 @@ class _Explainer:
                 anchor_diffs[anchor], culprit = self._explain_directory(anchor)
                 if culprit and anchor in committed:
                     culprits[anchor] = culprit
-        commits = describe_commits(self._store.repo.git, culprits.values())
+        commits = describe_commits(self._store, culprits.values())
 
         changes = {}
         for anchor, finding in self._stale.items():
@@ -191,7 +191,8 @@ class _Explainer:
         lines = diffs.find_changed_lines(hunks, new_passage)
         if diffs.is_long(hunks) and self._may_parse(old.source, new.source):
             hunks = diffs.drop_prose(hunks, _list_prose_rows(old), _list_prose_rows(new))
-        return _Diff(diffs.format_rows(hunks, old_passage, new_passage), lines)
+        rows = diffs.format_rows(hunks, old_passage, new_passage, self._store.secrets)
+        return _Diff(rows, lines)
 
     def _may_parse(self, *sources: Source) -> bool:
         """Whether these files are within the budget for telling code from comments and layout."""

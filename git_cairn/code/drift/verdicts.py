@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from zlib import crc32
 
 from git_cairn.code.anchors import tables
 from git_cairn.code.anchors.files import Files
@@ -13,7 +14,7 @@ from git_cairn.store.store import Store
 from git_cairn.store.view import View
 
 # Raise this with any change to the rules, so that the verdicts of the old ones are not used.
-RULES_VERSION = 1
+RULES_VERSION = 2
 _STILL_HOLDS = "its code has changed, but not what it says"
 
 
@@ -44,7 +45,7 @@ def add_verdicts(
         if _is_undisturbed(files, entry, neighbours[name]):
             rulings[name] = Ruling(HOLDS)
             continue
-        versions[name] = _describe_version(files, entry, neighbours[name])
+        versions[name] = _describe_version(store, files, entry, neighbours[name])
         ruling = tables.load_ruling(store, name, versions[name])
         if ruling and _are_current(files, ruling.consulted):
             rulings[name] = ruling
@@ -92,9 +93,11 @@ def _are_current(files: Files, blobs: Mapping[str, str]) -> bool:
     return all(files.get_blob(path) == blob for path, blob in blobs.items())
 
 
-def _describe_version(files: Files, entry: Entry, neighbours: Blobs) -> str:
+def _describe_version(store: Store, files: Files, entry: Entry, neighbours: Blobs) -> str:
     """Return a text that changes whenever the code on which a memory rests does."""
-    parts = [str(RULES_VERSION)]
+    # A reason quotes code, which was redacted by the patterns of that time.
+    patterns = ascii(store.settings.all("secret.pattern"))
+    parts = [str(RULES_VERSION), str(crc32(patterns.encode()))]
     for stored, current in zip(check.list_anchors(entry), entry.anchors, strict=True):
         parts.append(current.state or "")
         if current.state not in ("gone", None):

@@ -17,6 +17,7 @@ from git_cairn.code.syntax.statements import (
 )
 from git_cairn.code.verdict.claims import IDENTIFIER, Claims, normalize_number
 from git_cairn.code.verdict.words import find_stems
+from git_cairn.records.secrets import MAX_KEY_LENGTH, Rules
 
 MAX_DEFINITIONS = 40
 CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct", "init")
@@ -32,11 +33,16 @@ class Code:
     """A symbol, some lines or the whole of one version of a file."""
 
     def __init__(
-        self, source: Source, symbol: str | None = None, lines: tuple[int, int] | None = None
+        self,
+        source: Source,
+        symbol: str | None = None,
+        lines: tuple[int, int] | None = None,
+        secrets: Rules | None = None,
     ) -> None:
         self.source = source
         self.symbol = symbol
         self.lines = lines
+        self.secrets = secrets or Rules()
         if symbol and not lines:
             self.lines = source.find_lines(symbol)
 
@@ -87,6 +93,15 @@ class Code:
         if self.source.tree:
             start, end = self.source.tree.map_to_file(start, end)
         return self.source.text[start:end].decode(errors="replace")
+
+    def quote_redacted(self, start: int, end: int) -> str:
+        """Return the same text as `quote` does, without any part of a likely secret."""
+        if self.source.tree:
+            start, end = self.source.tree.map_to_file(start, end)
+        text = self.source.text
+        before = text[max(0, start - MAX_KEY_LENGTH) : start].decode(errors="replace")
+        after = text[end : end + MAX_KEY_LENGTH].decode(errors="replace")
+        return self.secrets.redact_excerpt(before, text[start:end].decode(errors="replace"), after)
 
     def read_after(self, end: int) -> str:
         """Return a little of what follows the term that ends here."""
@@ -170,13 +185,13 @@ def find_definitions(
         if name in CONSTRUCTORS and not _is_sibling(symbol or "", code.symbol or ""):
             continue
         if symbol and len(definitions) < MAX_DEFINITIONS:
-            definitions[name] = Code(code.source, symbol)
+            definitions[name] = Code(code.source, symbol, secrets=code.secrets)
     missing = [name for name in distant_names if name not in own_symbols]
     if missing and find_files and code.source.language:
         sources = list(find_files(code.source, missing))
         for name in missing:
             found = [
-                Code(source, symbol)
+                Code(source, symbol, secrets=code.secrets)
                 for source in sources
                 for symbol in source.definitions_by_name.get(name, [])
             ]

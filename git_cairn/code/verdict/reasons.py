@@ -85,10 +85,12 @@ def _add_context(
 
 
 def _quote_terms(line: Line, terms: list[Term]) -> str:
-    if len(terms) == 1 and terms[0].role == syntax.STRING:
-        return f'"{one_line(terms[0].text, MAX_QUOTE)}"'
     end = max(term.end for term in terms)
-    text = line.code.quote(terms[0].start, end)[: 20 * MAX_QUOTE]
+    text = line.code.quote_redacted(terms[0].start, end)
+    has_secret = text != line.code.quote(terms[0].start, end)
+    if len(terms) == 1 and terms[0].role == syntax.STRING and not has_secret:
+        return f'"{one_line(terms[0].text, MAX_QUOTE)}"'
+    text = text[: 20 * MAX_QUOTE]
     return one_line(_close_brackets(text, line.code.read_after(end)), MAX_QUOTE)
 
 

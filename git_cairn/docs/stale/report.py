@@ -43,7 +43,9 @@ def list_all(store: Store, at: str | None = None, *, with_added: bool = True) ->
     documents = finder.read_documents(repo, now, added)
     if with_added and not at:
         documents += _read_stored_docs(store, head)
-    return finder.find_stale_lines(repo, documents, now, head) if documents else []
+    if not documents:
+        return []
+    return _redact_lines(store, finder.find_stale_lines(repo, documents, now, head))
 
 
 def list_staged(store: Store) -> list[StaleLine]:
@@ -53,7 +55,7 @@ def list_staged(store: Store) -> list[StaleLine]:
     if not (documents and repo.head):
         return []
     old = snapshots.snapshot_commit(repo, repo.head)
-    return finder.find_lines_made_stale(repo, documents, old, new)
+    return _redact_lines(store, finder.find_lines_made_stale(repo, documents, old, new))
 
 
 def list_between(store: Store, base: str, head: str) -> list[StaleLine]:
@@ -63,9 +65,18 @@ def list_between(store: Store, base: str, head: str) -> list[StaleLine]:
     if not documents:
         return []
     old = snapshots.snapshot_commit(repo, base)
-    return finder.date_lines(
-        repo, finder.find_lines_made_stale(repo, documents, old, new), base, head
-    )
+    lines = _redact_lines(store, finder.find_lines_made_stale(repo, documents, old, new))
+    return finder.date_lines(repo, lines, base, head)
+
+
+def _redact_lines(store: Store, lines: Sequence[StaleLine]) -> list[StaleLine]:
+    """Return the lines without likely secrets. One whose name is itself a secret is left out."""
+    redacted = []
+    for line in lines:
+        text = store.secrets.redact(line.text)
+        if text == line.text or line.name in text:
+            redacted.append(line._replace(text=text))
+    return redacted
 
 
 def _read_stored_docs(store: Store, head: str) -> list[Document]:
