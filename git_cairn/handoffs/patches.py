@@ -78,7 +78,7 @@ def apply_patches(store: Store, handoff: Handoff) -> Applied:
     if not repo.root:
         raise CairnError("there is no work tree here to apply the changes to")
     for patch in patches:
-        _check_touches_only_its_file(repo, patch)
+        _check_touches_only_named_files(repo, [patch])
     present = [patch for patch in patches if is_applied(repo, patch)]
     missing = [patch for patch in patches if patch not in present]
     clashing = [patch.path for patch in missing if not _would_apply(repo, patch)]
@@ -90,6 +90,8 @@ def apply_patches(store: Store, handoff: Handoff) -> Applied:
             f" `git cairn handoff show {handoff.id} --changes | git apply --3way`"
         )
     if missing:
+        # A header that one patch leaves unfinished would be finished by the next.
+        _check_touches_only_named_files(repo, missing)
         repo.git.run(*_APPLY, input=join_patches(missing))
     return Applied([patch.path for patch in missing], [patch.path for patch in present])
 
@@ -158,15 +160,17 @@ def _find_secrets(store: Store, path: str, diff: str) -> list[Problem]:
     return problems
 
 
-def _check_touches_only_its_file(repo: Repository, patch: FilePatch) -> None:
-    """Raise unless a patch changes just the file that the user was told of."""
+def _check_touches_only_named_files(repo: Repository, patches: Sequence[FilePatch]) -> None:
+    """Raise unless these patches together change just the files that the user was told of."""
+    diff = join_patches(patches)
     for direction in ((), ("--reverse",)):
         # A rename shows only the path that it ends at, so both directions are asked about.
-        listing = repo.git.maybe("apply", "--numstat", "-z", *direction, input=patch.diff) or ""
+        listing = repo.git.maybe("apply", "--numstat", "-z", *direction, input=diff) or ""
         paths = {line.split("\t", 2)[-1] for line in listing.split("\0") if line}
-        if paths != {patch.path}:
+        if paths != {patch.path for patch in patches}:
+            names = ", ".join(one_line(patch.path, 80) for patch in patches[:10])
             raise CairnError(
-                f"nothing was applied: the patch for {one_line(patch.path, 80)} is damaged, or"
+                f"nothing was applied: the patch for {names} is damaged, or"
                 " changes other files; read it with `git cairn handoff show ID --changes`"
             )
 

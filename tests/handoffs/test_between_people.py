@@ -90,6 +90,36 @@ def test_a_patch_may_change_only_the_file_that_it_names(repo, monkeypatch):
     assert repo.git("status", "--porcelain") == ""
 
 
+def make_new_file(path, text="new", mode="100644"):
+    header = f"diff --git a/{path} b/{path}\nnew file mode {mode}\n--- /dev/null\n+++ b/{path}\n"
+    return FilePatch(path, f"{header}@@ -0,0 +1 @@\n+{text}\n\\ No newline at end of file\n")
+
+
+def test_two_patches_cannot_join_to_change_a_third_file(repo, monkeypatch):
+    first, second = make_new_file("a.txt"), make_new_file("b.txt")
+    unfinished = first._replace(diff=f"{first.diff}diff --gi")
+    rest = "t a/README.md b/c.txt\nrename from README.md\nrename to c.txt\n"
+    carried = [unfinished, second._replace(diff=rest + second.diff)]
+    monkeypatch.setattr(patches, "take_patches", lambda *_, **__: carried)
+    save(repo, "--with-changes")
+    assert "other files" in repo.cairn("handoff", "apply", code=1).stderr
+    assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("path", ["../out", ".git/out", "link/out", "new-link/out", "mine.txt"])
+def test_a_patch_stays_in_the_work_tree_and_spares_what_is_there(repo, monkeypatch, path):
+    carried = [make_new_file("new-link", "..", "120000"), make_new_file(path)]
+    monkeypatch.setattr(patches, "take_patches", lambda *_, **__: carried)
+    (repo.path / "link").symlink_to("..")
+    repo.write({"mine.txt": "mine\n"})
+    save(repo, "--with-changes")
+    repo.cairn("handoff", "apply", code=1)
+    assert repo.git("status", "--porcelain").splitlines() == ["?? link", "?? mine.txt"]
+    assert (repo.path / "mine.txt").read_text() == "mine\n"
+    assert not (repo.path.parent / "out").exists() and not (repo.path / ".git/out").exists()
+
+
 def test_done_takes_it_off_the_list_for_the_team_and_keeps_it_findable(team):
     ann, bob = team.clone("ann"), team.clone("bob")
     save(ann, "--task", "T-1", "--push")
