@@ -113,10 +113,20 @@ def test_it_sees_through_the_reformats_that_the_project_lists(project):
     reformat = project.commit("Reformat", {"src/gateway.py": GATEWAY.replace('"both"', "'both'")})
     for listed, first in (
         (f"# black\n{reformat}\n", "Add the gateway"),
+        (f"\ufeff{reformat.upper()}\r\n", "Add the gateway"),
+        (f"Reformats\n\n{reformat}\n{'1' * 40}\n{'2' * 64}\n", "Add the gateway"),
         ("nonsense\n", "Reformat"),
     ):
         project.write({".git-blame-ignore-revs": listed})
         assert subjects(asked(project, "src/gateway.py:17"))[0] == first
+
+
+def test_it_sees_through_the_reformats_that_git_config_lists(project):
+    reformat = project.commit("Reformat", {"src/gateway.py": GATEWAY.replace('"both"', "'both'")})
+    project.write({"reformats": f"\ufeff{reformat}\n"})
+    project.git("config", "--add", "blame.ignoreRevsFile", "missing")
+    project.git("config", "--add", "blame.ignoreRevsFile", "reformats")
+    assert subjects(asked(project, "src/gateway.py:17"))[0] == "Add the gateway"
 
 
 def test_an_uncommitted_line_leads_to_the_memories_that_wait(project):

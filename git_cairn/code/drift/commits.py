@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os.path
 import re
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from git_cairn import when
 from git_cairn.git import history
+from git_cairn.git.blame import run_blame
 from git_cairn.git.process import Git, join_lines
 from git_cairn.git.repository import Repository
 from git_cairn.records.anchor import Lines
@@ -19,7 +19,6 @@ from git_cairn.store.store import Store
 
 MAX_MESSAGE = 10_000
 _LAST_SECOND = 253_402_300_799  # of the year 9999
-_IGNORED_REVS = ".git-blame-ignore-revs"
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.+)", re.MULTILINE)
 _LOG = (
     "--literal-pathspecs",
@@ -132,17 +131,14 @@ def _sort_newest_first(git: Git, commits: Collection[str]) -> list[str]:
 def _blame_lines(repo: Repository, path: str, span: Lines, *, moves: bool = False) -> list[_Line]:
     """Blame through changes of spacing, and the commits that the project lists as reformats."""
     first, last = span
-    command = ["-c", "core.quotePath=false", "blame", "--incremental", "--no-textconv", "-w"]
+    options = ["--incremental", "-w"]
     if moves:
         # Git takes lines to have moved only if there are enough of them.
-        command += ["-M", "-C", f"-L{max(1, first - 10)},{last + 10}"]
+        options += ["-M", "-C", f"-L{max(1, first - 10)},{last + 10}"]
     else:
-        command.append(f"-L{first},{last}")
+        options.append(f"-L{first},{last}")
     target = ["--", path] if repo.root else ["HEAD", "--", path]
-    output = repo.git.maybe(*command, *_list_ignore_options(repo.git), *target)
-    if not output:
-        # Git gives up if a list of commits to ignore is missing or has a fault.
-        output = repo.git.maybe(*command, "--no-ignore-revs-file", *target)
+    output = run_blame(repo, [*options, *target])
 
     lines = []
     for commit, old_first, new_first, length, old_path in _BLAMED.findall(output or ""):
@@ -150,10 +146,3 @@ def _blame_lines(repo: Repository, path: str, span: Lines, *, moves: bool = Fals
             if first <= int(new_first) + step <= last:
                 lines.append(_Line(commit, int(old_first) + step, old_path))
     return lines
-
-
-def _list_ignore_options(git: Git) -> list[str]:
-    path = os.path.join(git.cwd, _IGNORED_REVS)
-    if os.path.isfile(path) and not os.path.islink(path):
-        return ["--ignore-revs-file", _IGNORED_REVS]
-    return []
