@@ -63,6 +63,13 @@ def test_a_listed_reformat_does_not_make_a_stale_line_new(repo, form):
     assert list_stale(repo) == [("AGENTS.md", 1, "send_batch", renamed)]
 
 
+def test_a_doc_in_utf_16_is_not_passed_in_silence(repo):
+    repo.commit("add", {**CODE, "CLAUDE.md": RULES.encode("utf-16"), "AGENTS.md": RULES})
+    said = repo.cairn("drift", "--docs").stderr
+    assert "CLAUDE.md was not checked, since it is not UTF-8 text" in said
+    assert "AGENTS.md" not in said
+
+
 def test_a_symbol_that_moved_is_followed_to_the_commit_that_removed_it(repo):
     repo.commit("add", {**CODE, "AGENTS.md": "Use `Gateway`.\n"})
     repo.commit("move", {"src/upload.py": "", "src/net.py": "class Gateway:\n    pass\n"})

@@ -8,6 +8,7 @@ from git_cairn.docs import files, library, tracked
 from git_cairn.docs.stale import finder, snapshots
 from git_cairn.docs.stale.finder import Document, StaleLine
 from git_cairn.store.store import Store
+from git_cairn.text import one_line
 
 
 def build_report(
@@ -41,6 +42,7 @@ def list_all(store: Store, at: str | None = None, *, with_added: bool = True) ->
         now = snapshots.snapshot_work_tree(repo)
     added = tracked.list_paths(store) if with_added else set()
     documents = finder.read_documents(repo, now, added)
+    _warn_of_unreadable(store, documents)
     if with_added and not at:
         documents += _read_stored_docs(store, head)
     if not documents:
@@ -77,6 +79,14 @@ def _redact_lines(store: Store, lines: Sequence[StaleLine]) -> list[StaleLine]:
         if text == line.text or line.name in text:
             redacted.append(line._replace(text=text))
     return redacted
+
+
+def _warn_of_unreadable(store: Store, documents: Sequence[Document]) -> None:
+    """Warn of each doc in which no name can be found, as in one that was saved as UTF-16."""
+    for document in documents:
+        if "\0" in document.text:
+            path = one_line(document.path, 200)
+            store.warnings.append(f"{path} was not checked, since it is not UTF-8 text")
 
 
 def _read_stored_docs(store: Store, head: str) -> list[Document]:
