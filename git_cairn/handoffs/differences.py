@@ -168,7 +168,9 @@ class _Comparison:
             added = [path for path in now if path not in before]
             self._add_list("newly-modified", "newly modified", added)
         expected = before if was_here else kept
-        clean = [path for path in expected if path not in now]
+        # What the handoff can bring back has already been listed as such.
+        carried = {patch.path for patch in self.handoff.revision.patches}.intersection(lost)
+        clean = [path for path in expected if path not in now and path not in carried]
         self._add_list("no-longer-modified", "no longer modified", clean)
         if state.stash_count and not same_clone:
             stashes = pluralize(state.stash_count, "stash", "stashes")

@@ -30,6 +30,16 @@ def kinds(repo):
     return {change["kind"]: change["details"] for change in changes}
 
 
+def test_carried_work_that_was_discarded_is_listed_once(repo):
+    repo.commit("Add", {"a.py": "1\n", "b.py": "1\n"})
+    repo.write({"a.py": "2\n", "b.py": "2\n"})
+    save(repo, "--task", "T-1", "--with-changes")
+    repo.git("commit", "-qm", "Finish b", "b.py")
+    repo.git("checkout", "a.py")
+    found = kinds(repo)
+    assert (found["carried-work"], found["no-longer-modified"]) == (["a.py"], ["b.py"])
+
+
 def test_uncommitted_work_reaches_a_colleague_only_when_they_ask(team):
     ann, bob = team.clone("ann"), team.clone("bob")
     ann.commit("More", {"old.txt": "old\n", ".gitignore": "*.log\n"})
