@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -110,7 +111,17 @@ def join_patches(patches: Sequence[FilePatch]) -> str:
 
 def is_applied(repo: Repository, patch: FilePatch) -> bool:
     """Whether the work tree has this change already, which it has if it could be undone."""
-    return _would_apply(repo, patch, "--reverse")
+    if not _would_apply(repo, patch, "--reverse"):
+        return False
+    # Git would undo a change of mode alone, whichever mode the file has.
+    last_line = patch.diff.rstrip("\n").rpartition("\n")[2]
+    if not last_line.startswith("new mode "):
+        return True
+    if repo.git.maybe("config", "--type=bool", "core.fileMode") == "false":
+        return True
+    path = os.path.join(repo.root or "", patch.path)
+    is_executable = os.path.isfile(path) and bool(os.stat(path).st_mode & stat.S_IXUSR)
+    return is_executable == last_line.endswith("755")
 
 
 def _would_apply(repo: Repository, patch: FilePatch, *options: str) -> bool:

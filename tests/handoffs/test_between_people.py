@@ -100,6 +100,17 @@ def test_a_patch_may_change_only_the_file_that_it_names(repo, monkeypatch):
     assert repo.git("status", "--porcelain") == ""
 
 
+@pytest.mark.posix
+def test_a_change_of_mode_alone_is_applied_once(repo):
+    script = repo.path / "README.md"
+    script.chmod(0o755)
+    save(repo, "--with-changes")
+    script.chmod(0o644)
+    assert repo.json("handoff", "apply")["applied"] == ["README.md"]
+    assert script.stat().st_mode & 0o100
+    assert repo.json("handoff", "apply")["applied"] == []
+
+
 def make_new_file(path, text="new", mode="100644"):
     header = f"diff --git a/{path} b/{path}\nnew file mode {mode}\n--- /dev/null\n+++ b/{path}\n"
     return FilePatch(path, f"{header}@@ -0,0 +1 @@\n+{text}\n\\ No newline at end of file\n")
