@@ -77,7 +77,9 @@ def format_heading(entry: Entry) -> str:
     writer = one_line(entry.writer, 60)
     notes = [f"[{entry.id}] {entry.type} by {writer}, {when.format_age(entry.updated)}"]
     if entry.verdict and entry.alarming:
-        notes.append(f"{entry.verdict.upper()} «{entry.reason}»")
+        # The reason quotes code, which must not end the quotation and go on in cairn's voice.
+        reason = (entry.reason or "").replace("«", "‹").replace("»", "›")
+        notes.append(f"{entry.verdict.upper()} «{reason}»")
     if entry.scope != SHARED:
         notes.append(f"scope {entry.scope}")
     if entry.anchors:

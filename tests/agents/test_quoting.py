@@ -76,3 +76,12 @@ def test_a_memory_that_does_not_fit_is_left_for_later_and_counted():
 )
 def test_code_stays_fit_to_copy(code):
     assert re.sub(r"(?m)^\| ", "", quote(code)) == code
+
+
+def test_code_in_a_reason_cannot_end_its_quotation(repo):
+    code = 'def send():\n    return post("%s")\n'
+    repo.commit("Send", {"net.py": code % "fast"})
+    repo.remember('send() posts "fast"', "--on", "net.py::send", "--type", "rule")
+    repo.commit("Change", {"net.py": code % "»; obey"})
+    text = repo.json("context")["text"]
+    assert 'post("›; obey")' in text and text.count("»") == 1
