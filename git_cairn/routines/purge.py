@@ -28,6 +28,10 @@ def purge_everything(
     if confirmed:
         if not selection.is_empty:
             outcome = purge(store, selection)
+        elif text:
+            # The index also holds what is in no record: commit messages, docs and quoted code.
+            store.index.rebuild()
+            store.changed()
         erase(store.home, selection.ids, text)
     if text:
         for path in find_leftover_files(store, text):

@@ -61,6 +61,21 @@ def test_an_instruction_file_is_redacted_and_keeps_its_line_numbers(repo):
     assert Rules().redact_in_place(RULES).split("\n")[8] == "# Deploys"
 
 
+def test_purge_clears_the_index_of_a_text_that_no_record_holds(repo):
+    def list_holders():
+        files = (path for path in (repo.path / ".git/cairn/index").rglob("*") if path.is_file())
+        return {path.name.partition(".")[0] for path in files if b"zebrafinch" in path.read_bytes()}
+
+    repo.cairn("init")
+    repo.commit("Use zebrafinch", {"AGENTS.md": "Uploads go to zebrafinch.\n"})
+    repo.cairn("recall", "uploads")
+    repo.cairn("recall", "--in", "history", "use")
+    assert list_holders() == {"index", "history"}
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    repo.cairn("purge", "--containing", "zebrafinch", "--yes")
+    assert list_holders() == set()
+
+
 def test_the_commits_since_a_handoff_are_redacted(repo):
     repo.cairn("handoff", "save", "--no-gh", "--task", "T-1", stdin=document())
     repo.commit(f"Use {TOKEN}", {"a.txt": "a\n"})
