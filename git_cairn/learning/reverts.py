@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection
 
 from git_cairn.git.process import join_lines
 from git_cairn.history import access
-from git_cairn.history.commit import DeadEnd
+from git_cairn.history.commit import GIVES_REASON, Commit, DeadEnd
 from git_cairn.history.dead_ends import list_dead_ends
+from git_cairn.history.messages import speaks_of_undoing
 from git_cairn.records.format import derive_id
 from git_cairn.records.proposal import COMMIT, Evidence, Proposal
 from git_cairn.store.store import Store
@@ -38,7 +39,7 @@ def propose_dead_ends(
     """
     by_revert: dict[str, DeadEnd] = {}
     for dead_end in access.consult_history(store.repo, list_dead_ends, None, progress):
-        if dead_end.revert.reason and dead_end.revert.created >= (since or ""):
+        if _explains_itself(dead_end.revert) and dead_end.revert.created >= (since or ""):
             by_revert.setdefault(dead_end.revert.id, dead_end)
     paths = list_living_paths(store, by_revert)
     living = [dead_end for commit, dead_end in by_revert.items() if paths[commit]]
@@ -65,6 +66,16 @@ def list_living_paths(store: Store, commits: Collection[str]) -> dict[str, list[
         elif field in at_head:
             current.append(field)
     return paths
+
+
+def _explains_itself(revert: Commit) -> bool:
+    """Return whether a revert says why.
+
+    One that is known only by its patch often just describes itself, so it must name a cause.
+    """
+    if not revert.reason:
+        return False
+    return bool(revert.traits & GIVES_REASON) or speaks_of_undoing(revert.message)
 
 
 def _rate_lesson(dead_end: DeadEnd, paths: list[str], newest_time: int) -> int:

@@ -169,6 +169,19 @@ def test_a_revert_with_a_reason_is_proposed_as_a_dead_end(repo):
     assert (memory["type"], memory["tags"]) == ("learning", ["dead-end"])
 
 
+def test_a_commit_that_happens_to_undo_another_is_proposed_only_if_it_names_a_cause(repo):
+    body = "def load(path):\n    return parse(read_whole_file(path))\n"
+    repo.commit("Load", {"a.py": body, "b.py": body})
+    for path, message in (
+        ("a.py", "Tidy the loader\n\nRemoved the decorator and its constant from the file."),
+        ("b.py", "Stop caching files\n\nThe cache leaked memory in long runs."),
+    ):
+        repo.commit(f"Cache the files of {path}", {path: f"@cached\n{body}CACHE_SIZE = 100\n"})
+        repo.commit(message, {path: body})
+    [item] = repo.json("learn", "--from", "history")["proposals"]
+    assert item["about"] == ["b.py"] and repo.json("status")["history"]["dead_ends"] == 2
+
+
 def test_gotcha_and_dead_end_are_types_wherever_one_is_given(repo):
     repo.remember("The linker drops it", "--type", "Gotcha", "--tag", "build")
     repo.cairn("import", "-", stdin=json.dumps({"text": "Threads were slower", "type": "dead_end"}))
