@@ -108,7 +108,11 @@ def measure_hooks(repo):
             yield name, ["git", "cairn", "hook", "agent", "claude", event], sent
 
     # A hook that fails is quick and exits 0, so first see that they do their work.
-    replies = [repo.run(*argv, stdin=sent).stdout for _, argv, sent in commands(0, "checked")]
+    # Each has its own conversation, since no commit is told twice in one.
+    replies = []
+    for position in range(3):
+        _, argv, sent = list(commands(0, f"checked{position}"))[position]
+        replies.append(repo.run(*argv, stdin=sent).stdout)
     assert sum("] commit, " in reply for reply in replies) >= 2, replies
     medians = harness.ratios(repo, commands, len(tasks))
     tool_hooks = [hook for n in range(len(tasks)) for hook in commands(n, "again")]

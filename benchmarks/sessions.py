@@ -54,18 +54,11 @@ def large_imports():
             repo = box.init("repo")
             repo.commit("start")
             small = Claude(box.path, repo.path).ask("Warm up").save()
-            first = harness.once(repo, [*CAIRN, "session", "import", small])
+            repo.cairn("session", "import", small)
             cost = harness.once(
                 repo, [*CAIRN, "session", "import", large_transcript(box.path, repo, size)]
             )
             rows.append((name, f"{cost.seconds:.1f} s", f"{cost.megabytes:.0f} MB"))
-    rows.append(
-        (
-            "two lines, while the secret scanner compiles its rules (once)",
-            f"{first.seconds:.1f} s",
-            f"{first.megabytes:.0f} MB",
-        )
-    )
     harness.table([f"Importing a {MEGABYTES} MB transcript", "Time", "Memory"], rows)
 
 

@@ -56,6 +56,8 @@ def measure(size):
         init = harness.ratios(
             teammate, lambda _: [("a new clone's init", ["git", "cairn", "init"])], 1
         )
+        # A large `init` leaves indexing to the background, which would slow all that follows.
+        settle(teammate)
         return {**git_commands(repo), **syncs(repo, teammate), **first, **init}
 
 

@@ -17,6 +17,7 @@ from git_cairn.sessions import catalogue
 from git_cairn.sessions.session import Session, load_sessions
 from git_cairn.store.index import database
 from git_cairn.store.index.database import IN_JSON_ARRAY, to_json_array
+from git_cairn.store.queries.search import build_like_pattern
 from git_cairn.store.store import Store
 
 MAX_COUNTED = 5000
@@ -93,6 +94,13 @@ class FrameIndex:
         query = """SELECT DISTINCT session FROM frames
             WHERE seq IN (SELECT rowid FROM said WHERE said MATCH ?)"""
         return {session for (session,) in self._db.execute(query, [_join_words(words, "AND")])}
+
+    def find_sessions_that_may_hold(self, text: str) -> set[str]:
+        """Return every session with this text, in any case, and few others."""
+        # LIKE reads no further than a NUL.
+        query = """SELECT session FROM frames
+            WHERE text LIKE ? OR instr(CAST(text AS BLOB), x'00')"""
+        return {session for (session,) in self._db.execute(query, [build_like_pattern(text)])}
 
     def load_frame(self, seq: int) -> Hit:
         return Hit(*self._db.execute(f"{_SELECT_HITS} WHERE seq = ?", [seq]).fetchone())

@@ -68,6 +68,9 @@ def find_by_pattern(
     if inner_words:
         likely = index.find_sessions_with(inner_words)
         sessions = [session for session in sessions if session in likely]
+    elif exact_text:
+        likely = index.find_sessions_that_may_hold(exact_text)
+        sessions = [session for session in sessions if session in likely]
 
     first_hits: dict[str, Hit] = {}
     for batch in _iter_frame_batches(index, sessions):

@@ -33,6 +33,7 @@ def test_recall_leads_to_the_frame_without_drowning_memories(home, repo):
     queries = (
         ["when did we see ECONNRESET in the gateway"],
         ["-F", "RESET at gateway.j"],
+        ["-F", "connrese"],
         ["-E", r"gateway\.js:\d+"],
     )
     for query in queries:

@@ -26,7 +26,7 @@ def iter_texts(
     condition, values = filters.prefilter.to_sql()
     if holding:
         condition += " AND r.body LIKE ?"
-        values.append(_build_like_pattern(holding))
+        values.append(build_like_pattern(holding))
     query = f"SELECT r.seq, {_TEXT_AND_TITLE} FROM records r WHERE {condition} ORDER BY r.time DESC"
     cursor = store.db.execute(query, values)
     try:
@@ -35,8 +35,8 @@ def iter_texts(
         cursor.close()
 
 
-def _build_like_pattern(text: str) -> str:
-    """Return a pattern for LIKE that the JSON of every record with this text matches."""
+def build_like_pattern(text: str) -> str:
+    """Return a pattern for LIKE that matches whatever holds this text, raw or as JSON."""
     part = max(re.findall(_UNESCAPED_ASCII, text[:_MAX_LIKE_LENGTH]), key=len, default="")
     # LIKE ignores the case of ASCII alone, and Python lowers two other letters to `i` and `k`.
     part = re.sub("[ik]", "_", part).strip("_")
