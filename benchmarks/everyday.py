@@ -1,4 +1,4 @@
-"""The commands that somebody waits for, at three sizes of store, beside plain git notes."""
+"""The commands that somebody waits for, at two sizes of store, beside plain git notes."""
 
 import argparse
 import json
@@ -7,7 +7,7 @@ import shutil
 
 from benchmarks import harness
 
-SIZES = (1000, 10_000, 100_000)
+SIZES = (10_000, 100_000)
 COMMITS = 20_000
 CAIRN = ["git", "cairn"]
 
