@@ -61,7 +61,7 @@ def _find_attempts(history: History, revert: Commit) -> list[Pair]:
     earlier = _select_earlier(history, revert, db.find_inverses(revert.number))
     # To undo a commit that calls itself a revert is to land something again.
     undone = history.read_commits(earlier[:1])
-    is_relanding = bool(undone) and undone[0].subject.lower().startswith("revert")
+    is_relanding = bool(undone) and _has_revert_as_subject(undone[0])
     if not _may_be_revert(revert) or (is_relanding and not _calls_itself_revert(revert)):
         earlier = []
     subject = messages.find_reverted_subject(revert.subject)
@@ -74,10 +74,14 @@ def _find_attempts(history: History, revert: Commit) -> list[Pair]:
     return []
 
 
+def _has_revert_as_subject(commit: Commit) -> bool:
+    return commit.subject.lower().startswith("revert")
+
+
 def _is_loose_revert(history: History, number: int) -> bool:
     """Return whether a commit says that it reverts, but not what. To undo it is no dead end."""
     return any(
-        commit.subject.lower().startswith("revert") and not _calls_itself_revert(commit)
+        _has_revert_as_subject(commit) and not _calls_itself_revert(commit)
         for commit in history.read_commits([number])
     )
 
